@@ -1,0 +1,83 @@
+package framelog
+
+import (
+	"bytes"
+	"errors"
+)
+
+// wholeLine is the separator of a file with one column, where a comma can only
+// be part of a number.
+const wholeLine = 0
+
+var errOpenQuote = errors.New("a quoted cell does not end on its line")
+
+// row splits lines into cells without allocating. encoding/csv would make a
+// string of every line, and stops at the padded quotes that editors leave.
+type row struct {
+	separator byte
+	text      []byte
+	ends      []int // where in text each cell ends
+}
+
+func (r *row) len() int { return len(r.ends) }
+
+// cell returns cell i without padding or quotes, or nil if there is none.
+func (r *row) cell(i int) []byte {
+	if i < 0 || i >= len(r.ends) {
+		return nil
+	}
+	start := 0
+	if i > 0 {
+		start = r.ends[i-1] + 1
+	}
+	cell := bytes.TrimSpace(r.text[start:r.ends[i]])
+	if n := len(cell); n >= 2 && cell[0] == '"' && cell[n-1] == '"' {
+		cell = bytes.TrimSpace(cell[1 : n-1])
+		if bytes.IndexByte(cell, '"') >= 0 {
+			cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
+		}
+	}
+	return cell
+}
+
+func (r *row) split(line []byte) error {
+	if r.separator == wholeLine {
+		line = bytes.TrimLeft(bytes.TrimRight(line, ",;\t "), ";\t ")
+	}
+	r.text = line
+	if bytes.IndexByte(line, '"') >= 0 {
+		return r.splitQuoted()
+	}
+	ends, separator := r.ends[:0], r.separator
+	for i, b := range line {
+		if b == separator {
+			ends = append(ends, i)
+		}
+	}
+	ends = append(ends, len(line))
+	r.ends = ends
+	return nil
+}
+
+// splitQuoted honours a quote only at the start of a cell: 27" is a monitor.
+func (r *row) splitQuoted() error {
+	r.ends = r.ends[:0]
+	inQuotes, mayOpen := false, true
+	for i, b := range r.text {
+		switch {
+		case b == '"' && (inQuotes || mayOpen):
+			inQuotes, mayOpen = !inQuotes, true // A doubled quote closes and opens again.
+		case inQuotes:
+		case b == r.separator:
+			r.ends = append(r.ends, i)
+			mayOpen = true
+		case b != ' ':
+			mayOpen = false
+		}
+	}
+	r.ends = append(r.ends, len(r.text))
+	if inQuotes {
+		return errOpenQuote
+	}
+	return nil
+}

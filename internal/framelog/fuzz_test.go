@@ -1,0 +1,71 @@
+package framelog
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+func FuzzRead(f *testing.F) {
+	for _, name := range fixtures {
+		text := readFile(f, "testdata/"+name)
+		f.Add(text)
+		for _, form := range forms {
+			f.Add(form(text))
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		log, err := Read("log", strings.NewReader(text))
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "log: ") || strings.ContainsAny(err.Error(), "\x1b\n") {
+				t.Fatalf("unfit message %q", err)
+			}
+			return
+		}
+		if len(log.Streams) == 0 {
+			t.Fatal("no streams and no error")
+		}
+		for _, s := range log.Streams {
+			checkStream(t, s)
+		}
+	})
+}
+
+func checkStream(t *testing.T, s *Stream) {
+	var total time.Duration
+	for _, frameTime := range s.Times {
+		if total += frameTime; frameTime < 0 || total < 0 {
+			t.Fatalf("frame time %v, total %v", frameTime, total)
+		}
+	}
+	if len(s.Times) == 0 || total != s.Total {
+		t.Fatalf("%d frames add up to %v, but Total is %v", len(s.Times), total, s.Total)
+	}
+	for _, n := range []int{len(s.NotDisplayed), len(s.DisplayedMs), len(s.AnimationErrorMs)} {
+		if n != 0 && n != len(s.Times) {
+			t.Fatalf("a column of %d beside %d frames", n, len(s.Times))
+		}
+	}
+}
+
+func FuzzNumber(f *testing.F) {
+	for _, seed := range []string{"16.667", "1,234.5", "1 234,5", "-1e-3", ".5", "1.2.3"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := new(numbers).parse([]byte(text), false)
+		if err == nil && (math.IsNaN(got) || math.IsInf(got, 0)) {
+			t.Fatalf("%q gives %v", text, got)
+		}
+		want, plainErr := strconv.ParseFloat(text, 64)
+		if plainErr == nil && strings.Trim(text, "0123456789.eE+-") == "" && (err != nil || got != want) {
+			t.Fatalf("%q gives %v, %v; want %v", text, got, err, want)
+		}
+		swapped := strings.NewReplacer(".", ",", ",", ".").Replace(text)
+		if other, otherErr := new(numbers).parse([]byte(swapped), false); other != got || (err == nil) != (otherErr == nil) {
+			t.Fatalf("%q gives %v, %v but %q gives %v, %v", text, got, err, swapped, other, otherErr)
+		}
+	})
+}
