@@ -1,0 +1,20 @@
+// Package vblank finds a display's refresh grid from noisy reports of it, so that a
+// [takt.Loop] can start its frames in step with the screen.
+//
+// The subpackages x11 and dwm ask the system. Elsewhere the application feeds an
+// [Estimator] with the best evidence it has:
+//
+//	a refresh counter and its time   Estimator.Add      Wayland, DXGI, GLX_OML_sync_control
+//	the time a frame was shown       Estimator.AddTime  VK_GOOGLE_display_timing
+//	a buffer swap that may block     Estimator.AddSwap  SDL, GLFW
+//
+// # Times
+//
+// Every time is a reading of the loop's clock. The system clock reads CLOCK_MONOTONIC on
+// Linux and QueryPerformanceCounter on Windows, so stamps from those need only a change of
+// unit. For a stamp from any other clock, read both clocks together and carry its age over:
+//
+//	at := loopClock.Now() - (otherNow - stamp)
+//
+// Do so for each stamp, because two clocks drift apart.
+package vblank
