@@ -1,15 +1,10 @@
 package framelog
 
-import (
-	"bytes"
-	"errors"
-)
+import "bytes"
 
 // wholeLine is the separator of a file with one column, where a comma can only
 // be part of a number.
 const wholeLine = 0
-
-var errOpenQuote = errors.New("a quoted cell does not end on its line")
 
 // row splits lines into cells without allocating. encoding/csv would make a
 // string of every line, and stops at the padded quotes that editors leave.
@@ -40,7 +35,8 @@ func (r *row) cell(i int) []byte {
 	return cell
 }
 
-func (r *row) split(line []byte) error {
+// split reports false if the line ends inside quotes.
+func (r *row) split(line []byte) bool {
 	if r.separator == wholeLine {
 		line = bytes.TrimLeft(bytes.TrimRight(line, ",;\t "), ";\t ")
 	}
@@ -56,11 +52,11 @@ func (r *row) split(line []byte) error {
 	}
 	ends = append(ends, len(line))
 	r.ends = ends
-	return nil
+	return true
 }
 
 // splitQuoted honours a quote only at the start of a cell: 27" is a monitor.
-func (r *row) splitQuoted() error {
+func (r *row) splitQuoted() bool {
 	r.ends = r.ends[:0]
 	inQuotes, mayOpen := false, true
 	for i, b := range r.text {
@@ -76,8 +72,5 @@ func (r *row) splitQuoted() error {
 		}
 	}
 	r.ends = append(r.ends, len(r.text))
-	if inQuotes {
-		return errOpenQuote
-	}
-	return nil
+	return !inQuotes
 }

@@ -56,6 +56,22 @@ type Stream struct {
 	NotDisplayed     []bool
 	DisplayedMs      []float32 // NaN where unknown
 	AnimationErrorMs []float32 // NaN where unknown
+
+	Loop *Loop // nil unless the log is a takt recording
+}
+
+// Loop is what a recording knows beyond frame times.
+type Loop struct {
+	Parts               []Parts // parallel to Times
+	Ticks, DroppedTicks int64
+	LostFrames          int64
+	Work, Budget        time.Duration // summed over the frames that had a budget
+}
+
+// Parts divides a frame time, in this order. What they leave over was waiting.
+type Parts struct {
+	Update, Draw, Present time.Duration
+	Ticks, DroppedTicks   int32 // saturating; the sums in Loop are exact
 }
 
 var errTooLong = errors.New("the frame times add up to more than 100 years")

@@ -70,7 +70,7 @@ func words(text []byte) []string {
 func splitHeader(line []byte) (columns, byte) {
 	best := row{separator: wholeLine, text: line, ends: []int{len(line)}}
 	for _, separator := range []byte{'\t', ';', ','} {
-		if r := (row{separator: separator}); r.split(line) == nil && r.len() > best.len() {
+		if r := (row{separator: separator}); r.split(line) && r.len() > best.len() {
 			best = r
 		}
 	}
@@ -85,6 +85,7 @@ func splitHeader(line []byte) (columns, byte) {
 type preamble struct {
 	heading     []byte // the latest line
 	headingLine int
+	named       bool  // some line was just the name of the frame-time column
 	lacking     error // about a line that looked like a header but has no frame time
 }
 
@@ -97,7 +98,7 @@ func findLayout(in *lines) (l layout, atData bool, err error) {
 			seen.headingLine, seen.heading = in.number, nil
 			continue
 		}
-		if r := (row{separator: wholeLine}); r.split(in.text) == nil && isNumber(r.cell(0)) {
+		if r := (row{separator: wholeLine}); r.split(in.text) && isNumber(r.cell(0)) {
 			l, err := seen.listLayout(in, r.cell(0))
 			return l, true, err
 		}
@@ -108,6 +109,8 @@ func findLayout(in *lines) (l layout, atData bool, err error) {
 			return l, false, in.fail(errors.New("two columns have the frame time's name: remove one"))
 		case l.frameTime >= 0 && (l.format != List || filled(names) > 1 && !namesUnit(names)):
 			return l, false, nil
+		case l.frameTime >= 0:
+			seen.named = true
 		case l.format != List && filled(names) > 1:
 			seen.lacking = in.fail(errors.New("missing column: the header has no MsBetweenPresents or FrameTime"))
 		}
@@ -164,7 +167,7 @@ func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
 	last := heading[len(heading)-1]
 	counted := len(heading) > 1 && allDigits([]byte(heading[len(heading)-2])) // "Run of 30 s" is a title.
 	switch {
-	case mistypedNumber(p.heading):
+	case mistypedNumber(p.heading), p.named && names.layout(separator).frameTime < 0 && unitOf(last) == 0:
 		return fail("the frame time %s is not a number")
 	case last == "fps" && !counted:
 		return fail("the heading %s says these are frame rates: a list must hold frame times")
@@ -177,7 +180,7 @@ func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
 // mistypedNumber tells a bad first value, such as 16.7x or NaN, from a heading.
 func mistypedNumber(line []byte) bool {
 	line = bytes.ToLower(bytes.Trim(line, "\"+-,; \t"))
-	if slices.Contains([]string{"nan", "inf", "infinity"}, string(line)) {
+	if slices.Contains([]string{"nan", "inf", "infinity", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#n/a"}, string(line)) {
 		return true
 	}
 	return len(line) > 0 && allDigits(line[:1]) && len(bytes.Fields(line)) == 1 && bytes.Count(line, []byte("-")) < 2

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,8 +24,8 @@ type table struct {
 	streams map[string]*Stream
 	key     []byte
 
-	short                        error // about a row too short to use, which only the last may be
-	untimed, unreadable, doubted tally
+	short                                   error // about a row too short to use, which only the last may be
+	untimed, summaries, unreadable, doubted tally
 }
 
 // tally counts the rows that share a fault, so that one message covers them.
@@ -73,20 +75,30 @@ func (t *table) warn(line int, message string) {
 	t.log.Warnings = append(t.log.Warnings, lineError(t.in.name, line, errors.New(message)).Error())
 }
 
+func (t *table) warnOnce(rows tally, message string) {
+	if rows.count > 0 {
+		t.warn(rows.firstLine, fmt.Sprintf("%s (%d in all)", message, rows.count))
+	}
+}
+
 func (t *table) readRow() error {
 	const cutShort = "the last line is cut short, and was skipped"
-	err := t.row.split(t.in.text)
+	closed := t.row.split(t.in.text)
 	if !t.in.ended {
 		switch verdict := t.ending.judge(&t.row, t.frameTime); {
-		case err != nil, verdict == cut:
+		case !closed, verdict == cut:
 			t.warn(t.in.number, cutShort)
 			return nil
 		case verdict == perhapsCut:
 			t.warn(t.in.number, "the last line has no line end and fewer decimals than the rest; it was counted, but may be cut short")
 		}
 	}
-	if err != nil {
-		return err
+	if !closed {
+		return errors.New("a quoted cell does not end on its line")
+	}
+	if t.isSummary() {
+		t.summaries.add(t.in.number)
+		return nil
 	}
 	if t.row.len() <= t.frameTime {
 		t.short = t.in.fail(fmt.Errorf("missing column: the row has %d cells, and the frame time is in column %d", t.row.len(), t.frameTime+1))
@@ -104,6 +116,15 @@ func (t *table) readRow() error {
 	}
 	t.ending.learn(t.row.len(), cell)
 	return t.readFrame(cell)
+}
+
+// isSummary reports whether the row is a total that someone added in a spreadsheet.
+func (t *table) isSummary() bool {
+	label := t.row.cell(0)
+	if len(label) < 3 || len(label) > 7 || allDigits(label[:1]) || len(t.row.cell(t.swapChain)) > 0 {
+		return false
+	}
+	return slices.ContainsFunc([]string{"total", "sum", "average", "mean"}, func(word string) bool { return strings.EqualFold(word, string(label)) })
 }
 
 // overflows reports whether a row's numbers run on past their columns.
@@ -210,12 +231,9 @@ func (t *table) finish() error {
 		}
 		return t.in.fail(errors.New("no frames: the file ends without a row that has a frame time"))
 	}
-	if t.untimed.count > 0 {
-		t.warn(t.untimed.firstLine, fmt.Sprintf("no frame time, so the row was skipped (%d in all)", t.untimed.count))
-	}
-	if t.unreadable.count > 0 {
-		t.warn(t.unreadable.firstLine, fmt.Sprintf("a cell other than the frame time is not a number, and was ignored (%d in all)", t.unreadable.count))
-	}
+	t.warnOnce(t.untimed, "no frame time, so the row was skipped")
+	t.warnOnce(t.summaries, "a total or average, not a frame, so the row was skipped")
+	t.warnOnce(t.unreadable, "a cell other than the frame time is not a number, and was ignored")
 	switch first := t.log.Streams[0]; t.format {
 	case MangoHud:
 		if err := t.mango.settle(first); err != nil {

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"encoding/csv"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/takt/takt/internal/framelog"
+)
+
+// csvColumn is one of PresentMon's columns, written if the log has it.
+type csvColumn struct {
+	name string
+	has  func(*framelog.Stream) bool
+	cell func(s *framelog.Stream, frame int) string
+}
+
+func csvColumns() []csvColumn {
+	recorded := func(s *framelog.Stream) bool { return s.Loop != nil }
+	return []csvColumn{
+		{
+			"Dropped", func(s *framelog.Stream) bool { return s.NotDisplayed != nil },
+			func(s *framelog.Stream, i int) string {
+				if s.NotDisplayed[i] {
+					return "1"
+				}
+				return "0"
+			},
+		},
+		{
+			"MsBetweenDisplayChange", func(s *framelog.Stream) bool { return s.DisplayedMs != nil },
+			func(s *framelog.Stream, i int) string { return csvFloat(s.DisplayedMs[i]) },
+		},
+		{
+			"MsAnimationError", func(s *framelog.Stream) bool { return s.AnimationErrorMs != nil },
+			func(s *framelog.Stream, i int) string { return csvFloat(s.AnimationErrorMs[i]) },
+		},
+		{"MsCPUBusy", recorded, func(s *framelog.Stream, i int) string { return csvMs(s.Loop.Parts[i].Update + s.Loop.Parts[i].Draw) }},
+		{"MsInPresentAPI", recorded, func(s *framelog.Stream, i int) string { return csvMs(s.Loop.Parts[i].Present) }},
+	}
+}
+
+// writeCSV writes the streams of one file, which all have the same columns.
+func (r *result) writeCSV(w io.Writer) error {
+	columns := slices.DeleteFunc(csvColumns(), func(c csvColumn) bool { return !c.has(r.streams[0].stream) })
+	out := csv.NewWriter(w)
+	record := []string{"Application", "ProcessID", "SwapChainAddress", "TimeInSeconds", "MsBetweenPresents"}
+	for _, c := range columns {
+		record = append(record, c.name)
+	}
+	if err := out.Write(record); err != nil {
+		return err
+	}
+	for _, s := range r.streams {
+		names := []string{csvText(s.Process), csvText(s.ProcessID), csvText(s.SwapChain)}
+		var at time.Duration
+		for i, frameTime := range s.stream.Times {
+			at += frameTime
+			record = append(append(record[:0], names...), strconv.FormatFloat(at.Seconds(), 'f', 7, 64), csvMs(frameTime))
+			for _, c := range columns {
+				record = append(record, c.cell(s.stream, i))
+			}
+			if err := out.Write(record); err != nil {
+				return err
+			}
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// csvText keeps a spreadsheet from taking a name for a formula, even one that
+// splits the line at semicolons.
+func csvText(name string) string {
+	var b strings.Builder
+	startsCell := true
+	for _, r := range printable(name) {
+		if startsCell && strings.ContainsRune("=+-@", r) {
+			b.WriteByte('\'')
+		}
+		startsCell = r == ';' || startsCell && (r == ' ' || r == '"')
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+func csvMs(d time.Duration) string { return strconv.FormatFloat(float64(ms(d)), 'f', 6, 64) }
+
+func csvFloat(value float32) string {
+	if math.IsNaN(float64(value)) {
+		return "NA"
+	}
+	return strconv.FormatFloat(float64(value), 'f', -1, 32)
+}

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strconv"
+)
+
+// unit says how a figure is written.
+type unit struct {
+	scale    figure
+	decimals int
+	suffix   string
+}
+
+func (u unit) format(f figure) string {
+	if !f.known() {
+		return "-"
+	}
+	return strconv.FormatFloat(float64(f*u.scale), 'f', u.decimals, 64) + u.suffix
+}
+
+// exact writes enough digits to show on which side of a limit a figure lies.
+func (u unit) exact(f figure) string {
+	return strconv.FormatFloat(math.Round(float64(f*u.scale)*1e6)/1e6, 'f', -1, 64) + u.suffix
+}
+
+// figureRow is one line of the table, on the terminal and on the page.
+type figureRow struct {
+	label      string
+	unit       unit
+	of         func(*summary) figure
+	definition string
+}
+
+// The rows that are referred to elsewhere.
+const (
+	labelFrames       = "frames"
+	labelAverage      = "average"
+	labelP99          = "p99"
+	labelLongest      = "longest"
+	labelLow          = "1% low"
+	labelStutters     = "stutters"
+	labelHeadroom     = "headroom"
+	labelDroppedTicks = "dropped ticks"
+)
+
+func figureRows() []figureRow {
+	count, rate, millis := unit{1, 0, ""}, unit{1, 2, " fps"}, unit{1, 3, " ms"}
+	return []figureRow{
+		{labelFrames, count, func(s *summary) figure { return figure(s.Frames) }, ""},
+		{"duration", unit{1, 2, " s"}, func(s *summary) figure { return s.Seconds }, ""},
+		{labelAverage, rate, func(s *summary) figure { return s.AverageFPS }, ""},
+		{"median", millis, func(s *summary) figure { return s.P50 }, ""},
+		{"p95", millis, func(s *summary) figure { return s.P95 }, ""},
+		{labelP99, millis, func(s *summary) figure { return s.P99 }, ""},
+		{"p99.9", millis, func(s *summary) figure { return s.P999 }, ""},
+		{labelLongest, millis, func(s *summary) figure { return s.Max }, ""},
+		{labelLow, rate, func(s *summary) figure { return s.Low1 }, "from the mean time of the slowest 1% of frames, as in FrameView"},
+		{"0.1% low", rate, func(s *summary) figure { return s.Low01 }, "from the mean time of the slowest 0.1% of frames"},
+		{"1% low by time", rate, func(s *summary) figure { return s.Low1ByTime }, "the frame at which the slowest add up to 1% of the time, as in CapFrameX"},
+		{labelStutters, count, func(s *summary) figure { return figure(s.Stutters) }, "frames over 2.5 times the trailing average"},
+		{"not displayed", count, func(s *summary) figure { return s.NotDisplayed }, ""},
+		{"displayed p99", millis, func(s *summary) figure { return s.DisplayedP99 }, "of the time between displayed frames"},
+		{"animation error", millis, func(s *summary) figure { return s.AnimationError }, "mean size of simulation step minus display step"},
+		{"ticks", count, func(s *summary) figure { return s.Ticks }, ""},
+		{labelDroppedTicks, count, func(s *summary) figure { return s.DroppedTicks }, ""},
+		{"update p99", millis, func(s *summary) figure { return s.UpdateP99 }, ""},
+		{"draw p99", millis, func(s *summary) figure { return s.DrawP99 }, ""},
+		{labelHeadroom, unit{100, 1, "%"}, func(s *summary) figure { return s.Headroom }, "the share of the frame budget that update and draw leave free, on average"},
+		{"lost frames", count, func(s *summary) figure { return s.LostFrames }, ""},
+	}
+}
+
+func rowLabelled(label string) figureRow {
+	rows := figureRows()
+	return rows[slices.IndexFunc(rows, func(r figureRow) bool { return r.label == label })]
+}
+
+// rowsFor leaves out the rows that none of streams has a figure for.
+func rowsFor(streams []*summary) []figureRow {
+	return slices.DeleteFunc(figureRows(), func(r figureRow) bool {
+		return !slices.ContainsFunc(streams, func(s *summary) bool { return r.of(s).known() })
+	})
+}
+
+// sideBySide is a line for each figure, with its label and a cell for each stream.
+func sideBySide(streams []*summary) (grid [][]string) {
+	for _, row := range rowsFor(streams) {
+		line := []string{row.label}
+		for _, s := range streams {
+			line = append(line, row.unit.format(row.of(s)))
+		}
+		grid = append(grid, line)
+	}
+	return grid
+}
+
+// brief is a header and then a line for each stream, with the chief figures.
+func brief(streams []*summary) [][]string {
+	grid := [][]string{{"process", "swap chain"}}
+	for _, s := range streams {
+		grid = append(grid, []string{s.name(), printable(s.SwapChain)})
+	}
+	for _, label := range []string{labelFrames, labelAverage, labelP99, labelLow} {
+		row := rowLabelled(label)
+		grid[0] = append(grid[0], label)
+		for i, s := range streams {
+			grid[i+1] = append(grid[i+1], row.unit.format(row.of(s)))
+		}
+	}
+	return grid
+}
+
+// definitions explains the figures shown that tools disagree on.
+func definitions(streams []*summary) (lines []string) {
+	for _, row := range rowsFor(streams) {
+		if row.definition != "" {
+			lines = append(lines, row.label+": "+row.definition)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,66 @@
+package report
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// replaceFile writes a file beside path and renames it into place, so that a
+// failure leaves whatever was at path as it was.
+func replaceFile(path string, write func(io.Writer) error) error {
+	old, err := os.Stat(path)
+	exists := err == nil
+	if exists {
+		// Opening also refuses a read-only file, which a rename would not.
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return withoutPath(err)
+		}
+		if !old.Mode().IsRegular() { // A pipe or a device has no content to keep.
+			return errors.Join(writeBuffered(file, write), file.Close())
+		}
+		_ = file.Close()
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	// Unlike os.CreateTemp, this leaves the permissions to the umask.
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".takt-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return withoutPath(err)
+	}
+	if exists {
+		_ = temp.Chmod(old.Mode().Perm()) // Not every file system has permissions.
+	}
+	err = errors.Join(writeBuffered(temp, write), temp.Sync(), temp.Close())
+	if err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return withoutPath(err)
+}
+
+// writeBuffered lets write ignore the errors of single writes: the first one
+// sticks, and comes back from the flush.
+func writeBuffered(w io.Writer, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(w, 64<<10)
+	if err := write(buffer); err != nil {
+		return withoutPath(err)
+	}
+	return withoutPath(buffer.Flush())
+}
+
+// withoutPath keeps the temporary file's name out of a message.
+func withoutPath(err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		return path.Err
+	}
+	return err
+}

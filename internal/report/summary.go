@@ -1,0 +1,214 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/percentile"
+)
+
+// figure is a statistic that a log may lack: it is then NaN, and null in JSON.
+type figure float64
+
+func unknown() figure { return figure(math.NaN()) }
+
+func (f figure) known() bool { return !math.IsNaN(float64(f)) && !math.IsInf(float64(f), 0) }
+
+func (f figure) MarshalJSON() ([]byte, error) {
+	if !f.known() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
+}
+
+func ms(d time.Duration) figure { return figure(d) / figure(time.Millisecond) }
+
+func fps(frames int, total time.Duration) figure { return figure(frames) * 1000 / ms(total) }
+
+// summary is the statistics of one stream, laid out as its JSON.
+type summary struct {
+	File      string          `json:"file"`
+	Format    framelog.Format `json:"format"`
+	Process   string          `json:"process"`
+	ProcessID string          `json:"process_id"`
+	SwapChain string          `json:"swap_chain"`
+	Sampled   bool            `json:"sampled"`
+
+	Frames     int    `json:"frames"`
+	Seconds    figure `json:"seconds"`
+	AverageFPS figure `json:"avg_fps"`
+	P50        figure `json:"p50_ms"`
+	P95        figure `json:"p95_ms"`
+	P99        figure `json:"p99_ms"`
+	P999       figure `json:"p99_9_ms"`
+	Max        figure `json:"max_ms"`
+	Low1       figure `json:"low_1pct_fps"`
+	Low01      figure `json:"low_0_1pct_fps"`
+	Low1ByTime figure `json:"low_1pct_time_fps"`
+	Stutters   int    `json:"stutters"`
+
+	NotDisplayed   figure `json:"not_displayed"`
+	DisplayedP99   figure `json:"displayed_p99_ms"`
+	AnimationError figure `json:"animation_error_ms"`
+
+	loopSummary
+
+	Worst []worstFrame `json:"worst_frames"`
+
+	stream *framelog.Stream
+	min    figure
+	curve  []curvePoint
+}
+
+type worstFrame struct {
+	Frame int    `json:"frame"` // from 1
+	At    figure `json:"at_seconds"`
+	Time  figure `json:"ms"`
+	// Mostly is the part of the frame that took longest, if the log has the parts.
+	Mostly string `json:"mostly,omitempty"`
+}
+
+// curvePoint is a point of the percentile curve: 1 nine is 90%, 2 nines 99%.
+type curvePoint struct {
+	nines float64
+	time  figure
+}
+
+func summarise(stream *framelog.Stream) *summary {
+	sorted := slices.Clone(stream.Times)
+	slices.Sort(sorted)
+	at := func(p float64) figure { return ms(percentile.Of(sorted, p)) }
+	s := &summary{
+		Process: stream.Process, ProcessID: stream.ProcessID, SwapChain: stream.SwapChain, Sampled: stream.Sampled,
+		Frames: len(sorted), Seconds: ms(stream.Total) / 1000, AverageFPS: fps(len(sorted), stream.Total),
+		P50: at(0.5), P95: at(0.95), P99: at(0.99), P999: at(0.999), Max: at(1),
+		Low1: low(sorted, 100), Low01: low(sorted, 1000), Low1ByTime: lowByTime(sorted, stream.Total/100),
+		Stutters: stutters(stream), Worst: worstFrames(stream),
+		stream: stream, min: at(0),
+	}
+	const curveSteps = 200
+	for i := range curveSteps + 1 {
+		// One nine beyond the count of frames, so that a single spike shows.
+		nines := (math.Log10(float64(len(sorted))) + 1) * float64(i) / curveSteps
+		s.curve = append(s.curve, curvePoint{nines, at(1 - math.Pow(10, -nines))})
+	}
+	s.addDisplay()
+	s.addLoop()
+	return s
+}
+
+// low is the rate of the slowest ⌊N/share⌋ + 1 frames.
+func low(sorted []time.Duration, share int) figure {
+	slowest := sorted[len(sorted)-len(sorted)/share-1:]
+	var total time.Duration
+	for _, frameTime := range slowest {
+		total += frameTime
+	}
+	return fps(len(slowest), total)
+}
+
+// lowByTime is the rate of the frame at which the slowest add up to budget.
+func lowByTime(sorted []time.Duration, budget time.Duration) figure {
+	i := len(sorted) - 1
+	for ; i > 0 && sorted[i] < budget; i-- {
+		budget -= sorted[i]
+	}
+	return fps(1, sorted[i])
+}
+
+// stutters counts the frames over 2.5 times the trailing average. As in
+// CapFrameX, the window ends with the frame itself and holds 10 × √(mean frame
+// time in ms) frames.
+func stutters(stream *framelog.Stream) (count int) {
+	const factor = 2.5
+	times := stream.Times
+	window := max(1, int(math.Round(10*math.Sqrt(float64(ms(stream.Total))/float64(len(times))))))
+	var sum time.Duration
+	for i, frameTime := range times {
+		if sum += frameTime; i >= window {
+			sum -= times[i-window]
+		}
+		if float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
+			count++
+		}
+	}
+	return count
+}
+
+func worstFrames(stream *framelog.Stream) []worstFrame {
+	const kept = 10
+	var worst []worstFrame
+	var start time.Duration
+	for i, frameTime := range stream.Times {
+		place := len(worst)
+		for place > 0 && worst[place-1].Time < ms(frameTime) {
+			place--
+		}
+		if place < kept {
+			worst = slices.Insert(worst[:min(len(worst), kept-1)], place, worstFrame{Frame: i + 1, At: ms(start) / 1000, Time: ms(frameTime)})
+		}
+		start += frameTime
+	}
+	return worst
+}
+
+func (s *summary) addDisplay() {
+	stream := s.stream
+	s.NotDisplayed = unknown()
+	if stream.NotDisplayed != nil {
+		s.NotDisplayed = 0
+	}
+	displayed := make([]time.Duration, 0, len(stream.DisplayedMs))
+	for i, hidden := range stream.NotDisplayed {
+		if hidden {
+			s.NotDisplayed++
+		} else if stream.DisplayedMs != nil && stream.DisplayedMs[i] > 0 && stream.DisplayedMs[i] < 1e12 {
+			displayed = append(displayed, time.Duration(math.Round(float64(stream.DisplayedMs[i])*1e4))*100) // Logs count in 100 ns.
+		}
+	}
+	s.DisplayedP99 = unknown()
+	if len(displayed) > 0 {
+		slices.Sort(displayed)
+		s.DisplayedP99 = ms(percentile.Of(displayed, 0.99))
+	}
+	var sum, count figure
+	for _, animationError := range stream.AnimationErrorMs {
+		if e := figure(math.Abs(float64(animationError))); e.known() {
+			sum, count = sum+e, count+1
+		}
+	}
+	s.AnimationError = sum / count
+}
+
+// name tells a stream from the others of its file. It is safe to print.
+func (s *summary) name() string {
+	name := s.Process
+	if s.ProcessID != "" {
+		name += " (" + s.ProcessID + ")"
+	}
+	return printable(strings.TrimSpace(name))
+}
+
+// title tells a stream from those of every file. It is safe to print.
+func (s *summary) title() string {
+	if s.name() == "" {
+		return printable(s.File)
+	}
+	return printable(s.File) + ": " + s.name()
+}
+
+func (r *result) writeJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(struct {
+		Version  int        `json:"version"`
+		Streams  []*summary `json:"streams"`
+		Gates    []check    `json:"gates"`
+		Warnings []string   `json:"warnings"`
+	}{1, r.streams, append([]check{}, r.checks...), append([]string{}, r.warnings...)})
+}
