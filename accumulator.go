@@ -1,0 +1,67 @@
+package takt
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/wide"
+)
+
+// accumulator turns real time into ticks. It keeps both remainders, so it is
+// exact for any length of run.
+type accumulator struct {
+	whole int64 // ticks due and not yet run; -1 after a tick has run early
+	part  int64 // of the next tick, in units of 1/Rate.nanos
+	dust  int64 // of a nanosecond of game time, in units of 1/unit
+}
+
+// fraction is a part of a tick in units of 1/oneTick. It fits a float64 exactly.
+type fraction int64
+
+const oneTick fraction = 1 << 52
+
+func fractionOf(part int64, rate Rate) fraction {
+	return fraction(wide.Floor(part, int64(oneTick), rate.nanos))
+}
+
+// scaled returns the game time in d of real time.
+func (a *accumulator) scaled(d time.Duration, scale ratio) time.Duration {
+	if scale == unit {
+		return d
+	}
+	game, dust := wide.MulAddDiv(int64(d), int64(scale), a.dust, int64(unit))
+	a.dust = dust
+	return time.Duration(game)
+}
+
+// add adds d of real time.
+func (a *accumulator) add(d time.Duration, scale ratio, rate Rate) {
+	ticks, part := wide.MulAddDiv(int64(a.scaled(d, scale)), rate.ticks, a.part, rate.nanos)
+	a.whole, a.part = wide.Add(a.whole, ticks), part
+}
+
+// addTick adds one tick's worth of real time.
+func (a *accumulator) addTick(scale ratio, rate Rate) {
+	// Rounding up lets three frames at a scale of 1/3 make a whole tick.
+	rest := wide.Ceil(int64(scale%unit), rate.nanos, int64(unit))
+	a.whole += int64(scale/unit) + (a.part+rest)/rate.nanos
+	a.part = (a.part + rest) % rate.nanos
+}
+
+// untilTick returns the real time until a tick is due, for scale > 0.
+func (a *accumulator) untilTick(scale ratio, rate Rate) time.Duration {
+	if a.whole > 0 {
+		return 0
+	}
+	game := wide.Ceil((1-a.whole)*rate.nanos-a.part, 1, rate.ticks)
+	if scale == unit {
+		return time.Duration(game)
+	}
+	// The least d for which d×scale + dust reaches game×unit.
+	wait, _ := wide.MulAddDiv(game-1, int64(unit), int64(unit)-a.dust+int64(scale)-1, int64(scale))
+	return time.Duration(wait)
+}
+
+// convert keeps the same part of a tick under a new rate, so alpha does not jump.
+func (a *accumulator) convert(from, to Rate) {
+	a.part = wide.Floor(a.part, to.nanos, from.nanos)
+}

@@ -1,0 +1,119 @@
+package takt
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/quirk"
+)
+
+// Config describes a [Loop] or a [Stepper]. The zero value is a 60 Hz game loop.
+type Config struct {
+	// TickRate is how often the game steps. The default is 60 Hz.
+	TickRate Rate
+	// FrameRate is how often frames start. The default is TickRate. A Stepper
+	// is not paced by it, but takes it as the length of an ordinary frame.
+	FrameRate Rate
+	// Policy says what a frame does when ticks are due.
+	Policy Policy
+	// Pacing says when a Loop starts a frame.
+	Pacing Pacing
+
+	// MaxBacklog is how far, in real time, the game may fall behind before
+	// whole ticks are dropped. The default is 250 ms: enough to ride out a hitch,
+	// little enough that an overloaded game still draws. It is never less than one
+	// tick or one frame. [NoBacklogLimit] switches it off.
+	MaxBacklog time.Duration
+	// MaxCatchUp limits how fast owed ticks are made up, as a multiple of normal
+	// speed above 1, such as 1.25. The default is no limit.
+	MaxCatchUp float64
+	// KeepJitter switches off jitter absorption, so that no tick runs before it
+	// is due, and noise in the stamps reaches the pattern of ticks. Server pacing
+	// implies it.
+	KeepJitter bool
+	// SavedTick is the last tick that a saved game ran; the first tick follows it.
+	// If only its Index is set, its Time is worked out from TickRate.
+	SavedTick Tick
+
+	// The fields below concern only a Loop.
+
+	// Wait trades the CPU spent waiting against punctuality.
+	Wait Wait
+	// Vblank configures [PaceVblank].
+	Vblank VblankConfig
+	// Unfocused applies after [Loop.SetFocused](false).
+	Unfocused UnfocusedConfig
+	// Clock tells the time and does the waiting. The default is a system clock
+	// that the loop closes with itself. A clock serves one running loop at a time.
+	Clock clock.Clock
+	// Observers are told of each frame once it has ended.
+	Observers []Observer
+
+	// Quirks is set by the destiny and xna presets. It is opaque.
+	Quirks quirk.Set
+}
+
+// UnfocusedConfig says how a loop runs while its window is in the background.
+type UnfocusedConfig struct {
+	// FrameRate is the most frames a second. The default is 10 Hz.
+	FrameRate Rate
+	// Pause stops the ticks. By default they go on.
+	Pause bool
+}
+
+// NoBacklogLimit, as [Config.MaxBacklog], keeps every tick however late it is.
+const NoBacklogLimit time.Duration = math.MaxInt64
+
+const (
+	defaultHz          = 60
+	defaultUnfocusedHz = 10
+	defaultBacklog     = 250 * time.Millisecond
+	maxCatchUp         = 1000
+	maxSavedIndex      = 1 << 62
+)
+
+// resolved returns c with its defaults filled in, or everything wrong with it.
+func (c Config) resolved() (Config, error) {
+	if c.Quirks.Destiny {
+		c.TickRate = c.FrameRate.or(c.TickRate)
+	}
+	c.TickRate = c.TickRate.or(Hz(defaultHz))
+	var frameRateErr error
+	if c.FrameRate != (Rate{}) {
+		frameRateErr = c.FrameRate.check("FrameRate")
+	}
+	c.FrameRate = c.FrameRate.or(c.TickRate)
+	c.Unfocused.FrameRate = c.Unfocused.FrameRate.or(Hz(defaultUnfocusedHz))
+	if c.MaxBacklog == 0 {
+		c.MaxBacklog = defaultBacklog
+	}
+	if c.Pacing == PaceServer {
+		c.KeepJitter, c.Wait = true, WaitEco
+	}
+	return c, errors.Join(
+		c.TickRate.check("TickRate"),
+		frameRateErr,
+		c.Unfocused.FrameRate.check("Unfocused.FrameRate"),
+		policyNames().check(c.Policy),
+		pacingNames().check(c.Pacing),
+		waitNames().check(c.Wait),
+		c.checkLimits(),
+	)
+}
+
+func (c Config) checkLimits() error {
+	switch {
+	case c.MaxBacklog < 0:
+		return fmt.Errorf("takt: MaxBacklog is %v; want a positive duration, 0 for the default, or NoBacklogLimit", c.MaxBacklog)
+	case c.MaxCatchUp != 0 && !(c.MaxCatchUp > 1 && c.MaxCatchUp <= maxCatchUp):
+		return fmt.Errorf("takt: MaxCatchUp is %v; want above 1 and at most %d, or 0 for no limit", c.MaxCatchUp, maxCatchUp)
+	case c.SavedTick.Index < 0 || c.SavedTick.Index > maxSavedIndex:
+		return fmt.Errorf("takt: SavedTick.Index is %d; want from 0 to 2^62", c.SavedTick.Index)
+	case c.SavedTick.Time < 0:
+		return fmt.Errorf("takt: SavedTick.Time is %v; want 0 or more", c.SavedTick.Time)
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package takt
+
+import (
+	"iter"
+	"time"
+
+	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/wide"
+)
+
+// Tick is one step of the game.
+type Tick struct {
+	// Index counts from 1, or on from [Config.SavedTick].
+	Index int64
+	// Time is the game clock once this tick has run. It is computed from Index,
+	// so it does not drift as a sum of deltas would.
+	Time time.Duration
+	// Delta is the length of the step: the same on every tick of a rate, whatever
+	// the scale, except under the [Variable] policy.
+	Delta time.Duration
+}
+
+// Frame says what one frame is to do and what every clock reads. It is a value:
+// later frames do not change it. Its ticks are spent when it is made, whether or
+// not anything ranges over them.
+type Frame struct {
+	// Index counts frames from 1. The call that sets a Stepper's origin gives 0.
+	Index int64
+
+	// Stamp is the real clock's reading for this frame. A Loop that is on time
+	// uses the frame's deadline, which is free of the noise of waking.
+	Stamp time.Duration
+	// Delta is the real time since the last frame. It is never negative.
+	Delta time.Duration
+	// SmoothDelta is Delta with the noise filtered out, for cameras and particles.
+	// A missed refresh shows whole, and its sum keeps to real time.
+	SmoothDelta time.Duration
+	// UITime is the sum of every Delta: unscaled, and running while paused.
+	UITime time.Duration
+	// GameTime is the game clock after this frame's ticks.
+	GameTime time.Duration
+	// GameDelta is the game time that this frame's ticks cover.
+	GameDelta time.Duration
+
+	// TickCount is the number of ticks to run.
+	TickCount int
+	// LastTick is the Index of the latest tick, this frame's included.
+	LastTick int64
+	// OwedTicks are due, and left for later frames by [Queue] or [Config.MaxCatchUp].
+	OwedTicks int64
+	// DroppedTicks fell due in this frame and will never run.
+	DroppedTicks int64
+	// Alpha, in [0, 1), is how far time has gone towards the next tick. Draw that
+	// far from the state before the latest tick to the state after it.
+	Alpha float64
+
+	// TickRate, FrameRate, Scale, Paused, Forced and Reset are the controls that
+	// the frame ran under.
+	TickRate, FrameRate Rate
+	// Scale is the product of all time scales, averaged over the frame in a ramp.
+	Scale  float64
+	Paused bool
+	// Forced is set when Step or Sprint, not the clock, called for the ticks.
+	Forced bool
+	// Reset is set on the first frame after a call of Reset.
+	Reset bool
+
+	// RunningSlowly is set while the game cannot keep up. One hitch does not set
+	// it, and it clears half a second after recovery.
+	RunningSlowly bool
+	// SkipDraw is set when there is no need to draw: on a server, and on most
+	// frames of a sprint.
+	SkipDraw bool
+	// SkipInput is set when input is not to be polled. Only the Destiny preset
+	// sets it, on a frame that runs a queued tick.
+	SkipInput bool
+	// Quirks is for the destiny package. It is opaque.
+	Quirks quirk.Frame
+
+	timed    bool // the ticks have due times of their own
+	timeline timeline
+	step     time.Duration // of each tick
+	backlog  int64         // whole ticks owed after this frame; -1 if the last ran early
+	part     int64         // and the part of one more, as accumulator.part
+	meter    *meter        // a Loop's, to tell the cost of ticks from that of drawing
+}
+
+// Ticks yields the frame's ticks in order.
+func (f Frame) Ticks() iter.Seq[Tick] {
+	return func(yield func(Tick) bool) {
+		began := f.meter.beginTicks(f.TickCount)
+		for behind := int64(f.TickCount) - 1; behind >= 0; behind-- {
+			index := f.LastTick - behind
+			if !yield(Tick{index, f.timeline.timeOf(index, f.TickRate), f.step}) {
+				break
+			}
+		}
+		f.meter.endTicks(f.Index, f.TickCount, began)
+	}
+}
+
+// Due returns when one of the frame's ticks fell due, on the clock of Stamp. A
+// tick that no clock called for, as under [OnePerFrame], is due at Stamp.
+func (f Frame) Due(tick Tick) time.Duration {
+	if !f.timed {
+		return f.Stamp
+	}
+	rate, scale := f.TickRate, ratioOf(f.Scale)
+	overdue := f.LastTick - tick.Index + f.backlog
+	if overdue < 0 {
+		return f.Stamp + scale.undo(time.Duration((rate.nanos-f.part)/rate.ticks))
+	}
+	since, _ := wide.MulAddDiv(overdue, rate.nanos, f.part, rate.ticks)
+	return f.Stamp - scale.undo(time.Duration(since))
+}
+
+// UIMillis returns the UI clock in whole milliseconds, and how many this frame
+// added. The remainder carries, so nothing is lost at any frame rate.
+func (f Frame) UIMillis() (now, added int64) {
+	now = f.UITime.Milliseconds()
+	return now, now - (f.UITime - f.Delta).Milliseconds()
+}
+
+// timeline is the point that game time is computed from: zero, or the last tick
+// before the rate changed.
+type timeline struct {
+	index int64
+	time  time.Duration
+}
+
+func (t timeline) timeOf(index int64, rate Rate) time.Duration {
+	return wide.Add(t.time, rate.Duration(index-t.index))
+}

@@ -1,0 +1,105 @@
+// Package pump waits for a deadline: it sleeps while that is safe, and spins for the rest.
+package pump
+
+import (
+	"time"
+
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/quirk"
+)
+
+// Mode is a way of waiting.
+type Mode uint8
+
+// The modes. The first three are takt's Wait values.
+const (
+	Balanced Mode = iota
+	Precise
+	Eco
+	Destiny
+)
+
+// Pump waits on one clock and learns how late its sleeps end.
+type Pump struct {
+	clock clock.Clock
+	mode  Mode
+	long  oversleep
+	short oversleep
+
+	// Of the wait in progress:
+	spun time.Duration
+}
+
+const (
+	preciseFloor   = 250 * time.Microsecond
+	preciseCeiling = 4 * time.Millisecond
+	// shortestSleep is the least that is cheaper to sleep than to spin.
+	shortestSleep = 20 * time.Microsecond
+	// spinBudget is the most of each interval that Balanced may spin, as a divisor.
+	spinBudget = 20
+)
+
+// New returns a pump for c. A clock that cannot spin makes it Eco.
+func New(c clock.Clock, mode Mode) Pump {
+	if spinner, ok := c.(interface{ CanSpin() bool }); ok && !spinner.CanSpin() && mode != Destiny {
+		mode = Eco
+	}
+	return Pump{clock: c, mode: mode}
+}
+
+// Reached reports whether a frame due at deadline may start.
+func (p *Pump) Reached(now, deadline time.Duration) bool {
+	if p.mode == Destiny {
+		return deadline-now <= quirk.StartWithin
+	}
+	return now >= deadline
+}
+
+// Approach makes one sleep or one spin towards deadline, and returns the time.
+// The caller looks again after each, since a sleep may have been cut short.
+func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
+	left := deadline - now
+	switch p.mode {
+	case Eco:
+		p.clock.Sleep(deadline)
+		return p.clock.Now()
+	case Destiny:
+		if left >= quirk.SleepFrom {
+			return p.sleep(deadline-quirk.SleepMargin, &p.long)
+		}
+		deadline -= quirk.StartWithin
+	case Precise:
+		margin := min(p.long.rank(1)*9/8+preciseFloor, preciseCeiling, interval*3/4)
+		if left > margin+shortestSleep {
+			return p.sleep(deadline-margin, &p.long)
+		}
+	case Balanced:
+		spin := min(p.short.rank(2), interval/spinBudget)
+		approach := spin + min(p.long.rank(1), interval/4) + 2*shortestSleep
+		if left > 2*approach {
+			return p.sleep(deadline-approach, &p.long)
+		}
+		if left > spin+shortestSleep {
+			return p.sleep(deadline-spin, &p.short)
+		}
+	}
+	end := p.clock.Spin(deadline)
+	p.spun += max(end-now, 0)
+	return end
+}
+
+// Finish ends a wait, and returns how much of it was spent spinning.
+func (p *Pump) Finish() time.Duration {
+	spun := p.spun
+	p.spun = 0
+	return spun
+}
+
+func (p *Pump) sleep(until time.Duration, history *oversleep) time.Duration {
+	slept := p.clock.Sleep(until)
+	now := p.clock.Now()
+	if slept {
+		history.add(max(now-until, 0))
+	}
+	return now
+}

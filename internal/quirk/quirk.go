@@ -1,0 +1,39 @@
+// Package quirk holds what the Destiny and XNA presets ask of the engine beyond
+// the public settings. It is internal so that none of it is frozen.
+package quirk
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Set is the quirks of one Config. The zero value has none.
+type Set struct {
+	// Destiny times each frame from the start of the one before, uses one
+	// interval for frames and ticks, and caps the accumulator and the queue.
+	Destiny bool
+	// DestinyPump waits by Destiny's fixed margins in place of Config.Wait.
+	DestinyPump bool
+	// ForceOneTick, if set, is Destiny's flag of that name, read once a frame.
+	ForceOneTick *atomic.Bool
+	// XNA waits for the next update, not for a grid of frames, and wants vsync
+	// under a fixed step even when uncapped.
+	XNA bool
+}
+
+// Frame is what Destiny's record needs to know of a frame beyond takt.Frame.
+type Frame struct {
+	Accumulated uint8 // the accumulator's count, before the fixed clock overrides it
+	FixedClock  bool
+	ForcedOne   bool // the force-one-tick flag was up
+}
+
+// Destiny's constants.
+const (
+	TickCap       = 10 // on the accumulator's count, and on the queue
+	QueuedStep    = 33333 * time.Microsecond
+	SleepFrom     = 3 * time.Millisecond // with less to go, the pump spins
+	SleepMargin   = 1500 * time.Microsecond
+	StartWithin   = 13 * time.Microsecond
+	VblankTimeout = 21683 * time.Microsecond
+)

@@ -1,0 +1,80 @@
+package takt
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/takt/takt/clock"
+)
+
+// meter times a Loop's frame from the inside. Its fields are atomic because a
+// game may hand its frame to another goroutine to tick or to draw.
+type meter struct {
+	clock      clock.Clock
+	frame      atomic.Int64 // the Index of the frame being timed
+	update     atomic.Int64
+	workEnd    atomic.Int64
+	workEnded  atomic.Int64 // the Index of the frame that workEnd belongs to
+	suppressed atomic.Int64 // the Index of the last frame whose draw was suppressed
+}
+
+func (m *meter) beginTicks(count int) time.Duration {
+	if m == nil || count == 0 {
+		return 0
+	}
+	return m.clock.Now()
+}
+
+func (m *meter) endTicks(frame int64, count int, began time.Duration) {
+	if m != nil && count > 0 && m.frame.Load() == frame {
+		m.update.Add(int64(max(m.clock.Now()-began, 0)))
+	}
+}
+
+func (m *meter) endWork() {
+	m.workEnd.Store(int64(m.clock.Now()))
+	m.workEnded.Store(m.frame.Load())
+}
+
+func (m *meter) draws(f *Frame) bool { return !f.SkipDraw && m.suppressed.Load() != f.Index }
+
+// finish splits the time since t.Start into update, draw and present.
+func (m *meter) finish(f *Frame, t *Timing) {
+	t.End = m.clock.Now()
+	workEnd := t.End
+	if m.workEnded.Load() == f.Index {
+		workEnd = time.Duration(m.workEnd.Load())
+	}
+	t.Update = time.Duration(m.update.Swap(0))
+	t.Draw = max(workEnd-t.Start-t.Update, 0)
+	t.Present = max(t.End-workEnd, 0)
+	t.Drawn = m.draws(f)
+}
+
+// load keeps the recent mean cost of a tick and of a draw.
+type load struct {
+	tick, draw recentMean
+}
+
+// headroom adds a frame, and returns the share of real time left over.
+func (l *load) headroom(f *Frame, t *Timing, server bool) float64 {
+	l.tick.add(t.Update, f.TickCount)
+	if t.Drawn || server {
+		l.draw.add(t.Draw, 1)
+	}
+	return 1 - l.tick.value()/float64(f.TickRate.Interval()) - l.draw.value()/float64(t.Interval)
+}
+
+// recentMean is a mean over roughly the last 32 frames that had a sample.
+type recentMean struct{ sum, count float64 }
+
+func (m *recentMean) add(sum time.Duration, count int) {
+	const keep = 31.0 / 32
+	if count > 0 {
+		// Truncating keeps a sum that decays towards zero clear of slow subnormals.
+		m.sum = float64(int64(m.sum*keep)) + float64(sum)
+		m.count = m.count*keep + float64(count)
+	}
+}
+
+func (m *recentMean) value() float64 { return m.sum / max(m.count, 1) }

@@ -1,0 +1,64 @@
+package takt
+
+import "time"
+
+// smoother filters the noise out of frame times. It fits a line through the
+// recent stamps (an alpha-beta filter) and reports the steps along that line.
+// Whatever it holds back from one frame stays in lag and is paid out later.
+type smoother struct {
+	period time.Duration // the fitted frame length
+	lag    time.Duration // real time, less everything reported
+	memory int32         // stamps in the fit
+}
+
+const (
+	// fullMemory leaves about 3% of a stamp's noise in the delta.
+	fullMemory = 128
+	// doubtMemory is kept after an outlier. A second one so soon starts afresh.
+	doubtMemory = 4
+	// maxMissed is the longest run of missed frames that still counts as on the line.
+	maxMissed = 8
+)
+
+func (s *smoother) next(delta time.Duration) time.Duration {
+	if delta == 0 {
+		return 0
+	}
+	if delta > time.Hour || s.memory == 0 {
+		return s.restart(delta)
+	}
+	s.lag += delta
+	frames, miss := time.Duration(1), s.lag-s.period
+	if miss > s.period/2 {
+		frames = min((s.lag+s.period/2)/s.period, maxMissed)
+		miss = s.lag - frames*s.period
+	}
+	if miss.Abs() > s.period/3 {
+		return s.outlier(delta)
+	}
+	s.memory = min(s.memory+1, fullMemory)
+	// The gains of a least-squares fit to n stamps.
+	n := time.Duration(s.memory)
+	step := miss * 2 / (n * (n + 1))
+	smooth := frames*s.period + step*(2*n-1)
+	s.period += step * 3 / frames
+	s.lag -= smooth
+	return smooth
+}
+
+// outlier passes on a frame that is off the line, and settles the lag.
+func (s *smoother) outlier(delta time.Duration) time.Duration {
+	if s.memory > 2*doubtMemory {
+		s.memory = doubtMemory
+	} else {
+		s.period, s.memory = delta, 2
+	}
+	smooth := max(s.lag, 0)
+	s.lag -= smooth
+	return smooth
+}
+
+func (s *smoother) restart(delta time.Duration) time.Duration {
+	s.period, s.memory = min(delta, time.Hour), 2
+	return delta
+}
