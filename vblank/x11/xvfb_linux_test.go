@@ -1,0 +1,83 @@
+package x11
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/takt/takt/internal/xvfb"
+)
+
+func TestXvfbWantsItsCookie(t *testing.T) {
+	const secret = "0123456789abcdef"
+	hostname, err := os.Hostname()
+	if err != nil {
+		t.Fatal(err)
+	}
+	good := entry(familyLocal, hostname, "", cookieScheme, secret)
+	server := xvfb.Start(t, 144, "-auth", writeFile(t, good))
+	config := configFor(server)
+
+	for want, file := range map[string][]byte{
+		"Invalid MIT-MAGIC-COOKIE-1 key": entry(familyWild, "", "", cookieScheme, "fedcba9876543210"),
+		"has no MIT-MAGIC-COOKIE-1":      entry(familyLocal, "not"+hostname, "", cookieScheme, secret),
+		"is cut short":                   good[:len(good)-1],
+	} {
+		config.Authority = writeFile(t, file)
+		_, err := Open(t.Context(), config)
+		wantError(t, err, want)
+	}
+	config.Authority = writeFile(t, good)
+	awaitLock(t, mustOpen(t, config), server.Period, server.Period/100)
+}
+
+func TestXvfbScreensAndWindows(t *testing.T) {
+	server := xvfb.Start(t, 144, "-screen", "1", "32x32x8")
+	first, second := mustOpen(t, configFor(server)), mustOpen(t, configFor(server))
+	otherScreen := configFor(server)
+	otherScreen.Display += ".1"
+	third := mustOpen(t, otherScreen)
+	for _, source := range []*Source{first, second, third} {
+		awaitLock(t, source, server.Period, server.Period/100)
+	}
+	if first.watcher.root == third.watcher.root {
+		t.Errorf("both screens have the root window %#x", first.watcher.root)
+	}
+
+	config := configFor(server)
+	config.Display += ".2"
+	_, err := Open(t.Context(), config)
+	wantError(t, err, "no screen 2: the server has 2")
+
+	config = configFor(server)
+	config.Window = 0x7654321
+	_, err = Open(t.Context(), config)
+	wantError(t, err, "window 0x7654321 does not exist")
+}
+
+func TestXvfbWindowIsDestroyed(t *testing.T) {
+	const opCreateWindow, inputOnly = 1, 2
+	server := xvfb.Start(t, 144)
+	config := configFor(server)
+	owner, err := connect(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.Window, config.Timeout = owner.idBase+2, 2*time.Second
+	_, err = owner.socket.Write(request(nil, opCreateWindow, 0, config.Window, owner.root, 0, 8<<16|8, inputOnly<<16, 0, 0))
+	if _, created := owner.await(); errors.Join(err, created) != nil {
+		t.Fatal(err, created)
+	}
+	source := mustOpen(t, config)
+	awaitLock(t, source, server.Period, server.Period/100)
+
+	_ = owner.socket.Close() // its windows go with it
+	<-source.done
+	wantError(t, source.Err(), fmt.Sprintf("window %#x does not exist", config.Window))
+}
+
+func configFor(server xvfb.Server) Config {
+	return Config{Display: server.Display, Authority: os.DevNull, Timeout: time.Minute}
+}
