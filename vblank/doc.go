@@ -8,6 +8,8 @@
 //	the time a frame was shown       Estimator.AddTime  VK_GOOGLE_display_timing
 //	a buffer swap that may block     Estimator.AddSwap  SDL, GLFW
 //
+// For the last case, [Swaps] takes the times from the loop by itself.
+//
 // # Times
 //
 // Every time is a reading of the loop's clock. The system clock reads CLOCK_MONOTONIC on
