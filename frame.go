@@ -39,7 +39,7 @@ type Frame struct {
 	UITime time.Duration
 	// GameTime is the game clock after this frame's ticks.
 	GameTime time.Duration
-	// GameDelta is the game time that this frame's ticks cover.
+	// GameDelta is the sum of this frame's steps.
 	GameDelta time.Duration
 
 	// TickCount is the number of ticks to run.

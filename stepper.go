@@ -67,6 +67,9 @@ func NewStepper(cfg Config) (*Stepper, error) {
 		scale:      unit,
 		lastTick:   cfg.SavedTick.Index,
 	}
+	if s.destiny {
+		s.controls.frameRate = s.frameRate
+	}
 	if cfg.MaxCatchUp != 0 {
 		s.limit = &speedLimit{speed: ratioOf(cfg.MaxCatchUp)}
 	}
@@ -155,11 +158,10 @@ func (s *Stepper) jumpedBack(now time.Duration) bool {
 func (s *Stepper) commit(f *Frame) {
 	s.justTicked = f.TickCount > 0
 	if s.justTicked {
-		before := s.gameTime
 		s.lastTick += int64(f.TickCount)
 		s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
 		if f.GameDelta == 0 {
-			f.GameDelta = s.gameTime - before
+			f.GameDelta = time.Duration(wide.Floor(int64(f.TickCount), int64(f.step), 1))
 		}
 	}
 	late := f.Delta > s.ordinary+s.ordinary/16 || s.due.whole > 0 && s.policy != Queue && s.scale > 0

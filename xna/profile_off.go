@@ -1,0 +1,5 @@
+//go:build !takt_profile
+
+package xna
+
+const profileBuild = false
