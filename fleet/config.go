@@ -1,0 +1,114 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+)
+
+// Config describes a [Fleet]. The zero value suits a dedicated server.
+type Config struct {
+	// Workers is how many loops may tick at once, not counting slow ones. The
+	// default is GOMAXPROCS. A simulated clock allows only one.
+	Workers int
+	// SlowTick is how long a tick may take before it is reported and its worker
+	// replaced. The default is 20 ms. Keep it well under the loops' MaxBacklog.
+	SlowTick time.Duration
+	// MaxLoad is the [Fleet.Load] up to which there is room for another loop. The
+	// default is 0.8, which leaves time to catch up after a hitch.
+	MaxLoad float64
+	// Report is told of each incident, and may be called from several goroutines
+	// at once. It may control loops. The default logs through log/slog.
+	Report func(Incident)
+	// Clock tells the time and does the waiting, for this fleet alone. The default
+	// is a system clock that the fleet closes with itself.
+	Clock clock.Clock
+}
+
+// LoopConfig describes one [Loop]. Only Tick is required.
+type LoopConfig struct {
+	// Tick steps the match. An error stops the loop, and is reported unless it is
+	// [takt.ErrStop].
+	Tick func(Tick) error
+	// Name identifies the loop in incidents. It need not be unique.
+	Name string
+	// Cost is the expected length of a tick. It counts towards the load until
+	// measurements take over, and is what [Fleet.Admit] judges by.
+	Cost time.Duration
+
+	// These are as in [takt.Config], and have the same defaults.
+	TickRate   takt.Rate
+	Policy     takt.Policy
+	MaxBacklog time.Duration
+	MaxCatchUp float64
+	SavedTick  takt.Tick
+}
+
+const (
+	defaultSlowTick = 20 * time.Millisecond
+	defaultMaxLoad  = 0.8
+	maxWorkers      = 4096
+	highestMaxLoad  = 100
+	minSlowTick     = time.Millisecond
+	maxSlowTick     = time.Hour
+)
+
+// simulated reports whether the clock is, or wraps, a clock.Sim.
+func (c Config) simulated() bool {
+	_, ok := c.Clock.(interface{ Advance(time.Duration) })
+	return ok
+}
+
+// resolved returns c with its defaults filled in, or what is wrong with it.
+func (c Config) resolved() (Config, error) {
+	if c.simulated() {
+		c.Workers = cmp.Or(c.Workers, 1)
+	}
+	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
+	c.SlowTick = cmp.Or(c.SlowTick, defaultSlowTick)
+	c.MaxLoad = cmp.Or(c.MaxLoad, defaultMaxLoad)
+	if c.Report == nil {
+		c.Report = logIncident
+	}
+	switch {
+	case c.Workers < 1 || c.Workers > maxWorkers:
+		return c, fmt.Errorf("fleet: Workers is %d; want from 1 to %d, or 0 for the default", c.Workers, maxWorkers)
+	case c.Workers > 1 && c.simulated():
+		return c, fmt.Errorf("fleet: Workers is %d; want 0 or 1 on a simulated clock", c.Workers)
+	case c.SlowTick < minSlowTick || c.SlowTick > maxSlowTick:
+		return c, fmt.Errorf("fleet: SlowTick is %v; want from %v to %v, or 0 for the default", c.SlowTick, minSlowTick, maxSlowTick)
+	case !(c.MaxLoad > 0 && c.MaxLoad <= highestMaxLoad):
+		return c, fmt.Errorf("fleet: MaxLoad is %v; want above 0 and at most %d, or 0 for the default", c.MaxLoad, highestMaxLoad)
+	}
+	return c, nil
+}
+
+// stepper returns the loop's stepper, or what is wrong with c.
+func (c *LoopConfig) stepper() (*takt.Stepper, error) {
+	if c.Tick == nil {
+		return nil, errors.New("fleet: Tick is nil; want a function that steps the match")
+	}
+	if c.Cost < 0 {
+		return nil, fmt.Errorf("fleet: Cost is %v; want 0 or more", c.Cost)
+	}
+	stepper, err := takt.NewStepper(takt.Config{
+		Pacing:     takt.PaceServer,
+		TickRate:   c.TickRate,
+		Policy:     c.Policy,
+		MaxBacklog: c.MaxBacklog,
+		MaxCatchUp: c.MaxCatchUp,
+		SavedTick:  c.SavedTick,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("fleet: %w", err)
+	}
+	return stepper, nil
+}
+
+// rateOrDefault returns the rate that a stepper would run at.
+func rateOrDefault(rate takt.Rate) takt.Rate { return cmp.Or(rate, takt.Hz(60)) }

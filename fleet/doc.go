@@ -1,0 +1,32 @@
+// Package fleet runs many game loops, each with its own rate and policy, on a few
+// worker goroutines. It is for a server that holds thousands of matches.
+//
+//	f, err := fleet.New(fleet.Config{})
+//	if err != nil { ... }
+//	go f.Run(ctx)
+//
+//	loop, err := f.Add(fleet.LoopConfig{
+//		TickRate: takt.Hz(64),
+//		Tick:     func(tick fleet.Tick) error { return match.Step(tick.Delta) },
+//	})
+//	...
+//	err = f.Shutdown(deadline)
+//
+// Each loop is a [takt.Stepper]. The fleet spreads their phases, so that loops of
+// one rate do not fall due together, and serves whichever has waited longest. It
+// never spins, and never sleeps for less than 200 µs, so ticks run in batches and
+// may start that much late. An idle fleet does not wake at all.
+//
+// A loop never ticks concurrently with itself, and each of its ticks happens
+// before the next, so a match needs no lock for state that only its ticks touch.
+// A tick that is slow, blocks, fails or panics is an [Incident], and the other
+// loops go on.
+//
+// [Fleet.Load] and [Fleet.Admit] tell an orchestrator how full the process is.
+//
+// # Testing
+//
+// On a [clock.Sim] a fleet has one worker and runs the same way every time. Add
+// the loops, schedule the rest with Sim.At, and call Run. To test ticks that
+// block, use the default clock inside a testing/synctest bubble.
+package fleet

@@ -1,0 +1,219 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/takt/takt/clock"
+)
+
+// ErrClosed is returned by a fleet that has been shut down or whose Run has ended.
+var ErrClosed = errors.New("fleet: closed")
+
+// Fleet runs loops on a few workers. Its methods are safe from any goroutine.
+type Fleet struct {
+	cfg       Config
+	simulated bool
+	ownClock  io.Closer     // nil if the clock is the user's
+	quiet     chan struct{} // closed once the fleet is closed and no tick is running
+	ended     chan struct{} // closed when Run may return
+
+	// mu guards what follows. It is taken once a batch, never held during a tick,
+	// and comes before any Loop's.
+	mu      sync.Mutex
+	ctx     context.Context // Run's; nil until then
+	closed  bool
+	offset  time.Duration // the fleet's time, less the clock's
+	latest  time.Duration // the fleet's time at the last reading
+	queue   queue
+	phases  phases
+	claimed int // loops that are out of the queue for a turn
+	waiters map[*Loop]chan struct{}
+	books   books
+
+	crew       []*worker
+	apart      map[*Loop]struct{} // slow loops, each ticking on a goroutine of its own
+	goroutines int
+	idle       sync.Cond // where workers wait while another sleeps on the clock
+	sleeping   bool
+	wakeAt     time.Duration
+	watchdog   watchdog
+}
+
+// New returns a Fleet, or an error that names what is wrong with cfg.
+func New(cfg Config) (*Fleet, error) {
+	cfg, err := cfg.resolved()
+	if err != nil {
+		return nil, err
+	}
+	f := &Fleet{
+		cfg:       cfg,
+		simulated: cfg.simulated(),
+		quiet:     make(chan struct{}),
+		ended:     make(chan struct{}),
+		queue:     newQueue(),
+		waiters:   map[*Loop]chan struct{}{},
+		apart:     map[*Loop]struct{}{},
+	}
+	f.idle.L = &f.mu
+	if cfg.Clock == nil {
+		system := clock.NewSystem()
+		f.cfg.Clock, f.ownClock = system, system
+	}
+	return f, nil
+}
+
+// Run ticks the loops until ctx ends or [Fleet.Shutdown] is called, and returns
+// the context's error or nil. Either way it stops every loop, then waits for the
+// running ticks, unless a Shutdown gives up on them. A fleet runs once.
+//
+// On a simulated clock, Run also ends when no tick or event is left to come.
+func (f *Fleet) Run(ctx context.Context) error {
+	if err := f.start(ctx); err != nil {
+		return err
+	}
+	select {
+	case <-f.ended:
+	case <-ctx.Done():
+		f.mu.Lock()
+		f.close()
+		f.mu.Unlock()
+		<-f.ended
+	}
+	return ctx.Err()
+}
+
+func (f *Fleet) start(ctx context.Context) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.closed:
+		return ErrClosed
+	case f.ctx != nil:
+		return errors.New("fleet: already running")
+	}
+	f.ctx, f.offset = ctx, -f.cfg.Clock.Now()
+	for range f.cfg.Workers {
+		f.hire()
+	}
+	return nil
+}
+
+// Shutdown stops every loop and waits for the running ticks. If ctx ends first,
+// it returns an error that wraps the context's and names loops still in a tick.
+//
+// A tick that called Shutdown would wait for itself: cancel Run's context instead.
+func (f *Fleet) Shutdown(ctx context.Context) error {
+	f.mu.Lock()
+	f.close()
+	f.mu.Unlock()
+	select {
+	case <-f.quiet:
+		return nil
+	case <-ctx.Done():
+	}
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.claimed == 0 {
+		return nil
+	}
+	closeOnce(f.ended)
+	const named = 8
+	names := f.ticking()
+	return fmt.Errorf("fleet: gave up on %d running ticks, in loops such as %q: %w", len(names), names[:min(len(names), named)], ctx.Err())
+}
+
+// ticking returns the names of the loops that are in a turn, in order.
+func (f *Fleet) ticking() (names []string) {
+	for l := range f.apart {
+		names = append(names, l.name)
+	}
+	for _, w := range f.crew {
+		if len(w.batch) > 0 {
+			names = append(names, w.batch[w.cursor.Load()].loop.name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Now returns the fleet's time, which [Tick.Due] is on. It is zero until Run is
+// called, and never goes back.
+func (f *Fleet) Now() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.now()
+}
+
+func (f *Fleet) now() time.Duration {
+	if f.ctx == nil {
+		return 0
+	}
+	now := f.cfg.Clock.Now() + f.offset
+	if now < f.latest { // waiting for the clock to regain its place could take hours
+		f.offset += f.latest - now
+		return f.latest
+	}
+	f.latest = now
+	return now
+}
+
+func (f *Fleet) close() {
+	if f.closed {
+		return
+	}
+	f.closed = true
+	f.queue = queue{}
+	f.books.loops, f.books.paused, f.books.demand = 0, 0, 0
+	for l := range f.waiters {
+		f.notifyDone(l)
+	}
+	for l := range f.apart {
+		l.halt()
+	}
+	for _, w := range f.crew {
+		for i := range w.batch {
+			w.batch[i].loop.halt()
+		}
+	}
+	f.disarmWatchdog()
+	f.idle.Broadcast()
+	if f.sleeping {
+		f.cfg.Clock.Wake()
+	}
+	f.settle()
+}
+
+// settle moves a closed fleet towards its end.
+func (f *Fleet) settle() {
+	if !f.closed || f.claimed > 0 {
+		return
+	}
+	closeOnce(f.quiet)
+	if f.goroutines == 0 {
+		closeOnce(f.ended)
+	}
+}
+
+// leave is the last act of each of the fleet's goroutines.
+func (f *Fleet) leave() {
+	f.goroutines--
+	if f.closed && !f.sleeping && f.ownClock != nil {
+		_ = f.ownClock.Close() // only a timer: nothing can be lost
+	}
+	f.settle()
+}
+
+func closeOnce(c chan struct{}) {
+	select {
+	case <-c:
+	default:
+		close(c)
+	}
+}
