@@ -1,0 +1,20 @@
+// Package capture records a loop's frames to a file and replays them.
+//
+// A [Recorder] is a [takt.Observer]. It copies each frame into a ring, and a
+// goroutine of its own writes the ring out, so a slow or full disk never holds
+// up the game:
+//
+//	recorder, err := capture.NewRecorder(file, capture.Config{Loop: cfg})
+//	if err != nil { ... }
+//	defer recorder.Close()
+//	cfg.Observers = append(cfg.Observers, recorder)
+//	loop, err := takt.New(cfg)
+//
+// A [Reader] opens the file again. [Reader.Rows] gives what was measured, and
+// [Reader.Replay] gives the same frames and ticks as the recorded run, with its
+// pauses, steps, scales and changes of rate. "takt report" turns the file into
+// statistics, plots and a trace.
+//
+// A recording is text, one line a frame, and docs/recording.md describes it. A
+// file cut off by a crash opens up to the cut.
+package capture

@@ -1,0 +1,78 @@
+package capture
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// The lines of a recording that are not rows.
+const (
+	versionPrefix = "# takt recording version "
+	version       = "1"
+	configPrefix  = "# config "
+	columnNames   = "frame,stamp,delta,ticks,dropped,tick_rate,frame_rate,scale,flags,ready,deadline,start,end,interval,update,draw,present,spin"
+	lostPrefix    = "# lost "
+	endLine       = "# end"
+)
+
+// storedConfig is the part of a takt.Config that is data. It is spelt out so
+// that renaming a field there cannot change the format.
+type storedConfig struct {
+	TickRate   takt.Rate     `json:"tick_rate,omitzero"`
+	FrameRate  takt.Rate     `json:"frame_rate,omitzero"`
+	Policy     takt.Policy   `json:"policy"`
+	Pacing     takt.Pacing   `json:"pacing"`
+	Wait       takt.Wait     `json:"wait"`
+	MaxBacklog time.Duration `json:"max_backlog,omitzero"`
+	MaxCatchUp float64       `json:"max_catch_up,omitzero"`
+	KeepJitter bool          `json:"keep_jitter,omitzero"`
+	SavedIndex int64         `json:"saved_tick,omitzero"`
+	SavedTime  time.Duration `json:"saved_time,omitzero"`
+
+	Divisor         int           `json:"vblank_divisor,omitzero"`
+	Offset          time.Duration `json:"vblank_offset,omitzero"`
+	LateStart       bool          `json:"vblank_late_start,omitzero"`
+	AutoDivisor     bool          `json:"vblank_auto_divisor,omitzero"`
+	VariableRefresh takt.Rate     `json:"variable_refresh,omitzero"`
+	UnfocusedRate   takt.Rate     `json:"unfocused_frame_rate,omitzero"`
+	UnfocusedPause  bool          `json:"unfocused_pause,omitzero"`
+
+	Destiny     bool `json:"destiny,omitzero"`
+	DestinyPump bool `json:"destiny_pump,omitzero"`
+	XNA         bool `json:"xna,omitzero"`
+}
+
+func encodeHeader(c takt.Config) ([]byte, error) {
+	config, err := json.Marshal(storedConfig{
+		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
+		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter,
+		SavedIndex: c.SavedTick.Index, SavedTime: c.SavedTick.Time,
+		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset, LateStart: c.Vblank.LateStart,
+		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
+		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
+		Destiny: c.Quirks.Destiny, DestinyPump: c.Quirks.DestinyPump, XNA: c.Quirks.XNA,
+	})
+	return []byte(versionPrefix + version + "\n" + configPrefix + string(config) + "\n" + columnNames + "\n"), err
+}
+
+func decodeConfig(text []byte) (takt.Config, error) {
+	var s storedConfig
+	if err := json.Unmarshal(text, &s); err != nil {
+		return takt.Config{}, err
+	}
+	c := takt.Config{
+		TickRate: s.TickRate, FrameRate: s.FrameRate, Policy: s.Policy, Pacing: s.Pacing, Wait: s.Wait,
+		MaxBacklog: s.MaxBacklog, MaxCatchUp: s.MaxCatchUp, KeepJitter: s.KeepJitter,
+		SavedTick: takt.Tick{Index: s.SavedIndex, Time: s.SavedTime},
+		Vblank: takt.VblankConfig{
+			Divisor: s.Divisor, Offset: s.Offset, LateStart: s.LateStart,
+			AutoDivisor: s.AutoDivisor, VariableRefresh: s.VariableRefresh,
+		},
+		Unfocused: takt.UnfocusedConfig{FrameRate: s.UnfocusedRate, Pause: s.UnfocusedPause},
+	}
+	c.Quirks.Destiny, c.Quirks.DestinyPump, c.Quirks.XNA = s.Destiny, s.DestinyPump, s.XNA
+	_, err := takt.NewStepper(c)
+	return c, err
+}

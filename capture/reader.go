@@ -1,0 +1,160 @@
+package capture
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"strconv"
+
+	"github.com/takt/takt"
+)
+
+const maxLineBytes = 64 << 10
+
+// Reader reads a recording once, in fixed memory. Range over [Reader.Rows] or
+// [Reader.Replay], then check [Reader.Err].
+type Reader struct {
+	in     *bufio.Reader
+	line   int
+	codec  codec
+	config takt.Config
+
+	lost      int64
+	done      bool
+	truncated bool
+	err       error
+}
+
+// NewReader reads the head of a recording. It refuses any other file, and a
+// recording in a newer version of the format.
+func NewReader(in io.Reader) (*Reader, error) {
+	r := &Reader{in: bufio.NewReaderSize(in, maxLineBytes)}
+	first, whole := r.nextLine()
+	found, ok := bytes.CutPrefix(bytes.TrimPrefix(first, []byte("\ufeff")), []byte(versionPrefix))
+	switch number, err := strconv.Atoi(string(found)); {
+	case r.err != nil:
+	case !ok || err != nil || number < 1 || !whole:
+		r.fail(fmt.Errorf("not a takt recording: it starts with %.40q; want %q", first, versionPrefix+version))
+	case string(found) != version:
+		r.fail(fmt.Errorf("the recording is of version %d, and this takt reads up to version %s: use a newer takt", number, version))
+	default:
+		r.readHead()
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return r, nil
+}
+
+func (r *Reader) readHead() {
+	config, ok := r.expect(configPrefix)
+	if !ok {
+		return
+	}
+	var err error
+	if r.config, err = decodeConfig(config); err != nil {
+		r.fail(fmt.Errorf("bad config: %w", err))
+	} else if extra, _ := r.expect(columnNames); len(extra) > 0 {
+		r.fail(fmt.Errorf("unknown columns %.40q", extra))
+	}
+}
+
+// expect returns the rest of the next line, which must start with prefix.
+func (r *Reader) expect(prefix string) ([]byte, bool) {
+	line, whole := r.nextLine()
+	rest, ok := bytes.CutPrefix(line, []byte(prefix))
+	if !whole {
+		r.fail(errors.New("the recording is cut off before its first frame"))
+	} else if !ok {
+		r.fail(fmt.Errorf("the line starts with %.40q; want %q", line, prefix))
+	}
+	return rest, r.err == nil
+}
+
+// nextLine reports false at an error, and at a line with no end, which is cut short.
+func (r *Reader) nextLine() (line []byte, whole bool) {
+	r.line++
+	line, err := r.in.ReadSlice('\n')
+	switch {
+	case errors.Is(err, bufio.ErrBufferFull) && r.line > 1 && line[len(line)-1] == 0:
+		// A crash can leave zeros where the last blocks should be.
+	case errors.Is(err, bufio.ErrBufferFull):
+		r.fail(fmt.Errorf("longer than the limit of %d bytes", maxLineBytes))
+	case err != nil && !errors.Is(err, io.EOF):
+		r.fail(err)
+	}
+	return bytes.TrimRight(line, "\r\n"), err == nil
+}
+
+func (r *Reader) fail(cause error) {
+	if r.done = true; r.err == nil {
+		r.err = fmt.Errorf("capture: line %d: %w", r.line, cause)
+	}
+}
+
+// Config returns the config of the recorded loop, without its clock, display
+// and observers.
+func (r *Reader) Config() takt.Config { return r.config }
+
+// Rows yields the recorded frames in order. Where frames were lost, Index jumps.
+func (r *Reader) Rows() iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		var row Row
+		for r.next(&row) && yield(row) {
+		}
+	}
+}
+
+func (r *Reader) next(row *Row) bool {
+	for !r.done {
+		line, whole := r.nextLine()
+		count, isLost := bytes.CutPrefix(line, []byte(lostPrefix))
+		switch {
+		case string(line) == endLine:
+			r.finish()
+		case !whole:
+			r.done, r.truncated = true, r.err == nil
+		case isLost:
+			r.addLost(count)
+		default:
+			err := r.codec.decode(line, row)
+			if err == nil {
+				return true
+			}
+			r.fail(err)
+		}
+	}
+	return false
+}
+
+// finish refuses what follows the end, such as a second recording, rather than ignore it.
+func (r *Reader) finish() {
+	r.done = true
+	if line, _ := r.nextLine(); len(line) > 0 {
+		r.fail(errors.New("the file goes on after the end of the recording"))
+	}
+}
+
+func (r *Reader) addLost(text []byte) {
+	count, err := strconv.ParseInt(string(text), 10, 64)
+	if err != nil || count < 1 || count > math.MaxInt64-r.lost {
+		r.fail(fmt.Errorf("the count of lost frames is %.40q; want 1 or more", text))
+		return
+	}
+	r.lost += count
+}
+
+// Err returns what stopped Rows or Replay, or nil at the end of the file, even
+// of one that is [Reader.Truncated].
+func (r *Reader) Err() error { return r.err }
+
+// Lost returns how many frames the recorder marked as lost in the part read so far.
+func (r *Reader) Lost() int64 { return r.lost }
+
+// Truncated reports whether reading came to the end of a recording that was never
+// closed, as after a crash or a full disk. Every whole row before the cut is read.
+func (r *Reader) Truncated() bool { return r.truncated }

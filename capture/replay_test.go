@@ -1,0 +1,168 @@
+package capture
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+	"pgregory.net/rapid"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line, parsed later, can still override it
+	if slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "-test.fuzz") }) {
+		os.Exit(m.Run()) // the fuzzer leaves a goroutine of its own
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// failer is what a testing.T and a rapid.T have in common.
+type failer interface {
+	Helper()
+	Fatal(...any)
+}
+
+func must(t failer, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+type observed struct {
+	frame  takt.Frame
+	timing takt.Timing
+}
+
+type witness []observed
+
+func (w *witness) Observe(f takt.Frame, t takt.Timing) { *w = append(*w, observed{f, t}) }
+
+func drawRate(t *rapid.T, label string) takt.Rate {
+	return rapid.SampledFrom([]takt.Rate{
+		takt.Hz(30), takt.Hz(60), takt.Hz(144), takt.Hz(1000), takt.Ratio(60000, 1001), takt.Every(33366 * time.Microsecond),
+	}).Draw(t, label)
+}
+
+func drawDuration(t *rapid.T, label string, least, most time.Duration) time.Duration {
+	return time.Duration(rapid.Int64Range(int64(least), int64(most)).Draw(t, label))
+}
+
+func drawConfig(t *rapid.T) takt.Config {
+	cfg := takt.Config{
+		TickRate:   drawRate(t, "tick rate"),
+		Policy:     rapid.SampledFrom([]takt.Policy{takt.CatchUp, takt.Queue, takt.OnePerFrame, takt.Variable}).Draw(t, "policy"),
+		Pacing:     rapid.SampledFrom([]takt.Pacing{takt.PaceCapped, takt.PaceServer, takt.PaceUncapped}).Draw(t, "pacing"),
+		MaxBacklog: rapid.SampledFrom([]time.Duration{0, 40 * time.Millisecond, takt.NoBacklogLimit}).Draw(t, "backlog"),
+		MaxCatchUp: rapid.SampledFrom([]float64{0, 1.25}).Draw(t, "catch-up"),
+		KeepJitter: rapid.Bool().Draw(t, "keep jitter"),
+		SavedTick:  rapid.SampledFrom([]takt.Tick{{}, {Index: 900}, {Index: 900, Time: time.Hour}}).Draw(t, "saved"),
+		Unfocused:  takt.UnfocusedConfig{Pause: rapid.Bool().Draw(t, "pause unfocused")},
+	}
+	if rapid.Bool().Draw(t, "own frame rate") {
+		cfg.FrameRate = drawRate(t, "frame rate")
+	}
+	preset := rapid.IntRange(0, 3).Draw(t, "preset")
+	cfg.Quirks.Destiny, cfg.Quirks.XNA, cfg.Quirks.ForceOneTick = preset == 2, preset == 3, new(atomic.Bool)
+	return cfg
+}
+
+// drawControl returns one use of a control.
+func drawControl(t *rapid.T, loop *takt.Loop, forceOne *atomic.Bool) func() {
+	rate, count, on := drawRate(t, "rate"), rapid.IntRange(1, 5).Draw(t, "count"), rapid.Bool().Draw(t, "on")
+	scale, over := rapid.Float64Range(0, 8).Draw(t, "scale"), drawDuration(t, "ramp", 0, 300*time.Millisecond)
+	controls := []func(){
+		loop.Pause, loop.Resume, loop.Reset,
+		func() { must(t, loop.Step(count)) },
+		func() { must(t, loop.Sprint(count)) },
+		func() { must(t, loop.SetScale(scale)) },
+		func() { must(t, loop.RampScale("slow motion", scale, over)) },
+		func() { must(t, loop.SetTickRate(rate)) },
+		func() { must(t, loop.SetFrameRate(rate)) },
+		func() { loop.SetFocused(on) },
+		func() { forceOne.Store(on) },
+	}
+	return controls[rapid.IntRange(0, len(controls)-1).Draw(t, "control")]
+}
+
+func TestReplayGivesTheSameFrames(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sim := clock.NewSim(clock.SimConfig{
+			Start: drawDuration(t, "start", -time.Hour, time.Hour), Jitter: drawDuration(t, "jitter", 0, 5*time.Millisecond),
+			Resolution: rapid.SampledFrom([]time.Duration{0, 15600 * time.Microsecond}).Draw(t, "resolution"),
+		})
+		for range rapid.IntRange(0, 4).Draw(t, "faults") {
+			sim.Stall(drawDuration(t, "stall at", 0, 2*time.Second), drawDuration(t, "stall", 0, time.Second))
+			sim.Jump(drawDuration(t, "jump at", 0, 2*time.Second), drawDuration(t, "jump", -time.Second, time.Second))
+		}
+		cfg := drawConfig(t)
+		var file bytes.Buffer
+		var live witness
+		recorder, err := NewRecorder(&file, Config{Loop: cfg, Buffer: 16, Lossless: true})
+		must(t, err)
+		defer func() { _ = recorder.Close() }()
+		cfg.Clock, cfg.Observers = sim, []takt.Observer{recorder, &live}
+		loop, err := takt.New(cfg)
+		must(t, err)
+		for range rapid.IntRange(0, 30).Draw(t, "controls") {
+			sim.At(drawDuration(t, "at", 0, 2*time.Second), drawControl(t, loop, cfg.Quirks.ForceOneTick))
+		}
+		costs := rapid.SliceOfN(rapid.Int64Range(0, 30e6), 1, 9).Draw(t, "costs")
+		for range 2 { // ranging again re-anchors
+			for frame := range loop.Frames(t.Context()) {
+				if sim.Advance(time.Duration(costs[int(frame.Index)%len(costs)])); frame.Index%100 == 0 {
+					break
+				}
+			}
+			sim.Advance(time.Second)
+		}
+		must(t, recorder.Close())
+		checkReplay(t, file.Bytes(), live)
+	})
+}
+
+// A Stepper sees stamps that a Loop never gives it, such as a short step back.
+func TestReplayOfAStepper(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cfg := drawConfig(t)
+		var file bytes.Buffer
+		var live witness
+		recorder, err := NewRecorder(&file, Config{Loop: cfg})
+		must(t, err)
+		stepper, err := takt.NewStepper(cfg)
+		must(t, err)
+		var now time.Duration
+		recorder.Observe(stepper.Advance(now), takt.Timing{})
+		for _, step := range rapid.SliceOfN(rapid.Int64Range(-400e6, 400e6), 1, 50).Draw(t, "steps") {
+			now += time.Duration(step)
+			frame := stepper.Advance(now)
+			recorder.Observe(frame, takt.Timing{})
+			live.Observe(frame, takt.Timing{})
+		}
+		must(t, recorder.Close())
+		checkReplay(t, file.Bytes(), live)
+	})
+}
+
+func checkReplay(t *rapid.T, recording []byte, live witness) {
+	reader, err := NewReader(bytes.NewReader(recording))
+	must(t, err)
+	for frame, timing := range reader.Replay() {
+		if got := (observed{frame, timing}); got != live[0] {
+			t.Fatalf("replayed %+v\nrecorded %+v", got, live[0])
+		}
+		live = live[1:]
+	}
+	if reader.Err() != nil || reader.Truncated() || len(live) > 0 {
+		t.Fatalf("%d frames not replayed; error %v, truncated %v", len(live), reader.Err(), reader.Truncated())
+	}
+}

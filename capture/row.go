@@ -1,0 +1,169 @@
+package capture
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// Row is what a recording holds of one frame. Its fields mean what those of
+// [takt.Frame] do.
+type Row struct {
+	Index        int64
+	Stamp, Delta time.Duration
+	TickCount    int
+	DroppedTicks int64
+
+	TickRate, FrameRate   takt.Rate
+	Scale                 float64
+	Paused, Forced, Reset bool
+
+	runningSlowly, skipDraw, forcedOne bool
+
+	// Timing is how the frame really went.
+	Timing takt.Timing
+}
+
+func (r *Row) set(f *takt.Frame, t *takt.Timing) {
+	r.Index, r.Stamp, r.Delta, r.TickCount, r.DroppedTicks = f.Index, f.Stamp, f.Delta, f.TickCount, f.DroppedTicks
+	r.TickRate, r.FrameRate, r.Scale = f.TickRate, f.FrameRate, f.Scale
+	r.Paused, r.Forced, r.Reset = f.Paused, f.Forced, f.Reset
+	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, f.Quirks.ForcedOne
+	r.Timing = *t
+}
+
+// flagLetters spells the flags, in the order that flags gives them.
+const flagLetters = "dpfrsko"
+
+func (r *Row) flags() [len(flagLetters)]*bool {
+	return [...]*bool{&r.Timing.Drawn, &r.Paused, &r.Forced, &r.Reset, &r.runningSlowly, &r.skipDraw, &r.forcedOne}
+}
+
+// timings gives the columns after the flags, in order.
+func (r *Row) timings() [9]*time.Duration {
+	t := &r.Timing
+	return [...]*time.Duration{&t.Ready, &t.Deadline, &t.Start, &t.End, &t.Interval, &t.Update, &t.Draw, &t.Present, &t.Spin}
+}
+
+// rateText remembers the spelling of a rate, which seldom changes between rows.
+type rateText struct {
+	rate takt.Rate
+	text string
+}
+
+func (c *rateText) spell(rate takt.Rate) string {
+	if rate != c.rate || c.text == "" {
+		c.rate, c.text = rate, rate.String()
+	}
+	return c.text
+}
+
+func (c *rateText) parse(text []byte) (takt.Rate, bool) {
+	if string(text) != c.text || c.text == "" {
+		rate, err := takt.ParseRate(string(text))
+		if err != nil {
+			return rate, false
+		}
+		c.rate, c.text = rate, string(text)
+	}
+	return c.rate, true
+}
+
+// codec turns rows into lines and back.
+type codec struct{ tickRate, frameRate rateText }
+
+func (c *codec) encode(line []byte, r *Row) []byte {
+	for _, n := range [...]int64{r.Index, int64(r.Stamp), int64(r.Delta), int64(r.TickCount), r.DroppedTicks} {
+		line = append(strconv.AppendInt(line, n, 10), ',')
+	}
+	line = append(append(line, c.tickRate.spell(r.TickRate)...), ',')
+	line = append(append(line, c.frameRate.spell(r.FrameRate)...), ',')
+	line = append(strconv.AppendFloat(line, r.Scale, 'g', -1, 64), ',')
+	for i, flag := range r.flags() {
+		if *flag {
+			line = append(line, flagLetters[i])
+		}
+	}
+	for _, d := range r.timings() {
+		line = strconv.AppendInt(append(line, ','), int64(*d), 10)
+	}
+	return append(line, '\n')
+}
+
+func (c *codec) decode(line []byte, r *Row) error {
+	if got, want := bytes.Count(line, []byte(","))+1, strings.Count(columnNames, ",")+1; got != want {
+		return fmt.Errorf("the row has %d cells; want %d", got, want)
+	}
+	in := cells{rest: line}
+	*r = Row{
+		Index:        in.integer(1, math.MaxInt64),
+		Stamp:        time.Duration(in.integer(math.MinInt64, math.MaxInt64)),
+		Delta:        time.Duration(in.integer(0, math.MaxInt64)),
+		TickCount:    int(in.integer(0, math.MaxInt32)),
+		DroppedTicks: in.integer(0, math.MaxInt64),
+		TickRate:     in.rate(&c.tickRate),
+		FrameRate:    in.rate(&c.frameRate),
+		Scale:        in.scale(),
+	}
+	flags := r.flags()
+	for _, letter := range in.next() {
+		if i := strings.IndexByte(flagLetters, letter); i >= 0 {
+			*flags[i] = true
+		} else {
+			in.reject("letters of " + flagLetters)
+		}
+	}
+	// A clock that goes back can make any of these negative.
+	for _, d := range r.timings() {
+		*d = time.Duration(in.integer(math.MinInt64, math.MaxInt64))
+	}
+	return in.err
+}
+
+// cells reads a line from left to right, and keeps its first fault.
+type cells struct {
+	rest, cell []byte
+	taken      int
+	err        error
+}
+
+func (c *cells) next() []byte {
+	c.cell, c.rest, _ = bytes.Cut(c.rest, []byte(","))
+	c.taken++
+	return c.cell
+}
+
+func (c *cells) reject(want string) {
+	if c.err == nil {
+		c.err = fmt.Errorf("%s is %.40q; want %s", strings.Split(columnNames, ",")[c.taken-1], c.cell, want)
+	}
+}
+
+func (c *cells) integer(least, most int64) int64 {
+	n, err := strconv.ParseInt(string(c.next()), 10, 64)
+	if err != nil || n < least || n > most {
+		c.reject(fmt.Sprintf("a whole number from %d to %d", least, most))
+	}
+	return n
+}
+
+func (c *cells) rate(known *rateText) takt.Rate {
+	rate, ok := known.parse(c.next())
+	if !ok {
+		c.reject("a rate such as 60Hz")
+	}
+	return rate
+}
+
+func (c *cells) scale() float64 {
+	scale, err := strconv.ParseFloat(string(c.next()), 64)
+	if err != nil || !(scale >= 0 && scale <= math.MaxFloat64) {
+		c.reject("a number, 0 or more")
+	}
+	return scale
+}

@@ -1,0 +1,85 @@
+package capture
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+)
+
+const batchBytes = 64 << 10
+
+// writer is the recorder's goroutine.
+type writer struct {
+	*Recorder
+	out     io.Writer
+	codec   codec
+	batch   []byte
+	rowEnds []int // where in batch each row ends, to count those that a failed write loses
+}
+
+func (r *Recorder) run(out io.Writer, header []byte) {
+	defer close(r.stopped)
+	w := writer{Recorder: r, out: out, batch: header}
+	w.flush()
+	ticker := time.NewTicker(flushEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-r.filling:
+		case <-r.stop:
+			w.drain()
+			w.markLost(r.unmarked.Swap(0))
+			w.batch = append(w.batch, endLine+"\n"...)
+			w.flush()
+			return
+		}
+		w.drain()
+	}
+}
+
+// drain empties the ring. It goes on doing so after a failure, so that a
+// lossless loop is not left waiting.
+func (w *writer) drain() {
+	for next := w.read.Load(); next != w.written.Load(); next++ {
+		s := &w.ring[next%uint64(len(w.ring))]
+		w.markLost(s.lostBefore)
+		w.batch = w.codec.encode(w.batch, &s.row)
+		w.rowEnds = append(w.rowEnds, len(w.batch))
+		w.read.Store(next + 1)
+		if len(w.batch) >= batchBytes {
+			signal(w.drained)
+			w.flush()
+		}
+	}
+	signal(w.drained)
+	w.flush()
+}
+
+func (w *writer) markLost(count int64) {
+	if count > 0 {
+		w.batch = append(strconv.AppendInt(append(w.batch, lostPrefix...), count, 10), '\n')
+	}
+}
+
+// flush writes nothing after a failure: the file may end in half a row, which
+// is readable only as its last.
+func (w *writer) flush() {
+	written := 0
+	if len(w.batch) > 0 && w.Err() == nil {
+		var err error
+		if written, err = w.out.Write(w.batch); err == nil && written < len(w.batch) {
+			err = io.ErrShortWrite
+		}
+		if err != nil {
+			w.failure.Store(new(fmt.Errorf("capture: recording stopped: %w", err)))
+		}
+	}
+	for _, end := range w.rowEnds {
+		if end > written {
+			w.lost.Add(1)
+		}
+	}
+	w.batch, w.rowEnds = w.batch[:0], w.rowEnds[:0]
+}
