@@ -92,7 +92,7 @@ func (r *Reader) nextLine() (line []byte, whole bool) {
 
 func (r *Reader) fail(cause error) {
 	if r.done = true; r.err == nil {
-		r.err = fmt.Errorf("capture: line %d: %w", r.line, cause)
+		r.err = fmt.Errorf("capture: %w", fmt.Errorf("line %d: %w", r.line, cause)) // unwraps to a message without the prefix
 	}
 }
 
@@ -104,7 +104,10 @@ func (r *Reader) Config() takt.Config { return r.config }
 func (r *Reader) Rows() iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		var row Row
-		for r.next(&row) && yield(row) {
+		for r.next(&row) {
+			if !yield(row) {
+				return
+			}
 		}
 	}
 }

@@ -26,6 +26,9 @@ func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 				return
 			}
 		}
+		if err == nil && r.lost > 0 {
+			err = fmt.Errorf("cannot replay further: the last %d frames were lost", r.lost)
+		}
 		if err != nil {
 			r.fail(err)
 		}

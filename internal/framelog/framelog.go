@@ -34,6 +34,7 @@ const (
 	PresentMon Format = "presentmon"
 	MangoHud   Format = "mangohud"
 	List       Format = "list"
+	Recording  Format = "takt"
 )
 
 // Log is the content of one file.
@@ -58,20 +59,6 @@ type Stream struct {
 	AnimationErrorMs []float32 // NaN where unknown
 
 	Loop *Loop // nil unless the log is a takt recording
-}
-
-// Loop is what a recording knows beyond frame times.
-type Loop struct {
-	Parts               []Parts // parallel to Times
-	Ticks, DroppedTicks int64
-	LostFrames          int64
-	Work, Budget        time.Duration // summed over the frames that had a budget
-}
-
-// Parts divides a frame time, in this order. What they leave over was waiting.
-type Parts struct {
-	Update, Draw, Present time.Duration
-	Ticks, DroppedTicks   int32 // saturating; the sums in Loop are exact
 }
 
 var errTooLong = errors.New("the frame times add up to more than 100 years")
@@ -118,7 +105,15 @@ func (l *Log) Select(process string) ([]*Stream, error) {
 // Read reads a log of any format. Errors and warnings start with name, and
 // with the line where there is one.
 func Read(name string, r io.Reader) (*Log, error) {
-	log, err := readText(name, bufio.NewReader(r))
+	decoded, err := decode(bufio.NewReader(r))
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	text := bufio.NewReader(decoded)
+	if isRecording(text) {
+		return readRecording(name, text)
+	}
+	log, err := readTable(newLines(name, text))
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ func FuzzRead(f *testing.F) {
 			f.Add(form(text))
 		}
 	}
+	f.Add(recordingHead + twoRows)
 	f.Fuzz(func(t *testing.T, text string) {
 		log, err := Read("log", strings.NewReader(text))
 		if err != nil {

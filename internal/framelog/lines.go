@@ -25,15 +25,11 @@ type lines struct {
 	err    error
 }
 
-func newLines(name string, r *bufio.Reader) (*lines, error) {
-	text, err := decode(r)
-	if err != nil {
-		return nil, fileError(name, err)
-	}
+func newLines(name string, text io.Reader) *lines {
 	l := &lines{name: name, scanner: bufio.NewScanner(text), limit: maxLines}
 	l.scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
 	l.scanner.Split(l.split)
-	return l, nil
+	return l
 }
 
 // decode returns r as UTF-8 without a byte-order mark.

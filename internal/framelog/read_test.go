@@ -1,7 +1,6 @@
 package framelog
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"slices"
@@ -174,10 +173,7 @@ func TestEndlessInputIsRefused(t *testing.T) {
 		{endless("16\n"), "line 5001: over the limit of 5000 lines"},
 		{endless("\n"), "line 5001: over the limit of 5000 lines"},
 	} {
-		in, err := newLines("log", bufio.NewReader(c.r))
-		if err != nil {
-			t.Fatal(err)
-		}
+		in := newLines("log", c.r)
 		in.limit = 5000
 		if _, err := readTable(in); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %s", c.r, err, c.want)

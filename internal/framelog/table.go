@@ -1,7 +1,6 @@
 package framelog
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -35,14 +34,6 @@ func (t *tally) add(line int) {
 	if t.count++; t.count == 1 {
 		t.firstLine = line
 	}
-}
-
-func readText(name string, r *bufio.Reader) (*Log, error) {
-	in, err := newLines(name, r)
-	if err != nil {
-		return nil, err
-	}
-	return readTable(in)
 }
 
 func readTable(in *lines) (*Log, error) {

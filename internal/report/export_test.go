@@ -78,6 +78,7 @@ func TestProcessNamesStayText(t *testing.T) {
 	path := tempFile(t, "log.csv", "Application,SwapChainAddress,FrameTime\n"+name+",a,5\n"+name+","+name+",5\n")
 	for output, c := range map[string]struct{ got, want string }{
 		"table": {mustRun(t, path, "--max-p99=1s"), `=1+1;@x<script>\x1b[2J\u202e`},
+		"JSON":  {mustRun(t, path, "--json"), `\u001b[2J\u202e`},
 		"page":  {exported(t, "--html", path, "--max-p99=1s"), `&lt;script&gt;\x1b[2J`},
 		"CSV":   {exported(t, "--csv", path), "\n'=1+1;'@x<script>"},
 		"trace": {exported(t, "--trace", path), `\u003cscript\u003e`},

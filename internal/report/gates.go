@@ -130,7 +130,7 @@ func (g gate) obstacle(s *summary) string {
 	case s.Seconds == 0:
 		return "every frame time is zero"
 	case s.Ticks.known():
-		return "the recorded loop had no frame budget"
+		return "the recording has no timings"
 	}
 	return "only a takt recording has " + g.row.label
 }

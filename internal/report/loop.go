@@ -49,7 +49,7 @@ func (s *summary) addLoop() {
 		Ticks: figure(loop.Ticks), DroppedTicks: figure(loop.DroppedTicks), LostFrames: figure(loop.LostFrames),
 		UpdateP99: p99(func(p framelog.Parts) time.Duration { return p.Update }),
 		DrawP99:   p99(func(p framelog.Parts) time.Duration { return p.Draw }),
-		Headroom:  1 - figure(loop.Work)/figure(loop.Budget),
+		Headroom:  figure(loop.Headroom),
 	}
 	for i, frame := range s.Worst {
 		longest := phase{length: -1}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/json"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -200,15 +199,4 @@ func (s *summary) title() string {
 		return printable(s.File)
 	}
 	return printable(s.File) + ": " + s.name()
-}
-
-func (r *result) writeJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
-		Version  int        `json:"version"`
-		Streams  []*summary `json:"streams"`
-		Gates    []check    `json:"gates"`
-		Warnings []string   `json:"warnings"`
-	}{1, r.streams, append([]check{}, r.checks...), append([]string{}, r.warnings...)})
 }

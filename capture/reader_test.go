@@ -1,0 +1,133 @@
+package capture
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// version1 is a recording that every later takt must open. Never regenerate it.
+func version1(t testing.TB) string {
+	data, err := os.ReadFile("testdata/version1.takt")
+	must(t, err)
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func TestVersion1StillReplays(t *testing.T) {
+	reader, err := NewReader(strings.NewReader(version1(t)))
+	must(t, err)
+	var counts []int
+	var last takt.Frame
+	for frame := range reader.Replay() {
+		counts, last = append(counts, frame.TickCount), frame
+	}
+	must(t, reader.Err())
+	// A stall, a pause with a step, half speed, a sprint, a reset and a change of rate.
+	if want := []int{2, 2, 10, 2, 0, 3, 0, 1, 1, 1, 1, 0, 2, 1, 2, 1}; !slices.Equal(counts, want) {
+		t.Errorf("ticks are %v, want %v", counts, want)
+	}
+	if last.LastTick != 1029 || last.GameTime != 10_316_733_334 || reader.Truncated() {
+		t.Errorf("ends on tick %d at %v, truncated %v", last.LastTick, last.GameTime, reader.Truncated())
+	}
+}
+
+func TestVersion1StillReads(t *testing.T) {
+	reader, err := NewReader(strings.NewReader(version1(t)))
+	must(t, err)
+	rows, us := slices.Collect(reader.Rows()), time.Microsecond
+	must(t, reader.Err())
+	want := Row{
+		Index: 6, Stamp: 400_000 * us, Delta: 20_000 * us, TickCount: 3,
+		TickRate: takt.Hz(100), FrameRate: takt.Hz(50), Scale: 1, Paused: true, Forced: true,
+		Timing: takt.Timing{
+			Ready: 386_040 * us, Deadline: 400_000 * us, Start: 400_040 * us, End: 409_040 * us, Interval: 20_000 * us,
+			Update: 3000 * us, Draw: 4000 * us, Present: 2000 * us, Drawn: true,
+		},
+	}
+	if len(rows) != 16 || rows[5] != want || rows[2].DroppedTicks != 20 {
+		t.Errorf("got %+v\nwant 16 rows, the sixth %+v", rows, want)
+	}
+}
+
+func TestOpensUpToAnyCut(t *testing.T) {
+	const headLines = 3
+	whole := version1(t)
+	for cut := range len(whole) - 1 {
+		rows := strings.Count(whole[:cut], "\n") - headLines
+		if rows < 0 {
+			if _, err := NewReader(strings.NewReader(whole[:cut])); err == nil {
+				t.Fatalf("cut at %d: half a head was accepted", cut)
+			}
+			continue
+		}
+		for _, zeros := range []int{0, 100, 2 * maxLineBytes} {
+			if got, reader := indexes(t, append([]byte(whole[:cut]), make([]byte, zeros)...)); len(got) != rows || !reader.Truncated() {
+				t.Fatalf("cut at %d before %d zeros: %d rows, truncated %v; want %d", cut, zeros, len(got), reader.Truncated(), rows)
+			}
+		}
+	}
+}
+
+func replayAll(text string) error {
+	reader, err := NewReader(strings.NewReader(text))
+	if err != nil {
+		return err
+	}
+	for range reader.Replay() {
+		continue
+	}
+	return reader.Err()
+}
+
+func TestBadRecordings(t *testing.T) {
+	for _, c := range []struct{ from, to, want string }{
+		{"version 1", "version 2", "line 1: the recording is of version 2, and this takt reads up to version 1"},
+		{"# takt", "fps,", "line 1: not a takt recording"},
+		{"# config", "config", "line 2: the line starts with"},
+		{`"catch-up"`, `"fast"`, `line 2: bad config: takt: Policy is "fast"`},
+		{`"saved_tick":1000`, `"saved_tick":-1`, "line 2: bad config: takt: SavedTick.Index is -1"},
+		{",spin", ",spin,more", "line 3: unknown columns"},
+		{"\n2,40000000,", "\n2,", "line 5: the row has 17 cells; want 18"},
+		{"\n2,40000000,20000000", "\n2,40000000,-2", `line 5: delta is "-2"; want a whole number from 0`},
+		{"100Hz,50Hz,1,d,0,", "0Hz,50Hz,1,d,0,", `line 4: tick_rate is "0Hz"`},
+		{",0.5,", ",NaN,", `line 11: scale is "NaN"`},
+		{",dpf,", ",dpz,", `line 9: flags is "dpz"`},
+		{"# end", "# lost some", "line 20: the count of lost frames"},
+		{"# end\n", "# end\n# takt recording version 1\n", "line 21: the file goes on after the end"},
+		{"# end", strings.Repeat("x", 2*maxLineBytes), "line 20: longer than the limit"},
+		{"\n4,360000000,", "\n# lost 2\n6,360000000,", "line 8: cannot replay further: frame 4 is missing"},
+		{"# end", "# lost 2\n# end", "the last 2 frames were lost"},
+		{`"catch-up"`, `"queue"`, "line 4: frame 1 replays with 1 ticks and 0 dropped, but had 2 and 0"},
+	} {
+		if err := replayAll(strings.Replace(version1(t), c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %s", c.from, err, c.want)
+		}
+	}
+}
+
+// Whatever is read must be written back to the same row, and replay must not panic.
+func FuzzReader(f *testing.F) {
+	f.Add(version1(f))
+	f.Add(strings.Replace(version1(f), `"saved_tick":1000`, `"destiny":true,"max_catch_up":1.5`, 1))
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := replayAll(text); err != nil && !strings.HasPrefix(err.Error(), "capture: line ") {
+			t.Fatalf("unfit message %q", err)
+		}
+		reader, err := NewReader(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		for row := range reader.Rows() {
+			var again Row
+			line := new(codec).encode(nil, &row)
+			if err := new(codec).decode(bytes.TrimSpace(line), &again); err != nil || again != row {
+				t.Fatalf("%+v came back as %+v, %v", row, again, err)
+			}
+		}
+	})
+}
