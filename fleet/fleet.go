@@ -182,7 +182,6 @@ func (f *Fleet) close() {
 			w.batch[i].loop.halt()
 		}
 	}
-	f.disarmWatchdog()
 	f.idle.Broadcast()
 	if f.sleeping {
 		f.cfg.Clock.Wake()
@@ -195,6 +194,7 @@ func (f *Fleet) settle() {
 	if !f.closed || f.claimed > 0 {
 		return
 	}
+	f.disarmWatchdog()
 	closeOnce(f.quiet)
 	if f.goroutines == 0 {
 		closeOnce(f.ended)

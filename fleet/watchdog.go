@@ -18,7 +18,7 @@ const maxSurge = 1024
 
 func (f *Fleet) armWatchdog(after time.Duration) {
 	d := &f.watchdog
-	if d.armed || f.simulated || f.closed {
+	if d.armed || f.simulated {
 		return
 	}
 	d.armed = true

@@ -118,16 +118,16 @@ func (w *worker) take(t *turn) {
 		w.tally.count(w.now - due)
 		t.ticks++
 		err := l.tick(Tick{tick, l, due})
-		w.now = max(w.now, f.cfg.Clock.Now()+w.offset)
-
-		if !t.slow && w.now-since > f.cfg.SlowTick {
-			t.slow = true
-			f.noteSlow(l, w.now-since)
-		}
 		if errors.Is(err, takt.ErrStop) {
 			l.Stop()
 		} else if err != nil {
 			f.fail(Incident{Kind: Failed, Loop: l, Err: err})
+		}
+
+		w.now = max(w.now, f.cfg.Clock.Now()+w.offset)
+		if !t.slow && w.now-since > f.cfg.SlowTick {
+			t.slow = true
+			f.noteSlow(l, w.now-since)
 		}
 	}
 	t.took = w.now - began

@@ -1,0 +1,43 @@
+package taktprom
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/takt/takt/fleet"
+)
+
+// NewFleetCollector returns a collector of the takt_fleet_* metrics, labelled
+// fleet="name". A scrape takes the same time however many loops there are.
+func NewFleetCollector(name string, f *fleet.Fleet) prometheus.Collector {
+	about := subject{"fleet", name}
+	if f == nil {
+		return refusal(about)
+	}
+	return collector{about, func(s scrape) { collectFleet(s, f.Stats()) }}
+}
+
+func collectFleet(s scrape, stats fleet.Stats) {
+	s.gauge("load", "Share of the workers' time that the loops ask for; above 1 under overload.", stats.Load)
+	s.gauge("max_load", "Load up to which loops are admitted.", stats.MaxLoad)
+	s.gauge("workers", "Loops that may tick at once, not counting slow ones.", float64(stats.Workers))
+	s.gauge("loops", "Loops added and not stopped.", float64(stats.Loops))
+	s.gauge("paused_loops", "Loops that are paused.", float64(stats.PausedLoops))
+	s.gauge("slow_loops", "Loops that are in a slow or blocked tick.", float64(stats.SlowLoops))
+
+	s.counter("ticks_total", "Ticks run.", float64(stats.Ticks))
+	s.counter("dropped_ticks_total", "Ticks given up at a backlog limit.", float64(stats.DroppedTicks))
+	s.counter("busy_seconds_total", "Time spent in ticks, summed over all loops.", stats.Busy.Seconds())
+	s.counter("refused_loops_total", "Loops that there was no room to admit.", float64(stats.Refused))
+
+	incidents := s.desc("incidents_total", "Ticks that were slow, failed or panicked.", "kind")
+	for kind, count := range stats.Incidents {
+		s.out <- prometheus.MustNewConstMetric(incidents, prometheus.CounterValue, float64(count), kind.String())
+	}
+
+	buckets := map[float64]uint64{}
+	for _, late := range stats.Lateness {
+		buckets[late.Within.Seconds()] = uint64(late.Ticks)
+	}
+	lateness := s.desc("tick_lateness_seconds", "How long after it was due each tick began.")
+	s.out <- prometheus.MustNewConstHistogram(lateness, uint64(stats.Ticks), stats.LateSeconds, buckets)
+}
