@@ -90,9 +90,7 @@ func (c Config) resolved() (Config, error) {
 	if c.MaxBacklog == 0 {
 		c.MaxBacklog = defaultBacklog
 	}
-	if c.Pacing == PaceServer {
-		c.KeepJitter, c.Wait = true, WaitEco
-	}
+	c.KeepJitter = c.KeepJitter || c.Pacing == PaceServer
 	return c, errors.Join(
 		c.TickRate.check("TickRate"),
 		frameRateErr,

@@ -12,19 +12,32 @@ import (
 // the calls that led to it, so a recording of frames can replay the controls too.
 type controls struct {
 	tickRate  Rate
-	frameRate Rate // zero while it follows the tick rate
-	scales    layers
+	frameRate Rate             // zero while it follows the tick rate
+	scales    *layers          // nil until one is set
+	unfocused *UnfocusedConfig // set by a Loop while it lacks the focus
 	sprint    int64
 	steps     int32
 	changed   bool // anything here is out of the ordinary, or may be
 	paused    bool
-	suspended bool // by a Loop without focus, apart from the user's own pause
 	reset     bool
 }
 
 const maxSteps = 1_000_000
 
-func (c *controls) effectiveFrameRate() Rate { return c.frameRate.or(c.tickRate) }
+func (c *controls) effectiveFrameRate() Rate {
+	if c.idling() {
+		return c.unfocused.FrameRate
+	}
+	return c.frameRate.or(c.tickRate)
+}
+
+// idling reports whether lack of focus is holding the frame rate down.
+func (c *controls) idling() bool {
+	return c.unfocused != nil && c.unfocused.FrameRate.Interval() > c.frameRate.or(c.tickRate).Interval()
+}
+
+// stopped keeps the user's pause apart from that of losing focus, so neither ends the other.
+func (c *controls) stopped() bool { return c.paused || c.unfocused != nil && c.unfocused.Pause }
 
 // Pause stops game time. Frames go on, and so does the UI clock.
 func (s *Stepper) Pause() { s.controls.paused, s.controls.changed = true, true }
@@ -64,7 +77,9 @@ func (s *Stepper) SetScale(scale float64) error { return s.RampScale("", scale, 
 // and network steering need not know of each other. Each starts at 1, and at
 // most 16 can be away from 1 at a time.
 func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
-	s.controls.changed = true
+	if s.controls.changed = true; s.controls.scales == nil {
+		s.controls.scales = new(layers)
+	}
 	return s.controls.scales.set(name, to, over)
 }
 
@@ -102,8 +117,12 @@ func (s *Stepper) Reset() { s.controls.reset, s.controls.changed = true, true }
 // frame's real time counts.
 func (s *Stepper) applyControls(f *Frame) time.Duration {
 	c := &s.controls
-	elapsed := f.Delta
-	if frameRate := c.effectiveFrameRate(); c.tickRate != s.tickRate || frameRate != s.frameRate {
+	elapsed, oldFrameRate, frameRate := f.Delta, s.frameRate, c.effectiveFrameRate()
+	if s.destiny {
+		frameRate = c.tickRate
+	}
+	newRates := c.tickRate != s.tickRate || frameRate != s.frameRate
+	if newRates {
 		elapsed -= s.changeRates(c.tickRate, frameRate, elapsed)
 		f.step = s.step
 	}
@@ -111,18 +130,20 @@ func (s *Stepper) applyControls(f *Frame) time.Duration {
 		c.reset, f.Reset = false, true
 		elapsed -= s.forgive(elapsed)
 	}
-	f.Paused = c.paused || c.suspended
+	f.Paused = c.stopped()
 	f.Forced = c.steps > 0 || c.sprint > 0
 
 	ramped := elapsed
 	if f.Paused {
 		ramped = 0
 	}
-	if scale := c.scales.advance(ramped); scale != s.scale {
+	if scale := c.scales.advance(ramped); scale != s.scale || newRates || s.newRates {
+		// This frame may have been waited for at the old rate, and must lose nothing by it.
 		s.scale = scale
-		s.deriveBacklog()
+		s.deriveBacklog(oldFrameRate)
 	}
-	c.changed = f.Paused || f.Forced || s.scale != unit || len(c.scales) > 0
+	s.newRates = newRates
+	c.changed = f.Paused || f.Forced || newRates || s.scale != unit || c.scales.active()
 	return elapsed
 }
 
@@ -156,21 +177,17 @@ func (s *Stepper) forgive(elapsed time.Duration) time.Duration {
 func (s *Stepper) deriveFromRates() {
 	s.step = s.tickRate.Interval()
 	s.expectFrames(s.frameRate.Interval())
-	s.deriveBacklog()
 }
 
 // expectFrames sets the length of frame that is no sign of running slowly.
 func (s *Stepper) expectFrames(interval time.Duration) { s.ordinary = max(interval, s.step) }
 
 // deriveBacklog turns the backlog limit, which is real time, into ticks.
-func (s *Stepper) deriveBacklog() {
-	ticks := wide.Ceil(int64(s.scale.apply(s.backlogLimit())), s.tickRate.ticks, s.tickRate.nanos)
+func (s *Stepper) deriveBacklog(oldFrameRate Rate) {
+	s.backlog = max(s.maxBacklog, s.tickRate.floorInterval(), s.frameRate.floorInterval(), oldFrameRate.floorInterval())
+	ticks := wide.Ceil(int64(s.scale.apply(s.backlog)), s.tickRate.ticks, s.tickRate.nanos)
 	s.maxOwed = min(max(ticks, 1), math.MaxInt32) // TickCount is an int
 	if s.maxBacklog == NoBacklogLimit {
 		s.maxOwed = math.MaxInt32
 	}
-}
-
-func (s *Stepper) backlogLimit() time.Duration {
-	return max(s.maxBacklog, s.tickRate.floorInterval(), s.frameRate.floorInterval())
 }

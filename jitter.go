@@ -31,7 +31,7 @@ const (
 func (c *cadence) expects(due int64, shortfall fraction, gameDelta int64, rate Rate) bool {
 	whole, part := wide.MulAddDiv(gameDelta, rate.ticks, 0, rate.nanos)
 	rest := fractionOf(part, rate)
-	if rest > oneTick/2 {
+	if rest > oneTick*3/4 {
 		whole, rest = whole+1, rest-oneTick
 	}
 	if whole > 0 {

@@ -28,7 +28,7 @@ type Loop struct {
 	ownClock   io.Closer // nil if the clock is the user's
 	observers  []Observer
 	vsync      bool
-	pauseIdle  bool
+	unfocused  UnfocusedConfig
 	meter      meter
 	latest     latest.Value[Frame]
 	headroom   atomic.Uint64 // the bits of a float64
@@ -62,14 +62,13 @@ func New(cfg Config) (*Loop, error) {
 		clock:     cfg.Clock,
 		observers: slices.Clone(cfg.Observers),
 		vsync:     cfg.Pacing == PaceCapped || cfg.Pacing == PaceVblank || cfg.Quirks.XNA,
-		pauseIdle: cfg.Unfocused.Pause,
+		unfocused: cfg.Unfocused,
 		stepper:   stepper,
 		pacer: pacer{
-			stepper:  stepper,
-			pacing:   cfg.Pacing,
-			onTicks:  cfg.Pacing == PaceServer || cfg.Quirks.XNA,
-			idleRate: cfg.Unfocused.FrameRate,
-			vblank:   vblankPacer{VblankConfig: cfg.Vblank, destiny: cfg.Quirks.Destiny},
+			stepper: stepper,
+			pacing:  cfg.Pacing,
+			onTicks: cfg.Pacing == PaceServer || cfg.Quirks.XNA,
+			vblank:  vblankPacer{VblankConfig: cfg.Vblank, destiny: cfg.Quirks.Destiny},
 		},
 	}
 	if cfg.Pacing == PaceVblank {
@@ -95,10 +94,10 @@ func pumpMode(cfg Config) pump.Mode {
 	switch {
 	case cfg.Quirks.DestinyPump:
 		return pump.Destiny
+	case cfg.Wait == WaitEco || cfg.Pacing == PaceServer:
+		return pump.Eco
 	case cfg.Wait == WaitPrecise:
 		return pump.Precise
-	case cfg.Wait == WaitEco:
-		return pump.Eco
 	}
 	return pump.Balanced
 }

@@ -64,9 +64,10 @@ func (l *Loop) Reset() {
 // loop follows [Config.Unfocused].
 func (l *Loop) SetFocused(focused bool) {
 	defer l.control()()
-	l.pacer.unfocused = !focused
 	c := &l.stepper.controls
-	c.suspended, c.changed = !focused && l.pauseIdle, true
+	if c.unfocused, c.changed = nil, true; !focused {
+		c.unfocused = &l.unfocused
+	}
 }
 
 // control locks the loop, and returns what unlocks it and makes it plan again.

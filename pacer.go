@@ -25,12 +25,10 @@ const (
 // pacer plans frames. The loop asks it again after every sleep, so a plan always
 // reflects the latest controls and the latest news from the display.
 type pacer struct {
-	stepper   *Stepper
-	pacing    Pacing
-	onTicks   bool // wait for the next tick rather than for the grid
-	unfocused bool
-	idleRate  Rate // the most frames a second when unfocused
-	vblank    vblankPacer
+	stepper *Stepper
+	pacing  Pacing
+	onTicks bool // wait for the next tick rather than for the grid
+	vblank  vblankPacer
 
 	// The grid: frame k is due at origin + k/rate.
 	origin time.Duration
@@ -41,13 +39,9 @@ const shortestFrame = time.Second / maxHz
 
 func (p *pacer) plan(now, ready time.Duration) plan {
 	s := p.stepper
-	rate := s.controls.effectiveFrameRate()
-	if p.pacing == PaceVblank {
+	rate, idle := s.controls.effectiveFrameRate(), s.controls.idling()
+	if p.pacing == PaceVblank && !idle {
 		rate = p.vblank.capped(s.controls.frameRate, rate)
-	}
-	idle := p.unfocused && p.idleRate.Interval() > rate.Interval()
-	if idle {
-		rate = p.idleRate
 	}
 	next := plan{interval: rate.Interval()}
 

@@ -75,7 +75,7 @@ func (s *Stepper) dropBeyond(f *Frame, limit int64) {
 }
 
 func (s *Stepper) stepVariable(f *Frame, elapsed time.Duration) {
-	kept := min(elapsed, s.backlogLimit())
+	kept := min(elapsed, s.backlog)
 	if excess := s.scale.apply(elapsed - kept); excess > 0 {
 		f.DroppedTicks = wide.Ceil(int64(excess), s.tickRate.ticks, s.tickRate.nanos)
 		s.books.dropped = wide.Add(s.books.dropped, excess)

@@ -98,12 +98,17 @@ func (ls *layers) set(name string, scale float64, over time.Duration) error {
 // advance moves every ramp on by d and returns the product of their means.
 func (ls *layers) advance(d time.Duration) ratio {
 	product := unit
+	if !ls.active() {
+		return product
+	}
 	for i := range *ls {
 		product = product.times((*ls)[i].advance(d))
 	}
 	ls.prune()
 	return min(product, maxScale*unit)
 }
+
+func (ls *layers) active() bool { return ls != nil && len(*ls) > 0 }
 
 func (ls *layers) prune() {
 	*ls = slices.DeleteFunc(*ls, func(l layer) bool { return l.elapsed >= l.over && l.to == unit })

@@ -21,6 +21,7 @@ type Stepper struct {
 	started         bool
 	holding         bool // the clock is behind a stamp it has already given
 	justTicked      bool
+	newRates        bool // the latest frame was the first at its rates
 	maxBacklog      time.Duration
 	limit           *speedLimit // nil for none
 	forceOne        *atomic.Bool
@@ -32,7 +33,8 @@ type Stepper struct {
 	scale               ratio
 	step                time.Duration // a tick's Delta
 	ordinary            time.Duration // a frame much longer than this is late
-	maxOwed             int64         // the backlog limit in ticks
+	backlog             time.Duration // the limit, widened to a tick and a frame
+	maxOwed             int64         // the same in ticks
 
 	stamp    time.Duration // the highest so far
 	frames   int64
@@ -81,6 +83,7 @@ func NewStepper(cfg Config) (*Stepper, error) {
 	s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
 	s.books.opening = s.gameTime
 	s.deriveFromRates()
+	s.deriveBacklog(s.frameRate)
 	return s, nil
 }
 
@@ -192,7 +195,7 @@ func (s *Stepper) NextTick() (time.Duration, bool) {
 		return 0, false
 	case c.steps > 0 || c.sprint > 0:
 		return s.stamp, true
-	case c.paused || c.suspended || scale == 0:
+	case c.stopped() || scale == 0:
 		return 0, false
 	case s.policy == OnePerFrame || s.policy == Variable:
 		return wide.Add(s.stamp, c.effectiveFrameRate().Duration(1)), true
