@@ -155,16 +155,17 @@ func TestLoopOutlivesAHiddenWindow(t *testing.T) {
 func TestLoopDoesNotRaceWhenPresentReturnsAtOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		display takt.Display
-		cost    time.Duration
+		costs   []time.Duration // of swaps, in turn
 	}{
-		"counted reports":   {},
-		"swaps":             {new(vblank.Swaps), 0},
-		"swaps with a cost": {new(vblank.Swaps), 900 * us},
-		"software swaps":    {&vblank.Swaps{Cost: 6 * ms}, 5 * ms},
+		"counted reports": {nil, []time.Duration{0}},
+		"swaps":           {new(vblank.Swaps), []time.Duration{0, 900 * us}},
+		"slow swaps":      {new(vblank.Swaps), []time.Duration{1200 * us}},
+		"slower swaps":    {new(vblank.Swaps), []time.Duration{5 * ms, 6 * ms, 5500 * us}},
+		"erratic swaps":   {&vblank.Swaps{Cost: 6 * ms}, []time.Duration{1100 * us, 5 * ms, 2 * ms}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(11*second, takt.Hz(60))
-			r.swap = func() { r.Advance(c.cost) }
+			r.swap = func() { r.Advance(c.costs[len(r.frames)%len(c.costs)]) }
 			r.run(t, 10*second, takt.Config{Vblank: takt.VblankConfig{Display: c.display}})
 			if n := len(r.during(0, 10*second)); n < 599 || n > 601 {
 				t.Errorf("%d frames in 10 s, want 600", n)
@@ -262,6 +263,17 @@ func TestLoopOnSwapsDoesNotSpiralDown(t *testing.T) {
 		r.swap = r.vsync
 		r.run(t, 10*second, takt.Config{Vblank: takt.VblankConfig{Display: new(vblank.Swaps), Divisor: 2}})
 		r.expectLocked(t, r.during(2*second, 10*second), takt.Hz(hz/2), 0)
+	}
+}
+
+func TestLoopOnSwapsFindsAFastDisplayByItsReportedRate(t *testing.T) {
+	for _, hz := range []int{120, 144, 240} {
+		r := newRig(4*second, takt.Hz(hz))
+		r.swap, r.work = r.vsync, steady(ms)
+		display := new(vblank.Swaps)
+		display.SetReportedRate(float64(hz - 1))
+		r.run(t, 3*second, takt.Config{Vblank: takt.VblankConfig{Display: display}})
+		r.expectLocked(t, r.during(second, 3*second), takt.Hz(hz), 0)
 	}
 }
 

@@ -12,18 +12,42 @@ import (
 // [takt.Loop.Run] does around a game's Present.
 //
 // Only swaps that waited for the screen are used. Where none does, there is no grid and the
-// loop keeps to its timer. The zero value is ready to use.
+// loop keeps to its timer. Call [Estimator.SetReportedRate] if you can: swaps at 60 frames
+// a second may never reveal a 120 Hz display. The zero value is ready to use.
 type Swaps struct {
 	Estimator
 
-	// Cost is how long a swap may take without having waited for anything. Set it if that
-	// is over 1 ms, as with a software renderer, or the loop will follow its own echo.
+	// Cost is how long a swap may take without having waited for anything. A steady cost is
+	// recognised without it; set it where the cost is erratic, as with a software renderer.
 	Cost time.Duration
+
+	usual time.Duration // the recent length of swaps that ended on the grid
+	last  time.Duration // the length of the latest swap
 }
 
 // Observe implements [takt.Observer].
 func (s *Swaps) Observe(_ takt.Frame, timing takt.Timing) {
-	if timing.Drawn && timing.Present > s.Cost {
+	if timing.Drawn && timing.Present > max(s.Cost, minBlock) && !s.echoes(timing) {
 		s.AddSwap(timing.End-timing.Present, timing.End)
 	}
+}
+
+// echoes recognises a swap that is slow rather than waiting. When the display's refreshes
+// move, a swap that waits for them changes length by as much. One that ends off the grid but
+// takes as long as ever has only moved with the loop, which must not then follow it.
+func (s *Swaps) echoes(timing takt.Timing) bool {
+	change := (timing.Present - s.last).Abs()
+	s.last = timing.Present
+
+	var off time.Duration
+	if refresh, ok := s.Refresh(timing.End); ok {
+		since := timing.End - refresh.At
+		off = (since - since.Round(refresh.Period)).Abs()
+	}
+	if off < minBlock {
+		s.usual += (timing.Present - s.usual) / 2
+		return false
+	}
+	steady := max(s.usual/3, minBlock/2)
+	return change < steady && (timing.Present-s.usual).Abs() < min(off/2, steady)
 }

@@ -17,9 +17,10 @@ func TestLocksOnToTheRealCompositor(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(pollInterval) {
+	for began := time.Now(); time.Since(began) < 20*time.Second; time.Sleep(pollInterval) {
 		now := qpc.System().Now()
 		if got, ok := source.Refresh(now); ok && now-got.At < time.Second && (got.Period-stated.period).Abs() < stated.period/50 {
+			t.Log("locked after", time.Since(began))
 			return
 		}
 	}
