@@ -269,7 +269,7 @@ func TestLoopOnSwapsDoesNotSpiralDown(t *testing.T) {
 func TestLoopOnSwapsFindsAFastDisplayByItsReportedRate(t *testing.T) {
 	for _, hz := range []int{120, 144, 240} {
 		r := newRig(4*second, takt.Hz(hz))
-		r.swap, r.work = r.vsync, steady(ms)
+		r.swap, r.work = r.vsync, steady(2*ms)
 		display := new(vblank.Swaps)
 		display.SetReportedRate(float64(hz - 1))
 		r.run(t, 3*second, takt.Config{Vblank: takt.VblankConfig{Display: display}})
