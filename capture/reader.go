@@ -75,8 +75,17 @@ func (r *Reader) expect(prefix string) ([]byte, bool) {
 	return rest, r.err == nil
 }
 
-// nextLine reports false at an error, and at a line with no end, which is cut short.
+// nextLine passes over blank lines. It reports false at an error, and at a line
+// with no end, which is cut short.
 func (r *Reader) nextLine() (line []byte, whole bool) {
+	for {
+		if line, whole = r.readLine(); len(line) > 0 || !whole {
+			return line, whole
+		}
+	}
+}
+
+func (r *Reader) readLine() (line []byte, whole bool) {
 	r.line++
 	line, err := r.in.ReadSlice('\n')
 	switch {
@@ -87,7 +96,7 @@ func (r *Reader) nextLine() (line []byte, whole bool) {
 	case err != nil && !errors.Is(err, io.EOF):
 		r.fail(err)
 	}
-	return bytes.TrimRight(line, "\r\n"), err == nil
+	return bytes.TrimSpace(line), err == nil
 }
 
 func (r *Reader) fail(cause error) {

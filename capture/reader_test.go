@@ -84,6 +84,10 @@ func replayAll(text string) error {
 	return reader.Err()
 }
 
+func TestAnEditorsWhiteSpaceIsIgnored(t *testing.T) {
+	must(t, replayAll("\ufeff"+strings.ReplaceAll(version1(t), "\n", " \r\n\r\n")))
+}
+
 func TestBadRecordings(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"version 1", "version 2", "line 1: the recording is of version 2, and this takt reads up to version 1"},
