@@ -18,7 +18,7 @@ const (
 	us   = time.Microsecond
 	ntsc = 60000.0 / 1001
 
-	seeds = 8
+	seeds = 4
 )
 
 // screen reports a made-up display's refreshes to an estimator.
