@@ -22,8 +22,13 @@ linters:
     - wastedassign
   settings:
     errcheck:
-      # Terminal output has nowhere to report its own failure; results go through checked writers.
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+      exclude-functions:
+        # Terminal output has nowhere to report its own failure; results go through checked writers.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        # Closing a loop frees a timer, and can lose nothing.
+        - (*github.com/takt/takt.Loop).Close
     exhaustive:
       default-signifies-exhaustive: true
     funlen:

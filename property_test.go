@@ -75,5 +75,5 @@ func TestSameStampsGiveTheSameTicksEverywhere(t *testing.T) {
 				[]int64{f.LastTick, f.DroppedTicks, int64(f.GameTime), int64(f.SmoothDelta), int64(math.Float64bits(f.Alpha))}))
 		}
 	}
-	simtest.Equal(t, "digest, as on linux/amd64", digest.Sum64(), 17157255654585894423)
+	simtest.Equal(t, "digest, as on linux/amd64", digest.Sum64(), 3729262531983338103)
 }

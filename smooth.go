@@ -18,14 +18,17 @@ const (
 	doubtMemory = 4
 	// maxMissed is the longest run of missed frames that still counts as on the line.
 	maxMissed = 8
+	// longestSmoothed is the longest frame that is part of a rhythm and not a stall.
+	longestSmoothed = 500 * time.Millisecond
 )
 
 func (s *smoother) next(delta time.Duration) time.Duration {
-	if delta == 0 {
-		return 0
+	if delta == 0 || delta > longestSmoothed {
+		return delta
 	}
-	if delta > time.Hour || s.memory == 0 {
-		return s.restart(delta)
+	if s.memory == 0 {
+		s.period, s.memory = delta, 2
+		return delta
 	}
 	s.lag += delta
 	frames, miss := time.Duration(1), s.lag-s.period
@@ -56,9 +59,4 @@ func (s *smoother) outlier(delta time.Duration) time.Duration {
 	smooth := max(s.lag, 0)
 	s.lag -= smooth
 	return smooth
-}
-
-func (s *smoother) restart(delta time.Duration) time.Duration {
-	s.period, s.memory = min(delta, time.Hour), 2
-	return delta
 }

@@ -30,14 +30,15 @@ type SimConfig struct {
 // Events are scheduled by the true time since the clock was made, which faults
 // set apart from its reading. They run on the goroutine that moves time past them.
 type Sim struct {
-	mu      sync.Mutex
-	cfg     SimConfig
-	random  *rand.Rand
-	elapsed time.Duration
-	offset  time.Duration // the reading, less elapsed
-	sleeps  int
-	woken   bool
-	events  []event // in order of time, then of scheduling
+	mu        sync.Mutex
+	cfg       SimConfig
+	random    *rand.Rand
+	elapsed   time.Duration // not counting suspends
+	suspended time.Duration
+	offset    time.Duration // the reading, less elapsed
+	sleeps    int
+	woken     bool
+	events    []event // in order of time, then of scheduling
 }
 
 type event struct {
@@ -125,32 +126,31 @@ func (c *Sim) Stall(at, length time.Duration) {
 // Suspend schedules a freeze of the program and its clock alike, as on Linux.
 // Only the events that fall within it can tell.
 func (c *Sim) Suspend(at, length time.Duration) {
-	c.At(at, func() { c.shift(max(length, 0), -max(length, 0)) })
+	c.At(at, func() { c.shift(&c.suspended, max(length, 0)) })
 }
 
 // Jump schedules a step in the reading: backward if by is negative.
 func (c *Sim) Jump(at, by time.Duration) {
-	c.At(at, func() { c.shift(0, by) })
+	c.At(at, func() { c.shift(&c.offset, by) })
 }
 
-func (c *Sim) shift(elapsed, offset time.Duration) {
+func (c *Sim) shift(field *time.Duration, by time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.elapsed += elapsed
-	c.offset += offset
+	*field += by
 }
 
 // move goes towards end as far as the next event, and runs it. It returns how far
 // it went before the event, and whether there was one.
 func (c *Sim) move(end time.Duration) (moved time.Duration, ran bool) {
 	end = max(end, c.elapsed)
-	if len(c.events) == 0 || c.events[0].at > end {
+	if len(c.events) == 0 || c.events[0].at-c.suspended > end {
 		moved, c.elapsed = end-c.elapsed, end
 		return moved, false
 	}
 	next := c.events[0]
 	c.events = c.events[1:]
-	moved = max(next.at-c.elapsed, 0)
+	moved = max(next.at-c.suspended-c.elapsed, 0)
 	c.elapsed += moved
 
 	c.mu.Unlock()

@@ -1,0 +1,100 @@
+package takt_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// takt owns the loop: it waits, then yields on the caller's goroutine.
+func ExampleLoop_Frames() {
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(50), FrameRate: takt.Hz(144)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer loop.Close()
+
+	for frame := range loop.Frames(context.Background()) {
+		// Poll input here.
+		for tick := range frame.Ticks() {
+			if tick.Index <= 3 {
+				fmt.Println("tick", tick.Index, "ends at", tick.Time)
+			}
+		}
+		// Draw here, frame.Alpha of the way from the previous state to this one.
+		if frame.LastTick >= 3 {
+			break
+		}
+	}
+	// Output:
+	// tick 1 ends at 20ms
+	// tick 2 ends at 40ms
+	// tick 3 ends at 60ms
+}
+
+type countdown struct{ left time.Duration }
+
+func (c *countdown) Update(tick takt.Tick) error {
+	if c.left -= tick.Delta; c.left <= 0 {
+		fmt.Println("lift-off at tick", tick.Index)
+		return takt.ErrStop
+	}
+	return nil
+}
+
+func (c *countdown) Draw(takt.Frame) error { return nil }
+
+// The same loop, in the style of XNA.
+func ExampleLoop_Run() {
+	loop, err := takt.New(takt.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer loop.Close()
+	fmt.Println(loop.Run(context.Background(), &countdown{left: 100 * time.Millisecond}))
+	// Output:
+	// lift-off at tick 6
+	// <nil>
+}
+
+// An engine or a browser owns the loop, and passes in its time stamps.
+func ExampleStepper() {
+	stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(50)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, ms := range []time.Duration{1000, 1015, 1050, 3050} {
+		frame := stepper.Advance(ms * time.Millisecond)
+		fmt.Printf("%d ticks, alpha %.2f, %d dropped\n", frame.TickCount, frame.Alpha, frame.DroppedTicks)
+	}
+	// Output:
+	// 0 ticks, alpha 0.00, 0 dropped
+	// 0 ticks, alpha 0.75, 0 dropped
+	// 2 ticks, alpha 0.50, 0 dropped
+	// 13 ticks, alpha 0.50, 87 dropped
+}
+
+func ExampleStepper_RampScale() {
+	stepper, err := takt.NewStepper(takt.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	stepper.Advance(0)
+	_ = stepper.RampScale("slow motion", 0.5, 0)
+	_ = stepper.RampScale("hit-stop", 0, 0)
+	fmt.Println(stepper.Advance(100 * time.Millisecond).TickCount)
+	_ = stepper.RampScale("hit-stop", 1, 0)
+	fmt.Println(stepper.Advance(200 * time.Millisecond).TickCount)
+	// Output:
+	// 0
+	// 3
+}
+
+func ExampleParseRate() {
+	rate, err := takt.ParseRate("60000/1001")
+	fmt.Println(rate.Interval(), rate.Ticks(1001*time.Second), err)
+	// Output: 16.683333ms 60000 <nil>
+}

@@ -1,0 +1,56 @@
+package waitbench
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/cputime"
+)
+
+// slice is a short turn for one strategy. The host's behaviour drifts from minute
+// to minute, so only strategies that take turns can be compared.
+type slice struct {
+	rate   takt.Rate
+	work   time.Duration
+	frames int
+}
+
+// tally is a strategy's slices so far.
+type tally struct {
+	late    []time.Duration
+	waitCPU time.Duration // the process's CPU, less the work
+	wall    time.Duration
+}
+
+// strategy is one way of waiting.
+type strategy struct {
+	name string
+	run  func(context.Context, slice, *tally) error
+}
+
+// measure runs a slice. waits yields each frame's deadline once it has waited for it.
+func measure(c *clock.System, s slice, waits iter.Seq[time.Duration], into *tally) {
+	var cpu, wall, worked time.Duration
+	frame := -1 // the first frame only sets the rhythm
+	for deadline := range waits {
+		start := c.Now()
+		end := start
+		for end-start < s.work {
+			end = c.Now()
+		}
+		if frame < 0 {
+			cpu, wall = cputime.Process(), c.Now()
+		} else {
+			into.late = append(into.late, start-deadline)
+			worked += end - start
+		}
+		if frame++; frame == s.frames {
+			into.waitCPU += cputime.Process() - cpu - worked
+			into.wall += c.Now() - wall
+			return
+		}
+	}
+}
