@@ -28,6 +28,13 @@ func Read(f takt.Frame, now time.Duration) Reading {
 	if running(f) {
 		r.Speed = f.TickRate.Hz() * f.Scale
 	}
+	return r.At(now)
+}
+
+// At returns r carried forward, at its speed, to when the server's clock reads now.
+// A server with no frames, such as a fleet, keeps a Reading of each tick as it
+// fell due, and answers pings with At.
+func (r Reading) At(now time.Duration) Reading {
 	ticks := r.ticksAt(now)
 	whole := math.Floor(ticks)
 	r.Clock, r.Tick, r.Fraction = now, r.Tick+int64(whole), min(ticks-whole, almostOne)
