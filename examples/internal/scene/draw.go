@@ -11,7 +11,10 @@ import (
 )
 
 // Width and Height are the size of the picture, in pixels from its top left.
-const Width, Height = 720, 400
+const (
+	Width  = 720
+	Height = 400
+)
 
 // Canvas is all that the scene needs of a renderer.
 type Canvas interface {
