@@ -1,0 +1,107 @@
+package stats
+
+import (
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// none stands for a time that a frame does not have.
+const none time.Duration = -1
+
+// sample is all that is kept of a frame.
+type sample struct {
+	times                 [measureCount]time.Duration // updateCost is for all its ticks
+	delta, dropped        time.Duration
+	droppedTicks          int64
+	tickShares, drawShare float64
+	late                  LateFrame // By is zero if it was not
+	ticks                 int32
+	drawn                 bool
+}
+
+// sampler turns frames into samples, which takes a memory of the frame before.
+type sampler struct {
+	judge     judge
+	animation animation
+
+	previous takt.Timing
+	started  bool
+	forced   bool // the previous frame was
+
+	tickRate takt.Rate
+	step     time.Duration // its interval, kept to save a division
+}
+
+func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
+	if f.TickRate != p.tickRate {
+		p.tickRate, p.step = f.TickRate, f.TickRate.Interval()
+	}
+	if t.Interval <= 0 {
+		t.Interval = f.FrameRate.Interval()
+	}
+	s := sample{
+		times: [measureCount]time.Duration{none, none, none, none, none},
+		delta: max(f.Delta, 0), droppedTicks: f.DroppedTicks, dropped: f.TickRate.Duration(f.DroppedTicks),
+		ticks: int32(f.TickCount), drawn: t.Drawn,
+	}
+	if f.TickCount > 0 {
+		s.times[updateCost] = max(t.Update, 0)
+		s.tickShares = share(t.Update, p.step)
+	}
+	if server := f.SkipDraw && !f.Forced; t.Drawn || server {
+		s.times[drawCost] = max(t.Draw, 0)
+		s.drawShare = share(t.Draw, t.Interval)
+	}
+
+	follows := p.started && !f.Reset && t.Start >= p.previous.Start
+	if follows {
+		s.times[frameTime] = t.Start - p.previous.Start
+	}
+	// A faster rate brings in a deadline that has already gone by. That is no one's fault.
+	hurried := p.previous.Interval-t.Interval > p.judge.toleranceAt(t.Interval)
+	if !f.Reset && !f.Forced && !hurried {
+		s.times[lateness] = max(t.Start-t.Deadline, 0)
+	}
+	if follows && !f.Forced && !p.forced {
+		s.late = p.judge.verdict(f, t, &p.previous)
+	}
+	s.times[animationError] = p.animation.next(f, t, p.step, follows)
+	p.previous, p.started, p.forced = *t, true, f.Forced
+	return s
+}
+
+func share(cost, interval time.Duration) float64 {
+	return float64(max(cost, 0)) / float64(max(interval, 1))
+}
+
+// animation compares how far the game moves between draws with how far real time does.
+type animation struct {
+	gameTime time.Duration
+	alpha    float64
+
+	comparable bool    // there was a draw, and the game has run on the clock ever since
+	moved      float64 // since that draw, in nanoseconds of real time
+	drawEnd    time.Duration
+}
+
+func (a *animation) next(f *takt.Frame, t *takt.Timing, step time.Duration, follows bool) time.Duration {
+	scale := f.Scale
+	if f.Quirks.FixedClock { // which runs a tick a frame at any scale
+		scale = 1
+	}
+	running := !f.Paused && !f.Forced && scale > 0
+	if a.comparable = a.comparable && follows && running; a.comparable {
+		a.moved += (float64(f.GameTime-a.gameTime) + (f.Alpha-a.alpha)*float64(step)) / scale
+	}
+	a.gameTime, a.alpha = f.GameTime, f.Alpha
+	if !t.Drawn {
+		return none
+	}
+	size := none
+	if a.comparable {
+		size = (time.Duration(a.moved) - (t.End - a.drawEnd)).Abs()
+	}
+	a.comparable, a.moved, a.drawEnd = running, 0, t.End
+	return size
+}

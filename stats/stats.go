@@ -1,0 +1,143 @@
+// Package stats measures a running loop: how long frames take, how much room is
+// left, and why a frame was late.
+//
+// Give a [Monitor] to the loop as an observer, and read it from anywhere:
+//
+//	monitor, err := stats.New(stats.Config{})
+//	loop, err := takt.New(takt.Config{Observers: []takt.Observer{monitor}})
+//	...
+//	last := monitor.Recent(5 * time.Second)
+//	fmt.Println(last.FrameTime.P99, last.Headroom, last.LateBy(stats.GC))
+//
+// A Monitor's memory is fixed when it is made. The loop never waits for a reader,
+// and no frame goes uncounted however seldom or often it is read.
+package stats
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// Config describes a [Monitor]. The zero value suits a game on the real clock.
+type Config struct {
+	// Tolerance is how much longer than its interval a frame may take without being
+	// late. The default is a tenth of the interval, and at least 1 ms.
+	Tolerance time.Duration
+	// RecentFrames is how many frames [Monitor.Recent] can look back over, up to 2^20.
+	// The default is 4,096: over a minute at 60 Hz.
+	RecentFrames int
+	// IgnoreGC never blames the garbage collector. Set it on a simulated clock and
+	// for a replay, where this process's collector has no part in the frame times.
+	IgnoreGC bool
+}
+
+const (
+	defaultRecentFrames = 4096
+	maxRecentFrames     = 1 << 20
+)
+
+// Monitor is a [takt.Observer] that keeps statistics of one loop.
+type Monitor struct {
+	sampler sampler // the loop's alone
+
+	// The loop adds to one batch while readers empty the other. It takes the pointer
+	// for the moment that it writes, so it is a reader that waits, never the loop.
+	filling atomic.Pointer[batch]
+
+	readers sync.Mutex // guards what follows
+	spare   *batch
+	total   tally
+	recent  ring[sample]
+	window  tally // scratch for Recent
+}
+
+// batch is the frames that no reader has seen yet.
+type batch struct {
+	newest ring[sample]
+	older  tally // those pushed out of newest
+}
+
+// New returns a Monitor, or an error that names what is wrong with cfg.
+func New(cfg Config) (*Monitor, error) {
+	switch {
+	case cfg.Tolerance < 0:
+		return nil, fmt.Errorf("stats: Tolerance is %v; want a positive duration, or 0 for the default", cfg.Tolerance)
+	case cfg.RecentFrames < 0 || cfg.RecentFrames > maxRecentFrames:
+		return nil, fmt.Errorf("stats: RecentFrames is %d; want from 1 to %d, or 0 for the default", cfg.RecentFrames, maxRecentFrames)
+	}
+	frames := cmp.Or(cfg.RecentFrames, defaultRecentFrames)
+	newBatch := func() *batch { return &batch{newRing[sample](frames), newTally()} }
+	m := &Monitor{spare: newBatch(), total: newTally(), recent: newRing[sample](frames), window: newTally()}
+	m.filling.Store(newBatch())
+	m.sampler.judge.tolerance = cfg.Tolerance
+	if !cfg.IgnoreGC {
+		m.sampler.judge.gc = newRuntimeGC(metricsReader())
+	}
+	return m, nil
+}
+
+// Observe adds a frame. It allocates nothing, and must not be called by two
+// goroutines at once. With a [takt.Stepper], set at least Timing's Start, End,
+// Update, Draw and Drawn, and set Ready and Deadline to Start if they are unknown.
+func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
+	if frame.Index == 0 { // a Stepper's origin, not a frame
+		return
+	}
+	s := m.sampler.sample(&frame, &timing)
+	b := m.filling.Swap(nil)
+	if b.newest.full() {
+		b.older.add(b.newest.at(0))
+	}
+	b.newest.push(&s)
+	m.filling.Store(b)
+}
+
+// Total summarises every frame so far. It is safe from any goroutine.
+func (m *Monitor) Total() Summary {
+	m.readers.Lock()
+	defer m.readers.Unlock()
+	m.collect()
+	return m.total.summary()
+}
+
+// Recent summarises the fewest latest frames that cover span, or as many as
+// [Config.RecentFrames] allows; Elapsed says what was covered. It is safe from any goroutine.
+func (m *Monitor) Recent(span time.Duration) Summary {
+	m.readers.Lock()
+	defer m.readers.Unlock()
+	m.collect()
+	first := m.recent.count
+	for ; first > 0 && span > 0; first-- {
+		span -= m.recent.at(first - 1).delta
+	}
+	m.window.reset()
+	for i := first; i < m.recent.count; i++ {
+		m.window.add(m.recent.at(i))
+	}
+	return m.window.summary()
+}
+
+// collect swaps the batches, and empties the loop's into the totals.
+func (m *Monitor) collect() {
+	b := m.filling.Load()
+	for b == nil || !m.filling.CompareAndSwap(b, m.spare) {
+		runtime.Gosched()
+		b = m.filling.Load()
+	}
+	if b.older.frames > 0 {
+		m.total.merge(&b.older)
+		b.older.reset()
+	}
+	for i := range b.newest.count {
+		m.total.add(b.newest.at(i))
+		m.recent.push(b.newest.at(i))
+	}
+	b.newest.reset()
+	m.spare = b
+}

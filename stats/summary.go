@@ -1,0 +1,72 @@
+package stats
+
+import "time"
+
+// Summary describes a run of frames. It is a copy: later frames do not change it.
+type Summary struct {
+	// Frames, Draws and Ticks count what ran.
+	Frames, Draws, Ticks int64
+	// Elapsed is the real time that the frames cover: the sum of their Deltas.
+	Elapsed time.Duration
+	// DroppedTicks never ran, and Dropped is the game time that they stood for.
+	DroppedTicks int64
+	Dropped      time.Duration
+
+	// FrameTime is the time from one frame's start to the next's. The first frame,
+	// and the first after a Reset, have none.
+	FrameTime Distribution
+	// TickCost is the cost of one tick. The ticks of a frame each count at their mean.
+	TickCost Distribution
+	// DrawCost is the rest of a frame's work, without the time blocked in vsync. It
+	// counts frames that were drawn, and every frame of a server.
+	DrawCost Distribution
+	// Lateness is how long after its deadline a frame started.
+	Lateness Distribution
+	// AnimationError is the size of the difference between how far the game moved from
+	// one drawn frame to the next, alpha included, and the real time between their ends.
+	// It is in real time whatever the scale, and is not taken in a pause or a sprint.
+	AnimationError Distribution
+
+	// Headroom is the share of real time that would be left free at the configured
+	// rates, as [takt.Loop.Headroom] has it:
+	//
+	//	1 − (cost of a tick × tick rate + cost of a draw × frame rate)
+	//
+	// UpdateHeadroom counts only the ticks, and DrawHeadroom only the draws.
+	Headroom, UpdateHeadroom, DrawHeadroom float64
+
+	// Late counts the late frames; see [Summary.LateBy].
+	Late int64
+	// LastLate is the latest 16 of them, oldest first.
+	LastLate []LateFrame
+
+	byCause [causeCount]int64
+}
+
+// LateBy returns the number of frames that were late through cause.
+func (s Summary) LateBy(cause Cause) int64 {
+	if cause >= causeCount {
+		return 0
+	}
+	return s.byCause[cause]
+}
+
+// Distribution describes a set of times, and is zero if there were none. Count, Mean,
+// Min and Max are exact. A percentile is by nearest rank, and is high by at most
+// 0.1% or 128 ns; one above a minute is given as Max.
+type Distribution struct {
+	Count               int64
+	Mean, Min, Max      time.Duration
+	P50, P95, P99, P999 time.Duration
+}
+
+// LateFrame is a frame that started too long after the one before it. Work that
+// overruns therefore makes the frame after it late.
+type LateFrame struct {
+	// Index is the frame's, and Start is when it started, on the loop's clock.
+	Index int64
+	Start time.Duration
+	// By is how late it was.
+	By    time.Duration
+	Cause Cause
+}
