@@ -101,7 +101,7 @@ func project(at complex128) (x, y float64) {
 func (s *Scene) drawReadout(c Canvas) {
 	f := s.frame
 	c.Text(inset, inset, fmt.Sprintf("tick  %d at %v", f.LastTick, f.TickRate), white)
-	c.Text(inset, inset+18, fmt.Sprintf("alpha %.2f", f.Alpha), white)
+	c.Text(inset, inset+18, fmt.Sprintf("alpha %.2f", math.Floor(100*f.Alpha)/100), white)
 	c.Text(inset, inset+36, fmt.Sprintf("speed %.2f", f.Scale), white)
 	if f.Paused {
 		c.Text(inset, inset+62, "paused", gold)
