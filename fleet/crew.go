@@ -71,7 +71,11 @@ func (f *Fleet) refill(w *worker) bool {
 
 // claim fills the worker's batch with due loops, and reports whether it has any.
 func (f *Fleet) claim(w *worker, now time.Duration) bool {
-	for cost := float32(0); len(w.batch) < maxBatch && cost < float32(batchTime); {
+	size := maxBatch
+	if len(f.crew) > f.cfg.Workers {
+		size = 1 // more may be about to block, and each would hide the rest of its batch
+	}
+	for cost := float32(0); len(w.batch) < size && cost < float32(batchTime); {
 		l := f.queue.pop(now)
 		if l == nil {
 			break

@@ -1,0 +1,248 @@
+package fleet_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/fleet"
+)
+
+func TestAPauseOwesNothing(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Tick: on(10, func(tick fleet.Tick) { tick.Loop.Pause() })})
+	r.sim.At(time.Second, func() {
+		m.Pause()
+		equal(t, "paused loops", r.Stats().PausedLoops, 1)
+	})
+	r.sim.At(time.Hour+5*ms, m.Resume)
+	r.sim.At(time.Hour+7*ms, m.Resume)
+	stats := r.runFor(time.Hour + 105*ms)
+
+	equal(t, "ticks", len(m.ticks), 20)
+	equal(t, "first tick after the pause", m.ticks[10].Due, time.Hour+10*ms)
+	equal(t, "ledger", m.Ledger(), takt.Ledger{Elapsed: time.Hour + 100*ms, Simulated: 200 * ms, Paused: time.Hour - 100*ms})
+	equal(t, "paused loops", stats.PausedLoops, 0)
+}
+
+func TestAPauseKeepsTicksThatWereAlreadyDue(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100)})
+	r.sim.At(5*ms, func() {
+		r.sim.Advance(50 * ms)
+		m.Pause()
+		r.sim.Advance(time.Second)
+		m.Resume()
+	})
+	r.runFor(1105 * ms)
+	equal(t, "ticks", len(m.ticks), 10)
+}
+
+func TestChangingTheRate(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	own := r.add(fleet.LoopConfig{TickRate: takt.Hz(10), Tick: on(10, func(tick fleet.Tick) { _ = tick.Loop.SetTickRate(takt.Hz(100)) })})
+	hourly := fleet.LoopConfig{TickRate: takt.Every(time.Hour)}
+	roused, paused := r.add(hourly), r.add(hourly)
+	r.sim.At(time.Second, func() {
+		paused.Pause()
+		_, _ = roused.SetTickRate(takt.Hz(100)), paused.SetTickRate(takt.Hz(100))
+		paused.Resume()
+	})
+	r.runFor(2*time.Second + batching)
+
+	equal(t, "last tick after a change from within", own.ticks[len(own.ticks)-1].Tick, takt.Tick{Index: 110, Time: 2 * time.Second, Delta: 10 * ms})
+	for _, m := range []*match{roused, paused} {
+		if m.ticks[0].Due > 1010*ms || len(m.ticks) < 100 || len(m.ticks) > 101 || m.Ledger().DroppedTicks != 0 {
+			t.Errorf("%d ticks from %v, %+v; want 100 from 1s with no burst", len(m.ticks), m.ticks[0].Due, m.Ledger())
+		}
+	}
+}
+
+func TestStopping(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	add := func(tick func(fleet.Tick) error) *match {
+		return r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Cost: ms, Tick: tick})
+	}
+	outside, paused := add(nil), add(nil)
+	inside := add(on(12, func(tick fleet.Tick) { // in the middle of catching up
+		tick.Loop.Stop()
+		equal(t, "done within its last tick", isClosed(tick.Loop.Done()), false)
+	}))
+	byError := add(func(fleet.Tick) error { return takt.ErrStop })
+	var child *match
+	add(func(fleet.Tick) error {
+		child = add(on(3, func(tick fleet.Tick) { tick.Loop.Stop() }))
+		return takt.ErrStop
+	})
+
+	r.sim.At(15*ms, paused.Pause)
+	r.sim.At(55*ms, func() { outside.Stop(); outside.Stop(); outside.Resume(); paused.Stop() })
+	r.sim.Stall(100*ms, 100*ms)
+	r.sim.At(500*ms, func() {
+		for _, m := range []*match{outside, paused, inside, byError, child} {
+			equal(t, "done", isClosed(m.Done()), true)
+		}
+	})
+	stats := r.runFor(time.Second)
+
+	equal(t, "ticks", [...]int{len(outside.ticks), len(inside.ticks), len(byError.ticks), len(child.ticks)}, [...]int{5, 12, 1, 3})
+	equal(t, "loops, paused loops and incidents", stats.Loops+stats.PausedLoops+len(r.incidents), 0)
+	equal(t, "load", stats.Load, 0)
+}
+
+func TestShutdownWaitsForRunningTicks(t *testing.T) {
+	for deadline, wantErr := range map[time.Duration]error{time.Minute: nil, 100 * ms: context.DeadlineExceeded} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, fleet.Config{Workers: 1})
+			stuck := r.add(fleet.LoopConfig{Name: "stuck", TickRate: takt.Hz(100), Tick: on(1, func(fleet.Tick) { time.Sleep(time.Second) })})
+			paused := r.add(fleet.LoopConfig{})
+			paused.Pause()
+			pausedDone, ran := paused.Done(), make(chan error)
+			go func() { ran <- r.Run(t.Context()) }()
+			time.Sleep(15 * ms)
+
+			ctx, cancel := context.WithTimeout(t.Context(), deadline)
+			defer cancel()
+			err := r.Shutdown(ctx)
+			if !errors.Is(err, wantErr) || err != nil && !strings.Contains(err.Error(), `"stuck"`) {
+				t.Errorf("Shutdown returned %v; want %v, naming the loop", err, wantErr)
+			}
+			equal(t, "Run's error", <-ran, nil)
+			equal(t, "when both had returned", r.Now(), min(1010*ms, 15*ms+deadline))
+			equal(t, "the paused loop is done", isClosed(pausedDone), true)
+			equal(t, "the stuck loop is done", isClosed(stuck.Done()), wantErr == nil)
+
+			<-stuck.Done()
+			equal(t, "its ticks", len(stuck.ticks), 1)
+			equal(t, "a second Shutdown", r.Shutdown(ctx), nil)
+		})
+	}
+}
+
+func TestAFleetRunsOnce(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	r.add(fleet.LoopConfig{})
+	r.sim.At(time.Second, func() {
+		if err := r.Run(t.Context()); err == nil {
+			t.Error("a second Run was let in")
+		}
+		equal(t, "Shutdown", r.Shutdown(t.Context()), nil)
+	})
+	equal(t, "Run", r.Run(t.Context()), nil)
+
+	_, err := r.Add(fleet.LoopConfig{Tick: r.costing(0)})
+	equal(t, "Add afterwards", err, fleet.ErrClosed)
+	equal(t, "Run afterwards", r.Run(t.Context()), fleet.ErrClosed)
+	equal(t, "room afterwards", r.HasRoom(takt.Hz(1), 0), false)
+	equal(t, "Shutdown without Run", newRig(t, fleet.Config{}).Shutdown(t.Context()), nil)
+}
+
+func TestBadConfigurationIsNamed(t *testing.T) {
+	fleetErr := func(cfg fleet.Config) error { _, err := fleet.New(cfg); return err }
+	r := newRig(t, fleet.Config{})
+	loopErr := func(cfg fleet.LoopConfig) error { _, err := r.Admit(cfg); return err }
+	tick := r.costing(0)
+	for want, err := range map[string]error{
+		"Workers is -1":     fleetErr(fleet.Config{Workers: -1}),
+		"Workers is 2":      fleetErr(fleet.Config{Workers: 2, Clock: clock.NewSim(clock.SimConfig{})}),
+		"SlowTick is 20ns":  fleetErr(fleet.Config{SlowTick: 20}),
+		"MaxLoad is NaN":    fleetErr(fleet.Config{MaxLoad: math.NaN()}),
+		"Tick is nil":       loopErr(fleet.LoopConfig{}),
+		"Cost is -1ms":      loopErr(fleet.LoopConfig{Tick: tick, Cost: -ms}),
+		"TickRate is 0Hz":   loopErr(fleet.LoopConfig{Tick: tick, TickRate: takt.Hz(0)}),
+		"MaxCatchUp is 0.5": loopErr(fleet.LoopConfig{Tick: tick, MaxCatchUp: 0.5}),
+		"TickRate is -3Hz":  r.add(fleet.LoopConfig{}).SetTickRate(takt.Hz(-3)),
+	} {
+		if err == nil || !strings.HasPrefix(err.Error(), "fleet: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v; want %q", err, want)
+		}
+	}
+}
+
+// storm is shared by goroutines and ticks that control each other's loops at random.
+type storm struct {
+	*rig
+	loops [64]atomic.Pointer[fleet.Loop]
+	ticks atomic.Int64
+}
+
+func (s *storm) act(random *rand.Rand, l *fleet.Loop) {
+	switch random.IntN(8) {
+	case 0:
+		l.Pause()
+	case 1, 2:
+		l.Resume()
+	case 3:
+		_ = l.SetTickRate(takt.Hz(200 + random.IntN(5000)))
+	case 4:
+		l.Stop()
+	default:
+		_, _, _ = l.Ledger(), l.Done(), s.Stats()
+	}
+}
+
+func (s *storm) replace(random *rand.Rand) {
+	own, last := rand.New(rand.NewPCG(random.Uint64(), 0)), int64(0)
+	l, err := s.Add(fleet.LoopConfig{TickRate: takt.Hz(2000), Policy: takt.Policy(random.IntN(4)), Tick: func(tick fleet.Tick) error {
+		if last++; tick.Index != last {
+			s.t.Errorf("tick %d came after %d", tick.Index, last-1)
+		}
+		s.ticks.Add(1)
+		switch own.IntN(100) {
+		case 0:
+			panic("storm")
+		case 1:
+			time.Sleep(3 * ms)
+		case 2, 3, 4, 5:
+			s.act(own, tick.Loop)
+		}
+		return nil
+	}})
+	if err != nil {
+		s.t.Error(err)
+	} else if old := s.loops[random.IntN(len(s.loops))].Swap(l); old != nil {
+		old.Stop()
+		<-old.Done()
+		_ = old.Ledger()
+	}
+}
+
+// On the real clock. TestMain looks for leaked goroutines.
+func TestAStormOfControls(t *testing.T) {
+	s := &storm{rig: newRig(t, fleet.Config{Workers: 4, SlowTick: ms})}
+	var running, callers sync.WaitGroup
+	running.Go(func() { equal(t, "Run", s.Run(t.Context()), nil) })
+	for seed := range uint64(4) {
+		callers.Go(func() {
+			random := rand.New(rand.NewPCG(seed, 0))
+			for i := 0; i < 2000 || s.ticks.Load() < 20_000; i++ {
+				s.replace(random)
+				if l := s.loops[random.IntN(len(s.loops))].Load(); l != nil {
+					s.act(random, l)
+				}
+				if i%16 == 0 {
+					time.Sleep(ms)
+				}
+			}
+		})
+	}
+	callers.Wait()
+	for i := range s.loops {
+		s.loops[i].Load().Stop()
+	}
+	if stats := s.Stats(); stats.Loops != 0 || stats.PausedLoops != 0 || stats.Load != 0 {
+		t.Errorf("with every loop stopped: %+v", stats)
+	}
+	equal(t, "Shutdown", s.Shutdown(t.Context()), nil)
+	running.Wait()
+	equal(t, "Stats.Ticks", s.Stats().Ticks, s.ticks.Load())
+}

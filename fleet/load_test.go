@@ -1,0 +1,76 @@
+package fleet_test
+
+import (
+	"errors"
+	"math"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/fleet"
+)
+
+func near(t *testing.T, what string, got, want float64) {
+	t.Helper()
+	if math.Abs(got-want) > 0.005 {
+		t.Errorf("%s: got %v; want %v", what, got, want)
+	}
+}
+
+func TestLoadFollowsTheLoops(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Cost: ms, Tick: r.costing(3 * ms)})
+	near(t, "as declared", r.Load(), 0.1)
+	r.sim.At(3005*ms, func() {
+		near(t, "as measured", r.Load(), 0.3)
+		equal(t, "room for 0.4", r.HasRoom(takt.Hz(100), 4*ms), true)
+		equal(t, "room for 0.6", r.HasRoom(takt.Hz(100), 6*ms), false)
+		_ = m.SetTickRate(takt.Hz(200))
+		near(t, "at twice the rate", r.Load(), 0.6)
+		_ = m.SetTickRate(takt.Hz(1000))
+		near(t, "beyond one worker", r.Load(), 1)
+		m.Pause()
+		near(t, "paused", r.Load(), 1)
+		m.Stop()
+	})
+	equal(t, "stopped", r.runFor(4*time.Second).Load, 0)
+}
+
+func TestThereIsNoRoomForTheImpossible(t *testing.T) {
+	r := newRig(t, fleet.Config{Workers: 64})
+	equal(t, "a whole worker", r.HasRoom(takt.Hz(100), 10*ms), true)
+	equal(t, "more than a worker", r.HasRoom(takt.Hz(100), 11*ms), false)
+	equal(t, "the longest cost", r.HasRoom(takt.Hz(1_000_000), math.MaxInt64), false)
+	equal(t, "a negative cost", r.HasRoom(takt.Hz(100), -ms), false)
+	equal(t, "a bad rate", r.HasRoom(takt.Hz(0), 0), false)
+}
+
+func TestARushOfAdmissionsCannotOverfill(t *testing.T) {
+	r := newRig(t, fleet.Config{Workers: 2, MaxLoad: 0.5})
+	var callers sync.WaitGroup
+	for range 100 {
+		callers.Go(func() {
+			if _, err := r.Admit(fleet.LoopConfig{TickRate: takt.Hz(50), Cost: ms, Tick: r.costing(0)}); err != nil && !errors.Is(err, fleet.ErrFull) {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
+	stats := r.Stats()
+	equal(t, "admitted", stats.Loops, 20)
+	equal(t, "refused", stats.Refused, 80)
+}
+
+func TestLatenessIsCountedUpToAndIncludingEachBound(t *testing.T) {
+	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{0, 125 * us, 125*us + 1, 2 * time.Second}})
+	r.add(fleet.LoopConfig{TickRate: takt.Every(time.Minute), Tick: r.costing(ms)})
+	stats := r.runFor(270 * time.Second)
+	equal(t, "first bucket", stats.Lateness[0], fleet.LateTicks{Within: 125 * us, Ticks: 2})
+	equal(t, "second bucket", stats.Lateness[1], fleet.LateTicks{Within: 250 * us, Ticks: 3})
+	equal(t, "last bucket", stats.Lateness[len(stats.Lateness)-1], fleet.LateTicks{Within: 1024 * ms, Ticks: 3})
+	equal(t, "ticks", stats.Ticks, 4)
+	equal(t, "sum", stats.LateSeconds, 2.000250001)
+	equal(t, "busy", stats.Busy, 4*ms)
+}

@@ -1,0 +1,242 @@
+package fleet_test
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/fleet"
+)
+
+func TestEachLoopKeepsItsOwnRate(t *testing.T) {
+	r := simulate(t, clock.SimConfig{Start: -time.Hour})
+	byRate := map[takt.Rate][]*match{}
+	for _, rate := range []takt.Rate{takt.Hz(1), takt.Hz(20), takt.Ratio(60000, 1001), takt.Hz(128)} {
+		byRate[rate] = r.addMany(50, fleet.LoopConfig{TickRate: rate})
+	}
+	r.sim.Advance(time.Minute) // nothing is owed for the time before Run
+	r.runFor(time.Minute + 5*time.Second)
+	for rate, matches := range byRate {
+		expectUnharmed(t, matches, rate, 5*time.Second, batching)
+	}
+}
+
+func TestTenThousandLoopsLoseNoTick(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	matches := r.addMany(10_000, fleet.LoopConfig{TickRate: takt.Hz(64), Tick: r.costing(us)})
+	r.runFor(100 * ms)
+	expectUnharmed(t, matches, takt.Hz(64), 100*ms, 2*batching)
+}
+
+func TestTheDefaultRateIsTheSteppers(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{SavedTick: takt.Tick{Index: 600}, Tick: r.costing(ms)})
+	stats := r.runFor(time.Second + 5*ms)
+	equal(t, "last tick", m.ticks[len(m.ticks)-1].Tick, takt.Tick{Index: 660, Time: 11 * time.Second, Delta: takt.Hz(60).Interval()})
+	near(t, "load", stats.Load, 0.06)
+}
+
+// expectSpread checks that the matches' last ticks fill each tenth of an interval evenly.
+func expectSpread(t *testing.T, matches []*match, interval time.Duration, slack int) {
+	t.Helper()
+	var tenths [10]int
+	for _, m := range matches {
+		tenths[m.ticks[len(m.ticks)-1].Due%interval*10/interval]++
+	}
+	if slices.Max(tenths[:])-slices.Min(tenths[:]) > slack {
+		t.Errorf("loops in each tenth of the interval: %v", tenths)
+	}
+}
+
+func TestPhasesAreSpreadAndStaySo(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	rate := fleet.LoopConfig{TickRate: takt.Hz(10)}
+	plain, resumed, faster := r.addMany(1000, rate), r.addMany(1000, rate), r.addMany(1000, rate)
+	for i := range 1000 {
+		r.sim.At(150*ms, resumed[i].Pause)
+		r.sim.At(433*ms, resumed[i].Resume)
+		r.sim.At(600*ms, func() { _ = faster[i].SetTickRate(takt.Hz(100)) })
+	}
+	r.runFor(700 * ms)
+	expectSpread(t, plain, 100*ms, 4)
+	expectSpread(t, resumed, 100*ms, 4)
+	expectSpread(t, faster, 10*ms, 40)
+}
+
+// watchedClock counts a clock's sleeps, and fails the test if it is spun.
+type watchedClock struct {
+	clock.Clock
+	t             *testing.T
+	reads, sleeps atomic.Int64
+}
+
+func (c *watchedClock) Now() time.Duration { c.reads.Add(1); return c.Clock.Now() }
+
+func (c *watchedClock) Sleep(deadline time.Duration) bool {
+	if c.sleeps.Add(1); deadline-c.Clock.Now() < 200*us {
+		c.t.Errorf("slept for %v", deadline-c.Clock.Now())
+	}
+	return c.Clock.Sleep(deadline)
+}
+
+func (c *watchedClock) Spin(time.Duration) time.Duration { c.t.Error("spun"); return 0 }
+
+func TestWakesComeInBatchesAndNotAtAllWhenIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		watched := &watchedClock{Clock: clock.NewStandard(), t: t}
+		r := newRig(t, fleet.Config{Workers: 4, Clock: watched})
+		go r.runFor(3 * time.Hour)
+		expectStill := func() {
+			time.Sleep(time.Second)
+			before := watched.reads.Load() + watched.sleeps.Load()
+			time.Sleep(time.Hour)
+			equal(t, "uses of the clock in an idle hour", watched.reads.Load()+watched.sleeps.Load()-before, 0)
+		}
+		expectStill()
+
+		matches := r.addMany(1000, fleet.LoopConfig{TickRate: takt.Hz(100)})
+		time.Sleep(100 * ms)
+		if sleeps, ticks := watched.sleeps.Load(), r.Stats().Ticks; sleeps > 550 || ticks < 9950 {
+			t.Errorf("%d ticks took %d sleeps; want 10000 in about 500", ticks, sleeps)
+		}
+		for _, m := range matches {
+			m.Pause()
+		}
+		expectStill()
+		time.Sleep(time.Hour)
+	})
+}
+
+func TestASimulationRepeatsExactly(t *testing.T) {
+	type entry struct {
+		index   int64
+		due, at time.Duration
+	}
+	run := func() (log []entry) {
+		r := simulate(t, clock.SimConfig{Jitter: ms, Seed: 7})
+		r.sim.Stall(300*ms, 400*ms)
+		for i := range 40 {
+			r.add(fleet.LoopConfig{TickRate: takt.Hz(20 + i), Policy: takt.Policy(i % 4), Tick: func(tick fleet.Tick) error {
+				log = append(log, entry{tick.Index, tick.Due, r.Now()})
+				if r.sim.Advance(time.Duration(i) * 10 * us); tick.Index == 9 && i == 5 {
+					panic("once")
+				}
+				return nil
+			}})
+		}
+		r.runFor(2 * time.Second)
+		return log
+	}
+	if first := run(); len(first) < 2000 || !slices.Equal(first, run()) {
+		t.Errorf("two runs of %d ticks differ", len(first))
+	}
+}
+
+func TestEveryFramePoliciesDoNotDriftWithLateWakes(t *testing.T) {
+	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{ms}})
+	matches := []*match{
+		r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Policy: takt.OnePerFrame}),
+		r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Policy: takt.Variable}),
+	}
+	r.runFor(10 * time.Second)
+	expectUnharmed(t, matches, takt.Hz(100), 10*time.Second, ms)
+}
+
+func TestAClockThatJumpsBackStopsNoLoop(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100)})
+	r.sim.Jump(505*ms, -time.Hour)
+	r.runFor(1005 * ms)
+	equal(t, "ticks, less the one in which the clock jumped", len(m.ticks), 99)
+}
+
+func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	var matches []*match
+	for _, kind := range []struct{ loops, hz int }{{20, 20}, {16, 100}} { // 40% and 160% of the worker
+		for _, cost := range []time.Duration{100 * us, 900 * us} {
+			matches = append(matches, r.addMany(kind.loops, fleet.LoopConfig{TickRate: takt.Hz(kind.hz), Tick: r.costing(cost)})...)
+		}
+	}
+	near(t, "load", r.runFor(20*time.Second).Load, 2)
+	stats := r.Stats()
+
+	var ran, dropped int64
+	for i, m := range matches {
+		ledger := m.Ledger()
+		if share := ledger.Simulated.Seconds() / ledger.Elapsed.Seconds(); share < 0.49 || share > 0.53 {
+			t.Errorf("match %d got %.3f of its ticks; want half", i, share)
+		}
+		due := int64(ledger.Elapsed / m.ticks[0].Delta)
+		equal(t, "ticks spent and dropped", int64(ledger.Simulated/m.ticks[0].Delta)+ledger.DroppedTicks, due)
+		ran, dropped = ran+int64(len(m.ticks)), dropped+ledger.DroppedTicks
+	}
+	equal(t, "Stats.Ticks", stats.Ticks, ran)
+	equal(t, "Stats.DroppedTicks", stats.DroppedTicks, dropped)
+	equal(t, "incidents", len(r.incidents), 0)
+}
+
+func TestEachLoopHasItsOwnPolicyAfterAStall(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	add := func(cfg fleet.LoopConfig) *match { cfg.TickRate = takt.Hz(100); return r.add(cfg) }
+	usual := add(fleet.LoopConfig{})
+	patient := add(fleet.LoopConfig{MaxBacklog: takt.NoBacklogLimit})
+	gentle := add(fleet.LoopConfig{MaxBacklog: takt.NoBacklogLimit, MaxCatchUp: 1.25})
+	queued := add(fleet.LoopConfig{Policy: takt.Queue})
+	slowed := add(fleet.LoopConfig{Policy: takt.OnePerFrame})
+	r.sim.Stall(1001*ms, time.Second)
+	r.runFor(3001 * ms)
+
+	equal(t, "ticks with the default backlog", len(usual.ticks), 225)
+	equal(t, "its drops", usual.Ledger().DroppedTicks, 75)
+	equal(t, "ticks with no limit", len(patient.ticks), 300)
+	equal(t, "ticks when queued", len(queued.ticks), 225)
+	equal(t, "ticks at one a frame", len(slowed.ticks), 201)
+	if got := len(gentle.ticks); got < 220 || got > 227 {
+		t.Errorf("at 1.25×: %d ticks; want about 225", got)
+	}
+}
+
+func addIdlers(tb testing.TB, f *fleet.Fleet, n int, rate takt.Rate) {
+	tb.Helper()
+	for range n {
+		if _, err := f.Add(fleet.LoopConfig{TickRate: rate, Tick: func(fleet.Tick) error { return nil }}); err != nil {
+			tb.Fatal(err)
+		}
+	}
+}
+
+func TestALoopTakes512BytesAndATickNone(t *testing.T) {
+	const loops = 10_000
+	var empty, warm, later runtime.MemStats
+	read := func(stats *runtime.MemStats) { runtime.GC(); runtime.ReadMemStats(stats) }
+	read(&empty)
+	r := simulate(t, clock.SimConfig{})
+	addIdlers(t, r.Fleet, loops, takt.Hz(64))
+	r.sim.At(200*ms, func() { read(&warm) })
+	r.sim.At(400*ms, func() { read(&later) })
+	r.runFor(400 * ms)
+
+	if each := (later.HeapAlloc - empty.HeapAlloc) / loops; each > 512 {
+		t.Errorf("%d bytes a loop", each)
+	}
+	if allocs := later.Mallocs - warm.Mallocs; allocs > 100 {
+		t.Errorf("%d allocations in 128,000 ticks", allocs)
+	}
+}
+
+// BenchmarkTick is the scheduler's own cost, with no sleeping: 50,000 loops at 20 Hz.
+func BenchmarkTick(b *testing.B) {
+	r := simulate(b, clock.SimConfig{})
+	addIdlers(b, r.Fleet, 50_000, takt.Hz(20))
+	ctx, cancel := context.WithCancel(b.Context())
+	r.sim.At(time.Duration(b.N)*us, cancel)
+	b.ResetTimer()
+	_ = r.Run(ctx)
+}

@@ -1,0 +1,77 @@
+package fleetbench
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+)
+
+const formatVersion = 1
+
+type report struct {
+	Version  int          `json:"version"`
+	Go       string       `json:"go"`
+	Platform string       `json:"platform"`
+	Procs    int          `json:"gomaxprocs"`
+	Cases    []caseResult `json:"cases"`
+}
+
+type caseResult struct {
+	workload workload
+	Loops    int     `json:"loops"`
+	RateHz   float64 `json:"rate_hz"`
+	CostUS   float64 `json:"cost_us"`
+	Fleet    figures `json:"fleet"`
+	Tickers  figures `json:"tickers"`
+}
+
+// figures are one design's. Those of CPU are nil where the platform does not say.
+type figures struct {
+	LateUS       lateness `json:"tick_late_us"`
+	Ticks        int64    `json:"ticks"`
+	LostTicks    int64    `json:"lost_ticks"`
+	OverheadUS   *float64 `json:"overhead_us"`
+	BytesPerLoop int64    `json:"bytes_per_loop"`
+	IdleCPU      *float64 `json:"idle_cpu"` // a fraction of one core
+}
+
+type lateness struct {
+	P50 float64 `json:"p50"`
+	P99 float64 `json:"p99"`
+	Max float64 `json:"max"`
+}
+
+func (r *report) writeJSON(out io.Writer) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+func (r *report) writeTable(out io.Writer) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s, %s, GOMAXPROCS %d\n\n", r.Go, r.Platform, r.Procs)
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "loops × rate × cost\tdesign\tlate p50\tlate p99\tticks lost\toverhead\tmemory\tidle CPU")
+	for _, c := range r.Cases {
+		fmt.Fprintf(table, "%v\tfleet\t%s\n", c.workload, c.Fleet.cells())
+		fmt.Fprintf(table, "\ttickers\t%s\n", c.Tickers.cells())
+	}
+	_ = table.Flush() // a Builder cannot fail
+	text.WriteString("\ntickers: a goroutine and a time.Ticker for each match, with phases spread.\n" +
+		"Overhead is CPU a tick, less the work. Memory is for each loop. Idle is with every loop paused.\n")
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func (f *figures) cells() string {
+	lost, overhead, idle := "0", "-", "-"
+	if f.LostTicks > 0 {
+		lost = fmt.Sprintf("%d (%.1f%%)", f.LostTicks, 100*float64(f.LostTicks)/float64(f.LostTicks+f.Ticks))
+	}
+	if f.OverheadUS != nil {
+		overhead, idle = fmt.Sprintf("%.2f µs", *f.OverheadUS), fmt.Sprintf("%.2f%%", 100**f.IdleCPU)
+	}
+	return fmt.Sprintf("%.2f ms\t%.2f ms\t%s\t%s\t%d B\t%s", f.LateUS.P50/1000, f.LateUS.P99/1000, lost, overhead, f.BytesPerLoop, idle)
+}
