@@ -8,7 +8,7 @@ import (
 const (
 	// The window is the last few seconds: long enough to average jitter away, and
 	// so short that drift between the clocks needs no term of its own.
-	windowAge            = 6 * time.Second
+	windowAge            = 10 * time.Second
 	minWindow, maxWindow = 16, 256
 
 	// A sample is doubted beyond this, plus so many deviations, from the mean.

@@ -67,7 +67,7 @@ func TestRecoversWithoutAJump(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			settled(t, func(w *world) {
 				change(w)
-				w.run(7 * time.Second)
+				w.run(11 * time.Second)
 				w.run(3*time.Second, w.onTarget)
 				w.wantJumps(0)
 			})
