@@ -26,6 +26,7 @@ type slot struct {
 const (
 	slotBits      = 16
 	maxSpareSlots = 64
+	maxPrefetch   = 128
 )
 
 func newQueue() queue { return queue{byKey: map[int64]*slot{}} }
@@ -57,6 +58,11 @@ func (q *queue) pop(now time.Duration) *Loop {
 		return nil
 	}
 	s := q.order[0]
+	if s.head == 0 { // claiming reads the start of each loop, with the lock held
+		for _, l := range s.loops[:min(len(s.loops), maxPrefetch)] {
+			prefetch(l, 1)
+		}
+	}
 	l := s.loops[s.head]
 	s.loops[s.head] = nil
 	s.head++

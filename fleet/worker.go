@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/takt/takt"
 )
@@ -79,8 +80,12 @@ func (w *worker) begin(now time.Duration) {
 
 func (w *worker) runBatch() {
 	for end := w.now + 2*batchTime; ; w.current++ {
+		last := w.current+1 == len(w.batch)
+		if !last {
+			prefetch(w.batch[w.current+1].loop, unsafe.Sizeof(Loop{}))
+		}
 		w.take(&w.batch[w.current])
-		if w.current+1 == len(w.batch) || w.now > end {
+		if last || w.now > end {
 			return
 		}
 		w.since.Store(int64(w.now))
