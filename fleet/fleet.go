@@ -80,9 +80,11 @@ func (f *Fleet) Run(ctx context.Context) error {
 	select {
 	case <-f.ended:
 	case <-ctx.Done():
-		f.mu.Lock()
-		f.close()
-		f.mu.Unlock()
+		if f.simulated {
+			f.cfg.Clock.Wake() // the worker closes the fleet, at the same point in every run
+		} else {
+			f.beginShutdown()
+		}
 		<-f.ended
 	}
 	return ctx.Err()
@@ -109,9 +111,7 @@ func (f *Fleet) start(ctx context.Context) error {
 //
 // A tick that called Shutdown would wait for itself: cancel Run's context instead.
 func (f *Fleet) Shutdown(ctx context.Context) error {
-	f.mu.Lock()
-	f.close()
-	f.mu.Unlock()
+	f.beginShutdown()
 	select {
 	case <-f.quiet:
 		return nil
@@ -127,6 +127,12 @@ func (f *Fleet) Shutdown(ctx context.Context) error {
 	const named = 8
 	names := f.ticking()
 	return fmt.Errorf("fleet: gave up on %d running ticks, in loops such as %q: %w", len(names), names[:min(len(names), named)], ctx.Err())
+}
+
+func (f *Fleet) beginShutdown() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.close()
 }
 
 // ticking returns the names of the loops that are in a turn, in order.
