@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+)
+
+// stage is where a game is played: on the real clock or the simulated one.
+type stage struct {
+	clock   clock.Clock
+	display takt.Display                // for --vblank
+	work    func(time.Duration)         // uses the CPU for that long
+	freeze  func(time.Duration)         // does nothing for that long
+	present func()                      // nil without vsync
+	after   func(time.Duration, func()) // calls the function later
+	watch   takt.Observer               // may be nil
+}
+
+// game is the synthetic game of run and simulate.
+type game struct {
+	*scenario
+	stage
+	loop     *takt.Loop
+	tally    *tally
+	length   time.Duration
+	stalls   []stall // yet to come, in order
+	finished bool
+}
+
+func newGame(s *scenario, on stage, t *tally, length time.Duration) (*game, error) {
+	g := &game{scenario: s, stage: on, tally: t, length: length}
+	g.stalls = slices.SortedFunc(slices.Values(s.Stall), func(a, b stall) int { return cmp.Compare(a.at, b.at) })
+
+	cfg := s.config()
+	cfg.Clock, cfg.Observers = on.clock, []takt.Observer{g}
+	if on.display != nil {
+		cfg.Pacing, cfg.Vblank.Display = takt.PaceVblank, on.display
+	}
+	var err error
+	if g.loop, err = takt.New(cfg); err != nil {
+		return nil, err
+	}
+	return g, g.loop.SetScale(s.scale())
+}
+
+// play runs the loop to the first frame at or past the end, or until ctx ends,
+// and returns the real time that the summary covers.
+func (g *game) play(ctx context.Context) time.Duration {
+	defer g.loop.Close()
+	// A slow loop's next frame may lie far past the end.
+	const grace = 100 * time.Millisecond
+	if _, origin, _ := g.stepper(); origin.FrameRate.Interval() > grace {
+		g.after(g.length+grace, func() { _ = g.loop.Close() })
+	}
+	began := g.clock.Now()
+	for frame := range g.loop.Frames(ctx) {
+		g.finished = frame.UITime >= g.length
+		if g.playFrame(ctx, &frame); g.finished {
+			return frame.UITime
+		}
+	}
+	return max(g.loop.Latest().UITime, min(g.clock.Now()-began, g.length))
+}
+
+func (g *game) playFrame(ctx context.Context, frame *takt.Frame) {
+	for tick := range frame.Ticks() {
+		if ctx.Err() != nil {
+			return
+		}
+		g.tally.tickStarted(g.clock.Now() - frame.Due(tick))
+		g.work(g.Update)
+	}
+	if frame.SkipDraw {
+		return
+	}
+	g.work(g.Draw)
+	if g.present != nil && g.loop.WantsVsync() {
+		g.loop.EndWork()
+		g.present()
+	}
+}
+
+// Observe also plays the stalls, which so fall between frames and count as nobody's work.
+func (g *game) Observe(frame takt.Frame, timing takt.Timing) {
+	g.tally.Observe(frame, timing)
+	if g.watch != nil {
+		g.watch.Observe(frame, timing)
+	}
+	for ; len(g.stalls) > 0 && g.stalls[0].at <= frame.UITime && !g.finished; g.stalls = g.stalls[1:] {
+		g.freeze(g.stalls[0].length)
+	}
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/cputime"
+	"github.com/takt/takt/internal/liveview"
+	"github.com/takt/takt/internal/progress"
+	"github.com/takt/takt/internal/sysdisplay"
+)
+
+type runCommand struct {
+	Scenario scenario `embed:""`
+}
+
+func (c *runCommand) Validate() error { return c.Scenario.check() }
+
+func (c *runCommand) run(ctx context.Context, stdout, stderr io.Writer) (err error) {
+	s, system, view := &c.Scenario, clock.NewSystem(), new(liveview.View)
+	defer func() { err = errors.Join(err, system.Close()) }()
+	on := realStage(ctx, system)
+	on.watch = view
+	if s.Vblank {
+		source, openErr := sysdisplay.Open(ctx)
+		if openErr != nil {
+			return openErr
+		}
+		on.display = source
+		defer func() {
+			if lost := source.Err(); lost != nil {
+				fmt.Fprintln(stderr, "the display stopped, and the loop went on by timer:", lost)
+			}
+			err = errors.Join(err, source.Close())
+		}()
+	}
+	t, err := newTally(s.config(), s.Record, realTime)
+	if err != nil {
+		return err
+	}
+	g, err := newGame(s, on, t, s.duration(5*time.Second))
+	if err != nil {
+		return errors.Join(err, t.close(stderr))
+	}
+
+	viewCtx, hide := context.WithCancel(ctx)
+	var showing sync.WaitGroup
+	_, live := progress.Terminal(stdout)
+	showing.Go(func() { view.Show(viewCtx, stderr, g.loop, live) })
+	cpu := cputime.Process()
+	elapsed := g.play(ctx)
+	cpu = cputime.Process() - cpu
+	hide()
+	showing.Wait()
+
+	sum := t.summarise(elapsed)
+	sum.WaitCPU = new(share(max(cpu-t.worked, 0), elapsed))
+	return errors.Join(sum.write(stdout, s.JSON), t.close(stderr))
+}
+
+func realStage(ctx context.Context, system *clock.System) stage {
+	return stage{
+		clock: system,
+		work: func(d time.Duration) {
+			for end := system.Now() + d; d > 0 && system.Now() < end && ctx.Err() == nil; {
+				continue
+			}
+		},
+		freeze: func(d time.Duration) {
+			select {
+			case <-time.After(d):
+			case <-ctx.Done():
+			}
+		},
+		after: func(d time.Duration, call func()) { time.AfterFunc(d, call) },
+	}
+}

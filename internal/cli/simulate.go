@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/progress"
+	"github.com/takt/takt/internal/simdisplay"
+)
+
+type simulateCommand struct {
+	Scenario scenario `embed:""`
+
+	Display   rateFlag      `placeholder:"HZ" group:"Simulation" help:"Present with vsync on a simulated display."`
+	Oversleep time.Duration `placeholder:"TIME" group:"Simulation" help:"Each sleep ends late by a random time up to this."`
+	Seed      uint64        `placeholder:"N" group:"Simulation" help:"The seed of the random times."`
+	Replay    string        `placeholder:"FILE" group:"Simulation" help:"Take the frame times from a recording or any log that report reads."`
+	Process   string        `placeholder:"NAME" group:"Simulation" help:"The process to replay, if the log has several."`
+}
+
+const (
+	defaultSimulation = time.Minute
+	// largestSimulation, in frames and ticks together, takes about a minute.
+	largestSimulation = 300e6
+)
+
+func (c *simulateCommand) Validate() error {
+	s := &c.Scenario
+	if err := errors.Join(s.check(), checkTime("--oversleep", c.Oversleep, 0, longestCost)); err != nil {
+		return err
+	}
+	switch {
+	case c.Replay != "" && (c.Display.given() || c.Oversleep != 0 || len(s.Stall) > 0 || s.Vblank || s.Wait != nil):
+		return errors.New("--replay fixes when each frame starts, so it does not go with --display, --vblank, --wait, --oversleep or --stall")
+	case c.Replay != "":
+		return nil
+	case c.Process != "":
+		return errors.New("--process needs --replay")
+	case s.Vblank && !c.Display.given():
+		return errors.New("--vblank needs --display HZ")
+	}
+	return c.checkSize(s.duration(defaultSimulation), c.framesPerSecond())
+}
+
+// framesPerSecond returns the most frames that the loop could run in a second.
+func (c *simulateCommand) framesPerSecond() float64 {
+	s, cfg := &c.Scenario, c.Scenario.config()
+	_, origin, _ := s.stepper()
+	cost := s.Draw
+	if cfg.Pacing == takt.PaceServer {
+		cost = 0
+	}
+	if cfg.Policy == takt.Variable || cfg.Policy == takt.OnePerFrame {
+		cost += time.Duration(float64(s.Update) * min(s.scale(), 1))
+	}
+	interval := origin.FrameRate.Interval()
+	switch {
+	case s.Vblank:
+		interval = min(interval, c.Display.rate.Interval())
+	case cfg.Pacing == takt.PaceUncapped && cfg.Quirks.XNA:
+		interval = c.Display.rate.Interval()
+	case cfg.Pacing == takt.PaceUncapped:
+		interval = 0
+	case cfg.Quirks.DestinyPump:
+		interval -= 13 * time.Microsecond
+	}
+	return 1 / max(interval, cost, time.Microsecond).Seconds()
+}
+
+func (c *simulateCommand) checkSize(length time.Duration, framesPerSecond float64) error {
+	s := &c.Scenario
+	_, origin, _ := s.stepper()
+	ticksPerSecond := origin.TickRate.Hz() * s.scale()
+	switch cfg := s.config(); cfg.Policy {
+	case takt.Variable:
+		ticksPerSecond = framesPerSecond
+	case takt.OnePerFrame:
+		ticksPerSecond = framesPerSecond * s.scale()
+	default:
+		if cfg.MaxBacklog > length { // a stall is made up in full, even one that runs past the end
+			for _, stall := range s.Stall {
+				length += min(stall.length, longestRun-min(length, longestRun))
+			}
+		}
+	}
+	if size := (framesPerSecond + ticksPerSecond) * length.Seconds(); size > largestSimulation {
+		return fmt.Errorf("simulating %v would take about %.3g frames and ticks; want at most %.3g: shorten --duration, lower the rates, or give --draw a cost",
+			length, size, largestSimulation)
+	}
+	return nil
+}
+
+func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) error {
+	if c.Replay != "" {
+		return c.replay(ctx, stdout, stderr)
+	}
+	s, sim := &c.Scenario, clock.NewSim(clock.SimConfig{Jitter: c.Oversleep, Seed: c.Seed})
+	length := s.duration(defaultSimulation)
+	status := &simProgress{progress.New(stderr), length}
+	on := stage{clock: sim, work: sim.Advance, freeze: sim.Advance, after: sim.At, watch: status}
+	if c.Display.given() {
+		display := simdisplay.New(sim, c.Display.rate, 0)
+		on.present = func() { display.Present() }
+		if s.Vblank {
+			on.display = display
+		}
+	}
+	t, err := newTally(s.config(), s.Record, simulatedTime)
+	if err != nil {
+		return err
+	}
+	g, err := newGame(s, on, t, length)
+	if err != nil {
+		return errors.Join(err, t.close(stderr))
+	}
+	elapsed := g.play(ctx)
+	status.line.Done()
+	return errors.Join(t.summarise(elapsed).write(stdout, s.JSON), t.close(stderr))
+}
+
+type simProgress struct {
+	line   *progress.Line
+	length time.Duration
+}
+
+func (p *simProgress) Observe(frame takt.Frame, _ takt.Timing) {
+	if frame.Index%(1<<16) == 0 {
+		p.line.Show(fmt.Sprintf("simulating: %.0f%%", 100*share(frame.UITime, p.length)))
+	}
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
+	"github.com/takt/takt/destiny"
+	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/stats"
+)
+
+// source is where a run's times come from.
+type source uint8
+
+const (
+	realTime source = iota
+	simulatedTime
+	replayedTime
+)
+
+// tally observes a run for its summary, and records it if asked to.
+type tally struct {
+	cfg      takt.Config
+	source   source
+	monitor  *stats.Monitor
+	file     *os.File
+	recorder *capture.Recorder
+
+	last          takt.Frame
+	ui            destiny.UIClock
+	uiMillis      int64 // by ui, without its wrap
+	ticksPerFrame map[int]int64
+	tickLate      *hdrhistogram.Histogram
+	worstTickLate time.Duration
+	onTime        int64
+	worked, spun  time.Duration
+}
+
+// lateCeiling is the longest lateness that is told apart from the longest of all.
+const lateCeiling = time.Hour
+
+func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
+	monitor, err := stats.New(stats.Config{IgnoreGC: from != realTime})
+	if err != nil {
+		return nil, err
+	}
+	t := &tally{
+		cfg: cfg, source: from, monitor: monitor,
+		ticksPerFrame: map[int]int64{0: 0, 1: 0}, tickLate: hdrhistogram.New(1, int64(lateCeiling), 3),
+	}
+	if recordTo == "" {
+		return t, nil
+	}
+	if t.file, err = os.Create(recordTo); err != nil {
+		return nil, err
+	}
+	if t.recorder, err = capture.NewRecorder(t.file, capture.Config{Loop: cfg, Lossless: from != realTime}); err != nil {
+		return nil, errors.Join(err, t.file.Close())
+	}
+	return t, nil
+}
+
+func (t *tally) tickStarted(late time.Duration) {
+	t.worstTickLate = max(t.worstTickLate, late)
+	_ = t.tickLate.RecordValue(int64(min(max(late, 0), lateCeiling))) // fails only out of range
+}
+
+// tickLateAt returns a percentile, which the histogram's rounding must not put above the worst.
+func (t *tally) tickLateAt(percent float64) time.Duration {
+	return min(time.Duration(t.tickLate.ValueAtPercentile(percent)), t.worstTickLate)
+}
+
+func (t *tally) Observe(frame takt.Frame, timing takt.Timing) {
+	if frame.Index == 0 { // a stepper's origin
+		return
+	}
+	t.monitor.Observe(frame, timing)
+	if t.recorder != nil {
+		t.recorder.Observe(frame, timing)
+	}
+	t.last = frame
+	t.ui.Add(frame.Delta)
+	t.uiMillis += int64(t.ui.Added)
+	t.ticksPerFrame[frame.TickCount]++
+	t.worked += timing.Update + timing.Draw
+	t.spun += timing.Spin
+	if (timing.Start - timing.Deadline).Abs() <= quirk.StartWithin {
+		t.onTime++
+	}
+}
+
+// close finishes the recording, if there is one.
+func (t *tally) close(stderr io.Writer) error {
+	if t.recorder == nil {
+		return nil
+	}
+	if err := errors.Join(t.recorder.Close(), t.file.Close()); err != nil {
+		return fmt.Errorf("the recording is incomplete: %w", err)
+	}
+	if lost := t.recorder.Lost(); lost > 0 {
+		fmt.Fprintf(stderr, "warning: the disk fell behind, and the recording lacks %d frames\n", lost)
+	}
+	return nil
+}
