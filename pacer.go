@@ -51,7 +51,7 @@ func (p *pacer) plan(now, ready time.Duration) plan {
 		return next
 	}
 	if p.pacing == PaceVblank && !idle {
-		if phased, ok := p.vblank.plan(now, s.stamp, s.controls.frameRate); ok {
+		if phased, ok := p.vblank.plan(now, ready, s.stamp, s.controls.frameRate); ok {
 			return phased
 		}
 	}

@@ -93,7 +93,7 @@ func (v *vblankPacer) capped(chosen, rate Rate) Rate {
 
 // plan returns the frame that follows the one stamped last, or false if the
 // display's grid is unknown or stale.
-func (v *vblankPacer) plan(now, last time.Duration, chosen Rate) (plan, bool) {
+func (v *vblankPacer) plan(now, ready, last time.Duration, chosen Rate) (plan, bool) {
 	if v.variable() {
 		return plan{}, false
 	}
@@ -121,10 +121,20 @@ func (v *vblankPacer) plan(now, last time.Duration, chosen Rate) (plan, bool) {
 			delay, usable = max(interval-worst-worst/10-lateStartSlack, 0), interval
 		}
 	}
+	// Work that overran moves the frame to a later refresh. A late wake does too, but
+	// must not make it wait again, or wakes that are always late would starve the game.
+	slot = v.stillUsable(slot, usable, ready)
+	deadline := slot + delay
+	slot = v.stillUsable(slot, usable, now)
+	return plan{deadline: max(deadline, min(slot, now)), stamp: slot, interval: interval, kind: onVblank}, true
+}
+
+// stillUsable returns the first grid point from slot that is less than usable before now.
+func (v *vblankPacer) stillUsable(slot, usable, now time.Duration) time.Duration {
 	if overdue := now - slot - usable; overdue >= 0 {
 		slot += (overdue/v.period + 1) * v.period
 	}
-	return plan{deadline: slot + delay, stamp: slot, interval: interval, kind: onVblank}, true
+	return slot
 }
 
 func (v *vblankPacer) divisor(chosen Rate) time.Duration {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/internal/simtest"
 )
 
@@ -220,6 +221,14 @@ func TestLoopAbsorbsClockFaults(t *testing.T) {
 				takt.Ledger{Elapsed: 2 * time.Second, Simulated: 2 * time.Second, ClockSteps: int64(c.steps)})
 		})
 	}
+}
+
+func TestLateStartSurvivesWakesThatAreAlwaysLate(t *testing.T) {
+	sim := clock.NewSim(oversleeping(20 * ms))
+	display := simdisplay.New(sim, takt.Hz(144), 0)
+	cfg := takt.Config{Wait: takt.WaitEco, Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Display: display, LateStart: true}}
+	last := simtest.Last(simtest.On(t, cfg, sim).Play(time.Second))
+	simtest.Equal(t, "ticks", last.LastTick, takt.Hz(60).Ticks(last.Stamp))
 }
 
 func TestCoarseClockKeepsOneTickAFrame(t *testing.T) {
