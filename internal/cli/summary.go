@@ -9,14 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt"
 	"github.com/takt/takt/stats"
 )
 
 // summary is what run and simulate print. Its JSON keys stay for good.
 type summary struct {
-	TickRate      takt.Rate     `json:"tick_rate"`
-	Policy        takt.Policy   `json:"policy"`
 	Frames        int64         `json:"frames"`
 	Ticks         int64         `json:"ticks"`
 	DroppedTicks  int64         `json:"dropped_ticks"`
@@ -59,7 +56,6 @@ func (t *tally) summarise(elapsed time.Duration) *summary {
 	total := t.monitor.Total()
 	of := func(d stats.Distribution) spread { return spreadOf(d.P50, d.P99, d.Max) }
 	s := &summary{
-		TickRate: t.last.TickRate, Policy: t.cfg.Policy,
 		Frames: total.Draws, Ticks: total.Ticks, DroppedTicks: total.DroppedTicks,
 		RealSeconds: elapsed.Seconds(), GameSeconds: t.last.GameTime.Seconds(), UIMillis: t.last.UITime.Milliseconds(),
 		FPS: float64(total.Draws) / max(elapsed, 1).Seconds(), Headroom: total.Headroom,
