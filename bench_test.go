@@ -105,3 +105,12 @@ func TestFramesAllocateNothing(t *testing.T) {
 		simtest.Equal(t, name+": allocations in 999 more frames", many-few, 0)
 	}
 }
+
+func TestControlsAllocateNothing(t *testing.T) {
+	loop := newLoop(t, takt.Config{Clock: &instant{}})
+	simtest.Equal(t, "allocations", testing.AllocsPerRun(10, func() {
+		loop.Pause()
+		loop.SetFocused(false)
+		simtest.Must(t, loop.RampScale("steering", 1.01, 0))
+	}), 0)
+}

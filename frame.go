@@ -30,7 +30,8 @@ type Frame struct {
 	// Stamp is the real clock's reading for this frame. A Loop that is on time
 	// uses the frame's deadline, which is free of the noise of waking.
 	Stamp time.Duration
-	// Delta is the real time since the last frame. It is never negative.
+	// Delta is the real time since the last frame. It is never negative. It comes
+	// from the stamps, so to see how evenly a Loop's frames really start, use an [Observer].
 	Delta time.Duration
 	// SmoothDelta is Delta with the noise filtered out, for cameras and particles.
 	// A missed refresh shows whole, and its sum keeps to real time.

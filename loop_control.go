@@ -7,79 +7,89 @@ import (
 
 // Pause stops game time. Frames go on, and so does the UI clock.
 func (l *Loop) Pause() {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	l.stepper.Pause()
 }
 
 // Resume ends a pause. See [Stepper.Resume].
 func (l *Loop) Resume() {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	l.stepper.Resume()
 }
 
 // Step pauses the game and runs n more ticks. See [Stepper.Step].
 func (l *Loop) Step(n int) error {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	return l.stepper.Step(n)
 }
 
 // Sprint runs the next n ticks flat out; see [Stepper.Sprint]. Frames beyond the
 // frame rate have SkipDraw set.
 func (l *Loop) Sprint(n int) error {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	return l.stepper.Sprint(n)
 }
 
 // SetScale sets the speed of game time. See [Stepper.SetScale].
 func (l *Loop) SetScale(scale float64) error {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	return l.stepper.SetScale(scale)
 }
 
 // RampScale moves one of the scales that multiply together. See [Stepper.RampScale].
 func (l *Loop) RampScale(name string, to float64, over time.Duration) error {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	return l.stepper.RampScale(name, to, over)
 }
 
 // SetTickRate changes the tick rate, and the frame rate if none has been set.
 func (l *Loop) SetTickRate(rate Rate) error {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	return l.stepper.SetTickRate(rate)
 }
 
 // SetFrameRate changes the frame rate.
 func (l *Loop) SetFrameRate(rate Rate) error {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	return l.stepper.SetFrameRate(rate)
 }
 
 // Reset forgives lost time after a load. See [Stepper.Reset].
 func (l *Loop) Reset() {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	l.stepper.Reset()
 }
 
 // SetFocused tells the loop whether its window has the focus. Without it, the
 // loop follows [Config.Unfocused].
 func (l *Loop) SetFocused(focused bool) {
-	defer l.control()()
+	l.mu.Lock()
+	defer l.replan()
 	c := &l.stepper.controls
 	if c.unfocused, c.changed = nil, true; !focused {
 		c.unfocused = &l.unfocused
 	}
 }
 
-// control locks the loop, and returns what unlocks it and makes it plan again.
-func (l *Loop) control() (done func()) {
-	l.mu.Lock()
-	return func() {
-		if l.waiting {
-			l.clock.Wake()
-		}
-		l.mu.Unlock()
+// replan unlocks the loop after a control, and wakes it to plan its frame again.
+func (l *Loop) replan() {
+	if l.waiting {
+		l.clock.Wake()
 	}
+	l.mu.Unlock()
 }
+
+// Now reads the loop's clock, the one that stamps its frames.
+func (l *Loop) Now() time.Duration { return l.clock.Now() }
 
 // EndWork marks the end of this frame's work. Call it just before the buffer
 // swap, so that time blocked in vsync does not count against the headroom.

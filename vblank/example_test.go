@@ -41,7 +41,7 @@ func ExampleSwaps() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer func() { _ = loop.Close() }()
+	defer loop.Close()
 
 	for frame := range loop.Frames(context.Background()) {
 		loop.EndWork()

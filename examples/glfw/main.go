@@ -48,7 +48,7 @@ func run(duration time.Duration) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = loop.Close() }()
+	defer loop.Close()
 	if loop.WantsVsync() {
 		glfw.SwapInterval(1)
 	} else {

@@ -20,7 +20,7 @@ func Example() {
 		fmt.Println(err)
 		return
 	}
-	defer func() { _ = loop.Close() }()
+	defer loop.Close()
 
 	for frame := range loop.Frames(context.Background()) {
 		if fmt.Println("frame", frame.Index); frame.Index == 2 {

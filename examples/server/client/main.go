@@ -20,7 +20,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/clock"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/netsync"
 )
@@ -46,7 +45,7 @@ func main() {
 type player struct {
 	conn  net.Conn
 	match uint32
-	clock clock.Clock // the loop's: pings must be timed on the clock of its frames
+	loop  *takt.Loop // pings must be timed on the clock of its frames
 	sync  *netsync.Client
 	rope  atomic.Int64
 }
@@ -55,15 +54,13 @@ func run(address string, match uint32) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	system := clock.NewSystem()
-	defer func() { _ = system.Close() }()
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(wire.TickHz), Clock: system})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(wire.TickHz)})
 	if err != nil {
 		return err
 	}
-	defer func() { _ = loop.Close() }()
+	defer loop.Close()
 
-	p := &player{match: match, clock: system}
+	p := &player{match: match, loop: loop}
 	if p.sync, err = netsync.New(loop, netsync.Config{}); err != nil {
 		return err
 	}
@@ -85,7 +82,7 @@ func run(address string, match uint32) error {
 
 func (p *player) play(frame takt.Frame) error {
 	if frame.Index%framesPerPing == 1 {
-		p.send(wire.Packet{Kind: wire.Ping, Sent: p.clock.Now()})
+		p.send(wire.Packet{Kind: wire.Ping, Sent: p.loop.Now()})
 	}
 	status, err := p.sync.Steer(frame)
 	switch {
@@ -122,7 +119,7 @@ func (p *player) receive() {
 	buffer := make([]byte, wire.BufferSize)
 	for {
 		n, err := p.conn.Read(buffer)
-		now := p.clock.Now()
+		now := p.loop.Now()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
