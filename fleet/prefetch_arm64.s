@@ -1,13 +1,19 @@
 #include "textflag.h"
 
-// func prefetch(l *Loop, bytes uintptr)
-TEXT ·prefetch(SB), NOSPLIT, $0-16
-	MOVD l+0(FP), R0
+// func prefetchToRead(line unsafe.Pointer)
+TEXT ·prefetchToRead(SB), NOSPLIT, $0-8
+	MOVD line+0(FP), R0
+	PRFM (R0), PLDL1KEEP
+	RET
+
+// func prefetchToWrite(start unsafe.Pointer, bytes uintptr)
+TEXT ·prefetchToWrite(SB), NOSPLIT, $0-16
+	MOVD start+0(FP), R0
 	MOVD bytes+8(FP), R1
 
-line:
-	PRFM (R0), PLDL1KEEP
+next:
+	PRFM (R0), PSTL1KEEP
 	ADD  $64, R0
 	SUBS $64, R1
-	BGT  line
+	BGT  next
 	RET

@@ -2,4 +2,7 @@
 
 package fleet
 
-func prefetch(*Loop, uintptr) {}
+import "unsafe"
+
+func prefetchToRead(unsafe.Pointer)           {}
+func prefetchToWrite(unsafe.Pointer, uintptr) {}

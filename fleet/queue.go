@@ -60,7 +60,7 @@ func (q *queue) pop(now time.Duration) *Loop {
 	s := q.order[0]
 	if s.head == 0 { // claiming reads the start of each loop, with the lock held
 		for _, l := range s.loops[:min(len(s.loops), maxPrefetch)] {
-			prefetch(l, 1)
+			l.prefetchStart()
 		}
 	}
 	l := s.loops[s.head]

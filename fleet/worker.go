@@ -5,7 +5,6 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"github.com/takt/takt"
 )
@@ -28,6 +27,8 @@ type worker struct {
 	current     int
 	now, offset time.Duration
 	tally       tally
+
+	_ [128]byte // keeps the next worker off these cache lines
 }
 
 // seized, as a cursor, says that the watchdog has taken the rest of the batch.
@@ -82,7 +83,7 @@ func (w *worker) runBatch() {
 	for end := w.now + 2*batchTime; ; w.current++ {
 		last := w.current+1 == len(w.batch)
 		if !last {
-			prefetch(w.batch[w.current+1].loop, unsafe.Sizeof(Loop{}))
+			w.batch[w.current+1].loop.prefetchTurn()
 		}
 		w.take(&w.batch[w.current])
 		if last || w.now > end {
