@@ -68,9 +68,9 @@ func TestLatenessAndLossAreMeasuredExactly(t *testing.T) {
 				for i := int64(0); ctx.Err() == nil; i++ {
 					due := a.rate.Duration(i)
 					time.Sleep(due + 3*time.Millisecond - a.now())
-					a.matches[0].tick(due)
+					a.tick(&a.matches[0], due)
 					if i%4 != 0 {
-						a.matches[1].tick(due - 2*time.Millisecond)
+						a.tick(&a.matches[1], due-2*time.Millisecond)
 					}
 				}
 			}()

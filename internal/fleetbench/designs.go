@@ -78,7 +78,7 @@ func startTickers(a *arena) (server, error) {
 				}
 				// The time sent is at or a little after a point on the ticker's grid.
 				due += max((sent.Sub(a.epoch) - due).Truncate(interval), interval)
-				m.tick(due)
+				a.tick(m, due)
 			}
 		})
 	}
