@@ -63,6 +63,16 @@ func (c *System) Sleep(deadline time.Duration) bool {
 	return false
 }
 
+// Nap is a sleep of under a millisecond that ends as punctually as the platform
+// allows. To Go's scheduler it looks like a spin, and Wake may not end it.
+func (c *System) Nap(deadline time.Duration) {
+	if left := deadline - c.Now(); left > longestNap || c.bubble != nil || !nap(left) {
+		c.Sleep(deadline)
+	}
+}
+
+const longestNap = time.Millisecond
+
 // Spin keeps the CPU until deadline, using its pause instruction. Where CanSpin
 // is false it sleeps instead.
 func (c *System) Spin(deadline time.Duration) time.Duration {
