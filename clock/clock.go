@@ -15,8 +15,10 @@ import "time"
 // Clock is a source of time that can also wait for it. Now and Wake are safe from
 // any goroutine. One goroutine at a time may Sleep or Spin.
 //
-// A clock on which spinning is harmful also has a method CanSpin() bool that
-// returns false. Loops then only sleep.
+// A loop also looks for two optional methods:
+//
+//	CanSpin() bool              // if false, the loop only sleeps
+//	Nap(deadline time.Duration) // a better Sleep for the last millisecond
 type Clock interface {
 	// Now returns the time since a fixed origin.
 	Now() time.Duration

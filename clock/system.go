@@ -63,8 +63,9 @@ func (c *System) Sleep(deadline time.Duration) bool {
 	return false
 }
 
-// Nap is a sleep of under a millisecond that ends as punctually as the platform
-// allows. To Go's scheduler it looks like a spin, and Wake may not end it.
+// Nap is a sleep of up to a millisecond that ends as punctually as the platform
+// allows. On Linux it keeps the goroutine's processor as a spin would, is deaf to
+// Wake, and ends early on a signal. Elsewhere, and for longer, it is Sleep.
 func (c *System) Nap(deadline time.Duration) {
 	if left := deadline - c.Now(); left > longestNap || c.bubble != nil || !nap(left) {
 		c.Sleep(deadline)

@@ -1,12 +1,9 @@
 package clock
 
 import (
-	"errors"
 	"math"
-	"os"
-	"syscall"
+	"math/bits"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,60 +30,52 @@ func newMonotonic() monotonic {
 
 func (m *monotonic) now() time.Duration { return m.base + time.Since(m.epoch) }
 
-// nativeTimer parks the goroutine in Go's poller on a timerfd. Go's own timers
-// wait in whole milliseconds, and a blocking system call would wake the runtime's
-// sysmon thread some fifty times a frame.
+// nativeTimer sleeps in Go's poller, which is cheapest, until its wakes run late.
+// That means that every processor is busy, so a parked goroutine waits out
+// another's time slice. A thread blocked in the kernel often keeps its processor.
 type nativeTimer struct {
 	clock    *System
-	file     *os.File
-	conn     syscall.RawConn
-	poll     func(fd uintptr) bool // made once, so that a sleep allocates nothing
-	deadline time.Duration
-	armed    bool
-	errno    syscall.Errno
+	poller   *pollTimer
+	futex    futexTimer
+	late     uint32 // a bit for each recent sleep, the latest lowest
+	blocking bool
 }
+
+const (
+	lateWake = 2 * time.Millisecond
+	// lateToBlock is how many of the last eight wakes must be late to start blocking.
+	// It takes 32 punctual ones in a row to stop.
+	lateToBlock = 3
+)
 
 func openNativeTimer(c *System) *nativeTimer {
-	fd, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC)
-	if err != nil {
+	poller := openPollTimer(c)
+	if poller == nil {
 		return nil
 	}
-	t := &nativeTimer{clock: c, file: os.NewFile(uintptr(fd), "timerfd")}
-	if t.conn, err = t.file.SyscallConn(); err != nil {
-		_ = t.file.Close()
-		return nil
-	}
-	t.poll = t.ready
-	return t
+	return &nativeTimer{clock: c, poller: poller}
 }
 
-func (t *nativeTimer) sleep(deadline time.Duration) error {
-	t.deadline, t.armed = deadline, false
-	// A busy scheduler seldom polls, but it does run timers: this is the backstop.
-	m := &t.clock.monotonic
-	if err := t.file.SetReadDeadline(m.epoch.Add(deadline - m.base)); err != nil {
-		return err
+func (t *nativeTimer) sleep(deadline time.Duration) (err error) {
+	if !t.blocking || !t.futex.sleep(deadline, &t.clock.woken) {
+		err = t.poller.sleep(deadline, t.late != 0)
 	}
-	if err := t.conn.Read(t.poll); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-		return err
+	if late := t.clock.Now() - deadline; late >= 0 {
+		t.note(late)
 	}
-	if t.errno != 0 {
-		return t.errno
-	}
-	return nil
+	return err
 }
 
-// ready arms the timer on its first call. It never reads it: arming clears it.
-func (t *nativeTimer) ready(fd uintptr) bool {
-	if t.armed || t.clock.woken.Load() {
-		return true
+func (t *nativeTimer) note(late time.Duration) {
+	if t.late <<= 1; late > lateWake {
+		t.late |= 1
 	}
-	t.armed = true
-	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(t.deadline))}
-	_, _, t.errno = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, fd, unix.TFD_TIMER_ABSTIME, uintptr(unsafe.Pointer(&spec)), 0, 0, 0)
-	return t.errno != 0
+	t.blocking = t.late != 0 && (t.blocking || bits.OnesCount8(uint8(t.late)) >= lateToBlock)
 }
 
-func (t *nativeTimer) interrupt() { _ = t.file.SetReadDeadline(time.Unix(0, 1)) }
+func (t *nativeTimer) interrupt() {
+	t.poller.interrupt()
+	t.futex.interrupt()
+}
 
-func (t *nativeTimer) close() error { return t.file.Close() }
+func (t *nativeTimer) close() error { return t.poller.file.Close() }

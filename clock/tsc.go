@@ -50,6 +50,9 @@ func (c *TSC) Sleep(deadline time.Duration) bool {
 	}
 }
 
+// Nap is as for [System].
+func (c *TSC) Nap(deadline time.Duration) { c.system.Nap(c.system.Now() + deadline - c.Now()) }
+
 // Spin keeps the CPU until deadline, using its pause instruction.
 func (c *TSC) Spin(deadline time.Duration) time.Duration {
 	if c.counter == nil {

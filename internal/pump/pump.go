@@ -21,14 +21,15 @@ const (
 
 // Pump waits on one clock and learns how late its sleeps end.
 type Pump struct {
-	clock clock.Clock
-	mode  Mode
-	long  oversleep
-	short oversleep
-
-	// Of the wait in progress:
-	spun time.Duration
+	clock  clock.Clock
+	napper napper // nil if the clock has no nap
+	mode   Mode
+	long   oversleep     // of sleeps
+	short  oversleep     // of naps
+	spun   time.Duration // in the wait in progress
 }
+
+type napper interface{ Nap(deadline time.Duration) }
 
 const (
 	preciseFloor   = 250 * time.Microsecond
@@ -37,6 +38,10 @@ const (
 	shortestSleep = 20 * time.Microsecond
 	// spinBudget is the most of each interval that Balanced may spin, as a divisor.
 	spinBudget = 20
+	// The guards cover wakes a little later than any that are remembered.
+	spinGuard  = 25 * time.Microsecond
+	napGuard   = 80 * time.Microsecond
+	longestNap = time.Millisecond
 )
 
 // New returns a pump for c. A clock that cannot spin makes it Eco.
@@ -44,7 +49,15 @@ func New(c clock.Clock, mode Mode) Pump {
 	if spinner, ok := c.(interface{ CanSpin() bool }); ok && !spinner.CanSpin() && mode != Destiny {
 		mode = Eco
 	}
-	return Pump{clock: c, mode: mode}
+	p := Pump{clock: c, mode: mode}
+	if p.napper, _ = c.(napper); p.napper != nil {
+		// A first guess at a real clock, so that the first frames are punctual too.
+		for range 2 {
+			p.long.add(10 * spinGuard)
+			p.short.add(2 * spinGuard)
+		}
+	}
+	return p
 }
 
 // Reached reports whether a frame due at deadline may start.
@@ -74,13 +87,14 @@ func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
 			return p.sleep(deadline-margin, &p.long)
 		}
 	case Balanced:
-		spin := min(p.short.rank(2), interval/spinBudget)
-		approach := spin + min(p.long.rank(1), interval/4) + 2*shortestSleep
-		if left > 2*approach {
-			return p.sleep(deadline-approach, &p.long)
+		// A long sleep lets the core go cold and ends late. A nap after it is
+		// punctual, which leaves only microseconds to spin.
+		spin := min(p.short.rank(1)+min(interval/200, spinGuard), interval/spinBudget)
+		if left > spin+longestNap {
+			return p.sleep(deadline-spin-min(p.long.rank(1)+napGuard, longestNap), &p.long)
 		}
 		if left > spin+shortestSleep {
-			return p.sleep(deadline-spin, &p.short)
+			return p.nap(deadline - spin)
 		}
 	}
 	end := p.clock.Spin(deadline)
@@ -100,6 +114,18 @@ func (p *Pump) sleep(until time.Duration, history *oversleep) time.Duration {
 	now := p.clock.Now()
 	if slept {
 		history.add(max(now-until, 0))
+	}
+	return now
+}
+
+func (p *Pump) nap(until time.Duration) time.Duration {
+	if p.napper == nil {
+		return p.sleep(until, &p.short)
+	}
+	p.napper.Nap(until)
+	now := p.clock.Now()
+	if now >= until {
+		p.short.add(now - until)
 	}
 	return now
 }
