@@ -1,6 +1,7 @@
 package takt
 
 import (
+	"math/bits"
 	"time"
 
 	"github.com/takt/takt/internal/wide"
@@ -35,7 +36,15 @@ func (a *accumulator) scaled(d time.Duration, scale ratio) time.Duration {
 
 // add adds d of real time.
 func (a *accumulator) add(d time.Duration, scale ratio, rate Rate) {
-	ticks, part := wide.MulAddDiv(int64(a.scaled(d, scale)), rate.ticks, a.part, rate.nanos)
+	game := int64(a.scaled(d, scale))
+	// Most frames are worth no tick or one, and need no division.
+	if hi, lo := bits.Mul64(uint64(game), uint64(rate.ticks)); hi == 0 && lo < 2*uint64(rate.nanos) {
+		for a.part += int64(lo); a.part >= rate.nanos; a.part -= rate.nanos {
+			a.whole++
+		}
+		return
+	}
+	ticks, part := wide.MulAddDiv(game, rate.ticks, a.part, rate.nanos)
 	a.whole, a.part = wide.Add(a.whole, ticks), part
 }
 

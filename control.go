@@ -17,7 +17,7 @@ type controls struct {
 	unfocused *UnfocusedConfig // set by a Loop while it lacks the focus
 	sprint    int64
 	steps     int32
-	changed   bool // anything here is out of the ordinary, or may be
+	changed   bool // the next frame must look at the rest
 	paused    bool
 	reset     bool
 }
@@ -133,7 +133,7 @@ func (s *Stepper) applyControls(f *Frame) time.Duration {
 	f.Paused = c.stopped()
 	f.Forced = c.steps > 0 || c.sprint > 0
 
-	ramped := elapsed
+	ramping, ramped := c.scales.ramping(), elapsed
 	if f.Paused {
 		ramped = 0
 	}
@@ -143,7 +143,7 @@ func (s *Stepper) applyControls(f *Frame) time.Duration {
 		s.deriveBacklog(oldFrameRate)
 	}
 	s.newRates = newRates
-	c.changed = f.Paused || f.Forced || newRates || s.scale != unit || c.scales.active()
+	c.changed = f.Paused || f.Forced || newRates || ramping
 	return elapsed
 }
 

@@ -98,7 +98,7 @@ func (ls *layers) set(name string, scale float64, over time.Duration) error {
 // advance moves every ramp on by d and returns the product of their means.
 func (ls *layers) advance(d time.Duration) ratio {
 	product := unit
-	if !ls.active() {
+	if ls == nil {
 		return product
 	}
 	for i := range *ls {
@@ -108,7 +108,9 @@ func (ls *layers) advance(d time.Duration) ratio {
 	return min(product, maxScale*unit)
 }
 
-func (ls *layers) active() bool { return ls != nil && len(*ls) > 0 }
+func (ls *layers) ramping() bool {
+	return ls != nil && slices.ContainsFunc(*ls, func(l layer) bool { return l.elapsed < l.over })
+}
 
 func (ls *layers) prune() {
 	*ls = slices.DeleteFunc(*ls, func(l layer) bool { return l.elapsed >= l.over && l.to == unit })

@@ -39,13 +39,22 @@ func (s *smoother) next(delta time.Duration) time.Duration {
 	if miss.Abs() > s.period/3 {
 		return s.outlier(delta)
 	}
-	s.memory = min(s.memory+1, fullMemory)
-	// The gains of a least-squares fit to n stamps.
-	n := time.Duration(s.memory)
+	var smooth time.Duration
+	if s.memory == fullMemory && frames == 1 {
+		smooth = s.fit(miss, 1, fullMemory) // the usual case: constants spare two divisions
+	} else {
+		s.memory = min(s.memory+1, fullMemory)
+		smooth = s.fit(miss, frames, time.Duration(s.memory))
+	}
+	s.lag -= smooth
+	return smooth
+}
+
+// fit moves the line towards a stamp, by the gains of a least-squares fit to n stamps.
+func (s *smoother) fit(miss, frames, n time.Duration) time.Duration {
 	step := miss * 2 / (n * (n + 1))
 	smooth := frames*s.period + step*(2*n-1)
 	s.period += step * 3 / frames
-	s.lag -= smooth
 	return smooth
 }
 

@@ -164,7 +164,7 @@ func (s *Stepper) commit(f *Frame) {
 		s.lastTick += int64(f.TickCount)
 		s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
 		if f.GameDelta == 0 {
-			f.GameDelta = time.Duration(wide.Floor(int64(f.TickCount), int64(f.step), 1))
+			f.GameDelta = wide.Mul(f.step, f.TickCount)
 		}
 	}
 	late := f.Delta > s.ordinary+s.ordinary/16 || s.due.whole > 0 && s.policy != Queue && s.scale > 0
@@ -176,7 +176,10 @@ func (s *Stepper) describe(f *Frame) {
 	f.LastTick, f.GameTime, f.timeline = s.lastTick, s.gameTime, s.timeline
 	f.OwedTicks, f.backlog, f.part = max(s.due.whole, 0), s.due.whole, s.due.part
 	f.Alpha = float64(s.alpha) / float64(oneTick)
-	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, s.scale.float()
+	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, 1
+	if s.scale != unit {
+		f.Scale = s.scale.float()
+	}
 	f.SkipDraw = s.server
 }
 

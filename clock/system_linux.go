@@ -3,6 +3,7 @@ package clock
 import (
 	"math"
 	"math/bits"
+	"runtime"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -34,18 +35,20 @@ func (m *monotonic) now() time.Duration { return m.base + time.Since(m.epoch) }
 // That means that every processor is busy, so a parked goroutine waits out
 // another's time slice. A thread blocked in the kernel often keeps its processor.
 type nativeTimer struct {
-	clock    *System
-	poller   *pollTimer
-	futex    futexTimer
-	late     uint32 // a bit for each recent sleep, the latest lowest
-	blocking bool
+	clock     *System
+	poller    *pollTimer
+	futex     futexTimer
+	late      uint32 // a bit for each recent sleep, the latest lowest
+	blocking  bool
+	turnBegan time.Duration // when we last won a processor from another goroutine
 }
 
 const (
 	lateWake = 2 * time.Millisecond
 	// lateToBlock is how many of the last eight wakes must be late to start blocking.
 	// It takes 32 punctual ones in a row to stop.
-	lateToBlock = 3
+	lateToBlock   = 3
+	preemptPeriod = 10 * time.Millisecond
 )
 
 func openNativeTimer(c *System) *nativeTimer {
@@ -57,18 +60,31 @@ func openNativeTimer(c *System) *nativeTimer {
 }
 
 func (t *nativeTimer) sleep(deadline time.Duration) (err error) {
+	if t.blocking {
+		t.yieldIfFree(deadline)
+	}
 	if !t.blocking || !t.futex.sleep(deadline, &t.clock.woken) {
 		err = t.poller.sleep(deadline, t.late != 0)
 	}
-	if late := t.clock.Now() - deadline; late >= 0 {
-		t.note(late)
+	if now := t.clock.Now(); now >= deadline {
+		t.note(now, now-deadline)
 	}
 	return err
 }
 
-func (t *nativeTimer) note(late time.Duration) {
+// yieldIfFree gives other goroutines their turn now, if it will be over by deadline.
+// The runtime looks at each processor every 10 ms and preempts on its second look,
+// so a turn given away before the first look ends when ours would have been taken.
+func (t *nativeTimer) yieldIfFree(deadline time.Duration) {
+	if t.clock.Now() < t.turnBegan+preemptPeriod && deadline > t.turnBegan+2*preemptPeriod+preemptPeriod/20 {
+		runtime.Gosched()
+		t.turnBegan = t.clock.Now()
+	}
+}
+
+func (t *nativeTimer) note(now, late time.Duration) {
 	if t.late <<= 1; late > lateWake {
-		t.late |= 1
+		t.late, t.turnBegan = t.late|1, now
 	}
 	t.blocking = t.late != 0 && (t.blocking || bits.OnesCount8(uint8(t.late)) >= lateToBlock)
 }

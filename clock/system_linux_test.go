@@ -15,13 +15,13 @@ func TestLateWakesSwitchToBlockingAndBack(t *testing.T) {
 		if timer.blocking {
 			t.Fatalf("blocking after %d wakes", i)
 		}
-		timer.note(late)
+		timer.note(0, late)
 	}
 	for i := range 32 {
 		if !timer.blocking {
 			t.Fatalf("not blocking after %d punctual wakes", i)
 		}
-		timer.note(time.Millisecond)
+		timer.note(0, time.Millisecond)
 	}
 	if timer.blocking {
 		t.Error("still blocking")

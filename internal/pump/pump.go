@@ -32,8 +32,8 @@ type Pump struct {
 type napper interface{ Nap(deadline time.Duration) }
 
 const (
-	preciseFloor   = 250 * time.Microsecond
-	preciseCeiling = 4 * time.Millisecond
+	preciseFloor = 250 * time.Microsecond
+	widestMargin = 4 * time.Millisecond
 	// shortestSleep is the least that is cheaper to sleep than to spin.
 	shortestSleep = 20 * time.Microsecond
 	// spinBudget is the most of each interval that Balanced may spin, as a divisor.
@@ -82,7 +82,7 @@ func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
 		}
 		deadline -= quirk.StartWithin
 	case Precise:
-		margin := min(p.long.rank(1)*9/8+preciseFloor, preciseCeiling, interval*3/4)
+		margin := min(p.long.rank(1)*9/8+preciseFloor, widestMargin, interval*3/4)
 		if left > margin+shortestSleep {
 			return p.sleep(deadline-margin, &p.long)
 		}
@@ -113,7 +113,7 @@ func (p *Pump) sleep(until time.Duration, history *oversleep) time.Duration {
 	slept := p.clock.Sleep(until)
 	now := p.clock.Now()
 	if slept {
-		history.add(max(now-until, 0))
+		p.learn(history, now-until)
 	}
 	return now
 }
@@ -124,8 +124,18 @@ func (p *Pump) nap(until time.Duration) time.Duration {
 	}
 	p.napper.Nap(until)
 	now := p.clock.Now()
-	if now >= until {
-		p.short.add(now - until)
-	}
+	p.learn(&p.short, now-until)
 	return now
+}
+
+// learn notes how late a sleep ended. One that no margin could have covered was
+// not the timer's doing but a busy machine's, where spinning longer only harms.
+func (p *Pump) learn(history *oversleep, late time.Duration) {
+	coverable := longestNap
+	if p.mode == Precise {
+		coverable = widestMargin
+	}
+	if late >= 0 && late <= coverable {
+		history.add(late)
+	}
 }

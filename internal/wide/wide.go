@@ -43,3 +43,11 @@ func Add[T ~int64](a, b T) T {
 	}
 	return math.MaxInt64
 }
+
+// Mul returns a × b for non-negative arguments, or math.MaxInt64 if that overflows.
+func Mul[T ~int64](a T, b int) T {
+	if hi, lo := bits.Mul64(uint64(a), uint64(b)); hi == 0 && lo <= math.MaxInt64 {
+		return T(lo)
+	}
+	return math.MaxInt64
+}
