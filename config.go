@@ -64,7 +64,7 @@ type UnfocusedConfig struct {
 	Pause bool
 }
 
-// NoBacklogLimit, as [Config.MaxBacklog], keeps every tick however late it is.
+// NoBacklogLimit is the [Config.MaxBacklog] that keeps every tick however late it is.
 const NoBacklogLimit time.Duration = math.MaxInt64
 
 const (

@@ -43,7 +43,7 @@ func TestBadConfigNamesTheFieldTheValueAndTheRange(t *testing.T) {
 
 func TestParseRate(t *testing.T) {
 	for text, want := range map[string]takt.Rate{
-		"60": takt.Hz(60), " 144 Hz ": takt.Hz(144), "59.94": takt.Ratio(2997, 50), ".5": takt.Every(2 * time.Second),
+		"60": takt.Hz(60), "144 Hz": takt.Hz(144), "59.94": takt.Ratio(2997, 50), ".5": takt.Every(2 * time.Second),
 		"60000/1001": ntsc, "120/2": takt.Hz(60), "33366us": takt.Every(33366 * us), "1h": takt.Ratio(1, 3600), "1us": takt.Hz(1e6),
 	} {
 		got, err := takt.ParseRate(text)

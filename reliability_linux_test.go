@@ -108,7 +108,7 @@ func TestStormOfSignals(t *testing.T) {
 }
 
 func TestNoFileDescriptorsLeft(t *testing.T) {
-	time.Sleep(1) // the runtime's own poller must exist, or the runtime itself gives up
+	time.Sleep(ms) // the runtime's own poller must exist, or the runtime itself gives up
 	var limit syscall.Rlimit
 	simtest.Must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
 	simtest.Must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 3, Max: limit.Max}))

@@ -16,7 +16,7 @@ type Game interface {
 	Draw(Frame) error
 }
 
-// ErrStop, returned by any method of a [Game], ends [Loop.Run] with no error.
+// ErrStop ends [Loop.Run] with no error, when any method of the [Game] returns it.
 var ErrStop = errors.New("takt: stop")
 
 // Run drives game until one of its methods returns an error, ctx ends or the loop

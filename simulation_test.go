@@ -215,7 +215,7 @@ func (w *world) checkClocks(f takt.Frame, timing takt.Timing) {
 
 func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
 	w.dropped += f.DroppedTicks
-	w.require(l.Elapsed == f.UITime && l.Elapsed == l.Simulated+l.Owed+l.Dropped+l.Paused+l.Adjusted, "the ledger balances")
+	w.require(l.Simulated+l.Owed+l.Dropped+l.Paused+l.Adjusted == l.Elapsed && f.UITime == l.Elapsed, "the ledger balances")
 	w.require(l.DroppedTicks == w.dropped && (l.Dropped > w.ledger.Dropped) == (f.DroppedTicks > 0), "what is dropped is reported")
 	if w.cfg.Policy == takt.OnePerFrame {
 		return

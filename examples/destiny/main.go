@@ -53,6 +53,7 @@ type game struct {
 
 	resources *job.Job[takt.Frame]
 	streamed  int // by the resource job alone
+	pumps     int // by the loop's goroutine alone
 }
 
 func play(cfg takt.Config, out io.Writer) (err error) {
@@ -72,13 +73,11 @@ func play(cfg takt.Config, out io.Writer) (err error) {
 	var audio sync.WaitGroup
 	audio.Go(func() { g.mixAudio(ctx) })
 
-	pumps := 0
-	pumpNetwork := func() error { pumps++; return nil }
 	for frame := range loop.Frames(ctx) {
 		if !frame.SkipInput && frame.Index%20 == 1 {
 			g.pad.Push(trigger) // stands in for polling a controller
 		}
-		if err = frameJob.Run(frame, pumpNetwork); err != nil {
+		if err = frameJob.Run(frame, g.pumpNetwork); err != nil {
 			break
 		}
 	}
@@ -89,7 +88,7 @@ func play(cfg takt.Config, out io.Writer) (err error) {
 	}
 	err = errors.Join(err, frameJob.Close(), resources.Close())
 	fmt.Fprintf(out, "real %d ms, UI %d ms\n", loop.Latest().UITime.Milliseconds(), g.ui.Now)
-	fmt.Fprintf(out, "%d resource jobs, %d network pumps\n", g.streamed, pumps)
+	fmt.Fprintf(out, "%d resource jobs, %d network pumps\n", g.streamed, g.pumps)
 	return err
 }
 
@@ -119,6 +118,11 @@ func (g *game) frame(_ context.Context, frame takt.Frame) error {
 
 func (g *game) stream(context.Context, takt.Frame) error {
 	g.streamed++
+	return nil
+}
+
+func (g *game) pumpNetwork() error {
+	g.pumps++
 	return nil
 }
 

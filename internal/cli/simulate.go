@@ -10,6 +10,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/progress"
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/simdisplay"
 )
 
@@ -24,8 +25,7 @@ type simulateCommand struct {
 }
 
 const (
-	defaultSimulation = time.Minute
-	// largestSimulation, in frames and ticks together, takes about a minute.
+	// largestSimulation, in frames and ticks together, takes a minute or two.
 	largestSimulation = 300e6
 )
 
@@ -44,7 +44,15 @@ func (c *simulateCommand) Validate() error {
 	case s.Vblank && !c.Display.given():
 		return errors.New("--vblank needs --display HZ")
 	}
-	return c.checkSize(s.duration(defaultSimulation), c.framesPerSecond())
+	return c.checkSize(c.length(), c.framesPerSecond())
+}
+
+// length is a minute by default, or a second of a loop that runs flat out at no cost.
+func (c *simulateCommand) length() time.Duration {
+	if c.framesPerSecond() > 100_000 {
+		return c.Scenario.duration(time.Second)
+	}
+	return c.Scenario.duration(time.Minute)
 }
 
 // framesPerSecond returns the most frames that the loop could run in a second.
@@ -67,7 +75,7 @@ func (c *simulateCommand) framesPerSecond() float64 {
 	case cfg.Pacing == takt.PaceUncapped:
 		interval = 0
 	case cfg.Quirks.DestinyPump:
-		interval -= 13 * time.Microsecond
+		interval -= quirk.StartWithin
 	}
 	return 1 / max(interval, cost, time.Microsecond).Seconds()
 }
@@ -100,7 +108,7 @@ func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) err
 		return c.replay(ctx, stdout, stderr)
 	}
 	s, sim := &c.Scenario, clock.NewSim(clock.SimConfig{Jitter: c.Oversleep, Seed: c.Seed})
-	length := s.duration(defaultSimulation)
+	length := c.length()
 	status := &simProgress{progress.New(stderr), length}
 	on := stage{clock: sim, work: sim.Advance, freeze: sim.Advance, after: sim.At, watch: status}
 	if c.Display.given() {

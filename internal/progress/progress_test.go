@@ -20,3 +20,14 @@ func TestLogGetsAPlainLineNowAndThen(t *testing.T) {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
+
+func TestTerminalKeepsToOneLineAndClearsIt(t *testing.T) {
+	var out strings.Builder
+	line := Line{out: &out, terminal: true, now: func() time.Time { return time.Time{} }}
+	line.Show("first")
+	line.Show("too soon")
+	line.Done()
+	if want := clearLine + wrapOff + "first" + wrapOn + clearLine; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}

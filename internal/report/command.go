@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/progress"
 )
 
 // Command holds the command's arguments, tagged for kong.
@@ -153,8 +154,9 @@ func readLog(path string, stderr io.Writer) (*framelog.Log, error) {
 	if info, err := file.Stat(); err == nil {
 		size = info.Size()
 	}
-	p := newProgress(file, name, size, stderr)
-	defer p.finish()
+	status := progress.New(stderr)
+	p := &progressReader{r: file, name: shorten(name, 50), size: size, show: status.Show}
+	defer status.Done()
 	return framelog.Read(name, p)
 }
 

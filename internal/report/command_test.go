@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/alecthomas/kong"
 )
@@ -197,23 +196,12 @@ func TestBadUsage(t *testing.T) {
 	}
 }
 
-func TestProgressAppearsOnlyOnceReadingIsSlow(t *testing.T) {
-	for terminal, want := range map[bool]string{
-		false: "reading log: 50% of 4 MB\n",
-		true:  "\rreading log: 50% of 4 MB\rreading log: 75% of 4 MB\rreading log: 100% of 4 MB\r" + strings.Repeat(" ", 25) + "\r",
-	} {
-		var out strings.Builder
-		p := newProgress(strings.NewReader(strings.Repeat("x", 4e6)), "log", 4e6, &out)
-		var now time.Time
-		p.terminal, p.due, p.now = terminal, now.Add(progressAfter), func() time.Time { return now }
-		for range 4 {
-			now = now.Add(200 * time.Millisecond)
-			if _, err := io.ReadFull(p, make([]byte, 1e6)); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if p.finish(); out.String() != want {
-			t.Errorf("got %q, want %q", out.String(), want)
+func TestProgressSaysHowFarReadingHasGot(t *testing.T) {
+	for size, want := range map[int64]string{4e6: "reading log: 50% of 4 MB", 0: "reading log: 2 MB"} {
+		var got string
+		p := progressReader{r: strings.NewReader(strings.Repeat("x", 4e6)), name: "log", size: size, show: func(status string) { got = status }}
+		if _, err := io.ReadFull(&p, make([]byte, 2e6)); err != nil || got != want {
+			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}
 }

@@ -102,7 +102,7 @@ func Equal[T comparable](tb testing.TB, what string, got, want T) {
 // Near ends the test unless got is within tolerance of want.
 func Near[T ~int | ~int64 | ~float64](tb testing.TB, what string, got, want, tolerance T) {
 	tb.Helper()
-	if !(got >= want-tolerance && got <= want+tolerance) {
+	if near := got >= want-tolerance && got <= want+tolerance; !near { // so that NaN fails
 		tb.Fatalf("%s = %v, want %v ± %v", what, got, want, tolerance)
 	}
 }
