@@ -53,7 +53,7 @@ type Config struct {
 	Observers []Observer
 
 	// Quirks is set by the destiny and xna presets. It is opaque.
-	Quirks quirk.Set
+	Quirks quirk.SealedSet
 }
 
 // UnfocusedConfig says how a loop runs while its window is in the background.
@@ -77,7 +77,7 @@ const (
 
 // resolved returns c with its defaults filled in, or everything wrong with it.
 func (c Config) resolved() (Config, error) {
-	if c.Quirks.Destiny {
+	if quirk.Of(&c.Quirks).Destiny {
 		c.TickRate = c.FrameRate.or(c.TickRate)
 	}
 	c.TickRate = c.TickRate.or(Hz(defaultHz))

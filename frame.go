@@ -76,7 +76,7 @@ type Frame struct {
 	// sets it, on a frame that runs a queued tick.
 	SkipInput bool
 	// Quirks is for the destiny package. It is opaque.
-	Quirks quirk.Frame
+	Quirks quirk.SealedFrame
 
 	timed    bool // the ticks have due times of their own
 	timeline timeline

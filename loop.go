@@ -15,6 +15,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/latest"
 	"github.com/takt/takt/internal/pump"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // Loop is a [Stepper] with a clock: it waits for each frame, then hands it to
@@ -58,17 +59,18 @@ func New(cfg Config) (*Loop, error) {
 	if i := slices.Index(cfg.Observers, nil); i >= 0 {
 		return nil, fmt.Errorf("takt: Observers[%d] is nil; want an observer", i)
 	}
+	quirks := quirk.Of(&cfg.Quirks)
 	l := &Loop{
 		clock:     cfg.Clock,
 		observers: slices.Clone(cfg.Observers),
-		vsync:     cfg.Pacing == PaceCapped || cfg.Pacing == PaceVblank || cfg.Quirks.XNA,
+		vsync:     cfg.Pacing == PaceCapped || cfg.Pacing == PaceVblank || quirks.XNA,
 		unfocused: cfg.Unfocused,
 		stepper:   stepper,
 		pacer: pacer{
 			stepper: stepper,
 			pacing:  cfg.Pacing,
-			onTicks: cfg.Pacing == PaceServer || cfg.Quirks.XNA,
-			vblank:  vblankPacer{VblankConfig: cfg.Vblank, destiny: cfg.Quirks.Destiny},
+			onTicks: cfg.Pacing == PaceServer || quirks.XNA,
+			vblank:  vblankPacer{VblankConfig: cfg.Vblank, destiny: quirks.Destiny},
 		},
 	}
 	if cfg.Pacing == PaceVblank {
@@ -92,7 +94,7 @@ func New(cfg Config) (*Loop, error) {
 
 func pumpMode(cfg Config) pump.Mode {
 	switch {
-	case cfg.Quirks.DestinyPump:
+	case quirk.Of(&cfg.Quirks).DestinyPump:
 		return pump.Destiny
 	case cfg.Wait == WaitEco || cfg.Pacing == PaceServer:
 		return pump.Eco

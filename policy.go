@@ -90,15 +90,16 @@ func (s *Stepper) stepVariable(f *Frame, elapsed time.Duration) {
 // stepDestiny runs the accumulator on every frame, whatever becomes of its count.
 // OnePerFrame stands for the fixed clock.
 func (s *Stepper) stepDestiny(f *Frame, elapsed time.Duration) {
+	facts := quirk.OfFrame(&f.Quirks)
 	queued := s.due.whole
 	s.due.add(elapsed, s.scale, s.tickRate)
-	if f.Quirks.ForcedOne = s.forceOne != nil && s.forceOne.Load(); f.Quirks.ForcedOne {
+	if facts.ForcedOne = s.forceOne != nil && s.forceOne.Load(); facts.ForcedOne {
 		s.due.whole = queued + 1
 	}
-	f.Quirks.Accumulated = uint8(min(s.due.whole-queued, quirk.TickCap))
+	facts.Accumulated = uint8(min(s.due.whole-queued, quirk.TickCap))
 
 	if s.policy == OnePerFrame {
-		f.Quirks.FixedClock = true
+		facts.FixedClock = true
 		f.TickCount, s.due.whole = 1, 0 // no interpolation, so alpha stays 0
 		return
 	}

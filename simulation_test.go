@@ -11,6 +11,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/destiny"
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/xna"
 )
@@ -205,10 +206,10 @@ func (w *world) checkClocks(f takt.Frame, timing takt.Timing) {
 	w.require((w.smoothSum-f.UITime).Abs() <= 250*ms, "smoothed deltas sum to real time")
 	w.require(w.faulted || f.UITime == f.Stamp-w.origin, "deltas sum to real time")
 	w.require(timing.Start >= timing.Deadline-13*us, "no frame starts early")
-	w.require(timing.Spin == 0 || w.cfg.Quirks.Destiny || w.cfg.Wait != takt.WaitEco && w.cfg.Pacing != takt.PaceServer, "eco and server never spin")
+	w.require(timing.Spin == 0 || quirk.Of(&w.cfg.Quirks).Destiny || w.cfg.Wait != takt.WaitEco && w.cfg.Pacing != takt.PaceServer, "eco and server never spin")
 
 	onGrid := w.cfg.Pacing == takt.PaceCapped && w.cfg.Policy != takt.Queue && w.cfg.MaxCatchUp == 0
-	if since := timing.Deadline - w.origin; onGrid && !w.cfg.Quirks.Destiny && !w.controlled && !w.faulted {
+	if since := timing.Deadline - w.origin; onGrid && !quirk.Of(&w.cfg.Quirks).Destiny && !w.controlled && !w.faulted {
 		w.require(f.FrameRate.Duration(f.FrameRate.Ticks(since)) == since, "deadlines lie on a grid")
 	}
 }
@@ -233,7 +234,7 @@ func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
 }
 
 func (w *world) checkBacklog(f takt.Frame) {
-	if w.cfg.Quirks.Destiny {
+	if quirk.Of(&w.cfg.Quirks).Destiny {
 		w.require(f.OwedTicks <= 10, "Destiny's queue holds at most 10")
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -56,13 +57,14 @@ func NewStepper(cfg Config) (*Stepper, error) {
 	if err != nil {
 		return nil, err
 	}
+	quirks := quirk.Of(&resolved.Quirks)
 	s := &Stepper{
 		policy:     resolved.Policy,
 		absorb:     !resolved.KeepJitter,
-		destiny:    resolved.Quirks.Destiny,
+		destiny:    quirks.Destiny,
 		server:     resolved.Pacing == PaceServer,
 		maxBacklog: resolved.MaxBacklog,
-		forceOne:   resolved.Quirks.ForceOneTick,
+		forceOne:   quirks.ForceOneTick,
 		controls:   controls{tickRate: resolved.TickRate, frameRate: cfg.FrameRate},
 		tickRate:   resolved.TickRate,
 		frameRate:  resolved.FrameRate,

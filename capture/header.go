@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // The lines of a recording that are not rows.
@@ -45,6 +46,7 @@ type storedConfig struct {
 }
 
 func encodeHeader(c takt.Config) ([]byte, error) {
+	quirks := quirk.Of(&c.Quirks)
 	config, err := json.Marshal(storedConfig{
 		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
 		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter,
@@ -52,7 +54,7 @@ func encodeHeader(c takt.Config) ([]byte, error) {
 		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset, LateStart: c.Vblank.LateStart,
 		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
 		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
-		Destiny: c.Quirks.Destiny, DestinyPump: c.Quirks.DestinyPump, XNA: c.Quirks.XNA,
+		Destiny: quirks.Destiny, DestinyPump: quirks.DestinyPump, XNA: quirks.XNA,
 	})
 	return []byte(versionPrefix + version + "\n" + configPrefix + string(config) + "\n" + columnNames + "\n"), err
 }
@@ -72,7 +74,7 @@ func decodeConfig(text []byte) (takt.Config, error) {
 		},
 		Unfocused: takt.UnfocusedConfig{FrameRate: s.UnfocusedRate, Pause: s.UnfocusedPause},
 	}
-	c.Quirks.Destiny, c.Quirks.DestinyPump, c.Quirks.XNA = s.Destiny, s.DestinyPump, s.XNA
+	c.Quirks = quirk.Seal(quirk.Set{Destiny: s.Destiny, DestinyPump: s.DestinyPump, XNA: s.XNA})
 	_, err := takt.NewStepper(c)
 	return c, err
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // feeder makes the frames of a steady 60 Hz loop.
@@ -156,7 +157,7 @@ func TestConfigIsKept(t *testing.T) {
 		Vblank:    takt.VblankConfig{Divisor: 2, Offset: -time.Millisecond, LateStart: true, AutoDivisor: true, VariableRefresh: takt.Hz(165)},
 		Unfocused: takt.UnfocusedConfig{FrameRate: takt.Hz(5), Pause: true},
 	}
-	want.Quirks.Destiny, want.Quirks.DestinyPump, want.Quirks.XNA = true, true, true
+	want.Quirks = quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true, XNA: true})
 	header, err := encodeHeader(want)
 	must(t, err)
 	if _, reader := indexes(t, header); !reflect.DeepEqual(reader.Config(), want) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // Replay feeds the recording through a [takt.Stepper], and yields the frames that
@@ -44,7 +45,7 @@ type player struct {
 
 func newPlayer(cfg takt.Config) (p *player, err error) {
 	p = new(player)
-	cfg.Quirks.ForceOneTick = &p.forceOne
+	quirk.Of(&cfg.Quirks).ForceOneTick = &p.forceOne
 	if p.stepper, err = takt.NewStepper(cfg); err != nil {
 		return nil, err
 	}

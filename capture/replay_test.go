@@ -15,6 +15,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/quirk"
 )
 
 func TestMain(m *testing.M) {
@@ -72,7 +73,7 @@ func drawConfig(t *rapid.T) takt.Config {
 		cfg.FrameRate = drawRate(t, "frame rate")
 	}
 	preset := rapid.IntRange(0, 3).Draw(t, "preset")
-	cfg.Quirks.Destiny, cfg.Quirks.XNA, cfg.Quirks.ForceOneTick = preset == 2, preset == 3, new(atomic.Bool)
+	cfg.Quirks = quirk.Seal(quirk.Set{Destiny: preset == 2, XNA: preset == 3, ForceOneTick: new(atomic.Bool)})
 	return cfg
 }
 
@@ -114,7 +115,7 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 		loop, err := takt.New(cfg)
 		must(t, err)
 		for range rapid.IntRange(0, 30).Draw(t, "controls") {
-			sim.At(drawDuration(t, "at", 0, 2*time.Second), drawControl(t, loop, cfg.Quirks.ForceOneTick))
+			sim.At(drawDuration(t, "at", 0, 2*time.Second), drawControl(t, loop, quirk.Of(&cfg.Quirks).ForceOneTick))
 		}
 		costs := rapid.SliceOfN(rapid.Int64Range(0, 30e6), 1, 9).Draw(t, "costs")
 		for range 2 { // ranging again re-anchors

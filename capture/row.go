@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // Row is what a recording holds of one frame. Its fields mean what those of
@@ -33,7 +34,7 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	r.Index, r.Stamp, r.Delta, r.TickCount, r.DroppedTicks = f.Index, f.Stamp, f.Delta, f.TickCount, f.DroppedTicks
 	r.TickRate, r.FrameRate, r.Scale = f.TickRate, f.FrameRate, f.Scale
 	r.Paused, r.Forced, r.Reset = f.Paused, f.Forced, f.Reset
-	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, f.Quirks.ForcedOne
+	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, quirk.OfFrame(&f.Quirks).ForcedOne
 	r.Timing = *t
 }
 

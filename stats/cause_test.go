@@ -91,7 +91,7 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func pacings() map[string]takt.Config {
-	destiny := quirk.Set{Destiny: true, DestinyPump: true}
+	destiny := quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true})
 	return map[string]takt.Config{
 		"capped":         {},
 		"precise":        {Wait: takt.WaitPrecise},
@@ -103,7 +103,7 @@ func pacings() map[string]takt.Config {
 		"variable rate":  {Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{VariableRefresh: takt.Hz(60)}},
 		"queue":          {Policy: takt.Queue},
 		"limited":        {MaxCatchUp: 1.25},
-		"xna":            {KeepJitter: true, Quirks: quirk.Set{XNA: true}},
+		"xna":            {KeepJitter: true, Quirks: quirk.Seal(quirk.Set{XNA: true})},
 		"destiny":        {TickRate: takt.Every(33366 * time.Microsecond), Policy: takt.OnePerFrame, KeepJitter: true, Quirks: destiny},
 		"destiny queue":  {TickRate: takt.Every(33366 * time.Microsecond), Policy: takt.Queue, KeepJitter: true, Quirks: destiny},
 		"destiny vblank": {TickRate: takt.Every(33366 * time.Microsecond), Policy: takt.OnePerFrame, Pacing: takt.PaceVblank, Quirks: destiny},

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // none stands for a time that a frame does not have.
@@ -87,7 +88,7 @@ type animation struct {
 
 func (a *animation) next(f *takt.Frame, t *takt.Timing, step time.Duration, follows bool) time.Duration {
 	scale := f.Scale
-	if f.Quirks.FixedClock { // which runs a tick a frame at any scale
+	if quirk.OfFrame(&f.Quirks).FixedClock { // which runs a tick a frame at any scale
 		scale = 1
 	}
 	running := !f.Paused && !f.Forced && scale > 0

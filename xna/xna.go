@@ -48,5 +48,5 @@ func fixedStep(pacing takt.Pacing) takt.Config {
 	if profileBuild {
 		return Profile()
 	}
-	return takt.Config{Pacing: pacing, MaxBacklog: longestCatchUp, KeepJitter: true, Quirks: quirk.Set{XNA: true}}
+	return takt.Config{Pacing: pacing, MaxBacklog: longestCatchUp, KeepJitter: true, Quirks: quirk.Seal(quirk.Set{XNA: true})}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/destiny"
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/xna"
 )
 
@@ -98,7 +99,7 @@ func (s *scenario) config() takt.Config {
 		cfg.Policy = *s.Policy
 	}
 	if s.Wait != nil {
-		cfg.Wait, cfg.Quirks.DestinyPump = *s.Wait, false
+		cfg.Wait, quirk.Of(&cfg.Quirks).DestinyPump = *s.Wait, false
 	}
 	if s.MaxBacklog.limit != 0 {
 		cfg.MaxBacklog = s.MaxBacklog.limit

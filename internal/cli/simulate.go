@@ -70,11 +70,11 @@ func (c *simulateCommand) framesPerSecond() float64 {
 	switch {
 	case s.Vblank:
 		interval = min(interval, c.Display.rate.Interval())
-	case cfg.Pacing == takt.PaceUncapped && cfg.Quirks.XNA:
+	case cfg.Pacing == takt.PaceUncapped && quirk.Of(&cfg.Quirks).XNA:
 		interval = c.Display.rate.Interval()
 	case cfg.Pacing == takt.PaceUncapped:
 		interval = 0
-	case cfg.Quirks.DestinyPump:
+	case quirk.Of(&cfg.Quirks).DestinyPump:
 		interval -= quirk.StartWithin
 	}
 	return 1 / max(interval, cost, time.Microsecond).Seconds()

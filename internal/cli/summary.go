@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/stats"
 )
 
@@ -63,7 +64,7 @@ func (t *tally) summarise(elapsed time.Duration) *summary {
 		TickLate:      spreadOf(t.tickLateAt(50), t.tickLateAt(99), t.worstTickLate),
 		FrameTime:     of(total.FrameTime), Animation: of(total.AnimationError),
 	}
-	if t.cfg.Quirks.Destiny {
+	if quirk.Of(&t.cfg.Quirks).Destiny {
 		s.UIMillis = t.uiMillis
 	}
 	if t.source != replayedTime {

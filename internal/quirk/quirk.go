@@ -28,6 +28,22 @@ type Frame struct {
 	ForcedOne   bool // the force-one-tick flag was up
 }
 
+// SealedSet and SealedFrame carry quirks through public structs. Only this
+// module can look inside, so no user's program can come to depend on them.
+type (
+	SealedSet   struct{ set Set }
+	SealedFrame struct{ frame Frame }
+)
+
+// Seal wraps a set for takt.Config.
+func Seal(set Set) SealedSet { return SealedSet{set} }
+
+// Of opens a config's quirks.
+func Of(sealed *SealedSet) *Set { return &sealed.set }
+
+// OfFrame opens a frame's.
+func OfFrame(sealed *SealedFrame) *Frame { return &sealed.frame }
+
 // Destiny's constants.
 const (
 	TickCap       = 10 // on the accumulator's count, and on the queue
