@@ -28,12 +28,12 @@ type Frame struct {
 	ForcedOne   bool // the force-one-tick flag was up
 }
 
-// SealedSet and SealedFrame carry quirks through public structs. Only this
-// module can look inside, so no user's program can come to depend on them.
-type (
-	SealedSet   struct{ set Set }
-	SealedFrame struct{ frame Frame }
-)
+// SealedSet carries a Set through a public struct. Only this module can look
+// inside, so no user's program can come to depend on it.
+type SealedSet struct{ set Set }
+
+// SealedFrame does the same for a Frame.
+type SealedFrame struct{ frame Frame }
 
 // Seal wraps a set for takt.Config.
 func Seal(set Set) SealedSet { return SealedSet{set} }
