@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	if slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "-test.fuzz") }) {
 		os.Exit(m.Run()) // the fuzzer leaves a goroutine of its own
 	}
-	goleak.VerifyTestMain(m)
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("runtime.handleEvent")) // js/wasm's own
 }
 
 // failer is what a testing.T and a rapid.T have in common.
