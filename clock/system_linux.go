@@ -44,7 +44,9 @@ type nativeTimer struct {
 }
 
 const (
-	lateWake = 2 * time.Millisecond
+	// lateWake is beyond the kernel's time slices, which blocking would not help
+	// with, and within the runtime's.
+	lateWake = 7 * time.Millisecond
 	// lateToBlock is how many of the last eight wakes must be late to start blocking.
 	// It takes 32 punctual ones in a row to stop.
 	lateToBlock   = 3
@@ -84,7 +86,10 @@ func (t *nativeTimer) yieldIfFree(deadline time.Duration) {
 
 func (t *nativeTimer) note(now, late time.Duration) {
 	if t.late <<= 1; late > lateWake {
-		t.late, t.turnBegan = t.late|1, now
+		t.late |= 1
+	}
+	if late > time.Millisecond {
+		t.turnBegan = now
 	}
 	t.blocking = t.late != 0 && (t.blocking || bits.OnesCount8(uint8(t.late)) >= lateToBlock)
 }

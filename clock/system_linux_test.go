@@ -11,7 +11,7 @@ import (
 
 func TestLateWakesSwitchToBlockingAndBack(t *testing.T) {
 	var timer nativeTimer
-	for i, late := range []time.Duration{5e6, 0, 5e6, 0, 0, 5e6} {
+	for i, late := range []time.Duration{9e6, 0, 9e6, 0, 0, 9e6} {
 		if timer.blocking {
 			t.Fatalf("blocking after %d wakes", i)
 		}
@@ -21,7 +21,7 @@ func TestLateWakesSwitchToBlockingAndBack(t *testing.T) {
 		if !timer.blocking {
 			t.Fatalf("not blocking after %d punctual wakes", i)
 		}
-		timer.note(0, time.Millisecond)
+		timer.note(0, 4*time.Millisecond)
 	}
 	if timer.blocking {
 		t.Error("still blocking")
