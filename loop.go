@@ -128,9 +128,10 @@ func (l *Loop) run(ctx context.Context, yield func(Frame) bool) (err error) {
 			return ctx.Err()
 		}
 		l.latest.Store(&frame)
-
 		frame.meter = &l.meter
 		l.meter.frame.Store(frame.Index)
+
+		timing.Start, timing.Spin = l.pump.Finish(l.reading, planned.deadline)
 		more = yield(frame)
 		frame.meter = nil
 
@@ -140,7 +141,7 @@ func (l *Loop) run(ctx context.Context, yield func(Frame) bool) (err error) {
 	return nil
 }
 
-// await waits until a frame is due and makes it. It reports false if the loop must stop.
+// await waits until a frame is all but due, and makes it. It reports false if the loop must stop.
 func (l *Loop) await(ctx context.Context, f *Frame, t *Timing) (plan, bool) {
 	now := l.clock.Now()
 	t.Ready = now
@@ -155,7 +156,7 @@ func (l *Loop) await(ctx context.Context, f *Frame, t *Timing) (plan, bool) {
 		if due {
 			l.step(next, stamp, f)
 			l.mu.Unlock()
-			t.Deadline, t.Start, t.Interval, t.Spin = next.deadline, now, next.interval, l.pump.Finish()
+			t.Deadline, t.Interval = next.deadline, next.interval
 			return next, true
 		}
 		l.mu.Unlock()

@@ -93,7 +93,7 @@ func (p *pacer) stamp(next plan, now, ready time.Duration) time.Duration {
 	case p.stepper.destiny:
 	case next.kind == onVblank:
 		now = next.stamp
-	case next.kind == onTimer && ready <= next.deadline && now-next.deadline < next.interval:
+	case now < next.deadline, next.kind == onTimer && ready <= next.deadline && now-next.deadline < next.interval:
 		now = next.stamp
 	}
 	return max(now, p.stepper.stamp)

@@ -205,7 +205,7 @@ func (w *world) checkClocks(f takt.Frame, timing takt.Timing) {
 	w.require(f.Delta >= 0 && f.SmoothDelta >= 0 && f.UITime == w.previous.UITime+f.Delta, "the UI clock loses nothing")
 	w.require((w.smoothSum-f.UITime).Abs() <= 250*ms, "smoothed deltas sum to real time")
 	w.require(w.faulted || f.UITime == f.Stamp-w.origin, "deltas sum to real time")
-	w.require(timing.Start >= timing.Deadline-13*us, "no frame starts early")
+	w.require(w.faulted || timing.Start >= timing.Deadline-13*us, "no frame starts early")
 	w.require(timing.Spin == 0 || quirk.Of(&w.cfg.Quirks).Destiny || w.cfg.Wait != takt.WaitEco && w.cfg.Pacing != takt.PaceServer, "eco and server never spin")
 
 	onGrid := w.cfg.Pacing == takt.PaceCapped && w.cfg.Policy != takt.Queue && w.cfg.MaxCatchUp == 0

@@ -34,10 +34,18 @@ func on75Hz(t *testing.T, cfg takt.Config) *simtest.Rig {
 	return rig
 }
 
+// fromFirstUpdate moves on to when the first update is due, with nothing drawn before.
+func fromFirstUpdate(rig *simtest.Rig) *simtest.Rig {
+	draw, present := rig.Draw, rig.Present
+	rig.Draw, rig.Present = 0, nil
+	rig.Play(0)
+	rig.Sim.Advance(period - rig.Sim.Now())
+	rig.Draw, rig.Present = draw, present
+	return rig
+}
+
 func TestV1BlocksOnANeedlessDraw(t *testing.T) {
-	rig := on75Hz(t, xna.V1())
-	rig.Sim.Stall(0, period) // so that the first frame is the first update's
-	frames := rig.Play(time.Minute)
+	frames := fromFirstUpdate(on75Hz(t, xna.V1())).Play(time.Minute)
 	simtest.Equal(t, "the second frame's ticks", frames[1].TickCount, 0)
 	simtest.Near(t, "its present returns after", frames[1].Timing.End-period, 21*ms, 50*us)
 	simtest.Near(t, "frames", len(frames), 75*60, 2)
@@ -80,8 +88,7 @@ func TestFramesASecondSayNothingOfHeadroom(t *testing.T) {
 }
 
 func TestV1DrawsFourTimesAfterTheFirstUpdate(t *testing.T) {
-	rig := game(t, xna.V1(), 15*ms, 500*us)
-	rig.Sim.Stall(0, period)
+	rig := fromFirstUpdate(game(t, xna.V1(), 15*ms, 500*us))
 	var ticks [5]int
 	for i, f := range rig.Play(time.Second)[:5] {
 		ticks[i] = f.TickCount

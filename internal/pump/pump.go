@@ -19,11 +19,13 @@ const (
 	Destiny
 )
 
-// Pump waits on one clock and learns how late its sleeps end.
+// Pump waits on one clock and learns how late its sleeps end. Call Approach until
+// Reached, make the frame, and call Finish.
 type Pump struct {
 	clock  clock.Clock
 	napper napper // nil if the clock has no nap
 	mode   Mode
+	lead   time.Duration // how long before the deadline it counts as reached
 	long   oversleep     // of sleeps
 	short  oversleep     // of naps
 	spun   time.Duration // in the wait in progress
@@ -32,16 +34,22 @@ type Pump struct {
 type napper interface{ Nap(deadline time.Duration) }
 
 const (
-	preciseFloor = 250 * time.Microsecond
-	widestMargin = 4 * time.Millisecond
+	// frameLead is time to make the frame in. After a sleep the caches are cold, and
+	// doing that at the deadline would be most of the lateness.
+	frameLead = 10 * time.Microsecond
 	// shortestSleep is the least that is cheaper to sleep than to spin.
 	shortestSleep = 20 * time.Microsecond
+	longestNap    = time.Millisecond
+	// widestMargin is one tick of a 250 Hz kernel. A later wake is not the timer's doing.
+	widestMargin = 4500 * time.Microsecond
+
+	// The guards cover wakes a little later than any that are remembered.
+	spinGuard    = 25 * time.Microsecond
+	napGuard     = 80 * time.Microsecond
+	preciseGuard = 250 * time.Microsecond
+
 	// spinBudget is the most of each interval that Balanced may spin, as a divisor.
 	spinBudget = 20
-	// The guards cover wakes a little later than any that are remembered.
-	spinGuard  = 25 * time.Microsecond
-	napGuard   = 80 * time.Microsecond
-	longestNap = time.Millisecond
 )
 
 // New returns a pump for c. A clock that cannot spin makes it Eco.
@@ -50,23 +58,19 @@ func New(c clock.Clock, mode Mode) Pump {
 		mode = Eco
 	}
 	p := Pump{clock: c, mode: mode}
+	p.lead = [...]time.Duration{Balanced: frameLead, Precise: frameLead, Eco: 0, Destiny: quirk.StartWithin}[mode]
 	if p.napper, _ = c.(napper); p.napper != nil {
 		// A first guess at a real clock, so that the first frames are punctual too.
 		for range 2 {
-			p.long.add(10 * spinGuard)
+			p.long.add(preciseGuard)
 			p.short.add(2 * spinGuard)
 		}
 	}
 	return p
 }
 
-// Reached reports whether a frame due at deadline may start.
-func (p *Pump) Reached(now, deadline time.Duration) bool {
-	if p.mode == Destiny {
-		return deadline-now <= quirk.StartWithin
-	}
-	return now >= deadline
-}
+// Reached reports whether it is time to make the frame that is due at deadline.
+func (p *Pump) Reached(now, deadline time.Duration) bool { return deadline-now <= p.lead }
 
 // Approach makes one sleep or one spin towards deadline, and returns the time.
 // The caller looks again after each, since a sleep may have been cut short.
@@ -80,9 +84,8 @@ func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
 		if left >= quirk.SleepFrom {
 			return p.sleep(deadline-quirk.SleepMargin, &p.long)
 		}
-		deadline -= quirk.StartWithin
 	case Precise:
-		margin := min(p.long.rank(1)*9/8+preciseFloor, widestMargin, interval*3/4)
+		margin := min(p.long.rank(1)*9/8+preciseGuard, widestMargin, interval*3/4)
 		if left > margin+shortestSleep {
 			return p.sleep(deadline-margin, &p.long)
 		}
@@ -90,32 +93,36 @@ func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
 		// A long sleep lets the core go cold and ends late. A nap after it is
 		// punctual, which leaves only microseconds to spin.
 		spin := min(p.short.rank(1)+min(interval/200, spinGuard), interval/spinBudget)
-		if left > spin+longestNap {
-			return p.sleep(deadline-spin-min(p.long.rank(1)+napGuard, longestNap), &p.long)
+		nap := min(p.long.rank(1)+napGuard, interval/4)
+		if left-spin > max(nap+shortestSleep, longestNap) {
+			return p.sleep(deadline-spin-nap, &p.long)
 		}
-		if left > spin+shortestSleep {
+		if left-spin > shortestSleep {
 			return p.nap(deadline - spin)
 		}
 	}
-	end := p.clock.Spin(deadline)
+	return p.spin(now, deadline-p.lead)
+}
+
+// Finish waits out the lead. It returns the frame's start, and how much of the
+// whole wait was spent spinning.
+func (p *Pump) Finish(now, deadline time.Duration) (start, spun time.Duration) {
+	if now < deadline && p.mode != Destiny {
+		now = p.spin(now, deadline)
+	}
+	spun, p.spun = p.spun, 0
+	return now, spun
+}
+
+func (p *Pump) spin(now, until time.Duration) time.Duration {
+	end := p.clock.Spin(until)
 	p.spun += max(end-now, 0)
 	return end
 }
 
-// Finish ends a wait, and returns how much of it was spent spinning.
-func (p *Pump) Finish() time.Duration {
-	spun := p.spun
-	p.spun = 0
-	return spun
-}
-
 func (p *Pump) sleep(until time.Duration, history *oversleep) time.Duration {
-	slept := p.clock.Sleep(until)
-	now := p.clock.Now()
-	if slept {
-		p.learn(history, now-until)
-	}
-	return now
+	p.clock.Sleep(until)
+	return p.learn(until, history)
 }
 
 func (p *Pump) nap(until time.Duration) time.Duration {
@@ -123,19 +130,18 @@ func (p *Pump) nap(until time.Duration) time.Duration {
 		return p.sleep(until, &p.short)
 	}
 	p.napper.Nap(until)
-	now := p.clock.Now()
-	p.learn(&p.short, now-until)
-	return now
+	return p.learn(until, &p.short)
 }
 
-// learn notes how late a sleep ended. One that no margin could have covered was
-// not the timer's doing but a busy machine's, where spinning longer only harms.
-func (p *Pump) learn(history *oversleep, late time.Duration) {
-	coverable := longestNap
-	if p.mode == Precise {
-		coverable = widestMargin
+// learn notes how late a sleep ended, if it ran its course, and returns the time.
+// A wake that no margin could cover is left out: widening for it would only burn CPU.
+func (p *Pump) learn(until time.Duration, history *oversleep) time.Duration {
+	now, coverable := p.clock.Now(), widestMargin
+	if history == &p.short {
+		coverable = longestNap
 	}
-	if late >= 0 && late <= coverable {
+	if late := now - until; late >= 0 && late <= coverable {
 		history.add(late)
 	}
+	return now
 }
