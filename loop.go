@@ -178,7 +178,7 @@ func (l *Loop) look(now time.Duration, t *Timing) (next plan, stamp time.Duratio
 		l.stepper.books.clockSteps++
 	}
 	next = l.pacer.plan(now, t.Ready)
-	return next, l.pacer.stamp(next, now, t.Ready), l.pump.Reached(now, next.deadline)
+	return next, l.pacer.stamp(next, l.pump.Start(now, next.deadline), t.Ready), l.pump.Reached(now, next.deadline)
 }
 
 func (l *Loop) step(planned plan, stamp time.Duration, f *Frame) {

@@ -3,6 +3,7 @@ package takt
 import (
 	"time"
 
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -55,11 +56,15 @@ func (p *pacer) plan(now, ready time.Duration) plan {
 			return phased
 		}
 	}
+	shortest := shortestFrame
+	if s.destiny {
+		shortest += quirk.StartWithin // or a frame could take no time, and a simulated clock stand still
+	}
 	switch {
 	case p.pacing == PaceUncapped && !idle:
-		next.deadline, next.kind = max(wide.Add(s.stamp, shortestFrame), ready), atOnce
+		next.deadline, next.kind = max(wide.Add(s.stamp, shortest), ready), atOnce
 	case s.destiny:
-		next.deadline = wide.Add(s.stamp, rate.Duration(1))
+		next.deadline = wide.Add(s.stamp, max(rate.Duration(1), shortest))
 	case ticking && p.followsTicks(rate):
 		next.deadline = min(tickAt, wide.Add(s.stamp, rate.Duration(1)))
 	default:
@@ -93,7 +98,7 @@ func (p *pacer) stamp(next plan, now, ready time.Duration) time.Duration {
 	case p.stepper.destiny:
 	case next.kind == onVblank:
 		now = next.stamp
-	case now < next.deadline, next.kind == onTimer && ready <= next.deadline && now-next.deadline < next.interval:
+	case next.kind == onTimer && ready <= next.deadline && now-next.deadline < next.interval:
 		now = next.stamp
 	}
 	return max(now, p.stepper.stamp)

@@ -46,6 +46,14 @@ func TestPumpSleepsOnlyWithThreeMillisecondsToGo(t *testing.T) {
 	}
 }
 
+func TestTimePassesWhenTheIntervalIsWithinTheTolerance(t *testing.T) {
+	fast, uncapped := destiny.Capped(), destiny.Capped()
+	fast.FrameRate, uncapped.Pacing = takt.Every(10*us), takt.PaceUncapped
+	for _, cfg := range []takt.Config{fast, uncapped} {
+		simtest.Equal(t, "frames in a millisecond", len(simtest.New(t, cfg, clock.SimConfig{}).Play(ms)), 1000)
+	}
+}
+
 func TestLatenessIsNeverMadeUp(t *testing.T) {
 	frames := simtest.New(t, destiny.Capped(), clock.SimConfig{Oversleep: []time.Duration{2500 * us, 0}}).Play(time.Second)
 	for i, f := range frames {

@@ -72,6 +72,14 @@ func New(c clock.Clock, mode Mode) Pump {
 // Reached reports whether it is time to make the frame that is due at deadline.
 func (p *Pump) Reached(now, deadline time.Duration) bool { return deadline-now <= p.lead }
 
+// Start returns when a frame that is reached at now will start. Only Destiny's starts early.
+func (p *Pump) Start(now, deadline time.Duration) time.Duration {
+	if p.mode == Destiny {
+		return now
+	}
+	return max(now, deadline)
+}
+
 // Approach makes one sleep or one spin towards deadline, and returns the time.
 // The caller looks again after each, since a sleep may have been cut short.
 func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
@@ -107,7 +115,7 @@ func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
 // Finish waits out the lead. It returns the frame's start, and how much of the
 // whole wait was spent spinning.
 func (p *Pump) Finish(now, deadline time.Duration) (start, spun time.Duration) {
-	if now < deadline && p.mode != Destiny {
+	if now < p.Start(now, deadline) {
 		now = p.spin(now, deadline)
 	}
 	spun, p.spun = p.spun, 0
