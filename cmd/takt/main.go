@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/takt/takt/internal/cli"
+	"github.com/takt/takt/cmd/takt/internal/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

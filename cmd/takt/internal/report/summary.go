@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 	"github.com/takt/takt/internal/percentile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/takt/takt/internal/report/samplelog"
+	"github.com/takt/takt/cmd/takt/internal/report/samplelog"
 )
 
 // BenchmarkReport reads a 32-column PresentMon log and prints its table. The

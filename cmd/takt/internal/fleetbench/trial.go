@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/cputime"
+	"github.com/takt/takt/cmd/takt/internal/cputime"
 	"github.com/takt/takt/internal/percentile"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/progress"
+	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/progress"
 )
 
 // Command holds the command's arguments, tagged for kong.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 )
 
 // replay runs a log's frames. A recording runs as it was recorded, controls and

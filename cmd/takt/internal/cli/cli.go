@@ -15,9 +15,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/takt/takt/internal/fleetbench"
-	"github.com/takt/takt/internal/report"
-	"github.com/takt/takt/internal/waitbench"
+	"github.com/takt/takt/cmd/takt/internal/fleetbench"
+	"github.com/takt/takt/cmd/takt/internal/report"
+	"github.com/takt/takt/cmd/takt/internal/waitbench"
 )
 
 type grammar struct {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 )
 
 // csvColumn is one of PresentMon's columns, written if the log has it.
