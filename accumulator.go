@@ -34,22 +34,27 @@ func (a *accumulator) scaled(d time.Duration, scale ratio) time.Duration {
 	return time.Duration(game)
 }
 
-// add adds d of real time.
-func (a *accumulator) add(d time.Duration, scale ratio, rate Rate) {
+// add adds d of real time, and returns the game time that it made.
+func (a *accumulator) add(d time.Duration, scale ratio, rate Rate) time.Duration {
 	game := int64(a.scaled(d, scale))
 	// Most frames are worth no tick or one, and need no division.
 	if hi, lo := bits.Mul64(uint64(game), uint64(rate.ticks)); hi == 0 && lo < 2*uint64(rate.nanos) {
 		for a.part += int64(lo); a.part >= rate.nanos; a.part -= rate.nanos {
 			a.whole++
 		}
-		return
+		return time.Duration(game)
 	}
 	ticks, part := wide.MulAddDiv(game, rate.ticks, a.part, rate.nanos)
 	a.whole, a.part = wide.Add(a.whole, ticks), part
+	return time.Duration(game)
 }
 
 // addTick adds one tick's worth of real time.
 func (a *accumulator) addTick(scale ratio, rate Rate) {
+	if scale == unit {
+		a.whole++
+		return
+	}
 	// Rounding up lets three frames at a scale of 1/3 make a whole tick.
 	rest := wide.Ceil(int64(scale%unit), rate.nanos, int64(unit))
 	a.whole += int64(scale/unit) + (a.part+rest)/rate.nanos

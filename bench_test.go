@@ -79,6 +79,14 @@ func waysIn(tb testing.TB, cfg takt.Config) map[string]func(frames int) {
 				}
 			}
 		},
+		"Next": func(frames int) {
+			for ctx := tb.Context(); frames > 0; frames-- {
+				frame, _ := loop.Next(ctx)
+				for tick := range frame.Ticks() {
+					sum += tick.Delta
+				}
+			}
+		},
 		"Run": func(frames int) { simtest.Must(tb, loop.Run(tb.Context(), &counter{frames: frames})) },
 	}
 }

@@ -52,7 +52,7 @@ type Config struct {
 	// Observers are told of each frame once it has ended.
 	Observers []Observer
 
-	// Quirks is set by the destiny and xna presets. It is opaque.
+	// Quirks is set by the presets. It is opaque.
 	Quirks quirk.SealedSet
 }
 
@@ -76,8 +76,8 @@ const (
 )
 
 // resolved returns c with its defaults filled in, or everything wrong with it.
-func (c Config) resolved() (Config, error) {
-	if quirk.Of(&c.Quirks).Destiny {
+func (c Config) resolved(rules *quirk.Rules) (Config, error) {
+	if rules.OneRate {
 		c.TickRate = c.FrameRate.or(c.TickRate)
 	}
 	c.TickRate = c.TickRate.or(Hz(defaultHz))

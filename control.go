@@ -2,56 +2,77 @@ package takt
 
 import (
 	"fmt"
-	"math"
 	"time"
-
-	"github.com/takt/takt/internal/wide"
 )
 
-// controls is what the user has asked for. Only the state at a frame matters, not
-// the calls that led to it, so a recording of frames can replay the controls too.
+// controls is what the user has asked for. A frame depends on their state, not on the
+// calls that led to it, so a recording of frames can replay the controls too.
 type controls struct {
 	tickRate  Rate
-	frameRate Rate             // zero while it follows the tick rate
-	scales    *layers          // nil until one is set
-	unfocused *UnfocusedConfig // set by a Loop while it lacks the focus
-	sprint    int64
-	steps     int32
-	changed   bool // the next frame must look at the rest
+	frameRate Rate          // zero while it follows the tick rate
+	rare      *rareControls // nil until one is used, which keeps a fleet's steppers small
+	changed   bool          // the next frame must look at the rest
 	paused    bool
 	reset     bool
 }
 
-const maxSteps = 1_000_000
-
-func (c *controls) effectiveFrameRate() Rate {
-	if c.idling() {
-		return c.unfocused.FrameRate
-	}
-	return c.frameRate.or(c.tickRate)
+type rareControls struct {
+	scales        layers
+	steps, sprint int64 // ticks left of each
 }
 
-// idling reports whether lack of focus is holding the frame rate down.
-func (c *controls) idling() bool {
-	return c.unfocused != nil && c.unfocused.FrameRate.Interval() > c.frameRate.or(c.tickRate).Interval()
+const maxSteps = 1_000_000
+
+// edit returns the rare controls, to be changed.
+func (c *controls) edit() *rareControls {
+	if c.changed = true; c.rare == nil {
+		c.rare = new(rareControls)
+	}
+	return c.rare
+}
+
+func (c *controls) scales() *layers {
+	if c.rare == nil {
+		return nil
+	}
+	return &c.rare.scales
+}
+
+func (c *controls) stepping() bool { return c.rare != nil && c.rare.steps > 0 }
+func (c *controls) forcing() bool  { return c.rare != nil && (c.rare.steps > 0 || c.rare.sprint > 0) }
+
+// effectiveFrameRate also reports whether lack of focus is holding the rate down.
+func (c *controls) effectiveFrameRate(under *conditions) (rate Rate, idle bool) {
+	rate = c.frameRate.or(c.tickRate)
+	if u := under.unfocused; u != nil && u.FrameRate.Interval() > rate.Interval() {
+		return u.FrameRate, true
+	}
+	return rate, false
 }
 
 // stopped keeps the user's pause apart from that of losing focus, so neither ends the other.
-func (c *controls) stopped() bool { return c.paused || c.unfocused != nil && c.unfocused.Pause }
+func (c *controls) stopped(under *conditions) bool {
+	return c.paused || under.unfocused != nil && under.unfocused.Pause
+}
 
 // Pause stops game time. Frames go on, and so does the UI clock.
 func (s *Stepper) Pause() { s.controls.paused, s.controls.changed = true, true }
 
 // Resume ends a pause, and cancels any steps not yet run.
-func (s *Stepper) Resume() { s.controls.paused, s.controls.steps, s.controls.changed = false, 0, true }
+func (s *Stepper) Resume() {
+	if s.controls.paused, s.controls.changed = false, true; s.controls.stepping() {
+		s.controls.edit().steps = 0
+	}
+}
 
 // Step pauses the game and runs n more ticks: all in the next frame under
 // [CatchUp], and one a frame under the other policies.
 func (s *Stepper) Step(n int) error {
-	if room := maxSteps - int(s.controls.steps); n < 1 || n > room {
+	rare := s.controls.edit()
+	if room := maxSteps - int(rare.steps); n < 1 || n > room {
 		return fmt.Errorf("takt: Step count is %d; want from 1 to %d", n, room)
 	}
-	s.controls.steps += int32(n)
+	rare.steps += int64(n)
 	s.Pause()
 	return nil
 }
@@ -63,9 +84,12 @@ func (s *Stepper) Sprint(n int) error {
 	if n < 0 {
 		return fmt.Errorf("takt: Sprint count is %d; want 0 or more", n)
 	}
-	s.controls.sprint, s.controls.changed = int64(n), true
+	s.controls.edit().sprint = int64(n)
 	return nil
 }
+
+// sprinting reports whether a sprint has ticks left.
+func (s *Stepper) sprinting() bool { return s.controls.rare != nil && s.controls.rare.sprint > 0 }
 
 // SetScale sets the speed of game time, from 0 to 1,000,000: 0.5 is slow motion.
 // Ticks keep their Delta and come more or less often. It is RampScale("", scale, 0).
@@ -77,10 +101,7 @@ func (s *Stepper) SetScale(scale float64) error { return s.RampScale("", scale, 
 // and network steering need not know of each other. Each starts at 1, and at
 // most 16 can be away from 1 at a time.
 func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
-	if s.controls.changed = true; s.controls.scales == nil {
-		s.controls.scales = new(layers)
-	}
-	return s.controls.scales.set(name, to, over)
+	return s.controls.edit().scales.set(name, to, over)
 }
 
 // SetTickRate changes the tick rate, and the frame rate if none has been set.
@@ -90,7 +111,7 @@ func (s *Stepper) SetTickRate(rate Rate) error {
 		return err
 	}
 	s.controls.tickRate, s.controls.changed = rate, true
-	if s.destiny {
+	if s.rules.OneRate {
 		s.controls.frameRate = rate
 	}
 	return nil
@@ -102,7 +123,7 @@ func (s *Stepper) SetFrameRate(rate Rate) error {
 		return err
 	}
 	s.controls.frameRate, s.controls.changed = rate, true
-	if s.destiny {
+	if s.rules.OneRate {
 		s.controls.tickRate = rate
 	}
 	return nil
@@ -112,82 +133,3 @@ func (s *Stepper) SetFrameRate(rate Rate) error {
 // ordinary one however long it took, owed ticks are forgotten, and the game is
 // not running slowly.
 func (s *Stepper) Reset() { s.controls.reset, s.controls.changed = true, true }
-
-// applyControls brings the controls into force, and returns how much of the
-// frame's real time counts.
-func (s *Stepper) applyControls(f *Frame) time.Duration {
-	c := &s.controls
-	elapsed, oldFrameRate, frameRate := f.Delta, s.frameRate, c.effectiveFrameRate()
-	if s.destiny {
-		frameRate = c.tickRate
-	}
-	newRates := c.tickRate != s.tickRate || frameRate != s.frameRate
-	if newRates {
-		elapsed -= s.changeRates(c.tickRate, frameRate, elapsed)
-		f.step = s.step
-	}
-	if c.reset {
-		c.reset, f.Reset = false, true
-		elapsed -= s.forgive(elapsed)
-	}
-	f.Paused = c.stopped()
-	f.Forced = c.steps > 0 || c.sprint > 0
-
-	ramping, ramped := c.scales.ramping(), elapsed
-	if f.Paused {
-		ramped = 0
-	}
-	if scale := c.scales.advance(ramped); scale != s.scale || newRates || s.newRates {
-		// This frame may have been waited for at the old rate, and must lose nothing by it.
-		s.scale = scale
-		s.deriveBacklog(oldFrameRate)
-	}
-	s.newRates = newRates
-	c.changed = f.Paused || f.Forced || newRates || ramping
-	return elapsed
-}
-
-// changeRates returns the part of elapsed that was spent waiting for a frame at
-// the old rate. Charged at a faster tick rate, it would come as a burst.
-func (s *Stepper) changeRates(tickRate, frameRate Rate, elapsed time.Duration) (waited time.Duration) {
-	if tickRate != s.tickRate {
-		waited = max(min(elapsed, s.frameRate.Duration(1))-frameRate.Duration(1), 0)
-		s.timeline = timeline{s.lastTick, s.gameTime}
-		s.books.closeRate(s.tickRate)
-		s.due.convert(s.tickRate, tickRate)
-		if s.limit != nil {
-			s.limit.credit.convert(s.tickRate, tickRate)
-		}
-	}
-	s.tickRate, s.frameRate = tickRate, frameRate
-	s.deriveFromRates()
-	return waited
-}
-
-// forgive writes off the owed ticks, and returns the part of elapsed beyond an
-// ordinary frame, which it writes off too.
-func (s *Stepper) forgive(elapsed time.Duration) time.Duration {
-	excess := max(elapsed-s.frameRate.Duration(1), 0)
-	s.books.paused = wide.Add(wide.Add(s.books.paused, excess), s.tickRate.Duration(s.due.whole))
-	s.due.whole = min(s.due.whole, 0)
-	s.strain = strain{}
-	return excess
-}
-
-func (s *Stepper) deriveFromRates() {
-	s.step = s.tickRate.Interval()
-	s.expectFrames(s.frameRate.Interval())
-}
-
-// expectFrames sets the length of frame that is no sign of running slowly.
-func (s *Stepper) expectFrames(interval time.Duration) { s.ordinary = max(interval, s.step) }
-
-// deriveBacklog turns the backlog limit, which is real time, into ticks.
-func (s *Stepper) deriveBacklog(oldFrameRate Rate) {
-	s.backlog = max(s.maxBacklog, s.tickRate.floorInterval(), s.frameRate.floorInterval(), oldFrameRate.floorInterval())
-	ticks := wide.Ceil(int64(s.scale.apply(s.backlog)), s.tickRate.ticks, s.tickRate.nanos)
-	s.maxOwed = min(max(ticks, 1), math.MaxInt32) // TickCount is an int
-	if s.maxBacklog == NoBacklogLimit {
-		s.maxOwed = math.MaxInt32
-	}
-}

@@ -75,14 +75,16 @@ type Frame struct {
 	// SkipInput is set when input is not to be polled. Only the Destiny preset
 	// sets it, on a frame that runs a queued tick.
 	SkipInput bool
-	// Quirks is for the destiny package. It is opaque.
+
+	timed bool // the ticks have due times of their own
+	early bool // the last tick ran before it was due
+
+	// Quirks is for takt's other packages. It is opaque.
 	Quirks quirk.SealedFrame
 
-	timed    bool // the ticks have due times of their own
 	timeline timeline
 	step     time.Duration // of each tick
-	backlog  int64         // whole ticks owed after this frame; -1 if the last ran early
-	part     int64         // and the part of one more, as accumulator.part
+	part     int64         // of a tick beyond OwedTicks, as accumulator.part
 	meter    *meter        // a Loop's, to tell the cost of ticks from that of drawing
 }
 
@@ -107,7 +109,10 @@ func (f Frame) Due(tick Tick) time.Duration {
 		return f.Stamp
 	}
 	rate, scale := f.TickRate, ratioOf(f.Scale)
-	overdue := f.LastTick - tick.Index + f.backlog
+	overdue := f.LastTick - tick.Index + f.OwedTicks
+	if f.early {
+		overdue--
+	}
 	if overdue < 0 {
 		return f.Stamp + scale.undo(time.Duration((rate.nanos-f.part)/rate.ticks))
 	}

@@ -50,31 +50,3 @@ func (m *meter) finish(f *Frame, t *Timing) {
 	t.Present = max(t.End-workEnd, 0)
 	t.Drawn = m.draws(f)
 }
-
-// load keeps the recent mean cost of a tick and of a draw.
-type load struct {
-	tick, draw recentMean
-}
-
-// headroom adds a frame, and returns the share of real time left over.
-func (l *load) headroom(f *Frame, t *Timing, server bool) float64 {
-	l.tick.add(t.Update, f.TickCount)
-	if t.Drawn || server {
-		l.draw.add(t.Draw, 1)
-	}
-	return 1 - l.tick.value()/float64(f.TickRate.Interval()) - l.draw.value()/float64(t.Interval)
-}
-
-// recentMean is a mean over roughly the last 32 frames that had a sample.
-type recentMean struct{ sum, count float64 }
-
-func (m *recentMean) add(sum time.Duration, count int) {
-	const keep = 31.0 / 32
-	if count > 0 {
-		// Truncating keeps a sum that decays towards zero clear of slow subnormals.
-		m.sum = float64(int64(m.sum*keep)) + float64(sum)
-		m.count = m.count*keep + float64(count)
-	}
-}
-
-func (m *recentMean) value() float64 { return m.sum / max(m.count, 1) }

@@ -12,8 +12,12 @@ type plan struct {
 	deadline time.Duration
 	stamp    time.Duration // what the stepper is told if the frame starts in time
 	interval time.Duration // the frame length aimed for
+	longest  time.Duration // the longest span of any plan for this frame
 	kind     planKind
 }
+
+// span is the interval, and the delay of a late start.
+func (p *plan) span() time.Duration { return p.interval + max(p.deadline-p.stamp, 0) }
 
 type planKind uint8
 
@@ -23,63 +27,72 @@ const (
 	atOnce
 )
 
-// pacer plans frames. The loop asks it again after every sleep, so a plan always
-// reflects the latest controls and the latest news from the display.
+// pacer plans frames from the stepper's outlook. The loop asks it again after every
+// sleep, so a plan reflects the latest controls and the display's latest refresh.
 type pacer struct {
-	stepper *Stepper
-	pacing  Pacing
-	onTicks bool // wait for the next tick rather than for the grid
-	vblank  vblankPacer
+	rules  *quirk.Rules
+	pacing Pacing
+	vblank vblankPacer
 
 	// The grid: frame k is due at origin + k/rate.
 	origin time.Duration
 	rate   Rate
+
+	longest time.Duration // see plan
 }
 
 const shortestFrame = time.Second / maxHz
 
-func (p *pacer) plan(now, ready time.Duration) plan {
-	s := p.stepper
-	rate, idle := s.controls.effectiveFrameRate(), s.controls.idling()
-	if p.pacing == PaceVblank && !idle {
-		rate = p.vblank.capped(s.controls.frameRate, rate)
-	}
-	next := plan{interval: rate.Interval()}
+// wakesForTicks reports whether frames wait for the next tick rather than for the grid.
+func (p *pacer) wakesForTicks() bool { return p.pacing == PaceServer || p.rules.WakesForTicks }
 
-	tickAt, ticking := s.NextTick()
-	if ticking && tickAt <= s.stamp && !s.stepping() {
-		next.deadline, next.stamp, next.kind = ready, ready, atOnce
-		return next
-	}
-	if p.pacing == PaceVblank && !idle {
-		if phased, ok := p.vblank.plan(now, ready, s.stamp, s.controls.frameRate); ok {
-			return phased
-		}
-	}
-	shortest := shortestFrame
-	if s.destiny {
-		shortest += quirk.StartWithin // or a frame could take no time, and a simulated clock stand still
-	}
-	switch {
-	case p.pacing == PaceUncapped && !idle:
-		next.deadline, next.kind = max(wide.Add(s.stamp, shortest), ready), atOnce
-	case s.destiny:
-		next.deadline = wide.Add(s.stamp, max(rate.Duration(1), shortest))
-	case ticking && p.followsTicks(rate):
-		next.deadline = min(tickAt, wide.Add(s.stamp, rate.Duration(1)))
-	default:
-		next.deadline = p.gridPointAfter(s.stamp, rate)
-	}
-	next.stamp = next.deadline
+// plan takes the time now, and the time at which the loop became free to wait.
+func (p *pacer) plan(o *outlook, now, ready time.Duration) plan {
+	next := p.choose(o, now, ready)
+	p.longest = max(p.longest, next.span())
+	next.longest = p.longest
 	return next
 }
 
-// followsTicks reports whether frames exist only to run ticks. That is also so
-// while catching up at a limited speed, which spaces ticks more closely than the grid.
-func (p *pacer) followsTicks(frameRate Rate) bool {
-	s := p.stepper
-	return frameRate == s.controls.tickRate && (s.policy == CatchUp || s.policy == Queue) &&
-		(p.onTicks || s.limit != nil && s.scale == unit)
+func (p *pacer) choose(o *outlook, now, ready time.Duration) plan {
+	rate, phased := o.frameRate, p.pacing == PaceVblank && !o.idle
+	if phased {
+		rate = p.vblank.timerRate(o)
+	}
+	if o.hurry {
+		return plan{deadline: ready, stamp: ready, interval: rate.Interval(), kind: atOnce}
+	}
+	var next plan
+	if phased {
+		next, phased = p.vblank.plan(o, now, ready)
+	}
+	if !phased {
+		next = p.planByTimer(o, rate, ready)
+	}
+	// Queue runs one tick a frame, so frames no faster than ticks would never catch up.
+	if o.queuedEvery > 0 && o.queuedEvery <= next.interval && o.tickAt < next.deadline {
+		return plan{deadline: o.tickAt, stamp: o.tickAt, interval: next.interval}
+	}
+	return next
+}
+
+func (p *pacer) planByTimer(o *outlook, rate Rate, ready time.Duration) plan {
+	next := plan{interval: rate.Interval()}
+	// A frame that may start early must still take time, or a simulated clock would stand still.
+	shortest := shortestFrame + p.rules.StartWithin
+	switch {
+	case p.pacing == PaceUncapped && !o.idle:
+		next.deadline, next.kind = max(wide.Add(o.stamp, shortest), ready), atOnce
+	case p.rules.RelativeDeadline:
+		next.deadline = wide.Add(o.stamp, max(rate.Duration(1), shortest))
+	case o.ticking && o.ticksAreFrames && rate == o.frameRate && (p.wakesForTicks() || o.rationed):
+		// Catching up at a limited speed needs frames closer together than the grid's.
+		next.deadline = min(o.tickAt, wide.Add(o.stamp, rate.Duration(1)))
+	default:
+		next.deadline = p.gridPointAfter(o.stamp, rate)
+	}
+	next.stamp = next.deadline
+	return next
 }
 
 // gridPointAfter passes over any deadlines that a stall has missed. The grid
@@ -91,27 +104,38 @@ func (p *pacer) gridPointAfter(stamp time.Duration, rate Rate) time.Duration {
 	return wide.Add(p.origin, rate.Duration(rate.Ticks(stamp-p.origin)+1))
 }
 
-// stamp returns what to tell the stepper of a frame that starts at now. A late
-// wake is noise, and is left out. An overrun or a stall is real, and is not.
-func (p *pacer) stamp(next plan, now, ready time.Duration) time.Duration {
+// stamp returns what to tell the stepper of a frame that starts at now. A late wake
+// is left out, so that it cannot disturb the ticks. An overrun or a stall is kept.
+func (p *pacer) stamp(next *plan, o *outlook, now, ready time.Duration) time.Duration {
 	switch {
-	case p.stepper.destiny:
+	case p.rules.RelativeDeadline:
 	case next.kind == onVblank:
 		now = next.stamp
 	case next.kind == onTimer && ready <= next.deadline && now-next.deadline < next.interval:
 		now = next.stamp
 	}
-	return max(now, p.stepper.stamp)
+	return max(now, o.stamp)
 }
 
-// started re-anchors the grid on a frame that has left it behind for good.
-func (p *pacer) started(next plan, f *Frame) {
-	// On a variable-refresh display, a short frame after a long one would outrun the panel.
-	variable := p.pacing == PaceVblank && p.vblank.variable() && f.Stamp != next.stamp
-	if f.Reset || next.kind == onVblank || variable {
+// started moves the grid's origin to a frame that later ones should be timed from.
+func (p *pacer) started(next *plan, f *Frame) {
+	// A late start comes up to an interval after its stamp. That wait falls in the next frame.
+	if p.longest = 0; next.kind == onVblank {
+		p.longest = next.span()
+	}
+	offGrid := f.Stamp != next.stamp
+	// On a variable-refresh display, a short frame after a long one would be too fast for the panel.
+	variable := p.pacing == PaceVblank && p.vblank.variable()
+	// Skipped time moves the ticks, and the frames must move with them.
+	skipped := quirk.OfFrame(&f.Quirks).Skipped > 0
+	if f.Reset || next.kind == onVblank || offGrid && (variable || skipped) {
 		p.origin = f.Stamp
 	}
 }
 
-// stepping reports whether the next frame is a single step, which keeps its place on the grid.
-func (s *Stepper) stepping() bool { return s.controls.steps > 0 }
+// ended learns from how a frame went.
+func (p *pacer) ended(planned *plan, t *Timing) {
+	if planned.kind == onVblank {
+		p.vblank.ended(planned, t)
+	}
+}

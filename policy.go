@@ -3,34 +3,59 @@ package takt
 import (
 	"time"
 
+	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
-// applyPolicy decides the ticks of a running frame that is worth elapsed of real time.
+// applyPolicy decides the ticks of a running frame that plays elapsed of real time.
 func (s *Stepper) applyPolicy(f *Frame, elapsed time.Duration) {
 	switch {
 	case s.policy == Variable:
 		s.stepVariable(f, elapsed)
-	case s.destiny:
-		s.stepDestiny(f, elapsed)
-	case s.scale == 0: // as still as a pause: owed ticks wait too
+	case s.rules.TickCap > 0:
+		s.stepCapped(f, elapsed)
+	case s.scale == 0: // as in a pause, owed ticks wait too
+		s.books.adjust(elapsed)
 	case s.policy == OnePerFrame:
-		s.due.addTick(s.scale, s.tickRate)
-		s.spend(f, s.due.whole)
+		s.stepOnePerFrame(f, elapsed)
 	default:
-		s.due.add(elapsed, s.scale, s.tickRate)
-		s.stepDue(f, elapsed)
+		s.accumulate(f, elapsed)
+		s.stepDue(f)
+	}
+}
+
+func (s *Stepper) tickDemand() headroom.Demand {
+	switch {
+	case s.policy == Variable || s.fixedClock():
+		return headroom.FrameRate
+	case s.policy == OnePerFrame:
+		return headroom.FrameRateTimesScale
+	}
+	return headroom.TickRateTimesScale
+}
+
+// fixedClock reports whether every frame runs one tick, at any scale.
+func (s *Stepper) fixedClock() bool { return s.policy == OnePerFrame && s.rules.TickCap > 0 }
+
+// accumulate turns real time into ticks that are due.
+func (s *Stepper) accumulate(f *Frame, elapsed time.Duration) {
+	if s.limit != nil {
+		s.earnCredit(f, elapsed)
+	}
+	if game := s.due.add(elapsed, s.scale, s.tickRate); game != elapsed {
+		s.books.adjust(elapsed - game)
 	}
 }
 
 // stepDue runs what CatchUp or Queue allows of the ticks in the accumulator.
-func (s *Stepper) stepDue(f *Frame, elapsed time.Duration) {
-	s.dropBeyond(f, s.maxOwed)
+func (s *Stepper) stepDue(f *Frame) {
+	most := int64(s.backlog.ticks)
+	s.dropBeyond(f, most)
 	due, part := s.due.whole, fractionOf(s.due.part, s.tickRate)
 
 	count := max(due, 0)
-	if shortfall := oneTick - part; s.absorb && shortfall <= maxEarly && due >= 0 && due < s.maxOwed &&
+	if shortfall := oneTick - part; s.absorb && shortfall <= maxEarly && due >= 0 && due < most &&
 		s.cadence.expects(due, shortfall, int64(s.scale.apply(f.SmoothDelta)), s.tickRate) {
 		count++
 	}
@@ -38,22 +63,24 @@ func (s *Stepper) stepDue(f *Frame, elapsed time.Duration) {
 		count = min(count, 1)
 	}
 	if s.limit != nil {
-		count = s.limit.allow(count, due, elapsed, s.frameRate.Duration(1), s.scale, s.tickRate)
+		count = s.limit.allow(count, due)
 	}
 	f.TickCount, f.timed = int(count), s.scale > 0
 	s.due.whole -= count
 
 	alpha := s.cadence.alpha(count, s.due.whole, part)
 	if s.limit != nil && s.due.whole > 0 {
-		alpha = fractionOf(s.limit.credit.part, s.tickRate) // credit, not time, brings the next tick
+		// The next tick comes when there is credit for it, so alpha follows the credit.
+		alpha = fractionOf(s.limit.credit.part, s.tickRate)
 	}
 	s.showAlpha(f, alpha)
 }
 
-// spend runs count ticks from the accumulator, with no smoothing.
-func (s *Stepper) spend(f *Frame, count int64) {
-	f.TickCount = int(count)
-	s.due.whole -= count
+func (s *Stepper) stepOnePerFrame(f *Frame, elapsed time.Duration) {
+	before := s.earned(0)
+	s.due.addTick(s.scale, s.tickRate)
+	s.books.adjust(elapsed - (s.earned(0) - before))
+	f.TickCount, s.due.whole = int(s.due.whole), 0
 	s.showAlpha(f, fractionOf(s.due.part, s.tickRate))
 }
 
@@ -64,62 +91,44 @@ func (s *Stepper) showAlpha(f *Frame, alpha fraction) {
 	}
 }
 
-// dropBeyond gives up the whole ticks due beyond limit, and keeps the fraction.
-func (s *Stepper) dropBeyond(f *Frame, limit int64) {
-	if excess := s.due.whole - limit; excess > 0 {
-		s.due.whole = limit
-		f.DroppedTicks += excess
-		s.books.droppedAtRate = wide.Add(s.books.droppedAtRate, excess)
-		s.books.droppedTicks = wide.Add(s.books.droppedTicks, excess)
-	}
-}
-
 func (s *Stepper) stepVariable(f *Frame, elapsed time.Duration) {
-	kept := min(elapsed, s.backlog)
-	if excess := s.scale.apply(elapsed - kept); excess > 0 {
-		f.DroppedTicks = wide.Ceil(int64(excess), s.tickRate.ticks, s.tickRate.nanos)
-		s.books.dropped = wide.Add(s.books.dropped, excess)
-		s.books.droppedTicks = wide.Add(s.books.droppedTicks, f.DroppedTicks)
+	kept := min(elapsed, s.backlog.length)
+	step, excess := s.due.scaled(kept, s.scale), s.scale.apply(elapsed-kept)
+	if excess > 0 {
+		s.drop(f, wide.Ceil(int64(excess), s.tickRate.ticks, s.tickRate.nanos), excess)
 	}
-	if step := s.due.scaled(kept, s.scale); step > 0 {
+	if step > 0 {
 		f.TickCount, f.step = 1, step
 		s.timeline = timeline{s.lastTick + 1, wide.Add(s.gameTime, step)}
 	}
+	s.books.adjust(elapsed - wide.Add(step, excess))
 }
 
-// stepDestiny runs the accumulator on every frame, whatever becomes of its count.
-// OnePerFrame stands for the fixed clock.
-func (s *Stepper) stepDestiny(f *Frame, elapsed time.Duration) {
-	facts := quirk.OfFrame(&f.Quirks)
-	queued := s.due.whole
-	s.due.add(elapsed, s.scale, s.tickRate)
-	if facts.ForcedOne = s.forceOne != nil && s.forceOne.Load(); facts.ForcedOne {
-		s.due.whole = queued + 1
+// stepCapped follows quirk.Rules.TickCap.
+func (s *Stepper) stepCapped(f *Frame, elapsed time.Duration) {
+	facts, queued := quirk.OfFrame(&f.Quirks), s.due.whole
+	s.accumulate(f, elapsed)
+	if facts.ForcedOne = s.rules.ForceOneTick != nil && s.rules.ForceOneTick.Load(); facts.ForcedOne {
+		s.overrideDue(queued + 1)
 	}
-	facts.Accumulated = uint8(min(s.due.whole-queued, quirk.TickCap))
+	facts.Accumulated = uint8(min(s.due.whole-queued, s.rules.TickCap))
 
-	if s.policy == OnePerFrame {
-		facts.FixedClock = true
-		f.TickCount, s.due.whole = 1, 0 // no interpolation, so alpha stays 0
+	if facts.FixedClock = s.fixedClock(); facts.FixedClock {
+		s.overrideDue(1)
+		f.TickCount, s.due.whole = 1, 0 // nothing is interpolated, so alpha stays 0
 		return
 	}
-	s.dropBeyond(f, quirk.TickCap)
-	s.stepDue(f, elapsed)
+	s.dropBeyond(f, s.rules.TickCap)
+	s.stepDue(f)
 	if queued > 0 && s.policy == Queue && f.TickCount > 0 {
-		f.SkipInput, f.GameDelta = true, quirk.QueuedStep
+		f.SkipInput, f.GameDelta = true, s.rules.QueuedStep
 	}
 }
 
-// force runs the ticks of a Step or a Sprint. They leave the accumulator alone.
-func (s *Stepper) force(f *Frame) {
-	c := &s.controls
-	f.TickCount = 1
-	switch {
-	case c.steps == 0:
-		c.sprint--
-	case s.policy == CatchUp:
-		f.TickCount, c.steps = int(c.steps), 0
-	default:
-		c.steps--
+// overrideDue sets the whole ticks that are due, whatever the clock said.
+func (s *Stepper) overrideDue(ticks int64) {
+	if extra := ticks - s.due.whole; extra != 0 {
+		s.books.adjust(s.earned(0) - s.earned(extra))
+		s.due.whole = ticks
 	}
 }

@@ -49,9 +49,11 @@ type layer struct {
 	elapsed, over time.Duration
 }
 
+func (l *layer) ramping() bool { return l.elapsed < l.over }
+
 func (l *layer) now() ratio {
 	switch {
-	case l.elapsed >= l.over:
+	case !l.ramping():
 		return l.to
 	case l.to >= l.from:
 		return l.from + ratio(wide.Floor(int64(l.to-l.from), int64(l.elapsed), int64(l.over)))
@@ -108,10 +110,37 @@ func (ls *layers) advance(d time.Duration) ratio {
 	return min(product, maxScale*unit)
 }
 
+// preview returns what advance would, and moves nothing. A product of means can be less
+// than shorter frames would add up to, so every ramp after the first is taken at its highest.
+func (ls *layers) preview(d time.Duration) ratio {
+	product, first := unit, true
+	for _, l := range *ls {
+		before, ramping := l.now(), l.ramping()
+		scale := l.advance(d)
+		if ramping && !first {
+			scale = max(before, l.now())
+		}
+		product, first = product.times(scale), first && !ramping
+	}
+	return min(product, maxScale*unit)
+}
+
+// peak returns the product of the highest value that each scale will have from now on.
+func (ls *layers) peak() ratio {
+	product := unit
+	if ls == nil {
+		return product
+	}
+	for i := range *ls {
+		product = product.times(max((*ls)[i].now(), (*ls)[i].to))
+	}
+	return min(product, maxScale*unit)
+}
+
 func (ls *layers) ramping() bool {
-	return ls != nil && slices.ContainsFunc(*ls, func(l layer) bool { return l.elapsed < l.over })
+	return ls != nil && slices.ContainsFunc(*ls, func(l layer) bool { return l.ramping() })
 }
 
 func (ls *layers) prune() {
-	*ls = slices.DeleteFunc(*ls, func(l layer) bool { return l.elapsed >= l.over && l.to == unit })
+	*ls = slices.DeleteFunc(*ls, func(l layer) bool { return !l.ramping() && l.to == unit })
 }

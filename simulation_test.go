@@ -1,9 +1,8 @@
 package takt_test
 
 import (
+	"context"
 	"flag"
-	"fmt"
-	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/takt/takt/destiny"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/simdisplay"
+	"github.com/takt/takt/internal/simtest"
 	"github.com/takt/takt/xna"
 )
 
@@ -49,6 +49,13 @@ type world struct {
 	dropped    int64
 	controlled bool // by anything that moves the grid or the scale
 	faulted    bool
+
+	// A healthy game has no clock fault and little work, so it can keep up.
+	healthy bool
+	asked   asked
+	// shadow gets the loop's controls and stamps, because only a Stepper has NextTick.
+	shadow   *takt.Stepper
+	shadowed takt.Frame // its latest
 }
 
 func pick[T comparable](w *world, choices ...T) T { return choices[w.IntN(len(choices))] }
@@ -65,29 +72,68 @@ func (w *world) rate() takt.Rate {
 func simulate(t *testing.T, seed uint64) *world {
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 1))}
 	const tenYears = 10 * 365 * 24 * time.Hour
-	w.sim = clock.NewSim(clock.SimConfig{
+	w.healthy = w.IntN(2) == 0
+	faults := clock.SimConfig{
 		Start: pick(w, 0, tenYears, -time.Hour), Seed: seed,
 		Jitter: pick(w, 0, 100*us, 2*ms), Resolution: pick(w, 0, 0, 0, 100*us, 15625*us),
-	})
-	w.configure(tenYears)
-	var err error
-	if w.loop, err = takt.New(w.cfg); err != nil {
-		t.Fatalf("seed %d: %v", seed, err)
 	}
+	w.configure(tenYears)
+	// With no backlog a late wake is a stall, and a limited Queue runs one tick a wake.
+	if w.healthy && (w.cfg.MaxBacklog == ms || w.cfg.Policy == takt.Queue && w.cfg.MaxCatchUp != 0) {
+		faults.Jitter, faults.Resolution = 0, 0
+	}
+	w.sim = clock.NewSim(faults)
+	w.cfg.Clock, w.cfg.Observers = w.sim, []takt.Observer{w}
+	w.cfg.Vblank.Display = simdisplay.New(w.sim, pick(w, ntsc, takt.Hz(144)), w.sim.Now()+w.upTo(50*ms))
+	var err error
+	w.loop, err = takt.New(w.cfg)
+	simtest.Must(t, err)
 	defer func() { w.require(w.loop.Close() == nil, "Close failed") }()
+	w.shadow, err = takt.NewStepper(w.cfg)
+	simtest.Must(t, err)
 
+	w.origin = w.sim.Now()
+	w.previous = w.shadow.Advance(w.origin)
+	w.shadowed = w.previous
+	w.asked = asked{tickRate: w.cfg.TickRate, scale: 1, ramp: 1, since: w.origin}
+	w.schedule(framesPerSeed * w.previous.FrameRate.Interval())
+	w.play(t.Context())
+	return w
+}
+
+func (w *world) play(ctx context.Context) {
 	interval := w.cfg.TickRate.Interval()
-	update, draw := w.upTo(pick(w, 0, interval/4, 2*interval)), w.upTo(pick(w, 0, ms, 20*ms))
-	w.schedule(framesPerSeed * interval)
-	w.origin, w.previous.LastTick = w.sim.Now(), w.cfg.SavedTick.Index
-	w.previous.TickRate, w.previous.GameTime = w.cfg.TickRate, w.cfg.TickRate.Duration(w.cfg.SavedTick.Index)
-	for frame := range w.loop.Frames(t.Context()) {
-		w.sim.Advance(time.Duration(min(frame.TickCount, 100))*update + draw)
-		if frame.Index == framesPerSeed || w.broken != "" {
-			break
+	update, draw := w.upTo(pick(w, 0, interval/4, 2*interval)), pick(w, 0, ms, 40*ms)
+	if w.healthy {
+		// Queue draws once a tick, and ticks may come every few microseconds.
+		if update = 0; w.cfg.Policy == takt.Queue || w.cfg.MaxBacklog == ms {
+			draw = 0
 		}
 	}
-	return w
+	steady, controlEvery := w.upTo(draw), pick(w, 0, 0, 4, 20)
+	uneven := w.IntN(2) == 0
+	body := func(frame takt.Frame) bool {
+		w.checkBurst(frame)
+		w.followWithShadow(frame)
+		if controlEvery > 0 && w.IntN(controlEvery) == 0 {
+			w.controlSoon(frame.FrameRate.Interval())
+		}
+		w.sim.Advance(time.Duration(min(frame.TickCount, 100)) * update)
+		if uneven {
+			steady = w.upTo(draw)
+		}
+		w.sim.Advance(steady)
+		return frame.Index < framesPerSeed && w.broken == ""
+	}
+	if w.IntN(2) == 0 {
+		w.loop.Frames(ctx)(body)
+		return
+	}
+	for more := true; more; {
+		frame, err := w.loop.Next(ctx)
+		w.require(err == nil, "Next failed")
+		more = body(frame)
+	}
 }
 
 func (w *world) configure(uptime time.Duration) {
@@ -106,151 +152,107 @@ func (w *world) configure(uptime time.Duration) {
 			Wait:       takt.Wait(w.IntN(3)),
 			MaxBacklog: pick(w, 0, 0, ms, time.Second, takt.NoBacklogLimit),
 			MaxCatchUp: pick(w, 0, 0, 0, 1.25, 4), KeepJitter: w.IntN(4) == 0,
-			Unfocused: takt.UnfocusedConfig{Pause: w.IntN(2) == 0},
+			Unfocused: takt.UnfocusedConfig{FrameRate: pick(w, takt.Rate{}, takt.Hz(1)), Pause: w.IntN(2) == 0},
 			Vblank: takt.VblankConfig{
-				Display: simdisplay.New(w.sim, pick(w, ntsc, takt.Hz(144)), w.sim.Now()+w.upTo(50*ms)),
-				Divisor: w.IntN(3), Offset: w.upTo(8*ms) - 4*ms, LateStart: w.IntN(3) == 0, AutoDivisor: w.IntN(3) == 0,
+				Divisor: pick(w, 0, 1, 2, 16), Offset: w.upTo(8*ms) - 4*ms, LateStart: w.IntN(3) == 0, AutoDivisor: w.IntN(3) == 0,
 			},
 		}
 	}
 	w.cfg.SavedTick.Index = pick(w, 0, w.cfg.TickRate.Ticks(uptime))
-	w.cfg.Clock, w.cfg.Observers = w.sim, []takt.Observer{w}
 }
 
 func (w *world) schedule(span time.Duration) {
-	for range w.IntN(4) {
+	for n := w.IntN(4); n > 0 && !w.healthy; n-- {
 		at, length := w.upTo(span), w.upTo(pick(w, 10*ms, time.Second, 8*time.Hour))
 		w.sim.At(at, func() { w.faulted = true })
 		[]func(at, length time.Duration){w.sim.Stall, w.sim.Suspend, w.sim.Jump}[w.IntN(3)](at, length*pick[time.Duration](w, 1, 1, -1))
 	}
 	for range pick(w, 0, 3, 12) {
-		w.sim.At(w.upTo(span), func() {
-			w.controlled = true
-			w.require(w.control() == nil, "a valid control was refused")
-		})
+		w.sim.At(w.upTo(span), w.control)
 	}
 }
 
-func (w *world) control() error {
-	switch w.IntN(12) {
+// controlSoon fires a control before the next frame, and often more before the one after.
+func (w *world) controlSoon(interval time.Duration) {
+	at := w.sim.Now() - w.origin
+	for more := true; more; more = w.IntN(2) == 0 {
+		at += w.upTo(pick(w, 0, interval, time.Second))
+		w.sim.At(at, w.control)
+	}
+}
+
+// controllable is the controls that a Loop and a Stepper share.
+type controllable interface {
+	Pause()
+	Resume()
+	Reset()
+	Step(int) error
+	Sprint(int) error
+	RampScale(string, float64, time.Duration) error
+	SetTickRate(takt.Rate) error
+	SetFrameRate(takt.Rate) error
+}
+
+func (w *world) control() {
+	w.controlled = true
+	a := &w.asked
+	a.passTime(w.sim.Now())
+	count, rate := w.IntN(20), w.rate()
+	var do func(controllable) error
+	switch w.IntN(14) {
 	case 0:
-		w.loop.Pause()
+		a.paused, do = true, func(c controllable) error { c.Pause(); return nil }
 	case 1, 2, 3:
-		w.loop.Resume()
+		a.paused, do = false, func(c controllable) error { c.Resume(); return nil }
 	case 4:
-		return w.loop.Step(1 + w.IntN(5))
+		a.paused, do = true, func(c controllable) error { return c.Step(1 + count%5) }
 	case 5:
-		return w.loop.Sprint(w.IntN(20))
+		do = func(c controllable) error { return c.Sprint(count) }
 	case 6:
-		return w.loop.SetScale(pick(w, 0, 0.5, 1, 1, 50, w.Float64()*3))
+		scale, over := pick(w, 0, 0.5, 1, 1, 50, w.Float64()*3), pick(w, 0, 0, 0, w.upTo(time.Second))
+		do = a.rampScale("", &a.scale, scale, over)
 	case 7:
-		return w.loop.RampScale("ramp", w.Float64()*2, w.upTo(time.Second))
-	case 8:
-		return w.loop.SetTickRate(w.rate())
-	case 9:
-		return w.loop.SetFrameRate(w.rate())
+		do = a.rampScale("ramp", &a.ramp, pick(w, 0, 1, w.Float64()*2, w.Float64()*2), w.upTo(time.Second))
+	case 8, 9:
+		a.tickRate, do = rate, func(c controllable) error { return c.SetTickRate(rate) }
 	case 10:
-		w.loop.Reset()
+		if quirk.Of(&w.cfg.Quirks).Destiny {
+			a.tickRate = rate
+		}
+		do = func(c controllable) error { return c.SetFrameRate(rate) }
+	case 11:
+		do = func(c controllable) error { c.Reset(); return nil }
 	default:
-		w.loop.SetFocused(w.IntN(2) == 0)
-	}
-	return nil
-}
-
-func (w *world) require(holds bool, rule string) {
-	if !holds && w.broken == "" {
-		w.broken = rule
-	}
-}
-
-func (w *world) Observe(f takt.Frame, timing takt.Timing) {
-	if w.broken != "" {
+		focused := count%2 == 0
+		a.held = !focused && w.cfg.Unfocused.Pause
+		w.loop.SetFocused(focused)
 		return
 	}
-	ledger := w.loop.Ledger()
-	w.checkTicks(f)
-	w.checkClocks(f, timing)
-	w.checkLedger(f, ledger)
-	w.checkBacklog(f)
-	if w.broken != "" {
-		w.broken += fmt.Sprintf("\nbefore %+v\n%+v\nafter %+v\n%+v\n%+v", w.previous, w.ledger, f, ledger, timing)
-	}
-	w.previous, w.ledger = f, ledger
+	w.require(do(w.loop) == nil && do(w.shadow) == nil, "a valid control was refused")
+	w.checkNextTick()
 }
 
-func (w *world) checkTicks(f takt.Frame) {
-	p := w.previous
-	if f.TickRate != p.TickRate {
-		w.epoch = takt.Tick{Index: p.LastTick, Time: p.GameTime}
-	}
-	w.require(f.Index == p.Index+1 && f.LastTick == p.LastTick+int64(f.TickCount), "frames and ticks count up by one")
-	w.require(f.Alpha >= 0 && f.Alpha < 1, "alpha is in [0, 1)")
-	w.require(f.TickCount > 0 || f.Alpha >= p.Alpha, "ticks + alpha never goes back")
-	w.require(!f.Paused || f.Forced || f.TickCount == 0 && f.Alpha == p.Alpha && f.DroppedTicks == 0, "a pause holds still")
-	w.require(f.TickCount <= 1 || w.cfg.Policy == takt.CatchUp || w.cfg.Policy == takt.OnePerFrame && f.Scale > 1, "one tick a frame")
-	if w.cfg.Policy == takt.Variable {
-		w.require(f.GameTime-p.GameTime == f.GameDelta || f.Forced, "variable steps sum to game time")
-		return
-	}
-	w.require(f.GameTime == w.epoch.Time+f.TickRate.Duration(f.LastTick-w.epoch.Index), "game time is computed from the index")
-	for tick := range f.Ticks() {
-		w.require(tick.Index == p.LastTick+1 && tick.Delta == f.TickRate.Interval(), "every tick of a rate has the same delta")
-		w.require(!w.cfg.KeepJitter || f.Due(tick) <= f.Stamp, "with jitter kept, no tick is early")
-		break
-	}
+// asked is what the controls have asked for, and how many ticks that is worth.
+type asked struct {
+	paused, held bool // by the user, and by loss of focus
+	tickRate     takt.Rate
+	scale, ramp  float64 // the most that each can be
+
+	since time.Duration
+	ticks float64 // from the last frame's stamp to since
 }
 
-func (w *world) checkClocks(f takt.Frame, timing takt.Timing) {
-	w.smoothSum += f.SmoothDelta
-	w.require(f.Delta >= 0 && f.SmoothDelta >= 0 && f.UITime == w.previous.UITime+f.Delta, "the UI clock loses nothing")
-	w.require((w.smoothSum-f.UITime).Abs() <= 250*ms, "smoothed deltas sum to real time")
-	w.require(w.faulted || f.UITime == f.Stamp-w.origin, "deltas sum to real time")
-	w.require(w.faulted || timing.Start >= timing.Deadline-13*us, "no frame starts early")
-	w.require(timing.Spin == 0 || quirk.Of(&w.cfg.Quirks).Destiny || w.cfg.Wait != takt.WaitEco && w.cfg.Pacing != takt.PaceServer, "eco and server never spin")
-
-	onGrid := w.cfg.Pacing == takt.PaceCapped && w.cfg.Policy != takt.Queue && w.cfg.MaxCatchUp == 0
-	if since := timing.Deadline - w.origin; onGrid && !quirk.Of(&w.cfg.Quirks).Destiny && !w.controlled && !w.faulted {
-		w.require(f.FrameRate.Duration(f.FrameRate.Ticks(since)) == since, "deadlines lie on a grid")
+func (a *asked) rampScale(name string, most *float64, to float64, over time.Duration) func(controllable) error {
+	if over == 0 {
+		*most = to
 	}
+	*most = max(*most, to)
+	return func(c controllable) error { return c.RampScale(name, to, over) }
 }
 
-func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
-	w.dropped += f.DroppedTicks
-	w.require(l.Simulated+l.Owed+l.Dropped+l.Paused+l.Adjusted == l.Elapsed && f.UITime == l.Elapsed, "the ledger balances")
-	w.require(l.DroppedTicks == w.dropped && (l.Dropped > w.ledger.Dropped) == (f.DroppedTicks > 0), "what is dropped is reported")
-	if w.cfg.Policy == takt.OnePerFrame {
-		return
+func (a *asked) passTime(now time.Duration) {
+	if now > a.since && !a.paused && !a.held {
+		a.ticks += (now - a.since).Seconds() * a.tickRate.Hz() * a.scale * a.ramp
 	}
-	w.require(w.controlled || l.Adjusted == 0 && l.Paused == 0, "no time vanishes")
-	if !f.Paused && !f.Forced && !f.Reset && f.TickRate == w.previous.TickRate {
-		scaledAway := float64(f.Delta) * (1 - f.Scale)
-		w.require(math.Abs(float64(l.Adjusted-w.ledger.Adjusted)-scaledAway) <= 3, "only the scale adjusts time")
-	}
-	if w.cfg.Policy == takt.CatchUp && w.cfg.MaxCatchUp == 0 {
-		num, den := f.TickRate.Ratio()
-		owed := l.Owed.Seconds() * float64(num) / float64(den)
-		w.require(f.OwedTicks == 0 && math.Abs(owed-f.Alpha) <= 0.5, "ticks + alpha stays within half a tick of the ledger")
-	}
-}
-
-func (w *world) checkBacklog(f takt.Frame) {
-	if quirk.Of(&w.cfg.Quirks).Destiny {
-		w.require(f.OwedTicks <= 10, "Destiny's queue holds at most 10")
-		return
-	}
-	if w.cfg.MaxBacklog == takt.NoBacklogLimit {
-		w.require(f.DroppedTicks == 0, "with no limit, nothing is dropped")
-		return
-	}
-	if w.cfg.Policy != takt.CatchUp || f.Paused || f.Forced || f.Scale == 0 {
-		return
-	}
-	limit := max(w.cfg.MaxBacklog, f.TickRate.Interval(), f.FrameRate.Interval())
-	if w.cfg.MaxBacklog == 0 {
-		limit = max(limit, 250*ms)
-	}
-	ticks := func(d time.Duration) float64 { return d.Seconds() * f.Scale * f.TickRate.Hz() }
-	held := float64(int64(f.TickCount) + f.OwedTicks)
-	w.require(f.Index == 1 || held <= ticks(max(limit, w.previous.FrameRate.Interval()))+1.001, "the backlog is bounded in real time")
-	w.require(f.DroppedTicks == 0 || held >= ticks(limit)-0.001, "nothing is dropped within the limit")
+	a.since = max(a.since, now)
 }

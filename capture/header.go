@@ -2,6 +2,7 @@ package capture
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/takt/takt"
@@ -11,12 +12,29 @@ import (
 // The lines of a recording that are not rows.
 const (
 	versionPrefix = "# takt recording version "
-	version       = "1"
 	configPrefix  = "# config "
-	columnNames   = "frame,stamp,delta,ticks,dropped,tick_rate,frame_rate,scale,flags,ready,deadline,start,end,interval,update,draw,present,spin"
 	lostPrefix    = "# lost "
 	endLine       = "# end"
 )
+
+// version is the one that is written.
+const version = 2
+
+// layout is what differs between the rows of one version and another.
+type layout struct {
+	columns string
+	flags   string // the letters, in the order that Row.flags gives them
+}
+
+const version1Columns = "frame,stamp,delta,ticks,dropped,tick_rate,frame_rate,scale,flags,ready,deadline,start,end,interval,update,draw,present,spin"
+
+// A later version only adds columns and flags, at the end.
+func layoutOf(version int) layout {
+	if version == 1 {
+		return layout{version1Columns, "dpfrsko"}
+	}
+	return layout{version1Columns + ",skipped,waited", "dpfrskow"}
+}
 
 // storedConfig is the part of a takt.Config that is data. It is spelt out so
 // that renaming a field there cannot change the format.
@@ -56,7 +74,7 @@ func encodeHeader(c takt.Config) ([]byte, error) {
 		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
 		Destiny: quirks.Destiny, DestinyPump: quirks.DestinyPump, XNA: quirks.XNA,
 	})
-	return []byte(versionPrefix + version + "\n" + configPrefix + string(config) + "\n" + columnNames + "\n"), err
+	return fmt.Appendf(nil, "%s%d\n%s%s\n%s\n", versionPrefix, version, configPrefix, config, layoutOf(version).columns), err
 }
 
 func decodeConfig(text []byte) (takt.Config, error) {

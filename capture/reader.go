@@ -18,10 +18,11 @@ const maxLineBytes = 64 << 10
 // Reader reads a recording once, in fixed memory. Range over [Reader.Rows] or
 // [Reader.Replay], then check [Reader.Err].
 type Reader struct {
-	in     *bufio.Reader
-	line   int
-	codec  codec
-	config takt.Config
+	in      *bufio.Reader
+	line    int
+	version int
+	codec   codec
+	config  takt.Config
 
 	lost      int64
 	done      bool
@@ -38,10 +39,11 @@ func NewReader(in io.Reader) (*Reader, error) {
 	switch number, err := strconv.Atoi(string(found)); {
 	case r.err != nil:
 	case !ok || err != nil || number < 1 || !whole:
-		r.fail(fmt.Errorf("not a takt recording: it starts with %.40q; want %q", first, versionPrefix+version))
-	case string(found) != version:
-		r.fail(fmt.Errorf("the recording is of version %d, and this takt reads up to version %s: use a newer takt", number, version))
+		r.fail(fmt.Errorf("not a takt recording: it starts with %.40q; want %q", first, versionPrefix+strconv.Itoa(version)))
+	case number > version:
+		r.fail(fmt.Errorf("the recording is of version %d, and this takt reads up to version %d: use a newer takt", number, version))
 	default:
+		r.version, r.codec.layout = number, layoutOf(number)
 		r.readHead()
 	}
 	if r.err != nil {
@@ -58,7 +60,7 @@ func (r *Reader) readHead() {
 	var err error
 	if r.config, err = decodeConfig(config); err != nil {
 		r.fail(fmt.Errorf("bad config: %w", err))
-	} else if extra, _ := r.expect(columnNames); len(extra) > 0 {
+	} else if extra, _ := r.expect(r.codec.columns); len(extra) > 0 {
 		r.fail(fmt.Errorf("unknown columns %.40q", extra))
 	}
 }

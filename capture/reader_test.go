@@ -90,7 +90,8 @@ func TestAnEditorsWhiteSpaceIsIgnored(t *testing.T) {
 
 func TestBadRecordings(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"version 1", "version 2", "line 1: the recording is of version 2, and this takt reads up to version 1"},
+		{"version 1", "version 3", "line 1: the recording is of version 3, and this takt reads up to version 2"},
+		{"version 1", "version 2", "line 3: the line starts with"},
 		{"# takt", "fps,", "line 1: not a takt recording"},
 		{"# config", "config", "line 2: the line starts with"},
 		{`"catch-up"`, `"fast"`, `line 2: bad config: takt: Policy is "fast"`},
@@ -128,8 +129,9 @@ func FuzzReader(f *testing.F) {
 		}
 		for row := range reader.Rows() {
 			var again Row
-			line := new(codec).encode(nil, &row)
-			if err := new(codec).decode(bytes.TrimSpace(line), &again); err != nil || again != row {
+			c := codec{layout: layoutOf(version)}
+			line := c.encode(nil, &row)
+			if err := c.decode(bytes.TrimSpace(line), &again); err != nil || again != row {
 				t.Fatalf("%+v came back as %+v, %v", row, again, err)
 			}
 		}

@@ -12,14 +12,15 @@ import (
 )
 
 // Replay feeds the recording through a [takt.Stepper], and yields the frames that
-// the game saw, with their recorded timings. It does not wait between them.
+// the game saw, with their recorded timings. It does not wait between them. A
+// recording replays under the rules of the release that made it.
 //
 // Every frame is checked against the recording. Replay stops with an error if
 // the ticks differ, and at lost frames, beyond which the state is unknown. It
 // must begin at the first row.
 func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 	return func(yield func(takt.Frame, takt.Timing) bool) {
-		p, err := newPlayer(r.config)
+		p, err := newPlayer(r.config, r.version)
 		var row Row
 		for err == nil && r.next(&row) {
 			var frame takt.Frame
@@ -39,13 +40,15 @@ func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 type player struct {
 	stepper  *takt.Stepper
 	forceOne atomic.Bool
+	replay   quirk.Replay
 	played   int64
 	now      time.Duration
 }
 
-func newPlayer(cfg takt.Config) (p *player, err error) {
-	p = new(player)
-	quirk.Of(&cfg.Quirks).ForceOneTick = &p.forceOne
+func newPlayer(cfg takt.Config, version int) (p *player, err error) {
+	p = &player{replay: quirk.Replay{Version1: version == 1}}
+	quirks := quirk.Of(&cfg.Quirks)
+	quirks.ForceOneTick, quirks.Replay = &p.forceOne, &p.replay
 	if p.stepper, err = takt.NewStepper(cfg); err != nil {
 		return nil, err
 	}
@@ -73,11 +76,12 @@ func (p *player) play(row *Row) (takt.Frame, error) {
 	return frame, nil
 }
 
-// setControls restores the state of the controls, which is all that a frame
-// depends on. A ramp, or several scales at once, is just their product.
+// setControls restores the controls and the loop's conditions, which are all that a
+// frame depends on. A ramp, or several scales at once, is just their product.
 func (p *player) setControls(row *Row) error {
 	s := p.stepper
 	p.forceOne.Store(row.forcedOne)
+	p.replay.Gap = row.gap
 	if row.Reset {
 		s.Reset()
 	}

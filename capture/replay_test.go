@@ -50,7 +50,7 @@ func (w *witness) Observe(f takt.Frame, t takt.Timing) { *w = append(*w, observe
 
 func drawRate(t *rapid.T, label string) takt.Rate {
 	return rapid.SampledFrom([]takt.Rate{
-		takt.Hz(30), takt.Hz(60), takt.Hz(144), takt.Hz(1000), takt.Ratio(60000, 1001), takt.Every(33366 * time.Microsecond),
+		takt.Hz(2), takt.Hz(30), takt.Hz(60), takt.Hz(144), takt.Hz(1000), takt.Ratio(60000, 1001), takt.Every(33366 * time.Microsecond),
 	}).Draw(t, label)
 }
 
@@ -67,7 +67,7 @@ func drawConfig(t *rapid.T) takt.Config {
 		MaxCatchUp: rapid.SampledFrom([]float64{0, 1.25}).Draw(t, "catch-up"),
 		KeepJitter: rapid.Bool().Draw(t, "keep jitter"),
 		SavedTick:  rapid.SampledFrom([]takt.Tick{{}, {Index: 900}, {Index: 900, Time: time.Hour}}).Draw(t, "saved"),
-		Unfocused:  takt.UnfocusedConfig{Pause: rapid.Bool().Draw(t, "pause unfocused")},
+		Unfocused:  takt.UnfocusedConfig{FrameRate: drawRate(t, "unfocused rate"), Pause: rapid.Bool().Draw(t, "pause unfocused")},
 	}
 	if rapid.Bool().Draw(t, "own frame rate") {
 		cfg.FrameRate = drawRate(t, "frame rate")

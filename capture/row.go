@@ -25,6 +25,7 @@ type Row struct {
 	Paused, Forced, Reset bool
 
 	runningSlowly, skipDraw, forcedOne bool
+	gap                                quirk.Gap
 
 	// Timing is how the frame really went.
 	Timing takt.Timing
@@ -34,15 +35,14 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	r.Index, r.Stamp, r.Delta, r.TickCount, r.DroppedTicks = f.Index, f.Stamp, f.Delta, f.TickCount, f.DroppedTicks
 	r.TickRate, r.FrameRate, r.Scale = f.TickRate, f.FrameRate, f.Scale
 	r.Paused, r.Forced, r.Reset = f.Paused, f.Forced, f.Reset
-	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, quirk.OfFrame(&f.Quirks).ForcedOne
+	facts := quirk.OfFrame(&f.Quirks)
+	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, facts.ForcedOne
+	r.gap = quirk.Gap{Skipped: facts.Skipped, Waited: facts.Waited, Draining: facts.Draining}
 	r.Timing = *t
 }
 
-// flagLetters spells the flags, in the order that flags gives them.
-const flagLetters = "dpfrsko"
-
-func (r *Row) flags() [len(flagLetters)]*bool {
-	return [...]*bool{&r.Timing.Drawn, &r.Paused, &r.Forced, &r.Reset, &r.runningSlowly, &r.skipDraw, &r.forcedOne}
+func (r *Row) flags() [8]*bool {
+	return [...]*bool{&r.Timing.Drawn, &r.Paused, &r.Forced, &r.Reset, &r.runningSlowly, &r.skipDraw, &r.forcedOne, &r.gap.Draining}
 }
 
 // timings gives the columns after the flags, in order.
@@ -76,7 +76,10 @@ func (c *rateText) parse(text []byte) (takt.Rate, bool) {
 }
 
 // codec turns rows into lines and back.
-type codec struct{ tickRate, frameRate rateText }
+type codec struct {
+	layout
+	tickRate, frameRate rateText
+}
 
 func (c *codec) encode(line []byte, r *Row) []byte {
 	for _, n := range [...]int64{r.Index, int64(r.Stamp), int64(r.Delta), int64(r.TickCount), r.DroppedTicks} {
@@ -87,20 +90,23 @@ func (c *codec) encode(line []byte, r *Row) []byte {
 	line = append(strconv.AppendFloat(line, r.Scale, 'g', -1, 64), ',')
 	for i, flag := range r.flags() {
 		if *flag {
-			line = append(line, flagLetters[i])
+			line = append(line, c.flags[i])
 		}
 	}
 	for _, d := range r.timings() {
 		line = strconv.AppendInt(append(line, ','), int64(*d), 10)
 	}
+	for _, d := range [...]time.Duration{r.gap.Skipped, r.gap.Waited} {
+		line = strconv.AppendInt(append(line, ','), int64(d), 10)
+	}
 	return append(line, '\n')
 }
 
 func (c *codec) decode(line []byte, r *Row) error {
-	if got, want := bytes.Count(line, []byte(","))+1, strings.Count(columnNames, ",")+1; got != want {
+	if got, want := bytes.Count(line, []byte(","))+1, strings.Count(c.columns, ",")+1; got != want {
 		return fmt.Errorf("the row has %d cells; want %d", got, want)
 	}
-	in := cells{rest: line}
+	in := cells{rest: line, names: c.columns}
 	*r = Row{
 		Index:        in.integer(1, math.MaxInt64),
 		Stamp:        time.Duration(in.integer(math.MinInt64, math.MaxInt64)),
@@ -113,15 +119,18 @@ func (c *codec) decode(line []byte, r *Row) error {
 	}
 	flags := r.flags()
 	for _, letter := range in.next() {
-		if i := strings.IndexByte(flagLetters, letter); i >= 0 {
+		if i := strings.IndexByte(c.flags, letter); i >= 0 {
 			*flags[i] = true
 		} else {
-			in.reject("letters of " + flagLetters)
+			in.reject("letters of " + c.flags)
 		}
 	}
 	// A clock that goes back can make any of these negative.
 	for _, d := range r.timings() {
 		*d = time.Duration(in.integer(math.MinInt64, math.MaxInt64))
+	}
+	if c.columns != version1Columns {
+		r.gap.Skipped, r.gap.Waited = time.Duration(in.integer(0, int64(r.Delta))), time.Duration(in.integer(0, int64(r.Delta)))
 	}
 	return in.err
 }
@@ -129,6 +138,7 @@ func (c *codec) decode(line []byte, r *Row) error {
 // cells reads a line from left to right, and keeps its first fault.
 type cells struct {
 	rest, cell []byte
+	names      string
 	taken      int
 	err        error
 }
@@ -141,7 +151,7 @@ func (c *cells) next() []byte {
 
 func (c *cells) reject(want string) {
 	if c.err == nil {
-		c.err = fmt.Errorf("%s is %.40q; want %s", strings.Split(columnNames, ",")[c.taken-1], c.cell, want)
+		c.err = fmt.Errorf("%s is %.40q; want %s", strings.Split(c.names, ",")[c.taken-1], c.cell, want)
 	}
 }
 

@@ -20,7 +20,7 @@ type writer struct {
 
 func (r *Recorder) run(out io.Writer, header []byte) {
 	defer close(r.stopped)
-	w := writer{Recorder: r, out: out, batch: header}
+	w := writer{Recorder: r, out: out, codec: codec{layout: layoutOf(version)}, batch: header}
 	w.flush()
 	ticker := time.NewTicker(flushEvery)
 	defer ticker.Stop()

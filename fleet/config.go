@@ -26,7 +26,8 @@ type Config struct {
 	// at once. It may control loops. The default logs through log/slog.
 	Report func(Incident)
 	// Clock tells the time and does the waiting, for this fleet alone. The default
-	// is a system clock that the fleet closes with itself.
+	// is a system clock that the fleet closes with itself. A clock is taken as simulated
+	// if it has Sim's Advance method, so to wrap a Sim, embed *clock.Sim, not clock.Clock.
 	Clock clock.Clock
 }
 

@@ -246,3 +246,31 @@ func TestAStormOfControls(t *testing.T) {
 	running.Wait()
 	equal(t, "Stats.Ticks", s.Stats().Ticks, s.ticks.Load())
 }
+
+func TestALowRateThatComesAndGoesDropsNothing(t *testing.T) {
+	for _, rates := range [][]int{{1, 60}, {1, 30, 60}, {120, 1, 60}} {
+		r := simulate(t, clock.SimConfig{})
+		m := r.add(fleet.LoopConfig{})
+		for _, hz := range rates {
+			at := 1900 * ms
+			if hz == 1 || hz == 120 {
+				at = 1001 * ms
+			}
+			r.sim.At(at, func() { _ = m.SetTickRate(takt.Hz(hz)) })
+		}
+		r.runFor(3 * time.Second)
+		equal(t, "dropped", m.Ledger().DroppedTicks, 0)
+		equal(t, "ticks", len(m.ticks), 60+66)
+	}
+}
+
+func TestASlowLoopWithACatchUpLimitSpeedsUpAtOnce(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	var first time.Duration
+	m := r.add(fleet.LoopConfig{TickRate: takt.Every(time.Minute), MaxCatchUp: 1.25, Tick: on(1, func(fleet.Tick) { first = r.Now() })})
+	r.sim.At(time.Second, func() { _ = m.SetTickRate(takt.Hz(64)) })
+	r.runFor(2 * time.Second)
+	if wait := first - time.Second; wait < 0 || wait > takt.Hz(64).Duration(2) || len(m.ticks) < 63 || len(m.ticks) > 65 {
+		t.Errorf("%d ticks, the first after %v; want 64, the first within two intervals", len(m.ticks), wait)
+	}
+}

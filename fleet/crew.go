@@ -38,10 +38,25 @@ func (f *Fleet) dismiss(w *worker) {
 // false if the worker is to leave.
 func (f *Fleet) refill(w *worker) bool {
 	f.mu.Lock()
+	more := f.awaitBatch(w) // no defer: the clock may panic while the lock is released
+	f.mu.Unlock()
+	w.left = !more
+	return more
+}
+
+// abandon closes the fleet after a worker has failed while it was waiting.
+func (f *Fleet) abandon(w *worker, failure func()) {
+	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.failure = failure
+	f.dismiss(w)
+	f.close()
+}
+
+func (f *Fleet) awaitBatch(w *worker) bool {
 	f.takeBack(w)
 	for !w.apart {
-		if f.ctx.Err() != nil { // here as well as in Run, so that a simulation ends at once
+		if isClosed(f.ctxDone) { // here as well as in Run, so that a simulation ends at once
 			f.close()
 		}
 		now := f.now()
@@ -148,7 +163,7 @@ func (f *Fleet) wait(now time.Duration) {
 		f.idle.Wait()
 	case pending:
 		f.wakeAt = max(ready, now+minSleep)
-		f.sleep(f.wakeAt - f.offset)
+		f.sleep(f.wakeAt - f.mu.clockOffset())
 	case f.simulated: // only a sleep brings the clock's events
 		if f.wakeAt = math.MaxInt64; f.sleep(f.wakeAt) {
 			f.close()
@@ -179,6 +194,6 @@ func (f *Fleet) rouse(now time.Duration) {
 	}
 	if wakeAt := max(ready, now+minSleep); f.sleeping && wakeAt < f.wakeAt {
 		f.wakeAt = wakeAt
-		f.cfg.Clock.Wake()
+		f.mu.wakeOnUnlock()
 	}
 }

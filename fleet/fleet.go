@@ -25,11 +25,11 @@ type Fleet struct {
 
 	// mu guards what follows. It is taken once a batch, never held during a tick,
 	// and comes before any Loop's.
-	mu      sync.Mutex
-	ctx     context.Context // Run's; nil until then
+	mu      clockLock
+	running bool
+	ctxDone <-chan struct{} // of Run's context
 	closed  bool
-	offset  time.Duration // the fleet's time, less the clock's
-	latest  time.Duration // the fleet's time at the last reading
+	failure func() // repeats, on Run's goroutine, a panic that came from outside a tick
 	queue   queue
 	phases  phases
 	claimed int // loops that are out of the queue for a turn
@@ -65,6 +65,7 @@ func New(cfg Config) (*Fleet, error) {
 		system := clock.NewSystem()
 		f.cfg.Clock, f.ownClock = system, system
 	}
+	f.mu.clock = f.cfg.Clock
 	return f, nil
 }
 
@@ -72,7 +73,8 @@ func New(cfg Config) (*Fleet, error) {
 // the context's error or nil. Either way it stops every loop, then waits for the
 // running ticks, unless a Shutdown gives up on them. A fleet runs once.
 //
-// On a simulated clock, Run also ends when no tick or event is left to come.
+// On a simulated clock, Run also ends when no tick or event is left to come. If an
+// event panics between ticks, the fleet stops and Run panics with the same value.
 func (f *Fleet) Run(ctx context.Context) error {
 	if err := f.start(ctx); err != nil {
 		return err
@@ -87,19 +89,27 @@ func (f *Fleet) Run(ctx context.Context) error {
 		}
 		<-f.ended
 	}
+	f.mu.Lock()
+	failure := f.failure
+	f.mu.Unlock()
+	if failure != nil {
+		failure()
+	}
 	return ctx.Err()
 }
 
 func (f *Fleet) start(ctx context.Context) error {
+	done, origin := ctx.Done(), f.cfg.Clock.Now()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
 	case f.closed:
 		return ErrClosed
-	case f.ctx != nil:
+	case f.running:
 		return errors.New("fleet: already running")
 	}
-	f.ctx, f.offset = ctx, -f.cfg.Clock.Now()
+	f.running, f.ctxDone = true, done
+	f.mu.start(origin)
 	for range f.cfg.Workers {
 		f.hire()
 	}
@@ -118,6 +128,7 @@ func (f *Fleet) Shutdown(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 
+	cause := ctx.Err()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.claimed == 0 {
@@ -126,7 +137,7 @@ func (f *Fleet) Shutdown(ctx context.Context) error {
 	closeOnce(f.ended)
 	const named = 8
 	names := f.ticking()
-	return fmt.Errorf("fleet: gave up on %d running ticks, in loops such as %q: %w", len(names), names[:min(len(names), named)], ctx.Err())
+	return fmt.Errorf("fleet: gave up on %d running ticks, in loops such as %q: %w", len(names), names[:min(len(names), named)], cause)
 }
 
 func (f *Fleet) beginShutdown() {
@@ -157,18 +168,8 @@ func (f *Fleet) Now() time.Duration {
 	return f.now()
 }
 
-func (f *Fleet) now() time.Duration {
-	if f.ctx == nil {
-		return 0
-	}
-	now := f.cfg.Clock.Now() + f.offset
-	if now < f.latest { // waiting for the clock to regain its place could take hours
-		f.offset += f.latest - now
-		return f.latest
-	}
-	f.latest = now
-	return now
-}
+// now returns the fleet's time when its lock was taken.
+func (f *Fleet) now() time.Duration { return time.Duration(f.mu.latest.Load()) }
 
 func (f *Fleet) close() {
 	if f.closed {
@@ -190,7 +191,7 @@ func (f *Fleet) close() {
 	}
 	f.idle.Broadcast()
 	if f.sleeping {
-		f.cfg.Clock.Wake()
+		f.mu.wakeOnUnlock()
 	}
 	f.settle()
 }
@@ -217,9 +218,16 @@ func (f *Fleet) leave() {
 }
 
 func closeOnce(c chan struct{}) {
+	if !isClosed(c) {
+		close(c)
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
 	select {
 	case <-c:
+		return true
 	default:
-		close(c)
+		return false
 	}
 }

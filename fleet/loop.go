@@ -20,7 +20,7 @@ type Tick struct {
 // Loop is one match in a [Fleet]. Its methods are safe from any goroutine, its own
 // tick included, and never wait for a tick. Controls do nothing once it has stopped.
 type Loop struct {
-	// A Loop fills the allocator's 448-byte class: a test holds it there.
+	// A Loop must fit the allocator's 448-byte class. TestALoopStaysSmall checks that.
 	fleet *Fleet
 	tick  func(Tick) error
 	name  string
@@ -38,12 +38,12 @@ type Loop struct {
 	everyFrame bool // the policy ticks whenever it is asked
 	paused     bool
 	stopped    bool
-	rerated    bool // since the stepper last advanced
 	mu         sync.Mutex
 	next       time.Duration // when its next turn is due
 	stamp      time.Duration // the stepper's latest
 	pausedAt   time.Duration
 	interval   time.Duration
+	applied    time.Duration // the interval of the stepper's latest frame
 	stepper    takt.Stepper
 }
 
@@ -72,6 +72,7 @@ func (f *Fleet) add(cfg *LoopConfig, needsRoom bool) (*Loop, error) {
 		name:       cfg.Name,
 		everyFrame: cfg.Policy == takt.OnePerFrame || cfg.Policy == takt.Variable,
 		interval:   rate.Interval(),
+		applied:    rate.Interval(),
 		stepper:    *stepper,
 	}
 	if cfg.Cost > 0 {
@@ -121,19 +122,24 @@ func (l *Loop) Resume() {
 		if !l.paused {
 			return
 		}
-		if l.rerated { // time from before the pause would come as a burst at the new rate
+		if l.interval != l.applied { // time from before the pause would come as a burst at the new rate
 			l.stamp = max(l.stamp, l.fleet.phases.before(now, l.interval))
 		} else {
 			l.stamp += (now - l.pausedAt).Truncate(l.interval)
 		}
-		// The stepper slept through the pause, and must see it before it ends.
-		l.stepper.Pause()
-		l.stepper.Advance(l.stamp)
-		l.stepper.Resume()
+		l.advancePaused() // the stepper made no frame in the pause, and must see it before it ends
 		l.next, _ = l.stepper.NextTick()
-		l.paused, l.rerated = false, false
+		l.paused = false
 		l.fleet.books.paused--
 	})
+}
+
+// advancePaused brings the stepper up to l.stamp and to the latest rate, and runs no tick.
+func (l *Loop) advancePaused() {
+	l.stepper.Pause()
+	l.stepper.Advance(l.stamp)
+	l.stepper.Resume()
+	l.applied = l.interval
 }
 
 // SetTickRate changes the rate from the loop's next turn. Game time goes on from
@@ -144,8 +150,11 @@ func (l *Loop) SetTickRate(rate takt.Rate) error {
 	}
 	l.control(func(now time.Duration) {
 		_ = l.stepper.SetTickRate(rate) // checked above
-		l.rerated = l.rerated || rate.Interval() != l.interval
-		l.interval = rate.Interval()
+		// A lower rate is applied at once. If the rate rises again before a turn, the
+		// stepper then knows that the wait was chosen, and does not play it as a burst.
+		if l.interval = rate.Interval(); l.interval > l.applied {
+			l.advancePaused()
+		}
 		next, _ := l.stepper.NextTick()
 		if next < now { // loops sped up together would all be due now, and stay in step
 			next = min(l.next, l.fleet.phases.before(now, l.interval)+l.interval)

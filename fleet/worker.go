@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"errors"
+	"log/slog"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -24,6 +26,7 @@ type worker struct {
 	since  atomic.Int64 // when the tick in progress began
 
 	// The goroutine's own.
+	left        bool // refill has told it to leave
 	current     int
 	now, offset time.Duration
 	tally       tally
@@ -56,6 +59,14 @@ func (w *worker) finish() {
 	cutShort := len(w.batch) > 0
 	if cutShort {
 		f.fail(Incident{Kind: Panicked, Loop: w.batch[w.current].loop, Err: panicError(recover()), Stack: debug.Stack()})
+	} else if !w.left {
+		// The clock, or an event on it, has done the same. A test can recover only in Run.
+		failure := runtime.Goexit
+		if value := recover(); value != nil {
+			slog.Error("fleet: the clock panicked", "stack", string(debug.Stack()))
+			failure = func() { panic(value) }
+		}
+		f.abandon(w, failure)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -74,7 +85,7 @@ func (w *worker) begin(now time.Duration) {
 	if w.rested {
 		w.rested, w.busySince = false, now
 	}
-	w.current, w.now, w.offset = 0, now, w.fleet.offset
+	w.current, w.now, w.offset = 0, now, w.fleet.mu.clockOffset()
 	w.cursor.Store(0)
 	w.since.Store(int64(now))
 }
@@ -152,7 +163,7 @@ func (l *Loop) advance(now time.Duration, frame *takt.Frame) (planned time.Durat
 	if l.everyFrame { // such a policy counts from the stamp, so a late one would drift
 		now -= (now - planned) % l.interval
 	}
-	l.stamp, l.rerated = max(l.stamp, now), false
+	l.stamp, l.applied = max(l.stamp, now), l.interval
 	*frame = l.stepper.Advance(l.stamp)
 	l.next, _ = l.stepper.NextTick()
 	return planned, true

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/quirk"
 )
 
@@ -12,13 +13,13 @@ const none time.Duration = -1
 
 // sample is all that is kept of a frame.
 type sample struct {
-	times                 [measureCount]time.Duration // updateCost is for all its ticks
-	delta, dropped        time.Duration
-	droppedTicks          int64
-	tickShares, drawShare float64
-	late                  LateFrame // By is zero if it was not
-	ticks                 int32
-	drawn                 bool
+	times          [measureCount]time.Duration // updateCost is for all its ticks
+	delta, dropped time.Duration
+	droppedTicks   int64
+	load           headroom.Load
+	late           LateFrame // By is zero if it was not
+	ticks          int32
+	drawn          bool
 }
 
 // sampler turns frames into samples, which takes a memory of the frame before.
@@ -48,11 +49,13 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 	}
 	if f.TickCount > 0 {
 		s.times[updateCost] = max(t.Update, 0)
-		s.tickShares = share(t.Update, p.step)
 	}
-	if server := f.SkipDraw && !f.Forced; t.Drawn || server {
+	cost := headroom.Frame{
+		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: p.step, Interval: t.Interval,
+		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
+	}
+	if s.load = cost.Load(); cost.Drawn || cost.Server {
 		s.times[drawCost] = max(t.Draw, 0)
-		s.drawShare = share(t.Draw, t.Interval)
 	}
 
 	follows := p.started && !f.Reset && t.Start >= p.previous.Start
@@ -70,10 +73,6 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 	s.times[animationError] = p.animation.next(f, t, p.step, follows)
 	p.previous, p.started, p.forced = *t, true, f.Forced
 	return s
-}
-
-func share(cost, interval time.Duration) float64 {
-	return float64(max(cost, 0)) / float64(max(interval, 1))
 }
 
 // animation compares how far the game moves between draws with how far real time does.

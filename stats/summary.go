@@ -28,9 +28,9 @@ type Summary struct {
 	AnimationError Distribution
 
 	// Headroom is the share of real time that would be left free at the configured
-	// rates, as [takt.Loop.Headroom] has it:
+	// rates and scale, as [takt.Loop.Headroom] has it:
 	//
-	//	1 − (cost of a tick × tick rate + cost of a draw × frame rate)
+	//	1 − (cost of a tick × ticks a second + cost of a draw × frames a second)
 	//
 	// UpdateHeadroom counts only the ticks, and DrawHeadroom only the draws.
 	Headroom, UpdateHeadroom, DrawHeadroom float64

@@ -6,6 +6,7 @@ import (
 
 	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
 
+	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -33,9 +34,8 @@ type tally struct {
 type counts struct {
 	frames, draws, droppedTicks int64
 	elapsed, dropped            time.Duration
-	// Each cost as a share of its own interval, so that the rates may change.
-	tickShares, drawShares float64
-	byCause                [causeCount]int64
+	load                        headroom.Load
+	byCause                     [causeCount]int64
 }
 
 func newTally() tally {
@@ -59,8 +59,7 @@ func (t *tally) add(s *sample) {
 	t.elapsed = wide.Add(t.elapsed, s.delta)
 	t.droppedTicks = wide.Add(t.droppedTicks, s.droppedTicks)
 	t.dropped = wide.Add(t.dropped, s.dropped)
-	t.tickShares += s.tickShares
-	t.drawShares += s.drawShare
+	t.load.Add(s.load)
 	if s.drawn {
 		t.draws++
 	}
@@ -83,8 +82,7 @@ func (t *tally) merge(later *tally) {
 	t.draws += later.draws
 	t.droppedTicks = wide.Add(t.droppedTicks, later.droppedTicks)
 	t.elapsed, t.dropped = wide.Add(t.elapsed, later.elapsed), wide.Add(t.dropped, later.dropped)
-	t.tickShares += later.tickShares
-	t.drawShares += later.drawShares
+	t.load.Add(later.load)
 	for cause, count := range later.byCause {
 		t.byCause[cause] += count
 	}
@@ -98,8 +96,6 @@ func (t *tally) merge(later *tally) {
 
 func (t *tally) summary() Summary {
 	ticks := t.times[updateCost].count()
-	update := t.tickShares / float64(max(ticks, 1))
-	draw := t.drawShares / float64(max(t.times[drawCost].count(), 1))
 	s := Summary{
 		Frames: t.frames, Draws: t.draws, Ticks: ticks, Elapsed: t.elapsed,
 		DroppedTicks: t.droppedTicks, Dropped: t.dropped,
@@ -108,7 +104,7 @@ func (t *tally) summary() Summary {
 		DrawCost:       t.times[drawCost].distribution(),
 		Lateness:       t.times[lateness].distribution(),
 		AnimationError: t.times[animationError].distribution(),
-		Headroom:       1 - update - draw, UpdateHeadroom: 1 - update, DrawHeadroom: 1 - draw,
+		Headroom:       t.load.Headroom(), UpdateHeadroom: t.load.UpdateHeadroom(), DrawHeadroom: t.load.DrawHeadroom(),
 		byCause: t.byCause,
 	}
 	for _, count := range t.byCause {

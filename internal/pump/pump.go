@@ -16,7 +16,8 @@ const (
 	Balanced Mode = iota
 	Precise
 	Eco
-	Destiny
+	// Fixed uses Destiny's margins, and learns nothing.
+	Fixed
 )
 
 // Pump waits on one clock and learns how late its sleeps end. Call Approach until
@@ -54,11 +55,11 @@ const (
 
 // New returns a pump for c. A clock that cannot spin makes it Eco.
 func New(c clock.Clock, mode Mode) Pump {
-	if spinner, ok := c.(interface{ CanSpin() bool }); ok && !spinner.CanSpin() && mode != Destiny {
+	if spinner, ok := c.(interface{ CanSpin() bool }); ok && !spinner.CanSpin() && mode != Fixed {
 		mode = Eco
 	}
 	p := Pump{clock: c, mode: mode}
-	p.lead = [...]time.Duration{Balanced: frameLead, Precise: frameLead, Eco: 0, Destiny: quirk.StartWithin}[mode]
+	p.lead = [...]time.Duration{Balanced: frameLead, Precise: frameLead, Eco: 0, Fixed: quirk.StartWithin}[mode]
 	if p.napper, _ = c.(napper); p.napper != nil {
 		// A first guess at a real clock, so that the first frames are punctual too.
 		for range 2 {
@@ -72,9 +73,9 @@ func New(c clock.Clock, mode Mode) Pump {
 // Reached reports whether it is time to make the frame that is due at deadline.
 func (p *Pump) Reached(now, deadline time.Duration) bool { return deadline-now <= p.lead }
 
-// Start returns when a frame that is reached at now will start. Only Destiny's starts early.
+// Start returns when a frame that is reached at now will start. Only Fixed starts one early.
 func (p *Pump) Start(now, deadline time.Duration) time.Duration {
-	if p.mode == Destiny {
+	if p.mode == Fixed {
 		return now
 	}
 	return max(now, deadline)
@@ -88,7 +89,7 @@ func (p *Pump) Approach(now, deadline, interval time.Duration) time.Duration {
 	case Eco:
 		p.clock.Sleep(deadline)
 		return p.clock.Now()
-	case Destiny:
+	case Fixed:
 		if left >= quirk.SleepFrom {
 			return p.sleep(deadline-quirk.SleepMargin, &p.long)
 		}

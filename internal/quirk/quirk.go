@@ -1,28 +1,53 @@
-// Package quirk holds what the Destiny and XNA presets ask of the engine beyond
+// Package quirk holds what the presets and package capture ask of the engine beyond
 // the public settings. It is internal so that none of it is frozen.
 package quirk
 
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/takt/takt/internal/headroom"
 )
 
-// Set is the quirks of one Config. The zero value has none.
+// Set is the quirks of one Config. The zero value has none. [Set.Rules] says what each does.
 type Set struct {
-	// Destiny times each frame from the start of the one before, uses one
-	// interval for frames and ticks, and caps the accumulator and the queue.
 	Destiny bool
-	// DestinyPump waits by Destiny's fixed margins in place of Config.Wait.
+	// DestinyPump is apart from Destiny, so that the preset can use another wait.
 	DestinyPump bool
 	// ForceOneTick, if set, is Destiny's flag of that name, read once a frame.
 	ForceOneTick *atomic.Bool
-	// XNA waits for the next update, not for a grid of frames, and wants vsync
-	// under a fixed step even when uncapped.
-	XNA bool
+	XNA          bool
+	// Replay is set on a stepper that replays a recording.
+	Replay *Replay
 }
 
-// Frame is what Destiny's record needs to know of a frame beyond takt.Frame.
+// Replay stands in for the Loop that made a recording.
+type Replay struct {
+	// Version1 selects the rules that version 1 recordings were made under.
+	Version1 bool
+	// Gap is the next frame's.
+	Gap Gap
+}
+
+// Gap is what a Loop knows of the time since the last frame, and a Stepper cannot.
+type Gap struct {
+	// Skipped is not to be played: it passed before a control resumed or sped up the game.
+	Skipped time.Duration
+	// Waited is how long the loop chose to wait. The backlog limit is at least that.
+	Waited time.Duration
+	// Draining is set while ticks are owed and none has been dropped. The backlog limit
+	// then does not shrink, and has room for those ticks as well as for Waited.
+	Draining bool
+}
+
+// Frame is what the project's other packages need to know of a frame beyond takt.Frame.
 type Frame struct {
+	// Skipped, Waited and Draining are the parts of the Gap that had an effect. They
+	// are not a Gap, whose padding would make every frame larger.
+	Skipped, Waited time.Duration
+	Draining        bool
+
+	Demand      headroom.Demand
 	Accumulated uint8 // the accumulator's count, before the fixed clock overrides it
 	FixedClock  bool
 	ForcedOne   bool // the force-one-tick flag was up
@@ -43,13 +68,3 @@ func Of(sealed *SealedSet) *Set { return &sealed.set }
 
 // OfFrame opens a frame's.
 func OfFrame(sealed *SealedFrame) *Frame { return &sealed.frame }
-
-// Destiny's constants.
-const (
-	TickCap       = 10 // on the accumulator's count, and on the queue
-	QueuedStep    = 33333 * time.Microsecond
-	SleepFrom     = 3 * time.Millisecond // with less to go, the pump spins
-	SleepMargin   = 1500 * time.Microsecond
-	StartWithin   = 13 * time.Microsecond
-	VblankTimeout = 21683 * time.Microsecond
-)

@@ -44,6 +44,18 @@ func Add[T ~int64](a, b T) T {
 	return math.MaxInt64
 }
 
+// AddSigned returns a + b, or the nearest int64 if that overflows.
+func AddSigned[T ~int64](a, b T) T {
+	sum := a + b
+	switch {
+	case sum < a == (b < 0):
+		return sum
+	case b < 0:
+		return math.MinInt64
+	}
+	return math.MaxInt64
+}
+
 // Mul returns a × b for non-negative arguments, or math.MaxInt64 if that overflows.
 func Mul[T ~int64](a T, b int) T {
 	if hi, lo := bits.Mul64(uint64(a), uint64(b)); hi == 0 && lo <= math.MaxInt64 {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
+	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // Loop is what a recording knows beyond frame times.
@@ -35,11 +37,11 @@ func isRecording(r *bufio.Reader) bool {
 
 // recording builds a stream from rows.
 type recording struct {
-	stream                 Stream
-	server                 bool
-	missing                int64
-	tickLoad, drawLoad     float64 // summed shares of a tick's and a frame's interval
-	timedTicks, timedDraws float64
+	stream  Stream
+	server  bool
+	missing int64
+	demand  headroom.Demand
+	load    headroom.Load
 }
 
 func readRecording(name string, r *bufio.Reader) (*Log, error) {
@@ -47,7 +49,12 @@ func readRecording(name string, r *bufio.Reader) (*Log, error) {
 	if err != nil {
 		return nil, fileError(name, errors.Unwrap(err))
 	}
-	rec := recording{stream: Stream{Loop: new(Loop)}, server: reader.Config().Pacing == takt.PaceServer}
+	stepper, err := takt.NewStepper(reader.Config())
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	origin := stepper.Advance(0)
+	rec := recording{stream: Stream{Loop: new(Loop)}, server: origin.SkipDraw, demand: quirk.OfFrame(&origin.Quirks).Demand}
 	var last capture.Row
 	for row := range reader.Rows() {
 		if last.Index > 0 {
@@ -114,20 +121,19 @@ func (r *recording) add(row *capture.Row, length time.Duration) error {
 	loop.Ticks += int64(row.TickCount)
 	loop.DroppedTicks += min(row.DroppedTicks, math.MaxInt64-loop.DroppedTicks)
 
-	if t.Interval > 0 && row.TickCount > 0 {
-		r.tickLoad += float64(t.Update) / float64(row.TickRate.Interval())
-		r.timedTicks += float64(row.TickCount)
-	}
-	if t.Interval > 0 && (t.Drawn || r.server) {
-		r.drawLoad += float64(t.Draw) / float64(t.Interval)
-		r.timedDraws++
+	if t.Interval > 0 {
+		cost := headroom.Frame{
+			Demand: r.demand, Scale: row.Scale, Step: row.TickRate.Interval(), Interval: t.Interval,
+			Ticks: row.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: r.server && !row.Forced,
+		}
+		r.load.Add(cost.Load())
 	}
 	return r.stream.add(length)
 }
 
 func (r *recording) headroom() float64 {
-	if r.timedTicks+r.timedDraws == 0 {
+	if !r.load.Measured() {
 		return math.NaN()
 	}
-	return 1 - r.tickLoad/max(r.timedTicks, 1) - r.drawLoad/max(r.timedDraws, 1)
+	return r.load.Headroom()
 }

@@ -55,7 +55,7 @@ func TestRecordingCopiedThroughWindows(t *testing.T) {
 
 func TestBadRecordingNamesFileAndLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"# takt recording version 2\n":  "log: line 1: the recording is of version 2",
+		"# takt recording version 3\n":  "log: line 1: the recording is of version 3",
 		recordingHead:                   "log: no frames",
 		recordingHead + twoRows + "x\n": "log: line 6: the row has 1 cells",
 	} {

@@ -1,0 +1,79 @@
+package takt
+
+import (
+	"math"
+	"time"
+
+	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/wide"
+)
+
+// backlog is how far the game may fall behind before ticks are dropped.
+type backlog struct {
+	length  time.Duration // of real time
+	ticks   int32         // the same at the present scale; Frame.TickCount may have only 32 bits
+	widened bool          // for this frame only, so the next must work it out again
+	grew    bool          // widened for ticks that were already owed
+}
+
+// backlogFor returns the limit for a frame that was waited for that long. It is
+// never less than a tick or a frame.
+func (s *Stepper) backlogFor(waited time.Duration) backlog {
+	usual := max(s.maxBacklog, s.tickRate.floorInterval(), s.frameRate.floorInterval())
+	b := backlog{length: max(usual, waited), ticks: math.MaxInt32, widened: waited > usual}
+	if s.maxBacklog != NoBacklogLimit {
+		b.ticks = int32(max(s.ticksIn(b.length), 1))
+	}
+	return b
+}
+
+// ticksIn returns the most ticks that can fall due in d of real time.
+func (s *Stepper) ticksIn(d time.Duration) int64 {
+	return min(wide.Ceil(int64(s.scale.apply(d)), s.tickRate.ticks, s.tickRate.nanos), math.MaxInt32)
+}
+
+// updateBacklog sets the limit after a change. The frame may have been waited for at
+// the old rate, or for longer, and must drop nothing for that.
+func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, gap quirk.Gap) {
+	facts, old := quirk.OfFrame(&f.Quirks), s.backlog
+	s.backlog = s.backlogFor(max(oldFrameRate.floorInterval(), gap.Waited))
+
+	room := s.roomFor(gap.Waited)
+	if owed := s.due.whole; gap.Draining {
+		if old.grew { // or an overloaded game's debt could grow on every frame
+			owed = min(owed, int64(s.backlog.ticks))
+		}
+		room = max(room+owed, int64(old.ticks))
+	}
+	if room > int64(s.backlog.ticks) {
+		s.backlog.ticks, s.backlog.widened = int32(min(room, math.MaxInt32)), true
+		s.backlog.grew, facts.Draining = gap.Draining && !f.Paused && s.scale > 0, gap.Draining
+	}
+	if s.backlog.widened {
+		facts.Waited = gap.Waited
+	}
+}
+
+// roomFor returns the ticks to allow for a wait that the loop chose.
+func (s *Stepper) roomFor(waited time.Duration) int64 {
+	if waited == 0 {
+		return 0
+	}
+	if waited >= s.maxBacklog { // the wait fills the limit, and Queue takes time to run its ticks
+		waited = wide.Add(waited, s.maxBacklog)
+	}
+	return s.ticksIn(waited) + 1 // a remainder of the scale can add one
+}
+
+// dropBeyond drops the whole ticks due beyond limit, and keeps the fraction.
+func (s *Stepper) dropBeyond(f *Frame, limit int64) {
+	if excess := s.due.whole - limit; excess > 0 {
+		s.drop(f, excess, s.giveUp(excess))
+	}
+}
+
+func (s *Stepper) drop(f *Frame, ticks int64, length time.Duration) {
+	f.DroppedTicks += ticks
+	s.books.droppedTicks = wide.Add(s.books.droppedTicks, ticks)
+	s.books.dropped = wide.Add(s.books.dropped, length)
+}

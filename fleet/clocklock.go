@@ -1,0 +1,62 @@
+package fleet
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/steady"
+)
+
+// clockLock is the fleet's lock and its time. The clock is the user's code, so it is
+// read just before the lock is taken, and woken just after the lock is released.
+type clockLock struct {
+	mu    sync.Mutex
+	wake  bool // guarded by mu
+	clock clock.Clock
+
+	started atomic.Bool
+	offset  atomic.Int64 // the fleet's time, less the clock's
+	latest  atomic.Int64 // the fleet's time at the highest reading
+}
+
+func (c *clockLock) Lock() {
+	if c.started.Load() {
+		c.read()
+	}
+	c.mu.Lock()
+}
+
+func (c *clockLock) Unlock() {
+	wake := c.wake
+	c.wake = false
+	c.mu.Unlock()
+	if wake {
+		c.clock.Wake()
+	}
+}
+
+func (c *clockLock) wakeOnUnlock() { c.wake = true }
+
+// start makes the clock's reading origin the fleet's zero.
+func (c *clockLock) start(origin time.Duration) {
+	c.offset.Store(int64(-origin))
+	c.started.Store(true)
+}
+
+func (c *clockLock) clockOffset() time.Duration { return time.Duration(c.offset.Load()) }
+
+// read brings latest up to date. It loads latest before it reads the clock, so a
+// lower reading means that the clock went back, not that another goroutine was faster.
+func (c *clockLock) read() {
+	latest, offset := c.latest.Load(), c.offset.Load()
+	now := int64(c.clock.Now()) + offset
+	if _, move := steady.Since(time.Duration(latest), time.Duration(now), 0); move == steady.Jumped {
+		c.offset.CompareAndSwap(offset, offset+latest-now)
+		return
+	}
+	for now > latest && !c.latest.CompareAndSwap(latest, now) {
+		latest = c.latest.Load()
+	}
+}

@@ -1,0 +1,104 @@
+// Package headroom is the project's one calculation of how much real time a game leaves free:
+//
+//	1 − (cost of a tick × ticks a second + cost of a draw × frames a second)
+package headroom
+
+import "time"
+
+// Demand says what decides how many ticks a second the game asks for.
+type Demand uint8
+
+// The demands.
+const (
+	TickRateTimesScale Demand = iota
+	FrameRateTimesScale
+	FrameRate
+)
+
+// ByTheClock reports whether ticks fall due with time, however many frames there are.
+func (d Demand) ByTheClock() bool { return d == TickRateTimesScale }
+
+// Frame is what one frame cost, and the rates that it ran under.
+type Frame struct {
+	Demand         Demand
+	Scale          float64
+	Step, Interval time.Duration // of a tick, and of a frame
+
+	Ticks  int
+	Update time.Duration
+	// Draw counts if the frame was drawn. A server draws nothing, and all its frames count.
+	Draw          time.Duration
+	Drawn, Server bool
+}
+
+// Load returns the frame's costs, each as a share of the real time that it had.
+func (f *Frame) Load() (l Load) {
+	if f.Ticks > 0 {
+		every := f.Step
+		if !f.Demand.ByTheClock() {
+			every = f.Interval
+		}
+		l.ticks = mean{share(f.Update, every), float64(f.Ticks)}
+		// A step can run a tick at a scale of zero.
+		if f.Demand != FrameRate && f.Scale > 0 {
+			l.ticks.sum *= f.Scale
+		}
+	}
+	if f.Drawn || f.Server {
+		l.draws = mean{share(f.Draw, f.Interval), 1}
+	}
+	return l
+}
+
+func share(cost, interval time.Duration) float64 {
+	return float64(max(cost, 0)) / float64(max(interval, 1))
+}
+
+// Load is the mean load of a run of frames. The zero value has none.
+type Load struct{ ticks, draws mean }
+
+// Add joins other frames to the mean.
+func (l *Load) Add(other Load) {
+	l.ticks.add(other.ticks)
+	l.draws.add(other.draws)
+}
+
+// AddRecent is Add for a mean over roughly the last 32 frames that ticked, and that drew.
+func (l *Load) AddRecent(frame Load) {
+	l.ticks.addRecent(frame.ticks)
+	l.draws.addRecent(frame.draws)
+}
+
+// Measured reports whether any tick or draw has been added.
+func (l *Load) Measured() bool { return l.ticks.count+l.draws.count > 0 }
+
+// Headroom returns the share of real time that ticks and draws leave free.
+func (l *Load) Headroom() float64 { return 1 - l.ticks.value() - l.draws.value() }
+
+// UpdateHeadroom counts only the ticks.
+func (l *Load) UpdateHeadroom() float64 { return 1 - l.ticks.value() }
+
+// DrawHeadroom counts only the draws.
+func (l *Load) DrawHeadroom() float64 { return 1 - l.draws.value() }
+
+type mean struct{ sum, count float64 }
+
+func (m *mean) add(other mean) { m.sum, m.count = m.sum+other.sum, m.count+other.count }
+
+func (m *mean) addRecent(other mean) {
+	const keep, negligible = 31.0 / 32, 1e-30
+	if other.count == 0 {
+		return
+	}
+	if m.sum < negligible { // arithmetic on subnormal numbers is slow
+		m.sum = 0
+	}
+	m.sum, m.count = m.sum*keep+other.sum, m.count*keep+other.count
+}
+
+func (m *mean) value() float64 {
+	if m.count == 0 {
+		return 0
+	}
+	return m.sum / m.count
+}

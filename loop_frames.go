@@ -1,0 +1,58 @@
+package takt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+)
+
+// Frames waits for each frame and yields it, until the caller breaks, ctx ends or
+// the loop is closed; [Loop.Err] then says which. A new loop's first frame comes one
+// interval after the range begins. Ranging again goes on from the same tick as soon as
+// a frame is due, and owes nothing for the time in between.
+func (l *Loop) Frames(ctx context.Context) iter.Seq[Frame] {
+	return func(yield func(Frame) bool) { _ = l.run(ctx, yield) }
+}
+
+// run is Next in a loop. It owns the Loop throughout, so that a Close from
+// another goroutine cannot end a frame that is still running.
+func (l *Loop) run(ctx context.Context, yield func(Frame) bool) (err error) {
+	if err = l.acquire(); err == nil {
+		l.setErr(nil)
+		err = l.yieldFrames(ctx, yield)
+	}
+	if errors.Is(err, ErrClosed) {
+		err = ctx.Err()
+	}
+	l.setErr(err)
+	return err
+}
+
+func (l *Loop) yieldFrames(ctx context.Context, yield func(Frame) bool) (err error) {
+	defer func() { err = cmp.Or(err, l.release()) }()
+	defer func() {
+		l.running = false
+		l.watch.stop()
+		l.endFrame() // after a panic too, or a recording would lack the frame
+	}()
+	for {
+		if err := l.next(ctx); err != nil || !yield(l.current.frame) {
+			return err
+		}
+	}
+}
+
+func (l *Loop) setErr(err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.err = err
+}
+
+// Err returns why the last range over Frames ended: nil after a break or Close,
+// and the context's error after cancellation.
+func (l *Loop) Err() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.err
+}
