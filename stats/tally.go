@@ -1,11 +1,9 @@
 package stats
 
 import (
-	"math"
 	"time"
 
-	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
-
+	"github.com/takt/takt/internal/histogram"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -26,7 +24,7 @@ const keptLateFrames = 16
 // tally adds up samples.
 type tally struct {
 	counts
-	times [measureCount]histogram
+	times [measureCount]histogram.Histogram
 	late  ring[LateFrame]
 }
 
@@ -41,7 +39,7 @@ type counts struct {
 func newTally() tally {
 	t := tally{late: newRing[LateFrame](keptLateFrames)}
 	for m := range t.times {
-		t.times[m] = newHistogram()
+		t.times[m] = histogram.New(finestTime, longestTime)
 	}
 	return t
 }
@@ -50,7 +48,7 @@ func (t *tally) reset() {
 	t.counts = counts{}
 	t.late.reset()
 	for m := range t.times {
-		t.times[m].reset()
+		t.times[m].Reset()
 	}
 }
 
@@ -66,9 +64,9 @@ func (t *tally) add(s *sample) {
 	}
 	for m := range measureCount {
 		if sum := s.times[m]; sum != none && m == updateCost {
-			t.times[m].add(sum/time.Duration(s.ticks), sum, int64(s.ticks))
+			t.times[m].AddMean(sum, int64(s.ticks))
 		} else if sum != none {
-			t.times[m].add(sum, sum, 1)
+			t.times[m].Add(sum)
 		}
 	}
 	if s.late.By > 0 {
@@ -89,7 +87,7 @@ func (t *tally) merge(later *tally) {
 		t.byCause[cause] += count
 	}
 	for m := range t.times {
-		t.times[m].merge(&later.times[m])
+		t.times[m].Merge(&later.times[m])
 	}
 	for i := range later.late.count {
 		t.late.push(later.late.at(i))
@@ -97,17 +95,17 @@ func (t *tally) merge(later *tally) {
 }
 
 func (t *tally) summary() Summary {
-	ticks := t.times[updateCost].count()
+	ticks := t.times[updateCost].Count()
 	update := t.tickShares / float64(max(ticks, 1))
-	draw := t.drawShares / float64(max(t.times[drawCost].count(), 1))
+	draw := t.drawShares / float64(max(t.times[drawCost].Count(), 1))
 	s := Summary{
 		Frames: t.frames, Draws: t.draws, Ticks: ticks, Elapsed: t.elapsed,
 		DroppedTicks: t.droppedTicks, Dropped: t.dropped,
-		FrameTime:      t.times[frameTime].distribution(),
-		TickCost:       t.times[updateCost].distribution(),
-		DrawCost:       t.times[drawCost].distribution(),
-		Lateness:       t.times[lateness].distribution(),
-		AnimationError: t.times[animationError].distribution(),
+		FrameTime:      distribution(&t.times[frameTime]),
+		TickCost:       distribution(&t.times[updateCost]),
+		DrawCost:       distribution(&t.times[drawCost]),
+		Lateness:       distribution(&t.times[lateness]),
+		AnimationError: distribution(&t.times[animationError]),
 		Headroom:       1 - update - draw, UpdateHeadroom: 1 - update, DrawHeadroom: 1 - draw,
 		byCause: t.byCause,
 	}
@@ -120,50 +118,18 @@ func (t *tally) summary() Summary {
 	return s
 }
 
-// histogram is an HdrHistogram, with the figures that can be exact kept beside it.
-type histogram struct {
-	buckets          *hdrhistogram.Histogram
-	sum, least, most time.Duration
-}
-
+// The range of each histogram.
 const (
-	finestTime        = 128 * time.Nanosecond
-	longestTime       = time.Minute
-	significantDigits = 3
+	finestTime  = 128 * time.Nanosecond
+	longestTime = time.Minute
 )
 
-func newHistogram() histogram {
-	return histogram{buckets: hdrhistogram.New(int64(finestTime), int64(longestTime), significantDigits), least: math.MaxInt64}
-}
-
-func (h *histogram) count() int64 { return h.buckets.TotalCount() }
-
-func (h *histogram) reset() {
-	h.buckets.Reset()
-	h.sum, h.least, h.most = 0, math.MaxInt64, 0
-}
-
-// add records count times of each, which come to sum.
-func (h *histogram) add(each, sum time.Duration, count int64) {
-	_ = h.buckets.RecordValues(int64(min(each, longestTime)), count) // fails only out of range
-	h.sum, h.least, h.most = wide.Add(h.sum, sum), min(h.least, each), max(h.most, each)
-}
-
-func (h *histogram) merge(other *histogram) {
-	h.buckets.Merge(other.buckets)
-	h.sum, h.least, h.most = wide.Add(h.sum, other.sum), min(h.least, other.least), max(h.most, other.most)
-}
-
-func (h *histogram) distribution() Distribution {
-	if h.count() == 0 {
-		return Distribution{}
-	}
+func distribution(h *histogram.Histogram) Distribution {
 	at := func(percent float64) time.Duration {
-		top := time.Duration(h.buckets.ValueAtPercentile(percent)) // of its bucket
-		if top >= longestTime {
-			return h.most
+		if value := h.Percentile(percent); value < longestTime {
+			return value
 		}
-		return min(top, h.most)
+		return h.Max() // Beyond the range, this is the only upper bound.
 	}
-	return Distribution{h.count(), h.sum / time.Duration(h.count()), h.least, h.most, at(50), at(95), at(99), at(99.9)}
+	return Distribution{h.Count(), h.Mean(), h.Min(), h.Max(), at(50), at(95), at(99), at(99.9)}
 }

@@ -72,7 +72,7 @@ func (g *game) playFrame(ctx context.Context, frame *takt.Frame) {
 		if ctx.Err() != nil {
 			return
 		}
-		g.tally.tickStarted(g.clock.Now() - frame.Due(tick))
+		g.tally.tickLate.Add(g.clock.Now() - frame.Due(tick))
 		g.work(g.Update)
 	}
 	if frame.SkipDraw {

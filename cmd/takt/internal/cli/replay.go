@@ -95,7 +95,7 @@ func (c *simulateCommand) tallyFrames(ctx context.Context, cfg takt.Config, fram
 	for frame, timing := range frames {
 		start := timing.Start
 		for tick := range frame.Ticks() {
-			t.tickStarted(start - frame.Due(tick))
+			t.tickLate.Add(start - frame.Due(tick))
 			start += timing.Update / time.Duration(frame.TickCount)
 		}
 		if t.Observe(frame, timing); frame.UITime >= c.Scenario.duration(longestRun) || ctx.Err() != nil {

@@ -61,7 +61,7 @@ func (t *tally) summarise(elapsed time.Duration) *summary {
 		RealSeconds: elapsed.Seconds(), GameSeconds: t.last.GameTime.Seconds(), UIMillis: t.last.UITime.Milliseconds(),
 		FPS: float64(total.Draws) / max(elapsed, 1).Seconds(), Headroom: total.Headroom,
 		TicksPerFrame: t.ticksPerFrame,
-		TickLate:      spreadOf(t.tickLateAt(50), t.tickLateAt(99), t.worstTickLate),
+		TickLate:      spreadOf(t.tickLate.Percentile(50), t.tickLate.Percentile(99), t.tickLate.Max()),
 		FrameTime:     of(total.FrameTime), Animation: of(total.AnimationError),
 	}
 	if quirk.Of(&t.cfg.Quirks).Destiny {

@@ -7,11 +7,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/HdrHistogram/hdrhistogram-go"
-
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/destiny"
+	"github.com/takt/takt/internal/histogram"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/stats"
 )
@@ -37,13 +36,12 @@ type tally struct {
 	ui            destiny.UIClock
 	uiMillis      int64 // by ui, without its wrap
 	ticksPerFrame map[int]int64
-	tickLate      *hdrhistogram.Histogram
-	worstTickLate time.Duration
+	tickLate      histogram.Histogram
 	onTime        int64
 	worked, spun  time.Duration
 }
 
-// lateCeiling is the longest lateness that is told apart from the longest of all.
+// lateCeiling is the longest lateness that a percentile can show.
 const lateCeiling = time.Hour
 
 func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
@@ -53,7 +51,7 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	}
 	t := &tally{
 		cfg: cfg, source: from, monitor: monitor,
-		ticksPerFrame: map[int]int64{0: 0, 1: 0}, tickLate: hdrhistogram.New(1, int64(lateCeiling), 3),
+		ticksPerFrame: map[int]int64{0: 0, 1: 0}, tickLate: histogram.New(time.Nanosecond, lateCeiling),
 	}
 	if recordTo == "" {
 		return t, nil
@@ -65,16 +63,6 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 		return nil, errors.Join(err, t.file.Close())
 	}
 	return t, nil
-}
-
-func (t *tally) tickStarted(late time.Duration) {
-	t.worstTickLate = max(t.worstTickLate, late)
-	_ = t.tickLate.RecordValue(int64(min(max(late, 0), lateCeiling))) // fails only out of range
-}
-
-// tickLateAt returns a percentile, which the histogram's rounding must not put above the worst.
-func (t *tally) tickLateAt(percent float64) time.Duration {
-	return min(time.Duration(t.tickLate.ValueAtPercentile(percent)), t.worstTickLate)
 }
 
 func (t *tally) Observe(frame takt.Frame, timing takt.Timing) {
