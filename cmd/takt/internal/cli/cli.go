@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -41,6 +41,8 @@ const (
 // usageError is bad usage that only shows once a command has begun.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 // Main runs the command and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if len(args) == 0 {
@@ -50,7 +52,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	answered := false // by --help or --version
 	parser := kong.Must(&g, kong.Name("takt"), kong.Description("The time engine for games and game servers."),
 		kong.Writers(stdout, stderr), kong.Vars{"version": version()}, kong.WithHyphenPrefixedParameters(true),
-		kong.Exit(func(int) { answered = true }))
+		kong.KindMapper(reflect.String, kong.MapperFunc(exactString)), kong.Exit(func(int) { answered = true }))
 	parsed, err := parser.Parse(args)
 	if answered {
 		return 0
@@ -63,7 +65,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "takt:", strings.ReplaceAll(err.Error(), "takt: ", ""))
+	fmt.Fprintln(stderr, message(err))
 	if errors.As(err, new(usageError)) {
 		return exitUsage
 	}

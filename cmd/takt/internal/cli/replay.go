@@ -12,6 +12,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/printable"
 )
 
 // replay runs a log's frames. A recording runs as it was recorded, controls and
@@ -37,7 +38,7 @@ func (c *simulateCommand) replay(ctx context.Context, stdout, stderr io.Writer) 
 		return err
 	}
 	for _, warning := range warnings {
-		fmt.Fprintln(stderr, "warning:", warning)
+		fmt.Fprintln(stderr, "warning:", printable.Text(warning))
 	}
 	var total time.Duration
 	for _, length := range times {

@@ -9,11 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/printable"
 	"github.com/takt/takt/cmd/takt/internal/progress"
 )
 
@@ -115,12 +113,12 @@ func (r *result) addFile(path, process string, stderr io.Writer) error {
 		return err
 	}
 	for _, warning := range log.Warnings {
-		fmt.Fprintln(stderr, "warning:", printable(warning))
+		fmt.Fprintln(stderr, "warning:", printable.Text(warning))
 	}
 	r.warnings = append(r.warnings, log.Warnings...)
 	streams, err := log.Select(process)
 	if err != nil {
-		return fmt.Errorf("%s: %w", printable(path), err)
+		return fmt.Errorf("%s: %w", printable.Text(path), err)
 	}
 	var file []*summary
 	for _, stream := range streams {
@@ -148,27 +146,14 @@ func readLog(path string, stderr io.Writer) (*framelog.Log, error) {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()
-		name = printable(path)
+		name = printable.Text(path)
 	}
 	var size int64
 	if info, err := file.Stat(); err == nil {
 		size = info.Size()
 	}
 	status := progress.New(stderr)
-	p := &progressReader{r: file, name: shorten(name, 50), size: size, show: status.Show}
+	p := &progressReader{r: file, name: name, size: size, show: status.Show}
 	defer status.Done()
 	return framelog.Read(name, p)
-}
-
-// printable spells out whatever a terminal would obey or hide.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
 }

@@ -197,7 +197,7 @@ func TestBadUsage(t *testing.T) {
 }
 
 func TestProgressSaysHowFarReadingHasGot(t *testing.T) {
-	for size, want := range map[int64]string{4e6: "reading log: 50% of 4 MB", 0: "reading log: 2 MB"} {
+	for size, want := range map[int64]string{4e6: "reading, 50% of 4 MB: log", 0: "reading, 2 MB: log"} {
 		var got string
 		p := progressReader{r: strings.NewReader(strings.Repeat("x", 4e6)), name: "log", size: size, show: func(status string) { got = status }}
 		if _, err := io.ReadFull(&p, make([]byte, 2e6)); err != nil || got != want {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/printable"
 )
 
 // csvColumn is one of PresentMon's columns, written if the log has it.
@@ -78,7 +79,7 @@ func (r *result) writeCSV(w io.Writer) error {
 func csvText(name string) string {
 	var b strings.Builder
 	startsCell := true
-	for _, r := range printable(name) {
+	for _, r := range printable.Text(name) {
 		if startsCell && strings.ContainsRune("=+-@", r) {
 			b.WriteByte('\'')
 		}

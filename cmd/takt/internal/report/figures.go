@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/takt/takt/cmd/takt/internal/printable"
 )
 
 // unit says how a figure is written.
@@ -100,7 +102,7 @@ func sideBySide(streams []*summary) (grid [][]string) {
 func brief(streams []*summary) [][]string {
 	grid := [][]string{{"process", "swap chain"}}
 	for _, s := range streams {
-		grid = append(grid, []string{s.name(), printable(s.SwapChain)})
+		grid = append(grid, []string{s.name(), printable.Text(s.SwapChain)})
 	}
 	for _, label := range []string{labelFrames, labelAverage, labelP99, labelLow} {
 		row := rowLabelled(label)

@@ -5,7 +5,8 @@ import (
 	"io"
 )
 
-// progressReader says how far reading has got.
+// progressReader says how far reading has got. The name comes last, so that a
+// long one cannot push the figures off the terminal.
 type progressReader struct {
 	r          io.Reader
 	name       string
@@ -19,9 +20,9 @@ func (p *progressReader) Read(buffer []byte) (int, error) {
 	switch {
 	case n == 0:
 	case p.size >= p.done:
-		p.show(fmt.Sprintf("reading %s: %d%% of %d MB", p.name, 100*p.done/p.size, p.size/1e6))
+		p.show(fmt.Sprintf("reading, %d%% of %d MB: %s", 100*p.done/p.size, p.size/1e6, p.name))
 	default:
-		p.show(fmt.Sprintf("reading %s: %d MB", p.name, p.done/1e6))
+		p.show(fmt.Sprintf("reading, %d MB: %s", p.done/1e6, p.name))
 	}
 	return n, err
 }

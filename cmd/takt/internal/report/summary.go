@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/printable"
 	"github.com/takt/takt/internal/percentile"
 )
 
@@ -190,13 +191,13 @@ func (s *summary) name() string {
 	if s.ProcessID != "" {
 		name += " (" + s.ProcessID + ")"
 	}
-	return printable(strings.TrimSpace(name))
+	return printable.Text(strings.TrimSpace(name))
 }
 
 // title tells a stream from those of every file. It is safe to print.
 func (s *summary) title() string {
 	if s.name() == "" {
-		return printable(s.File)
+		return printable.Text(s.File)
 	}
-	return printable(s.File) + ": " + s.name()
+	return printable.Text(s.File) + ": " + s.name()
 }

@@ -9,11 +9,14 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/takt/takt/cmd/takt/internal/printable"
 )
 
 const (
 	streamsAcross = 4
-	widestName    = 30
+	// A heading may take widestName columns, or its share of widestHeadings if that is more.
+	widestName, widestHeadings = 30, 80
 )
 
 func (r *result) writeTable(w io.Writer) error {
@@ -21,9 +24,11 @@ func (r *result) writeTable(w io.Writer) error {
 	longest := r.longest()
 	names := fileNames(longest)
 	for streams := range slices.Chunk(longest, streamsAcross) {
+		var notes footnotes
+		widest := max(widestName, widestHeadings/len(streams))
 		files, processes := []string{"file"}, []string{"process"}
 		for i, s := range streams {
-			files, processes = append(files, shorten(names[i], widestName)), append(processes, shorten(s.name(), widestName))
+			files, processes = append(files, notes.fit(names[i], widest)), append(processes, notes.fit(s.name(), widest))
 		}
 		names = names[len(streams):]
 		grid := [][]string{files}
@@ -31,10 +36,13 @@ func (r *result) writeTable(w io.Writer) error {
 			grid = append(grid, processes)
 		}
 		writeGrid(&out, append(grid, sideBySide(streams)...), 1)
+		if len(notes) > 0 {
+			fmt.Fprintf(&out, "%s\n\n", strings.Join(notes, "\n"))
+		}
 	}
 	for _, file := range r.files {
 		if len(file) > 1 {
-			fmt.Fprintf(&out, "Other streams in %s (choose one with --process)\n", printable(file[0].File))
+			fmt.Fprintf(&out, "Other streams in %s (choose one with --process)\n", printable.Text(file[0].File))
 			writeGrid(&out, brief(file[1:]), 2)
 		}
 	}
@@ -51,6 +59,20 @@ func (r *result) writeTable(w io.Writer) error {
 	return err
 }
 
+// footnotes are the names that are too wide to head a column. Shortening them
+// instead could make two of them look the same.
+type footnotes []string
+
+// fit returns name, or the number of a new footnote that gives it.
+func (f *footnotes) fit(name string, widest int) string {
+	if textWidth(name) <= widest {
+		return name
+	}
+	mark := fmt.Sprintf("[%d]", len(*f)+1)
+	*f = append(*f, mark+" "+name)
+	return mark
+}
+
 // Verdict is exported for the page's template.
 func (c check) Verdict() string {
 	if c.Passed {
@@ -64,7 +86,7 @@ func (c check) Verdict() string {
 func fileNames(streams []*summary) []string {
 	var bases, paths []string
 	for _, s := range streams {
-		bases, paths = append(bases, printable(filepath.Base(s.File))), append(paths, printable(s.File))
+		bases, paths = append(bases, printable.Text(filepath.Base(s.File))), append(paths, printable.Text(s.File))
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(bases)))) < len(bases) {
 		return paths
@@ -105,14 +127,4 @@ func textWidth(text string) (columns int) {
 		}
 	}
 	return columns
-}
-
-// shorten cuts the middle out of a long name: both ends tend to matter.
-func shorten(name string, most int) string {
-	runes := []rune(name)
-	if len(runes) <= most {
-		return name
-	}
-	head := (most - 1) / 2
-	return string(runes[:head]) + "…" + string(runes[len(runes)-(most-1-head):])
 }
