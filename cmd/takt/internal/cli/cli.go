@@ -29,6 +29,9 @@ type grammar struct {
 		Burn  waitbench.Burner   `cmd:"" hidden:""`
 	} `cmd:"" help:"Measure takt beside its peers on this machine."`
 	Report report.Command `cmd:"" help:"Give statistics and plots of a recording or another tool's log."`
+	Help   struct {
+		Command []string `arg:"" optional:"" help:"A command, such as report or bench fleet."`
+	} `cmd:"" help:"Show the help for takt or for one command."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -57,9 +60,12 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if answered {
 		return 0
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		err = usageError{err}
-	} else {
+	case parsed.Selected().Name == "help":
+		return Main(append(g.Help.Command, "--help"), stdin, stdout, stderr)
+	default:
 		err = g.execute(parsed.Selected().Name, stdin, stdout, stderr)
 	}
 	if err == nil {

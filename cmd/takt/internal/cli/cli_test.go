@@ -132,6 +132,7 @@ func TestBadUsageExitsTwoAndNamesTheValueAndTheRange(t *testing.T) {
 		"bench --rate 1":                                           "--rate is 1Hz; want from 10",
 		"bench --only nothing":                                     `--only is "nothing"; want`,
 		"run --frames 3":                                           "unknown flag --frames",
+		"help dance":                                               "unexpected argument dance",
 		"dance":                                                    "unexpected argument dance",
 	} {
 		if status, stdout, stderr := invoke(args); status != 2 || stdout != "" || !strings.Contains(stderr, want) {
@@ -144,6 +145,16 @@ func TestHelpAndVersion(t *testing.T) {
 	for args, want := range map[string]string{"": "simulate", "simulate --help": "--oversleep", "report --help": "--max-p99", "--version": "takt "} {
 		if status, stdout, stderr := invoke(args); status != 0 || stderr != "" || !strings.Contains(stdout, want) {
 			t.Errorf("takt %s: exit %d, %q, %q; want %q", args, status, stdout, stderr, want)
+		}
+	}
+}
+
+func TestHelpCommandIsTheHelpFlag(t *testing.T) {
+	for _, command := range []string{"", "run", "simulate", "report", "bench", "bench wait", "bench fleet", "help"} {
+		_, want, _ := invoke(command + " --help")
+		status, stdout, stderr := invoke("help " + command)
+		if status != 0 || stderr != "" || stdout != want || !strings.HasPrefix(stdout, "Usage: takt "+command) {
+			t.Errorf("takt help %s: exit %d, %q, %q; want %q", command, status, stdout, stderr, want)
 		}
 	}
 }
