@@ -98,13 +98,22 @@ func (c *Command) Run(stdout, stderr io.Writer) error {
 	if c.JSON {
 		show = r.writeJSON
 	}
-	failures := []error{show(stdout)}
-	for _, e := range c.exports() {
-		if err := replaceFile(e.path, func(w io.Writer) error { return e.write(&r, w) }); err != nil {
+	return errors.Join(show(stdout), r.export(c.exports()), missed(r.checks))
+}
+
+// export goes on after a file that fails, but not after an interrupt.
+func (r *result) export(exports []export) error {
+	var failures []error
+	for _, e := range exports {
+		err := replaceFile(e.path, func(w io.Writer) error { return e.write(r, w) })
+		if err != nil {
 			failures = append(failures, fmt.Errorf("%s %s: %w", e.flag, e.path, err))
 		}
+		if errors.Is(err, errInterrupted) {
+			break
+		}
 	}
-	return errors.Join(append(failures, missed(r.checks))...)
+	return errors.Join(failures...)
 }
 
 func (r *result) addFile(path, process string, stderr io.Writer) error {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -11,8 +12,8 @@ import (
 )
 
 // replaceFile writes a file beside path and renames it into place, so that a
-// failure leaves whatever was at path as it was.
-func replaceFile(path string, write func(io.Writer) error) error {
+// failure or an interrupt leaves whatever was at path as it was.
+func replaceFile(path string, write func(io.Writer) error) (err error) {
 	old, err := os.Stat(path)
 	exists := err == nil
 	if exists {
@@ -29,6 +30,8 @@ func replaceFile(path string, write func(io.Writer) error) error {
 			return err
 		}
 	}
+	caught := catchInterrupts()
+	defer func() { err = cmp.Or(caught.release(), err) }()
 	// Unlike os.CreateTemp, this leaves the permissions to the umask.
 	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".takt-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
@@ -37,7 +40,8 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if exists {
 		_ = temp.Chmod(old.Mode().Perm()) // Not every file system has permissions.
 	}
-	err = errors.Join(writeBuffered(temp, write), temp.Sync(), temp.Close())
+	err = caught.during(func() error { return errors.Join(writeBuffered(temp, write), temp.Sync()) })
+	err = cmp.Or(err, temp.Close())
 	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
@@ -61,6 +65,9 @@ func writeBuffered(w io.Writer, write func(io.Writer) error) error {
 func withoutPath(err error) error {
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		return path.Err
+	}
+	if rename, ok := errors.AsType[*os.LinkError](err); ok {
+		return rename.Err
 	}
 	return err
 }
