@@ -19,6 +19,7 @@ type stage struct {
 	present func()                      // nil without vsync
 	after   func(time.Duration, func()) // calls the function later
 	watch   takt.Observer               // may be nil
+	limit   *sizeLimit                  // nil on the real clock
 }
 
 // game is the synthetic game of run and simulate.
@@ -26,7 +27,7 @@ type game struct {
 	*scenario
 	stage
 	loop     *takt.Loop
-	tally    *tally
+	tally    *tally // nil in a rehearsal
 	length   time.Duration
 	stalls   []stall // yet to come, in order
 	finished bool
@@ -50,21 +51,28 @@ func newGame(s *scenario, on stage, t *tally, length time.Duration) (*game, erro
 
 // play runs the loop to the first frame at or past the end, or until ctx ends,
 // and returns the real time that the summary covers.
-func (g *game) play(ctx context.Context) time.Duration {
+func (g *game) play(ctx context.Context) (time.Duration, error) {
 	defer g.loop.Close()
-	// A slow loop's next frame may lie far past the end.
+	g.closeAtEnd()
+	began := g.clock.Now()
+	for frame := range g.loop.Frames(ctx) {
+		if err := g.limit.admit(&frame); err != nil {
+			return 0, err
+		}
+		g.finished = frame.UITime >= g.length
+		if g.playFrame(ctx, &frame); g.finished {
+			return frame.UITime, nil
+		}
+	}
+	return max(g.loop.Latest().UITime, min(g.clock.Now()-began, g.length)), nil
+}
+
+// closeAtEnd stops a slow loop, whose next frame may lie far past the end.
+func (g *game) closeAtEnd() {
 	const grace = 100 * time.Millisecond
 	if _, origin, _ := g.stepper(); origin.FrameRate.Interval() > grace {
 		g.after(g.length+grace, func() { _ = g.loop.Close() })
 	}
-	began := g.clock.Now()
-	for frame := range g.loop.Frames(ctx) {
-		g.finished = frame.UITime >= g.length
-		if g.playFrame(ctx, &frame); g.finished {
-			return frame.UITime
-		}
-	}
-	return max(g.loop.Latest().UITime, min(g.clock.Now()-began, g.length))
 }
 
 func (g *game) playFrame(ctx context.Context, frame *takt.Frame) {
@@ -75,6 +83,10 @@ func (g *game) playFrame(ctx context.Context, frame *takt.Frame) {
 		g.tally.tickLate.Add(g.clock.Now() - frame.Due(tick))
 		g.work(g.Update)
 	}
+	g.draw(frame)
+}
+
+func (g *game) draw(frame *takt.Frame) {
 	if frame.SkipDraw {
 		return
 	}
@@ -87,7 +99,9 @@ func (g *game) playFrame(ctx context.Context, frame *takt.Frame) {
 
 // Observe also plays the stalls, which so fall between frames and count as nobody's work.
 func (g *game) Observe(frame takt.Frame, timing takt.Timing) {
-	g.tally.Observe(frame, timing)
+	if g.tally != nil {
+		g.tally.Observe(frame, timing)
+	}
 	if g.watch != nil {
 		g.watch.Observe(frame, timing)
 	}

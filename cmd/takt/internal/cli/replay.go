@@ -29,28 +29,57 @@ func (c *simulateCommand) replay(ctx context.Context, stdout, stderr io.Writer) 
 		}
 		defer file.Close() //nolint:errcheck // only read
 		if recording, err := capture.NewReader(file); err == nil {
-			return c.replayRecording(ctx, recording, stdout, stderr)
+			return c.replayRecording(ctx, file, recording, stdout, stderr)
 		}
 	}
 
-	times, warnings, err := framelog.FrameTimes(c.Replay, c.Process)
+	times, err := c.readTimes(ctx, stderr)
 	if err != nil {
 		return err
+	}
+	frames := c.stepThrough(times)
+	if err := c.checkFrames(ctx, frames); err != nil {
+		return err
+	}
+	return c.tallyFrames(ctx, s.config(), frames, func() error { return nil }, stdout, stderr)
+}
+
+// readTimes returns the log's frame times, or none as soon as ctx ends. A read
+// from a pipe cannot be cancelled, so it is left to end with the process.
+func (c *simulateCommand) readTimes(ctx context.Context, stderr io.Writer) ([]time.Duration, error) {
+	var (
+		times    []time.Duration
+		warnings []string
+		err      error
+	)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		times, warnings, err = framelog.FrameTimes(c.Replay, c.Process)
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, nil
+	case <-done:
 	}
 	for _, warning := range warnings {
 		fmt.Fprintln(stderr, "warning:", printable.Text(warning))
 	}
-	var total time.Duration
-	for _, length := range times {
-		total += length
-	}
-	if err := c.checkSize(min(total, s.duration(total)), float64(len(times))/max(total.Seconds(), 1e-6)); err != nil {
-		return usageError{err}
-	}
-	return c.tallyFrames(ctx, s.config(), c.stepThrough(times), func() error { return nil }, stdout, stderr)
+	return times, err
 }
 
-func (c *simulateCommand) replayRecording(ctx context.Context, recording *capture.Reader, stdout, stderr io.Writer) error {
+// replayRecording reads file twice: through first to check its size, then to replay it.
+func (c *simulateCommand) replayRecording(ctx context.Context, file io.ReadSeeker, first *capture.Reader, stdout, stderr io.Writer) error {
+	if err := c.checkFrames(ctx, first.Replay()); err != nil {
+		return err
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	recording, err := capture.NewReader(file)
+	if err != nil {
+		return fmt.Errorf("%q: %w", c.Replay, err)
+	}
 	return c.tallyFrames(ctx, recording.Config(), recording.Replay(), func() error {
 		if recording.Truncated() {
 			fmt.Fprintf(stderr, "warning: %q was cut off, and is replayed up to the cut\n", c.Replay)
@@ -60,6 +89,21 @@ func (c *simulateCommand) replayRecording(ctx context.Context, recording *captur
 		}
 		return nil
 	}, stdout, stderr)
+}
+
+// checkFrames refuses a replay that passes the size limit. It runs no ticks, so it is quick.
+func (c *simulateCommand) checkFrames(ctx context.Context, frames iter.Seq2[takt.Frame, takt.Timing]) error {
+	limit := c.newLimit()
+	for frame := range frames {
+		if err := limit.admit(&frame); err != nil || c.endsReplay(&frame) || ctx.Err() != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *simulateCommand) endsReplay(frame *takt.Frame) bool {
+	return frame.UITime >= c.Scenario.duration(longestRun)
 }
 
 // stepThrough feeds frame times to a stepper. The costs count towards headroom,
@@ -94,12 +138,10 @@ func (c *simulateCommand) tallyFrames(ctx context.Context, cfg takt.Config, fram
 		return err
 	}
 	for frame, timing := range frames {
-		start := timing.Start
-		for tick := range frame.Ticks() {
-			t.tickLate.Add(start - frame.Due(tick))
-			start += timing.Update / time.Duration(frame.TickCount)
+		if !tallyTicks(ctx, t, &frame, &timing) {
+			break
 		}
-		if t.Observe(frame, timing); frame.UITime >= c.Scenario.duration(longestRun) || ctx.Err() != nil {
+		if t.Observe(frame, timing); c.endsReplay(&frame) {
 			break
 		}
 	}
@@ -107,6 +149,20 @@ func (c *simulateCommand) tallyFrames(ctx context.Context, cfg takt.Config, fram
 		return errors.Join(err, t.close(stderr))
 	}
 	return errors.Join(t.summarise(t.last.UITime).write(stdout, c.Scenario.JSON), t.close(stderr))
+}
+
+// tallyTicks notes how late each of a frame's ticks began. It reports false if
+// ctx ends first, since one frame can have millions.
+func tallyTicks(ctx context.Context, t *tally, frame *takt.Frame, timing *takt.Timing) bool {
+	start := timing.Start
+	for tick := range frame.Ticks() {
+		if ctx.Err() != nil {
+			break
+		}
+		t.tickLate.Add(start - frame.Due(tick))
+		start += timing.Update / time.Duration(frame.TickCount)
+	}
+	return ctx.Err() == nil
 }
 
 func sameFile(a, b string) bool {

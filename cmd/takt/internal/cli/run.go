@@ -53,7 +53,7 @@ func (c *runCommand) run(ctx context.Context, stdout, stderr io.Writer) (err err
 	_, live := progress.Terminal(stdout)
 	showing.Go(func() { view.Show(viewCtx, stderr, g.loop, live) })
 	cpu := cputime.Process()
-	elapsed := g.play(ctx)
+	elapsed, _ := g.play(ctx) // fails only at a size limit
 	cpu = cputime.Process() - cpu
 	hide()
 	showing.Wait()

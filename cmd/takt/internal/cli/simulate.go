@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,12 +23,9 @@ type simulateCommand struct {
 	Seed      uint64        `placeholder:"N" group:"Simulation" help:"The seed of the random times."`
 	Replay    string        `placeholder:"FILE" group:"Simulation" help:"Take the frame times from a recording or any log that report reads."`
 	Process   string        `placeholder:"NAME" group:"Simulation" help:"The process to replay, if the log has several."`
-}
 
-const (
-	// largestSimulation, in frames and ticks together, takes a minute or two.
-	largestSimulation = 300e6
-)
+	largest int64 // a smaller size limit, for tests
+}
 
 func (c *simulateCommand) Validate() error {
 	s := &c.Scenario
@@ -44,7 +42,7 @@ func (c *simulateCommand) Validate() error {
 	case s.Vblank && !c.Display.given():
 		return errors.New("--vblank needs --display HZ")
 	}
-	return c.checkSize(c.length(), c.framesPerSecond())
+	return c.checkRates()
 }
 
 // length is a minute by default, or a second of a loop that runs flat out at no cost.
@@ -80,8 +78,9 @@ func (c *simulateCommand) framesPerSecond() float64 {
 	return 1 / max(interval, cost, time.Microsecond).Seconds()
 }
 
-func (c *simulateCommand) checkSize(length time.Duration, framesPerSecond float64) error {
-	s := &c.Scenario
+// checkRates refuses a run whose rates alone pass the size limit.
+func (c *simulateCommand) checkRates() error {
+	s, length, framesPerSecond := &c.Scenario, c.length(), c.framesPerSecond()
 	_, origin, _ := s.stepper()
 	ticksPerSecond := origin.TickRate.Hz() * s.scale()
 	switch cfg := s.config(); cfg.Policy {
@@ -96,28 +95,49 @@ func (c *simulateCommand) checkSize(length time.Duration, framesPerSecond float6
 			}
 		}
 	}
-	if size := (framesPerSecond + ticksPerSecond) * length.Seconds(); size > largestSimulation {
-		return fmt.Errorf("simulating %v would take about %.3g frames and ticks; want at most %.3g: shorten --duration, lower the rates, or give --draw a cost",
-			length, size, largestSimulation)
+	return c.newLimit().checkEstimate(length, (framesPerSecond+ticksPerSecond)*length.Seconds())
+}
+
+func (c *simulateCommand) newLimit() *sizeLimit {
+	advice := "shorten --duration, lower the rates, or give --draw a cost"
+	switch {
+	case c.Replay != "":
+		advice = "shorten --duration, or lower --tick-rate or --max-backlog"
+	case c.Scenario.MaxBacklog.limit != 0:
+		advice = "lower --max-backlog or --update, " + advice
 	}
-	return nil
+	return &sizeLimit{most: cmp.Or(c.largest, largestSimulation), advice: advice}
+}
+
+// newStage returns a stage at time zero. Every one plays out the same way.
+func (c *simulateCommand) newStage() stage {
+	sim := clock.NewSim(clock.SimConfig{Jitter: c.Oversleep, Seed: c.Seed})
+	on := stage{clock: sim, work: sim.Advance, freeze: sim.Advance, after: sim.At, limit: c.newLimit()}
+	if c.Display.given() {
+		display := simdisplay.New(sim, c.Display.rate, 0)
+		on.present = func() { display.Present() }
+		if c.Scenario.Vblank {
+			on.display = display
+		}
+	}
+	return on
 }
 
 func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) error {
 	if c.Replay != "" {
 		return c.replay(ctx, stdout, stderr)
 	}
-	s, sim := &c.Scenario, clock.NewSim(clock.SimConfig{Jitter: c.Oversleep, Seed: c.Seed})
-	length := c.length()
-	status := &simProgress{progress.New(stderr), length}
-	on := stage{clock: sim, work: sim.Advance, freeze: sim.Advance, after: sim.At, watch: status}
-	if c.Display.given() {
-		display := simdisplay.New(sim, c.Display.rate, 0)
-		on.present = func() { display.Present() }
-		if s.Vblank {
-			on.display = display
-		}
+	s, length := &c.Scenario, c.length()
+	rehearsal, err := newGame(s, c.newStage(), nil, length)
+	if err != nil {
+		return err
 	}
+	if err := rehearsal.rehearse(ctx); err != nil {
+		return err
+	}
+
+	on, status := c.newStage(), &simProgress{progress.New(stderr), length}
+	on.watch = status
 	t, err := newTally(s.config(), s.Record, simulatedTime)
 	if err != nil {
 		return err
@@ -126,8 +146,10 @@ func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) err
 	if err != nil {
 		return errors.Join(err, t.close(stderr))
 	}
-	elapsed := g.play(ctx)
-	status.line.Done()
+	elapsed, err := g.play(ctx)
+	if status.line.Done(); err != nil {
+		return errors.Join(err, t.close(stderr))
+	}
 	return errors.Join(t.summarise(elapsed).write(stdout, s.JSON), t.close(stderr))
 }
 
