@@ -9,16 +9,21 @@ import (
 // NewLoopCollector returns a collector of the takt_loop_* gauges and counters,
 // labelled loop="name". It costs the loop nothing between scrapes. For histograms
 // of its frames, add a [FrameObserver].
+//
+// takt_loop_ticks_total counts from the first tick run, whatever the loop's
+// [takt.Config.SavedTick]. If a saved game changes the length of its ticks before
+// the first scrape, the total may be off by a constant; its increases are exact.
 func NewLoopCollector(name string, loop *takt.Loop) prometheus.Collector {
 	about := subject{"loop", name}
 	if loop == nil {
 		return refusal(about)
 	}
-	return collector{about, func(s scrape) { collectLoop(s, loop) }}
+	ticks := new(tickCounter)
+	return collector{about, func(s scrape) { collectLoop(s, loop, ticks) }}
 }
 
-func collectLoop(s scrape, loop *takt.Loop) {
-	frame, ledger := loop.Latest(), loop.Ledger()
+func collectLoop(s scrape, loop *takt.Loop, ticks *tickCounter) {
+	frame, ledger := snapshot(loop)
 
 	s.gauge("headroom", "Share of real time that recent frames leave free; negative under overload.", loop.Headroom())
 	s.gauge("tick_rate_hertz", "Tick rate of the latest frame.", frame.TickRate.Hz())
@@ -29,7 +34,7 @@ func collectLoop(s scrape, loop *takt.Loop) {
 	s.gauge("adjusted_seconds", "Real time less the game time that it was turned into.", ledger.Adjusted.Seconds())
 
 	s.counter("frames_total", "Frames begun.", float64(frame.Index))
-	s.counter("ticks_total", "Index of the latest tick.", float64(frame.LastTick))
+	s.counter("ticks_total", "Ticks run.", float64(ticks.count(&frame, &ledger)))
 	s.counter("dropped_ticks_total", "Ticks given up at the backlog limit.", float64(ledger.DroppedTicks))
 	s.counter("clock_steps_total", "Times that the clock went back.", float64(ledger.ClockSteps))
 	s.counter("elapsed_seconds_total", "Real time since the loop began.", ledger.Elapsed.Seconds())

@@ -131,6 +131,43 @@ func TestLoopMetricsSayWhatHappened(t *testing.T) {
 	}
 }
 
+func TestTicksCountFromTheFirstTickRun(t *testing.T) {
+	for name, c := range map[string]struct {
+		cfg         takt.Config
+		firstScrape int64 // at this frame
+		newRate     int64 // from this frame
+		uncounted   int
+	}{
+		"saved index":                   {cfg: takt.Config{SavedTick: takt.Tick{Index: 1_000_001}}, firstScrape: 20, newRate: 30},
+		"saved time":                    {cfg: takt.Config{SavedTick: takt.Tick{Index: 7, Time: time.Hour}}, firstScrape: 20, newRate: 30},
+		"no tick in the first frame":    {cfg: takt.Config{SavedTick: takt.Tick{Index: 500}, FrameRate: takt.Hz(144)}, firstScrape: 1, newRate: 30},
+		"variable from the first frame": {cfg: takt.Config{SavedTick: takt.Tick{Index: 500}, Policy: takt.Variable, FrameRate: takt.Hz(20)}, firstScrape: 1},
+		"new game, new rate":            {firstScrape: 20, newRate: 10},
+		"saved game, new rate":          {cfg: takt.Config{SavedTick: takt.Tick{Index: 500}}, firstScrape: 20, newRate: 10, uncounted: 19},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.cfg.Clock = clock.NewSim(clock.SimConfig{})
+			loop := must(takt.New(c.cfg))
+			collector, run := taktprom.NewLoopCollector("world", loop), 0
+			const series = `takt_loop_ticks_total{loop="world"}`
+			expect(t, scrape(t, collector), map[string]float64{series: 0})
+			for frame := range loop.Frames(t.Context()) {
+				if run += frame.TickCount; frame.Index >= c.firstScrape {
+					expect(t, scrape(t, collector), map[string]float64{series: float64(run - c.uncounted)})
+				}
+				if frame.Index == c.newRate {
+					if err := loop.SetTickRate(takt.Hz(64)); err != nil {
+						t.Fatal(err)
+					}
+				}
+				if frame.Index == 40 {
+					break
+				}
+			}
+		})
+	}
+}
+
 func TestNamesStayText(t *testing.T) {
 	f := must(fleet.New(fleet.Config{}))
 	for name, want := range map[string]model.LabelValue{
