@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/prometheus/common v0.72.0
-	github.com/takt/takt v0.0.0
+	github.com/takt/takt v0.0.0-20261225072011-e9c76aea9cc9
 )
 
 require (
@@ -19,4 +19,6 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 )
 
+// For work in the checkout. A user's build ignores it, and fetches the commit that is
+// required above. Raise that when this module needs newer names.
 replace github.com/takt/takt => ../..
