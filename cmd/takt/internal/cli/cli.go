@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -29,6 +29,9 @@ type grammar struct {
 		Burn  waitbench.Burner   `cmd:"" hidden:""`
 	} `cmd:"" help:"Measure takt beside its peers on this machine."`
 	Report report.Command `cmd:"" help:"Give statistics and plots of a recording or another tool's log."`
+	Help   struct {
+		Command []string `arg:"" optional:"" help:"A command, such as report or bench fleet."`
+	} `cmd:"" help:"Show the help for takt or for one command."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -41,6 +44,8 @@ const (
 // usageError is bad usage that only shows once a command has begun.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 // Main runs the command and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if len(args) == 0 {
@@ -50,20 +55,23 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	answered := false // by --help or --version
 	parser := kong.Must(&g, kong.Name("takt"), kong.Description("The time engine for games and game servers."),
 		kong.Writers(stdout, stderr), kong.Vars{"version": version()}, kong.WithHyphenPrefixedParameters(true),
-		kong.Exit(func(int) { answered = true }))
+		kong.KindMapper(reflect.String, kong.MapperFunc(exactString)), kong.Exit(func(int) { answered = true }))
 	parsed, err := parser.Parse(args)
 	if answered {
 		return 0
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		err = usageError{err}
-	} else {
+	case parsed.Selected().Name == "help":
+		return Main(append(g.Help.Command, "--help"), stdin, stdout, stderr)
+	default:
 		err = g.execute(parsed.Selected().Name, stdin, stdout, stderr)
 	}
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "takt:", strings.ReplaceAll(err.Error(), "takt: ", ""))
+	fmt.Fprintln(stderr, message(err))
 	if errors.As(err, new(usageError)) {
 		return exitUsage
 	}
