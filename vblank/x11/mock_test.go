@@ -11,7 +11,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,6 +46,8 @@ type mock struct {
 	tamper func(exchange int, answer []byte) ([]byte, bool)
 	skew   time.Duration // of the server's clock
 	hasty  bool          // it does not wait for refreshes
+
+	identity identity
 }
 
 func (m mock) start(t *testing.T, network string) Config {
@@ -82,9 +83,9 @@ func (m mock) start(t *testing.T, network string) Config {
 }
 
 func (m mock) serve(client net.Conn) {
-	for exchange, size := range append([]int{12, 16, 12, 16 + 40}, slices.Repeat([]int{40}, 1e5)...) {
-		asked := make([]byte, size)
-		if _, err := io.ReadFull(client, asked); err != nil {
+	for exchange := 0; ; exchange++ {
+		asked, err := m.awaitExchange(client, exchange)
+		if err != nil {
 			return
 		}
 		answer, stay := m.answer(exchange, asked), true
@@ -93,6 +94,34 @@ func (m mock) serve(client net.Conn) {
 		}
 		if _, err := client.Write(answer); err != nil || !stay {
 			return
+		}
+	}
+}
+
+// awaitExchange reads up to the request that opens an exchange. Questions about the server's
+// identity are answered on the way.
+func (m mock) awaitExchange(client net.Conn, exchange int) ([]byte, error) {
+	if exchange == atGreeting {
+		_, err := io.ReadFull(client, make([]byte, 12))
+		return nil, err
+	}
+	for {
+		asked := make([]byte, 4)
+		if _, err := io.ReadFull(client, asked); err != nil {
+			return nil, err
+		}
+		asked = append(asked, make([]byte, 4*order.Uint16(asked[2:])-4)...)
+		if _, err := io.ReadFull(client, asked[4:]); err != nil {
+			return nil, err
+		}
+		switch {
+		case asked[0] == mockOpcode && asked[1] == opSelectInput: // has no reply
+		case asked[0] == mockOpcode || exchange == atExtension:
+			return asked, nil
+		default:
+			if _, err := client.Write(m.identity.answer(asked)); err != nil {
+				return nil, err
+			}
 		}
 	}
 }
@@ -159,6 +188,11 @@ func awaitLock(tb testing.TB, source *Source, period, within time.Duration) {
 	})
 }
 
+func awaitMockLock(tb testing.TB, source *Source) {
+	tb.Helper()
+	awaitLock(tb, source, mockPeriod, 0)
+}
+
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.HasPrefix(err.Error(), "x11: ") || !strings.Contains(err.Error(), want) {
@@ -185,7 +219,7 @@ func TestFollowsAServerAmongOtherEvents(t *testing.T) {
 		t.Setenv("DISPLAY", config.Display)
 		config.Display = ""
 		source := mustOpen(t, config)
-		awaitLock(t, source, mockPeriod, 0)
+		awaitMockLock(t, source)
 		if err := errors.Join(source.Close(), source.Err()); err != nil {
 			t.Error(err)
 		}
@@ -252,7 +286,7 @@ func TestAStallIsReportedAndOutlived(t *testing.T) {
 	eventually(t, "the stall", func() bool { return source.Err() != nil })
 	wantError(t, source.Err(), "no answer in 1s")
 	close(resume)
-	awaitLock(t, source, mockPeriod, 0)
+	awaitMockLock(t, source)
 	eventually(t, "the error to clear", func() bool { return source.Err() == nil })
 }
 

@@ -78,7 +78,11 @@ func (w *watcher) subscribe(server address, config Config) (err error) {
 	if _, err = w.call(request(nil, w.opcode, opQueryVersion, 1, 0)); err != nil {
 		return err
 	}
-	w.window = cmp.Or(config.Window, w.root)
+	if w.window = cmp.Or(config.Window, w.root); w.window == w.root {
+		if err = w.checkRoot(); err != nil {
+			return err
+		}
+	}
 	eventID := w.idBase | w.idStep()
 	if _, err = w.socket.Write(request(nil, w.opcode, opSelectInput, eventID, w.window, completeNotifyMask)); err != nil {
 		return err

@@ -3,6 +3,8 @@
 //
 // Give the [Source] to a loop as its display. If the server stalls or dies, the source goes
 // stale and the loop carries on by its timer; [Source.Err] says what happened.
+//
+// NVIDIA's own driver reports noisy intervals that miss the monitor's rate. Use [vblank.Swaps] there.
 package x11
 
 import (
@@ -33,7 +35,8 @@ type Config struct {
 	Authority string
 
 	// Window is the window whose monitor to follow, wherever it moves. The default is the
-	// root window, for which the server picks a monitor.
+	// root window, for which the server picks a monitor. Under Xwayland the root window
+	// follows no monitor, so Open refuses it.
 	Window uint32
 
 	// Timeout bounds Open, and is how long the server may then be silent before Err says so.

@@ -12,6 +12,7 @@ import (
 
 // The core protocol, as far as it is needed to reach an extension.
 const (
+	opGetAtomName    = 17
 	opQueryExtension = 98
 
 	packetError   = 0
@@ -27,7 +28,10 @@ const (
 // order is the byte order that the client chooses in its greeting.
 var order = binary.LittleEndian
 
-var errRefused = errors.New("the server refused the connection")
+var (
+	errRefused = errors.New("the server refused the connection")
+	errLacks   = errors.New("the server lacks")
+)
 
 // wire is a connection to an X server.
 type wire struct {
@@ -154,7 +158,7 @@ func (w wire) call(request []byte) ([]byte, error) {
 	}
 }
 
-// extension returns the opcode of the named extension.
+// extension returns the opcode of the named extension, or an error that wraps errLacks.
 func (w wire) extension(name string) (byte, error) {
 	query := appendPadded(request(nil, opQueryExtension, 0, uint32(len(name))), []byte(name))
 	order.PutUint16(query[2:], uint16(len(query)/4))
@@ -163,7 +167,7 @@ func (w wire) extension(name string) (byte, error) {
 		return 0, err
 	}
 	if reply[8] == 0 {
-		return 0, fmt.Errorf("the server lacks the %s extension", name)
+		return 0, fmt.Errorf("%w the %s extension", errLacks, name)
 	}
 	return reply[9], nil
 }

@@ -58,24 +58,56 @@ func TestXvfbScreensAndWindows(t *testing.T) {
 }
 
 func TestXvfbWindowIsDestroyed(t *testing.T) {
-	const opCreateWindow, inputOnly = 1, 2
 	server := xvfb.Start(t, 144)
 	config := configFor(server)
-	owner, err := connect(t.Context(), config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	config.Window, config.Timeout = owner.idBase+2, 2*time.Second
-	_, err = owner.socket.Write(request(nil, opCreateWindow, 0, config.Window, owner.root, 0, 8<<16|8, inputOnly<<16, 0, 0))
-	if _, created := owner.await(); errors.Join(err, created) != nil {
-		t.Fatal(err, created)
-	}
+	owner := createWindow(t, server)
+	config.Window, config.Timeout = owner.window, 2*time.Second
 	source := mustOpen(t, config)
 	awaitLock(t, source, server.Period, server.Period/100)
 
 	_ = owner.socket.Close() // its windows go with it
 	<-source.done
 	wantError(t, source.Err(), fmt.Sprintf("window %#x does not exist", config.Window))
+}
+
+func TestXwaylandRefusesTheRootWindowAndTakesAnother(t *testing.T) {
+	server := xvfb.StartXwayland(t)
+	config, owner := configFor(server), createWindow(t, server)
+	for _, config.Window = range []uint32{0, owner.root} {
+		wantRefusal(t, config)
+	}
+	config.Window = owner.window
+	source := mustOpen(t, config)
+	eventually(t, "a lock", func() bool {
+		_, ok := source.Refresh(now())
+		return ok
+	})
+}
+
+// createWindow returns a client that owns a new window.
+func createWindow(t *testing.T, server xvfb.Server) *watcher {
+	t.Helper()
+	const opCreateWindow, inputOutput = 1, 1
+	target, err := parseDisplay(server.Display)
+	if err != nil {
+		t.Fatal(err)
+	}
+	socket, err := target.dial(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = socket.Close() })
+	w := &watcher{wire: newWire(socket)}
+	if w.setup, err = w.greet(nil, 0); err != nil {
+		t.Fatal(err)
+	}
+	w.window = w.idBase | w.idStep()
+	_, err = socket.Write(request(nil, opCreateWindow, 0, w.window, w.root, 0, 8<<16|8, inputOutput<<16, 0, 0))
+	// Any reply shows that the server has made the window.
+	if _, created := w.extension("Present"); errors.Join(err, created) != nil {
+		t.Fatal(err, created)
+	}
+	return w
 }
 
 func configFor(server xvfb.Server) Config {

@@ -21,6 +21,18 @@ func TestOpensTheUsersServer(t *testing.T) {
 	}
 }
 
+func TestUnderXwaylandAdvisesFlagsNotFields(t *testing.T) {
+	t.Setenv("DISPLAY", xvfb.StartXwayland(t).Display)
+	t.Setenv("XAUTHORITY", os.DevNull)
+	source, err := Open(t.Context())
+	if source != nil || err == nil {
+		t.Fatalf("got %v, %v; want a refusal", source, err)
+	}
+	if text := err.Error(); !strings.Contains(text, "Xwayland") || !strings.Contains(text, "leave out --vblank") || strings.Contains(text, "Config") {
+		t.Errorf("got %q; want it to name Xwayland and the flag to leave out, and no Go field", text)
+	}
+}
+
 func TestSaysWhyThereIsNoSource(t *testing.T) {
 	t.Setenv("DISPLAY", "")
 	for system, want := range map[string]string{"linux": "DISPLAY is not set", "darwin": "this is darwin"} {
