@@ -22,10 +22,19 @@ func (m *monotonic) now() time.Duration { return m.counter.Now() }
 // nativeTimer waits on a high-resolution waitable timer and a wake event together. Unlike
 // timeBeginPeriod, it leaves the system's tick alone.
 type nativeTimer struct {
-	clock        *System
-	woken, timer windows.Handle
-	set          uintptr // SetWaitableTimer
+	clock *System
+	set   uintptr // SetWaitableTimer
+
+	// x/sys turns this array's address into an integer, then makes calls that can move the
+	// stack. So the array must be here, on the heap.
+	handles [2]windows.Handle
 }
+
+// Indexes of nativeTimer.handles.
+const (
+	wakeEvent = iota
+	waitableTimer
+)
 
 // openNativeTimer returns nil before Windows 10 1803, which refuses the high-resolution
 // flag. Go's own timers then do better than a plain waitable one: the runtime asks for a 1 ms tick.
@@ -46,21 +55,22 @@ func openNativeTimer(c *System) *nativeTimer {
 		_ = windows.CloseHandle(windows.Handle(timer))
 		return nil
 	}
-	return &nativeTimer{clock: c, woken: woken, timer: windows.Handle(timer), set: set.Addr()}
+	return &nativeTimer{clock: c, set: set.Addr(), handles: [2]windows.Handle{wakeEvent: woken, waitableTimer: windows.Handle(timer)}}
 }
 
 func (t *nativeTimer) sleep(deadline time.Duration) error {
 	// In units of 100 ns, rounded up; negative means from now.
 	due := -int64(max(deadline-t.clock.Now(), 0)/100 + 1)
-	if ok, _, errno := syscall.SyscallN(t.set, uintptr(t.timer), uintptr(unsafe.Pointer(&due)), 0, 0, 0, 0); ok == 0 {
+	// due may be on the stack: SyscallN does not move it, and the conversion is in the call.
+	if ok, _, errno := syscall.SyscallN(t.set, uintptr(t.handles[waitableTimer]), uintptr(unsafe.Pointer(&due)), 0, 0, 0, 0); ok == 0 {
 		return os.NewSyscallError("SetWaitableTimer", errno)
 	}
-	_, err := windows.WaitForMultipleObjects([]windows.Handle{t.woken, t.timer}, false, windows.INFINITE)
+	_, err := windows.WaitForMultipleObjects(t.handles[:], false, windows.INFINITE)
 	return err
 }
 
-func (t *nativeTimer) interrupt() { _ = windows.SetEvent(t.woken) }
+func (t *nativeTimer) interrupt() { _ = windows.SetEvent(t.handles[wakeEvent]) }
 
 func (t *nativeTimer) close() error {
-	return errors.Join(windows.CloseHandle(t.woken), windows.CloseHandle(t.timer))
+	return errors.Join(windows.CloseHandle(t.handles[wakeEvent]), windows.CloseHandle(t.handles[waitableTimer]))
 }
