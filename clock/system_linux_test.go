@@ -2,7 +2,9 @@ package clock
 
 import (
 	"math"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,6 +28,56 @@ func TestLateWakesSwitchToBlockingAndBack(t *testing.T) {
 	if timer.blocking {
 		t.Error("still blocking")
 	}
+}
+
+// Turns begin an hour from now or an hour ago, so the machine's speed decides nothing.
+func TestABlockingSleepYieldsOnlyWhenThatCannotMakeItLate(t *testing.T) {
+	for name, test := range map[string]struct {
+		blocking       bool
+		turn, deadline time.Duration // from now
+		yields         bool
+	}{
+		"early in a turn, far from the deadline": {true, time.Hour, time.Hour + 3*preemptPeriod, true},
+		"near the deadline":                      {true, time.Hour, time.Hour + 2*preemptPeriod, false},
+		"late in a turn":                         {true, -time.Hour, time.Hour, false},
+		"not blocking":                           {false, time.Hour, 2 * time.Hour, false},
+	} {
+		timer := wokenTimer(t)
+		now := timer.clock.Now()
+		timer.blocking, timer.turnBegan = test.blocking, now+test.turn
+		if err := timer.sleep(now + test.deadline); err != nil {
+			t.Fatal(err)
+		}
+		if yielded := timer.turnBegan != now+test.turn; yielded != test.yields {
+			t.Errorf("%s: yielded = %v, want %v", name, yielded, test.yields)
+		}
+	}
+}
+
+func TestAYieldLetsAnotherGoroutineRun(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	timer := wokenTimer(t)
+	timer.blocking = true
+	var ran atomic.Bool
+	go ran.Store(true)
+	for range 10 { // now and then the scheduler resumes the goroutine that yielded
+		timer.turnBegan = timer.clock.Now() + time.Hour
+		if err := timer.sleep(timer.turnBegan + time.Hour); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !ran.Load() {
+		t.Error("the waiting goroutine did not run")
+	}
+}
+
+// wokenTimer returns a timer whose sleeps all end at once, without giving up the processor.
+func wokenTimer(t *testing.T) *nativeTimer {
+	t.Helper()
+	c := NewSystem()
+	t.Cleanup(func() { _ = c.Close() })
+	c.woken.Store(true)
+	return c.open()
 }
 
 // More clocks block than there are threads for, so this also covers their falling back.
