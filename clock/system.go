@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/takt/takt/internal/bubble"
 )
 
 // System is the real clock, with the most precise sleep that the platform offers
@@ -32,7 +34,7 @@ type System struct {
 // NewSystem returns the real clock.
 func NewSystem() *System {
 	c := &System{monotonic: newMonotonic(), fallback: newGoTimer()}
-	if now := time.Now(); now == now.Round(0) { //nolint:staticcheck // == sees that a bubble's time has no monotonic reading
+	if bubble.Inside() {
 		c.bubble, c.tried = NewStandard(), true
 	}
 	return c

@@ -42,7 +42,8 @@ func Example() {
 }
 
 func ExampleFleet_Admit() {
-	f, err := fleet.New(fleet.Config{Workers: 4})
+	// A simulated clock gives the fleet one core, whatever the machine has.
+	f, err := fleet.New(fleet.Config{Clock: clock.NewSim(clock.SimConfig{})})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -57,6 +58,6 @@ func ExampleFleet_Admit() {
 	fmt.Println(f.Stats().Loops, f.Load(), errors.Is(err, fleet.ErrFull))
 	fmt.Println(err)
 	// Output:
-	// 64 0.8 true
-	// fleet: full: the load would be 0.8125; MaxLoad is 0.8
+	// 16 0.8 true
+	// fleet: full: the load would be 0.85; MaxLoad is 0.8
 }

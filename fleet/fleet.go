@@ -19,6 +19,7 @@ var ErrClosed = errors.New("fleet: closed")
 type Fleet struct {
 	cfg       Config
 	simulated bool
+	cores     float64       // what the load is a share of
 	ownClock  io.Closer     // nil if the clock is the user's
 	quiet     chan struct{} // closed once the fleet is closed and no tick is running
 	ended     chan struct{} // closed when Run may return
@@ -54,6 +55,7 @@ func New(cfg Config) (*Fleet, error) {
 	f := &Fleet{
 		cfg:       cfg,
 		simulated: cfg.simulated(),
+		cores:     cfg.cores(),
 		quiet:     make(chan struct{}),
 		ended:     make(chan struct{}),
 		queue:     newQueue(),

@@ -3,19 +3,28 @@ package fleet
 import (
 	"errors"
 	"fmt"
+	"math"
+	"os"
+	"runtime"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/bubble"
+	"github.com/takt/takt/internal/cgroup"
 )
 
 // ErrFull is wrapped by the error that [Fleet.Admit] returns when there is no room.
 var ErrFull = errors.New("fleet: full")
 
-// Load returns the share of the workers' time that the loops ask for:
+// Load returns the share of the fleet's cores that the loops ask for:
 //
-//	Σ (recent cost of a tick × tick rate) / workers
+//	Σ (recent cost of a tick × tick rate) / cores
 //
-// It is above 1 under overload. A loop counts from the moment it is added, at its
+// The cores are the least of [Config.Workers], GOMAXPROCS and, on Linux, the CPU
+// quota of the process's cgroup, as they were at [New]. On a simulated clock or in
+// a testing/synctest bubble, every worker counts as a core.
+//
+// The load is above 1 under overload. A loop counts from when it is added, at its
 // [LoopConfig.Cost]; it counts while paused; and it never counts as more than one
 // worker, since it cannot use more.
 func (f *Fleet) Load() float64 {
@@ -49,7 +58,24 @@ func (f *Fleet) checkRoom(rate takt.Rate, cost time.Duration) error {
 }
 
 func (f *Fleet) loadWith(share int32) float64 {
-	return float64(f.books.demand+int64(share)) / (float64(time.Second) * float64(f.cfg.Workers))
+	return float64(f.books.demand+int64(share)) / (float64(time.Second) * f.cores)
+}
+
+// cores returns how many CPUs' worth of ticks can run at once. Simulated time costs
+// no CPU, and a test in it must give the same result on every machine.
+func (c Config) cores() float64 {
+	if c.simulated() || bubble.Inside() {
+		return float64(c.Workers)
+	}
+	return min(float64(c.Workers), float64(runtime.GOMAXPROCS(0)), cpuQuota())
+}
+
+// cpuQuota is a variable so that tests can replace it.
+var cpuQuota = func() float64 {
+	if runtime.GOOS != "linux" {
+		return math.Inf(1)
+	}
+	return cgroup.Quota(os.DirFS("/"))
 }
 
 // shareOf is a whole number, so that a running sum of shares does not drift.
