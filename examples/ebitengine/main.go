@@ -14,13 +14,14 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/examples/internal/scene"
 )
 
 type game struct {
 	stepper  *takt.Stepper
-	origin   time.Time
-	frame    takt.Frame // from Update, for Draw
+	clock    *clock.System // on Windows, time.Since can move in steps of 15.6 ms
+	frame    takt.Frame    // from Update, for Draw
 	world    *scene.Scene
 	typed    []rune
 	duration time.Duration
@@ -35,7 +36,7 @@ func (g *game) Update() error {
 		}
 	}
 
-	g.frame = g.stepper.Advance(time.Since(g.origin))
+	g.frame = g.stepper.Advance(g.clock.Now())
 	for tick := range g.frame.Ticks() {
 		g.world.Update(tick)
 	}
@@ -59,7 +60,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	g := &game{stepper: stepper, origin: time.Now(), world: scene.New(), duration: *duration}
+	g := &game{stepper: stepper, clock: clock.NewSystem(), world: scene.New(), duration: *duration}
 
 	// Switch the engine's own fixed step off. Two accumulators would beat against each other.
 	ebiten.SetTPS(ebiten.SyncWithFPS)
