@@ -20,6 +20,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/examples/internal/scene"
+	"github.com/takt/takt/examples/internal/vsync"
 )
 
 // GLFW must stay on the main thread. A Loop yields on its caller's goroutine, so it does.
@@ -44,7 +45,9 @@ func run(duration time.Duration) error {
 		return err
 	}
 
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(scene.TickHz), FrameRate: refreshRate()})
+	config := vsync.Config(reportedHz())
+	config.TickRate = takt.Hz(scene.TickHz)
+	loop, err := takt.New(config)
 	if err != nil {
 		return err
 	}
@@ -84,12 +87,12 @@ func run(duration time.Duration) error {
 	return loop.Err()
 }
 
-// refreshRate is the primary monitor's, or 60 Hz if it will not say.
-func refreshRate() takt.Rate {
+// reportedHz is the primary monitor's rate in whole hertz, or 0 if it will not say.
+func reportedHz() int {
 	if monitor := glfw.GetPrimaryMonitor(); monitor != nil {
-		if mode := monitor.GetVideoMode(); mode != nil && mode.RefreshRate > 0 {
-			return takt.Hz(mode.RefreshRate)
+		if mode := monitor.GetVideoMode(); mode != nil {
+			return max(mode.RefreshRate, 0)
 		}
 	}
-	return takt.Hz(60)
+	return 0
 }
