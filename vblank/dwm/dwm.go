@@ -1,9 +1,10 @@
-// Package dwm follows the primary display's refreshes through Windows' Desktop Window
-// Manager, without cgo. It builds everywhere; on other systems [Open] returns an error.
+// Package dwm follows the clock of Windows' compositor, the Desktop Window Manager,
+// without cgo. It builds everywhere; on other systems [Open] returns an error.
 //
 // Give the [Source] to a loop as its display. While the compositor has no answer the source
-// is stale and the loop paces by its timer. For a window on another monitor, feed a
-// [vblank.Estimator] from the swap chain's frame statistics instead.
+// is stale and the loop paces by its timer. With several monitors, the compositor's clock
+// need not be that of your window's monitor: feed a [vblank.Estimator] from the swap chain's
+// frame statistics instead.
 package dwm
 
 import (
