@@ -27,8 +27,6 @@ const (
 	forgetAfter = 250 * time.Millisecond
 	// repeatsToTrust is how many long frames count as separate hitches.
 	repeatsToTrust = 2
-	// punctual is how soon after NextTick a frame must come to count as a wait for that tick.
-	punctual = 20 * time.Microsecond
 )
 
 // earnCredit adds the credit of a frame. Call it before the frame's time is accumulated.
@@ -45,8 +43,9 @@ func (s *Stepper) earnCredit(f *Frame, elapsed time.Duration) {
 // earningOfLongFrame returns how much of a frame earns credit, if it is longer than ordinary.
 func (s *Stepper) earningOfLongFrame(elapsed, ordinary time.Duration) time.Duration {
 	l := s.limit
-	promised := s.untilTick(s.scale) // by NextTick
-	awaited := promised > 0 && elapsed >= promised && elapsed-promised <= punctual
+	// A frame that comes when NextTick said it should is a wait for that tick, not a stall.
+	promised := s.untilTick(s.scale)
+	awaited := elapsed >= promised && elapsed-promised <= promised/1000
 	keepsPace := elapsed <= l.speed.apply(ordinary)
 	stall := elapsed > max(longestSmoothed, maxMissed*s.interval)
 	switch {

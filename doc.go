@@ -2,7 +2,7 @@
 // frame starts, how many ticks it runs and what every clock reads.
 //
 // A tick is one fixed step of the game. A frame runs the ticks that have fallen
-// due, perhaps none, and then draws. There are three ways in, over one calculation:
+// due, perhaps none, and then draws. There are four ways in, over one calculation:
 //
 //	// takt owns the loop.
 //	for frame := range loop.Frames(ctx) {
@@ -15,6 +15,9 @@
 //
 //	// The same, for a Game with Update and Draw.
 //	err = loop.Run(ctx, game)
+//
+//	// One frame at a time.
+//	frame, err := loop.Next(ctx)
 //
 //	// An engine or a browser owns the loop.
 //	frame := stepper.Advance(now)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
 )
 
 // takt owns the loop: it waits, then yields on the caller's goroutine.
@@ -97,4 +98,23 @@ func ExampleParseRate() {
 	rate, err := takt.ParseRate("60000/1001")
 	fmt.Println(rate.Interval(), rate.Ticks(1001*time.Second), err)
 	// Output: 16.683333ms 60000 <nil>
+}
+
+func ExampleLoop_Next() {
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(100), FrameRate: takt.Hz(50), Clock: clock.NewSim(clock.SimConfig{})})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer loop.Close()
+
+	for range 2 {
+		frame, err := loop.Next(context.Background())
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(frame.Stamp, frame.TickCount)
+	}
+	// Output:
+	// 20ms 2
+	// 40ms 2
 }

@@ -13,7 +13,7 @@ import (
 // notes when each control came, and tells the stepper how much time to skip.
 type gapLog struct {
 	began, at   time.Duration // the last frame's stamp, and the last control's time
-	startedLate time.Duration // how long after its stamp the last frame started
+	startedLate time.Duration // how long after its stamp the last frame started, if it left ticks owed
 	tempo       tempo         // since at; set only if controlled
 
 	controlled bool

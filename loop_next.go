@@ -131,7 +131,10 @@ func (l *Loop) step(stamp, start time.Duration) {
 	}
 	l.stepper.advance(stamp, c, f)
 	sprinting := l.stepper.sprinting()
-	l.conditions, l.gap = conditions{unfocused: c.unfocused}, gapLog{began: stamp, at: stamp, startedLate: max(start-stamp, 0)}
+	l.conditions, l.gap = conditions{unfocused: c.unfocused}, gapLog{began: stamp, at: stamp}
+	if f.OwedTicks > 0 {
+		l.gap.startedLate = max(start-stamp, 0)
+	}
 	l.waiting = false
 	l.mu.Unlock()
 

@@ -14,15 +14,14 @@ import (
 // Config describes a [Fleet]. The zero value suits a dedicated server.
 type Config struct {
 	// Workers is how many loops may tick at once, not counting slow ones. The
-	// default is GOMAXPROCS. A simulated clock allows only one. Workers beyond the
-	// process's cores add no room: see [Fleet.Load].
+	// default is GOMAXPROCS. A simulated clock allows only one. If it is set,
+	// [Fleet.Load] counts each worker as a core.
 	Workers int
 	// SlowTick is how long a tick may take before it is reported and its worker
 	// replaced. The default is 20 ms. Keep it well under the loops' MaxBacklog.
 	SlowTick time.Duration
 	// MaxLoad is the [Fleet.Load] up to which there is room for another loop. The
-	// default is 0.8, which leaves time to catch up after a hitch. Raise it above
-	// 1 only if ticks spend much of their time blocked.
+	// default is 0.8, which leaves time to catch up after a hitch.
 	MaxLoad float64
 	// Report is told of each incident, and may be called from several goroutines
 	// at once. It may control loops. The default logs through log/slog.

@@ -42,11 +42,10 @@ func TestLoadIsAShareOfTheCoresThatTheProcessHas(t *testing.T) {
 		quota          float64
 		want           int
 	}{
-		"a quota of one CPU":     {0, 2, 1, 16},
-		"a quota of half a CPU":  {0, 2, 0.5, 8},
-		"Workers above a quota":  {4, 4, 1.5, 24},
-		"Workers above the rest": {64, 2, 100, 32},
-		"Workers below the rest": {1, 2, 100, 16},
+		"a quota of one CPU":       {0, 2, 1, 16},
+		"a quota of half a CPU":    {0, 2, 0.5, 8},
+		"a quota above GOMAXPROCS": {0, 2, 100, 32},
+		"Workers as given":         {4, 2, 1.5, 64},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pretend(t, c.procs, c.quota)
@@ -58,5 +57,5 @@ func TestLoadIsAShareOfTheCoresThatTheProcessHas(t *testing.T) {
 func TestInSimulatedTimeEveryWorkerCounts(t *testing.T) {
 	pretend(t, 1, 0.5)
 	expectRoom(t, Config{Clock: clock.NewSim(clock.SimConfig{})}, 16)
-	synctest.Test(t, func(t *testing.T) { expectRoom(t, Config{Workers: 4}, 64) })
+	synctest.Test(t, func(t *testing.T) { expectRoom(t, Config{}, 16) })
 }

@@ -42,8 +42,7 @@ func Example() {
 }
 
 func ExampleFleet_Admit() {
-	// A simulated clock gives the fleet one core, whatever the machine has.
-	f, err := fleet.New(fleet.Config{Clock: clock.NewSim(clock.SimConfig{})})
+	f, err := fleet.New(fleet.Config{Workers: 4})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -58,6 +57,6 @@ func ExampleFleet_Admit() {
 	fmt.Println(f.Stats().Loops, f.Load(), errors.Is(err, fleet.ErrFull))
 	fmt.Println(err)
 	// Output:
-	// 16 0.8 true
-	// fleet: full: the load would be 0.85; MaxLoad is 0.8
+	// 64 0.8 true
+	// fleet: full: the load would be 0.8125; MaxLoad is 0.8
 }

@@ -48,14 +48,15 @@ type Fleet struct {
 
 // New returns a Fleet, or an error that names what is wrong with cfg.
 func New(cfg Config) (*Fleet, error) {
-	cfg, err := cfg.resolved()
+	given := cfg
+	cfg, err := given.resolved()
 	if err != nil {
 		return nil, err
 	}
 	f := &Fleet{
 		cfg:       cfg,
 		simulated: cfg.simulated(),
-		cores:     cfg.cores(),
+		cores:     given.cores(cfg.Workers),
 		quiet:     make(chan struct{}),
 		ended:     make(chan struct{}),
 		queue:     newQueue(),

@@ -20,9 +20,9 @@ var ErrFull = errors.New("fleet: full")
 //
 //	Σ (recent cost of a tick × tick rate) / cores
 //
-// The cores are the least of [Config.Workers], GOMAXPROCS and, on Linux, the CPU
-// quota of the process's cgroup, as they were at [New]. On a simulated clock or in
-// a testing/synctest bubble, every worker counts as a core.
+// The cores are [Config.Workers], if that is set. Otherwise they are the lesser of
+// GOMAXPROCS and, on Linux, the CPU quota of the process's cgroup, as they were at
+// [New]. The quota is ignored on a simulated clock and in a testing/synctest bubble.
 //
 // The load is above 1 under overload. A loop counts from when it is added, at its
 // [LoopConfig.Cost]; it counts while paused; and it never counts as more than one
@@ -61,13 +61,13 @@ func (f *Fleet) loadWith(share int32) float64 {
 	return float64(f.books.demand+int64(share)) / (float64(time.Second) * f.cores)
 }
 
-// cores returns how many CPUs' worth of ticks can run at once. Simulated time costs
-// no CPU, and a test in it must give the same result on every machine.
-func (c Config) cores() float64 {
-	if c.simulated() || bubble.Inside() {
-		return float64(c.Workers)
+// cores returns how many CPUs' worth of ticks can run at once, given the number of
+// workers that c resolves to. Simulated time costs no CPU.
+func (c Config) cores(workers int) float64 {
+	if c.Workers != 0 || c.simulated() || bubble.Inside() {
+		return float64(workers)
 	}
-	return min(float64(c.Workers), float64(runtime.GOMAXPROCS(0)), cpuQuota())
+	return min(float64(workers), cpuQuota())
 }
 
 // cpuQuota is a variable so that tests can replace it.

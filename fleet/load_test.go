@@ -5,7 +5,6 @@ import (
 	"math"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/takt/takt"
@@ -40,32 +39,28 @@ func TestLoadFollowsTheLoops(t *testing.T) {
 }
 
 func TestThereIsNoRoomForTheImpossible(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // where every worker counts, on any machine
-		r := newRig(t, fleet.Config{Workers: 64})
-		equal(t, "a whole worker", r.HasRoom(takt.Hz(100), 10*ms), true)
-		equal(t, "more than a worker", r.HasRoom(takt.Hz(100), 11*ms), false)
-		equal(t, "the longest cost", r.HasRoom(takt.Hz(1_000_000), math.MaxInt64), false)
-		equal(t, "a negative cost", r.HasRoom(takt.Hz(100), -ms), false)
-		equal(t, "a bad rate", r.HasRoom(takt.Hz(0), 0), false)
-	})
+	r := newRig(t, fleet.Config{Workers: 64})
+	equal(t, "a whole worker", r.HasRoom(takt.Hz(100), 10*ms), true)
+	equal(t, "more than a worker", r.HasRoom(takt.Hz(100), 11*ms), false)
+	equal(t, "the longest cost", r.HasRoom(takt.Hz(1_000_000), math.MaxInt64), false)
+	equal(t, "a negative cost", r.HasRoom(takt.Hz(100), -ms), false)
+	equal(t, "a bad rate", r.HasRoom(takt.Hz(0), 0), false)
 }
 
 func TestARushOfAdmissionsCannotOverfill(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // where every worker counts, on any machine
-		r := newRig(t, fleet.Config{Workers: 2, MaxLoad: 0.5})
-		var callers sync.WaitGroup
-		for range 100 {
-			callers.Go(func() {
-				if _, err := r.Admit(fleet.LoopConfig{TickRate: takt.Hz(50), Cost: ms, Tick: r.costing(0)}); err != nil && !errors.Is(err, fleet.ErrFull) {
-					t.Error(err)
-				}
-			})
-		}
-		callers.Wait()
-		stats := r.Stats()
-		equal(t, "admitted", stats.Loops, 20)
-		equal(t, "refused", stats.Refused, 80)
-	})
+	r := newRig(t, fleet.Config{Workers: 2, MaxLoad: 0.5})
+	var callers sync.WaitGroup
+	for range 100 {
+		callers.Go(func() {
+			if _, err := r.Admit(fleet.LoopConfig{TickRate: takt.Hz(50), Cost: ms, Tick: r.costing(0)}); err != nil && !errors.Is(err, fleet.ErrFull) {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
+	stats := r.Stats()
+	equal(t, "admitted", stats.Loops, 20)
+	equal(t, "refused", stats.Refused, 80)
 }
 
 func TestLatenessIsCountedUpToAndIncludingEachBound(t *testing.T) {

@@ -17,7 +17,7 @@ func NewFleetCollector(name string, f *fleet.Fleet) prometheus.Collector {
 }
 
 func collectFleet(s scrape, stats fleet.Stats) {
-	s.gauge("load", "Share of the workers' time that the loops ask for; above 1 under overload.", stats.Load)
+	s.gauge("load", "Share of the fleet's cores that the loops ask for; above 1 under overload.", stats.Load)
 	s.gauge("max_load", "Load up to which loops are admitted.", stats.MaxLoad)
 	s.gauge("workers", "Loops that may tick at once, not counting slow ones.", float64(stats.Workers))
 	s.gauge("loops", "Loops added and not stopped.", float64(stats.Loops))
