@@ -34,19 +34,17 @@ func (a *accumulator) scaled(d time.Duration, scale ratio) time.Duration {
 	return time.Duration(game)
 }
 
-// add adds d of real time, and returns the game time that it made.
-func (a *accumulator) add(d time.Duration, scale ratio, rate Rate) time.Duration {
-	game := int64(a.scaled(d, scale))
+// add adds game time.
+func (a *accumulator) add(game time.Duration, rate Rate) {
 	// Most frames are worth no tick or one, and need no division.
 	if hi, lo := bits.Mul64(uint64(game), uint64(rate.ticks)); hi == 0 && lo < 2*uint64(rate.nanos) {
 		for a.part += int64(lo); a.part >= rate.nanos; a.part -= rate.nanos {
 			a.whole++
 		}
-		return time.Duration(game)
+		return
 	}
-	ticks, part := wide.MulAddDiv(game, rate.ticks, a.part, rate.nanos)
+	ticks, part := wide.MulAddDiv(int64(game), rate.ticks, a.part, rate.nanos)
 	a.whole, a.part = wide.Add(a.whole, ticks), part
-	return time.Duration(game)
 }
 
 // addTick adds one tick's worth of real time.

@@ -31,12 +31,17 @@ const (
 
 // earnCredit adds the credit of a frame. Call it before the frame's time is accumulated.
 func (s *Stepper) earnCredit(f *Frame, elapsed time.Duration) {
-	l := s.limit
-	earning := min(elapsed, max(s.frameRate.Duration(1), quirk.OfFrame(&f.Quirks).Waited, l.previous))
+	l, earning := s.limit, elapsed
+	if l == nil {
+		return
+	}
+	if elapsed > l.previous && elapsed >= s.interval {
+		earning = min(elapsed, max(s.frameRate.Duration(1), quirk.OfFrame(&f.Quirks).Waited, l.previous))
+	}
 	if earning < elapsed && !s.rules.Version1() {
 		earning = s.earningOfLongFrame(elapsed, earning)
 	}
-	l.credit.add(earning, l.faster(s.scale), s.tickRate)
+	l.credit.add(l.credit.scaled(earning, l.faster(s.scale)), s.tickRate)
 	l.previous = elapsed
 }
 
@@ -44,8 +49,11 @@ func (s *Stepper) earnCredit(f *Frame, elapsed time.Duration) {
 func (s *Stepper) earningOfLongFrame(elapsed, ordinary time.Duration) time.Duration {
 	l := s.limit
 	// A frame that comes when NextTick said it should is a wait for that tick, not a stall.
-	promised := s.untilTick(s.scale)
-	awaited := elapsed >= promised && elapsed-promised <= promised/1000
+	awaited := false
+	if s.scale < unit || ordinary < s.step { // or an ordinary frame earns a tick anyway
+		promised := s.untilTick(s.scale)
+		awaited = elapsed >= promised && elapsed-promised <= promised/1000
+	}
 	keepsPace := elapsed <= l.speed.apply(ordinary)
 	stall := elapsed > max(longestSmoothed, maxMissed*s.interval)
 	switch {
@@ -91,4 +99,9 @@ func (l *speedLimit) untilAllowed(justTicked bool, scale ratio, rate Rate) time.
 	return credit.untilTick(l.faster(scale), rate)
 }
 
-func (l *speedLimit) faster(scale ratio) ratio { return scale.times(l.speed) }
+func (l *speedLimit) faster(scale ratio) ratio {
+	if scale == unit {
+		return l.speed
+	}
+	return scale.times(l.speed)
+}

@@ -26,11 +26,13 @@ var noConditions conditions
 // It takes in the controls that no frame has applied yet.
 type outlook struct {
 	stamp    time.Duration // the last frame's
+	step     time.Duration // the length of its ticks
 	patience time.Duration // see Stepper.patience
 
-	frameRate  Rate // in force
-	chosenRate Rate // by the user; zero while it follows the tick rate
-	idle       bool // lack of focus is holding the frame rate down
+	frameRate  Rate          // in force
+	interval   time.Duration // of frameRate
+	chosenRate Rate          // by the user; zero while it follows the tick rate
+	idle       bool          // lack of focus is holding the frame rate down
 
 	tickAt  time.Duration // as NextTick; set only with ticking
 	ticking bool
@@ -48,8 +50,12 @@ type outlook struct {
 // plan, as it always does for a loop that wakes for ticks.
 func (s *Stepper) outlook(c *conditions, wakesForTicks bool, o *outlook) {
 	controls := &s.controls
-	*o = outlook{stamp: s.stamp, patience: s.patience(), chosenRate: controls.frameRate}
+	o.stamp, o.step, o.patience, o.chosenRate = s.stamp, s.step, s.patience(), controls.frameRate
+	o.ticking, o.hurry, o.queuedEvery = false, false, 0
 	o.frameRate, o.idle = controls.effectiveFrameRate(c)
+	if o.interval = s.interval; o.frameRate != s.frameRate {
+		o.interval = o.frameRate.Interval()
+	}
 	if !wakesForTicks && s.limit == nil && s.due.whole <= 0 && !controls.forcing() {
 		return
 	}

@@ -46,7 +46,6 @@ func (s *Stepper) applyControls(c *conditions, f *Frame) time.Duration {
 	newRates := controls.tickRate != s.tickRate || frameRate != s.frameRate
 	if newRates {
 		elapsed -= s.changeRates(controls.tickRate, frameRate, elapsed)
-		f.step = s.step
 	}
 	if controls.reset {
 		controls.reset, f.Reset = false, true
@@ -58,7 +57,7 @@ func (s *Stepper) applyControls(c *conditions, f *Frame) time.Duration {
 		ramped = 0
 	}
 	oldScale := s.scale
-	s.scale = controls.scales().advance(ramped)
+	s.setScale(controls.scales().advance(ramped))
 	if newRates || s.scale != oldScale || s.backlog.widened || gap.Waited >= s.backlog.length || gap.Draining {
 		s.updateBacklog(f, oldFrameRate, gap)
 	}
@@ -93,6 +92,12 @@ func (s *Stepper) changeRates(tickRate, frameRate Rate, elapsed time.Duration) (
 	s.books.adjust(owed - s.owed())
 	s.books.adjust(waited)
 	return waited
+}
+
+// setScale also notes the usual case, in which a frame can go straight to stepDue.
+func (s *Stepper) setScale(scale ratio) {
+	s.scale = scale
+	s.plain = s.demand.ByTheClock() && scale > 0 && s.limit == nil && s.rules.TickCap == 0
 }
 
 func (s *Stepper) setRates(tickRate, frameRate Rate) {

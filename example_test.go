@@ -110,7 +110,7 @@ func ExampleLoop_Next() {
 	for range 2 {
 		frame, err := loop.Next(context.Background())
 		if err != nil {
-			log.Fatal(err)
+			return // the loop was closed, or the context ended
 		}
 		fmt.Println(frame.Stamp, frame.TickCount)
 	}

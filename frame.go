@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
@@ -82,24 +83,43 @@ type Frame struct {
 	// Quirks is for takt's other packages. It is opaque.
 	Quirks quirk.SealedFrame
 
-	timeline timeline
-	step     time.Duration // of each tick
-	part     int64         // of a tick beyond OwedTicks, as accumulator.part
-	meter    *meter        // a Loop's, to tell the cost of ticks from that of drawing
+	// A Frame is kept to 192 bytes. Go copies a larger value with a slower loop.
+	roundedUp int64  // how far GameTime was, in units of 1/TickRate.ticks of a nanosecond
+	part      int64  // of a tick beyond OwedTicks, as accumulator.part
+	meter     *meter // a Loop's, to tell the cost of ticks from that of drawing
 }
 
 // Ticks yields the frame's ticks in order.
 func (f Frame) Ticks() iter.Seq[Tick] {
 	return func(yield func(Tick) bool) {
-		began := f.meter.beginTicks(f.TickCount)
+		if f.TickCount <= 0 {
+			return
+		}
+		began, step := f.meter.beginTicks(), f.step()
 		for behind := int64(f.TickCount) - 1; behind >= 0; behind-- {
-			index := f.LastTick - behind
-			if !yield(Tick{index, f.timeline.timeOf(index, f.TickRate), f.step}) {
+			if !yield(Tick{f.LastTick - behind, f.timeBefore(behind), step}) {
 				break
 			}
 		}
-		f.meter.endTicks(f.Index, f.TickCount, began)
+		f.meter.endTicks(f.Index, began)
 	}
+}
+
+// step returns the Delta of the frame's ticks.
+func (f *Frame) step() time.Duration {
+	if facts := quirk.OfFrame(&f.Quirks); facts.Demand == headroom.FrameRate && !facts.FixedClock && !f.Forced {
+		return f.GameDelta // the Variable policy
+	}
+	return f.TickRate.Interval()
+}
+
+// timeBefore returns the game clock that many ticks before the frame's last.
+func (f *Frame) timeBefore(ticks int64) time.Duration {
+	if ticks == 0 || !f.TickRate.valid() {
+		return f.GameTime
+	}
+	earlier, _ := wide.MulAddDiv(ticks, f.TickRate.nanos, f.roundedUp, f.TickRate.ticks)
+	return f.GameTime - time.Duration(earlier)
 }
 
 // Due returns when one of the frame's ticks fell due, on the clock of Stamp. A
@@ -125,15 +145,4 @@ func (f Frame) Due(tick Tick) time.Duration {
 func (f Frame) UIMillis() (now, added int64) {
 	now = f.UITime.Milliseconds()
 	return now, now - (f.UITime - f.Delta).Milliseconds()
-}
-
-// timeline is the point that game time is computed from: zero, or the last tick
-// before the rate changed.
-type timeline struct {
-	index int64
-	time  time.Duration
-}
-
-func (t timeline) timeOf(index int64, rate Rate) time.Duration {
-	return wide.Add(t.time, rate.Duration(index-t.index))
 }

@@ -30,10 +30,11 @@ type Loop struct {
 	vsync     bool
 	unfocused UnfocusedConfig
 
-	meter    meter
-	latest   latest.Value[Frame]
-	headroom atomic.Uint64 // the bits of a float64
-	replan   atomic.Bool   // a control has come since the outlook was read
+	meter      meter
+	latest     latest.Value[Frame]
+	headroom   atomic.Uint64 // the bits of a float64
+	replan     atomic.Bool   // a control has come since the outlook was read
+	waitingFor atomic.Int64  // the Index of the last frame that the loop had to wait for
 
 	owner   atomic.Int32
 	closing atomic.Bool
@@ -58,7 +59,7 @@ type Loop struct {
 	conditions conditions
 	gap        gapLog
 	started    bool
-	waiting    bool // so a control must wake the clock
+	frames     int64 // made so far
 	err        error
 }
 

@@ -77,7 +77,7 @@ func (l *Loop) beginControl() (now time.Duration, before tempo) {
 func (l *Loop) endControl(now time.Duration, before tempo) {
 	l.gap.control(now, before, l.stepper.tempo(&l.conditions))
 	l.replan.Store(true)
-	waiting := l.waiting
+	waiting := l.waitingFor.Load() > l.frames
 	l.mu.Unlock()
 	if waiting {
 		l.clock.Wake()

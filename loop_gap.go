@@ -26,6 +26,14 @@ type gapLog struct {
 // longestGrace bounds the pause that is too short to skip, when ticks are slow.
 const longestGrace = 50 * time.Millisecond
 
+// restart begins the gap that follows the frame at stamp.
+func (g *gapLog) restart(stamp time.Duration) {
+	if g.controlled {
+		*g = gapLog{}
+	}
+	g.began, g.at, g.startedLate = stamp, stamp, 0
+}
+
 // control notes a control that came at now.
 func (g *gapLog) control(now time.Duration, before, after tempo) {
 	if !g.controlled {
@@ -52,7 +60,7 @@ func (g *gapLog) control(now time.Duration, before, after tempo) {
 // lost to a slower speed. Either counts as none if it is less than a tick, so that a
 // control made in a frame leaves the ticks in phase with the frames.
 func (g *gapLog) excess() (paused, slower time.Duration) {
-	if !g.controlled || g.tempo.tick == 0 {
+	if g.tempo.tick == 0 {
 		return 0, 0
 	}
 	if g.paused >= g.grace() {
@@ -84,12 +92,12 @@ func (g *gapLog) skip(stamp time.Duration, c *conditions) time.Duration {
 
 // waited returns how much of the frame at stamp was a wait that the loop chose. An ordinary
 // frame that overran is not one: the usual backlog limit is for that.
-func (g *gapLog) waited(stamp time.Duration, planned *plan, frameRate Rate) time.Duration {
-	delta, chosen := max(stamp-g.began, 0), max(g.longest, planned.longest)
+func (g *gapLog) waited(stamp time.Duration, planned *plan, longestPlan, frameInterval time.Duration) time.Duration {
+	delta, chosen := max(stamp-g.began, 0), max(g.longest, longestPlan)
 	switch {
 	case planned.kind == onTimer && stamp == planned.stamp:
 		return delta
-	case planned.kind != onVblank && chosen <= min(planned.interval, frameRate.Interval()):
+	case planned.kind != onVblank && chosen <= min(planned.interval, frameInterval):
 		return min(delta, g.startedLate)
 	case delta <= chosen+planned.interval: // a late wake, or falling in with a display
 		return delta

@@ -12,10 +12,11 @@ import (
 
 // currentFrame is the frame that was made last.
 type currentFrame struct {
-	frame  Frame
-	timing Timing
-	plan   plan
-	open   bool // it has not ended
+	frame   Frame
+	timing  Timing
+	plan    plan
+	planned bool // plan is for the next frame, and for the present outlook
+	open    bool // frame has not ended
 }
 
 // Next ends the last frame, waits until the next is due, and returns it. It is for
@@ -36,15 +37,18 @@ func (l *Loop) Next(ctx context.Context) (Frame, error) {
 
 // next is the one way that a frame is made. It leaves the frame in l.current.
 func (l *Loop) next(ctx context.Context) error {
+	c := &l.current
+	justEnded := c.open && len(l.observers) == 0
 	l.endFrame()
-	now := l.clock.Now()
+	now := c.timing.End // saves a reading, if no observer has taken time since
+	if !justEnded {
+		now = l.clock.Now()
+	}
 	if !l.running {
 		l.start(now)
 	}
-	c := &l.current
-	c.timing = Timing{Ready: now}
-	l.readOutlook()
-	for {
+	c.timing, c.planned = Timing{Ready: now}, false
+	for waiting := false; ; {
 		if l.closing.Load() {
 			return ErrClosed
 		}
@@ -55,7 +59,11 @@ func (l *Loop) next(ctx context.Context) error {
 			l.step(stamp, l.pump.Start(now, c.plan.deadline))
 			break
 		}
-		l.watch.follow(ctx, l.clock)
+		if !waiting {
+			if waiting = true; l.beginWaiting(ctx) {
+				continue
+			}
+		}
 		now = l.pump.Approach(now, c.plan.deadline, c.plan.interval)
 	}
 	l.pacer.started(&c.plan, &c.frame)
@@ -69,6 +77,7 @@ func (l *Loop) next(ctx context.Context) error {
 // start sets the origin of time, or forgives the time since a range ended.
 func (l *Loop) start(now time.Duration) {
 	l.running, l.reading = true, now
+	l.replan.Store(true)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.started {
@@ -76,36 +85,46 @@ func (l *Loop) start(now time.Duration) {
 		return
 	}
 	l.stepper.Advance(now)
-	l.started, l.gap = true, gapLog{began: now, at: now}
+	l.started = true
+	l.gap.restart(now)
 }
 
+// beginWaiting has controls and the end of ctx wake the clock from now on. It reports
+// whether a control came too early for that.
+func (l *Loop) beginWaiting(ctx context.Context) bool {
+	l.watch.follow(ctx, l.clock)
+	l.waitingFor.Store(l.current.frame.Index + 1)
+	return l.replan.Load()
+}
+
+// readOutlook needs l.mu.
 func (l *Loop) readOutlook() {
-	l.mu.Lock()
-	l.waiting = true
-	if l.replan.Load() {
-		l.replan.Store(false)
-	}
 	l.stepper.outlook(&l.conditions, l.pacer.wakesForTicks(), &l.outlook)
-	l.mu.Unlock()
+	l.current.planned = false
 }
 
 // look plans the next frame, and reports whether it is due and with what stamp.
 func (l *Loop) look(now time.Duration) (stamp time.Duration, due bool) {
 	if l.replan.Load() {
+		l.mu.Lock()
+		l.replan.Store(false)
 		l.readOutlook()
+		l.mu.Unlock()
 	}
 	o, next, t := &l.outlook, &l.current.plan, &l.current.timing
 	_, sinceReading := steady.Since(l.reading, now, 0)
 	l.reading, t.Ready = now, min(t.Ready, now)
 	if _, move := steady.Since(o.stamp, now, o.patience); move == steady.Jumped {
 		// The stepper counts this step itself, in a frame with no time.
-		*next = plan{deadline: now, interval: o.frameRate.Interval(), kind: atOnce}
+		*next = plan{deadline: now, interval: o.interval, kind: atOnce}
 		return now, true
 	}
 	if sinceReading != steady.Forward {
-		l.clockSteps++
+		l.clockSteps, l.current.planned = l.clockSteps+1, false
 	}
-	*next = l.pacer.plan(o, now, t.Ready)
+	if !l.current.planned || l.pacer.followsDisplay() {
+		*next, l.current.planned = l.pacer.plan(o, now, t.Ready), true
+	}
 	if !l.pump.Reached(now, next.deadline) {
 		return 0, false
 	}
@@ -123,19 +142,23 @@ func (l *Loop) step(stamp, start time.Duration) {
 	c := &l.conditions
 	c.clockSteps, c.interval = l.clockSteps, max(l.gap.longest, planned.interval)
 	c.Draining, c.changed = draining, c.changed || draining
-	stamp = l.gap.skip(stamp, c)
-	c.Waited = l.gap.waited(stamp, planned, l.outlook.frameRate)
-	if l.gap.longest > max(planned.interval, lastRate.Interval()) {
+	if l.gap.controlled {
+		stamp = l.gap.skip(stamp, c)
+	}
+	c.Waited = l.gap.waited(stamp, planned, l.pacer.longest, l.outlook.interval)
+	if l.gap.longest > planned.interval && l.gap.longest > lastRate.Interval() {
 		// A lower rate came and went with no frame. Observers must not take its wait for a stall.
 		t.Interval = l.gap.longest
 	}
 	l.stepper.advance(stamp, c, f)
 	sprinting := l.stepper.sprinting()
-	l.conditions, l.gap = conditions{unfocused: c.unfocused}, gapLog{began: stamp, at: stamp}
+	c.changed, c.Skipped, c.paused = false, 0, 0
+	l.gap.restart(stamp)
 	if f.OwedTicks > 0 {
 		l.gap.startedLate = max(start-stamp, 0)
 	}
-	l.waiting = false
+	l.frames = f.Index
+	l.readOutlook()
 	l.mu.Unlock()
 
 	l.clockSteps = 0
@@ -158,11 +181,10 @@ func (l *Loop) endFrame() {
 	l.meter.finish(f, t)
 	l.pacer.ended(&c.plan, t)
 
-	cost := headroom.Frame{
-		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: f.step, Interval: t.Interval,
+	l.load.AddRecent(&headroom.Frame{
+		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: l.outlook.step, Interval: t.Interval,
 		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
-	}
-	l.load.AddRecent(cost.Load())
+	})
 	l.headroom.Store(math.Float64bits(l.load.Headroom()))
 
 	for _, observer := range l.observers {

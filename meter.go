@@ -18,15 +18,15 @@ type meter struct {
 	suppressed atomic.Int64 // the Index of the last frame whose draw was suppressed
 }
 
-func (m *meter) beginTicks(count int) time.Duration {
-	if m == nil || count == 0 {
+func (m *meter) beginTicks() time.Duration {
+	if m == nil {
 		return 0
 	}
 	return m.clock.Now()
 }
 
-func (m *meter) endTicks(frame int64, count int, began time.Duration) {
-	if m != nil && count > 0 && m.frame.Load() == frame {
+func (m *meter) endTicks(frame int64, began time.Duration) {
+	if m != nil && m.frame.Load() == frame {
 		m.update.Add(int64(max(m.clock.Now()-began, 0)))
 	}
 }
@@ -45,7 +45,9 @@ func (m *meter) finish(f *Frame, t *Timing) {
 	if m.workEnded.Load() == f.Index {
 		workEnd = time.Duration(m.workEnd.Load())
 	}
-	t.Update = time.Duration(m.update.Swap(0))
+	if t.Update = time.Duration(m.update.Load()); t.Update != 0 {
+		m.update.Store(0)
+	}
 	t.Draw = max(workEnd-t.Start-t.Update, 0)
 	t.Present = max(t.End-workEnd, 0)
 	t.Drawn = m.draws(f)

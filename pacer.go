@@ -12,7 +12,6 @@ type plan struct {
 	deadline time.Duration
 	stamp    time.Duration // what the stepper is told if the frame starts in time
 	interval time.Duration // the frame length aimed for
-	longest  time.Duration // the longest span of any plan for this frame
 	kind     planKind
 }
 
@@ -27,8 +26,8 @@ const (
 	atOnce
 )
 
-// pacer plans frames from the stepper's outlook. The loop asks it again after every
-// sleep, so a plan reflects the latest controls and the display's latest refresh.
+// pacer plans frames from the stepper's outlook. The loop asks it again after a
+// sleep if a control has come, or if the display may have refreshed.
 type pacer struct {
 	rules  *quirk.Rules
 	pacing Pacing
@@ -38,7 +37,7 @@ type pacer struct {
 	origin time.Duration
 	rate   Rate
 
-	longest time.Duration // see plan
+	longest time.Duration // the longest span of any plan for the next frame
 }
 
 const shortestFrame = time.Second / maxHz
@@ -46,28 +45,31 @@ const shortestFrame = time.Second / maxHz
 // wakesForTicks reports whether frames wait for the next tick rather than for the grid.
 func (p *pacer) wakesForTicks() bool { return p.pacing == PaceServer || p.rules.WakesForTicks }
 
+// followsDisplay reports whether a plan can change while the outlook stays the same.
+func (p *pacer) followsDisplay() bool { return p.pacing == PaceVblank }
+
 // plan takes the time now, and the time at which the loop became free to wait.
 func (p *pacer) plan(o *outlook, now, ready time.Duration) plan {
 	next := p.choose(o, now, ready)
 	p.longest = max(p.longest, next.span())
-	next.longest = p.longest
 	return next
 }
 
 func (p *pacer) choose(o *outlook, now, ready time.Duration) plan {
-	rate, phased := o.frameRate, p.pacing == PaceVblank && !o.idle
+	rate, interval, phased := o.frameRate, o.interval, p.pacing == PaceVblank && !o.idle
 	if phased {
 		rate = p.vblank.timerRate(o)
+		interval = rate.Interval()
 	}
 	if o.hurry {
-		return plan{deadline: ready, stamp: ready, interval: rate.Interval(), kind: atOnce}
+		return plan{deadline: ready, stamp: ready, interval: interval, kind: atOnce}
 	}
 	var next plan
 	if phased {
 		next, phased = p.vblank.plan(o, now, ready)
 	}
 	if !phased {
-		next = p.planByTimer(o, rate, ready)
+		next = p.planByTimer(o, rate, interval, ready)
 	}
 	// Queue runs one tick a frame, so frames no faster than ticks would never catch up.
 	if o.queuedEvery > 0 && o.queuedEvery <= next.interval && o.tickAt < next.deadline {
@@ -76,8 +78,8 @@ func (p *pacer) choose(o *outlook, now, ready time.Duration) plan {
 	return next
 }
 
-func (p *pacer) planByTimer(o *outlook, rate Rate, ready time.Duration) plan {
-	next := plan{interval: rate.Interval()}
+func (p *pacer) planByTimer(o *outlook, rate Rate, interval, ready time.Duration) plan {
+	next := plan{interval: interval}
 	// A frame that may start early must still take time, or a simulated clock would stand still.
 	shortest := shortestFrame + p.rules.StartWithin
 	switch {
@@ -87,7 +89,9 @@ func (p *pacer) planByTimer(o *outlook, rate Rate, ready time.Duration) plan {
 		next.deadline = wide.Add(o.stamp, max(rate.Duration(1), shortest))
 	case o.ticking && o.ticksAreFrames && rate == o.frameRate && (p.wakesForTicks() || o.rationed):
 		// Catching up at a limited speed needs frames closer together than the grid's.
-		next.deadline = min(o.tickAt, wide.Add(o.stamp, rate.Duration(1)))
+		if next.deadline = o.tickAt; o.tickAt-o.stamp > interval {
+			next.deadline = min(o.tickAt, wide.Add(o.stamp, rate.Duration(1)))
+		}
 	default:
 		next.deadline = p.gridPointAfter(o.stamp, rate)
 	}

@@ -20,7 +20,8 @@ func (s *Stepper) applyPolicy(f *Frame, elapsed time.Duration) {
 	case s.policy == OnePerFrame:
 		s.stepOnePerFrame(f, elapsed)
 	default:
-		s.accumulate(f, elapsed)
+		s.earnCredit(f, elapsed)
+		s.accumulate(elapsed)
 		s.stepDue(f)
 	}
 }
@@ -39,19 +40,21 @@ func (s *Stepper) tickDemand() headroom.Demand {
 func (s *Stepper) fixedClock() bool { return s.policy == OnePerFrame && s.rules.TickCap > 0 }
 
 // accumulate turns real time into ticks that are due.
-func (s *Stepper) accumulate(f *Frame, elapsed time.Duration) {
-	if s.limit != nil {
-		s.earnCredit(f, elapsed)
-	}
-	if game := s.due.add(elapsed, s.scale, s.tickRate); game != elapsed {
+func (s *Stepper) accumulate(elapsed time.Duration) {
+	game := elapsed
+	if s.scale != unit {
+		game = s.due.scaled(elapsed, s.scale)
 		s.books.adjust(elapsed - game)
 	}
+	s.due.add(game, s.tickRate)
 }
 
 // stepDue runs what CatchUp or Queue allows of the ticks in the accumulator.
 func (s *Stepper) stepDue(f *Frame) {
 	most := int64(s.backlog.ticks)
-	s.dropBeyond(f, most)
+	if s.due.whole > most {
+		s.dropBeyond(f, most)
+	}
 	due, part := s.due.whole, fractionOf(s.due.part, s.tickRate)
 
 	count := max(due, 0)
@@ -98,7 +101,7 @@ func (s *Stepper) stepVariable(f *Frame, elapsed time.Duration) {
 		s.drop(f, wide.Ceil(int64(excess), s.tickRate.ticks, s.tickRate.nanos), excess)
 	}
 	if step > 0 {
-		f.TickCount, f.step = 1, step
+		f.TickCount, f.GameDelta = 1, step
 		s.timeline = timeline{s.lastTick + 1, wide.Add(s.gameTime, step)}
 	}
 	s.books.adjust(elapsed - wide.Add(step, excess))
@@ -107,7 +110,8 @@ func (s *Stepper) stepVariable(f *Frame, elapsed time.Duration) {
 // stepCapped follows quirk.Rules.TickCap.
 func (s *Stepper) stepCapped(f *Frame, elapsed time.Duration) {
 	facts, queued := quirk.OfFrame(&f.Quirks), s.due.whole
-	s.accumulate(f, elapsed)
+	s.earnCredit(f, elapsed)
+	s.accumulate(elapsed)
 	if facts.ForcedOne = s.rules.ForceOneTick != nil && s.rules.ForceOneTick.Load(); facts.ForcedOne {
 		s.overrideDue(queued + 1)
 	}

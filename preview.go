@@ -21,6 +21,8 @@ func (s *Stepper) nextTick(c *conditions) (time.Duration, bool) {
 	switch {
 	case !s.started:
 		return 0, false
+	case s.plain && !s.controls.changed && !c.changed: // so nothing is paused or forced
+		return wide.Add(s.stamp, s.due.untilTick(s.scale, s.tickRate)), true
 	case s.controls.forcing():
 		return s.stamp, true
 	case s.controls.stopped(c):

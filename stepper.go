@@ -1,6 +1,7 @@
 package takt
 
 import (
+	"math"
 	"time"
 
 	"github.com/takt/takt/internal/headroom"
@@ -29,6 +30,7 @@ type Stepper struct {
 	started    bool
 	behind     bool // the clock is behind a stamp that it has already given
 	justTicked bool
+	plain      bool // see setScale
 
 	controls controls
 
@@ -67,7 +69,6 @@ func NewStepper(cfg Config) (*Stepper, error) {
 		absorb:     !resolved.KeepJitter,
 		server:     resolved.Pacing == PaceServer,
 		controls:   controls{tickRate: resolved.TickRate, frameRate: cfg.FrameRate},
-		scale:      unit,
 		lastTick:   cfg.SavedTick.Index,
 	}
 	s.demand = s.tickDemand()
@@ -77,6 +78,7 @@ func NewStepper(cfg Config) (*Stepper, error) {
 	if cfg.MaxCatchUp != 0 {
 		s.limit = &speedLimit{speed: ratioOf(cfg.MaxCatchUp)}
 	}
+	s.setScale(unit)
 	s.setRates(resolved.TickRate, resolved.FrameRate)
 	s.backlog = s.backlogFor(0)
 
@@ -103,37 +105,42 @@ func (s *Stepper) Advance(now time.Duration) (frame Frame) {
 
 // advance is the one transition from a frame to the next. It fills in a zeroed frame.
 func (s *Stepper) advance(now time.Duration, c *conditions, f *Frame) {
-	f.Stamp, f.step = now, s.step
+	f.Stamp = now
 	if !s.started {
 		s.started, s.stamp = true, now
 		s.describe(f)
 		return
 	}
 	s.frames++
-	s.books.clockSteps += c.clockSteps
-	f.Delta = s.measure(now)
-	f.SmoothDelta = s.smoother.next(f.Delta)
-
-	if s.controls.changed || c.changed || c.Waited >= s.backlog.length {
-		s.advanceControlled(c, f)
-	} else {
-		s.applyPolicy(f, f.Delta)
-	}
-	s.commit(c, f)
-	s.describe(f)
-}
-
-// measure returns the time since the last stamp.
-func (s *Stepper) measure(now time.Duration) time.Duration {
 	delta, move := steady.Since(s.stamp, now, s.patience())
-	if move == steady.Jumped || move == steady.Behind && !s.behind {
-		s.books.clockSteps++
+	if move != steady.Forward || c.clockSteps > 0 {
+		s.countSteps(move, c)
 	}
 	if s.behind = move == steady.Behind; !s.behind {
 		s.stamp = now
 	}
 	s.books.elapsed = wide.Add(s.books.elapsed, delta)
-	return delta
+	f.Delta, f.SmoothDelta = delta, s.smoother.next(delta)
+
+	switch {
+	case s.controls.changed || c.changed || c.Waited >= s.backlog.length:
+		s.advanceControlled(c, f)
+	case s.plain:
+		s.accumulate(delta)
+		s.stepDue(f)
+	default:
+		s.applyPolicy(f, delta)
+	}
+	s.commit(c, f)
+	s.describe(f)
+}
+
+// countSteps counts a step back once, however many stamps it lasts for.
+func (s *Stepper) countSteps(move steady.Move, c *conditions) {
+	s.books.clockSteps += c.clockSteps
+	if move == steady.Jumped || move == steady.Behind && !s.behind {
+		s.books.clockSteps++
+	}
 }
 
 // patience returns the longest step back of the clock that is waited out.
@@ -149,9 +156,16 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 	s.justTicked = f.TickCount > 0
 	if s.justTicked {
 		s.lastTick += int64(f.TickCount)
-		s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
+		if f.TickCount == 1 && s.policy != Variable && s.gameTime < math.MaxInt64/2 {
+			s.gameTime = s.timeline.timeNear(s.gameTime+s.step, s.lastTick, s.tickRate)
+		} else {
+			s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
+		}
+		if f.TickCount > 1 && s.gameTime < math.MaxInt64 {
+			f.roundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
+		}
 		if f.GameDelta == 0 {
-			f.GameDelta = wide.Mul(f.step, f.TickCount)
+			f.GameDelta = wide.Mul(s.step, f.TickCount)
 		}
 	}
 	ordinary := s.interval
@@ -165,7 +179,7 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 
 func (s *Stepper) describe(f *Frame) {
 	f.Index, f.UITime = s.frames, s.books.elapsed
-	f.LastTick, f.GameTime, f.timeline = s.lastTick, s.gameTime, s.timeline
+	f.LastTick, f.GameTime = s.lastTick, s.gameTime
 	f.OwedTicks, f.early, f.part = max(s.due.whole, 0), s.due.whole < 0, s.due.part
 	f.Alpha = float64(s.alpha) / float64(oneTick)
 	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, 1

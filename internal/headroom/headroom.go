@@ -32,22 +32,27 @@ type Frame struct {
 }
 
 // Load returns the frame's costs, each as a share of the real time that it had.
-func (f *Frame) Load() (l Load) {
-	if f.Ticks > 0 {
-		every := f.Step
-		if !f.Demand.ByTheClock() {
-			every = f.Interval
-		}
-		l.ticks = mean{share(f.Update, every), float64(f.Ticks)}
-		// A step can run a tick at a scale of zero.
-		if f.Demand != FrameRate && f.Scale > 0 {
-			l.ticks.sum *= f.Scale
-		}
+func (f *Frame) Load() Load { return Load{f.ticks(), f.draws()} }
+
+func (f *Frame) ticks() mean {
+	if f.Ticks <= 0 {
+		return mean{}
 	}
-	if f.Drawn || f.Server {
-		l.draws = mean{share(f.Draw, f.Interval), 1}
+	every, scale := f.Step, f.Scale
+	if !f.Demand.ByTheClock() {
+		every = f.Interval
 	}
-	return l
+	if f.Demand == FrameRate || scale == 0 { // a step can run a tick at a scale of zero
+		scale = 1
+	}
+	return mean{share(f.Update, every) * scale, float64(f.Ticks)}
+}
+
+func (f *Frame) draws() mean {
+	if !f.Drawn && !f.Server {
+		return mean{}
+	}
+	return mean{share(f.Draw, f.Interval), 1}
 }
 
 func share(cost, interval time.Duration) float64 {
@@ -63,10 +68,10 @@ func (l *Load) Add(other Load) {
 	l.draws.add(other.draws)
 }
 
-// AddRecent is Add for a mean over roughly the last 32 frames that ticked, and that drew.
-func (l *Load) AddRecent(frame Load) {
-	l.ticks.addRecent(frame.ticks)
-	l.draws.addRecent(frame.draws)
+// AddRecent joins a frame to a mean over roughly the last 32 frames that ticked, and that drew.
+func (l *Load) AddRecent(f *Frame) {
+	l.ticks.addRecent(f.ticks())
+	l.draws.addRecent(f.draws())
 }
 
 // Measured reports whether any tick or draw has been added.
@@ -97,7 +102,7 @@ func (m *mean) addRecent(other mean) {
 }
 
 func (m *mean) value() float64 {
-	if m.count == 0 {
+	if m.sum == 0 {
 		return 0
 	}
 	return m.sum / m.count
