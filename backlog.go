@@ -32,13 +32,22 @@ func (s *Stepper) ticksIn(d time.Duration) int64 {
 	return min(wide.Ceil(int64(s.scale.apply(d)), s.tickRate.ticks, s.tickRate.nanos), math.MaxInt32)
 }
 
+// excused returns the time that a frame must have room for: the wait that the loop chose,
+// and whatever the host's filter has added to the frame's delta.
+func (s *Stepper) excused(waited, delta, elapsed time.Duration) time.Duration {
+	if elapsed <= delta {
+		return waited
+	}
+	return wide.Add(max(waited, min(delta, s.backlog.length)), elapsed-delta)
+}
+
 // updateBacklog sets the limit after a change. The frame may have been waited for at
 // the old rate, or for longer, and must drop nothing for that.
-func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, gap quirk.Gap) {
+func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, waited time.Duration, gap quirk.Gap) {
 	facts, old := quirk.OfFrame(&f.Quirks), s.backlog
-	s.backlog = s.backlogFor(max(oldFrameRate.floorInterval(), gap.Waited))
+	s.backlog = s.backlogFor(max(oldFrameRate.floorInterval(), waited))
 
-	room := s.roomFor(gap.Waited)
+	room := s.roomFor(waited)
 	if owed := s.due.whole; gap.Draining {
 		if old.grew { // or an overloaded game's debt could grow on every frame
 			owed = min(owed, int64(s.backlog.ticks))

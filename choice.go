@@ -26,7 +26,7 @@ const (
 	Variable
 )
 
-// Pacing says when a [Loop] starts a frame.
+// Pacing says when a frame starts.
 type Pacing uint8
 
 const (
@@ -38,6 +38,11 @@ const (
 	PaceServer
 	// PaceUncapped starts each frame as soon as the last has ended, up to 1 MHz.
 	PaceUncapped
+	// PaceHost lets an engine, a browser or a blocking swap decide when frames come. takt
+	// learns their rate, and filters the stamps so that ticks + alpha moves as the display
+	// does. [Config.FrameRate], if set, is a cap. With none, a Loop never waits in a browser,
+	// and elsewhere makes at most 1,000 frames a second.
+	PaceHost
 )
 
 // Wait says how a [Loop] waits for a frame.
@@ -53,15 +58,15 @@ const (
 )
 
 func policyNames() names[Policy] {
-	return names[Policy]{"Policy", [4]string{"catch-up", "queue", "one-per-frame", "variable"}, 4}
+	return names[Policy]{"Policy", [5]string{"catch-up", "queue", "one-per-frame", "variable"}, 4}
 }
 
 func pacingNames() names[Pacing] {
-	return names[Pacing]{"Pacing", [4]string{"capped", "vblank", "server", "uncapped"}, 4}
+	return names[Pacing]{"Pacing", [5]string{"capped", "vblank", "server", "uncapped", "host"}, 5}
 }
 
 func waitNames() names[Wait] {
-	return names[Wait]{"Wait", [4]string{"balanced", "precise", "eco"}, 3}
+	return names[Wait]{"Wait", [5]string{"balanced", "precise", "eco"}, 3}
 }
 
 // String returns "catch-up", "queue", "one-per-frame" or "variable".
@@ -73,7 +78,7 @@ func (p Policy) MarshalText() ([]byte, error) { return []byte(p.String()), polic
 // UnmarshalText reads the name that String gives.
 func (p *Policy) UnmarshalText(text []byte) error { return policyNames().parse(p, text) }
 
-// String returns "capped", "vblank", "server" or "uncapped".
+// String returns "capped", "vblank", "server", "uncapped" or "host".
 func (p Pacing) String() string { return pacingNames().of(p) }
 
 // MarshalText writes the name that String gives.
@@ -94,7 +99,7 @@ func (w *Wait) UnmarshalText(text []byte) error { return waitNames().parse(w, te
 // names spells the values of one choice.
 type names[T ~uint8] struct {
 	field  string
-	values [4]string
+	values [5]string
 	count  T
 }
 

@@ -13,6 +13,7 @@ type conditions struct {
 	changed   bool             // the focus has, or the Gap needs applying
 
 	interval   time.Duration // the frame length that the loop aimed for; zero for the frame rate's
+	work       time.Duration // of the last frame; zero if it is not known
 	clockSteps int64         // steps back that the loop saw between its stamps
 
 	quirk.Gap
@@ -25,10 +26,12 @@ var noConditions conditions
 // outlook is what a Stepper tells its Loop, so that the next frame can be planned.
 // It takes in the controls that no frame has applied yet.
 type outlook struct {
+	frames   int64         // made so far
 	stamp    time.Duration // the last frame's
 	step     time.Duration // the length of its ticks
 	patience time.Duration // see Stepper.patience
 
+	pacing     Pacing
 	frameRate  Rate          // in force
 	interval   time.Duration // of frameRate
 	chosenRate Rate          // by the user; zero while it follows the tick rate
@@ -36,6 +39,8 @@ type outlook struct {
 
 	tickAt  time.Duration // as NextTick; set only with ticking
 	ticking bool
+	// wakesForTicks is set if frames wait for the next tick rather than for the grid.
+	wakesForTicks bool
 	// hurry is set if a tick is waiting that the next frame may run at once.
 	hurry bool
 	// ticksAreFrames is set if ticks come by the clock, at the frame rate.
@@ -46,17 +51,18 @@ type outlook struct {
 	queuedEvery time.Duration
 }
 
-// outlook fills in o. It works out when the next tick is due only if that can affect the
-// plan, as it always does for a loop that wakes for ticks.
-func (s *Stepper) outlook(c *conditions, wakesForTicks bool, o *outlook) {
+// outlook fills in o. It works out when the next tick is due only if that can affect the plan.
+func (s *Stepper) outlook(c *conditions, o *outlook) {
 	controls := &s.controls
 	o.stamp, o.step, o.patience, o.chosenRate = s.stamp, s.step, s.patience(), controls.frameRate
+	o.frames = s.frames
 	o.ticking, o.hurry, o.queuedEvery = false, false, 0
-	o.frameRate, o.idle = controls.effectiveFrameRate(c)
+	o.pacing, o.wakesForTicks = controls.pacing, controls.pacing == PaceServer || s.rules.WakesForTicks
+	o.frameRate, o.idle = s.effectiveFrameRate(c)
 	if o.interval = s.interval; o.frameRate != s.frameRate {
 		o.interval = o.frameRate.Interval()
 	}
-	if !wakesForTicks && s.limit == nil && s.due.whole <= 0 && !controls.forcing() {
+	if !o.wakesForTicks && s.limit == nil && s.due.whole <= 0 && !controls.forcing() {
 		return
 	}
 	o.tickAt, o.ticking = s.nextTick(c)
@@ -78,7 +84,7 @@ type tempo struct {
 
 // tempo takes a scale that is on a ramp at its highest.
 func (s *Stepper) tempo(c *conditions) tempo {
-	frameRate, _ := s.controls.effectiveFrameRate(c)
+	frameRate, _ := s.effectiveFrameRate(c)
 	t := tempo{paused: s.controls.stopped(c), frame: frameRate.Interval()}
 	if scale := s.controls.scales().peak(); scale > 0 {
 		t.tick = time.Duration(wide.Ceil(int64(s.controls.tickRate.Duration(1)), int64(unit), int64(scale)))

@@ -15,11 +15,12 @@ type Config struct {
 	// TickRate is how often the game steps. The default is 60 Hz.
 	TickRate Rate
 	// FrameRate is how often frames start. The default is TickRate. A Stepper
-	// is not paced by it, but takes it as the length of an ordinary frame.
+	// is not paced by it, but takes it as the length of an ordinary frame. Under
+	// [PaceHost] it is a cap, and the default is none.
 	FrameRate Rate
 	// Policy says what a frame does when ticks are due.
 	Policy Policy
-	// Pacing says when a Loop starts a frame.
+	// Pacing says when a Loop starts a frame. A Stepper heeds PaceHost and PaceServer.
 	Pacing Pacing
 
 	// MaxBacklog is how far, in real time, the game may fall behind before
@@ -90,7 +91,6 @@ func (c Config) resolved(rules *quirk.Rules) (Config, error) {
 	if c.MaxBacklog == 0 {
 		c.MaxBacklog = defaultBacklog
 	}
-	c.KeepJitter = c.KeepJitter || c.Pacing == PaceServer
 	return c, errors.Join(
 		c.TickRate.check("TickRate"),
 		frameRateErr,

@@ -12,6 +12,7 @@ type controls struct {
 	frameRate Rate          // zero while it follows the tick rate
 	rare      *rareControls // nil until one is used, which keeps a fleet's steppers small
 	changed   bool          // the next frame must look at the rest
+	pacing    Pacing
 	paused    bool
 	reset     bool
 }
@@ -42,12 +43,18 @@ func (c *controls) stepping() bool { return c.rare != nil && c.rare.steps > 0 }
 func (c *controls) forcing() bool  { return c.rare != nil && (c.rare.steps > 0 || c.rare.sprint > 0) }
 
 // effectiveFrameRate also reports whether lack of focus is holding the rate down.
-func (c *controls) effectiveFrameRate(under *conditions) (rate Rate, idle bool) {
-	rate = c.frameRate.or(c.tickRate)
-	if u := under.unfocused; u != nil && u.FrameRate.Interval() > rate.Interval() {
-		return u.FrameRate, true
+func (s *Stepper) effectiveFrameRate(under *conditions) (rate Rate, idle bool) {
+	c := &s.controls
+	if rate = c.frameRate; c.pacing != PaceHost {
+		rate = rate.or(c.tickRate)
 	}
-	return rate, false
+	if u := under.unfocused; u != nil && u.FrameRate.Interval() > rate.Interval() {
+		rate, idle = u.FrameRate, true
+	}
+	if c.pacing == PaceHost {
+		rate = s.host.under(rate)
+	}
+	return rate, idle
 }
 
 // stopped keeps the user's pause apart from that of losing focus, so neither ends the other.
@@ -126,6 +133,24 @@ func (s *Stepper) SetFrameRate(rate Rate) error {
 	if s.rules.OneRate {
 		s.controls.tickRate = rate
 	}
+	return nil
+}
+
+// ClearFrameRate undoes [Config.FrameRate] and SetFrameRate. Under [PaceHost] that removes
+// the cap. Under the other pacings the frame rate follows the tick rate again.
+func (s *Stepper) ClearFrameRate() {
+	if !s.rules.OneRate {
+		s.controls.frameRate, s.controls.changed = Rate{}, true
+	}
+}
+
+// SetPacing changes [Config.Pacing].
+func (s *Stepper) SetPacing(pacing Pacing) error {
+	if err := pacingNames().check(pacing); err != nil {
+		return err
+	}
+	s.controls.pacing, s.controls.changed = pacing, true
+	s.followHost(pacing == PaceHost)
 	return nil
 }
 

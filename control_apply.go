@@ -8,8 +8,8 @@ import (
 )
 
 // advanceControlled decides the ticks of a frame that has controls or conditions to apply.
-func (s *Stepper) advanceControlled(c *conditions, f *Frame) {
-	elapsed := s.applyControls(c, f)
+func (s *Stepper) advanceControlled(c *conditions, f *Frame, elapsed time.Duration) {
+	elapsed = s.applyControls(c, f, elapsed)
 	switch {
 	case f.Paused:
 		s.books.pause(elapsed)
@@ -29,17 +29,17 @@ func (s *Stepper) advanceControlled(c *conditions, f *Frame) {
 // applyControls brings the controls into force, and returns how much of the frame's
 // real time is left to play. It books the rest. For a frame with no time it writes
 // through no pointer but limit, which lets NextTick run it on a copy.
-func (s *Stepper) applyControls(c *conditions, f *Frame) time.Duration {
+func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) time.Duration {
 	controls, gap := &s.controls, c.Gap
 	if s.rules.Replay != nil {
 		gap = s.rules.Replay.Gap
 	}
-	elapsed, oldFrameRate := f.Delta, s.frameRate
+	oldFrameRate, waited := s.frameRate, s.excused(gap.Waited, f.Delta, elapsed)
 	if f.Paused, f.Forced = controls.stopped(c), controls.forcing(); !f.Paused {
 		elapsed -= s.skip(f, min(gap.Skipped, elapsed), c.paused)
 	}
 
-	frameRate, _ := controls.effectiveFrameRate(c)
+	frameRate, _ := s.effectiveFrameRate(c)
 	if s.rules.OneRate {
 		frameRate = controls.tickRate
 	}
@@ -58,8 +58,8 @@ func (s *Stepper) applyControls(c *conditions, f *Frame) time.Duration {
 	}
 	oldScale := s.scale
 	s.setScale(controls.scales().advance(ramped))
-	if newRates || s.scale != oldScale || s.backlog.widened || gap.Waited >= s.backlog.length || gap.Draining {
-		s.updateBacklog(f, oldFrameRate, gap)
+	if newRates || s.scale != oldScale || s.backlog.widened || waited >= s.backlog.length || gap.Draining {
+		s.updateBacklog(f, oldFrameRate, waited, gap)
 	}
 	controls.changed = f.Paused || f.Forced || ramping || s.backlog.widened
 	return elapsed
@@ -68,6 +68,7 @@ func (s *Stepper) applyControls(c *conditions, f *Frame) time.Duration {
 // skip books the time that passed before a Loop's control resumed or sped up the game.
 func (s *Stepper) skip(f *Frame, skipped, paused time.Duration) time.Duration {
 	quirk.OfFrame(&f.Quirks).Skipped = skipped
+	paused = min(paused, skipped)
 	s.books.pause(paused)
 	s.books.adjust(skipped - paused)
 	return skipped

@@ -16,10 +16,10 @@
 //	// The same, for a Game with Update and Draw.
 //	err = loop.Run(ctx, game)
 //
-//	// One frame at a time.
+//	// An engine, a browser or a select owns the loop. See PaceHost and Loop.Ready.
 //	frame, err := loop.Next(ctx)
 //
-//	// An engine or a browser owns the loop.
+//	// You have stamps of your own.
 //	frame := stepper.Advance(now)
 //
 // [New] makes a [Loop] and [NewStepper] a [Stepper], both from a [Config] whose

@@ -35,7 +35,8 @@ type Frame struct {
 	// from the stamps, so to see how evenly a Loop's frames really start, use an [Observer].
 	Delta time.Duration
 	// SmoothDelta is Delta with the noise filtered out, for cameras and particles.
-	// A missed refresh shows whole, and its sum keeps to real time.
+	// Its sum keeps to real time. Under [PaceHost] it is what ticks + alpha moved by,
+	// before the scale; otherwise a missed refresh shows whole.
 	SmoothDelta time.Duration
 	// UITime is the sum of every Delta: unscaled, and running while paused.
 	UITime time.Duration
@@ -57,7 +58,8 @@ type Frame struct {
 	Alpha float64
 
 	// TickRate, FrameRate, Scale, Paused, Forced and Reset are the controls that
-	// the frame ran under.
+	// the frame ran under. Under [PaceHost], FrameRate is the host's, as far as it has
+	// been learnt, or the cap if that is lower.
 	TickRate, FrameRate Rate
 	// Scale is the product of all time scales, averaged over the frame in a ramp.
 	Scale  float64
@@ -104,6 +106,8 @@ func (f Frame) Ticks() iter.Seq[Tick] {
 		f.meter.endTicks(f.Index, began)
 	}
 }
+
+func (f *Frame) pacing() Pacing { return Pacing(quirk.OfFrame(&f.Quirks).Pacing) }
 
 // step returns the Delta of the frame's ticks.
 func (f *Frame) step() time.Duration {

@@ -17,7 +17,8 @@ type Ledger struct {
 	// Simulated is the game time of the ticks that have run.
 	Simulated time.Duration
 	// Owed is game time yet to run: the part of a tick that alpha shows, and any
-	// whole ticks waiting. It is negative just after a tick has run early.
+	// whole ticks waiting. It is negative just after a tick has run early. Under
+	// [PaceHost] it includes the time that the filter is ahead or behind by.
 	Owed time.Duration
 	// Dropped is game time given up at the backlog limit.
 	Dropped time.Duration
@@ -49,7 +50,7 @@ type books struct {
 func (s *Stepper) Ledger() Ledger {
 	b := &s.books
 	return Ledger{
-		Elapsed: b.elapsed, Simulated: s.gameTime - b.opening, Owed: s.owed(),
+		Elapsed: b.elapsed, Simulated: s.gameTime - b.opening, Owed: s.owed() + s.host.lag(),
 		Dropped: b.dropped, Paused: b.paused, Adjusted: b.adjusted,
 		DroppedTicks: b.droppedTicks, ClockSteps: b.clockSteps,
 	}

@@ -1,7 +1,6 @@
 package takt
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -27,7 +26,9 @@ type Loop struct {
 	clock     clock.Clock
 	ownClock  io.Closer // nil if the clock is the user's
 	observers []Observer
-	vsync     bool
+	display   Observer // Vblank.Display, if it is one
+	vblank    VblankConfig
+	rules     *quirk.Rules
 	unfocused UnfocusedConfig
 
 	meter      meter
@@ -35,6 +36,8 @@ type Loop struct {
 	headroom   atomic.Uint64 // the bits of a float64
 	replan     atomic.Bool   // a control has come since the outlook was read
 	waitingFor atomic.Int64  // the Index of the last frame that the loop had to wait for
+
+	ready atomic.Pointer[readySignal] // nil until Ready is called
 
 	owner   atomic.Int32
 	closing atomic.Bool
@@ -44,10 +47,13 @@ type Loop struct {
 	pacer      pacer
 	pump       pump.Pump
 	outlook    outlook
+	plan       plan // for the next frame
+	planned    bool // plan is for the present outlook
+	wait       Wait // as of the outlook
 	current    currentFrame
 	load       headroom.Load
 	watch      contextWatch
-	running    bool          // false before the first frame, and after a range has ended
+	rangeEnded bool          // so the time until the next frame is to be forgiven
 	reading    time.Duration // the clock's latest
 	clockSteps int64         // since the last frame
 	sprintDraw time.Duration // the stamp of the last frame drawn
@@ -58,22 +64,12 @@ type Loop struct {
 	stepper    *Stepper
 	conditions conditions
 	gap        gapLog
+	chosenWait Wait
+	pacing     Pacing
 	started    bool
 	frames     int64 // made so far
 	err        error
 }
-
-// The values of Loop.owner. One goroutine at a time owns the loop, to make frames or to close it.
-const (
-	unowned int32 = iota
-	makingFrames
-	shutDown
-)
-
-// ErrClosed is what [Loop.Next] returns after Close.
-var ErrClosed = errors.New("takt: the loop is closed")
-
-var errRunning = errors.New("takt: the loop is already running")
 
 // New returns a Loop, or an error that names what is wrong with cfg.
 func New(cfg Config) (*Loop, error) {
@@ -87,95 +83,36 @@ func New(cfg Config) (*Loop, error) {
 		return nil, fmt.Errorf("takt: Observers[%d] is nil; want an observer", i)
 	}
 	l := &Loop{
-		clock:     cfg.Clock,
-		observers: slices.Clone(cfg.Observers),
-		vsync:     cfg.Pacing == PaceCapped || cfg.Pacing == PaceVblank || rules.AlwaysVsync,
-		unfocused: cfg.Unfocused,
-		closed:    make(chan struct{}),
-		stepper:   stepper,
+		clock:      cfg.Clock,
+		observers:  slices.Clone(cfg.Observers),
+		vblank:     cfg.Vblank,
+		rules:      rules,
+		reading:    math.MinInt64,
+		chosenWait: cfg.Wait,
+		pacing:     cfg.Pacing,
+		unfocused:  cfg.Unfocused,
+		closed:     make(chan struct{}),
+		stepper:    stepper,
 		pacer: pacer{
-			rules:  rules,
-			pacing: cfg.Pacing,
-			vblank: vblankPacer{VblankConfig: cfg.Vblank, timeout: rules.VblankTimeout},
+			rules:    rules,
+			idleRate: cfg.Unfocused.FrameRate,
+			vblank:   vblankPacer{VblankConfig: cfg.Vblank, timeout: rules.VblankTimeout},
 		},
 	}
 	if cfg.Pacing == PaceVblank {
 		if err := cfg.Vblank.check(); err != nil {
 			return nil, err
 		}
-		if observer, ok := cfg.Vblank.Display.(Observer); ok {
-			l.observers = append(l.observers, observer)
-		}
 	}
+	l.display, _ = cfg.Vblank.Display.(Observer)
 	if l.clock == nil {
 		system := clock.NewSystem()
 		l.clock, l.ownClock = system, system
 	}
 	l.meter.clock = l.clock
-	l.pump = pump.New(l.clock, pumpMode(cfg, rules))
+	l.pump = pump.New(l.clock, pump.Eco)
 	l.latest.Init()
+	l.replan.Store(true)
 	l.headroom.Store(math.Float64bits(1))
 	return l, nil
-}
-
-func pumpMode(cfg Config, rules *quirk.Rules) pump.Mode {
-	switch {
-	case rules.FixedMargins:
-		return pump.Fixed
-	case cfg.Wait == WaitEco || cfg.Pacing == PaceServer:
-		return pump.Eco
-	case cfg.Wait == WaitPrecise:
-		return pump.Precise
-	}
-	return pump.Balanced
-}
-
-// acquire makes the caller the loop's owner.
-func (l *Loop) acquire() error {
-	for !l.owner.CompareAndSwap(unowned, makingFrames) {
-		switch l.owner.Load() {
-		case makingFrames:
-			return errRunning
-		case shutDown:
-			<-l.closed // the caller may go on to close an observer
-			return ErrClosed
-		}
-	}
-	return nil
-}
-
-// release gives up the loop, and shuts it down if Close has been called meanwhile.
-func (l *Loop) release() error {
-	l.owner.Store(unowned)
-	if l.closing.Load() && l.owner.CompareAndSwap(unowned, shutDown) {
-		return l.shutDown()
-	}
-	return nil
-}
-
-// Close ends the loop and frees its clock. A closed loop makes no more frames, and
-// closing it again does nothing.
-//
-// Frames and Run finish their current frame, and Close does not wait for that. If the
-// last frame came from [Loop.Next], Close ends it and tells the observers.
-func (l *Loop) Close() error {
-	if l.closing.Swap(true) {
-		return nil
-	}
-	if l.owner.CompareAndSwap(unowned, shutDown) {
-		return l.shutDown()
-	}
-	l.clock.Wake()
-	return nil
-}
-
-func (l *Loop) shutDown() (err error) {
-	defer func() {
-		if close(l.closed); l.ownClock != nil {
-			err = l.ownClock.Close()
-		}
-	}()
-	l.watch.stop()
-	l.endFrame()
-	return nil
 }

@@ -51,6 +51,38 @@ func (l *Loop) SetFrameRate(rate Rate) error {
 	return l.stepper.SetFrameRate(rate)
 }
 
+// ClearFrameRate removes the cap under [PaceHost]. See [Stepper.ClearFrameRate].
+func (l *Loop) ClearFrameRate() {
+	defer l.endControl(l.beginControl())
+	l.stepper.ClearFrameRate()
+}
+
+// SetPacing changes [Config.Pacing]; ask [Loop.WantsVsync] again afterwards. [PaceVblank]
+// needs a [Config.Vblank], which a loop can be given under any pacing.
+func (l *Loop) SetPacing(pacing Pacing) (err error) {
+	defer l.endControl(l.beginControl())
+	if pacing == PaceVblank {
+		err = l.vblank.check()
+	}
+	if err == nil {
+		err = l.stepper.SetPacing(pacing)
+	}
+	if err == nil {
+		l.pacing = pacing
+	}
+	return err
+}
+
+// SetWait changes [Config.Wait].
+func (l *Loop) SetWait(wait Wait) error {
+	if err := waitNames().check(wait); err != nil {
+		return err
+	}
+	defer l.endControl(l.beginControl())
+	l.chosenWait = wait
+	return nil
+}
+
 // Reset forgives lost time after a load. See [Stepper.Reset].
 func (l *Loop) Reset() {
 	defer l.endControl(l.beginControl())
@@ -82,4 +114,5 @@ func (l *Loop) endControl(now time.Duration, before tempo) {
 	if waiting {
 		l.clock.Wake()
 	}
+	l.ready.Load().reconsider()
 }

@@ -32,9 +32,9 @@ func (l *Loop) run(ctx context.Context, yield func(Frame) bool) (err error) {
 func (l *Loop) yieldFrames(ctx context.Context, yield func(Frame) bool) (err error) {
 	defer func() { err = cmp.Or(err, l.release()) }()
 	defer func() {
-		l.running = false
+		l.rangeEnded = true
 		l.watch.stop()
-		l.endFrame() // after a panic too, or a recording would lack the frame
+		l.endAndLearn() // after a panic too, or a recording would lack the frame
 	}()
 	for {
 		if err := l.next(ctx); err != nil || !yield(l.current.frame) {

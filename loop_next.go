@@ -2,25 +2,23 @@ package takt
 
 import (
 	"context"
-	"math"
 	"time"
 
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/pump"
 	"github.com/takt/takt/internal/steady"
 )
 
 // currentFrame is the frame that was made last.
 type currentFrame struct {
-	frame   Frame
-	timing  Timing
-	plan    plan
-	planned bool // plan is for the next frame, and for the present outlook
-	open    bool // frame has not ended
+	frame  Frame
+	timing Timing
+	plan   plan
+	step   time.Duration // of its ticks
+	open   bool          // frame has not ended
 }
 
 // Next ends the last frame, waits until the next is due, and returns it. It is for
-// a program that cannot give its control flow to [Loop.Frames] or [Loop.Run].
+// an engine's callback, with [PaceHost], and for a select, with [Loop.Ready].
 //
 // Any goroutine may call it, but only one at a time. It returns [ErrClosed] after Close.
 // If ctx ends first it returns the context's error, and a later call loses no tick.
@@ -38,16 +36,22 @@ func (l *Loop) Next(ctx context.Context) (Frame, error) {
 // next is the one way that a frame is made. It leaves the frame in l.current.
 func (l *Loop) next(ctx context.Context) error {
 	c := &l.current
-	justEnded := c.open && len(l.observers) == 0
-	l.endFrame()
-	now := c.timing.End // saves a reading, if no observer has taken time since
-	if !justEnded {
+	endsNow := c.open && len(l.observers) == 0
+	endedEarly := l.endAndLearn()
+	now, ready := c.timing.End, c.timing.End
+	if !endsNow || endedEarly { // otherwise End has saved a reading
 		now = l.clock.Now()
 	}
-	if !l.running {
-		l.start(now)
+	if !endedEarly {
+		ready = now
 	}
-	c.timing, c.planned = Timing{Ready: now}, false
+	if l.rangeEnded { // the time since then is forgiven
+		l.rangeEnded, l.reading = false, now
+		l.Reset()
+	} else if c.frame.Index == 0 {
+		l.setOrigin(now)
+	}
+	l.planned = false
 	for waiting := false; ; {
 		if l.closing.Load() {
 			return ErrClosed
@@ -55,18 +59,18 @@ func (l *Loop) next(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if stamp, due := l.look(now); due {
-			l.step(stamp, l.pump.Start(now, c.plan.deadline))
+		if ready = min(ready, now); l.look(now, ready) {
 			break
 		}
 		if !waiting {
-			if waiting = true; l.beginWaiting(ctx) {
+			l.watch.follow(ctx, l.clock)
+			if waiting = true; l.beginWaiting() {
 				continue
 			}
 		}
-		now = l.pump.Approach(now, c.plan.deadline, c.plan.interval)
+		now = l.pump.Approach(now, l.plan.deadline, l.plan.interval)
 	}
-	l.pacer.started(&c.plan, &c.frame)
+	l.step(now, ready)
 	l.latest.Store(&c.frame)
 	l.meter.frame.Store(c.frame.Index)
 	c.frame.meter, c.open = &l.meter, true
@@ -74,120 +78,101 @@ func (l *Loop) next(ctx context.Context) error {
 	return nil
 }
 
-// start sets the origin of time, or forgives the time since a range ended.
-func (l *Loop) start(now time.Duration) {
-	l.running, l.reading = true, now
-	l.replan.Store(true)
+// setOrigin starts the loop's time, unless it has started.
+func (l *Loop) setOrigin(now time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.started {
-		l.stepper.Reset()
-		return
+	if !l.started {
+		l.stepper.Advance(now)
+		l.started = true
+		l.gap.restart(now)
 	}
-	l.stepper.Advance(now)
-	l.started = true
-	l.gap.restart(now)
 }
 
-// beginWaiting has controls and the end of ctx wake the clock from now on. It reports
-// whether a control came too early for that.
-func (l *Loop) beginWaiting(ctx context.Context) bool {
-	l.watch.follow(ctx, l.clock)
-	l.waitingFor.Store(l.current.frame.Index + 1)
+// beginWaiting has controls wake the clock from now on. It reports whether one came too early for that.
+func (l *Loop) beginWaiting() bool {
+	l.waitingFor.Store(l.outlook.frames + 1)
 	return l.replan.Load()
 }
 
-// readOutlook needs l.mu.
-func (l *Loop) readOutlook() {
-	l.stepper.outlook(&l.conditions, l.pacer.wakesForTicks(), &l.outlook)
-	l.current.planned = false
-}
-
-// look plans the next frame, and reports whether it is due and with what stamp.
-func (l *Loop) look(now time.Duration) (stamp time.Duration, due bool) {
+// look plans the next frame, and reports whether it is due. The loop has been free to wait since ready.
+func (l *Loop) look(now, ready time.Duration) (due bool) {
+	o := &l.outlook
 	if l.replan.Load() {
 		l.mu.Lock()
 		l.replan.Store(false)
-		l.readOutlook()
+		l.stepper.outlook(&l.conditions, o)
+		l.wait, l.planned = l.chosenWait, false
 		l.mu.Unlock()
 	}
-	o, next, t := &l.outlook, &l.current.plan, &l.current.timing
 	_, sinceReading := steady.Since(l.reading, now, 0)
-	l.reading, t.Ready = now, min(t.Ready, now)
+	l.reading = now
 	if _, move := steady.Since(o.stamp, now, o.patience); move == steady.Jumped {
 		// The stepper counts this step itself, in a frame with no time.
-		*next = plan{deadline: now, interval: o.interval, kind: atOnce}
-		return now, true
+		l.plan, l.planned = plan{deadline: now, stamp: now, interval: o.interval, kind: afterJump}, false
+		return true
 	}
 	if sinceReading != steady.Forward {
-		l.clockSteps, l.current.planned = l.clockSteps+1, false
+		l.clockSteps, l.planned = l.clockSteps+1, false
 	}
-	if !l.current.planned || l.pacer.followsDisplay() {
-		*next, l.current.planned = l.pacer.plan(o, now, t.Ready), true
+	if !l.planned || o.pacing == PaceVblank { // a display can change the plan at any time
+		l.plan, l.planned = l.pacer.plan(o, now, ready), true
+		l.pump.SetMode(l.pumpMode())
 	}
-	if !l.pump.Reached(now, next.deadline) {
-		return 0, false
+	return l.pump.Reached(now, l.plan.deadline)
+}
+
+func (l *Loop) pumpMode() pump.Mode {
+	switch {
+	case l.rules.FixedMargins:
+		return pump.Fixed
+	case l.wait == WaitEco || l.outlook.pacing == PaceServer || l.plan.kind == throttled:
+		return pump.Eco
+	case l.wait == WaitPrecise:
+		return pump.Precise
 	}
-	return l.pacer.stamp(next, o, l.pump.Start(now, next.deadline), t.Ready), true
+	return pump.Balanced
 }
 
 // step hands the stepper its conditions, and has it make the frame.
-func (l *Loop) step(stamp, start time.Duration) {
-	f, t, planned := &l.current.frame, &l.current.timing, &l.current.plan
-	draining, lastRate := f.OwedTicks > 0 && f.DroppedTicks == 0, f.FrameRate
-	*f = Frame{}
-	t.Deadline, t.Interval = planned.deadline, planned.interval
+func (l *Loop) step(now, ready time.Duration) {
+	o, planned, f, t := &l.outlook, &l.plan, &l.current.frame, &l.current.timing
+	start := l.pump.Start(now, planned.deadline)
+	stamp := l.pacer.stamp(planned, o, start, ready)
+	draining, lastRate, work := f.OwedTicks > 0 && f.DroppedTicks == 0, f.FrameRate, t.Update+t.Draw
+	*f, *t = Frame{}, Timing{Ready: ready, Deadline: planned.deadline, Interval: planned.interval}
 
 	l.mu.Lock()
-	c := &l.conditions
-	c.clockSteps, c.interval = l.clockSteps, max(l.gap.longest, planned.interval)
+	c, gap := &l.conditions, &l.gap
+	c.clockSteps, c.work, c.interval = l.clockSteps, work, max(gap.longest, planned.interval)
 	c.Draining, c.changed = draining, c.changed || draining
-	if l.gap.controlled {
-		stamp = l.gap.skip(stamp, c)
+	if gap.controlled {
+		stamp = gap.skip(stamp, c)
 	}
-	c.Waited = l.gap.waited(stamp, planned, l.pacer.longest, l.outlook.interval)
-	if l.gap.longest > planned.interval && l.gap.longest > lastRate.Interval() {
-		// A lower rate came and went with no frame. Observers must not take its wait for a stall.
-		t.Interval = l.gap.longest
-	}
+	c.Waited = gap.waited(stamp, planned, l.pacer.longest, o.interval)
 	l.stepper.advance(stamp, c, f)
-	sprinting := l.stepper.sprinting()
 	c.changed, c.Skipped, c.paused = false, 0, 0
-	l.gap.restart(stamp)
-	if f.OwedTicks > 0 {
-		l.gap.startedLate = max(start-stamp, 0)
+	l.stepper.outlook(c, o)
+	sprinting, longest := l.stepper.sprinting(), gap.longest
+	if gap.restart(stamp); f.OwedTicks > 0 {
+		gap.startedLate = max(start-stamp, 0)
 	}
 	l.frames = f.Index
-	l.readOutlook()
 	l.mu.Unlock()
 
-	l.clockSteps = 0
+	if o.pacing == PaceHost {
+		t.Interval = o.interval // which this frame may have changed
+	}
+	if longest > t.Interval && longest > lastRate.Interval() {
+		// A lower rate came and went with no frame. Observers must not take its wait for a stall.
+		t.Interval = longest
+	}
 	// A sprint that drew every frame would run at the display's pace.
 	if sprinting && (stamp-l.sprintDraw).Abs() < planned.interval {
 		f.SkipDraw = true
 	} else {
 		l.sprintDraw = stamp
 	}
-}
-
-// endFrame measures the current frame and tells the observers, unless that has been done.
-func (l *Loop) endFrame() {
-	c := &l.current
-	if !c.open {
-		return
-	}
-	f, t := &c.frame, &c.timing
-	c.open, f.meter = false, nil
-	l.meter.finish(f, t)
-	l.pacer.ended(&c.plan, t)
-
-	l.load.AddRecent(&headroom.Frame{
-		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: l.outlook.step, Interval: t.Interval,
-		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
-	})
-	l.headroom.Store(math.Float64bits(l.load.Headroom()))
-
-	for _, observer := range l.observers {
-		observer.Observe(*f, *t)
-	}
+	l.pacer.started(planned, o, f)
+	l.current.plan, l.current.step, l.clockSteps = *planned, o.step, 0
 }

@@ -15,6 +15,8 @@ type meter struct {
 	update     atomic.Int64
 	workEnd    atomic.Int64
 	workEnded  atomic.Int64 // the Index of the frame that workEnd belongs to
+	frameEnd   atomic.Int64
+	frameEnded atomic.Int64 // the same for frameEnd
 	suppressed atomic.Int64 // the Index of the last frame whose draw was suppressed
 }
 
@@ -38,17 +40,44 @@ func (m *meter) endWork() {
 
 func (m *meter) draws(f *Frame) bool { return !f.SkipDraw && m.suppressed.Load() != f.Index }
 
-// finish splits the time since t.Start into update, draw and present.
-func (m *meter) finish(f *Frame, t *Timing) {
-	t.End = m.clock.Now()
-	workEnd := t.End
-	if m.workEnded.Load() == f.Index {
-		workEnd = time.Duration(m.workEnd.Load())
+// endFrame marks where a frame ends, if the program waits for the next in a select.
+func (m *meter) endFrame() {
+	if frame := m.frame.Load(); m.frameEnded.Load() != frame {
+		m.frameEnd.Store(int64(m.clock.Now()))
+		m.frameEnded.Store(frame)
 	}
+}
+
+// finish splits the time since t.Start into update, draw and present. If the program has
+// been waiting in a select, the frame ended before now, and finish reports true.
+func (m *meter) finish(f *Frame, t *Timing, selected bool) (endedEarly bool) {
 	if t.Update = time.Duration(m.update.Load()); t.Update != 0 {
 		m.update.Store(0)
 	}
+	t.Drawn = m.draws(f)
+	workEnd, marked := t.Start+t.Update, m.workEnded.Load() == f.Index
+	if marked {
+		workEnd = time.Duration(m.workEnd.Load())
+	}
+	switch {
+	case m.frameEnded.Load() == f.Index:
+		t.End, endedEarly = time.Duration(m.frameEnd.Load()), true
+		if marked {
+			t.End = max(t.End, workEnd)
+		}
+	case selected:
+		t.End, endedEarly = workEnd, true
+	default:
+		t.End = m.clock.Now()
+	}
+	switch {
+	case marked:
+	case f.pacing() == PaceHost: // the game's time cannot be told from the host's, so no draw is counted
+		t.Drawn = false
+	default:
+		workEnd = t.End
+	}
 	t.Draw = max(workEnd-t.Start-t.Update, 0)
 	t.Present = max(t.End-workEnd, 0)
-	t.Drawn = m.draws(f)
+	return endedEarly
 }

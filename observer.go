@@ -17,7 +17,7 @@ type Timing struct {
 	// Deadline is when the frame was meant to start, and Start when it did. A frame
 	// that does not wait, as when uncapped, has its Deadline at Ready.
 	Deadline, Start time.Duration
-	// End is when the frame's body returned.
+	// End is when the frame's body returned, or the next call of [Loop.Next] or [Loop.Ready].
 	End time.Duration
 	// Interval is the frame length that the loop was aiming for.
 	Interval time.Duration
@@ -26,10 +26,12 @@ type Timing struct {
 	Update time.Duration
 	// Draw is the rest of the frame's work, polling included.
 	Draw time.Duration
-	// Present is the time after [Loop.EndWork]: blocked in vsync, not working.
+	// Present is the time after [Loop.EndWork]: blocked in vsync, not working. Under
+	// [PaceHost] it is the host's time.
 	Present time.Duration
 	// Spin is the part of the wait before the frame that was spent spinning.
 	Spin time.Duration
-	// Drawn is false if the frame's draw was skipped or suppressed.
+	// Drawn is false if the frame's draw was skipped or suppressed, and under PaceHost
+	// if EndWork was not called.
 	Drawn bool
 }

@@ -1,6 +1,7 @@
 package takt
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/takt/takt/internal/quirk"
@@ -24,14 +25,16 @@ const (
 	onTimer planKind = iota
 	onVblank
 	atOnce
+	afterJump // the clock has gone a long way back
+	throttled // only to save the CPU, so it is not worth a spin
 )
 
 // pacer plans frames from the stepper's outlook. The loop asks it again after a
 // sleep if a control has come, or if the display may have refreshed.
 type pacer struct {
-	rules  *quirk.Rules
-	pacing Pacing
-	vblank vblankPacer
+	rules    *quirk.Rules
+	idleRate Rate
+	vblank   vblankPacer
 
 	// The grid: frame k is due at origin + k/rate.
 	origin time.Duration
@@ -40,13 +43,11 @@ type pacer struct {
 	longest time.Duration // the longest span of any plan for the next frame
 }
 
-const shortestFrame = time.Second / maxHz
-
-// wakesForTicks reports whether frames wait for the next tick rather than for the grid.
-func (p *pacer) wakesForTicks() bool { return p.pacing == PaceServer || p.rules.WakesForTicks }
-
-// followsDisplay reports whether a plan can change while the outlook stays the same.
-func (p *pacer) followsDisplay() bool { return p.pacing == PaceVblank }
+const (
+	shortestFrame = time.Second / maxHz
+	// shortestHostFrame keeps a hidden window, whose swap returns at once, from using a whole core.
+	shortestHostFrame = time.Millisecond
+)
 
 // plan takes the time now, and the time at which the loop became free to wait.
 func (p *pacer) plan(o *outlook, now, ready time.Duration) plan {
@@ -56,7 +57,7 @@ func (p *pacer) plan(o *outlook, now, ready time.Duration) plan {
 }
 
 func (p *pacer) choose(o *outlook, now, ready time.Duration) plan {
-	rate, interval, phased := o.frameRate, o.interval, p.pacing == PaceVblank && !o.idle
+	rate, interval, phased := o.frameRate, o.interval, o.pacing == PaceVblank && !o.idle
 	if phased {
 		rate = p.vblank.timerRate(o)
 		interval = rate.Interval()
@@ -83,11 +84,13 @@ func (p *pacer) planByTimer(o *outlook, rate Rate, interval, ready time.Duration
 	// A frame that may start early must still take time, or a simulated clock would stand still.
 	shortest := shortestFrame + p.rules.StartWithin
 	switch {
-	case p.pacing == PaceUncapped && !o.idle:
+	case o.pacing == PaceHost:
+		next.deadline, next.kind = p.hostDeadline(o, ready)
+	case o.pacing == PaceUncapped && !o.idle:
 		next.deadline, next.kind = max(wide.Add(o.stamp, shortest), ready), atOnce
 	case p.rules.RelativeDeadline:
 		next.deadline = wide.Add(o.stamp, max(rate.Duration(1), shortest))
-	case o.ticking && o.ticksAreFrames && rate == o.frameRate && (p.wakesForTicks() || o.rationed):
+	case o.ticking && o.ticksAreFrames && rate == o.frameRate && (o.wakesForTicks || o.rationed):
 		// Catching up at a limited speed needs frames closer together than the grid's.
 		if next.deadline = o.tickAt; o.tickAt-o.stamp > interval {
 			next.deadline = min(o.tickAt, wide.Add(o.stamp, rate.Duration(1)))
@@ -97,6 +100,24 @@ func (p *pacer) planByTimer(o *outlook, rate Rate, interval, ready time.Duration
 	}
 	next.stamp = next.deadline
 	return next
+}
+
+// hostDeadline holds a frame back only for a cap.
+func (p *pacer) hostDeadline(o *outlook, ready time.Duration) (time.Duration, planKind) {
+	limit := o.chosenRate
+	if o.idle {
+		limit = p.idleRate
+	}
+	switch {
+	case o.frames == 0:
+	case limit.valid():
+		if deadline := p.gridPointAfter(o.stamp, limit); deadline > ready {
+			return deadline, onTimer
+		}
+	case runtime.GOOS != "js": // a browser's callback may not wait, and a hidden tab gets none
+		return max(wide.Add(o.stamp, shortestHostFrame), ready), throttled
+	}
+	return ready, atOnce
 }
 
 // gridPointAfter passes over any deadlines that a stall has missed. The grid
@@ -112,6 +133,8 @@ func (p *pacer) gridPointAfter(stamp time.Duration, rate Rate) time.Duration {
 // is left out, so that it cannot disturb the ticks. An overrun or a stall is kept.
 func (p *pacer) stamp(next *plan, o *outlook, now, ready time.Duration) time.Duration {
 	switch {
+	case next.kind == afterJump:
+		return next.stamp
 	case p.rules.RelativeDeadline:
 	case next.kind == onVblank:
 		now = next.stamp
@@ -122,14 +145,14 @@ func (p *pacer) stamp(next *plan, o *outlook, now, ready time.Duration) time.Dur
 }
 
 // started moves the grid's origin to a frame that later ones should be timed from.
-func (p *pacer) started(next *plan, f *Frame) {
+func (p *pacer) started(next *plan, o *outlook, f *Frame) {
 	// A late start comes up to an interval after its stamp. That wait falls in the next frame.
 	if p.longest = 0; next.kind == onVblank {
 		p.longest = next.span()
 	}
 	offGrid := f.Stamp != next.stamp
 	// On a variable-refresh display, a short frame after a long one would be too fast for the panel.
-	variable := p.pacing == PaceVblank && p.vblank.variable()
+	variable := o.pacing == PaceVblank && p.vblank.variable()
 	// Skipped time moves the ticks, and the frames must move with them.
 	skipped := quirk.OfFrame(&f.Quirks).Skipped > 0
 	if f.Reset || next.kind == onVblank || offGrid && (variable || skipped) {

@@ -58,7 +58,7 @@ func (s *Stepper) stepDue(f *Frame) {
 	due, part := s.due.whole, fractionOf(s.due.part, s.tickRate)
 
 	count := max(due, 0)
-	if shortfall := oneTick - part; s.absorb && shortfall <= maxEarly && due >= 0 && due < most &&
+	if shortfall := oneTick - part; shortfall <= maxEarly && due >= 0 && due < most && s.absorbsJitter(f) &&
 		s.cadence.expects(due, shortfall, int64(s.scale.apply(f.SmoothDelta)), s.tickRate) {
 		count++
 	}
@@ -77,6 +77,18 @@ func (s *Stepper) stepDue(f *Frame) {
 		alpha = fractionOf(s.limit.credit.part, s.tickRate)
 	}
 	s.showAlpha(f, alpha)
+}
+
+// absorbsJitter reports whether the next tick may run early to keep the rhythm.
+func (s *Stepper) absorbsJitter(f *Frame) bool {
+	switch {
+	case s.keepJitter || s.controls.pacing == PaceServer:
+		return false
+	case s.host == nil:
+		return true
+	}
+	// Filtered stamps have little noise left, and a tick that is early by more would be seen.
+	return s.tickRate.nanos-s.due.part <= wide.Floor(int64(s.scale.apply(f.SmoothDelta)), s.tickRate.ticks, 16)
 }
 
 func (s *Stepper) stepOnePerFrame(f *Frame, elapsed time.Duration) {

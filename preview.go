@@ -14,7 +14,7 @@ import (
 //
 // It can be early while several scales are on ramps, and before the frame that applies a
 // Reset or a new tick rate: call Advance then, and ask again. Under [Config.MaxCatchUp]
-// it spaces owed ticks evenly.
+// it spaces owed ticks evenly. Under [PaceHost] it is an estimate, since stamps are filtered.
 func (s *Stepper) NextTick() (time.Duration, bool) { return s.nextTick(&noConditions) }
 
 func (s *Stepper) nextTick(c *conditions) (time.Duration, bool) {
@@ -40,7 +40,7 @@ func (s *Stepper) previewTick(c *conditions) (time.Duration, bool) {
 		limit = *s.limit
 		preview.limit = &limit
 	}
-	preview.applyControls(c, &Frame{})
+	preview.applyControls(c, &Frame{}, 0)
 	if s.controls.scales().ramping() && s.demand.ByTheClock() {
 		return s.stampAfter(preview.untilTickInRamp())
 	}

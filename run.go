@@ -68,9 +68,12 @@ func (p *player) play(frame *Frame) error {
 	if !p.loop.meter.draws(frame) {
 		return nil
 	}
-	if err := p.game.Draw(*frame); err != nil || p.presenter == nil {
+	err := p.game.Draw(*frame)
+	if p.presenter != nil || frame.pacing() == PaceHost {
+		p.loop.EndWork()
+	}
+	if err != nil || p.presenter == nil {
 		return err
 	}
-	p.loop.EndWork()
 	return p.presenter.Present()
 }

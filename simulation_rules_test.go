@@ -52,22 +52,27 @@ func (w *world) checkTicks(f takt.Frame) {
 	}
 }
 
+// mostLag is two slow frames, and the coarsest clock that the filter allows for.
+const mostLag = 175 * ms
+
 func (w *world) checkClocks(f takt.Frame, timing takt.Timing) {
 	if w.smoothSum += f.SmoothDelta; f.Reset {
 		w.require(f.SmoothDelta <= f.FrameRate.Duration(1), "the frame after a Reset is an ordinary one")
 		w.smoothSum = f.UITime
 	}
 	w.require(f.Delta >= 0 && f.SmoothDelta >= 0 && f.UITime == w.previous.UITime+f.Delta, "the UI clock loses nothing")
-	w.require((w.smoothSum-f.UITime).Abs() <= 250*ms, "smoothed deltas sum to real time")
+	w.require((w.smoothSum-f.UITime).Abs() <= 250*ms || w.repaced, "smoothed deltas sum to real time")
 	w.require(w.faulted || f.UITime == f.Stamp-w.origin, "deltas sum to real time")
 	w.require(w.faulted || timing.Start >= timing.Deadline-13*us, "no frame starts early")
-	w.require(timing.Spin == 0 || quirk.Of(&w.cfg.Quirks).Destiny || w.cfg.Wait != takt.WaitEco && w.cfg.Pacing != takt.PaceServer, "eco and server never spin")
+	w.require(timing.Spin == 0 || w.repaced || quirk.Of(&w.cfg.Quirks).Destiny || w.cfg.Wait != takt.WaitEco && w.cfg.Pacing != takt.PaceServer, "eco and server never spin")
 
 	onGrid := w.cfg.Pacing == takt.PaceCapped && w.cfg.Policy != takt.Queue && w.cfg.MaxCatchUp == 0
 	if since := timing.Deadline - w.origin; onGrid && !quirk.Of(&w.cfg.Quirks).Destiny && !w.controlled && !w.faulted {
 		w.require(f.FrameRate.Duration(f.FrameRate.Ticks(since)) == since, "deadlines lie on a grid")
 	}
 }
+
+func hosted(f takt.Frame) bool { return takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing) == takt.PaceHost }
 
 func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
 	w.dropped += f.DroppedTicks
@@ -78,12 +83,16 @@ func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
 	}
 	w.require(w.controlled || l.Adjusted == 0 && l.Paused == 0, "no time vanishes")
 	paused, skipped := l.Paused-w.ledger.Paused, quirk.OfFrame(&f.Quirks).Skipped
-	if !f.Forced && !f.Reset && f.TickRate == w.previous.TickRate {
-		w.require(f.Paused && paused == f.Delta || !f.Paused && paused <= skipped, "paused time is booked as paused")
-		scaledAway := float64(f.Delta-paused) - float64(f.Delta-max(paused, skipped))*f.Scale
+	played := f.Delta
+	if hosted(f) {
+		played = f.SmoothDelta
+	}
+	if !f.Forced && !f.Reset && f.TickRate == w.previous.TickRate && (hosted(f) || !hosted(w.previous)) {
+		w.require(f.Paused && paused == played || !f.Paused && paused <= skipped, "paused time is booked as paused")
+		scaledAway := float64(played-paused) - float64(played-max(paused, skipped))*f.Scale
 		w.require(math.Abs(float64(l.Adjusted-w.ledger.Adjusted)-scaledAway) <= 3, "only the scale and skipped time are adjusted")
 	}
-	if w.cfg.Policy == takt.CatchUp && w.cfg.MaxCatchUp == 0 {
+	if w.cfg.Policy == takt.CatchUp && w.cfg.MaxCatchUp == 0 && !hosted(f) {
 		num, den := f.TickRate.Ratio()
 		owed := l.Owed.Seconds() * float64(num) / float64(den)
 		w.require(f.OwedTicks == 0 && math.Abs(owed-f.Alpha) <= 0.5, "ticks + alpha stays within half a tick of the ledger")
@@ -97,7 +106,9 @@ func (w *world) checkBacklog(f takt.Frame, timing takt.Timing) {
 		w.require(f.OwedTicks <= 10, "Destiny's queue holds at most 10")
 		return
 	}
-	w.require(f.DroppedTicks == 0 || !w.healthy, "a game that can keep up drops nothing")
+	// The host's filter spreads time over the frames that drain a queue, which needs some backlog.
+	needsBacklog := w.hosted && w.cfg.Policy == takt.Queue && w.cfg.MaxBacklog == ms
+	w.require(f.DroppedTicks == 0 || !w.healthy || needsBacklog, "a game that can keep up drops nothing")
 	if w.cfg.MaxBacklog == takt.NoBacklogLimit {
 		w.require(f.DroppedTicks == 0, "with no limit, nothing is dropped")
 		return
@@ -113,11 +124,17 @@ func (w *world) checkBacklog(f takt.Frame, timing takt.Timing) {
 	held := float64(int64(f.TickCount) + f.OwedTicks)
 	facts := quirk.OfFrame(&f.Quirks)
 	chosen := max(timing.Interval, w.previous.FrameRate.Interval())
-	w.require(facts.Waited <= 2*chosen || w.cfg.Pacing == takt.PaceVblank, "only a chosen wait widens the backlog")
+	if w.cfg.Pacing == takt.PaceVblank || w.repaced || w.hosted { // a plan that was replaced may have been longer
+		chosen = 2 * time.Second
+	}
+	w.require(facts.Waited <= 2*chosen, "only a chosen wait widens the backlog")
 	if facts.Draining {
 		w.require(w.previous.OwedTicks > 0 && w.previous.DroppedTicks == 0, "only owed ticks keep the backlog wide")
 	} else {
 		most := max(ticks(max(limit, w.previous.FrameRate.Interval())), ticks(facts.Waited+min(facts.Waited, limit))+1)
+		if hosted(f) || hosted(w.previous) {
+			most = 2*most + ticks(2*mostLag)
+		}
 		w.require(held <= most+1.001, "the backlog is bounded in real time")
 	}
 	w.require(f.DroppedTicks == 0 || held >= ticks(limit)-0.001, "nothing is dropped within the limit")
@@ -129,7 +146,10 @@ func (w *world) checkBurst(f takt.Frame) {
 	a.passTime(f.Stamp)
 	fellDue := int64(f.TickCount) + f.DroppedTicks + f.OwedTicks - w.previous.OwedTicks
 	// The part of a tick from before, a tick run early, and a tick each of pause and of slow speed.
-	const slack = 4
+	slack := 4.0
+	if hosted(f) || hosted(w.previous) { // and the filter's lag
+		slack += (2 * mostLag).Seconds() * f.Scale * f.TickRate.Hz()
+	}
 	if !w.faulted && !f.Forced && w.cfg.Policy != takt.OnePerFrame && float64(fellDue) > a.ticks+slack {
 		w.require(false, fmt.Sprintf("a wait that the loop chose never becomes a burst: %+v\nbefore %+v\nafter %+v", *a, w.previous, f))
 	}
@@ -143,6 +163,9 @@ func (w *world) followWithShadow(f takt.Frame) {
 
 // checkNextTick holds NextTick to what Advance does on copies of the shadow.
 func (w *world) checkNextTick() {
+	if w.hosted { // it is then an estimate
+		return
+	}
 	last := w.shadowed.Stamp
 	next, coming := w.shadow.NextTick()
 	dueBy := func(stamp, frames time.Duration) bool {

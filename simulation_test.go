@@ -49,6 +49,8 @@ type world struct {
 	dropped    int64
 	controlled bool // by anything that moves the grid or the scale
 	faulted    bool
+	hosted     bool // at any time
+	repaced    bool
 
 	// A healthy game has no clock fault and little work, so it can keep up.
 	healthy bool
@@ -148,7 +150,7 @@ func (w *world) configure(uptime time.Duration) {
 		w.cfg = takt.Config{
 			TickRate: w.rate(), FrameRate: pick(w, takt.Rate{}, w.rate()),
 			Policy:     pick(w, takt.CatchUp, takt.CatchUp, takt.CatchUp, takt.Queue, takt.OnePerFrame, takt.Variable),
-			Pacing:     pick(w, takt.PaceCapped, takt.PaceCapped, takt.PaceVblank, takt.PaceServer, takt.PaceUncapped),
+			Pacing:     pick(w, takt.PaceCapped, takt.PaceCapped, takt.PaceVblank, takt.PaceServer, takt.PaceUncapped, takt.PaceHost, takt.PaceHost),
 			Wait:       takt.Wait(w.IntN(3)),
 			MaxBacklog: pick(w, 0, 0, ms, time.Second, takt.NoBacklogLimit),
 			MaxCatchUp: pick(w, 0, 0, 0, 1.25, 4), KeepJitter: w.IntN(4) == 0,
@@ -158,6 +160,7 @@ func (w *world) configure(uptime time.Duration) {
 			},
 		}
 	}
+	w.hosted = w.cfg.Pacing == takt.PaceHost
 	w.cfg.SavedTick.Index = pick(w, 0, w.cfg.TickRate.Ticks(uptime))
 }
 
@@ -191,6 +194,8 @@ type controllable interface {
 	RampScale(string, float64, time.Duration) error
 	SetTickRate(takt.Rate) error
 	SetFrameRate(takt.Rate) error
+	ClearFrameRate()
+	SetPacing(takt.Pacing) error
 }
 
 func (w *world) control() {
@@ -199,7 +204,7 @@ func (w *world) control() {
 	a.passTime(w.sim.Now())
 	count, rate := w.IntN(20), w.rate()
 	var do func(controllable) error
-	switch w.IntN(14) {
+	switch w.IntN(16) {
 	case 0:
 		a.paused, do = true, func(c controllable) error { c.Pause(); return nil }
 	case 1, 2, 3:
@@ -222,6 +227,13 @@ func (w *world) control() {
 		do = func(c controllable) error { return c.SetFrameRate(rate) }
 	case 11:
 		do = func(c controllable) error { c.Reset(); return nil }
+	case 12:
+		do = func(c controllable) error { c.ClearFrameRate(); return nil }
+	case 13:
+		pacing := takt.Pacing(count % 5)
+		w.hosted, w.repaced = w.hosted || pacing == takt.PaceHost, true
+		w.require(w.loop.SetWait(takt.Wait(count%3)) == nil, "a valid wait was refused")
+		do = func(c controllable) error { return c.SetPacing(pacing) }
 	default:
 		focused := count%2 == 0
 		a.held = !focused && w.cfg.Unfocused.Pause

@@ -6,8 +6,8 @@ import "time"
 // recent stamps (an alpha-beta filter) and reports the steps along that line.
 // Whatever it holds back from one frame stays in lag and is paid out later.
 type smoother struct {
-	period time.Duration // the fitted frame length
 	lag    time.Duration // real time, less everything reported
+	period int32         // the fitted frame length, in nanoseconds
 	memory int32         // stamps in the fit
 }
 
@@ -27,16 +27,17 @@ func (s *smoother) next(delta time.Duration) time.Duration {
 		return delta
 	}
 	if s.memory == 0 {
-		s.period, s.memory = delta, 2
+		s.period, s.memory = int32(delta), 2
 		return delta
 	}
 	s.lag += delta
-	frames, miss := time.Duration(1), s.lag-s.period
-	if miss > s.period/2 {
-		frames = min((s.lag+s.period/2)/s.period, maxMissed)
-		miss = s.lag - frames*s.period
+	period := time.Duration(s.period)
+	frames, miss := time.Duration(1), s.lag-period
+	if miss > period/2 {
+		frames = min((s.lag+period/2)/period, maxMissed)
+		miss = s.lag - frames*period
 	}
-	if miss.Abs() > s.period/3 {
+	if miss.Abs() > period/3 {
 		return s.outlier(delta)
 	}
 	var smooth time.Duration
@@ -53,8 +54,8 @@ func (s *smoother) next(delta time.Duration) time.Duration {
 // fit moves the line towards a stamp, by the gains of a least-squares fit to n stamps.
 func (s *smoother) fit(miss, frames, n time.Duration) time.Duration {
 	step := miss * 2 / (n * (n + 1))
-	smooth := frames*s.period + step*(2*n-1)
-	s.period += step * 3 / frames
+	smooth := frames*time.Duration(s.period) + step*(2*n-1)
+	s.period += int32(step * 3 / frames)
 	return smooth
 }
 
@@ -63,7 +64,7 @@ func (s *smoother) outlier(delta time.Duration) time.Duration {
 	if s.memory > 2*doubtMemory {
 		s.memory = doubtMemory
 	} else {
-		s.period, s.memory = delta, 2
+		s.period, s.memory = int32(delta), 2
 	}
 	smooth := max(s.lag, 0)
 	s.lag -= smooth

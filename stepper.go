@@ -11,7 +11,7 @@ import (
 )
 
 // Stepper turns a series of time stamps into frames. It reads no clock and never
-// waits, so it suits an engine or a browser that owns the loop. The same stamps
+// waits, so it suits a program that has stamps of its own. The same stamps
 // and controls give the same frames on every platform.
 //
 // A Stepper belongs to one goroutine. Its controls take effect from the next
@@ -24,8 +24,7 @@ type Stepper struct {
 	maxBacklog time.Duration
 	policy     Policy
 	demand     headroom.Demand
-	absorb     bool
-	server     bool
+	keepJitter bool
 
 	started    bool
 	behind     bool // the clock is behind a stamp that it has already given
@@ -49,6 +48,7 @@ type Stepper struct {
 	due      accumulator
 	alpha    fraction
 
+	host     *hostState // nil unless the pacing is PaceHost
 	smoother smoother
 	cadence  cadence
 	strain   strain
@@ -66,9 +66,8 @@ func NewStepper(cfg Config) (*Stepper, error) {
 		rules:      rules,
 		maxBacklog: resolved.MaxBacklog,
 		policy:     resolved.Policy,
-		absorb:     !resolved.KeepJitter,
-		server:     resolved.Pacing == PaceServer,
-		controls:   controls{tickRate: resolved.TickRate, frameRate: cfg.FrameRate},
+		keepJitter: resolved.KeepJitter,
+		controls:   controls{tickRate: resolved.TickRate, frameRate: cfg.FrameRate, pacing: cfg.Pacing},
 		lastTick:   cfg.SavedTick.Index,
 	}
 	s.demand = s.tickDemand()
@@ -79,7 +78,9 @@ func NewStepper(cfg Config) (*Stepper, error) {
 		s.limit = &speedLimit{speed: ratioOf(cfg.MaxCatchUp)}
 	}
 	s.setScale(unit)
-	s.setRates(resolved.TickRate, resolved.FrameRate)
+	s.followHost(cfg.Pacing == PaceHost)
+	frameRate, _ := s.effectiveFrameRate(&noConditions)
+	s.setRates(resolved.TickRate, frameRate)
 	s.backlog = s.backlogFor(0)
 
 	// A game that has only ever had this rate keeps its timeline from zero, and so
@@ -120,11 +121,15 @@ func (s *Stepper) advance(now time.Duration, c *conditions, f *Frame) {
 		s.stamp = now
 	}
 	s.books.elapsed = wide.Add(s.books.elapsed, delta)
-	f.Delta, f.SmoothDelta = delta, s.smoother.next(delta)
+	if f.Delta = delta; s.host == nil {
+		f.SmoothDelta = s.smoother.next(delta)
+	} else {
+		delta, f.SmoothDelta = s.filterHost(c, delta)
+	}
 
 	switch {
-	case s.controls.changed || c.changed || c.Waited >= s.backlog.length:
-		s.advanceControlled(c, f)
+	case s.controls.changed || c.changed || c.Waited >= s.backlog.length || delta > f.Delta && delta+c.Waited >= s.backlog.length:
+		s.advanceControlled(c, f, delta)
 	case s.plain:
 		s.accumulate(delta)
 		s.stepDue(f)
@@ -173,7 +178,13 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 		ordinary = c.interval
 	}
 	ordinary = max(ordinary, s.step)
-	late := f.Delta > ordinary+ordinary/16 || s.due.whole > 0 && s.policy != Queue && s.scale > 0
+	took := f.Delta
+	if s.host != nil { // a slow display is not the game's fault
+		if took = c.work; f.DroppedTicks > 0 {
+			took = f.Delta
+		}
+	}
+	late := took > ordinary+ordinary/16 || s.due.whole > 0 && s.policy != Queue && s.scale > 0
 	f.RunningSlowly = s.strain.update(f.Delta, late && !f.Paused && !f.Forced && !f.Reset)
 }
 
@@ -186,6 +197,7 @@ func (s *Stepper) describe(f *Frame) {
 	if s.scale != unit {
 		f.Scale = s.scale.float()
 	}
-	f.SkipDraw = s.server
-	quirk.OfFrame(&f.Quirks).Demand = s.demand
+	f.SkipDraw = s.controls.pacing == PaceServer
+	facts := quirk.OfFrame(&f.Quirks)
+	facts.Demand, facts.Pacing = s.demand, uint8(s.controls.pacing)
 }

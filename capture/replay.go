@@ -88,6 +88,9 @@ func (p *player) setControls(row *Row) error {
 	if s.Resume(); row.Paused {
 		s.Pause()
 	}
+	if !p.replay.Version1 {
+		_ = s.SetPacing(row.pacing) // the reader has checked it
+	}
 	var err error
 	switch {
 	case row.Forced && row.TickCount > 1:

@@ -62,7 +62,7 @@ func drawConfig(t *rapid.T) takt.Config {
 	cfg := takt.Config{
 		TickRate:   drawRate(t, "tick rate"),
 		Policy:     rapid.SampledFrom([]takt.Policy{takt.CatchUp, takt.Queue, takt.OnePerFrame, takt.Variable}).Draw(t, "policy"),
-		Pacing:     rapid.SampledFrom([]takt.Pacing{takt.PaceCapped, takt.PaceServer, takt.PaceUncapped}).Draw(t, "pacing"),
+		Pacing:     rapid.SampledFrom([]takt.Pacing{takt.PaceCapped, takt.PaceServer, takt.PaceUncapped, takt.PaceHost, takt.PaceHost}).Draw(t, "pacing"),
 		MaxBacklog: rapid.SampledFrom([]time.Duration{0, 40 * time.Millisecond, takt.NoBacklogLimit}).Draw(t, "backlog"),
 		MaxCatchUp: rapid.SampledFrom([]float64{0, 1.25}).Draw(t, "catch-up"),
 		KeepJitter: rapid.Bool().Draw(t, "keep jitter"),
@@ -82,7 +82,10 @@ func drawControl(t *rapid.T, loop *takt.Loop, forceOne *atomic.Bool) func() {
 	rate, count, on := drawRate(t, "rate"), rapid.IntRange(1, 5).Draw(t, "count"), rapid.Bool().Draw(t, "on")
 	scale, over := rapid.Float64Range(0, 8).Draw(t, "scale"), drawDuration(t, "ramp", 0, 300*time.Millisecond)
 	controls := []func(){
-		loop.Pause, loop.Resume, loop.Reset,
+		loop.Pause, loop.Resume, loop.Reset, loop.ClearFrameRate,
+		func() {
+			must(t, loop.SetPacing([]takt.Pacing{takt.PaceCapped, takt.PaceServer, takt.PaceHost}[count%3]))
+		},
 		func() { must(t, loop.Step(count)) },
 		func() { must(t, loop.Sprint(count)) },
 		func() { must(t, loop.SetScale(scale)) },
@@ -123,6 +126,8 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 				if sim.Advance(time.Duration(costs[int(frame.Index)%len(costs)])); frame.Index%100 == 0 {
 					break
 				}
+				loop.EndWork()
+				sim.Advance(time.Duration(costs[0]))
 			}
 			sim.Advance(time.Second)
 		}

@@ -25,6 +25,7 @@ type Row struct {
 	Paused, Forced, Reset bool
 
 	runningSlowly, skipDraw, forcedOne bool
+	pacing                             takt.Pacing
 	gap                                quirk.Gap
 
 	// Timing is how the frame really went.
@@ -37,6 +38,7 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	r.Paused, r.Forced, r.Reset = f.Paused, f.Forced, f.Reset
 	facts := quirk.OfFrame(&f.Quirks)
 	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, facts.ForcedOne
+	r.pacing = takt.Pacing(facts.Pacing)
 	r.gap = quirk.Gap{Skipped: facts.Skipped, Waited: facts.Waited, Draining: facts.Draining}
 	r.Timing = *t
 }
@@ -99,7 +101,7 @@ func (c *codec) encode(line []byte, r *Row) []byte {
 	for _, d := range [...]time.Duration{r.gap.Skipped, r.gap.Waited} {
 		line = strconv.AppendInt(append(line, ','), int64(d), 10)
 	}
-	return append(line, '\n')
+	return append(append(append(line, ','), r.pacing.String()...), '\n')
 }
 
 func (c *codec) decode(line []byte, r *Row) error {
@@ -131,6 +133,9 @@ func (c *codec) decode(line []byte, r *Row) error {
 	}
 	if c.columns != version1Columns {
 		r.gap.Skipped, r.gap.Waited = time.Duration(in.integer(0, int64(r.Delta))), time.Duration(in.integer(0, int64(r.Delta)))
+		if r.pacing.UnmarshalText(in.next()) != nil {
+			in.reject("a pacing such as capped")
+		}
 	}
 	return in.err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // Cause is why a frame was late.
@@ -25,19 +26,22 @@ const (
 	// Stall means that time went missing outside the frame: the loop woke 20 ms
 	// late or more, or was held up between frames, as by a slow observer.
 	Stall
+	// Host means that under takt.PaceHost the game's work fitted, and then the engine,
+	// the browser or the swap took too long.
+	Host
 
 	causeCount
 )
 
 // Causes returns every cause, in order.
-func Causes() []Cause { return []Cause{Update, Draw, Vsync, Oversleep, GC, Stall} }
+func Causes() []Cause { return []Cause{Update, Draw, Vsync, Oversleep, GC, Stall, Host} }
 
 // String returns the cause's name in lower case.
 func (c Cause) String() string {
 	if c >= causeCount {
 		return fmt.Sprintf("Cause(%d)", c)
 	}
-	return [...]string{"update", "draw", "vsync", "oversleep", "gc", "stall"}[c]
+	return [...]string{"update", "draw", "vsync", "oversleep", "gc", "stall", "host"}[c]
 }
 
 // MarshalText returns what String does.
@@ -90,7 +94,11 @@ func (j *judge) verdict(f *takt.Frame, t, previous *takt.Timing) LateFrame {
 		wokeLate = max(wokeLate, over)
 	}
 
-	if min(over, max(t.Start-t.Deadline, overran, wokeLate)) <= j.toleranceAt(interval) {
+	tolerance, hosted := j.toleranceAt(interval), takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing) == takt.PaceHost
+	if hosted && j.tolerance == 0 { // a host calls the game unevenly, even when it misses no refresh
+		tolerance = max(tolerance, interval/2)
+	}
+	if min(over, max(t.Start-t.Deadline, overran, wokeLate)) <= tolerance {
 		j.usual.learn(spent)
 		if j.gc != nil {
 			j.gc.settle()
@@ -101,6 +109,10 @@ func (j *judge) verdict(f *takt.Frame, t, previous *takt.Timing) LateFrame {
 	switch {
 	case overran > wokeLate:
 		cause, delay = j.usual.blame(spent, interval), overran
+		// A Stepper's owner may leave Present out, and the host's time then lies between frames.
+		if hosted && (cause == Vsync || cause == Stall && spent.present == 0) {
+			cause = Host
+		}
 	case wokeLate >= longestOversleep:
 		cause = Stall
 	}

@@ -232,7 +232,7 @@ func TestWorkThatMissesARefreshIsNotBlamedOnVsync(t *testing.T) {
 
 func TestCausesSurviveJSON(t *testing.T) {
 	data, err := json.Marshal(Causes())
-	want(t, "JSON", fmt.Sprint(string(data), err), `["update","draw","vsync","oversleep","gc","stall"]<nil>`)
+	want(t, "JSON", fmt.Sprint(string(data), err), `["update","draw","vsync","oversleep","gc","stall","host"]<nil>`)
 	var causes []Cause
 	want(t, "error", json.Unmarshal(data, &causes), nil)
 	want(t, "causes", slices.Equal(causes, Causes()), true)

@@ -27,7 +27,8 @@ import (
 // Config describes a [Monitor]. The zero value suits a game on the real clock.
 type Config struct {
 	// Tolerance is how much longer than its interval a frame may take without being
-	// late. The default is a tenth of the interval, and at least 1 ms.
+	// late. The default is a tenth of the interval, and at least 1 ms. Under
+	// takt.PaceHost it is half of the interval.
 	Tolerance time.Duration
 	// RecentFrames is how many frames [Monitor.Recent] can look back over, up to 2^20.
 	// The default is 4,096: over a minute at 60 Hz.

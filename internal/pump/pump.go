@@ -23,13 +23,14 @@ const (
 // Pump waits on one clock and learns how late its sleeps end. Call Approach until
 // Reached, make the frame, and call Finish.
 type Pump struct {
-	clock  clock.Clock
-	napper napper // nil if the clock has no nap
-	mode   Mode
-	lead   time.Duration // how long before the deadline it counts as reached
-	long   oversleep     // of sleeps
-	short  oversleep     // of naps
-	spun   time.Duration // in the wait in progress
+	clock      clock.Clock
+	napper     napper // nil if the clock has no nap
+	sleepsOnly bool
+	mode       Mode
+	lead       time.Duration // how long before the deadline it counts as reached
+	long       oversleep     // of sleeps
+	short      oversleep     // of naps
+	spun       time.Duration // in the wait in progress
 }
 
 type napper interface{ Nap(deadline time.Duration) }
@@ -53,13 +54,11 @@ const (
 	spinBudget = 20
 )
 
-// New returns a pump for c. A clock that cannot spin makes it Eco.
+// New returns a pump for c.
 func New(c clock.Clock, mode Mode) Pump {
-	if spinner, ok := c.(interface{ CanSpin() bool }); ok && !spinner.CanSpin() && mode != Fixed {
-		mode = Eco
-	}
-	p := Pump{clock: c, mode: mode}
-	p.lead = [...]time.Duration{Balanced: frameLead, Precise: frameLead, Eco: 0, Fixed: quirk.StartWithin}[mode]
+	spinner, ok := c.(interface{ CanSpin() bool })
+	p := Pump{clock: c, sleepsOnly: ok && !spinner.CanSpin()}
+	p.SetMode(mode)
 	if p.napper, _ = c.(napper); p.napper != nil {
 		// A first guess at a real clock, so that the first frames are punctual too.
 		for range 2 {
@@ -69,6 +68,16 @@ func New(c clock.Clock, mode Mode) Pump {
 	}
 	return p
 }
+
+// SetMode keeps what the pump has learnt. A clock that cannot spin makes the mode Eco.
+func (p *Pump) SetMode(mode Mode) {
+	if p.sleepsOnly && mode != Fixed {
+		mode = Eco
+	}
+	p.mode, p.lead = mode, leads[mode]
+}
+
+var leads = [...]time.Duration{Balanced: frameLead, Precise: frameLead, Eco: 0, Fixed: quirk.StartWithin}
 
 // Reached reports whether it is time to make the frame that is due at deadline.
 func (p *Pump) Reached(now, deadline time.Duration) bool { return deadline-now <= p.lead }

@@ -47,6 +47,7 @@ type Frame struct {
 	Skipped, Waited time.Duration
 	Draining        bool
 
+	Pacing      uint8 // a takt.Pacing
 	Demand      headroom.Demand
 	Accumulated uint8 // the accumulator's count, before the fixed clock overrides it
 	FixedClock  bool

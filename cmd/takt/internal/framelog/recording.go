@@ -19,6 +19,8 @@ type Loop struct {
 	Parts               []Parts // parallel to Times
 	Ticks, DroppedTicks int64
 	LostFrames          int64
+	// Hosted is set under takt.PaceHost, where Present is the host's time.
+	Hosted bool
 	// Headroom is takt.Loop.Headroom over the whole run, or NaN without timings.
 	Headroom float64
 }
@@ -54,7 +56,7 @@ func readRecording(name string, r *bufio.Reader) (*Log, error) {
 		return nil, fileError(name, err)
 	}
 	origin := stepper.Advance(0)
-	rec := recording{stream: Stream{Loop: new(Loop)}, server: origin.SkipDraw, demand: quirk.OfFrame(&origin.Quirks).Demand}
+	rec := recording{stream: Stream{Loop: &Loop{Hosted: reader.Config().Pacing == takt.PaceHost}}, server: origin.SkipDraw, demand: quirk.OfFrame(&origin.Quirks).Demand}
 	var last capture.Row
 	for row := range reader.Rows() {
 		if last.Index > 0 {

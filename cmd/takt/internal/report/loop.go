@@ -24,9 +24,13 @@ type phase struct {
 	length time.Duration
 }
 
-func phases(frameTime time.Duration, p framelog.Parts) [4]phase {
+func phases(frameTime time.Duration, p framelog.Parts, hosted bool) [4]phase {
+	present := "present"
+	if hosted {
+		present = "host"
+	}
 	return [...]phase{
-		{"update", p.Update}, {"draw", p.Draw}, {"present", p.Present},
+		{"update", p.Update}, {"draw", p.Draw}, {present, p.Present},
 		{"wait", frameTime - p.Update - p.Draw - p.Present},
 	}
 }
@@ -53,7 +57,7 @@ func (s *summary) addLoop() {
 	}
 	for i, frame := range s.Worst {
 		longest := phase{length: -1}
-		for _, p := range phases(s.stream.Times[frame.Frame-1], loop.Parts[frame.Frame-1]) {
+		for _, p := range phases(s.stream.Times[frame.Frame-1], loop.Parts[frame.Frame-1], loop.Hosted) {
 			if p.length > longest.length {
 				longest = p
 			}

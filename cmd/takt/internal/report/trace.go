@@ -44,7 +44,7 @@ func (t track) frames(s *summary) {
 		}
 		parts := s.stream.Loop.Parts[i]
 		t.slice("frame", start, frameTime, fmt.Sprintf(`"frame":%d,"ticks":%d,"dropped_ticks":%d`, i+1, parts.Ticks, parts.DroppedTicks))
-		for _, p := range phases(frameTime, parts) {
+		for _, p := range phases(frameTime, parts, s.stream.Loop.Hosted) {
 			if microsBetween(start, p.length) > 0 {
 				t.slice(p.name, start, p.length, "")
 			}

@@ -1,0 +1,110 @@
+// Package history keeps a game's recent states by tick, and gives the two to draw between
+// for any time. With it a second goroutine draws smoothly while the game ticks:
+//
+//	// The game's goroutine.
+//	for frame := range loop.Frames(ctx) {
+//		for tick := range frame.Ticks() {
+//			world.Step(tick.Delta)
+//			states.Put(tick.Index, world)
+//		}
+//		states.Mark(frame)
+//	}
+//
+//	// The drawing goroutine.
+//	from, to, fraction, ok := states.At(loop.Now() - delay)
+//
+// A frame's states exist only once its ticks have run, so the picture must trail the loop.
+// Choose a fixed delay of one frame interval plus the longest that a frame's ticks take.
+package history
+
+import (
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// Buffer holds the states of the latest ticks. Its methods are safe from any goroutine,
+// and allocate nothing. It copies states as values, so whatever a state points to must
+// not change once it has been put.
+type Buffer[T any] struct {
+	mu     sync.Mutex
+	states series[T]       // by tick
+	marks  series[float64] // the tick to draw, by stamp
+}
+
+const (
+	maxCapacity = 1 << 20
+	// Marks are kept a millisecond apart or more, so they cover a second at any frame rate.
+	markCapacity = 1024
+	markSpacing  = int64(time.Millisecond)
+)
+
+// New returns a Buffer for the states of that many ticks, from 2 to 1,048,576. They
+// should cover the longest delay, at the highest time scale.
+func New[T any](capacity int) (*Buffer[T], error) {
+	if capacity < 2 || capacity > maxCapacity {
+		return nil, fmt.Errorf("history: the capacity is %d; want from 2 to %d", capacity, maxCapacity)
+	}
+	return &Buffer[T]{states: newSeries[T](capacity), marks: newSeries[float64](markCapacity)}, nil
+}
+
+// Put stores the state after a tick, in place of any other for that tick. Ticks may come
+// with gaps and out of order. A full buffer forgets its earliest.
+func (b *Buffer[T]) Put(tick int64, state T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.states.put(tick, state)
+}
+
+// Mark notes where the game stood at a frame's stamp, for [Buffer.At]. Call it on every
+// frame, after the frame's states have been put.
+func (b *Buffer[T]) Mark(frame takt.Frame) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	marks, stamp := &b.marks, int64(frame.Stamp)
+	switch n := marks.count; {
+	case n > 0 && stamp < marks.at(n-1).key: // the clock has gone back
+		marks.count = 0
+	case n > 1 && marks.at(n-1).key-marks.at(n-2).key < markSpacing:
+		marks.count--
+	}
+	marks.put(stamp, float64(frame.LastTick-1)+frame.Alpha)
+}
+
+// At returns what to draw for a time on the loop's clock: the game as it was then,
+// through pauses and changes of scale. Draw fraction of the way from one state to the other.
+//
+// For a time after the latest frame, it returns that frame's picture. It reports false
+// until there is a state and a mark.
+func (b *Buffer[T]) At(now time.Duration) (from, to T, fraction float64, ok bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.marks.count == 0 {
+		return from, to, 0, false
+	}
+	before, after, along := b.marks.around(int64(now), 0)
+	return b.atTick(*before + (*after-*before)*along)
+}
+
+// AtTick returns the nearest states on each side of a tick, such as 41.25, and how far
+// it is from one to the other. Beyond the ticks that are held, both are the nearest state.
+// It reports false if the buffer is empty or tick is NaN.
+func (b *Buffer[T]) AtTick(tick float64) (from, to T, fraction float64, ok bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.atTick(tick)
+}
+
+func (b *Buffer[T]) atTick(tick float64) (from, to T, fraction float64, ok bool) {
+	if b.states.count == 0 || math.IsNaN(tick) {
+		return from, to, 0, false
+	}
+	const farthest = 1<<63 - 1024 // the largest float64 that an int64 holds
+	tick = min(max(tick, -farthest), farthest)
+	whole := math.Floor(tick)
+	before, after, fraction := b.states.around(int64(whole), tick-whole)
+	return *before, *after, fraction, true
+}

@@ -1,0 +1,57 @@
+package host
+
+import (
+	"slices"
+	"time"
+)
+
+// Rate learns how often the host offers a frame. That is the usual time between frames,
+// not the mean, so a host that misses every tenth refresh keeps its rate.
+type Rate struct {
+	recent recentFrames
+	mean   time.Duration
+	hz     int
+}
+
+const (
+	// A slower host is taken to be stalling. A faster one is not waiting for a display.
+	slowestHz, fastestHz = 10, 1000
+)
+
+// Hz returns the rate to the nearest hertz, or 0 if it is not known yet.
+func (r *Rate) Hz() int { return r.hz }
+
+// Add learns from a frame that f has just filtered.
+func (r *Rate) Add(f *Filter) {
+	r.recent.add(f.recent.last())
+	interval := r.usual(f)
+	if (interval - r.mean).Abs() > r.mean/8 {
+		r.mean = interval
+	}
+	r.mean += (interval - r.mean) / 16
+
+	// The rate moves only when it is clearly off, so that noise does not change it on every frame.
+	interval = min(max(r.mean, time.Second/fastestHz), time.Second/slowestHz)
+	hertz := time.Duration(r.hz)
+	if (hertz*interval - time.Second).Abs() > max(interval*5/8, time.Second/200) {
+		r.hz = int((time.Second + interval/2) / interval)
+	}
+}
+
+// usual returns the mean of the frames near the median, if most are. Otherwise the
+// stamps come in bunches or from a coarse clock, and only their long mean says anything.
+func (r *Rate) usual(f *Filter) time.Duration {
+	sorted := r.recent.lengths
+	slices.Sort(sorted[:r.recent.count])
+	median := sorted[(r.recent.count-1)/2]
+	var sum, near time.Duration
+	for _, length := range r.recent.all() {
+		if (length - median).Abs() <= median/3 {
+			sum, near = sum+length, near+1
+		}
+	}
+	if median < f.predictors.mean()/8 && f.grain > 0 || 8*int(near) < 5*r.recent.count {
+		return f.predictors.mean()
+	}
+	return sum / near
+}

@@ -1,0 +1,184 @@
+package takt
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Ready returns a channel that delivers when [Loop.Next] would not wait, so that a Loop can
+// replace a time.Ticker in a select. A late reader loses no tick: its frame has more of them.
+//
+//	select {
+//	case <-loop.Ready():
+//		frame, err := loop.Next(ctx)
+//	case message := <-inbox:
+//	}
+//
+// Call it in the select each time, since that also marks the end of the last frame's work.
+// The channel is always the same one, and is closed with the loop. The first call starts
+// the loop's time and one goroutine, which sleeps on the clock and never spins.
+func (l *Loop) Ready() <-chan struct{} {
+	r := l.ready.Load()
+	if r == nil {
+		r = l.startReady()
+	}
+	l.meter.endFrame()
+	r.asked.Store(true)
+	r.arm()
+	return r.due
+}
+
+// readySignal is the goroutine behind Ready. It owns the loop while it waits, and gives it
+// up when Next or Close wants it. Its methods do nothing on a nil pointer.
+type readySignal struct {
+	loop *Loop
+	due  chan struct{}
+
+	armed    chan struct{} // asks it to wait for the next frame
+	yielded  chan struct{} // it has given the loop up
+	wanted   atomic.Bool   // Next is waiting for that
+	sleeping atomic.Bool
+	done     chan struct{}
+
+	signalled atomic.Bool // since the last frame ended
+	asked     atomic.Bool // Ready has been called since the last frame was made
+	simulated bool
+}
+
+// simulatedPatience is how long, in real time, a simulated clock is held still for a call
+// of Ready. A program that kept the channel makes none.
+const simulatedPatience = 100 * time.Millisecond
+
+func (l *Loop) startReady() *readySignal {
+	signal := func() chan struct{} { return make(chan struct{}, 1) }
+	r := &readySignal{loop: l, due: signal(), armed: signal(), yielded: signal(), done: signal()}
+	_, r.simulated = l.clock.(interface{ Advance(time.Duration) })
+	if !l.ready.CompareAndSwap(nil, r) {
+		return l.ready.Load()
+	}
+	l.setOrigin(l.clock.Now())
+	go r.run()
+	return r
+}
+
+func (r *readySignal) run() {
+	defer close(r.done)
+	defer close(r.due)
+	for keepsChannel := false; ; {
+		select {
+		case <-r.armed:
+		case <-r.loop.closed:
+			return
+		}
+		// A simulated sleep moves time at once, so it must not begin while the frame is running.
+		if r.simulated && !r.asked.Load() && !keepsChannel {
+			keepsChannel = !r.awaitAsking()
+		} else if r.asked.Load() {
+			keepsChannel = false
+		}
+		if r.loop.owner.CompareAndSwap(unowned, signallingReady) {
+			r.waitUntilDue()
+			r.loop.owner.CompareAndSwap(signallingReady, unowned)
+			notify(r.yielded)
+		}
+	}
+}
+
+func (r *readySignal) awaitAsking() bool {
+	patience := time.NewTimer(simulatedPatience)
+	defer patience.Stop()
+	for !r.asked.Load() {
+		select {
+		case <-r.armed:
+		case <-patience.C:
+			return false
+		case <-r.loop.closed:
+			return false
+		}
+	}
+	return true
+}
+
+func (r *readySignal) waitUntilDue() {
+	l := r.loop
+	defer r.sleeping.Store(false)
+	r.sleeping.Store(true)
+	l.planned = false
+	for !r.wanted.Load() && !l.closing.Load() {
+		now := l.clock.Now()
+		if l.look(now, now) {
+			r.sleeping.Store(false)
+			r.signalled.Store(true)
+			notify(r.due)
+			return
+		}
+		if !l.beginWaiting() {
+			l.clock.Sleep(l.plan.deadline)
+		}
+	}
+}
+
+func (r *readySignal) arm() { notify(r.armed) }
+
+// armAfterFrame serves a program that keeps the channel, and so does not call Ready again.
+func (r *readySignal) armAfterFrame() {
+	if r != nil {
+		r.arm()
+	}
+}
+
+// interrupt returns once the goroutine may have given the loop up.
+func (r *readySignal) interrupt() {
+	if r.wanted.Store(true); r.sleeping.Load() {
+		r.loop.clock.Wake()
+	}
+	select {
+	case <-r.yielded:
+	case <-r.loop.closed:
+	}
+}
+
+// withdraw takes back a signal that was not read, now that Next has the loop.
+func (r *readySignal) withdraw() {
+	if r != nil {
+		r.wanted.Store(false)
+		r.asked.Store(false)
+		take(r.due)
+	}
+}
+
+// reconsider takes back a signal after a control, which may have put the frame off.
+func (r *readySignal) reconsider() {
+	if r != nil && take(r.due) {
+		r.arm()
+	}
+}
+
+func (r *readySignal) wasSignalled() bool { return r != nil && r.signalled.Swap(false) }
+
+// stop ends the goroutine of a closed loop, and waits for it so that the clock can be closed.
+func (r *readySignal) stop() {
+	if r == nil {
+		return
+	}
+	// On a simulated clock the caller may be an event, which that goroutine is running.
+	if r.loop.clock.Wake(); !r.simulated {
+		<-r.done
+	}
+}
+
+func notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func take(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
