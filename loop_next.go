@@ -52,6 +52,7 @@ func (l *Loop) next(ctx context.Context) error {
 		l.setOrigin(now)
 	}
 	l.planned = false
+	promised := l.ready.Load().wasRead()
 	for waiting := false; ; {
 		if l.closing.Load() {
 			return ErrClosed
@@ -60,6 +61,10 @@ func (l *Loop) next(ctx context.Context) error {
 			return err
 		}
 		if ready = min(ready, now); l.look(now, ready) {
+			break
+		}
+		if promised { // a control has put the frame off since Ready delivered
+			l.plan = plan{deadline: now, stamp: now, interval: l.plan.interval, kind: atOnce}
 			break
 		}
 		if !waiting {

@@ -41,6 +41,7 @@ type readySignal struct {
 	done     chan struct{}
 
 	signalled atomic.Bool // since the last frame ended
+	promised  atomic.Bool // a signal has been given, and not taken back
 	asked     atomic.Bool // Ready has been called since the last frame was made
 	simulated bool
 }
@@ -109,6 +110,7 @@ func (r *readySignal) waitUntilDue() {
 		if l.look(now, now) {
 			r.sleeping.Store(false)
 			r.signalled.Store(true)
+			r.promised.Store(true)
 			notify(r.due)
 			return
 		}
@@ -143,13 +145,25 @@ func (r *readySignal) withdraw() {
 	if r != nil {
 		r.wanted.Store(false)
 		r.asked.Store(false)
-		take(r.due)
+		r.takeBack()
 	}
 }
 
+// takeBack reports whether there was a signal that had not been read.
+func (r *readySignal) takeBack() bool {
+	unread := take(r.due)
+	if unread {
+		r.promised.Store(false)
+	}
+	return unread
+}
+
+// wasRead reports whether the program has been told that this call of Next would not wait.
+func (r *readySignal) wasRead() bool { return r != nil && r.promised.Swap(false) }
+
 // reconsider takes back a signal after a control, which may have put the frame off.
 func (r *readySignal) reconsider() {
-	if r != nil && take(r.due) {
+	if r != nil && r.takeBack() {
 		r.arm()
 	}
 }

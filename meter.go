@@ -62,9 +62,10 @@ func (m *meter) finish(f *Frame, t *Timing, selected bool) (endedEarly bool) {
 	switch {
 	case m.frameEnded.Load() == f.Index:
 		t.End, endedEarly = time.Duration(m.frameEnd.Load()), true
-		if marked {
-			t.End = max(t.End, workEnd)
+		if !marked {
+			workEnd, marked = t.End, true
 		}
+		t.End = max(t.End, workEnd)
 	case selected:
 		t.End, endedEarly = workEnd, true
 	default:

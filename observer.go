@@ -32,6 +32,6 @@ type Timing struct {
 	// Spin is the part of the wait before the frame that was spent spinning.
 	Spin time.Duration
 	// Drawn is false if the frame's draw was skipped or suppressed, and under PaceHost
-	// if EndWork was not called.
+	// if neither EndWork nor Ready was called.
 	Drawn bool
 }

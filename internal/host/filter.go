@@ -22,6 +22,7 @@ type Filter struct {
 	recent     recentFrames
 
 	lag, meanLag time.Duration
+	last         time.Duration // the last step, before its limits
 	grain        time.Duration // the step of a coarse clock, decaying; zero if there is none
 }
 
@@ -34,12 +35,14 @@ const (
 	// coarsestClock is above the 100 ms of browsers that resist fingerprinting.
 	coarsestClock = 125 * time.Millisecond
 	// Until it has seen settled frames at one rate, the filter holds back less.
-	settled = 8
+	settled    = 8
+	negligible = 2 * time.Microsecond
 
-	// In this ratio the lag is repaid as fast as it can be without overshooting.
-	lagSmoothing = 16
-	lagRepayment = 64
-	grainMemory  = 256
+	// In frames. Repaying the lag any faster after this much smoothing would overshoot.
+	rippleSmoothing = 12
+	lagSmoothing    = 8
+	lagRepayment    = 64
+	grainMemory     = 256
 )
 
 // Lag returns real time less the sum of the steps.
@@ -74,12 +77,19 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 	owed := f.lag + delta
 	f.meanLag += (min(owed-p.best(), mostLag) - f.meanLag) / lagSmoothing
 	step := p.best() + f.meanLag/lagRepayment
+	if p.steady() { // a coarse clock leaves a ripple in both terms
+		step = f.last + (step-f.last)/time.Duration(min(rippleSmoothing, (p.frames+3)/4))
+	}
+	f.last = step
 	// No frame is shown for less than a refresh, however far the mean has overshot.
 	step = max(step, min(shortest, owed))
 
 	// A lag that is too long for a new rate is given back at 1/16 of real time.
 	mostLag = max(mostLag*time.Duration(min(p.frames, settled))/settled, f.lag.Abs()-delta/16)
 	step = max(min(max(step, owed-mostLag), owed+mostLag), 0)
+	if (owed-step).Abs() < negligible && owed >= 0 { // so that clean stamps give exactly their own ticks
+		step = owed
+	}
 	f.lag = owed - step
 	return step
 }
@@ -94,6 +104,7 @@ func (f *Filter) learn(delta time.Duration, hitch, clockStepped bool) {
 	usual := p.frames == 0 || clockStepped || f.change.isUsual(delta-period, period, hitch)
 	if newPeriod, frames := f.change.add(delta, period); frames > 0 {
 		p.restart(newPeriod, frames)
+		f.last = p.mean()
 	} else if usual {
 		p.add(min(delta, longestPeriod+f.grain))
 	}

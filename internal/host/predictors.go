@@ -28,6 +28,9 @@ const (
 func (p *predictors) best() time.Duration { return (p.guess[p.chosen] + fine/2) / fine }
 func (p *predictors) mean() time.Duration { return (p.guess[len(p.guess)-1] + fine/2) / fine }
 
+// steady reports whether the smoothest predictor is the one in use.
+func (p *predictors) steady() bool { return p.chosen == len(p.guess)-1 }
+
 // score charges each predictor with its error for a frame, and chooses among them.
 func (p *predictors) score(delta time.Duration) {
 	if p.frames == 0 {

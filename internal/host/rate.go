@@ -25,10 +25,14 @@ func (r *Rate) Hz() int { return r.hz }
 func (r *Rate) Add(f *Filter) {
 	r.recent.add(f.recent.last())
 	interval := r.usual(f)
-	if (interval - r.mean).Abs() > r.mean/8 {
+	switch off := interval - r.mean; {
+	case off.Abs() > r.mean/5:
 		r.mean = interval
+	case off.Abs() > r.mean/20:
+		r.mean += off / 4
+	default:
+		r.mean += off / 16
 	}
-	r.mean += (interval - r.mean) / 16
 
 	// The rate moves only when it is clearly off, so that noise does not change it on every frame.
 	interval = min(max(r.mean, time.Second/fastestHz), time.Second/slowestHz)
@@ -46,7 +50,7 @@ func (r *Rate) usual(f *Filter) time.Duration {
 	median := sorted[(r.recent.count-1)/2]
 	var sum, near time.Duration
 	for _, length := range r.recent.all() {
-		if (length - median).Abs() <= median/3 {
+		if (length - median).Abs() <= median/2 {
 			sum, near = sum+length, near+1
 		}
 	}

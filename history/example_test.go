@@ -1,0 +1,35 @@
+package history_test
+
+import (
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/history"
+)
+
+func Example() {
+	stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(10)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	positions, err := history.New[float64](16)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// The game moves 8 units a tick.
+	for now := time.Duration(0); now <= time.Second; now += 100 * time.Millisecond {
+		frame := stepper.Advance(now)
+		for tick := range frame.Ticks() {
+			positions.Put(tick.Index, 8*float64(tick.Index))
+		}
+		positions.Mark(frame)
+	}
+
+	// Any goroutine can now draw it for any recent time.
+	from, to, fraction, _ := positions.At(825 * time.Millisecond)
+	fmt.Println(from, to, fraction)
+	// Output: 56 64 0.25
+}
