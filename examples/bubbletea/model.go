@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/input"
+)
+
+// frameDue says that the loop's Next will not wait.
+type frameDue struct{}
+
+// model joins a loop to Bubble Tea. Only Bubble Tea's own goroutine touches it.
+type model struct {
+	loop              *takt.Loop
+	moves             *input.Buffer[move]
+	previous, current court
+	paused            bool
+	picture           string
+}
+
+func newModel(loop *takt.Loop) (*model, error) {
+	moves, err := input.NewBuffer[move](input.Config{})
+	if err != nil {
+		return nil, err
+	}
+	return &model{loop: loop, moves: moves, previous: newCourt(), current: newCourt()}, nil
+}
+
+func (m *model) Init() tea.Cmd { return m.awaitFrame() }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case frameDue:
+		return m, m.runFrame()
+	case tea.KeyPressMsg:
+		return m, m.press(msg.String())
+	}
+	return m, nil
+}
+
+// View draws nothing itself: it runs after every message, and outside the time that the loop measures.
+func (m *model) View() tea.View {
+	view := tea.NewView(m.picture)
+	view.AltScreen = true
+	return view
+}
+
+// awaitFrame calls Ready here and not in the command, so that the frame's work ends now.
+func (m *model) awaitFrame() tea.Cmd {
+	ready := m.loop.Ready()
+	return func() tea.Msg {
+		<-ready
+		return frameDue{}
+	}
+}
+
+func (m *model) runFrame() tea.Cmd {
+	frame, err := m.loop.Next(context.Background())
+	if err != nil { // the loop is closed
+		return tea.Quit
+	}
+	for range frame.Ticks() {
+		moves, _ := m.moves.Take() // a terminal has no key releases to lose
+		m.previous = m.current
+		m.current.step(moves)
+	}
+	m.picture = drawCourt(m.previous, m.current, frame.Alpha) + drawStatus(m.current, frame, m.loop.Headroom())
+	return m.awaitFrame()
+}
+
+func (m *model) press(key string) tea.Cmd {
+	switch key {
+	case "up", "k":
+		m.steer(up)
+	case "down", "j":
+		m.steer(down)
+	case "space":
+		m.togglePause()
+	case "q", "ctrl+c":
+		return tea.Quit
+	}
+	return nil
+}
+
+// steer ignores keys in a pause, since they would all reach the first tick after it.
+func (m *model) steer(to move) {
+	if !m.paused {
+		m.moves.Push(to)
+	}
+}
+
+func (m *model) togglePause() {
+	m.paused = !m.paused
+	if m.paused {
+		m.loop.Pause()
+	} else {
+		m.loop.Resume()
+	}
+}
