@@ -23,6 +23,7 @@ type Filter struct {
 
 	lag, meanLag time.Duration
 	last         time.Duration // the last step, before its limits
+	lastUsual    bool
 	grain        time.Duration // the step of a coarse clock, decaying; zero if there is none
 }
 
@@ -101,7 +102,9 @@ func (f *Filter) learn(delta time.Duration, hitch, clockStepped bool) {
 	if !hitch {
 		p.score(delta)
 	}
-	usual := p.frames == 0 || clockStepped || f.change.isUsual(delta-period, period, hitch)
+	// A short frame and the long one that makes up for it must be treated alike.
+	usual := p.frames == 0 || clockStepped && f.lastUsual || f.change.isUsual(delta-period, period, hitch)
+	f.lastUsual = usual
 	if newPeriod, frames := f.change.add(delta, period); frames > 0 {
 		p.restart(newPeriod, frames)
 		f.last = p.mean()

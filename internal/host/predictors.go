@@ -8,6 +8,7 @@ type predictors struct {
 	guess  [len(memories)]time.Duration // times fine
 	errors [len(memories)]time.Duration // a decaying sum for each
 	chosen int
+	scored int64
 	frames int // at the present rate, up to enough to fill every memory
 }
 
@@ -19,6 +20,7 @@ const (
 	fine = 256
 	// longestPeriod is the longest frame that is part of a rhythm.
 	longestPeriod = 100 * time.Millisecond
+	startUp       = 24 // frames
 	errorMemory   = 512
 	// A smoother predictor is preferred while its error is within 1/margin, or a
 	// microsecond a frame, of the least.
@@ -35,6 +37,10 @@ func (p *predictors) steady() bool { return p.chosen == len(p.guess)-1 }
 func (p *predictors) score(delta time.Duration) {
 	if p.frames == 0 {
 		return
+	}
+	// The means' first errors come from how they started, and must not count for long.
+	if p.scored++; p.scored == startUp {
+		p.errors = [len(memories)]time.Duration{}
 	}
 	least := time.Duration(1 << 62)
 	for i, guess := range p.guess {
