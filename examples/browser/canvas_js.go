@@ -5,8 +5,6 @@ import (
 	"image/color"
 	"math"
 	"syscall/js"
-
-	"github.com/takt/takt/examples/internal/scene"
 )
 
 // canvas draws on an HTML canvas. Nothing here concerns takt.
@@ -15,10 +13,10 @@ type canvas struct {
 	fill    color.NRGBA
 }
 
-func newCanvas(element js.Value) *canvas {
+func newCanvas(element js.Value, width, height float64) *canvas {
 	density := js.Global().Get("devicePixelRatio").Float()
-	element.Set("width", scene.Width*density)
-	element.Set("height", scene.Height*density)
+	element.Set("width", width*density)
+	element.Set("height", height*density)
 	context := element.Call("getContext", "2d")
 	context.Call("scale", density, density)
 	context.Set("font", "13px ui-monospace, monospace")
@@ -36,6 +34,8 @@ func (c *canvas) use(fill color.NRGBA) {
 	}
 	c.fill = fill
 }
+
+func (c *canvas) clear(width, height float64) { c.context.Call("clearRect", 0, 0, width, height) }
 
 func (c *canvas) Rect(x, y, width, height float64, fill color.NRGBA) {
 	c.use(fill)

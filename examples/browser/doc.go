@@ -1,4 +1,5 @@
-// Command browser shows a takt.Stepper on a web page, driven by requestAnimationFrame.
+// Command browser shows a takt.Loop on a web page, driven by requestAnimationFrame,
+// and compares its motion with that of a plain accumulator.
 //
 //	go run ./examples/browser
 //

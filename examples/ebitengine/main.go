@@ -1,73 +1,83 @@
-// Command ebitengine shows a takt.Stepper inside an engine that owns the loop.
+// Command ebitengine shows takt inside an engine that owns the loop: input for
+// each tick, a cap, a monitor and a recording.
 //
-//	cd examples/ebitengine && go run .
+//	cd examples/ebitengine && go run . -cap 30 -record run.takt
 //
 // On Linux it needs a C compiler and the X11 and OpenGL headers.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/clock"
+	"github.com/takt/takt/capture"
 	"github.com/takt/takt/examples/internal/scene"
+	"github.com/takt/takt/stats"
 )
 
-type game struct {
-	stepper  *takt.Stepper
-	clock    *clock.System // on Windows, time.Since can move in steps of 15.6 ms
-	frame    takt.Frame    // from Update, for Draw
-	world    *scene.Scene
-	typed    []rune
-	duration time.Duration
-}
-
-// Update is called once a frame, and runs however many ticks are due.
-func (g *game) Update() error {
-	g.typed = ebiten.AppendInputChars(g.typed[:0])
-	for _, key := range g.typed {
-		if err := g.world.Press(key, g.stepper); err != nil {
-			return err
-		}
-	}
-
-	g.frame = g.stepper.Advance(g.clock.Now())
-	for tick := range g.frame.Ticks() {
-		g.world.Update(tick)
-	}
-
-	if g.duration > 0 && g.frame.UITime >= g.duration {
-		return ebiten.Termination
-	}
-	return nil
-}
-
-func (g *game) Draw(screen *ebiten.Image) { g.world.Draw(canvas{screen}, g.frame) }
-
-func (*game) Layout(int, int) (width, height int) { return scene.Width, scene.Height }
-
 func main() {
+	config := takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost}
+	flag.TextVar(&config.FrameRate, "cap", takt.Rate{}, "start with frames capped at this `rate`; the c key switches the cap")
+	record := flag.String("record", "", "record every frame to this `file`")
 	duration := flag.Duration("duration", 0, "quit after this long; 0 for never")
 	flag.Parse()
 	log.SetFlags(0)
 
-	stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(scene.TickHz)})
+	var err error
+	if *record == "" {
+		err = play(config, *duration)
+	} else {
+		err = playAndRecord(config, *duration, *record)
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	g := &game{stepper: stepper, clock: clock.NewSystem(), world: scene.New(), duration: *duration}
+}
 
-	// Switch the engine's own fixed step off. Two accumulators would beat against each other.
+func playAndRecord(config takt.Config, duration time.Duration, path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	recorder, err := capture.NewRecorder(file, capture.Config{Loop: config})
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	config.Observers = append(config.Observers, recorder)
+	err = play(config, duration) // closes the loop, which gives the recorder its last frame
+	return errors.Join(err, recorder.Close(), file.Close())
+}
+
+func play(config takt.Config, duration time.Duration) error {
+	monitor, err := stats.New(stats.Config{})
+	if err != nil {
+		return err
+	}
+	config.Observers = append(config.Observers, monitor)
+	loop, err := takt.New(config)
+	if err != nil {
+		return err
+	}
+	defer loop.Close()
+	g, err := newGame(loop, monitor, config.FrameRate, duration)
+	if err != nil {
+		return err
+	}
+
+	// Switch the engine's own fixed step off, so that it calls Update once a frame.
 	ebiten.SetTPS(ebiten.SyncWithFPS)
 	ebiten.SetWindowSize(scene.Width, scene.Height)
 	ebiten.SetWindowTitle("takt with Ebitengine")
 	if err := ebiten.RunGame(g); err != nil {
-		log.Fatal(err)
+		return err
 	}
 	fmt.Println(g.world.Summary())
+	return nil
 }

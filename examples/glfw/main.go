@@ -1,4 +1,4 @@
-// Command glfw shows takt owning the loop of a GLFW window.
+// Command glfw shows a loop that a blocking buffer swap paces.
 //
 //	cd examples/glfw && go run .
 //
@@ -20,7 +20,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/examples/internal/scene"
-	"github.com/takt/takt/examples/internal/vsync"
 )
 
 // GLFW must stay on the main thread. A Loop yields on its caller's goroutine, so it does.
@@ -45,18 +44,13 @@ func run(duration time.Duration) error {
 		return err
 	}
 
-	config := vsync.Config(reportedHz())
-	config.TickRate = takt.Hz(scene.TickHz)
-	loop, err := takt.New(config)
+	// The swap decides when frames come, and takt learns the rate from them.
+	glfw.SwapInterval(1)
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost})
 	if err != nil {
 		return err
 	}
 	defer loop.Close()
-	if loop.WantsVsync() {
-		glfw.SwapInterval(1)
-	} else {
-		glfw.SwapInterval(0)
-	}
 
 	world := scene.New()
 	// In the background the loop draws ten frames a second, and the ticks go on.
@@ -70,13 +64,14 @@ func run(duration time.Duration) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	for frame := range loop.Frames(ctx) {
-		glfw.PollEvents() // after the wait, so that the ticks see the freshest input
+		glfw.PollEvents() // after the swap, so that the ticks see the freshest input
 		for tick := range frame.Ticks() {
 			world.Update(tick)
 		}
 		canvas.begin(window.GetFramebufferSize())
-		world.Draw(canvas, frame)
-		loop.EndWork() // time blocked in the swap is not work
+		world.Draw(canvas, frame, frame.Alpha)
+		world.DrawReadout(canvas)
+		loop.EndWork() // time blocked in the swap is the host's, not the game's
 		window.SwapBuffers()
 
 		if window.ShouldClose() || duration > 0 && frame.UITime >= duration {
@@ -85,14 +80,4 @@ func run(duration time.Duration) error {
 	}
 	fmt.Printf("%s, with %.0f%% headroom\n", world.Summary(), 100*loop.Headroom())
 	return loop.Err()
-}
-
-// reportedHz is the primary monitor's rate in whole hertz, or 0 if it will not say.
-func reportedHz() int {
-	if monitor := glfw.GetPrimaryMonitor(); monitor != nil {
-		if mode := monitor.GetVideoMode(); mode != nil {
-			return max(mode.RefreshRate, 0)
-		}
-	}
-	return 0
 }

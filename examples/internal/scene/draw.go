@@ -1,10 +1,8 @@
 package scene
 
 import (
-	"fmt"
 	"image/color"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/takt/takt"
@@ -41,27 +39,27 @@ var (
 	}
 )
 
-const inset = 18
-
-// Draw draws the frame. Call it after the frame's ticks.
-func (s *Scene) Draw(c Canvas, frame takt.Frame) {
-	if frame.Index != s.frame.Index { // an engine may draw one frame twice
-		copy(s.frameTimes[1:], s.frameTimes[:])
-		s.frameTimes[0] = frame.Delta
+// Draw draws the frame, alpha of the way through the latest tick. Call it after the frame's ticks.
+func (s *Scene) Draw(c Canvas, frame takt.Frame, alpha float64) {
+	// An engine may draw one frame twice. After a Reset, Delta holds the time spent hidden.
+	if frame.Index != s.frame.Index && !frame.Reset {
+		s.frameTimes.Add(frame.Delta)
+		s.played += frame.Delta
 	}
 	s.frame = frame
 
 	c.Rect(0, 0, Width, Height, night)
 	drawSky(c, frame.UITime)
-	alpha := frame.Alpha
 	if s.jerky {
 		alpha = 1
 	}
 	for i := range s.planets {
 		s.planets[i].draw(c, alpha, planetLooks[i].radius, planetLooks[i].fill)
 	}
-	s.drawReadout(c)
-	s.drawGraph(c)
+	for _, f := range s.flashes {
+		grown := (float64(f.age) + alpha) / flashTicks
+		c.Disc(f.x, f.y, 6+30*grown, faded(white, 0.7*(1-grown)))
+	}
 }
 
 // drawSky runs on the UI clock, so the stars twinkle on through a pause.
@@ -97,41 +95,6 @@ func project(at complex128) (x, y float64) {
 	at = complex(real(at), 0.5*imag(at)) * complex(0.97, -0.24)
 	return Width/2 + 50 + real(at), Height/2 - 20 + imag(at)
 }
-
-func (s *Scene) drawReadout(c Canvas) {
-	f := s.frame
-	c.Text(inset, inset, fmt.Sprintf("tick  %d at %v", f.LastTick, f.TickRate), white)
-	c.Text(inset, inset+18, fmt.Sprintf("alpha %.2f", math.Floor(100*f.Alpha)/100), white)
-	c.Text(inset, inset+36, fmt.Sprintf("speed %.2f", f.Scale), white)
-	if f.Paused {
-		c.Text(inset, inset+62, "paused", gold)
-	}
-	if s.jerky {
-		c.Text(inset, inset+80, "no interpolation", coral)
-	}
-	c.Text(inset, Height-28, help, grey)
-}
-
-func (s *Scene) drawGraph(c Canvas) {
-	const floor, tallest, pitch = Height - 40, 44, 2
-	var total, count float64
-	for _, delta := range s.frameTimes {
-		if delta > 0 {
-			total, count = total+millis(delta), count+1
-		}
-	}
-	mean, worst := total/max(count, 1), millis(slices.Max(s.frameTimes[:]))
-	for age, delta := range s.frameTimes {
-		height, fill := min(millis(delta), tallest), faded(green, 0.6)
-		if millis(delta) > 1.5*mean {
-			fill = coral
-		}
-		c.Rect(float64(inset+(graphLength-1-age)*pitch), floor-height, pitch, height, fill)
-	}
-	c.Text(inset+graphLength*pitch+12, floor-14, fmt.Sprintf("frame %.1f ms, worst %.1f", mean, worst), white)
-}
-
-func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func faded(c color.NRGBA, opacity float64) color.NRGBA {
 	c.A = uint8(255 * opacity)

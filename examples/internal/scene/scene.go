@@ -6,6 +6,7 @@ package scene
 import (
 	"fmt"
 	"math/cmplx"
+	"slices"
 	"time"
 
 	"github.com/takt/takt"
@@ -17,11 +18,7 @@ const TickHz = 20
 const (
 	gravity     = 2.2e6 // the sun's pull at one pixel, in pixels a second squared
 	trailLength = 30
-	graphLength = 120
-
-	slowScale = 0.2
-	slowRamp  = 400 * time.Millisecond
-	hitch     = 100 * time.Millisecond
+	flashTicks  = 10
 )
 
 // planet is a body in orbit. A vector is a complex number, x + iy, from the sun.
@@ -30,10 +27,18 @@ type planet struct {
 	velocity complex128
 }
 
+// flash marks a click. Its age is in ticks.
+type flash struct {
+	x, y float64
+	age  int
+}
+
 // Scene is the state of the game.
 type Scene struct {
 	planets    [len(planetLooks)]planet
-	frameTimes [graphLength]time.Duration // latest first
+	flashes    []flash
+	frameTimes Graph
+	played     time.Duration
 	frame      takt.Frame
 
 	slow, jerky bool
@@ -65,46 +70,19 @@ func (s *Scene) Update(tick takt.Tick) {
 		copy(p.trail[1:], p.trail[:])
 		p.trail[0] = at + p.velocity*dt
 	}
-}
-
-// Controls is what a [takt.Loop] and a [takt.Stepper] have in common that the keys need.
-type Controls interface {
-	Pause()
-	Resume()
-	Step(n int) error
-	RampScale(name string, to float64, over time.Duration) error
-}
-
-const help = "space pause   n next tick   s slow motion   i interpolation   h hitch"
-
-// Press acts on a typed character.
-func (s *Scene) Press(key rune, game Controls) error {
-	switch key {
-	case ' ':
-		if s.frame.Paused {
-			game.Resume()
-		} else {
-			game.Pause()
-		}
-	case 'n', 'N':
-		return game.Step(1)
-	case 's', 'S':
-		if s.slow = !s.slow; s.slow {
-			return game.RampScale("slow motion", slowScale, slowRamp)
-		}
-		return game.RampScale("slow motion", 1, slowRamp)
-	case 'i', 'I':
-		s.jerky = !s.jerky
-	case 'h', 'H':
-		// Busy, because a browser's event handler may not sleep.
-		for began := time.Now(); time.Since(began) < hitch; {
-			continue
-		}
+	for i := range s.flashes {
+		s.flashes[i].age++
 	}
-	return nil
+	s.flashes = slices.DeleteFunc(s.flashes, func(f flash) bool { return f.age >= flashTicks })
 }
+
+// Flash starts a flash at a point of the picture. It changes the game, so call it in a tick.
+func (s *Scene) Flash(x, y float64) { s.flashes = append(s.flashes, flash{x: x, y: y}) }
+
+// Played returns the real time so far, without what Reset forgave.
+func (s *Scene) Played() time.Duration { return s.played }
 
 // Summary says how much has been played.
 func (s *Scene) Summary() string {
-	return fmt.Sprintf("%d frames and %d ticks in %.1f s", s.frame.Index, s.frame.LastTick, s.frame.UITime.Seconds())
+	return fmt.Sprintf("%d frames and %d ticks in %.1f s", s.frame.Index, s.frame.LastTick, s.played.Seconds())
 }

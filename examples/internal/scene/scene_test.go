@@ -36,7 +36,8 @@ func play(t *testing.T, keys string) (before, last picture) {
 			s.Update(tick)
 		}
 		before, last = last, picture{}
-		s.Draw(&last, frame)
+		s.Draw(&last, frame, frame.Alpha)
+		s.DrawReadout(&last)
 		if i < len(keys) {
 			if err := s.Press(rune(keys[i]), stepper); err != nil {
 				t.Fatal(err)
@@ -64,6 +65,29 @@ func TestKeys(t *testing.T) {
 		if moved := before.planet != last.planet; moved != test.moves || !slices.Contains(last.text, test.shows) {
 			t.Errorf("keys %q: moved is %v and the text is %q; want %v and %q", test.keys, moved, last.text, test.moves, test.shows)
 		}
+	}
+}
+
+func TestAFlashLastsHalfASecond(t *testing.T) {
+	s := New()
+	s.Flash(3, 4)
+	for tick := range TickHz {
+		var p picture
+		s.Draw(&p, takt.Frame{}, 0.5)
+		if shown := p.planet == complex(3, 4); shown != (tick < TickHz/2) {
+			t.Errorf("after %d ticks, shown is %v", tick, shown)
+		}
+		s.Update(takt.Tick{Delta: time.Second / TickHz})
+	}
+}
+
+func TestTimeSpentHiddenIsNotCounted(t *testing.T) {
+	s, p := New(), &picture{}
+	s.Draw(p, takt.Frame{Index: 1, Delta: 100 * time.Millisecond}, 0)
+	s.Draw(p, takt.Frame{Index: 2, Delta: time.Minute, Reset: true}, 0)
+	s.DrawReadout(p)
+	if s.Played() != 100*time.Millisecond || !slices.Contains(p.text, "frame 100.0 ms, worst 100.0") {
+		t.Errorf("played %v, and the text is %q", s.Played(), p.text)
 	}
 }
 
