@@ -26,8 +26,10 @@ const (
 // thousand overloaded loops must not each take one.
 var blockedThreads atomic.Int32
 
-// sleep reports false if it could not sleep this way.
-func (t *futexTimer) sleep(deadline time.Duration, woken *atomic.Bool) bool {
+// sleep reports false if it could not sleep this way. With hold it does not tell the
+// runtime, and so keeps its processor until a signal ends the sleep. That is how the
+// garbage collector and the scheduler get the processor back.
+func (t *futexTimer) sleep(deadline time.Duration, woken *atomic.Bool, hold bool) bool {
 	defer blockedThreads.Add(-1)
 	if blockedThreads.Add(1) > maxBlockedThreads {
 		return false
@@ -37,8 +39,13 @@ func (t *futexTimer) sleep(deadline time.Duration, woken *atomic.Bool) bool {
 		return true
 	}
 	spec := timespec(deadline)
-	_, _, errno := unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&t.word)), futexWaitBitset|futexPrivate, 1,
-		uintptr(unsafe.Pointer(&spec)), 0, futexMatchAny)
+	const wait = futexWaitBitset | futexPrivate
+	var errno unix.Errno
+	if hold {
+		_, _, errno = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&t.word)), wait, 1, uintptr(unsafe.Pointer(&spec)), 0, futexMatchAny)
+	} else {
+		_, _, errno = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&t.word)), wait, 1, uintptr(unsafe.Pointer(&spec)), 0, futexMatchAny)
+	}
 	return errno == 0 || errno == unix.ETIMEDOUT || errno == unix.EAGAIN || errno == unix.EINTR
 }
 

@@ -34,9 +34,11 @@ func (m *monotonic) now() time.Duration { return m.base + time.Since(m.epoch) }
 // nativeTimer sleeps in Go's poller, which is cheapest, until its wakes run late.
 // That means that every processor is busy, so a parked goroutine waits out
 // another's time slice. A thread blocked in the kernel often keeps its processor.
+// A goroutine that is locked to its thread is costly to park: see lockedThread.
 type nativeTimer struct {
 	clock     *System
 	poller    *pollTimer
+	thread    lockedThread
 	futex     futexTimer
 	late      uint32 // a bit for each recent sleep, the latest lowest
 	blocking  bool
@@ -58,14 +60,18 @@ func openNativeTimer(c *System) *nativeTimer {
 	if poller == nil {
 		return nil
 	}
-	return &nativeTimer{clock: c, poller: poller}
+	return &nativeTimer{clock: c, poller: poller, thread: newLockedThread()}
 }
 
 func (t *nativeTimer) sleep(deadline time.Duration) (err error) {
+	slept := false
 	if t.blocking {
 		t.yieldIfFree(deadline)
+		slept = t.futex.sleep(deadline, &t.clock.woken, false)
+	} else if t.thread.mayHold(t.clock.Now(), deadline) {
+		slept = t.futex.sleep(deadline, &t.clock.woken, true)
 	}
-	if !t.blocking || !t.futex.sleep(deadline, &t.clock.woken) {
+	if !slept {
 		err = t.poller.sleep(deadline, t.late != 0)
 	}
 	if now := t.clock.Now(); now >= deadline {

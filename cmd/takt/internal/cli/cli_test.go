@@ -130,6 +130,7 @@ func TestBadUsageExitsTwoAndNamesTheValueAndTheRange(t *testing.T) {
 		"simulate --max-backlog off --stall 1s:80000h":             "want at most 3e+08",
 		"simulate --preset destiny --tick-rate 30 --frame-rate 60": "one interval for both",
 		"bench --rate 1":                                           "--rate is 1Hz; want from 10",
+		"bench --window --rate 10000":                              "--window needs 300µs",
 		"bench --only nothing":                                     `--only is "nothing"; want`,
 		"run --frames 3":                                           "unknown flag --frames",
 		"help dance":                                               "unexpected argument dance",

@@ -23,6 +23,7 @@ type caseResult struct {
 	RateHz     float64  `json:"rate_hz"`
 	WorkMicros float64  `json:"work_us"`
 	Load       load     `json:"load"`
+	Window     bool     `json:"window"`
 	Strategies []result `json:"strategies"`
 }
 
@@ -64,7 +65,11 @@ func summarise(name string, t *tally, under load) result {
 }
 
 func (c *caseResult) title() string {
-	return fmt.Sprintf("%.6g Hz, %.4g ms of work, %s", c.RateHz, c.WorkMicros/1000, c.Load.describe())
+	title := fmt.Sprintf("%.6g Hz, %.4g ms of work, %s", c.RateHz, c.WorkMicros/1000, c.Load.describe())
+	if c.Window {
+		title += ", with a window"
+	}
+	return title
 }
 
 func (c *caseResult) writeTable(w io.Writer) error {

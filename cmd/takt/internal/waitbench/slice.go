@@ -15,8 +15,11 @@ import (
 type slice struct {
 	rate   takt.Rate
 	work   time.Duration
+	window bool
 	frames int
 }
+
+const swapLength = 300 * time.Microsecond
 
 // tally is a strategy's slices so far.
 type tally struct {
@@ -40,6 +43,9 @@ func measure(c *clock.System, s slice, waits iter.Seq[time.Duration], into *tall
 		end := start
 		for end-start < s.work {
 			end = c.Now()
+		}
+		if s.window {
+			swap()
 		}
 		if frame < 0 {
 			cpu, wall = cputime.Process(), c.Now()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,7 @@ type Command struct {
 	Rate     []takt.Rate    `default:"60,240" placeholder:"HZ" help:"Frame rates, from 10 to 10000 (default: 60,240)."`
 	Work     *time.Duration `placeholder:"TIME" help:"Work in each frame (default: 2ms, or a fifth of the frame above 250 Hz)."`
 	Load     []load         `default:"idle" enum:"idle,goroutines,gc,one-proc,processes" placeholder:"LOAD" help:"What else runs: idle (default), goroutines, gc, one-proc, processes."`
+	Window   bool           `help:"Run as a game with a window does: on a locked thread that blocks in a 300 µs swap after the work."`
 	Duration time.Duration  `default:"2s" placeholder:"TIME" help:"Time for each strategy in each case (default: 2s)."`
 	Only     []string       `placeholder:"NAME" help:"Only the strategies whose names contain one of these."`
 	JSON     bool           `name:"json" help:"Print JSON instead of tables."`
@@ -43,6 +45,9 @@ func (c *Command) Validate() error {
 		if work := c.work(rate); work < 0 || work >= rate.Interval() {
 			return fmt.Errorf("--work is %v; want from 0 to less than a frame, %v", work, rate.Interval())
 		}
+		if c.Window && c.work(rate)+swapLength >= rate.Interval() {
+			return fmt.Errorf("--window needs %v a frame for its swap; want a lower --rate or less --work", swapLength)
+		}
 	}
 	names := []string{sdlName}
 	for wait := takt.WaitBalanced; wait <= takt.WaitEco; wait++ {
@@ -50,6 +55,9 @@ func (c *Command) Validate() error {
 	}
 	for _, peer := range peers(nil) {
 		names = append(names, peer.name)
+	}
+	if c.Window {
+		names = names[1:]
 	}
 	for _, part := range c.Only {
 		if !slices.ContainsFunc(names, func(name string) bool { return contains(name, part) }) {
@@ -83,7 +91,10 @@ func (c *Command) work(rate takt.Rate) time.Duration {
 func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) (err error) {
 	system := clock.NewSystem()
 	others := peers(system)
-	if c.wants(sdlName) {
+	if c.Window {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+	} else if c.wants(sdlName) { // it is a process of its own, with no swap
 		if sdl, missing := startSDL(ctx); missing != nil {
 			fmt.Fprintf(stderr, "%s is left out: %v\n", sdlName, missing)
 		} else {
@@ -95,7 +106,7 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) (err error)
 	var results []caseResult
 	for _, load := range c.Load {
 		for _, rate := range c.Rate {
-			result := caseResult{RateHz: rate.Hz(), WorkMicros: micros(c.work(rate)), Load: load}
+			result := caseResult{RateHz: rate.Hz(), WorkMicros: micros(c.work(rate)), Load: load, Window: c.Window}
 			if err := load.during(ctx, func() error { return c.runCase(ctx, system, rate, others, &result, stderr) }); err != nil {
 				return err
 			}
@@ -126,7 +137,7 @@ func (c *Command) runCase(ctx context.Context, system *clock.System, rate takt.R
 	strategies = slices.DeleteFunc(append(strategies, others...), func(s strategy) bool { return !c.wants(s.name) })
 
 	rounds := int((c.Duration + sliceLength - 1) / sliceLength)
-	turn := slice{rate, c.work(rate), int(max(rate.Ticks(c.Duration/time.Duration(rounds)), 1))}
+	turn := slice{rate, c.work(rate), c.Window, int(max(rate.Ticks(c.Duration/time.Duration(rounds)), 1))}
 	tallies := make([]tally, len(strategies))
 	for i := range tallies {
 		tallies[i].late = make([]time.Duration, 0, rounds*turn.frames)
