@@ -156,5 +156,5 @@ func (s *Stepper) SetPacing(pacing Pacing) error {
 
 // Reset forgives lost time. Call it after a load: the next frame counts as an
 // ordinary one however long it took, owed ticks are forgotten, and the game is
-// not running slowly.
+// not running slowly. Its Delta and the UI clock stay real time.
 func (s *Stepper) Reset() { s.controls.reset, s.controls.changed = true, true }

@@ -118,6 +118,9 @@ func TestBadRecordings(t *testing.T) {
 // Whatever is read must be written back to the same row, and replay must not panic.
 func FuzzReader(f *testing.F) {
 	f.Add(version1(f))
+	hosted, err := os.ReadFile("testdata/version2/host-capped.takt")
+	must(f, err)
+	f.Add(string(hosted))
 	f.Add(strings.Replace(version1(f), `"saved_tick":1000`, `"destiny":true,"max_catch_up":1.5`, 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := replayAll(text); err != nil && !strings.HasPrefix(err.Error(), "capture: line ") {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,6 +40,7 @@ type Recorder struct {
 	ring          []slot
 	written, read atomic.Uint64
 	lossless      bool
+	file          *os.File // nil unless Create opened it
 
 	lost     atomic.Int64 // in all
 	unmarked atomic.Int64 // since the last frame that found room
@@ -68,6 +70,20 @@ func NewRecorder(w io.Writer, cfg Config) (*Recorder, error) {
 		return nil, err
 	}
 	go r.run(w, header)
+	return r, nil
+}
+
+// Create starts a recording in a new file at path, in place of any that is there.
+// [Recorder.Close] closes the file too.
+func Create(path string, cfg Config) (*Recorder, error) {
+	r, header, err := newRecorder(cfg) // first, so that a bad config costs no file
+	if err != nil {
+		return nil, err
+	}
+	if r.file, err = os.Create(path); err != nil {
+		return nil, fmt.Errorf("capture: %w", err)
+	}
+	go r.run(r.file, header)
 	return r, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -214,4 +216,23 @@ func BenchmarkLossless(b *testing.B) {
 		r.Observe(frame, timing)
 	}
 	must(b, r.Close())
+}
+
+func TestCreateOwnsItsFileAndSparesItFromABadConfig(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.takt")
+	recorder, err := Create(path, Config{})
+	must(t, err)
+	must(t, recorder.Close())
+	if err := recorder.file.Close(); !errors.Is(err, os.ErrClosed) {
+		t.Errorf("closing the file again gave %v", err)
+	}
+	if _, err := Create(path, Config{Buffer: -1}); err == nil {
+		t.Error("a bad config was accepted")
+	}
+	if data, err := os.ReadFile(path); err != nil || !strings.HasSuffix(string(data), "# end\n") {
+		t.Errorf("the file holds %q, %v", data, err)
+	}
+	if _, err := Create(filepath.Join(path, "inside"), Config{}); err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("got %v; want an error that names the path", err)
+	}
 }

@@ -33,6 +33,7 @@ func (r *Recorder) run(out io.Writer, header []byte) {
 			w.markLost(r.unmarked.Swap(0))
 			w.batch = append(w.batch, endLine+"\n"...)
 			w.flush()
+			w.closeFile()
 			return
 		}
 		w.drain()
@@ -55,6 +56,15 @@ func (w *writer) drain() {
 	}
 	signal(w.drained)
 	w.flush()
+}
+
+func (w *writer) closeFile() {
+	if w.file == nil {
+		return
+	}
+	if err := w.file.Close(); err != nil && w.Err() == nil {
+		w.failure.Store(new(fmt.Errorf("capture: %w", err)))
+	}
 }
 
 func (w *writer) markLost(count int64) {

@@ -63,11 +63,9 @@ func TestTheManualShowsTheWholeEbitengineChange(t *testing.T) {
 
 func TestTheEbitengineRecipeIsAsShortAsTheManualSays(t *testing.T) {
 	manual := read(t, manualPath)
-	var lines, braces int
+	lines := 0
 	for line := range strings.Lines(between(t, manual, "```diff\n", "```")) {
-		if code, added := strings.CutPrefix(line, "+"); added && strings.TrimSpace(code) == "}" {
-			braces++
-		} else if added {
+		if strings.HasPrefix(line, "+") {
 			lines++
 		}
 	}
@@ -77,7 +75,6 @@ func TestTheEbitengineRecipeIsAsShortAsTheManualSays(t *testing.T) {
 	imports := func(path string) int { return len(strings.Fields(between(t, read(t, path), "import (", ")"))) }
 	for _, claim := range []string{
 		fmt.Sprintf("**%d lines**", lines),
-		fmt.Sprintf("the %d that hold only", braces),
 		fmt.Sprintf("%d imports", imports(afterPath)-imports(beforePath)),
 	} {
 		if !strings.Contains(manual, claim) {

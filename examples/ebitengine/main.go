@@ -11,7 +11,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -42,17 +41,13 @@ func main() {
 }
 
 func playAndRecord(config takt.Config, duration time.Duration, path string) error {
-	file, err := os.Create(path)
+	recorder, err := capture.Create(path, capture.Config{Loop: config})
 	if err != nil {
 		return err
 	}
-	recorder, err := capture.NewRecorder(file, capture.Config{Loop: config})
-	if err != nil {
-		return errors.Join(err, file.Close())
-	}
 	config.Observers = append(config.Observers, recorder)
 	err = play(config, duration) // closes the loop, which gives the recorder its last frame
-	return errors.Join(err, recorder.Close(), file.Close())
+	return errors.Join(err, recorder.Close())
 }
 
 func play(config takt.Config, duration time.Duration) error {

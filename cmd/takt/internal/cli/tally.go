@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/takt/takt"
@@ -29,7 +27,6 @@ type tally struct {
 	cfg      takt.Config
 	source   source
 	monitor  *stats.Monitor
-	file     *os.File
 	recorder *capture.Recorder
 
 	last          takt.Frame
@@ -56,11 +53,8 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	if recordTo == "" {
 		return t, nil
 	}
-	if t.file, err = os.Create(recordTo); err != nil {
+	if t.recorder, err = capture.Create(recordTo, capture.Config{Loop: cfg, Lossless: from != realTime}); err != nil {
 		return nil, err
-	}
-	if t.recorder, err = capture.NewRecorder(t.file, capture.Config{Loop: cfg, Lossless: from != realTime}); err != nil {
-		return nil, errors.Join(err, t.file.Close())
 	}
 	return t, nil
 }
@@ -89,7 +83,7 @@ func (t *tally) close(stderr io.Writer) error {
 	if t.recorder == nil {
 		return nil
 	}
-	if err := errors.Join(t.recorder.Close(), t.file.Close()); err != nil {
+	if err := t.recorder.Close(); err != nil {
 		return fmt.Errorf("the recording is incomplete: %w", err)
 	}
 	if lost := t.recorder.Lost(); lost > 0 {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"image/color"
 	"log"
-	"os"
 
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/vector"
@@ -37,13 +36,10 @@ func (g *game) Update() error {
 		return ebiten.Termination
 	}
 	frame, err := g.loop.Next(context.Background())
-	if err != nil {
-		return err
-	}
 	for range frame.Ticks() {
 		g.lastX, g.x = g.x, step(g.x)
 	}
-	return nil
+	return err
 }
 
 func (g *game) Draw(screen *ebiten.Image) {
@@ -53,16 +49,15 @@ func (g *game) Draw(screen *ebiten.Image) {
 
 func main() {
 	config := takt.Config{Pacing: takt.PaceHost, TickRate: takt.Hz(60), FrameRate: takt.Hz(120)}
-	file, errFile := os.Create("game.takt")
-	recorder, errRecorder := capture.NewRecorder(file, capture.Config{Loop: config})
+	recorder, errRecorder := capture.Create("game.takt", capture.Config{Loop: config})
 	monitor, errMonitor := stats.New(stats.Config{})
 	config.Observers = []takt.Observer{monitor, recorder}
 	loop, errLoop := takt.New(config)
-	if err := errors.Join(errFile, errRecorder, errMonitor, errLoop); err != nil {
+	if err := errors.Join(errRecorder, errMonitor, errLoop); err != nil {
 		log.Fatal(err)
 	}
 	ebiten.SetTPS(ebiten.SyncWithFPS)
-	if err := errors.Join(ebiten.RunGame(&game{loop: loop}), loop.Close(), recorder.Close(), file.Close()); err != nil {
+	if err := errors.Join(ebiten.RunGame(&game{loop: loop}), loop.Close(), recorder.Close()); err != nil {
 		log.Fatal(err)
 	}
 	log.Printf("%d ticks, %d late frames", monitor.Total().Ticks, monitor.Total().Late)
