@@ -12,7 +12,8 @@ import (
 type meter struct {
 	clock      clock.Clock
 	frame      atomic.Int64 // the Index of the frame being timed
-	update     atomic.Int64
+	update     atomic.Int64 // the time in ticks, over all frames
+	reported   int64        // of update; only finish uses it
 	workEnd    atomic.Int64
 	workEnded  atomic.Int64 // the Index of the frame that workEnd belongs to
 	frameEnd   atomic.Int64
@@ -51,9 +52,8 @@ func (m *meter) endFrame() {
 // finish splits the time since t.Start into update, draw and present. If the program has
 // been waiting in a select, the frame ended before now, and finish reports true.
 func (m *meter) finish(f *Frame, t *Timing, selected bool) (endedEarly bool) {
-	if t.Update = time.Duration(m.update.Load()); t.Update != 0 {
-		m.update.Store(0)
-	}
+	total := m.update.Load()
+	t.Update, m.reported = time.Duration(total-m.reported), total
 	t.Drawn = m.draws(f)
 	workEnd, marked := t.Start+t.Update, m.workEnded.Load() == f.Index
 	if marked {

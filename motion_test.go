@@ -17,9 +17,9 @@ import (
 // warmUp is left out of the made-up cases, so that every filter has settled.
 const warmUp = 2 * time.Second
 
-// drawnBy returns ticks + alpha under a pacing, at 60 ticks a second.
-func drawnBy(tb testing.TB, pacing takt.Pacing) motion.Stepper {
-	stepper, err := takt.NewStepper(takt.Config{Pacing: pacing})
+// drawnByTakt returns ticks + alpha under PaceHost, at 60 ticks a second.
+func drawnByTakt(tb testing.TB) motion.Stepper {
+	stepper, err := takt.NewStepper(takt.Config{Pacing: takt.PaceHost})
 	simtest.Must(tb, err)
 	return func(stamp time.Duration) float64 {
 		frame := stepper.Advance(stamp)
@@ -66,7 +66,7 @@ func realLogs(tb testing.TB) (rows []motionRow) {
 func TestHostMotionHasATenthOfThePlainError(t *testing.T) {
 	for seed, hz := range []float64{30, 50, 60000.0 / 1001, 60, 60, 75, 90, 120, 144, 165, 240} {
 		for _, c := range motion.Disturbed(hz, uint64(seed)) {
-			got, plain := motion.Measure(c.Frames, drawnBy(t, takt.PaceHost), warmUp), motion.Measure(c.Frames, motion.Plain, warmUp)
+			got, plain := motion.Measure(c.Frames, drawnByTakt(t), warmUp), motion.Measure(c.Frames, motion.Plain, warmUp)
 			if got.Mean > max(plain.Mean/10, 0.02) || c.Spikes && got.Worst > plain.Worst/10 {
 				t.Errorf("%.4g Hz, %s: %+v, and plain has %+v", hz, c.Name, got, plain)
 			}
@@ -77,7 +77,7 @@ func TestHostMotionHasATenthOfThePlainError(t *testing.T) {
 func TestNoPeerMovesMuchMoreSmoothly(t *testing.T) {
 	for seed := range uint64(3) {
 		for _, row := range motionTable(seed) {
-			got := motion.Measure(row.Frames, drawnBy(t, takt.PaceHost), warmUp)
+			got := motion.Measure(row.Frames, drawnByTakt(t), warmUp)
 			for _, peer := range motion.Peers(row.hz) {
 				if theirs := motion.Measure(row.Frames, peer.New(), warmUp); theirs.Mean < got.Mean-0.03 {
 					t.Errorf("%v Hz, %s: %+v, and %s has %+v", row.hz, row.Name, got, peer.Name, theirs)
@@ -89,7 +89,7 @@ func TestNoPeerMovesMuchMoreSmoothly(t *testing.T) {
 
 func TestHostMotionIsNoWorseOnRealLogs(t *testing.T) {
 	for _, log := range realLogs(t) {
-		got, plain := motion.Measure(log.Frames, drawnBy(t, takt.PaceHost), 0), motion.Measure(log.Frames, motion.Plain, 0)
+		got, plain := motion.Measure(log.Frames, drawnByTakt(t), 0), motion.Measure(log.Frames, motion.Plain, 0)
 		simtest.Near(t, log.Name+": error over plain", got.Mean/plain.Mean, 0, 1.1)
 	}
 }
@@ -97,7 +97,7 @@ func TestHostMotionIsNoWorseOnRealLogs(t *testing.T) {
 func TestHostMotionIsNoWorseWhenFramesReallyVary(t *testing.T) {
 	for seed, hz := range []float64{60, 60, 75, 144} {
 		for _, c := range motion.Varying(hz, uint64(seed)) {
-			got, plain := motion.Measure(c.Frames, drawnBy(t, takt.PaceHost), warmUp), motion.Measure(c.Frames, motion.Plain, warmUp)
+			got, plain := motion.Measure(c.Frames, drawnByTakt(t), warmUp), motion.Measure(c.Frames, motion.Plain, warmUp)
 			simtest.Near(t, fmt.Sprint(hz, " Hz, ", c.Name, ": error over plain"), got.Mean/plain.Mean, 0, 1.1)
 		}
 	}
@@ -106,13 +106,13 @@ func TestHostMotionIsNoWorseWhenFramesReallyVary(t *testing.T) {
 func TestHostMotionStaysWithinTwoFramesOfRealTime(t *testing.T) {
 	const refresh = 1.0 / 60
 	for _, c := range motion.Varying(60, 1)[:8] { // those in which every frame is whole refreshes
-		drawn := drawnBy(t, takt.PaceHost)
+		drawn := drawnByTakt(t)
 		for _, frame := range c.Frames {
 			simtest.Near(t, c.Name, drawn(frame.Stamp), frame.Stamp.Seconds(), 2*refresh)
 		}
 	}
 	for _, c := range motion.Disturbed(60, 1) {
-		drawn, origin := drawnBy(t, takt.PaceHost), c.Frames[0].Stamp
+		drawn, origin := drawnByTakt(t), c.Frames[0].Stamp
 		var lag, stampError float64
 		for _, frame := range c.Frames {
 			stampError = max(stampError, math.Abs((frame.Stamp - frame.Shown).Seconds()))
@@ -185,7 +185,7 @@ func BenchmarkMotion(b *testing.B) {
 	run := func(b *testing.B, row motionRow, skip time.Duration) {
 		ways := append([]motion.Peer{
 			{Name: "plain", New: func() motion.Stepper { return motion.Plain }},
-			{Name: "takt", New: func() motion.Stepper { return drawnBy(b, takt.PaceHost) }},
+			{Name: "takt", New: func() motion.Stepper { return drawnByTakt(b) }},
 		}, motion.Peers(row.hz)...)
 		for _, way := range ways {
 			b.Run(fmt.Sprintf("%s at %v Hz/%s", row.Name, row.hz, way.Name), func(b *testing.B) {

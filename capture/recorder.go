@@ -81,7 +81,7 @@ func Create(path string, cfg Config) (*Recorder, error) {
 		return nil, err
 	}
 	if r.file, err = os.Create(path); err != nil {
-		return nil, fmt.Errorf("capture: %w", err)
+		return nil, err // it names the path
 	}
 	go r.run(r.file, header)
 	return r, nil

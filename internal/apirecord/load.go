@@ -15,7 +15,7 @@ import (
 
 // load returns the packages of the module in folder that a user can import.
 func load(folder string) ([]*types.Package, error) {
-	paths, err := goList(folder, "-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, "./...")
+	paths, err := goList(folder, "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./...")
 	if err != nil {
 		return nil, err
 	}

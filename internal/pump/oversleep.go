@@ -16,14 +16,18 @@ type oversleep struct {
 const window = 64
 
 func (o *oversleep) add(late time.Duration) {
-	from, _ := slices.BinarySearch(o.sorted[:], o.recent[o.next])
+	i, _ := slices.BinarySearch(o.sorted[:], o.recent[o.next])
 	o.recent[o.next] = late
 	o.next = (o.next + 1) % window
 
-	copy(o.sorted[from:], o.sorted[from+1:])
-	to, _ := slices.BinarySearch(o.sorted[:window-1], late)
-	copy(o.sorted[to+1:], o.sorted[to:])
-	o.sorted[to] = late
+	// The new time takes the oldest one's place, and moves to where it belongs.
+	for ; i > 0 && o.sorted[i-1] > late; i-- {
+		o.sorted[i] = o.sorted[i-1]
+	}
+	for ; i < window-1 && o.sorted[i+1] < late; i++ {
+		o.sorted[i] = o.sorted[i+1]
+	}
+	o.sorted[i] = late
 }
 
 // rank returns the worst oversleep once the given number of worse ones are set aside.
