@@ -95,7 +95,7 @@ func (g *gapLog) skip(stamp time.Duration, c *conditions) time.Duration {
 func (g *gapLog) waited(stamp time.Duration, planned *plan, longestPlan, frameInterval time.Duration) time.Duration {
 	delta, chosen := max(stamp-g.began, 0), max(g.longest, longestPlan)
 	switch {
-	case planned.kind == onTimer && stamp == planned.stamp:
+	case (planned.kind == onTimer || planned.kind == throttled) && stamp == planned.stamp:
 		return delta
 	case planned.kind != onVblank && chosen <= min(planned.interval, frameInterval):
 		return min(delta, g.startedLate)

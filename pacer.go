@@ -115,7 +115,9 @@ func (p *pacer) hostDeadline(o *outlook, ready time.Duration) (time.Duration, pl
 			return deadline, onTimer
 		}
 	case runtime.GOOS != "js": // a browser's callback may not wait, and a hidden tab gets none
-		return max(wide.Add(o.stamp, shortestHostFrame), ready), throttled
+		if deadline := wide.Add(o.stamp, shortestHostFrame); deadline > ready {
+			return deadline, throttled
+		}
 	}
 	return ready, atOnce
 }

@@ -106,8 +106,8 @@ func (w *world) checkBacklog(f takt.Frame, timing takt.Timing) {
 		w.require(f.OwedTicks <= 10, "Destiny's queue holds at most 10")
 		return
 	}
-	// The host's filter spreads time over the frames that drain a queue, which needs some backlog.
-	needsBacklog := w.hosted && w.cfg.Policy == takt.Queue && w.cfg.MaxBacklog == ms
+	// A host's rate is an estimate, so a backlog of only one frame at that rate may be too short.
+	needsBacklog := w.hosted && w.cfg.MaxBacklog == ms
 	w.require(f.DroppedTicks == 0 || !w.healthy || needsBacklog, "a game that can keep up drops nothing")
 	if w.cfg.MaxBacklog == takt.NoBacklogLimit {
 		w.require(f.DroppedTicks == 0, "with no limit, nothing is dropped")
@@ -133,7 +133,7 @@ func (w *world) checkBacklog(f takt.Frame, timing takt.Timing) {
 	} else {
 		most := max(ticks(max(limit, w.previous.FrameRate.Interval())), ticks(facts.Waited+min(facts.Waited, limit))+1)
 		if hosted(f) || hosted(w.previous) {
-			most = 2*most + ticks(2*mostLag)
+			most = 2*most + ticks(2*mostLag) + 1
 		}
 		w.require(held <= most+1.001, "the backlog is bounded in real time")
 	}
