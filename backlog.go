@@ -16,10 +16,14 @@ type backlog struct {
 	grew    bool          // widened for ticks that were already owed
 }
 
-// backlogFor returns the limit for a frame that was waited for that long. It is
-// never less than a tick or a frame.
+// usualBacklog is never less than a tick or a frame.
+func (s *Stepper) usualBacklog() time.Duration {
+	return max(s.maxBacklog, s.tickRate.floorInterval(), s.frameRate.floorInterval())
+}
+
+// backlogFor returns the limit for a frame that was waited for that long.
 func (s *Stepper) backlogFor(waited time.Duration) backlog {
-	usual := max(s.maxBacklog, s.tickRate.floorInterval(), s.frameRate.floorInterval())
+	usual := s.usualBacklog()
 	b := backlog{length: max(usual, waited), ticks: math.MaxInt32, widened: waited > usual}
 	if s.maxBacklog != NoBacklogLimit {
 		b.ticks = int32(max(s.ticksIn(b.length), 1))
@@ -38,16 +42,22 @@ func (s *Stepper) excused(waited, delta, elapsed time.Duration) time.Duration {
 	if elapsed <= delta {
 		return waited
 	}
-	return wide.Add(max(waited, min(delta, s.backlog.length)), elapsed-delta)
+	return wide.Add(max(waited, min(delta, s.usualBacklog())), elapsed-delta)
 }
 
 // updateBacklog sets the limit after a change. The frame may have been waited for at
 // the old rate, or for longer, and must drop nothing for that.
 func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, waited time.Duration, gap quirk.Gap) {
 	facts, old := quirk.OfFrame(&f.Quirks), s.backlog
+	if waited >= s.maxBacklog { // the wait fills the limit, and the game needs some to spare
+		waited = wide.Add(waited, s.maxBacklog)
+	}
 	s.backlog = s.backlogFor(max(oldFrameRate.floorInterval(), waited))
 
-	room := s.roomFor(waited)
+	var room int64
+	if waited > 0 {
+		room = s.ticksIn(waited) + 1 // a remainder of the scale can add one
+	}
 	if owed := s.due.whole; gap.Draining {
 		if old.grew { // or an overloaded game's debt could grow on every frame
 			owed = min(owed, int64(s.backlog.ticks))
@@ -61,17 +71,6 @@ func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, waited time.Duratio
 	if s.backlog.widened {
 		facts.Waited = gap.Waited
 	}
-}
-
-// roomFor returns the ticks to allow for a wait that the loop chose.
-func (s *Stepper) roomFor(waited time.Duration) int64 {
-	if waited == 0 {
-		return 0
-	}
-	if waited >= s.maxBacklog { // the wait fills the limit, and Queue takes time to run its ticks
-		waited = wide.Add(waited, s.maxBacklog)
-	}
-	return s.ticksIn(waited) + 1 // a remainder of the scale can add one
 }
 
 // dropBeyond drops the whole ticks due beyond limit, and keeps the fraction.
