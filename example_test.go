@@ -118,3 +118,54 @@ func ExampleLoop_Next() {
 	// 20ms 2
 	// 40ms 2
 }
+
+func ExampleLoop_Ready() {
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(200), Pacing: takt.PaceServer})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer loop.Close()
+
+	inbox := make(chan string, 1)
+	for {
+		select {
+		case <-loop.Ready():
+			frame, err := loop.Next(context.Background())
+			if err != nil {
+				return
+			}
+			for tick := range frame.Ticks() {
+				if tick.Index == 3 {
+					inbox <- "a message from tick 3"
+				}
+			}
+		case message := <-inbox:
+			fmt.Println(message)
+			return
+		}
+	}
+	// Output: a message from tick 3
+}
+
+func ExamplePacing_host() {
+	sim := clock.NewSim(clock.SimConfig{})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(30), Pacing: takt.PaceHost, Clock: sim})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer loop.Close()
+
+	// An engine calls this on every refresh of its display.
+	onFrame := func() {
+		if _, err := loop.Next(context.Background()); err == nil {
+			sim.Advance(2 * time.Millisecond) // ticks and drawing
+			loop.EndWork()
+		}
+	}
+	for range 126 {
+		onFrame()
+		sim.Advance(6 * time.Millisecond) // the engine's own time
+	}
+	fmt.Printf("%v, %d ticks, headroom %.0f%%\n", loop.Latest().FrameRate, loop.Latest().LastTick, 100*loop.Headroom())
+	// Output: 125Hz, 30 ticks, headroom 75%
+}

@@ -45,7 +45,7 @@ func (l *Loop) SetTickRate(rate Rate) error {
 	return l.stepper.SetTickRate(rate)
 }
 
-// SetFrameRate changes the frame rate.
+// SetFrameRate changes the frame rate, or under [PaceHost] the cap.
 func (l *Loop) SetFrameRate(rate Rate) error {
 	defer l.endControl(l.beginControl())
 	return l.stepper.SetFrameRate(rate)
@@ -59,18 +59,16 @@ func (l *Loop) ClearFrameRate() {
 
 // SetPacing changes [Config.Pacing]; ask [Loop.WantsVsync] again afterwards. [PaceVblank]
 // needs a [Config.Vblank], which a loop can be given under any pacing.
-func (l *Loop) SetPacing(pacing Pacing) (err error) {
+func (l *Loop) SetPacing(pacing Pacing) error {
+	if err := l.vblank.check(); err != nil && pacing == PaceVblank {
+		return err
+	}
 	defer l.endControl(l.beginControl())
-	if pacing == PaceVblank {
-		err = l.vblank.check()
+	if err := l.stepper.SetPacing(pacing); err != nil {
+		return err
 	}
-	if err == nil {
-		err = l.stepper.SetPacing(pacing)
-	}
-	if err == nil {
-		l.pacing = pacing
-	}
-	return err
+	l.pacing = pacing
+	return nil
 }
 
 // SetWait changes [Config.Wait].

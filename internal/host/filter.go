@@ -23,7 +23,7 @@ type Filter struct {
 
 	lag, meanLag time.Duration
 	last         time.Duration // the last step, before its limits
-	lastUsual    bool
+	lastUsual    bool          // the last frame went into the means
 	grain        time.Duration // the step of a coarse clock, decaying; zero if there is none
 }
 

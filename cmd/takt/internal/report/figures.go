@@ -69,7 +69,7 @@ func figureRows() []figureRow {
 		{labelDroppedTicks, count, func(s *summary) figure { return s.DroppedTicks }, ""},
 		{"update p99", millis, func(s *summary) figure { return s.UpdateP99 }, ""},
 		{"draw p99", millis, func(s *summary) figure { return s.DrawP99 }, ""},
-		{labelHeadroom, unit{100, 1, "%"}, func(s *summary) figure { return s.Headroom }, "1 - (mean cost of a tick x tick rate + mean cost of a draw x frame rate)"},
+		{labelHeadroom, unit{100, 1, "%"}, func(s *summary) figure { return s.Headroom }, "1 - (mean cost of a tick x ticks a second + mean cost of a draw x frames a second)"},
 		{"lost frames", count, func(s *summary) figure { return s.LostFrames }, ""},
 	}
 }

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/simtest"
 )
 
 // record runs 100 frames of 20 ms, each with two ticks of 2 ms, a draw of 6 ms and
@@ -83,4 +86,29 @@ func TestGatesDistrustARecordingWithLostFrames(t *testing.T) {
 	if _, warnings, err := run(path, "--max-p99=1s"); err == nil || !strings.Contains(err.Error(), "lost 3 frames") || !strings.Contains(warnings, "3 frames were lost") {
 		t.Errorf("got %v, with warnings %q", err, warnings)
 	}
+}
+
+func TestARecordingInAnEngineNamesTheHostAndFollowsTheScale(t *testing.T) {
+	path, sim := filepath.Join(t.TempDir(), "run.takt"), clock.NewSim(clock.SimConfig{})
+	cfg := takt.Config{TickRate: takt.Hz(50), Pacing: takt.PaceHost, Clock: sim}
+	recorder, err := capture.Create(path, capture.Config{Loop: cfg})
+	simtest.Must(t, err)
+	cfg.Observers = []takt.Observer{recorder}
+	loop, err := takt.New(cfg)
+	simtest.Must(t, err)
+	simtest.Must(t, loop.SetScale(4))
+	for k := range time.Duration(100) {
+		frame, err := loop.Next(t.Context())
+		simtest.Must(t, err)
+		for range frame.Ticks() {
+			sim.Advance(time.Millisecond)
+		}
+		loop.EndWork()
+		sim.Advance((k+1)*20*time.Millisecond - sim.Now())
+	}
+	simtest.Must(t, errors.Join(loop.Close(), recorder.Close()))
+
+	stream := streamsOf(t, path)[0]
+	checkFigures(t, stream, map[string]float64{"frames": 100, "headroom": 0.8})
+	simtest.Equal(t, "worst frames that are mostly the host's", strings.Count(string(stream["worst_frames"]), `"host"`), 10)
 }
