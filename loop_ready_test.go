@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -184,8 +185,16 @@ func TestReadyUnderAStormOfControls(t *testing.T) {
 	}
 }
 
+// sharedInstant is instant for two goroutines. A real sleep would allocate on js/wasm.
+type sharedInstant struct{ now atomic.Int64 }
+
+func (c *sharedInstant) Now() time.Duration                  { return time.Duration(c.now.Load()) }
+func (c *sharedInstant) Sleep(until time.Duration) bool      { c.Spin(until); return true }
+func (c *sharedInstant) Spin(to time.Duration) time.Duration { c.now.Store(int64(to)); return to }
+func (c *sharedInstant) Wake()                               {}
+
 func TestReadyAllocatesNothing(t *testing.T) {
-	loop := newLoop(t, takt.Config{TickRate: takt.Hz(5000)})
+	loop := newLoop(t, takt.Config{Clock: new(sharedInstant)})
 	simtest.Equal(t, "allocations", testing.AllocsPerRun(50, func() {
 		<-loop.Ready()
 		_, _ = loop.Next(context.Background())
