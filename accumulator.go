@@ -49,10 +49,6 @@ func (a *accumulator) add(game time.Duration, rate Rate) {
 
 // addTick adds one tick's worth of real time.
 func (a *accumulator) addTick(scale ratio, rate Rate) {
-	if scale == unit {
-		a.whole++
-		return
-	}
 	// Rounding up lets three frames at a scale of 1/3 make a whole tick.
 	rest := wide.Ceil(int64(scale%unit), rate.nanos, int64(unit))
 	a.whole += int64(scale/unit) + (a.part+rest)/rate.nanos

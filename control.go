@@ -95,8 +95,8 @@ func (s *Stepper) Sprint(n int) error {
 	return nil
 }
 
-// sprinting reports whether a sprint has ticks left.
-func (s *Stepper) sprinting() bool { return s.controls.rare != nil && s.controls.rare.sprint > 0 }
+// sprinting reports whether a sprint has more than its last tick left.
+func (s *Stepper) sprinting() bool { return s.controls.rare != nil && s.controls.rare.sprint > 1 }
 
 // SetScale sets the speed of game time, from 0 to 1,000,000: 0.5 is slow motion.
 // Ticks keep their Delta and come more or less often. It is RampScale("", scale, 0).

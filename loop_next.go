@@ -155,10 +155,10 @@ func (l *Loop) step(now, ready time.Duration) {
 		stamp = gap.skip(stamp, c)
 	}
 	c.Waited = gap.waited(stamp, planned, l.pacer.longest, o.interval)
+	sprinting, longest := l.stepper.sprinting(), gap.longest
 	l.stepper.advance(stamp, c, f)
 	c.changed, c.Skipped, c.paused = false, 0, 0
 	l.stepper.outlook(c, o)
-	sprinting, longest := l.stepper.sprinting(), gap.longest
 	if gap.restart(stamp); f.OwedTicks > 0 {
 		gap.startedLate = max(start-stamp, 0)
 	}

@@ -48,7 +48,7 @@ type readySignal struct {
 
 // simulatedPatience is how long, in real time, a simulated clock is held still for a call
 // of Ready. A program that kept the channel makes none.
-const simulatedPatience = 100 * time.Millisecond
+const simulatedPatience = 250 * time.Millisecond
 
 func (l *Loop) startReady() *readySignal {
 	signal := func() chan struct{} { return make(chan struct{}, 1) }

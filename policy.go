@@ -1,6 +1,7 @@
 package takt
 
 import (
+	"math"
 	"time"
 
 	"github.com/takt/takt/internal/headroom"
@@ -92,6 +93,12 @@ func (s *Stepper) absorbsJitter(f *Frame) bool {
 }
 
 func (s *Stepper) stepOnePerFrame(f *Frame, elapsed time.Duration) {
+	if s.scale == unit && s.due.part == 0 && s.gameTime < math.MaxInt64/2 { // the usual case needs no division
+		after := s.timeline.timeNear(s.gameTime+s.step, s.lastTick+1, s.tickRate)
+		s.books.adjust(elapsed - (after - s.gameTime))
+		f.TickCount, s.alpha = 1, 0
+		return
+	}
 	before := s.earned(0)
 	s.due.addTick(s.scale, s.tickRate)
 	s.books.adjust(elapsed - (s.earned(0) - before))

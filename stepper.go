@@ -161,9 +161,12 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 	s.justTicked = f.TickCount > 0
 	if s.justTicked {
 		s.lastTick += int64(f.TickCount)
-		if f.TickCount == 1 && s.policy != Variable && s.gameTime < math.MaxInt64/2 {
+		switch {
+		case s.lastTick == s.timeline.index: // a variable step
+			s.gameTime = s.timeline.time
+		case f.TickCount == 1 && s.gameTime < math.MaxInt64/2:
 			s.gameTime = s.timeline.timeNear(s.gameTime+s.step, s.lastTick, s.tickRate)
-		} else {
+		default:
 			s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
 		}
 		if f.TickCount > 1 && s.gameTime < math.MaxInt64 {
