@@ -38,11 +38,11 @@ func (s *Stepper) ticksIn(d time.Duration) int64 {
 
 // excused returns the time that a frame must have room for: the wait that the loop chose,
 // and whatever the host's filter has added to the frame's delta.
-func (s *Stepper) excused(waited, delta, elapsed time.Duration) time.Duration {
-	if elapsed <= delta {
+func (s *Stepper) excused(waited, delta, added time.Duration) time.Duration {
+	if added <= 0 {
 		return waited
 	}
-	return wide.Add(max(waited, min(delta, s.usualBacklog())), elapsed-delta)
+	return wide.Add(max(waited, min(delta, s.usualBacklog())), added)
 }
 
 // updateBacklog sets the limit after a change. The frame may have been waited for at

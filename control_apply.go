@@ -34,7 +34,7 @@ func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) 
 	if s.rules.Replay != nil {
 		gap = s.rules.Replay.Gap
 	}
-	oldFrameRate, waited := s.frameRate, s.excused(gap.Waited, f.Delta, elapsed)
+	oldFrameRate, added := s.frameRate, elapsed-f.Delta
 	if f.Paused, f.Forced = controls.stopped(c), controls.forcing(); !f.Paused {
 		elapsed -= s.skip(f, min(gap.Skipped, elapsed), c.paused)
 	}
@@ -56,7 +56,7 @@ func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) 
 	if f.Paused {
 		ramped = 0
 	}
-	oldScale := s.scale
+	oldScale, waited := s.scale, s.excused(gap.Waited, f.Delta, added)
 	s.setScale(controls.scales().advance(ramped))
 	if newRates || s.scale != oldScale || s.backlog.widened || waited >= s.backlog.length || gap.Draining {
 		s.updateBacklog(f, oldFrameRate, waited, gap)

@@ -32,6 +32,8 @@ func (s *Stepper) filterHost(c *conditions, delta time.Duration) (step, smooth t
 	case s.controls.reset || s.frames == 1 && delta == 0:
 		step = h.filter.Settle(delta)
 		return step, step
+	case s.policy == Queue && s.due.whole > 0: // frames that drain a queue may come back to back
+		return delta, delta
 	}
 	step = h.filter.Step(delta)
 	// A replay takes the rate from its recording, which knew the game's work.
