@@ -2,11 +2,10 @@ package clock
 
 import (
 	"bytes"
-	"os"
 	"runtime"
-	"runtime/metrics"
-	"strings"
 	"time"
+
+	"github.com/takt/takt/internal/nap"
 )
 
 // lockedThread decides when a sleep may keep its processor.
@@ -18,7 +17,7 @@ type lockedThread struct {
 	locked              bool
 	checkAt, checkEvery time.Duration
 	header              [128]byte
-	load                [3]metrics.Sample
+	processors          nap.Processors
 }
 
 const (
@@ -28,21 +27,12 @@ const (
 	firstCheckGap, longestCheckGap = 100 * time.Millisecond, time.Minute
 )
 
-// preemptible is false if the runtime may not use a signal to get a processor back.
-var preemptible = !strings.Contains(os.Getenv("GODEBUG"), "asyncpreemptoff=1")
-
-func newLockedThread() lockedThread {
-	return lockedThread{checkEvery: firstCheckGap, load: [...]metrics.Sample{
-		{Name: "/sched/goroutines/running:goroutines"},
-		{Name: "/sched/goroutines/runnable:goroutines"},
-		{Name: "/sched/gomaxprocs:threads"},
-	}}
-}
+func newLockedThread() lockedThread { return lockedThread{checkEvery: firstCheckGap} }
 
 // mayHold reports whether the caller is locked to its thread, and no other goroutine
 // needs its processor until deadline, as far as can be told now.
 func (l *lockedThread) mayHold(now, deadline time.Duration) bool {
-	if deadline-now > longestHold || !preemptible {
+	if deadline-now > longestHold || !nap.Preemptible {
 		return false
 	}
 	if now >= l.checkAt {
@@ -54,7 +44,6 @@ func (l *lockedThread) mayHold(now, deadline time.Duration) bool {
 	if !l.locked {
 		return false
 	}
-	metrics.Read(l.load[:])
-	running, runnable, processors := l.load[0].Value, l.load[1].Value, l.load[2].Value
-	return running.Uint64()+runnable.Uint64() < processors.Uint64()
+	free, _ := l.processors.Count()
+	return free > 0
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/bubble"
+	"github.com/takt/takt/internal/nap"
 )
 
 // System is the real clock, with the most precise sleep that the platform offers
@@ -69,12 +70,26 @@ func (c *System) Sleep(deadline time.Duration) bool {
 // allows. On Linux it keeps the goroutine's processor as a spin would, is deaf to
 // Wake, and ends early on a signal. Elsewhere, and for longer, it is Sleep.
 func (c *System) Nap(deadline time.Duration) {
-	if left := deadline - c.Now(); left > longestNap || c.bubble != nil || !nap(left) {
+	if left := deadline - c.Now(); left > longestNap || c.bubble != nil || !preciseNap(left) {
 		c.Sleep(deadline)
 	}
 }
 
 const longestNap = time.Millisecond
+
+// preciseNap reports false if the platform has nothing better than Sleep.
+func preciseNap(length time.Duration) bool {
+	if !nap.Available || length <= 0 {
+		return nap.Available
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if slack, ok := nap.Slack(); ok {
+		nap.SetSlack(1)
+		defer nap.SetSlack(slack)
+	}
+	return nap.For(length)
+}
 
 // Spin keeps the CPU until deadline, using its pause instruction. Where CanSpin
 // is false it sleeps instead.

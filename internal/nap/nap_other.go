@@ -1,0 +1,17 @@
+//go:build !linux
+
+package nap
+
+import "time"
+
+// Available reports whether this platform can nap.
+const Available = false
+
+// For reports false.
+func For(time.Duration) bool { return false }
+
+// Slack reports false.
+func Slack() (slack time.Duration, ok bool) { return 0, false }
+
+// SetSlack does nothing.
+func SetSlack(time.Duration) {}
