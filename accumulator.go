@@ -69,6 +69,21 @@ func (a *accumulator) untilTick(scale ratio, rate Rate) time.Duration {
 	return time.Duration(wait)
 }
 
+// untilTickNear is untilTick at a scale of 1. It needs no division if the guess is off by
+// at most a nanosecond, as a tick's Delta is just after a tick.
+func (a *accumulator) untilTickNear(guess time.Duration, rate Rate) time.Duration {
+	over := int64(guess)*rate.ticks - (rate.nanos - a.part)
+	switch {
+	case a.whole != 0 || over < -rate.ticks || over >= 2*rate.ticks:
+		return a.untilTick(unit, rate)
+	case over < 0:
+		return guess + 1
+	case over >= rate.ticks:
+		return guess - 1
+	}
+	return guess
+}
+
 // convert keeps the same part of a tick under a new rate, so alpha does not jump.
 func (a *accumulator) convert(from, to Rate) {
 	a.part = wide.Floor(a.part, to.nanos, from.nanos)

@@ -18,6 +18,17 @@ import (
 // call of [Stepper.Advance], and cover all the time since the last one. So if no
 // frames were made during a pause, call Advance before Resume.
 type Stepper struct {
+	// All that an ordinary tick needs comes first, up to books.elapsed, so that a
+	// large fleet fetches little memory.
+	stamp    time.Duration // the highest so far
+	lastTick int64
+	gameTime time.Duration
+	timeline timeline
+	due      accumulator
+	tickRate Rate          // in the latest frame
+	step     time.Duration // a tick's Delta
+	books    books
+
 	// Fixed by the Config.
 	rules      *quirk.Rules
 	limit      *speedLimit // nil for none
@@ -33,26 +44,18 @@ type Stepper struct {
 
 	controls controls
 
-	// What the controls were in the latest frame, and what follows from them.
-	tickRate, frameRate Rate
-	scale               ratio
-	step                time.Duration // a tick's Delta
-	interval            time.Duration // a frame's
-	backlog             backlog
+	// What the other controls were in the latest frame, and what follows from them.
+	frameRate Rate
+	scale     ratio
+	interval  time.Duration // a frame's
+	backlog   backlog
 
-	stamp    time.Duration // the highest so far
 	frames   int64
-	lastTick int64
-	gameTime time.Duration
-	timeline timeline
-	due      accumulator
 	alpha    fraction
-
 	host     *hostState // nil unless the pacing is PaceHost
 	smoother smoother
 	cadence  cadence
 	strain   strain
-	books    books
 }
 
 // NewStepper returns a Stepper, or an error that names what is wrong with cfg.
@@ -160,15 +163,7 @@ func (s *Stepper) patience() time.Duration {
 func (s *Stepper) commit(c *conditions, f *Frame) {
 	s.justTicked = f.TickCount > 0
 	if s.justTicked {
-		s.lastTick += int64(f.TickCount)
-		switch {
-		case s.lastTick == s.timeline.index: // a variable step
-			s.gameTime = s.timeline.time
-		case f.TickCount == 1 && s.gameTime < math.MaxInt64/2:
-			s.gameTime = s.timeline.timeNear(s.gameTime+s.step, s.lastTick, s.tickRate)
-		default:
-			s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
-		}
+		s.spend(int64(f.TickCount))
 		if f.TickCount > 1 && s.gameTime < math.MaxInt64 {
 			f.roundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
 		}
@@ -189,6 +184,19 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 	}
 	late := took > ordinary+ordinary/16 || s.due.whole > 0 && s.policy != Queue && s.scale > 0
 	f.RunningSlowly = s.strain.update(f.Delta, late && !f.Paused && !f.Forced && !f.Reset)
+}
+
+// spend moves the tick count and game time past so many ticks.
+func (s *Stepper) spend(ticks int64) {
+	s.lastTick += ticks
+	switch {
+	case s.lastTick == s.timeline.index: // a variable step
+		s.gameTime = s.timeline.time
+	case ticks == 1 && s.gameTime < math.MaxInt64/2:
+		s.gameTime = s.timeline.timeNear(s.gameTime+s.step, s.lastTick, s.tickRate)
+	default:
+		s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
+	}
 }
 
 func (s *Stepper) describe(f *Frame) {
