@@ -121,6 +121,25 @@ func (s *Set[T]) Remaining(id ID) (Length, bool) {
 	return Length{max(t.due-s.reading(t), 0), t.length.inTicks}, true
 }
 
+// NextDue returns the Index of the next tick on which a timer fires, or math.MaxInt64 if
+// there is no timer. A match in a fleet can sleep until then.
+//
+// A timer in game time is placed as if ticks keep the Delta of the last one. Delta is
+// rounded, so the Index may then be early, but never late: ask again on that tick.
+func (s *Set[T]) NextDue() int64 {
+	due := int64(math.MaxInt64)
+	if len(s.byTick) > 0 {
+		due = s.byTick[0].key
+	}
+	if len(s.ready) > 0 || len(s.byTime) > 0 && s.now.Delta <= 0 {
+		due = 0
+	} else if len(s.byTime) > 0 {
+		left, longestTick := max(s.byTime[0].key-int64(s.now.Time), 0), wide.Add(int64(s.now.Delta), 1)
+		due = min(due, wide.Add(s.now.Index, wide.Ceil(left, 1, longestTick)))
+	}
+	return max(due, wide.Add(s.now.Index, 1))
+}
+
 // Len returns the number of timers that have not ended.
 func (s *Set[T]) Len() int { return len(s.slots) }
 

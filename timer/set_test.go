@@ -313,3 +313,20 @@ func countFirings(set *timer.Set[int], tick takt.Tick) (n int) {
 	}
 	return n
 }
+
+func TestNextDueIsNeverLateAndAtMostATickEarly(t *testing.T) {
+	var empty timer.Set[int]
+	want(t, empty.NextDue(), math.MaxInt64)
+	for _, rate := range rates() {
+		for _, length := range []timer.Length{timer.Ticks(0), timer.Ticks(7), timer.GameTime(0), timer.GameTime(rate.Duration(9)), timer.GameTime(rate.Duration(500) + 1)} {
+			var set timer.Set[int]
+			play(&set, rate, 3)
+			set.After(timer.Ticks(1000), 0)
+			set.After(length, 1)
+			due := set.NextDue()
+			if early := play(&set, rate, due-4); early != "" || !strings.HasSuffix(play(&set, rate, 2), ":1") {
+				t.Errorf("at %v, a timer of %v is said to be due on tick %d; before that came %q", rate, length, due, early)
+			}
+		}
+	}
+}
