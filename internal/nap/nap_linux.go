@@ -18,6 +18,12 @@ func For(length time.Duration) bool {
 	return errno == 0 || errno == unix.EINTR
 }
 
+// InSystemCall sleeps in a call that the runtime does know of.
+func InSystemCall(length time.Duration) {
+	for left := unix.NsecToTimespec(int64(length)); unix.Nanosleep(&left, &left) == unix.EINTR; { //nolint:revive // left has the rest
+	}
+}
+
 // Slack returns how late the calling thread's sleeps may end: 50 µs by default.
 func Slack() (slack time.Duration, ok bool) {
 	nanos, _, errno := unix.RawSyscall(unix.SYS_PRCTL, unix.PR_GET_TIMERSLACK, 0, 0)

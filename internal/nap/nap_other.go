@@ -10,6 +10,9 @@ const Available = false
 // For reports false.
 func For(time.Duration) bool { return false }
 
+// InSystemCall does nothing.
+func InSystemCall(time.Duration) {}
+
 // Slack reports false.
 func Slack() (slack time.Duration, ok bool) { return 0, false }
 

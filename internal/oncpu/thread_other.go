@@ -1,0 +1,13 @@
+//go:build !linux
+
+package oncpu
+
+import "time"
+
+// Available reports whether this system gives each thread's CPU time.
+func Available() bool { return false }
+
+func threadID() int                        { return 0 }
+func threadTime(int) (time.Duration, bool) { return 0, false }
+func threadSleeps() int64                  { return unknown }
+func threadRunnable(int) bool              { return false }
