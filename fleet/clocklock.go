@@ -15,6 +15,7 @@ type clockLock struct {
 	mu    sync.Mutex
 	wake  bool // guarded by mu
 	clock clock.Clock
+	spins bool
 
 	started atomic.Bool
 	offset  atomic.Int64 // the fleet's time, less the clock's
@@ -26,6 +27,18 @@ func (c *clockLock) Lock() {
 		c.read()
 	}
 	c.mu.Lock()
+}
+
+// lockBusily is Lock for a worker. It spins for about as long as another can take over a large
+// batch, because a thread that sleeps for the lock may wait milliseconds for a CPU afterwards.
+func (c *clockLock) lockBusily() {
+	const tries = 2000 // of about 50 ns
+	for i := 0; c.spins && i < tries; i++ {
+		if c.read(); c.mu.TryLock() {
+			return
+		}
+	}
+	c.Lock()
 }
 
 func (c *clockLock) Unlock() {

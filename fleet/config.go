@@ -9,16 +9,21 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/bubble"
 )
 
 // Config describes a [Fleet]. The zero value suits a dedicated server.
 type Config struct {
-	// Workers is how many loops may tick at once, not counting slow ones. The
-	// default is GOMAXPROCS. A simulated clock allows only one. If it is set,
-	// [Fleet.Load] counts each worker as a core.
+	// Workers is how many loops may tick at once, not counting those that block or
+	// are slow. The default is GOMAXPROCS. A simulated clock allows only one. If it is
+	// set, [Fleet.Load] counts each worker as a core.
 	Workers int
-	// SlowTick is how long a tick may take before it is reported and its worker
-	// replaced. The default is 20 ms. Keep it well under the loops' MaxBacklog.
+	// MaxBlocked is how many ticks and calls may be blocked or slow at once, with the
+	// workers going on. Beyond that, ticks wait and [Saturated] is reported. Each one
+	// holds a goroutine, and a thread if it is in a system call. The default is 4096.
+	MaxBlocked int
+	// SlowTick is how long a tick or a call may take before it is reported. The
+	// default is 20 ms. Keep it well under the loops' MaxBacklog.
 	SlowTick time.Duration
 	// MaxLoad is the [Fleet.Load] up to which there is room for another loop. The
 	// default is 0.8, which leaves time to catch up after a hitch.
@@ -26,6 +31,9 @@ type Config struct {
 	// Report is told of each incident, and may be called from several goroutines
 	// at once. It may control loops. The default logs through log/slog.
 	Report func(Incident)
+	// ProfileLabels gives ticks and calls the pprof label "loop", set to [LoopConfig.Name],
+	// so that a CPU profile can be split by match.
+	ProfileLabels bool
 	// Clock tells the time and does the waiting, for this fleet alone. The default
 	// is a system clock that the fleet closes with itself. A clock is taken as simulated
 	// if it has Sim's Advance method, so to wrap a Sim, embed *clock.Sim, not clock.Clock.
@@ -37,11 +45,20 @@ type LoopConfig struct {
 	// Tick steps the match. An error stops the loop, and is reported unless it is
 	// [takt.ErrStop].
 	Tick func(Tick) error
-	// Name identifies the loop in incidents. It need not be unique.
+	// OnStop is called once when the loop has stopped, for any reason, after its last tick
+	// and call. It may use the match's state, and may block. The reason is [Loop.Err].
+	OnStop func(reason error)
+	// Name identifies the loop in incidents and profiles. It need not be unique.
 	Name string
 	// Cost is the expected length of a tick. It counts towards the load until
 	// measurements take over, and is what [Fleet.Admit] judges by.
 	Cost time.Duration
+	// Reserve is the least length of a tick that the loop counts as, awake or asleep.
+	// It keeps room for a match that is cheap now and will not stay so.
+	Reserve time.Duration
+	// Mailbox is how many functions from [Loop.Post] and [Loop.Call] may be waiting.
+	// The default is 1024. It takes memory only as it fills.
+	Mailbox int
 
 	// These are as in [takt.Config], and have the same defaults.
 	TickRate   takt.Rate
@@ -52,27 +69,43 @@ type LoopConfig struct {
 }
 
 const (
-	defaultSlowTick = 20 * time.Millisecond
-	defaultMaxLoad  = 0.8
-	maxWorkers      = 4096
-	highestMaxLoad  = 100
-	minSlowTick     = time.Millisecond
-	maxSlowTick     = time.Hour
+	defaultSlowTick   = 20 * time.Millisecond
+	defaultMaxLoad    = 0.8
+	defaultMaxBlocked = 4096
+	highestMaxBlocked = 1_000_000
+	defaultMailbox    = 1024
+	maxWorkers        = 4096
+	highestMaxLoad    = 100
+	minSlowTick       = time.Millisecond
+	maxSlowTick       = time.Hour
 )
 
-// simulated reports whether the clock is, or wraps, a clock.Sim.
-func (c Config) simulated() bool {
-	_, ok := c.Clock.(interface{ Advance(time.Duration) })
-	return ok
+// timeKind says what it means when time passes in a tick.
+type timeKind uint8
+
+const (
+	actual    timeKind = iota // the tick is working or blocked
+	simulated                 // on a clock.Sim: it is working
+	bubbled                   // in a testing/synctest bubble: it is blocked
+)
+
+func (c Config) timeKind() timeKind {
+	if _, ok := c.Clock.(interface{ Advance(time.Duration) }); ok {
+		return simulated
+	} else if bubble.Inside() {
+		return bubbled
+	}
+	return actual
 }
 
 // resolved returns c with its defaults filled in, or what is wrong with it.
 func (c Config) resolved() (Config, error) {
-	if c.simulated() {
+	if c.timeKind() == simulated {
 		c.Workers = cmp.Or(c.Workers, 1)
 	}
 	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
 	c.SlowTick = cmp.Or(c.SlowTick, defaultSlowTick)
+	c.MaxBlocked = cmp.Or(c.MaxBlocked, defaultMaxBlocked)
 	c.MaxLoad = cmp.Or(c.MaxLoad, defaultMaxLoad)
 	if c.Report == nil {
 		c.Report = logIncident
@@ -80,8 +113,10 @@ func (c Config) resolved() (Config, error) {
 	switch {
 	case c.Workers < 1 || c.Workers > maxWorkers:
 		return c, fmt.Errorf("fleet: Workers is %d; want from 1 to %d, or 0 for the default", c.Workers, maxWorkers)
-	case c.Workers > 1 && c.simulated():
+	case c.Workers > 1 && c.timeKind() == simulated:
 		return c, fmt.Errorf("fleet: Workers is %d; want 0 or 1 on a simulated clock", c.Workers)
+	case c.MaxBlocked < 1 || c.MaxBlocked > highestMaxBlocked:
+		return c, fmt.Errorf("fleet: MaxBlocked is %d; want from 1 to %d, or 0 for the default", c.MaxBlocked, highestMaxBlocked)
 	case c.SlowTick < minSlowTick || c.SlowTick > maxSlowTick:
 		return c, fmt.Errorf("fleet: SlowTick is %v; want from %v to %v, or 0 for the default", c.SlowTick, minSlowTick, maxSlowTick)
 	case !(c.MaxLoad > 0 && c.MaxLoad <= highestMaxLoad):
@@ -92,16 +127,24 @@ func (c Config) resolved() (Config, error) {
 
 // stepper returns the loop's stepper, or what is wrong with c.
 func (c *LoopConfig) stepper() (*takt.Stepper, error) {
-	if c.Tick == nil {
+	switch {
+	case c.Tick == nil:
 		return nil, errors.New("fleet: Tick is nil; want a function that steps the match")
-	}
-	if c.Cost < 0 {
+	case c.Cost < 0:
 		return nil, fmt.Errorf("fleet: Cost is %v; want 0 or more", c.Cost)
+	case c.Reserve < 0:
+		return nil, fmt.Errorf("fleet: Reserve is %v; want 0 or more", c.Reserve)
+	case c.Mailbox < 0:
+		return nil, fmt.Errorf("fleet: Mailbox is %d; want 1 or more, or 0 for the default", c.Mailbox)
+	}
+	policy := c.Policy
+	if policy == takt.CatchUp { // one tick a turn, so that loops catch up side by side
+		policy = takt.Queue
 	}
 	stepper, err := takt.NewStepper(takt.Config{
 		Pacing:     takt.PaceServer,
 		TickRate:   c.TickRate,
-		Policy:     c.Policy,
+		Policy:     policy,
 		MaxBacklog: c.MaxBacklog,
 		MaxCatchUp: c.MaxCatchUp,
 		SavedTick:  c.SavedTick,

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -156,6 +153,10 @@ func TestBadConfigurationIsNamed(t *testing.T) {
 		"Workers is 2":      fleetErr(fleet.Config{Workers: 2, Clock: clock.NewSim(clock.SimConfig{})}),
 		"SlowTick is 20ns":  fleetErr(fleet.Config{SlowTick: 20}),
 		"MaxLoad is NaN":    fleetErr(fleet.Config{MaxLoad: math.NaN()}),
+		"MaxBlocked is -1":  fleetErr(fleet.Config{MaxBlocked: -1}),
+		"Reserve is -1ms":   loopErr(fleet.LoopConfig{Tick: tick, Reserve: -ms}),
+		"Reserve is 1s":     loopErr(fleet.LoopConfig{Tick: tick, Reserve: time.Second}),
+		"Mailbox is -1":     loopErr(fleet.LoopConfig{Tick: tick, Mailbox: -1}),
 		"Tick is nil":       loopErr(fleet.LoopConfig{}),
 		"Cost is -1ms":      loopErr(fleet.LoopConfig{Tick: tick, Cost: -ms}),
 		"TickRate is 0Hz":   loopErr(fleet.LoopConfig{Tick: tick, TickRate: takt.Hz(0)}),
@@ -166,85 +167,6 @@ func TestBadConfigurationIsNamed(t *testing.T) {
 			t.Errorf("got %v; want %q", err, want)
 		}
 	}
-}
-
-// storm is shared by goroutines and ticks that control each other's loops at random.
-type storm struct {
-	*rig
-	loops [64]atomic.Pointer[fleet.Loop]
-	ticks atomic.Int64
-}
-
-func (s *storm) act(random *rand.Rand, l *fleet.Loop) {
-	switch random.IntN(8) {
-	case 0:
-		l.Pause()
-	case 1, 2:
-		l.Resume()
-	case 3:
-		_ = l.SetTickRate(takt.Hz(200 + random.IntN(5000)))
-	case 4:
-		l.Stop()
-	default:
-		_, _, _ = l.Ledger(), l.Done(), s.Stats()
-	}
-}
-
-func (s *storm) replace(random *rand.Rand) {
-	own, last := rand.New(rand.NewPCG(random.Uint64(), 0)), int64(0)
-	l, err := s.Add(fleet.LoopConfig{TickRate: takt.Hz(2000), Policy: takt.Policy(random.IntN(4)), Tick: func(tick fleet.Tick) error {
-		if last++; tick.Index != last {
-			s.t.Errorf("tick %d came after %d", tick.Index, last-1)
-		}
-		s.ticks.Add(1)
-		switch own.IntN(100) {
-		case 0:
-			panic("storm")
-		case 1:
-			time.Sleep(3 * ms)
-		case 2, 3, 4, 5:
-			s.act(own, tick.Loop)
-		}
-		return nil
-	}})
-	if err != nil {
-		s.t.Error(err)
-	} else if old := s.loops[random.IntN(len(s.loops))].Swap(l); old != nil {
-		old.Stop()
-		<-old.Done()
-		_ = old.Ledger()
-	}
-}
-
-// On the real clock. TestMain looks for leaked goroutines.
-func TestAStormOfControls(t *testing.T) {
-	s := &storm{rig: newRig(t, fleet.Config{Workers: 4, SlowTick: ms})}
-	var running, callers sync.WaitGroup
-	running.Go(func() { equal(t, "Run", s.Run(t.Context()), nil) })
-	for seed := range uint64(4) {
-		callers.Go(func() {
-			random := rand.New(rand.NewPCG(seed, 0))
-			for i := 0; i < 2000 || s.ticks.Load() < 20_000; i++ {
-				s.replace(random)
-				if l := s.loops[random.IntN(len(s.loops))].Load(); l != nil {
-					s.act(random, l)
-				}
-				if i%16 == 0 {
-					time.Sleep(ms)
-				}
-			}
-		})
-	}
-	callers.Wait()
-	for i := range s.loops {
-		s.loops[i].Load().Stop()
-	}
-	if stats := s.Stats(); stats.Loops != 0 || stats.PausedLoops != 0 || stats.Load != 0 {
-		t.Errorf("with every loop stopped: %+v", stats)
-	}
-	equal(t, "Shutdown", s.Shutdown(t.Context()), nil)
-	running.Wait()
-	equal(t, "Stats.Ticks", s.Stats().Ticks, s.ticks.Load())
 }
 
 func TestALowRateThatComesAndGoesDropsNothing(t *testing.T) {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/oncpu"
 )
 
 // ErrClosed is returned by a fleet that has been shut down or whose Run has ended.
@@ -17,12 +19,13 @@ var ErrClosed = errors.New("fleet: closed")
 
 // Fleet runs loops on a few workers. Its methods are safe from any goroutine.
 type Fleet struct {
-	cfg       Config
-	simulated bool
-	cores     float64       // what the load is a share of
-	ownClock  io.Closer     // nil if the clock is the user's
-	quiet     chan struct{} // closed once the fleet is closed and no tick is running
-	ended     chan struct{} // closed when Run may return
+	cfg      Config
+	timeKind timeKind
+	cores    float64        // what the load is a share of
+	ownClock io.Closer      // nil if the clock is the user's
+	quiet    chan struct{}  // closed once the fleet is closed and every loop has ended
+	ended    chan struct{}  // closed when Run may return
+	threads  *oncpu.Threads // nil if blocking cannot be told from work by the CPU time
 
 	// mu guards what follows. It is taken once a batch, never held during a tick,
 	// and comes before any Loop's.
@@ -30,20 +33,16 @@ type Fleet struct {
 	running bool
 	ctxDone <-chan struct{} // of Run's context
 	closed  bool
-	failure func() // repeats, on Run's goroutine, a panic that came from outside a tick
-	queue   queue
+	failure func()  // repeats, on Run's goroutine, a panic that came from outside a tick
+	loops   []*Loop // all that have not ended
+	agenda  agenda
 	phases  phases
-	claimed int // loops that are out of the queue for a turn
-	waiters map[*Loop]chan struct{}
 	books   books
 
-	crew       []*worker
-	apart      map[*Loop]struct{} // slow loops, each ticking on a goroutine of its own
-	goroutines int
-	idle       sync.Cond // where workers wait while another sleeps on the clock
-	sleeping   bool
-	wakeAt     time.Duration
+	crew       crew
 	watchdog   watchdog
+	reports    reportLimit
+	goroutines int
 }
 
 // New returns a Fleet, or an error that names what is wrong with cfg.
@@ -54,19 +53,23 @@ func New(cfg Config) (*Fleet, error) {
 		return nil, err
 	}
 	f := &Fleet{
-		cfg:       cfg,
-		simulated: cfg.simulated(),
-		cores:     given.cores(cfg.Workers),
-		quiet:     make(chan struct{}),
-		ended:     make(chan struct{}),
-		queue:     newQueue(),
-		waiters:   map[*Loop]chan struct{}{},
-		apart:     map[*Loop]struct{}{},
+		cfg:      cfg,
+		timeKind: cfg.timeKind(),
+		cores:    given.cores(cfg.Workers),
+		quiet:    make(chan struct{}),
+		ended:    make(chan struct{}),
 	}
-	f.idle.L = &f.mu
+	f.crew.idle.L, f.watchdog.at, f.watchdog.apartAt = &f.mu, never, never
+	if f.timeKind == actual && oncpu.Available() {
+		f.threads = new(oncpu.Threads)
+	}
 	if cfg.Clock == nil {
 		system := clock.NewSystem()
 		f.cfg.Clock, f.ownClock = system, system
+		if f.timeKind == actual && nap.Available && nap.Preemptible {
+			f.crew.mostNapping = min(cfg.Workers, runtime.GOMAXPROCS(0)) - 1
+			f.mu.spins = f.crew.mostNapping > 0
+		}
 	}
 	f.mu.clock = f.cfg.Clock
 	return f, nil
@@ -74,7 +77,7 @@ func New(cfg Config) (*Fleet, error) {
 
 // Run ticks the loops until ctx ends or [Fleet.Shutdown] is called, and returns
 // the context's error or nil. Either way it stops every loop, then waits for the
-// running ticks, unless a Shutdown gives up on them. A fleet runs once.
+// running ticks, calls and OnStop hooks, unless a Shutdown gives up on them. A fleet runs once.
 //
 // On a simulated clock, Run also ends when no tick or event is left to come. If an
 // event panics between ticks, the fleet stops and Run panics with the same value.
@@ -85,7 +88,7 @@ func (f *Fleet) Run(ctx context.Context) error {
 	select {
 	case <-f.ended:
 	case <-ctx.Done():
-		if f.simulated {
+		if f.timeKind == simulated {
 			f.cfg.Clock.Wake() // the worker closes the fleet, at the same point in every run
 		} else {
 			f.beginShutdown()
@@ -113,14 +116,13 @@ func (f *Fleet) start(ctx context.Context) error {
 	}
 	f.running, f.ctxDone = true, done
 	f.mu.start(origin)
-	for range f.cfg.Workers {
-		f.hire()
-	}
+	f.hire()
 	return nil
 }
 
-// Shutdown stops every loop and waits for the running ticks. If ctx ends first,
-// it returns an error that wraps the context's and names loops still in a tick.
+// Shutdown stops every loop, and waits for the running ticks, the accepted calls and
+// the OnStop hooks. If ctx ends first, it returns an error that wraps the context's
+// and names loops that have not ended.
 //
 // A tick that called Shutdown would wait for itself: cancel Run's context instead.
 func (f *Fleet) Shutdown(ctx context.Context) error {
@@ -134,33 +136,32 @@ func (f *Fleet) Shutdown(ctx context.Context) error {
 	cause := ctx.Err()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.claimed == 0 {
+	if len(f.loops) == 0 {
 		return nil
 	}
 	closeOnce(f.ended)
 	const named = 8
-	names := f.ticking()
-	return fmt.Errorf("fleet: gave up on %d running ticks, in loops such as %q: %w", len(names), names[:min(len(names), named)], cause)
-}
-
-func (f *Fleet) beginShutdown() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.close()
-}
-
-// ticking returns the names of the loops that are in a turn, in order.
-func (f *Fleet) ticking() (names []string) {
-	for l := range f.apart {
-		names = append(names, l.name)
-	}
-	for _, w := range f.crew {
-		if len(w.batch) > 0 {
-			names = append(names, w.batch[w.cursor.Load()].loop.name)
+	var names []string
+	for _, l := range f.loops {
+		if l.place == claimed {
+			names = append(names, l.name)
 		}
 	}
 	slices.Sort(names)
-	return names
+	return fmt.Errorf("fleet: gave up on %d loops; %d are in a tick or a call, such as %q: %w",
+		len(f.loops), len(names), names[:min(len(names), named)], cause)
+}
+
+func (f *Fleet) beginShutdown() {
+	origin := f.cfg.Clock.Now()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.close()
+	if !f.running && len(f.loops) > 0 { // their calls and hooks need workers
+		f.running = true
+		f.mu.start(origin)
+	}
+	f.rouse(f.now())
 }
 
 // Now returns the fleet's time, which [Tick.Due] is on. It is zero until Run is
@@ -179,29 +180,16 @@ func (f *Fleet) close() {
 		return
 	}
 	f.closed = true
-	f.queue = queue{}
-	f.books.loops, f.books.paused, f.books.demand = 0, 0, 0
-	for l := range f.waiters {
-		f.notifyDone(l)
+	for _, l := range slices.Clone(f.loops) {
+		f.control(l, func(time.Duration) { l.markStopped(ErrClosed) })
 	}
-	for l := range f.apart {
-		l.halt()
-	}
-	for _, w := range f.crew {
-		for i := range w.batch {
-			w.batch[i].loop.halt()
-		}
-	}
-	f.idle.Broadcast()
-	if f.sleeping {
-		f.mu.wakeOnUnlock()
-	}
+	f.dismissIdle()
 	f.settle()
 }
 
 // settle moves a closed fleet towards its end.
 func (f *Fleet) settle() {
-	if !f.closed || f.claimed > 0 {
+	if !f.closed || len(f.loops) > 0 {
 		return
 	}
 	f.disarmWatchdog()
@@ -214,7 +202,7 @@ func (f *Fleet) settle() {
 // leave is the last act of each of the fleet's goroutines.
 func (f *Fleet) leave() {
 	f.goroutines--
-	if f.closed && !f.sleeping && f.ownClock != nil {
+	if f.closed && !f.crew.sleeping && f.ownClock != nil {
 		_ = f.ownClock.Close() // only a timer: nothing can be lost
 	}
 	f.settle()

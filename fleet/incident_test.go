@@ -132,7 +132,7 @@ func TestEachWayOfFailingIsReported(t *testing.T) {
 	equal(t, "panic", got["panic"], "panicked: fleet: a tick panicked: EOF, true")
 	equal(t, "goexit", got["goexit"], "panicked: fleet: a tick called runtime.Goexit, false")
 	equal(t, "slow", got["slow"], "slow: fleet: a tick has taken 30ms; SlowTick is 20ms, false")
-	equal(t, "counts", fmt.Sprint(stats.Incidents), "map[slow:1 failed:1 panicked:2]")
+	equal(t, "counts", fmt.Sprint(stats.Incidents), "map[slow:1 failed:1 panicked:2 saturated:0]")
 	equal(t, "loops left", stats.Loops, 1)
 }
 

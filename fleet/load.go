@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/bubble"
 	"github.com/takt/takt/internal/cgroup"
 )
 
@@ -24,9 +23,10 @@ var ErrFull = errors.New("fleet: full")
 // GOMAXPROCS and, on Linux, the CPU quota of the process's cgroup, as they were at
 // [New]. The quota is ignored on a simulated clock and in a testing/synctest bubble.
 //
-// The load is above 1 under overload. A loop counts from when it is added, at its
-// [LoopConfig.Cost]; it counts while paused; and it never counts as more than one
-// worker, since it cannot use more.
+// The load is above 1 under overload. It includes the work of posted functions, and
+// leaves out time found blocked. A loop counts from when it is added, at its
+// [LoopConfig.Cost], and never at less than its [LoopConfig.Reserve]. It counts while
+// paused but not while asleep, and its ticks never count as more than one worker.
 func (f *Fleet) Load() float64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -40,16 +40,23 @@ func (f *Fleet) HasRoom(rate takt.Rate, cost time.Duration) bool {
 	rate = rateOrDefault(rate)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return !f.closed && rate.Interval() > 0 && cost >= 0 && f.checkRoom(rate, cost) == nil
+	return !f.closed && rate.Interval() > 0 && cost >= 0 && f.checkRoom(rate, "Cost", cost) == nil
 }
 
 // Admit is [Fleet.HasRoom] and [Fleet.Add] in one step, so that a rush of callers
 // cannot all take the last place.
 func (f *Fleet) Admit(cfg LoopConfig) (*Loop, error) { return f.add(&cfg, true) }
 
-func (f *Fleet) checkRoom(rate takt.Rate, cost time.Duration) error {
+func (f *Fleet) checkAdmission(cfg *LoopConfig) error {
+	if cfg.Reserve > cfg.Cost {
+		return f.checkRoom(rateOrDefault(cfg.TickRate), "Reserve", cfg.Reserve)
+	}
+	return f.checkRoom(rateOrDefault(cfg.TickRate), "Cost", cfg.Cost)
+}
+
+func (f *Fleet) checkRoom(rate takt.Rate, field string, cost time.Duration) error {
 	if cost > rate.Interval() {
-		return fmt.Errorf("%w: Cost is %v; want at most %v, the interval at %v", ErrFull, cost, rate.Interval(), rate)
+		return fmt.Errorf("%w: %s is %v; want at most %v, the interval at %v", ErrFull, field, cost, rate.Interval(), rate)
 	}
 	if load := f.loadWith(shareOf(float32(cost), rate.Interval())); load > f.cfg.MaxLoad {
 		return fmt.Errorf("%w: the load would be %.4g; MaxLoad is %v", ErrFull, load, f.cfg.MaxLoad)
@@ -58,13 +65,18 @@ func (f *Fleet) checkRoom(rate takt.Rate, cost time.Duration) error {
 }
 
 func (f *Fleet) loadWith(share int32) float64 {
-	return float64(f.books.demand+int64(share)) / (float64(time.Second) * f.cores)
+	return f.loadOf(float64(f.books.demand+int64(share)) + f.books.callWork.at(f.now()))
+}
+
+// loadOf returns the load of so many nanoseconds of work a second.
+func (f *Fleet) loadOf(demand float64) float64 {
+	return demand / (float64(time.Second) * f.cores)
 }
 
 // cores returns how many CPUs' worth of ticks can run at once, given the number of
 // workers that c resolves to. Simulated time costs no CPU.
 func (c Config) cores(workers int) float64 {
-	if c.Workers != 0 || c.simulated() || bubble.Inside() {
+	if c.Workers != 0 || c.timeKind() != actual {
 		return float64(workers)
 	}
 	return min(float64(workers), cpuQuota())
@@ -84,14 +96,20 @@ func shareOf(cost float32, interval time.Duration) int32 {
 	return int32(min(float64(cost)*second/float64(interval), second))
 }
 
-// measure adds a turn to the mean cost, which covers roughly the last 32.
-func (l *Loop) measure(took time.Duration, ticks int) {
+// measure adds a tick to the means, which cover roughly the last 32.
+func (l *Loop) measure(work, late time.Duration) {
 	const window = 32
 	l.samples = min(l.samples+1, window)
-	l.cost += (float32(took)/float32(ticks) - l.cost) / float32(l.samples)
-	if l.cost < 1 { // clear of slow subnormals
-		l.cost = 0
+	weight := 1 / float32(l.samples)
+	l.cost = meanWith(l.cost, work, weight)
+	l.late = meanWith(l.late, late, weight)
+}
+
+func meanWith(mean float32, sample time.Duration, weight float32) float32 {
+	if mean += (float32(sample) - mean) * weight; mean < 1 { // clear of slow subnormals
+		return 0
 	}
+	return mean
 }
 
 // reckon brings the loop's part of the load up to date.
@@ -99,7 +117,37 @@ func (f *Fleet) reckon(l *Loop) {
 	if l.stopped {
 		return
 	}
-	share := shareOf(l.cost, l.interval)
+	cost := l.cost
+	if x := l.extras.Load(); x != nil {
+		if cost = max(cost, float32(x.reserve)); l.asleep {
+			cost = float32(x.reserve)
+		}
+	}
+	share := shareOf(cost, l.interval)
 	f.books.demand += int64(share - l.share)
 	l.share = share
 }
+
+// reckonCalls adds the work of posted functions to the load.
+func (f *Fleet) reckonCalls(l *Loop, work time.Duration) {
+	if !l.stopped {
+		l.extra().callWork.add(float64(work), f.now())
+		f.books.callWork.add(float64(work), f.now())
+	}
+}
+
+// decaying is a sum that falls to 1/e of itself in a second, so it settles at what
+// is added to it in a second. Calls have no rate of their own to multiply a cost by.
+type decaying struct {
+	sum   float64
+	since time.Duration
+}
+
+func (d *decaying) at(now time.Duration) float64 {
+	if sum := d.sum * math.Exp((d.since - now).Seconds()); sum >= 1 {
+		return sum
+	}
+	return 0
+}
+
+func (d *decaying) add(amount float64, now time.Duration) { *d = decaying{d.at(now) + amount, now} }

@@ -74,3 +74,19 @@ func TestLatenessIsCountedUpToAndIncludingEachBound(t *testing.T) {
 	equal(t, "sum", stats.LateSeconds, 2.000250001)
 	equal(t, "busy", stats.Busy, 4*ms)
 }
+
+func TestAReserveKeepsRoomForMatchesThatAreCheapForNow(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	cost := 5 * us
+	cfg := fleet.LoopConfig{TickRate: takt.Hz(64), Reserve: 300 * us, Tick: func(fleet.Tick) error { r.sim.Advance(cost); return nil }}
+	for i := range time.Duration(500) {
+		r.sim.At(i*10*ms, func() { _, _ = r.Admit(cfg) })
+	}
+	r.sim.At(5*time.Second, func() {
+		near(t, "while players load", r.Load(), 41*64*300e-6)
+		cost = 350 * us
+	})
+	stats := r.runFor(10 * time.Second)
+	equal(t, "admitted", stats.Loops, 41)
+	near(t, "once they cost more than their reserve", stats.Load, 41*64*350e-6)
+}

@@ -1,11 +1,15 @@
 package fleet
 
 import (
-	"fmt"
+	"context"
+	"math"
+	"runtime/pprof"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // Tick is one step of one loop.
@@ -18,82 +22,107 @@ type Tick struct {
 }
 
 // Loop is one match in a [Fleet]. Its methods are safe from any goroutine, its own
-// tick included, and never wait for a tick. Controls do nothing once it has stopped.
+// tick included, and only Call waits for one. Controls do nothing once it has stopped.
 type Loop struct {
 	// A Loop must fit the allocator's 448-byte class. TestALoopStaysSmall checks that.
-	fleet *Fleet
-	tick  func(Tick) error
-	name  string
+	// What few loops need is in extras.
+	tick   func(Tick) error
+	extras atomic.Pointer[extras]
 
 	// Guarded by the fleet's lock.
-	cost    float32 // the recent mean length of a tick, in nanoseconds
-	share   int32   // of one worker, in nanoseconds a second
-	index   int32   // in its slot of the queue
-	samples uint8   // in cost
-	place   place
-	slow    bool // its last turn was, so its next is taken apart from the crew
+	rank     time.Duration // see agenda
+	cost     float32       // the recent mean work of a tick, in nanoseconds
+	late     float32       // the recent mean lateness, in nanoseconds
+	share    int32         // of one worker, in nanoseconds a second
+	index    int32         // in its slot of a queue
+	samples  uint8         // in cost
+	place    place
+	apartFor uint8 // turns that it will take without a seat, as it has blocked or been slow
+	watchFor uint8 // turns in which to check whether it blocks
 
 	// Written under mu and the fleet's lock, or under mu alone by the worker that
 	// has claimed the loop.
-	everyFrame bool // the policy ticks whenever it is asked
-	paused     bool
-	stopped    bool
-	mu         sync.Mutex
-	next       time.Duration // when its next turn is due
-	stamp      time.Duration // the stepper's latest
+	steady   bool // see quirk.Glider
+	paused   bool
+	asleep   bool // only the fleet's lock changes it
+	stopped  bool
+	next     time.Duration // when its next tick is due
+	interval time.Duration
+	mu       sync.Mutex
+
+	overrun float32 // see worker.judge; only the worker that has claimed the loop uses it
+	member  int32   // its index in Fleet.loops, under the fleet's lock
+	stepper takt.Stepper
+
+	// An ordinary tick touches none of these, and only the start of the stepper.
+	fleet *Fleet
+	name  string
+}
+
+// extras is made when a loop first needs it.
+type extras struct {
+	// Fixed by the LoopConfig.
+	reserve    time.Duration
+	everyFrame bool            // the policy ticks whenever it is asked
+	labels     context.Context // nil without Config.ProfileLabels
+
+	// Guarded by the loop's lock.
+	mailbox mailbox
+	onStop  func(error) // nil once it has been called
+	reason  error
+
+	// Guarded as Loop.next is.
 	pausedAt   time.Duration
-	interval   time.Duration
-	applied    time.Duration // the interval of the stepper's latest frame
-	stepper    takt.Stepper
+	slower     time.Duration // the interval that the stepper still has, if a faster rate is waiting
+	sleepUntil int64
+
+	// Guarded by the fleet's lock.
+	done       chan struct{}
+	listed     bool // in agenda.mail
+	ticksFirst int  // see agenda.takeMail
+	callWork   decaying
+	slow       bool          // its last turn was
+	slowAgain  time.Duration // when it may next be reported as slow
 }
 
 // place says who has a loop.
 type place uint8
 
 const (
-	resting place = iota // paused or stopped
-	queued
+	resting place = iota // it has no tick to come
+	waiting
+	owing
 	claimed
+	ended
 )
+
+const never time.Duration = math.MaxInt64
 
 // Add starts a loop, however loaded the fleet is. Its first tick comes within one
 // interval of now, or of the call of Run, and may come before Add returns.
 func (f *Fleet) Add(cfg LoopConfig) (*Loop, error) { return f.add(&cfg, false) }
 
 func (f *Fleet) add(cfg *LoopConfig, needsRoom bool) (*Loop, error) {
-	stepper, err := cfg.stepper()
+	l, err := f.newLoop(cfg)
 	if err != nil {
 		return nil, err
 	}
-	rate := rateOrDefault(cfg.TickRate)
-	l := &Loop{
-		fleet:      f,
-		tick:       cfg.Tick,
-		name:       cfg.Name,
-		everyFrame: cfg.Policy == takt.OnePerFrame || cfg.Policy == takt.Variable,
-		interval:   rate.Interval(),
-		applied:    rate.Interval(),
-		stepper:    *stepper,
-	}
-	if cfg.Cost > 0 {
-		l.cost, l.samples = float32(cfg.Cost), 1
-	}
-
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.closed {
 		return nil, ErrClosed
 	}
 	if needsRoom {
-		if err := f.checkRoom(rate, cfg.Cost); err != nil {
+		if err := f.checkAdmission(cfg); err != nil {
 			f.books.refused++
 			return nil, err
 		}
 	}
 	now := f.now()
-	l.stamp = f.phases.before(now, l.interval)
-	l.stepper.Advance(l.stamp)
+	l.stepper.Advance(f.newPhase(now, l.interval))
 	l.next, _ = l.stepper.NextTick()
+	l.rank, l.steady = l.next, l.glider().Steady()
+	l.member, f.loops = int32(len(f.loops)), append(f.loops, l)
 	f.books.loops++
 	f.reckon(l)
 	f.put(l)
@@ -101,150 +130,120 @@ func (f *Fleet) add(cfg *LoopConfig, needsRoom bool) (*Loop, error) {
 	return l, nil
 }
 
+func (f *Fleet) newLoop(cfg *LoopConfig) (*Loop, error) {
+	stepper, err := cfg.stepper()
+	if err != nil {
+		return nil, err
+	}
+	l := &Loop{
+		fleet:    f,
+		tick:     cfg.Tick,
+		name:     cfg.Name,
+		interval: rateOrDefault(cfg.TickRate).Interval(),
+		stepper:  *stepper,
+	}
+	if cfg.Cost > 0 {
+		l.cost, l.samples = float32(cfg.Cost), 1
+	}
+	if cfg.OnStop != nil || cfg.Reserve != 0 || cfg.Mailbox != 0 {
+		x := l.extra()
+		x.onStop, x.reserve, x.mailbox.limit = cfg.OnStop, cfg.Reserve, cfg.Mailbox
+	}
+	if cfg.Policy == takt.OnePerFrame || cfg.Policy == takt.Variable {
+		l.extra().everyFrame = true
+	}
+	if f.cfg.ProfileLabels {
+		l.extra().labels = pprof.WithLabels(context.Background(), pprof.Labels("loop", cfg.Name))
+	}
+	return l, nil
+}
+
+// extra returns the loop's extras, which it makes if need be.
+func (l *Loop) extra() *extras {
+	if l.extras.Load() == nil {
+		l.extras.CompareAndSwap(nil, new(extras))
+	}
+	return l.extras.Load()
+}
+
+func (l *Loop) glider() quirk.Glider { return quirk.GliderOf(&l.stepper) }
+
 // Name returns the loop's [LoopConfig.Name].
 func (l *Loop) Name() string { return l.name }
 
-// Pause stops the loop's ticks, once those of a turn in progress have run. A paused
-// loop costs nothing, but keeps its share of the load.
-func (l *Loop) Pause() {
-	l.control(func(now time.Duration) {
-		if !l.paused {
-			l.paused, l.pausedAt = true, now
-			l.fleet.books.paused++
-		}
-	})
-}
-
-// Resume ends a pause. The pause counts as a whole number of intervals, so the
-// loop keeps its phase, and loops resumed together stay spread.
-func (l *Loop) Resume() {
-	l.control(func(now time.Duration) {
-		if !l.paused {
-			return
-		}
-		if l.interval != l.applied { // time from before the pause would come as a burst at the new rate
-			l.stamp = max(l.stamp, l.fleet.phases.before(now, l.interval))
-		} else {
-			l.stamp += (now - l.pausedAt).Truncate(l.interval)
-		}
-		l.advancePaused() // the stepper made no frame in the pause, and must see it before it ends
-		l.next, _ = l.stepper.NextTick()
-		l.paused = false
-		l.fleet.books.paused--
-	})
-}
-
-// advancePaused brings the stepper up to l.stamp and to the latest rate, and runs no tick.
-func (l *Loop) advancePaused() {
-	l.stepper.Pause()
-	l.stepper.Advance(l.stamp)
-	l.stepper.Resume()
-	l.applied = l.interval
-}
-
-// SetTickRate changes the rate from the loop's next turn. Game time goes on from
-// where it is.
-func (l *Loop) SetTickRate(rate takt.Rate) error {
-	if rate.Interval() == 0 {
-		return fmt.Errorf("fleet: TickRate is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz", rate)
-	}
-	l.control(func(now time.Duration) {
-		_ = l.stepper.SetTickRate(rate) // checked above
-		// A lower rate is applied at once. If the rate rises again before a turn, the
-		// stepper then knows that the wait was chosen, and does not play it as a burst.
-		if l.interval = rate.Interval(); l.interval > l.applied {
-			l.advancePaused()
-		}
-		next, _ := l.stepper.NextTick()
-		if next < now { // loops sped up together would all be due now, and stay in step
-			next = min(l.next, l.fleet.phases.before(now, l.interval)+l.interval)
-		}
-		l.next = next
-		l.fleet.reckon(l)
-	})
-	return nil
-}
-
-// Stop ends the loop for good. A tick that has already been handed to a worker
-// runs to its end: [Loop.Done] says when that is.
-func (l *Loop) Stop() {
-	l.control(func(time.Duration) {
-		b := &l.fleet.books
-		l.stopped = true
-		b.loops--
-		b.demand -= int64(l.share)
-		if l.paused {
-			b.paused--
-		}
-	})
-}
-
-// Done returns a channel that is closed when the loop has stopped, for whatever
-// reason, and its last tick has returned. The match's state is then free to use.
-func (l *Loop) Done() <-chan struct{} {
-	f := l.fleet
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	done, ok := f.waiters[l]
-	if !ok {
-		done = make(chan struct{})
-		f.waiters[l] = done
-		f.notifyDone(l)
-	}
-	return done
-}
-
 // Ledger returns the loop's account of time, dropped ticks included, up to its
-// latest turn.
+// latest tick or control.
 func (l *Loop) Ledger() takt.Ledger {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.stepper.Ledger()
 }
 
-// control makes a change with the loop out of the queue, then puts it where it
-// belongs. A loop in a turn is put there by its worker.
-func (l *Loop) control(change func(now time.Duration)) {
-	f := l.fleet
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.closed || l.stopped {
-		return
-	}
-	if l.place == queued {
-		f.queue.remove(l)
-	}
-	now := f.now()
-	l.mu.Lock()
-	change(now)
-	l.mu.Unlock()
-	if l.place != claimed {
-		f.put(l)
-		f.rouse(now)
-	}
-}
-
-// halt keeps a claimed loop from starting another tick in a fleet that has closed.
-func (l *Loop) halt() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.stopped = true
-}
-
-// put queues a loop that nobody has, if it has ticks to come.
+// put gives a loop that nobody has to the agenda, or ends it.
 func (f *Fleet) put(l *Loop) {
-	if l.paused || l.stopped || f.closed {
-		l.place = resting
-		f.notifyDone(l)
-		return
+	l.place = resting
+	if x := l.extras.Load(); x != nil && l.wantsMailTurn(x) {
+		f.agenda.listMail(l)
+	} else if l.stopped {
+		f.end(l)
 	}
-	l.place = queued
-	f.queue.push(l)
+	if !l.paused && !l.stopped && l.next != never {
+		f.agenda.add(l, f.now())
+	}
 }
 
-func (f *Fleet) notifyDone(l *Loop) {
-	if done, ok := f.waiters[l]; ok && (l.stopped || f.closed) && l.place != claimed {
-		close(done)
-		delete(f.waiters, l)
+// smallLateness is not told to the stepper. It comes from batching, and would keep a
+// loop with a MaxCatchUp from its full speed.
+const smallLateness = time.Millisecond
+
+// advance spends the loop's next tick and fills it in. It reports false if a control
+// has put the turn off since it was claimed.
+func (l *Loop) advance(now time.Duration, t *turn, tick *Tick) bool {
+	l.mu.Lock()
+	ok := !l.paused && !l.asleep && !l.stopped && l.next <= now
+	if ok && (!l.steady || !l.glide(now, tick)) {
+		ok = l.makeFrame(now, t, tick)
 	}
+	l.mu.Unlock() // not deferred: this is the fleet's busiest code
+	return ok
+}
+
+// glide is the usual case: nothing has changed, and no tick is to be dropped.
+func (l *Loop) glide(now time.Duration, tick *Tick) bool {
+	step, due, next := l.glider().Step(l.next, now)
+	if step.Index == 0 {
+		return false
+	}
+	tick.Tick, tick.Due, l.next = takt.Tick(step), due, next
+	return true
+}
+
+func (l *Loop) makeFrame(now time.Duration, t *turn, tick *Tick) bool {
+	planned, stamp, x := l.next, now, l.extras.Load()
+	everyFrame := x != nil && x.everyFrame
+	t.behind = now-planned >= l.interval
+	if everyFrame { // such a policy counts from the stamp, so a late one would drift
+		stamp -= (now - planned) % l.interval
+	} else if now-planned < smallLateness {
+		stamp = planned
+	}
+	frame := l.stepper.Advance(max(stamp, l.stamp()))
+	l.next, _ = l.stepper.NextTick()
+	l.steady = l.glider().Steady()
+	if x != nil {
+		x.slower = 0
+	}
+	t.dropped, t.behind = frame.DroppedTicks, t.behind || frame.OwedTicks > 0 || frame.DroppedTicks > 0
+	for only := range frame.Ticks() {
+		if tick.Tick, tick.Due = only, planned; !everyFrame {
+			tick.Due = frame.Due(only)
+		}
+	}
+	return frame.TickCount > 0
+}
+
+// stamp returns the stepper's latest.
+func (l *Loop) stamp() time.Duration {
+	stamp, _ := l.glider().Position()
+	return stamp
 }

@@ -4,5 +4,5 @@ package fleet
 
 import "unsafe"
 
-func prefetchToRead(unsafe.Pointer)           {}
-func prefetchToWrite(unsafe.Pointer, uintptr) {}
+func prefetchToWrite(unsafe.Pointer)      {}
+func prefetchTurn(_, _, _ unsafe.Pointer) {}

@@ -1,89 +1,117 @@
 package fleet
 
-import (
-	"container/heap"
-	"time"
-)
+import "time"
 
-// queue holds loops in order of their next turn. Those due within the same 66 µs
-// share a slot, so in a large fleet a push is an append and a pop is a read, and
-// the heap is touched only once a slot.
+// queue holds loops in order of a time. Those within the same 66 µs share a slot, so in a
+// large fleet a push is an append and a pop is a read. The slots are on a hashed wheel: each
+// bucket has a list of the slots that fall on it, a lap apart, in order. The zero value is empty.
 type queue struct {
-	order  slotHeap
-	byKey  map[int64]*slot
-	recent [4]*slot // by the key's low bits: a batch goes back to neighbouring slots
-	spare  []*slot
+	front   *slot // the earliest
+	latest  *slot // of the last push, as the next is likely to share it
+	slots   int
+	buckets *[lap]bucket
+	spare   []*slot
+}
+
+type bucket struct {
+	key   int64 // first's, so that a search of the wheel touches no slot
+	first *slot
 }
 
 type slot struct {
 	key   int64
-	ready time.Duration // when all its loops are due
+	ready time.Duration // the latest of its loops' times
 	loops []*Loop
 	head  int // those before it have been popped
-	index int // in the heap
+	next  *slot
 }
 
 const (
 	slotBits      = 16
+	lap           = 4096
 	maxSpareSlots = 64
-	maxPrefetch   = 128
+	prefetchAhead = 16
 )
 
-func newQueue() queue { return queue{byKey: map[int64]*slot{}} }
+func keyOf(at time.Duration) int64 { return int64(at >> slotBits) }
 
-func keyOf(l *Loop) int64 { return int64(l.next >> slotBits) }
-
-// ready returns when the first loop may be popped, or false if there is none.
+// ready returns the time of the first slot, or false if there is none.
 func (q *queue) ready() (time.Duration, bool) {
-	if len(q.order) == 0 {
+	if q.empty() {
 		return 0, false
 	}
-	return q.order[0].ready, true
+	return q.front.ready, true
 }
 
-func (q *queue) push(l *Loop) {
-	key := keyOf(l)
-	recent := &q.recent[key&3]
-	if *recent == nil || (*recent).key != key {
-		*recent = q.slotFor(key)
+func (q *queue) empty() bool { return q.front == nil }
+
+func (q *queue) readyBy(now time.Duration) bool { return !q.empty() && q.front.ready <= now }
+
+func (q *queue) push(l *Loop, at time.Duration) {
+	s := q.latest
+	if key := keyOf(at); s == nil || s.key != key {
+		s = q.slotFor(key)
+		q.latest = s
 	}
-	s := *recent
-	s.ready, l.index = max(s.ready, l.next), int32(len(s.loops))
+	if len(s.loops) == 0 || at > s.ready {
+		s.ready = at
+	}
+	l.index = int32(len(s.loops))
 	s.loops = append(s.loops, l)
 }
 
-// pop returns the first loop, or nil if it is not ready by now.
-func (q *queue) pop(now time.Duration) *Loop {
-	if ready, ok := q.ready(); !ok || ready > now {
-		return nil
-	}
-	s := q.order[0]
+// first returns the loop that pop takes out. The queue must not be empty.
+func (q *queue) first() *Loop {
+	s := q.front
 	if s.head == 0 { // claiming reads the start of each loop, with the lock held
-		for _, l := range s.loops[:min(len(s.loops), maxPrefetch)] {
+		for _, l := range s.loops[:min(len(s.loops), prefetchAhead)] {
 			l.prefetchStart()
 		}
 	}
-	l := s.loops[s.head]
-	s.loops[s.head] = nil
-	s.head++
-	q.dropIfEmpty(s)
-	return l
+	if ahead := s.head + prefetchAhead; ahead < len(s.loops) {
+		s.loops[ahead].prefetchStart()
+	}
+	return s.loops[s.head]
 }
 
-// remove takes out a loop whose next has not changed since it was pushed.
-func (q *queue) remove(l *Loop) {
-	s := q.byKey[keyOf(l)]
+func (q *queue) pop() {
+	s := q.front
+	s.loops[s.head] = nil
+	if s.head++; s.head == len(s.loops) {
+		q.drop(s)
+	}
+}
+
+// remove takes out a loop, given the time that it was pushed with.
+func (q *queue) remove(l *Loop, at time.Duration) {
+	s := *q.find(keyOf(at))
 	last := len(s.loops) - 1
 	moved := s.loops[last]
 	s.loops[l.index], moved.index = moved, l.index
 	s.loops[last] = nil
-	s.loops = s.loops[:last]
-	q.dropIfEmpty(s)
+	if s.loops = s.loops[:last]; s.head == last {
+		q.drop(s)
+	}
+}
+
+func (q *queue) bucketOf(key int64) *bucket { return &q.buckets[key&(lap-1)] }
+
+// find returns the link to the slot with this key, or to where it belongs.
+func (q *queue) find(key int64) **slot {
+	link := &q.bucketOf(key).first
+	for *link != nil && (*link).key < key {
+		link = &(*link).next
+	}
+	return link
 }
 
 func (q *queue) slotFor(key int64) *slot {
-	s := q.byKey[key]
-	if s != nil {
+	if q.buckets == nil {
+		q.buckets = new([lap]bucket)
+	}
+	link := q.find(key)
+	s := *link
+	if s != nil && s.key == key {
 		return s
 	}
 	if last := len(q.spare) - 1; last >= 0 {
@@ -91,48 +119,42 @@ func (q *queue) slotFor(key int64) *slot {
 	} else {
 		s = new(slot)
 	}
-	*s = slot{key: key, loops: s.loops[:0]}
-	q.byKey[key] = s
-	heap.Push(&q.order, s)
+	*s = slot{key: key, loops: s.loops[:0], next: *link}
+	*link = s
+	q.bucketOf(key).key = q.bucketOf(key).first.key
+	if q.slots++; q.front == nil || key < q.front.key {
+		q.front = s
+	}
 	return s
 }
 
-func (q *queue) dropIfEmpty(s *slot) {
-	if s.head < len(s.loops) {
-		return
+func (q *queue) drop(s *slot) {
+	*q.find(s.key) = s.next
+	if b := q.bucketOf(s.key); b.first != nil {
+		b.key = b.first.key
 	}
-	heap.Remove(&q.order, s.index)
-	delete(q.byKey, s.key)
-	if recent := &q.recent[s.key&3]; *recent == s {
-		*recent = nil
+	if q.slots--; s == q.front {
+		q.front = q.firstAfter(s.key)
 	}
-	if len(q.spare) < maxSpareSlots {
+	if s == q.latest {
+		q.latest = nil
+	}
+	if s.next = nil; len(q.spare) < maxSpareSlots {
 		q.spare = append(q.spare, s)
 	}
 }
 
-// slotHeap implements heap.Interface.
-type slotHeap []*slot
-
-func (h *slotHeap) Len() int           { return len(*h) }
-func (h *slotHeap) Less(i, j int) bool { return (*h)[i].key < (*h)[j].key }
-
-func (h *slotHeap) Swap(i, j int) {
-	slots := *h
-	slots[i], slots[j] = slots[j], slots[i]
-	slots[i].index, slots[j].index = i, j
-}
-
-func (h *slotHeap) Push(pushed any) {
-	s := pushed.(*slot)
-	s.index = len(*h)
-	*h = append(*h, s)
-}
-
-func (h *slotHeap) Pop() any {
-	last := len(*h) - 1
-	s := (*h)[last]
-	(*h)[last] = nil
-	*h = (*h)[:last]
-	return s
+// firstAfter searches one lap for the earliest slot, given a key that all are beyond.
+func (q *queue) firstAfter(key int64) *slot {
+	var earliest bucket
+	for next := key + 1; next <= key+lap && q.slots > 0; next++ {
+		switch b := q.bucketOf(next); {
+		case b.first == nil:
+		case b.key == next:
+			return b.first
+		case earliest.first == nil || b.key < earliest.key:
+			earliest = *b
+		}
+	}
+	return earliest.first
 }

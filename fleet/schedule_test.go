@@ -174,7 +174,7 @@ func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
 			t.Errorf("match %d got %.3f of its ticks; want half", i, share)
 		}
 		due := int64(ledger.Elapsed / m.ticks[0].Delta)
-		equal(t, "ticks spent and dropped", int64(ledger.Simulated/m.ticks[0].Delta)+ledger.DroppedTicks, due)
+		equal(t, "ticks run, owed and dropped", int64(len(m.ticks))+int64(ledger.Owed/m.ticks[0].Delta)+ledger.DroppedTicks, due)
 		ran, dropped = ran+int64(len(m.ticks)), dropped+ledger.DroppedTicks
 	}
 	equal(t, "Stats.Ticks", stats.Ticks, ran)

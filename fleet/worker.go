@@ -1,50 +1,97 @@
 package fleet
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"runtime"
 	"runtime/debug"
+	"runtime/pprof"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/oncpu"
 )
 
 // worker is a goroutine that runs batches of turns.
 type worker struct {
 	fleet *Fleet
+	start func() // work, kept so that starting a goroutine allocates nothing
 
 	// Guarded by the fleet's lock.
-	batch     []turn
-	apart     bool // not in the crew: it holds one slow loop, and leaves after it
-	rested    bool
-	busySince time.Duration
+	batch      []turn
+	group      *[]*worker // crew.seated or crew.apart, while it has a batch
+	member     int        // its index there
+	held       int        // the turn that it keeps when it is apart
+	began      time.Duration
+	lookAt     time.Duration // when the watchdog is next to look at it
+	busySince  time.Duration
+	arriving   bool // counted in crew.coming
+	rested     bool // Go's scheduler has had its processor since the last batch
+	wanted     bool // another goroutine needs that processor
+	slow       bool // counted in crew.slow
+	judged     bool // the watchdog has found this turn slow
+	unreported bool // and has yet to report that
 
-	// For the watchdog.
-	cursor atomic.Int32 // the turn in progress, or seized
-	since  atomic.Int64 // when the tick in progress began
+	// Shared with the watchdog.
+	cursor atomic.Int32 // the turn in progress, or seized or finished
+	span   oncpu.Span
 
 	// The goroutine's own.
 	left        bool // refill has told it to leave
+	closely     bool // see oncpu.Threads.Begin
+	alone       bool // the span has only this turn in it
+	inSpan      bool
+	spanBegan   time.Duration
 	current     int
+	letter      letter // the one in progress
 	now, offset time.Duration
-	tally       tally
+	processors  nap.Processors
 
 	_ [128]byte // keeps the next worker off these cache lines
 }
 
-// seized, as a cursor, says that the watchdog has taken the rest of the batch.
-const seized = -1
+const (
+	seized   = -1 // the watchdog has taken the rest of the batch
+	finished = -2
+)
 
-// turn is one frame of one loop: all the ticks that it has due.
+// turn is one tick of a loop, or some of its mail.
 type turn struct {
-	loop  *Loop
-	took  time.Duration
-	ticks int
-	slow  bool
+	loop          *Loop
+	took, blocked time.Duration
+	late          time.Duration
+	delta         time.Duration // the tick's
+	usual         time.Duration // a longer turn is looked into
+	tiny          bool          // it need not be timed by itself
+	dropped       int64
+	ran, hooks    int32 // the tick or letters, and how many of those were OnStop
+	mail          bool
+	behind        bool // the loop is an interval or more behind
+	slow          bool
+	blocks        verdict
 }
 
+func (t *turn) what() string {
+	if t.mail {
+		return "a posted function or OnStop"
+	}
+	return "a tick"
+}
+
+func newWorker(f *Fleet) *worker {
+	w := &worker{fleet: f}
+	w.start = w.work
+	return w
+}
+
+// work must keep a frame of its own: frameOf finds the goroutine's stack by it.
+//
+//go:noinline
 func (w *worker) work() {
 	defer w.finish()
 	for w.fleet.refill(w) {
@@ -52,13 +99,22 @@ func (w *worker) work() {
 	}
 }
 
-// finish ends the goroutine. If it holds a batch, a tick has panicked or called
-// runtime.Goexit. Catching that here keeps a defer out of every tick.
+// frameOf returns the line that only this worker's stack trace has.
+func frameOf(w *worker) string { return fmt.Sprintf("(*worker).work(%p", w) }
+
+// finish ends the goroutine. If it holds a batch, the user's code has panicked or
+// called runtime.Goexit. Catching that here keeps a defer out of every tick.
 func (w *worker) finish() {
 	f := w.fleet
 	cutShort := len(w.batch) > 0
 	if cutShort {
-		f.fail(Incident{Kind: Panicked, Loop: w.batch[w.current].loop, Err: panicError(recover()), Stack: debug.Stack()})
+		t := &w.batch[w.current]
+		err := panicError(t.what(), recover())
+		t.loop.stop(err)
+		w.letter.answer(fmt.Errorf("%w: %w", ErrUnfinished, err))
+		w.letter = letter{}
+		f.fail(Incident{Kind: Panicked, Loop: t.loop, Err: err, Stack: debug.Stack()})
+		w.endBatch()
 	} else if !w.left {
 		// The clock, or an event on it, has done the same. A test can recover only in Run.
 		failure := runtime.Goexit
@@ -66,111 +122,113 @@ func (w *worker) finish() {
 			slog.Error("fleet: the clock panicked", "stack", string(debug.Stack()))
 			failure = func() { panic(value) }
 		}
-		f.abandon(w, failure)
+		f.abandon(failure)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if cutShort {
 		f.takeBack(w)
-		if !w.apart {
-			f.dismiss(w)
-			f.hire()
-		}
+		f.hire()
 	}
-	f.leave()
+	w.endSpan()
+	f.retire(w)
+}
+
+// addTurn lengthens the batch. The space beyond it is kept clear, as that is faster than appending.
+func (w *worker) addTurn(l *Loop) *turn {
+	count := len(w.batch)
+	w.batch = slices.Grow(w.batch, 1)[:count+1]
+	w.batch[count].loop = l
+	return &w.batch[count]
 }
 
 // begin readies the worker for the batch that it has been given.
-func (w *worker) begin(now time.Duration) {
+func (w *worker) begin(now time.Duration, first *Loop) {
 	if w.rested {
 		w.rested, w.busySince = false, now
 	}
-	w.current, w.now, w.offset = 0, now, w.fleet.mu.clockOffset()
+	w.current, w.held, w.began, w.now, w.offset = 0, 0, now, now, w.fleet.mu.clockOffset()
+	w.wanted, w.slow, w.judged, w.unreported = false, false, false, false
+	if w.closely, w.alone = first.watchFor > 0, first.watchFor > 0 || first.apartFor > 0; w.alone {
+		w.endSpan() // so that this turn has one to itself
+	}
 	w.cursor.Store(0)
-	w.since.Store(int64(now))
 }
 
 func (w *worker) runBatch() {
-	for end := w.now + 2*batchTime; ; w.current++ {
-		last := w.current+1 == len(w.batch)
-		if !last {
-			w.batch[w.current+1].loop.prefetchTurn()
+	if len(w.batch) > 1 {
+		prefetchTurns(w.batch[0].loop, w.batch[0].loop)
+		prefetchTurns(w.batch[0].loop, w.batch[1].loop)
+	}
+	w.beginSpan()
+	for end, untimed := w.began+2*batchTime, 0; ; w.current++ {
+		if ahead := w.batch[w.current:]; len(ahead) > 2 {
+			prefetchTurns(ahead[1].loop, ahead[2].loop)
 		}
-		w.take(&w.batch[w.current])
-		if last || w.now > end {
-			return
+		t, last := &w.batch[w.current], w.current+1 == len(w.batch)
+		w.take(t)
+		if untimed++; t.tiny && !last && untimed < timedTogether && w.batch[w.current+1].tiny && w.moveOn() {
+			continue
 		}
-		w.since.Store(int64(w.now))
-		if !w.cursor.CompareAndSwap(int32(w.current), int32(w.current+1)) {
-			return
+		if w.time(w.batch[w.current+1-untimed:w.current+1]) || last || w.now > end || !w.moveOn() {
+			break
 		}
+		untimed = 0
+	}
+	w.endBatch()
+}
+
+// moveOn reports false if the watchdog has taken the rest of the batch.
+func (w *worker) moveOn() bool { return w.cursor.CompareAndSwap(int32(w.current), int32(w.current+1)) }
+
+func (w *worker) endBatch() {
+	w.cursor.Store(finished)
+	if w.fleet.cfg.ProfileLabels {
+		pprof.SetGoroutineLabels(context.Background())
 	}
 }
 
-// take runs one turn. It reads the clock once a tick: the end of one is the start
-// of the next, and the next loop's stamp.
+// take runs one turn.
 func (w *worker) take(t *turn) {
 	f, l := w.fleet, t.loop
-	var frame takt.Frame
-	planned, ok := l.advance(w.now, &frame)
-	if !ok {
+	if f.cfg.ProfileLabels {
+		pprof.SetGoroutineLabels(l.extra().labels)
+	}
+	if t.mail {
+		w.readMail(t)
 		return
 	}
-	w.tally.dropped += frame.DroppedTicks
-
-	began, since := w.now, w.now
-	for tick := range frame.Ticks() {
-		if t.ticks > 0 {
-			if l.hasStopped() {
-				break
-			}
-			// Ticks in a row are slow together, too, if they lose to real time.
-			since = min(w.now, since+tick.Delta)
-			w.since.Store(int64(since))
-		}
-		due := planned
-		if !l.everyFrame {
-			due = frame.Due(tick)
-		}
-		w.tally.count(w.now - due)
-		t.ticks++
-		err := l.tick(Tick{tick, l, due})
-		if errors.Is(err, takt.ErrStop) {
-			l.Stop()
-		} else if err != nil {
-			f.fail(Incident{Kind: Failed, Loop: l, Err: err})
-		}
-
-		w.now = max(w.now, f.cfg.Clock.Now()+w.offset)
-		if !t.slow && w.now-since > f.cfg.SlowTick {
-			t.slow = true
-			f.noteSlow(l, w.now-since)
-		}
+	tick := Tick{Loop: l}
+	if !l.advance(w.now, t, &tick) {
+		return
 	}
-	t.took = w.now - began
-	w.tally.busy += t.took
+	t.ran, t.late, t.delta = 1, w.now-tick.Due, tick.Delta
+	if err := l.tick(tick); err == nil {
+		return
+	} else if errors.Is(err, takt.ErrStop) {
+		l.stop(err)
+	} else {
+		f.fail(Incident{Kind: Failed, Loop: l, Err: err})
+	}
 }
 
-// advance makes the loop's next frame, and returns when that was planned for. It
-// reports false if a control has put the turn off since it was claimed.
-func (l *Loop) advance(now time.Duration, frame *takt.Frame) (planned time.Duration, ok bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.paused || l.stopped || l.next > now {
-		return 0, false
-	}
-	planned = l.next
-	if l.everyFrame { // such a policy counts from the stamp, so a late one would drift
-		now -= (now - planned) % l.interval
-	}
-	l.stamp, l.applied = max(l.stamp, now), l.interval
-	*frame = l.stepper.Advance(l.stamp)
-	l.next, _ = l.stepper.NextTick()
-	return planned, true
-}
+func (w *worker) readClock() time.Duration { return max(w.now, w.fleet.cfg.Clock.Now()+w.offset) }
 
-func (l *Loop) hasStopped() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.stopped
+// readMail runs the loop's letters for about mailTime.
+func (w *worker) readMail(t *turn) {
+	const mailTime = 100 * time.Microsecond
+	const most = maxBatch // for a clock on which they take no time
+	for t.ran < most && (t.ran == 0 || w.readClock()-w.now < mailTime) {
+		m, ok := t.loop.nextLetter()
+		if !ok {
+			return
+		}
+		if t.ran++; m.hook {
+			t.hooks++
+		}
+		w.letter = m
+		m.run()
+		w.letter = letter{}
+		m.answer(nil)
+	}
 }

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/cmd/takt/internal/cputime"
 	"github.com/takt/takt/cmd/takt/internal/liveview"
 	"github.com/takt/takt/cmd/takt/internal/progress"
 	"github.com/takt/takt/cmd/takt/internal/sysdisplay"
+	"github.com/takt/takt/internal/cputime"
 )
 
 type runCommand struct {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/cmd/takt/internal/cputime"
+	"github.com/takt/takt/internal/cputime"
 )
 
 // slice is a short turn for one strategy. The host's behaviour drifts from minute

@@ -1,0 +1,130 @@
+package fleet
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// A worker takes the fleet's lock once a batch: it gives back its last and claims the next.
+
+const (
+	// A batch is claimed to last about batchTime. After twice that the rest is
+	// given back, for a worker that may be free.
+	batchTime = 200 * time.Microsecond
+	maxBatch  = 128
+)
+
+// claim fills the worker's batch, and reports whether it has any.
+func (f *Fleet) claim(w *worker, now time.Duration) bool {
+	var expected time.Duration
+	if l := f.agenda.takeMail(now); l != nil {
+		w.addTurn(l).mail = true
+	} else if expected = f.claimTicks(w, now); len(w.batch) == 0 {
+		return false
+	}
+	first := w.batch[0].loop
+	w.begin(now, first)
+	if first.apartFor > 0 && f.timeKind != simulated {
+		w.join(&f.crew.apart)
+		if first.extra().slow {
+			f.countSlow(w)
+		}
+	} else {
+		w.join(&f.crew.seated)
+	}
+	f.watchOver(w, expected)
+	f.rouse(now)
+	return true
+}
+
+// claimTicks returns how long the batch is expected to take.
+func (f *Fleet) claimTicks(w *worker, now time.Duration) time.Duration {
+	// In a surge more may be about to block, and each would hold up the rest of its batch.
+	size, cost := max(maxBatch>>f.crew.surge, 1), float32(0)
+	f.agenda.promote(now)
+	tiny := float32(tinyCost)
+	if f.timeKind != actual || rand.N(timedBatches) == 0 {
+		tiny = 0
+	}
+	for len(w.batch) < size && cost < float32(batchTime) {
+		from := f.agenda.dueQueue(now)
+		if from == nil {
+			break
+		}
+		l := from.first()
+		alone := l.apartFor > 0 || l.watchFor > 0
+		if alone {
+			if size = 1; len(w.batch) > 0 {
+				break
+			}
+		}
+		f.agenda.takeTick(from, l, now)
+		if l.asleep {
+			f.endSleep(l)
+		}
+		if t := w.addTurn(l); !alone {
+			if t.tiny = l.cost < tiny && l.samples > 1; !t.tiny {
+				t.usual = l.usualLength()
+			}
+		}
+		cost += l.cost
+	}
+	return time.Duration(cost)
+}
+
+// takeBack releases the loops that a worker holds, and its seat.
+func (f *Fleet) takeBack(w *worker) {
+	if w.group == nil {
+		return
+	}
+	held := w.batch
+	if w.group == &f.crew.apart {
+		held = held[w.held : w.held+1] // the watchdog has released any others
+	}
+	if w.slow {
+		f.crew.slow--
+	}
+	w.quit()
+	f.release(held)
+	clear(w.batch)
+	w.batch = w.batch[:0]
+}
+
+func (f *Fleet) release(turns []turn) {
+	now, served := f.now(), time.Duration(0)
+	for i := range turns {
+		t := &turns[i]
+		if f.books.dropped += t.dropped; t.ran > 0 {
+			f.book(t, now)
+		}
+		if !t.mail {
+			served += t.took
+		}
+		f.put(t.loop)
+	}
+	if len(turns) > 0 && !turns[0].mail {
+		f.agenda.served(served)
+	}
+}
+
+// book records a turn in which something ran.
+func (f *Fleet) book(t *turn, now time.Duration) {
+	l, b, work := t.loop, &f.books, t.took-t.blocked
+	b.busy += t.took
+	b.blocked += t.blocked
+	if !t.tiny {
+		l.remember(t)
+	}
+	if t.mail {
+		b.calls += int64(t.ran - t.hooks)
+		f.agenda.mailed(l, t.took, work)
+		f.reckonCalls(l, work)
+		return
+	}
+	b.countTick(t.late)
+	f.agenda.ticked(l, t.behind || t.late > farBehind)
+	if !t.tiny {
+		l.measure(work, t.late)
+		f.reckon(l)
+	}
+}

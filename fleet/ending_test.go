@@ -1,0 +1,106 @@
+package fleet_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/fleet"
+)
+
+func TestOnStopRunsOnceWithTheReason(t *testing.T) {
+	r, got := simulate(t, clock.SimConfig{}), map[string]string{}
+	add := func(name string, tick func(fleet.Tick) error) (m *match) {
+		m = r.add(fleet.LoopConfig{Name: name, Tick: tick, OnStop: func(reason error) {
+			got[name] += reason.Error()
+			equal(t, name+": Err", m.Err(), reason)
+			equal(t, name+": done before the hook has returned", isClosed(m.Done()), false)
+		}})
+		equal(t, name+": Err while it runs", m.Err(), nil)
+		return m
+	}
+	won := fmt.Errorf("red won: %w", takt.ErrStop)
+	matches := []*match{
+		add("stopped", on(2, func(tick fleet.Tick) { tick.Loop.Stop(); tick.Loop.Stop() })),
+		add("won", func(fleet.Tick) error { return won }),
+		add("failed", func(fleet.Tick) error { return io.EOF }),
+		add("panicked", on(1, explode)),
+		add("exited", on(1, func(fleet.Tick) { runtime.Goexit() })),
+		add("paused", on(1, func(tick fleet.Tick) { tick.Loop.Pause() })),
+		add("asleep", on(1, func(tick fleet.Tick) { tick.Loop.SleepUntil(math.MaxInt64) })),
+		add("running", nil),
+	}
+	r.sim.At(100*ms, func() { equal(t, "hooks run before the fleet's end", len(got), 5) })
+	r.runFor(time.Second)
+
+	for name, want := range map[string]string{
+		"stopped": takt.ErrStop.Error(), "won": won.Error(), "failed": "EOF",
+		"panicked": "fleet: a tick panicked: no such map", "exited": "fleet: a tick called runtime.Goexit",
+		"paused": "fleet: closed", "asleep": "fleet: closed", "running": "fleet: closed",
+	} {
+		equal(t, name, got[name], want)
+	}
+	for _, m := range matches {
+		equal(t, m.Name()+" is done", isClosed(m.Done()), true)
+	}
+	equal(t, "hooks counted as calls", r.Stats().Calls, 0)
+}
+
+func TestAcceptedFunctionsRunBeforeOnStop(t *testing.T) {
+	for name, end := range map[string]func(*rig, *match){
+		"Stop":                 func(r *rig, m *match) { m.Stop(); r.runFor(time.Second) },
+		"Shutdown without Run": func(r *rig, _ *match) { is(t, "Shutdown", r.Shutdown(t.Context()), nil) },
+		"Shutdown in an event": func(r *rig, m *match) {
+			r.sim.At(time.Second, func() {
+				is(t, "Shutdown", r.Shutdown(t.Context()), nil)
+				equal(t, "done by then", isClosed(m.Done()), true)
+			})
+			is(t, "Run", r.Run(t.Context()), nil)
+		},
+	} {
+		r, log := simulate(t, clock.SimConfig{}), ""
+		m := r.add(fleet.LoopConfig{OnStop: func(error) { log += "end" }})
+		for _, word := range []string{"a ", "b "} {
+			_ = m.Post(func() { r.sim.Advance(ms); log += word })
+		}
+		end(r, m)
+		equal(t, name, log, "a b end")
+	}
+}
+
+func TestAHookThatPanicsIsReportedAndKeepsTheReason(t *testing.T) {
+	r, calls := simulate(t, clock.SimConfig{}), 0
+	m := r.add(fleet.LoopConfig{OnStop: func(error) { calls++; panic("no disk") }})
+	m.Stop()
+	r.runFor(time.Second)
+	equal(t, "calls, incidents, done and reason", fmt.Sprint(calls, len(r.incidents), isClosed(m.Done()), m.Err()), "1 1 true "+takt.ErrStop.Error())
+}
+
+func TestHooksThatBlockRunSideBySide(t *testing.T) {
+	for deadline, want := range map[time.Duration]int64{1100 * ms: 1000, 500 * ms: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			var saved atomic.Int64
+			r := newRig(t, fleet.Config{Workers: 1})
+			r.addMany(1000, fleet.LoopConfig{Name: "saving", OnStop: func(error) { time.Sleep(time.Second); saved.Add(1) }})
+			go func() { _ = r.Run(t.Context()) }()
+			time.Sleep(50 * ms)
+			ctx, cancel := context.WithTimeout(t.Context(), deadline)
+			defer cancel()
+			if err := r.Shutdown(ctx); (err == nil) != (want > 0) || err != nil && !strings.Contains(err.Error(), `1000 loops`) {
+				t.Errorf("Shutdown within %v: %v", deadline, err)
+			}
+			equal(t, "saved by then", saved.Load(), want)
+			is(t, "a patient Shutdown", r.Shutdown(t.Context()), nil)
+			equal(t, "saved in the end", saved.Load(), 1000)
+		})
+	}
+}

@@ -1,0 +1,169 @@
+package fleet_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/cputime"
+	"github.com/takt/takt/timer"
+)
+
+// The same loop runs in two fleets, and sleeps in one of them.
+func TestATickAfterASleepIsTheOneThatItWouldHaveBeen(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		cfg := fleet.LoopConfig{
+			TickRate:  rapid.SampledFrom([]takt.Rate{takt.Hz(7), takt.Hz(60), takt.Ratio(60000, 1001), takt.Hz(500)}).Draw(rt, "rate"),
+			Policy:    takt.Policy(rapid.IntRange(0, 3).Draw(rt, "policy")),
+			SavedTick: rapid.SampledFrom([]takt.Tick{{}, {Index: 500, Time: time.Hour}}).Draw(rt, "saved"),
+		}
+		if cfg.Policy == takt.CatchUp || cfg.Policy == takt.Queue {
+			cfg.MaxCatchUp = rapid.SampledFrom([]float64{0, 1.25}).Draw(rt, "limit")
+		}
+		at := func(what string) time.Duration {
+			return time.Duration(rapid.IntRange(0, 3000).Draw(rt, what))*ms + 333*us
+		}
+		sleepAt, wakeAt, pauseAt, pauseFor := at("sleep"), at("wake"), at("pause"), at("for")/4
+		until := cfg.SavedTick.Index + int64(rapid.IntRange(0, 200).Draw(rt, "until"))
+
+		run := func(sleeps bool) *match {
+			r := simulate(t, clock.SimConfig{})
+			m := r.add(cfg)
+			if sleeps {
+				r.sim.At(sleepAt, func() { m.SleepUntil(until) })
+				r.sim.At(sleepAt+wakeAt, m.Wake)
+			}
+			r.sim.At(pauseAt, m.Pause)
+			r.sim.At(pauseAt+pauseFor, m.Resume)
+			r.runFor(7 * time.Second)
+			return m
+		}
+		twin, sleeper := run(false), run(true)
+		for i, tick := range sleeper.ticks {
+			want := twin.ticks[tick.Index-cfg.SavedTick.Index-1]
+			if tick.Tick != want.Tick || tick.Due != want.Due {
+				rt.Fatalf("got %+v; want %+v", tick, want)
+			}
+			inPause := tick.Due > pauseAt && tick.Due < pauseAt+pauseFor // and so it ran later
+			if tick.Due > sleepAt && tick.Due < sleepAt+wakeAt && tick.Index < until && !inPause {
+				rt.Fatalf("%+v ran in the sleep", tick)
+			}
+			if skipped := tick.Index - 1; i > 0 && skipped != sleeper.ticks[i-1].Index {
+				if due := twin.ticks[skipped-cfg.SavedTick.Index-1].Due; skipped >= until || due > sleepAt+wakeAt {
+					rt.Fatalf("tick %d, due at %v, was skipped", skipped, due)
+				}
+			}
+		}
+		if sleeper.Ledger() != twin.Ledger() {
+			rt.Fatalf("the ledger is %+v; want %+v", sleeper.Ledger(), twin.Ledger())
+		}
+	})
+}
+
+func TestTimersFireOnTheirTicksInAMatchThatSleepsBetweenThem(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	var timers timer.Set[string]
+	var log []string
+	m := r.add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
+		for fired := range timers.Advance(tick.Tick) {
+			log = append(log, fmt.Sprint(fired.Payload, " ", tick.Index))
+		}
+		if tick.Index == 1 {
+			timers.After(timer.GameTime(time.Hour), "hour")
+			timers.After(timer.Ticks(99), "ticks")
+			timers.Timeout(timer.GameTime(30*time.Second), "turn")
+		}
+		tick.Loop.SleepUntil(timers.NextDue())
+		return nil
+	}})
+	is(t, "Run, which ends when no tick is to come", r.Run(t.Context()), nil)
+	equal(t, "log", fmt.Sprint(log), "[ticks 100 turn 1802 hour 216001]")
+	if len(m.ticks) > 5 {
+		t.Errorf("%d ticks ran", len(m.ticks))
+	}
+	equal(t, "simulated", m.Ledger().Simulated, takt.Hz(60).Duration(216001))
+}
+
+func TestASleepingLoopCountsOnlyAsItsReserve(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	cfg := fleet.LoopConfig{TickRate: takt.Hz(100), Tick: r.costing(3 * ms)}
+	plain := r.add(cfg)
+	cfg.Reserve = ms
+	reserved := r.add(cfg)
+	expect := func(at time.Duration, load float64, asleep int) {
+		r.sim.At(at, func() {
+			near(t, fmt.Sprint("load at ", at), r.Load(), load)
+			equal(t, "sleeping loops", r.Stats().SleepingLoops, asleep)
+		})
+	}
+	expect(0, 0.1, 0)
+	expect(999*ms, 0.6, 0)
+	r.sim.At(time.Second, func() { plain.SleepUntil(300); reserved.SleepUntil(math.MaxInt64) })
+	expect(2*time.Second, 0.1, 2)
+	expect(3001*ms, 0.4, 1)
+	r.sim.At(4*time.Second, reserved.Wake)
+	expect(4*time.Second, 0.6, 0)
+	r.sim.At(5*time.Second, func() { plain.SleepUntil(1000); plain.Stop() })
+	expect(5*time.Second, 0.3, 0)
+	r.runFor(6 * time.Second)
+}
+
+func TestARateChangedInASleepAppliesFromThen(t *testing.T) {
+	for _, hz := range []int{1, 100} {
+		r := simulate(t, clock.SimConfig{})
+		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10)})
+		m.SleepUntil(110)
+		r.sim.At(time.Second+ms, func() { _ = m.SetTickRate(takt.Hz(hz)) })
+		r.runFor(102 * time.Second)
+		rest := takt.Hz(hz).Duration(100)
+		equal(t, "the first tick", m.ticks[0].Tick, takt.Tick{Index: 110, Time: time.Second + rest, Delta: rest / 100})
+		equal(t, "its due time", m.ticks[0].Due, time.Second+rest)
+	}
+}
+
+func TestARateRaisedBeforeASleepIsNoBurst(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(1)})
+	r.sim.At(900*ms, func() { _ = m.SetTickRate(takt.Hz(100)); m.SleepUntil(200) })
+	r.runFor(3 * time.Second)
+	if first := m.ticks[0]; first.Index != 200 || first.Due < 2890*ms || first.Due > 2900*ms {
+		t.Errorf("the first tick is %+v; want tick 200, two seconds after the change", first)
+	}
+}
+
+func TestALateLoopCanSleepOverWhatItOwes(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Tick: on(1, func(tick fleet.Tick) { tick.Loop.SleepUntil(5) })})
+	r.sim.Stall(ms, 104*ms)
+	r.runFor(205 * ms)
+	equal(t, "second tick, ticks and drops", fmt.Sprint(m.ticks[1].Index, m.ticks[1].Due, len(m.ticks), m.Ledger().DroppedTicks), "5 50ms 17 0")
+}
+
+// BenchmarkAsleep reports the share of a core that 100,000 sleeping matches take.
+func BenchmarkAsleep(b *testing.B) {
+	r := newRig(b, fleet.Config{})
+	for i := range 100_000 {
+		l, err := r.Add(fleet.LoopConfig{TickRate: takt.Hz(20), Tick: func(fleet.Tick) error { return nil }})
+		if err != nil {
+			b.Fatal(err)
+		}
+		l.SleepUntil(20*3600 + int64(i))
+	}
+	go func() { _ = r.Run(context.Background()) }()
+	debug.FreeOSMemory()
+	began, cpu := time.Now(), cputime.Process()
+	for b.Loop() {
+		time.Sleep(time.Second)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(100*float64(cputime.Process()-cpu)/float64(time.Since(began)), "%core")
+	_ = r.Shutdown(context.Background())
+}

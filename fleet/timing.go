@@ -1,0 +1,55 @@
+package fleet
+
+import "time"
+
+// The clock is read once a turn: the end of one is the start of the next. That would still
+// be a tenth of a tiny tick, so in most batches several of those share one reading.
+const (
+	tinyCost      = 2 * time.Microsecond
+	timedTogether = 8
+	timedBatches  = 8 // in one of so many, every turn is timed
+)
+
+// time reads the clock after some turns, and reports whether they took unusually long.
+func (w *worker) time(turns []turn) (unusual bool) {
+	began, t := w.now, &turns[len(turns)-1]
+	w.now = w.readClock()
+	t.took = w.now - began
+	if t.took > min(t.delta, w.fleet.cfg.SlowTick) || t.loop.overrun > 0 {
+		if len(turns) == 1 || w.cursor.Load() == seized {
+			w.judge(t)
+		}
+	}
+	if t.took <= t.usual || t.took < shortestBlock || w.fleet.timeKind == simulated {
+		return false
+	}
+	w.findBlocking(t)
+	if t.tiny = false; len(turns) > 1 && w.cursor.Load() != seized {
+		share(turns)
+	}
+	return true
+}
+
+// share splits the time of turns that were timed together. That raises their costs, so each
+// is timed by itself from now on, and the one that is to blame is known the next time.
+func share(turns []turn) {
+	last, count := turns[len(turns)-1], time.Duration(len(turns))
+	for i := range turns {
+		t := &turns[i]
+		t.blocks = no
+		t.took, t.blocked, t.tiny = last.took/count, last.blocked/count, false
+	}
+}
+
+// judge sums how far consecutive ticks exceed their Delta, and reports when that and
+// this turn together pass SlowTick.
+func (w *worker) judge(t *turn) {
+	l, limit, took := t.loop, w.fleet.cfg.SlowTick, t.took
+	if !t.mail {
+		took += time.Duration(l.overrun)
+		l.overrun = float32(min(max(took-t.delta, 0), limit))
+	}
+	if t.slow = took > limit; t.slow && t.ran > 0 {
+		w.fleet.noteSlow(t, took)
+	}
+}
