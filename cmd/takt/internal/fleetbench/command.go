@@ -1,6 +1,6 @@
 // Package fleetbench is the "takt bench fleet" command. It runs the same matches
-// on a fleet and on a goroutine and ticker each, by turns, and measures both from
-// inside the tick.
+// by turns on a fleet, on a goroutine and ticker each, and on the machine's floor,
+// and measures all three from inside the tick.
 package fleetbench
 
 import (
@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/nap"
 )
 
 // Command holds the command's arguments, tagged for kong.
 type Command struct {
-	Loops    *int           `placeholder:"N" group:"One case instead of the usual three" help:"Number of matches (default 10000)."`
-	Rate     takt.Rate      `placeholder:"HZ" group:"One case instead of the usual three" help:"Tick rate of each match (default 64)."`
-	Cost     *time.Duration `placeholder:"TIME" group:"One case instead of the usual three" help:"Work in each tick (default 2us)."`
+	Loops    *int           `placeholder:"N" group:"One case instead of the usual six" help:"Number of matches (default 10000)."`
+	Rate     takt.Rate      `placeholder:"HZ" group:"One case instead of the usual six" help:"Tick rate of each match (default 64)."`
+	Cost     *time.Duration `placeholder:"TIME" group:"One case instead of the usual six" help:"Work in each tick (default 2us)."`
 	Duration time.Duration  `default:"3s" help:"Time measured for each design in each case, in rounds of about a second."`
 	JSON     bool           `name:"json" help:"Print JSON instead of the table."`
 }
@@ -45,6 +46,9 @@ func (c *Command) workloads() []workload {
 		{2_000, takt.Hz(64), 2 * time.Microsecond},
 		{10_000, takt.Hz(64), 2 * time.Microsecond},
 		{50_000, takt.Hz(20), time.Microsecond},
+		{1_000, takt.Hz(64), 20 * time.Microsecond},
+		{100_000, takt.Hz(20), 400 * time.Nanosecond},
+		{100, takt.Hz(64), 200 * time.Microsecond},
 	}
 	if c.Loops == nil && c.Cost == nil && c.Rate == (takt.Rate{}) {
 		return usual
@@ -102,9 +106,12 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
 // compare runs the designs by turns, since a machine's speed drifts.
 func compare(ctx context.Context, w workload, duration time.Duration, progress io.Writer) (caseResult, error) {
 	rounds := max(int(duration/time.Second), 1)
-	trials := [...]*trial{
-		newTrial("fleet", startFleet, w, duration, rounds),
-		newTrial("tickers", startTickers, w, duration, rounds),
+	fleet := newTrial("fleet", startFleet, w, duration, rounds)
+	tickers := newTrial("tickers", startTickers, w, duration, rounds)
+	floor := newTrial("floor", startFloor, w, duration, rounds)
+	trials := []*trial{fleet, tickers}
+	if nap.Available {
+		trials = append(trials, floor)
 	}
 	for round := range rounds {
 		for i := range trials {
@@ -115,8 +122,12 @@ func compare(ctx context.Context, w workload, duration time.Duration, progress i
 			}
 		}
 	}
-	return caseResult{
+	result := caseResult{
 		workload: w, Loops: w.loops, RateHz: w.rate.Hz(), CostUS: micros(w.cost),
-		Fleet: trials[0].figures(), Tickers: trials[1].figures(),
-	}, nil
+		Fleet: fleet.figures(), Tickers: tickers.figures(),
+	}
+	if nap.Available {
+		result.Floor = new(floor.figures())
+	}
+	return result, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/nap"
 )
 
 func parse(args string) (*Command, error) {
@@ -23,7 +24,7 @@ func parse(args string) (*Command, error) {
 
 func TestFlagsChooseTheCases(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                    "2000 × 64Hz × 2µs; 10000 × 64Hz × 2µs; 50000 × 20Hz × 1µs",
+		"":                    "2000 × 64Hz × 2µs; 10000 × 64Hz × 2µs; 50000 × 20Hz × 1µs; 1000 × 64Hz × 20µs; 100000 × 20Hz × 400ns; 100 × 64Hz × 200µs",
 		"--loops 7":           "7 × 64Hz × 2µs",
 		"--rate 30 --cost 0s": "10000 × 30Hz × 0s",
 	} {
@@ -86,7 +87,7 @@ func TestLatenessAndLossAreMeasuredExactly(t *testing.T) {
 	})
 }
 
-func TestBothDesignsRunAndAccountForEveryTick(t *testing.T) {
+func TestEachDesignRunsAndAccountsForEveryTick(t *testing.T) {
 	c, _ := parse("--loops 50 --rate 100 --duration 100ms --json")
 	var stdout, stderr strings.Builder
 	if err := c.Run(t.Context(), &stdout, &stderr); err != nil {
@@ -96,13 +97,17 @@ func TestBothDesignsRunAndAccountForEveryTick(t *testing.T) {
 	if err := json.Unmarshal([]byte(stdout.String()), &got); err != nil || got.Version != 1 || len(got.Cases) != 1 {
 		t.Fatalf("%v in %s", err, &stdout)
 	}
-	for _, f := range []figures{got.Cases[0].Fleet, got.Cases[0].Tickers} {
+	designs := []figures{got.Cases[0].Fleet, got.Cases[0].Tickers}
+	if nap.Available {
+		designs = append(designs, *got.Cases[0].Floor)
+	}
+	for _, f := range designs {
 		if f.Ticks == 0 || f.Ticks+f.LostTicks != 500 {
 			t.Errorf("got %+v; want 500 ticks run or lost", f)
 		}
 	}
-	if want := "50 × 100Hz × 2µs: tickers, round 1 of 1\n"; !strings.HasSuffix(stderr.String(), want) {
-		t.Errorf("progress is %q; want it to end %q", &stderr, want)
+	if want := "50 × 100Hz × 2µs: tickers, round 1 of 1\n"; !strings.Contains(stderr.String(), want) {
+		t.Errorf("progress is %q; want it to have %q", &stderr, want)
 	}
 }
 

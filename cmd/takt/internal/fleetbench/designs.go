@@ -17,7 +17,7 @@ type server struct {
 	// calm frees the CPU but no memory. A collection that must queue behind
 	// thousands of runnable goroutines each time it yields takes minutes.
 	calm  func()
-	pause func() // every match
+	pause func() // every match; nil if the design cannot
 	stop  func() // and wait for the last tick
 }
 
@@ -26,19 +26,18 @@ func startFleet(a *arena) (server, error) {
 	if err != nil {
 		return server{}, err
 	}
+	// Like the floor, it starts with all its matches in place.
+	for _, m := range a.byPhase {
+		if m.loop, err = f.Add(fleet.LoopConfig{TickRate: a.rate, Tick: m.fleetTick}); err != nil {
+			return server{}, err
+		}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = f.Run(ctx) }) // returns only ctx's error
 	stop := func() { cancel(); running.Wait() }
 
-	a.fleetEpoch = epochOf(f, a)
-	for i := range a.matches {
-		m := &a.matches[i]
-		if m.loop, err = f.Add(fleet.LoopConfig{TickRate: a.rate, Tick: m.fleetTick}); err != nil {
-			stop()
-			return server{}, err
-		}
-	}
+	a.fleetEpoch.Store(int64(epochOf(f, a)))
 	pause := func() {
 		for i := range a.matches {
 			a.matches[i].loop.Pause()
@@ -69,7 +68,7 @@ func startTickers(a *arena) (server, error) {
 	var stopping atomic.Bool
 	var running sync.WaitGroup
 	for i, ticker := range tickers {
-		m, due := &a.matches[i], origins[i]
+		m, due := a.byPhase[i], origins[i]
 		running.Go(func() {
 			defer ticker.Stop()
 			for sent := range ticker.C {
@@ -107,7 +106,7 @@ func spreadTickers(a *arena, interval time.Duration) ([]*time.Ticker, []time.Dur
 	span := (time.Duration(a.loops) * minStep).Truncate(interval) + interval
 	start := a.now()
 	for i, ticker := range tickers {
-		at := start + span*time.Duration(i)/time.Duration(a.loops)
+		at := start + a.phase(i, span)
 		for a.now() < at {
 			continue
 		}

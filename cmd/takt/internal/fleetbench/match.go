@@ -2,6 +2,7 @@ package fleetbench
 
 import (
 	"math"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -11,16 +12,16 @@ import (
 // arena is one round's matches, and what they need to measure themselves.
 type arena struct {
 	workload
-	matches  []match
-	epoch    time.Time
-	readCost time.Duration // of the clock: a span between readings leaves out one of them
-	stride   int64         // one tick in so many has its lateness kept
-	window   time.Duration
-	ticks    int64 // that each match has due in the window
+	matches []match
+	byPhase []*match // shuffled, as a real server's matches lie in no order in memory
+	epoch   time.Time
+	stride  int64 // one tick in so many has its lateness kept
+	window  time.Duration
+	ticks   int64 // that each match has due in the window
 
 	opens      atomic.Int64 // when the window does
 	timing     atomic.Bool  // the process's CPU is being counted
-	fleetEpoch time.Duration
+	fleetEpoch atomic.Int64
 }
 
 // match is the same stand-in for a game under every design.
@@ -50,15 +51,18 @@ func newArena(w workload, ticks, stride int64) *arena {
 		window:   max(w.rate.Duration(ticks), time.Duration(ticks)*w.rate.Interval()), // a ticker rounds its interval
 	}
 	a.opens.Store(never)
-	a.readCost = a.timeReading()
 	kept := int((ticks + stride - 1) / stride)
 	samples := make([]time.Duration, w.loops*kept)
 	clear(samples) // takes the page faults now
 	for i := range a.matches {
 		m := &a.matches[i]
 		*m = match{late: samples[i*kept : i*kept : (i+1)*kept], untilKept: int64(i) % stride}
+		a.byPhase = append(a.byPhase, m)
+	}
+	rand.Shuffle(w.loops, func(i, j int) { a.byPhase[i], a.byPhase[j] = a.byPhase[j], a.byPhase[i] })
+	for _, m := range a.byPhase { // in the order of Add, as a server would make them
 		m.fleetTick = func(tick fleet.Tick) error {
-			a.tick(m, a.fleetEpoch+tick.Due)
+			a.tick(m, time.Duration(a.fleetEpoch.Load())+tick.Due)
 			return nil
 		}
 	}
@@ -67,30 +71,22 @@ func newArena(w workload, ticks, stride int64) *arena {
 
 func (a *arena) now() time.Duration { return time.Since(a.epoch) }
 
-// timeReading returns what a reading of the clock costs at best.
-func (a *arena) timeReading() time.Duration {
-	const tries, readings = 16, 256
-	best := time.Duration(never)
-	for range tries {
-		began, now := a.now(), time.Duration(0)
-		for range readings {
-			now = a.now()
-		}
-		best = min(best, now-began)
-	}
-	return best / readings
+// phase returns the place of match i when all are spread evenly over span.
+func (a *arena) phase(i int, span time.Duration) time.Duration {
+	return span * time.Duration(i) / time.Duration(a.loops)
 }
 
-// tick spins for the workload's cost. It touches the match only within that time,
-// so that fetching it and keeping its books do not count as overhead.
+// tick spins for the workload's cost. Only the spin counts as work: fetching the
+// match is overhead, and a design can hide it or not.
 func (a *arena) tick(m *match, due time.Duration) {
-	began := a.now()
 	since := due - time.Duration(a.opens.Load())
 	timing := a.timing.Load()
 	if !timing && (since < -warmUp || since >= a.window) {
 		return
 	}
-	if since >= 0 && since < a.window && m.ran < a.ticks {
+	counts := m.ran < a.ticks && since >= 0 && since < a.window
+	began := a.now()
+	if counts {
 		m.ran++
 		if m.untilKept--; m.untilKept < 0 {
 			m.late, m.untilKept = append(m.late, max(began-due, 0)), a.stride-1
@@ -103,6 +99,6 @@ func (a *arena) tick(m *match, due time.Duration) {
 	if timing {
 		const overshoot = time.Microsecond // more than this was time off the CPU
 		m.timedTicks++
-		m.timedWork += min(now-began, a.cost+overshoot) + a.readCost
+		m.timedWork += min(now-began, a.cost+overshoot)
 	}
 }

@@ -20,11 +20,12 @@ type report struct {
 
 type caseResult struct {
 	workload workload
-	Loops    int     `json:"loops"`
-	RateHz   float64 `json:"rate_hz"`
-	CostUS   float64 `json:"cost_us"`
-	Fleet    figures `json:"fleet"`
-	Tickers  figures `json:"tickers"`
+	Loops    int      `json:"loops"`
+	RateHz   float64  `json:"rate_hz"`
+	CostUS   float64  `json:"cost_us"`
+	Fleet    figures  `json:"fleet"`
+	Tickers  figures  `json:"tickers"`
+	Floor    *figures `json:"floor,omitempty"` // only on Linux
 }
 
 // figures are one design's. Those of CPU are nil where the platform does not say.
@@ -57,9 +58,14 @@ func (r *report) writeTable(out io.Writer) error {
 	for _, c := range r.Cases {
 		fmt.Fprintf(table, "%v\tfleet\t%s\n", c.workload, c.Fleet.cells())
 		fmt.Fprintf(table, "\ttickers\t%s\n", c.Tickers.cells())
+		if c.Floor != nil {
+			fmt.Fprintf(table, "\tfloor\t%s\n", c.Floor.cells())
+		}
 	}
 	_ = table.Flush() // a Builder cannot fail
 	text.WriteString("\ntickers: a goroutine and a time.Ticker for each match, with phases spread.\n" +
+		"floor: a thread for each processor walks a fixed array and naps; it has no controls or guards.\n" +
+		"Lateness and overhead are medians of the rounds.\n" +
 		"Overhead is CPU a tick, less the work. Memory is for each loop. Idle is with every loop paused.\n")
 	_, err := io.WriteString(out, text.String())
 	return err
@@ -71,7 +77,10 @@ func (f *figures) cells() string {
 		lost = fmt.Sprintf("%d (%.1f%%)", f.LostTicks, 100*float64(f.LostTicks)/float64(f.LostTicks+f.Ticks))
 	}
 	if f.OverheadUS != nil {
-		overhead, idle = fmt.Sprintf("%.2f µs", *f.OverheadUS), fmt.Sprintf("%.2f%%", 100**f.IdleCPU)
+		overhead = fmt.Sprintf("%.2f µs", *f.OverheadUS)
+	}
+	if f.IdleCPU != nil {
+		idle = fmt.Sprintf("%.2f%%", 100**f.IdleCPU)
 	}
 	return fmt.Sprintf("%.2f ms\t%.2f ms\t%s\t%s\t%d B\t%s", f.LateUS.P50/1000, f.LateUS.P99/1000, lost, overhead, f.BytesPerLoop, idle)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/cputime"
+	"github.com/takt/takt/internal/cputime"
 	"github.com/takt/takt/internal/percentile"
 )
 
@@ -18,10 +18,11 @@ type trial struct {
 	start         design
 	ticks, stride int64 // as in each round's arena
 
-	late            []time.Duration
+	// One of each for a round. Their medians leave out a round in which the host stalled.
+	p50s, p99s, overheads []float64
+
+	latest          time.Duration
 	due, ran        int64
-	timedTicks      int64
-	cpu, timedWork  time.Duration
 	bytes           int64
 	idleCPU, idleOf time.Duration
 }
@@ -35,39 +36,53 @@ const (
 
 func newTrial(name string, start design, w workload, duration time.Duration, rounds int) *trial {
 	ticks := max(w.rate.Ticks(duration/time.Duration(rounds)), 1)
-	stride := ticks*int64(rounds)*int64(w.loops)/maxSamples + 1
+	stride := ticks*int64(w.loops)/maxSamples + 1
 	return &trial{workload: w, name: name, start: start, ticks: ticks, stride: stride}
 }
 
 func (t *trial) runRound(ctx context.Context, withIdle bool) error {
 	a := newArena(t.workload, t.ticks, t.stride)
 	before := memoryInUse()
-	// Neither design makes garbage once started, so a collection would be only noise.
+	// No design makes garbage once started, so a collection would be only noise.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	s, err := t.start(a)
 	if err != nil {
 		return err
 	}
-	t.timeWindow(ctx, a)
+	cpu := timeWindow(ctx, a)
 	s.calm()
 	// The first round's is the highest, as the runtime keeps goroutines for reuse.
 	t.bytes = max(t.bytes, memoryInUse()-before)
-	if withIdle {
+	if withIdle && s.pause != nil {
 		s.pause()
 		t.timeIdle(ctx, a)
 	}
 	s.stop()
-
-	for i := range a.matches {
-		m := &a.matches[i]
-		t.late = append(t.late, m.late...)
-		t.due, t.ran = t.due+a.ticks, t.ran+m.ran
-		t.timedTicks, t.timedWork = t.timedTicks+m.timedTicks, t.timedWork+m.timedWork
-	}
+	t.addRound(a, cpu)
 	return ctx.Err()
 }
 
-func (t *trial) timeWindow(ctx context.Context, a *arena) {
+func (t *trial) addRound(a *arena, cpu time.Duration) {
+	var late []time.Duration
+	var timedTicks int64
+	var timedWork time.Duration
+	for i := range a.matches {
+		m := &a.matches[i]
+		late = append(late, m.late...)
+		t.due, t.ran = t.due+a.ticks, t.ran+m.ran
+		timedTicks, timedWork = timedTicks+m.timedTicks, timedWork+m.timedWork
+	}
+	slices.Sort(late)
+	t.p50s = append(t.p50s, micros(percentile.Of(late, 0.5)))
+	t.p99s = append(t.p99s, micros(percentile.Of(late, 0.99)))
+	t.latest = max(t.latest, percentile.Of(late, 1))
+	if timedTicks > 0 {
+		t.overheads = append(t.overheads, micros(max(cpu-timedWork, 0))/float64(timedTicks))
+	}
+}
+
+// timeWindow returns the process's CPU time while the matches time themselves.
+func timeWindow(ctx context.Context, a *arena) time.Duration {
 	opens := a.now() + warmUp
 	a.opens.Store(int64(opens))
 	sleep(ctx, warmUp)
@@ -76,9 +91,10 @@ func (t *trial) timeWindow(ctx context.Context, a *arena) {
 	a.timing.Store(true)
 	sleep(ctx, max(opens+a.window-a.now(), a.window/2))
 	a.timing.Store(false)
-	t.cpu += cputime.Process() - began
+	cpu := cputime.Process() - began
 
 	sleep(ctx, drain)
+	return cpu
 }
 
 func (t *trial) timeIdle(ctx context.Context, a *arena) {
@@ -89,22 +105,23 @@ func (t *trial) timeIdle(ctx context.Context, a *arena) {
 }
 
 func (t *trial) figures() figures {
-	slices.Sort(t.late)
 	f := figures{
 		Ticks:        t.ran,
 		LostTicks:    t.due - t.ran,
 		BytesPerLoop: t.bytes / int64(t.loops),
-		LateUS: lateness{
-			P50: micros(percentile.Of(t.late, 0.5)),
-			P99: micros(percentile.Of(t.late, 0.99)),
-			Max: micros(percentile.Of(t.late, 1)),
-		},
+		LateUS:       lateness{P50: median(t.p50s), P99: median(t.p99s), Max: micros(t.latest)},
 	}
-	if cputime.Process() > 0 && t.timedTicks > 0 {
-		f.OverheadUS = new(micros(max(t.cpu-t.timedWork, 0)) / float64(t.timedTicks))
-		f.IdleCPU = new(float64(t.idleCPU) / float64(t.idleOf))
+	if cputime.Process() > 0 && len(t.overheads) > 0 {
+		f.OverheadUS = new(median(t.overheads))
+		if t.idleOf > 0 {
+			f.IdleCPU = new(float64(t.idleCPU) / float64(t.idleOf))
+		}
 	}
 	return f
+}
+
+func median(values []float64) float64 {
+	return percentile.Of(slices.Sorted(slices.Values(values)), 0.5)
 }
 
 // memoryInUse returns the live heap and the stacks. It gives the rest back at once,
