@@ -91,11 +91,11 @@ func (f *Fleet) takeBack(w *worker) {
 }
 
 func (f *Fleet) release(turns []turn) {
-	now, served := f.now(), time.Duration(0)
+	var served time.Duration
 	for i := range turns {
 		t := &turns[i]
 		if f.books.dropped += t.dropped; t.ran > 0 {
-			f.book(t, now)
+			f.book(t)
 		}
 		if !t.mail {
 			served += t.took
@@ -108,7 +108,7 @@ func (f *Fleet) release(turns []turn) {
 }
 
 // book records a turn in which something ran.
-func (f *Fleet) book(t *turn, now time.Duration) {
+func (f *Fleet) book(t *turn) {
 	l, b, work := t.loop, &f.books, t.took-t.blocked
 	b.busy += t.took
 	b.blocked += t.blocked

@@ -14,13 +14,13 @@
 //
 // Each loop is a [takt.Stepper]. The fleet spreads their phases, so that loops of
 // one rate do not fall due together, and serves whichever has waited longest. It
-// never spins, and never sleeps for less than 200 µs, so ticks run in batches and
-// may start that much late. An idle fleet does not wake at all.
+// never sleeps for less than 200 µs, so ticks run in batches and start a few tenths
+// of a millisecond late. An idle fleet does not wake at all.
 //
-// A loop never ticks concurrently with itself, and each of its ticks happens
-// before the next, so a match needs no lock for state that only its ticks touch.
-// A tick that is slow, blocks, fails or panics is an [Incident], and the other
-// loops go on.
+// A loop's ticks, the functions given to [Loop.Post] and [Loop.Call], and its
+// [LoopConfig.OnStop] run one at a time, so a match needs no lock. Any of them may
+// block, and the other loops go on. One that is slow, fails or panics is an [Incident].
+// A match with nothing to do can [Loop.SleepUntil] a later tick.
 //
 // [Fleet.Load] and [Fleet.Admit] tell an orchestrator how full the process is.
 //

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/timer"
 )
 
 // Two matches at their own rates. Leave out Clock to run them in real time.
@@ -59,4 +61,68 @@ func ExampleFleet_Admit() {
 	// Output:
 	// 64 0.8 true
 	// fleet: full: the load would be 0.8125; MaxLoad is 0.8
+}
+
+// A lobby costs nothing until a join wakes it. The match's state has no lock.
+func ExampleLoop_Call() {
+	f, err := fleet.New(fleet.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx := context.Background()
+	go func() { _ = f.Run(ctx) }()
+
+	var players []string
+	lobby, err := f.Add(fleet.LoopConfig{
+		Tick: func(tick fleet.Tick) error {
+			if len(players) < 2 {
+				tick.Loop.SleepUntil(math.MaxInt64)
+				return nil
+			}
+			return takt.ErrStop
+		},
+		OnStop: func(error) { fmt.Println("played by", players) },
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, name := range []string{"red", "blue"} {
+		var seat int
+		err := lobby.Call(ctx, func() {
+			players, seat = append(players, name), len(players)
+			lobby.Wake()
+		})
+		fmt.Println(name, "has seat", seat, err)
+	}
+	<-lobby.Done()
+	_ = f.Shutdown(ctx)
+	// Unordered output:
+	// red has seat 0 <nil>
+	// blue has seat 1 <nil>
+	// played by [red blue]
+}
+
+// A turn-based match runs only the ticks on which a timer fires.
+func ExampleLoop_SleepUntil() {
+	f, err := fleet.New(fleet.Config{Clock: clock.NewSim(clock.SimConfig{})})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var timers timer.Set[string]
+	timers.After(timer.GameTime(30*time.Second), "the turn has timed out")
+	_, err = f.Add(fleet.LoopConfig{TickRate: takt.Hz(10), Tick: func(tick fleet.Tick) error {
+		for fired := range timers.Advance(tick.Tick) {
+			fmt.Println("tick", tick.Index, fired.Payload)
+		}
+		tick.Loop.SleepUntil(timers.NextDue())
+		return nil
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_ = f.Run(context.Background())
+	fmt.Println(f.Stats().Ticks, "ticks ran")
+	// Output:
+	// tick 300 the turn has timed out
+	// 2 ticks ran
 }
