@@ -19,17 +19,21 @@ func NewFleetCollector(name string, f *fleet.Fleet) prometheus.Collector {
 func collectFleet(s scrape, stats fleet.Stats) {
 	s.gauge("load", "Share of the fleet's cores that the loops ask for; above 1 under overload.", stats.Load)
 	s.gauge("max_load", "Load up to which loops are admitted.", stats.MaxLoad)
-	s.gauge("workers", "Loops that may tick at once, not counting slow ones.", float64(stats.Workers))
+	s.gauge("workers", "Loops that may tick at once, not counting blocked or slow ones.", float64(stats.Workers))
 	s.gauge("loops", "Loops added and not stopped.", float64(stats.Loops))
 	s.gauge("paused_loops", "Loops that are paused.", float64(stats.PausedLoops))
-	s.gauge("slow_loops", "Loops that are in a slow or blocked tick.", float64(stats.SlowLoops))
+	s.gauge("sleeping_loops", "Loops that are asleep.", float64(stats.SleepingLoops))
+	s.gauge("blocked_loops", "Loops that count against MaxBlocked now.", float64(stats.BlockedLoops))
+	s.gauge("slow_loops", "Loops that are in a tick or a call longer than SlowTick.", float64(stats.SlowLoops))
 
 	s.counter("ticks_total", "Ticks run.", float64(stats.Ticks))
 	s.counter("dropped_ticks_total", "Ticks given up at a backlog limit.", float64(stats.DroppedTicks))
-	s.counter("busy_seconds_total", "Time spent in ticks, summed over all loops.", stats.Busy.Seconds())
+	s.counter("calls_total", "Functions from Post and Call that have run.", float64(stats.Calls))
+	s.counter("busy_seconds_total", "Time spent in ticks and calls, summed over all loops.", stats.Busy.Seconds())
+	s.counter("blocked_seconds_total", "The part of that time found to be waiting.", stats.Blocked.Seconds())
 	s.counter("refused_loops_total", "Loops that there was no room to admit.", float64(stats.Refused))
 
-	incidents := s.desc("incidents_total", "Ticks that were slow, failed or panicked.", "kind")
+	incidents := s.desc("incidents_total", "Incidents of each kind, those not reported too.", "kind")
 	for kind, count := range stats.Incidents {
 		s.out <- prometheus.MustNewConstMetric(incidents, prometheus.CounterValue, float64(count), kind.String())
 	}

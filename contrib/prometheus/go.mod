@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/prometheus/common v0.72.0
-	github.com/takt/takt v0.0.0-20261225072011-e9c76aea9cc9
+	github.com/takt/takt v0.0.0-20261225145513-2bb89a72eaa0
 )
 
 require (

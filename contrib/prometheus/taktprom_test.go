@@ -68,6 +68,9 @@ func TestFleetMetricsSayWhatHappened(t *testing.T) {
 	must(f.Add(fleet.LoopConfig{TickRate: takt.Hz(100), Tick: func(fleet.Tick) error { sim.Advance(time.Millisecond); return nil }}))
 	must(f.Add(fleet.LoopConfig{TickRate: takt.Hz(100), Tick: func(fleet.Tick) error { panic("lost") }}))
 	must(f.Add(fleet.LoopConfig{Tick: func(fleet.Tick) error { return nil }})).Pause()
+	lobby := must(f.Add(fleet.LoopConfig{Tick: func(fleet.Tick) error { return nil }}))
+	lobby.SleepUntil(1000)
+	_ = lobby.Post(func() {})
 
 	var samples model.Vector
 	ctx, cancel := context.WithCancel(t.Context())
@@ -80,7 +83,12 @@ func TestFleetMetricsSayWhatHappened(t *testing.T) {
 	expect(t, samples, map[string]float64{
 		`takt_fleet_load{fleet="eu"}`:                                       0.1,
 		`takt_fleet_max_load{fleet="eu"}`:                                   0.8,
-		`takt_fleet_loops{fleet="eu"}`:                                      2,
+		`takt_fleet_loops{fleet="eu"}`:                                      3,
+		`takt_fleet_sleeping_loops{fleet="eu"}`:                             1,
+		`takt_fleet_calls_total{fleet="eu"}`:                                1,
+		`takt_fleet_blocked_loops{fleet="eu"}`:                              0,
+		`takt_fleet_blocked_seconds_total{fleet="eu"}`:                      0,
+		`takt_fleet_incidents_total{fleet="eu", kind="saturated"}`:          0,
 		`takt_fleet_paused_loops{fleet="eu"}`:                               1,
 		`takt_fleet_ticks_total{fleet="eu"}`:                                101,
 		`takt_fleet_dropped_ticks_total{fleet="eu"}`:                        0,
@@ -99,8 +107,8 @@ func TestSeriesDoNotGrowWithTheFleet(t *testing.T) {
 	for i := range 1000 {
 		must(f.Add(fleet.LoopConfig{Name: fmt.Sprint("match ", i), Tick: func(fleet.Tick) error { return nil }}))
 	}
-	if full := len(scrape(t, taktprom.NewFleetCollector("eu", f))); empty != 30 || full != 30 {
-		t.Errorf("%d series when empty and %d when full; want 30", empty, full)
+	if full := len(scrape(t, taktprom.NewFleetCollector("eu", f))); empty != 35 || full != 35 {
+		t.Errorf("%d series when empty and %d when full; want 35", empty, full)
 	}
 }
 
