@@ -18,6 +18,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/signal"
 	"syscall"
@@ -34,7 +35,7 @@ import (
 
 const (
 	maxMatches = 100_000
-	tickCost   = 2 * time.Microsecond // a guess, until the fleet has measured it
+	tickCost   = 2 * time.Microsecond // kept in reserve for each lobby
 	grace      = 5 * time.Second
 )
 
@@ -100,8 +101,10 @@ func admit(f *fleet.Fleet, count int) ([]match, error) {
 	}
 	matches := make([]match, count)
 	for i := range matches {
-		name := fmt.Sprint("match ", i)
-		_, err := f.Admit(fleet.LoopConfig{Name: name, TickRate: takt.Hz(wire.TickHz), Cost: tickCost, Tick: matches[i].tick})
+		m := &matches[i]
+		m.players = map[netip.AddrPort]int64{}
+		var err error
+		m.loop, err = f.Admit(fleet.LoopConfig{Name: fmt.Sprint("match ", i), TickRate: takt.Hz(wire.TickHz), Reserve: tickCost, Tick: m.tick})
 		if err != nil {
 			return nil, fmt.Errorf("-matches is %d, but there is room for %d: %w", count, i, err)
 		}

@@ -90,8 +90,9 @@ func TestServerAndClient(t *testing.T) {
 
 	metrics := scrape(t, addresses[2])
 	for name, want := range map[string]float64{
-		"takt_fleet_loops matches":    10,
-		"tug_packets_total malformed": float64(len(malformedPackets())),
+		"takt_fleet_loops matches":          10,
+		"takt_fleet_sleeping_loops matches": 9,
+		"tug_packets_total malformed":       float64(len(malformedPackets())),
 	} {
 		if metrics[name] != want {
 			t.Errorf("%s is %v; want %v", name, metrics[name], want)

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"net"
+	"net/netip"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -14,6 +17,10 @@ import (
 type outcome string
 
 const (
+	joined      outcome = "joined"
+	matchFull   outcome = "match_full"
+	notSeated   outcome = "not_seated"
+	matchBusy   outcome = "match_busy"
 	answered    outcome = "answered"
 	inputInTime outcome = "input_in_time"
 	inputLate   outcome = "input_late"
@@ -23,8 +30,8 @@ const (
 	ioError     outcome = "io_error"
 )
 
-// receiver hands packets to matches. It keeps nothing for a client, so no number
-// of them can fill its memory.
+// receiver hands packets to matches. A match has few seats and a bounded mailbox, so
+// no number of clients can fill the server's memory.
 type receiver struct {
 	conn     *net.UDPConn
 	fleet    *fleet.Fleet
@@ -37,7 +44,7 @@ func newOutcomes() *prometheus.CounterVec {
 		Name: "tug_packets_total",
 		Help: "Packets received, by what became of them.",
 	}, []string{"outcome"})
-	for _, o := range []outcome{answered, inputInTime, inputLate, inputEarly, noSuchMatch, malformed, ioError} {
+	for _, o := range []outcome{joined, matchFull, notSeated, matchBusy, answered, inputInTime, inputLate, inputEarly, noSuchMatch, malformed, ioError} {
 		outcomes.WithLabelValues(string(o)) // shows as 0 from the start
 	}
 	return outcomes
@@ -47,41 +54,58 @@ func newOutcomes() *prometheus.CounterVec {
 func (r *receiver) run() {
 	buffer := make([]byte, wire.BufferSize)
 	for {
-		result, err := r.receive(buffer)
-		if errors.Is(err, net.ErrClosed) {
+		n, from, err := r.conn.ReadFromUDPAddrPort(buffer)
+		switch {
+		case errors.Is(err, net.ErrClosed):
 			return
+		case err != nil: // it concerns one datagram: on Windows, one that is too long
+			r.count(ioError)
+		default:
+			r.handle(from, buffer[:n])
 		}
-		// Any other error concerns one datagram: on Windows, one that is too long.
-		if err != nil {
-			result = ioError
-		}
-		r.outcomes.WithLabelValues(string(result)).Inc()
 	}
 }
 
-func (r *receiver) receive(buffer []byte) (outcome, error) {
-	n, from, err := r.conn.ReadFromUDPAddrPort(buffer)
-	if err != nil {
-		return ioError, err
-	}
-	result, reply := r.handle(buffer[:n])
-	if result == answered {
-		_, err = r.conn.WriteToUDPAddrPort(reply.Append(buffer[:0]), from)
-	}
-	return result, err
-}
-
-func (r *receiver) handle(data []byte) (result outcome, reply wire.Packet) {
+func (r *receiver) handle(from netip.AddrPort, data []byte) {
 	packet, err := wire.Parse(data)
-	switch {
-	case err != nil || packet.Kind == wire.Pong:
-		return malformed, reply
-	case int64(packet.Match) >= int64(len(r.matches)):
-		return noSuchMatch, reply
-	case packet.Kind == wire.Input:
-		return r.matches[packet.Match].pull(packet.Tick, packet.Pull), reply
+	if err != nil || packet.Kind == wire.Pong {
+		r.count(malformed)
+		return
+	} else if int64(packet.Match) >= int64(len(r.matches)) {
+		r.count(noSuchMatch)
+		return
 	}
-	reply = wire.Packet{Kind: wire.Pong, Match: packet.Match, Sent: packet.Sent}
-	reply.Reading, reply.Rope = r.matches[packet.Match].read(r.fleet.Now())
-	return answered, reply
+	switch m := &r.matches[packet.Match]; packet.Kind {
+	case wire.Join:
+		err = r.join(m, from, packet)
+	case wire.Input:
+		err = m.loop.Post(func() { r.count(m.pull(from, packet.Tick, packet.Pull)) })
+	default:
+		err = m.loop.Post(func() { r.count(r.answer(m, from, packet)) })
+	}
+	if err != nil {
+		r.count(matchBusy)
+	}
 }
+
+// join waits for the match's answer, which takes microseconds even if it is asleep.
+func (r *receiver) join(m *match, from netip.AddrPort, packet wire.Packet) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
+	defer cancel()
+	return m.loop.Call(ctx, func() {
+		result := m.join(from, r.fleet.Now())
+		if r.count(result); result == joined {
+			r.answer(m, from, packet)
+		}
+	})
+}
+
+func (r *receiver) answer(m *match, to netip.AddrPort, ping wire.Packet) outcome {
+	pong := wire.Packet{Kind: wire.Pong, Match: ping.Match, Sent: ping.Sent, Reading: m.latest.At(r.fleet.Now()), Rope: m.rope}
+	if _, err := r.conn.WriteToUDPAddrPort(pong.Append(nil), to); err != nil {
+		return ioError
+	}
+	return answered
+}
+
+func (r *receiver) count(o outcome) { r.outcomes.WithLabelValues(string(o)).Inc() }

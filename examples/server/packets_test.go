@@ -1,10 +1,12 @@
 package main
 
 import (
-	"math"
+	"net/netip"
+	"slices"
 	"testing"
+	"time"
 
-	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet"
 )
@@ -14,16 +16,6 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-// newReceiver has one match, which has run tick 100.
-func newReceiver(t testing.TB) *receiver {
-	t.Helper()
-	f, err := fleet.New(fleet.Config{})
-	must(t, err)
-	r := &receiver{fleet: f, matches: make([]match, 1)}
-	must(t, r.matches[0].tick(fleet.Tick{Tick: takt.Tick{Index: 100}}))
-	return r
 }
 
 func input(tick int64, pull int8) []byte {
@@ -39,42 +31,27 @@ func malformedPackets() [][]byte {
 	}
 }
 
-func TestOnlyGoodInputMovesTheRope(t *testing.T) {
-	r := newReceiver(t)
-	for want, packets := range map[outcome][][]byte{
-		inputInTime: {input(101, 1), input(101, 1), input(100+horizon, -1)},
-		inputLate:   {input(100, 1), input(math.MinInt64, 1)},
-		inputEarly:  {input(101+horizon, 1), input(math.MaxInt64, 1)},
-		noSuchMatch: {wire.Packet{Kind: wire.Ping, Match: 1}.Append(nil), wire.Packet{Kind: wire.Input, Match: math.MaxUint32}.Append(nil)},
-		malformed:   malformedPackets(),
-	} {
-		for _, data := range packets {
-			if got, _ := r.handle(data); got != want {
-				t.Errorf("packet %x is %s; want %s", data, got, want)
-			}
-		}
-	}
-	for index := int64(101); index < 100+3*horizon; index++ {
-		must(t, r.matches[0].tick(fleet.Tick{Tick: takt.Tick{Index: index}}))
-		want := wire.Packet{Kind: wire.Pong, Sent: 7, Rope: 2}
-		want.Reading.Tick, want.Reading.Speed = index, wire.TickHz
-		if index >= 100+horizon {
-			want.Rope = 1
-		}
-		if _, pong := r.handle(wire.Packet{Kind: wire.Ping, Sent: 7}.Append(nil)); pong != want {
-			t.Fatalf("got %+v; want %+v", pong, want)
-		}
-	}
-}
-
-func FuzzAnswerIsNoLongerThanThePacket(f *testing.F) {
-	for _, data := range append(malformedPackets(), input(101, 1), wire.Packet{Kind: wire.Ping}.Append(nil)) {
-		f.Add(data)
-	}
-	r := newReceiver(f)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if result, reply := r.handle(data); result == answered && len(reply.Append(nil)) > len(data) {
-			t.Errorf("packet %x gets the longer answer %+v", data, reply)
+func TestALobbySleepsUntilAJoinAndAfterItsPlayersLeave(t *testing.T) {
+	sim := clock.NewSim(clock.SimConfig{})
+	f, err := fleet.New(fleet.Config{Clock: sim})
+	must(t, err)
+	matches, err := admit(f, 1)
+	must(t, err)
+	m, player := &matches[0], netip.MustParseAddrPort("192.0.2.1:1")
+	var got []outcome
+	sim.At(time.Minute, func() {
+		must(t, m.loop.Post(func() { got = append(got, m.pull(player, 0, 1), m.join(player, f.Now())) }))
+	})
+	sim.At(time.Minute+time.Second, func() {
+		for _, ahead := range []int64{0, 1, horizon + 1} {
+			got = append(got, m.pull(player, m.latest.Tick+ahead, 1))
 		}
 	})
+	must(t, f.Run(t.Context())) // it ends when nothing is left to come
+	if want := []outcome{notSeated, joined, inputLate, inputInTime, inputEarly}; !slices.Equal(got, want) || m.rope != 1 {
+		t.Errorf("got %v and a rope of %d; want %v and 1", got, m.rope, want)
+	}
+	if ticks := f.Stats().Ticks; ticks != 1+(wire.TickHz-1)+(patience+1) { // the first, up to the last input, and the silence
+		t.Errorf("the match ran %d ticks", ticks)
+	}
 }

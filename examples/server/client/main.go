@@ -43,11 +43,12 @@ func main() {
 }
 
 type player struct {
-	conn  net.Conn
-	match uint32
-	loop  *takt.Loop // pings must be timed on the clock of its frames
-	sync  *netsync.Client
-	rope  atomic.Int64
+	conn   net.Conn
+	match  uint32
+	loop   *takt.Loop // pings must be timed on the clock of its frames
+	sync   *netsync.Client
+	rope   atomic.Int64
+	joined atomic.Bool
 }
 
 func run(address string, match uint32) error {
@@ -82,7 +83,11 @@ func run(address string, match uint32) error {
 
 func (p *player) play(frame takt.Frame) error {
 	if frame.Index%framesPerPing == 1 {
-		p.send(wire.Packet{Kind: wire.Ping, Sent: p.loop.Now()})
+		kind := wire.Join
+		if p.joined.Load() {
+			kind = wire.Ping
+		}
+		p.send(wire.Packet{Kind: kind, Sent: p.loop.Now()})
 	}
 	status, err := p.sync.Steer(frame)
 	switch {
@@ -132,6 +137,7 @@ func (p *player) receive() {
 		}
 		if p.sync.Add(netsync.Sample{Sent: pong.Sent, Received: now, Server: pong.Reading}) == nil {
 			p.rope.Store(pong.Rope)
+			p.joined.Store(true)
 		}
 	}
 }

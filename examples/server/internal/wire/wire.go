@@ -15,11 +15,12 @@ const TickHz = 60
 // Kind says what a packet is for.
 type Kind uint8
 
-// A client sends Ping and Input. The server answers a Ping with a Pong.
+// A client sends Join, Ping and Input. The server answers a Join or a Ping with a Pong.
 const (
 	Ping Kind = iota + 1
 	Pong
 	Input
+	Join
 )
 
 // Packet is every message. They are all one size, so the server never sends more
@@ -63,8 +64,8 @@ func Parse(data []byte) (Packet, error) {
 	if _, err := binary.Decode(data[len(header):], binary.BigEndian, &p); err != nil {
 		return Packet{}, fmt.Errorf("wire: %w", err)
 	}
-	if p.Kind < Ping || p.Kind > Input || p.Pull < -1 || p.Pull > 1 {
-		return Packet{}, fmt.Errorf("wire: Kind is %d and Pull is %d; want from 1 to 3, and from -1 to 1", p.Kind, p.Pull)
+	if p.Kind < Ping || p.Kind > Join || p.Pull < -1 || p.Pull > 1 {
+		return Packet{}, fmt.Errorf("wire: Kind is %d and Pull is %d; want from 1 to 4, and from -1 to 1", p.Kind, p.Pull)
 	}
 	return p, nil
 }
