@@ -62,7 +62,7 @@ func (s *Stepper) outlook(c *conditions, o *outlook) {
 	if o.interval = s.interval; o.frameRate != s.frameRate {
 		o.interval = o.frameRate.Interval()
 	}
-	if !o.wakesForTicks && s.limit == nil && s.due.whole <= 0 && !controls.forcing() {
+	if !o.wakesForTicks && s.limit == nil && s.due.whole <= 0 && !s.forcing() {
 		return
 	}
 	o.tickAt, o.ticking = s.nextTick(c)
@@ -85,7 +85,7 @@ type tempo struct {
 // tempo takes a scale that is on a ramp at its highest.
 func (s *Stepper) tempo(c *conditions) tempo {
 	frameRate, _ := s.effectiveFrameRate(c)
-	t := tempo{paused: s.controls.stopped(c), frame: frameRate.Interval()}
+	t := tempo{paused: s.controls.stopped(c) || s.waitsAtLimit(), frame: frameRate.Interval()}
 	if scale := s.controls.scales().peak(); scale > 0 {
 		t.tick = time.Duration(wide.Ceil(int64(s.controls.tickRate.Duration(1)), int64(unit), int64(scale)))
 	}

@@ -20,6 +20,7 @@ type controls struct {
 type rareControls struct {
 	scales        layers
 	steps, sprint int64 // ticks left of each
+	limit         tickLimit
 }
 
 const maxSteps = 1_000_000
@@ -40,7 +41,12 @@ func (c *controls) scales() *layers {
 }
 
 func (c *controls) stepping() bool { return c.rare != nil && c.rare.steps > 0 }
-func (c *controls) forcing() bool  { return c.rare != nil && (c.rare.steps > 0 || c.rare.sprint > 0) }
+
+// forcing reports whether a Step or a Sprint has a tick for the next frame.
+func (s *Stepper) forcing() bool {
+	rare := s.controls.rare
+	return rare != nil && (rare.steps > 0 || rare.sprint > 0) && s.room() > 0
+}
 
 // effectiveFrameRate also reports whether lack of focus is holding the rate down.
 func (s *Stepper) effectiveFrameRate(under *conditions) (rate Rate, idle bool) {
@@ -96,7 +102,9 @@ func (s *Stepper) Sprint(n int) error {
 }
 
 // sprinting reports whether a sprint has more than its last tick left.
-func (s *Stepper) sprinting() bool { return s.controls.rare != nil && s.controls.rare.sprint > 1 }
+func (s *Stepper) sprinting() bool {
+	return s.controls.rare != nil && min(s.controls.rare.sprint, s.room()) > 1
+}
 
 // SetScale sets the speed of game time, from 0 to 1,000,000: 0.5 is slow motion.
 // Ticks keep their Delta and come more or less often. It is RampScale("", scale, 0).

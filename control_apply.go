@@ -15,6 +15,11 @@ func (s *Stepper) advanceControlled(c *conditions, f *Frame, elapsed time.Durati
 		s.books.pause(elapsed)
 	case f.Forced:
 		s.books.adjust(elapsed)
+	case s.waitsAtLimit():
+		f.Limited = true
+		s.books.pause(elapsed)
+	case s.controls.held():
+		s.applyPolicy(f, s.release(f, elapsed))
 	default:
 		s.applyPolicy(f, elapsed)
 	}
@@ -35,7 +40,7 @@ func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) 
 		gap = s.rules.Replay.Gap
 	}
 	oldFrameRate, added := s.frameRate, elapsed-f.Delta
-	if f.Paused, f.Forced = controls.stopped(c), controls.forcing(); !f.Paused {
+	if f.Paused, f.Forced = controls.stopped(c), s.forcing(); !f.Paused {
 		elapsed -= s.skip(f, min(gap.Skipped, elapsed), c.paused)
 	}
 
@@ -61,7 +66,7 @@ func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) 
 	if newRates || s.scale != oldScale || s.backlog.widened || waited >= s.backlog.length || gap.Draining {
 		s.updateBacklog(f, oldFrameRate, waited, gap)
 	}
-	controls.changed = f.Paused || f.Forced || ramping || s.backlog.widened
+	controls.changed = f.Paused || f.Forced || ramping || s.backlog.widened || controls.limited()
 	return elapsed
 }
 
@@ -84,7 +89,9 @@ func (s *Stepper) changeRates(tickRate, frameRate Rate, elapsed time.Duration) (
 	waited = max(min(elapsed, s.frameRate.Duration(1))-frameRate.Duration(1), 0)
 	owed := s.owed()
 	s.timeline, s.books.givenUp = timeline{s.lastTick, s.gameTime}, 0
-	s.due.convert(s.tickRate, tickRate)
+	if s.due.convert(s.tickRate, tickRate); s.controls.held() {
+		s.due.part = tickRate.nanos - 1
+	}
 	if s.limit != nil {
 		s.limit.credit.convert(s.tickRate, tickRate)
 	}
@@ -123,7 +130,8 @@ func (s *Stepper) force(f *Frame) {
 	case rare.steps == 0:
 		rare.sprint--
 	case s.policy == CatchUp:
-		f.TickCount, rare.steps = int(rare.steps), 0
+		count := min(rare.steps, s.room())
+		f.TickCount, rare.steps = int(count), rare.steps-count
 	default:
 		rare.steps--
 	}

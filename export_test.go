@@ -1,6 +1,10 @@
 package takt
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/takt/takt/internal/quirk"
+)
 
 // Clone returns a stepper in the same state that shares nothing with s.
 func (s *Stepper) Clone() *Stepper {
@@ -29,7 +33,7 @@ func (s *Stepper) Ramps() (count int) {
 
 // DueTicks returns how many of the frame's ticks did not run early.
 func (f Frame) DueTicks() int {
-	if f.early && f.timed {
+	if facts := quirk.OfFrame(&f.Quirks); facts.Early && facts.Timed {
 		return max(f.TickCount-1, 0)
 	}
 	return f.TickCount

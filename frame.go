@@ -68,6 +68,8 @@ type Frame struct {
 	Forced bool
 	// Reset is set on the first frame after a call of Reset.
 	Reset bool
+	// Limited is set when the limit of SetTickLimit is holding back a tick.
+	Limited bool
 
 	// RunningSlowly is set while the game cannot keep up. One hitch does not set
 	// it, and it clears half a second after recovery.
@@ -78,9 +80,6 @@ type Frame struct {
 	// SkipInput is set when input is not to be polled. Only the Destiny preset
 	// sets it, on a frame that runs a queued tick.
 	SkipInput bool
-
-	timed bool // the ticks have due times of their own
-	early bool // the last tick ran before it was due
 
 	// Quirks is for takt's other packages. It is opaque.
 	Quirks quirk.SealedFrame
@@ -129,12 +128,13 @@ func (f *Frame) timeBefore(ticks int64) time.Duration {
 // Due returns when one of the frame's ticks fell due, on the clock of Stamp. A
 // tick that no clock called for, as under [OnePerFrame], is due at Stamp.
 func (f Frame) Due(tick Tick) time.Duration {
-	if !f.timed {
+	facts := quirk.OfFrame(&f.Quirks)
+	if !facts.Timed {
 		return f.Stamp
 	}
 	rate, scale := f.TickRate, ratioOf(f.Scale)
 	overdue := f.LastTick - tick.Index + f.OwedTicks
-	if f.early {
+	if facts.Early {
 		overdue--
 	}
 	if overdue < 0 {

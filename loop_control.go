@@ -27,6 +27,12 @@ func (l *Loop) Sprint(n int) error {
 	return l.stepper.Sprint(n)
 }
 
+// SetTickLimit allows no tick beyond this Index, from the next frame. See [Stepper.SetTickLimit].
+func (l *Loop) SetTickLimit(last int64) {
+	defer l.endControl(l.beginControl())
+	l.stepper.SetTickLimit(last)
+}
+
 // SetScale sets the speed of game time. See [Stepper.SetScale].
 func (l *Loop) SetScale(scale float64) error {
 	defer l.endControl(l.beginControl())

@@ -53,6 +53,9 @@ func (s *Stepper) accumulate(elapsed time.Duration) {
 // stepDue runs what CatchUp or Queue allows of the ticks in the accumulator.
 func (s *Stepper) stepDue(f *Frame) {
 	most := int64(s.backlog.ticks)
+	if s.controls.rare != nil {
+		s.holdAtLimit(f, most)
+	}
 	if s.due.whole > most {
 		s.dropBeyond(f, most)
 	}
@@ -61,7 +64,9 @@ func (s *Stepper) stepDue(f *Frame) {
 	count := max(due, 0)
 	if shortfall := oneTick - part; shortfall <= maxEarly && due >= 0 && due < most && s.absorbsJitter(f) &&
 		s.cadence.expects(due, shortfall, int64(s.scale.apply(f.SmoothDelta)), s.tickRate) {
-		count++
+		if count++; count > s.room() {
+			count, f.Limited = due, true
+		}
 	}
 	if s.policy == Queue {
 		count = min(count, 1)
@@ -69,7 +74,7 @@ func (s *Stepper) stepDue(f *Frame) {
 	if s.limit != nil {
 		count = s.limit.allow(count, due)
 	}
-	f.TickCount, f.timed = int(count), s.scale > 0
+	f.TickCount, quirk.OfFrame(&f.Quirks).Timed = int(count), s.scale > 0
 	s.due.whole -= count
 
 	alpha := s.cadence.alpha(count, s.due.whole, part)
@@ -102,6 +107,10 @@ func (s *Stepper) stepOnePerFrame(f *Frame, elapsed time.Duration) {
 	before := s.earned(0)
 	s.due.addTick(s.scale, s.tickRate)
 	s.books.adjust(elapsed - (s.earned(0) - before))
+	if room := s.room(); s.due.whole > room {
+		s.books.pause(s.setDue(room, s.due.part))
+		f.Limited = true
+	}
 	f.TickCount, s.due.whole = int(s.due.whole), 0
 	s.showAlpha(f, fractionOf(s.due.part, s.tickRate))
 }
@@ -141,6 +150,7 @@ func (s *Stepper) stepCapped(f *Frame, elapsed time.Duration) {
 		f.TickCount, s.due.whole = 1, 0 // nothing is interpolated, so alpha stays 0
 		return
 	}
+	s.holdAtLimit(f, s.rules.TickCap)
 	s.dropBeyond(f, s.rules.TickCap)
 	s.stepDue(f)
 	if queued > 0 && s.policy == Queue && f.TickCount > 0 {

@@ -10,7 +10,7 @@ import (
 // NextTick returns the earliest stamp at which Advance will have a tick due. It
 // is the last stamp if ticks are waiting, and one frame later under a policy that
 // ticks on every frame. It reports false while no tick is coming: before the
-// first call of Advance, when paused, and at a scale that stays at zero.
+// first call of Advance, when paused, at the tick limit, and at a scale that stays at zero.
 //
 // It can be early while several scales are on ramps, and before the frame that applies a
 // Reset or a new tick rate: call Advance then, and ask again. Under [Config.MaxCatchUp]
@@ -23,9 +23,9 @@ func (s *Stepper) nextTick(c *conditions) (time.Duration, bool) {
 		return 0, false
 	case s.plain && !s.controls.changed && !c.changed: // so nothing is paused or forced
 		return wide.Add(s.stamp, s.due.untilTick(s.scale, s.tickRate)), true
-	case s.controls.forcing():
+	case s.forcing():
 		return s.stamp, true
-	case s.controls.stopped(c):
+	case s.controls.stopped(c) || s.room() == 0:
 		return 0, false
 	case s.controls.changed || c.changed:
 		return s.previewTick(c)

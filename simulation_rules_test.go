@@ -87,7 +87,10 @@ func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
 	if hosted(f) {
 		played = f.SmoothDelta
 	}
-	if !f.Forced && !f.Reset && f.TickRate == w.previous.TickRate && (hosted(f) || !hosted(w.previous)) {
+	w.require(paused >= 0, "paused time never falls")
+	atLimit := f.Limited || w.wasLimited
+	w.wasLimited = f.Limited || w.wasLimited && (paused == 0 || f.Paused || f.Forced || f.Reset || f.Scale == 0 || skipped > 0)
+	if !atLimit && !f.Forced && !f.Reset && f.TickRate == w.previous.TickRate && (hosted(f) || !hosted(w.previous)) {
 		w.require(f.Paused && paused == played || !f.Paused && paused <= skipped, "paused time is booked as paused")
 		scaledAway := float64(played-paused) - float64(played-max(paused, skipped))*f.Scale
 		w.require(math.Abs(float64(l.Adjusted-w.ledger.Adjusted)-scaledAway) <= 3, "only the scale and skipped time are adjusted")
@@ -144,6 +147,9 @@ func (w *world) checkBacklog(f takt.Frame, timing takt.Timing) {
 func (w *world) checkBurst(f takt.Frame) {
 	a := &w.asked
 	a.passTime(f.Stamp)
+	// A control can come in the last spin, after the frame was made.
+	w.require(f.TickCount == 0 || f.LastTick <= a.loosest, "no tick is beyond the limit")
+	a.loosest = a.limit
 	fellDue := int64(f.TickCount) + f.DroppedTicks + f.OwedTicks - w.previous.OwedTicks
 	// The part of a tick from before, a tick run early, and a tick each of pause and of slow speed.
 	slack := 4.0
@@ -158,6 +164,9 @@ func (w *world) checkBurst(f takt.Frame) {
 
 func (w *world) followWithShadow(f takt.Frame) {
 	w.shadowed = w.shadow.Advance(w.origin + f.UITime)
+	s, limit := w.shadowed, w.asked.limit
+	w.require(s.TickCount == 0 || s.LastTick <= limit, "no tick of a stepper is beyond the limit")
+	w.require(!s.Limited || s.LastTick+s.OwedTicks+s.DroppedTicks >= limit, "only the limit holds a tick back")
 	w.checkNextTick()
 }
 

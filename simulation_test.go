@@ -3,6 +3,7 @@ package takt_test
 import (
 	"context"
 	"flag"
+	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -51,6 +52,7 @@ type world struct {
 	faulted    bool
 	hosted     bool // at any time
 	repaced    bool
+	wasLimited bool // and the held tick may not have been released yet
 
 	// A healthy game has no clock fault and little work, so it can keep up.
 	healthy bool
@@ -97,7 +99,7 @@ func simulate(t *testing.T, seed uint64) *world {
 	w.origin = w.sim.Now()
 	w.previous = w.shadow.Advance(w.origin)
 	w.shadowed = w.previous
-	w.asked = asked{tickRate: w.cfg.TickRate, scale: 1, ramp: 1, since: w.origin}
+	w.asked = asked{tickRate: w.cfg.TickRate, scale: 1, ramp: 1, limit: math.MaxInt64, loosest: math.MaxInt64, since: w.origin}
 	w.schedule(framesPerSeed * w.previous.FrameRate.Interval())
 	w.play(t.Context())
 	return w
@@ -196,6 +198,7 @@ type controllable interface {
 	SetFrameRate(takt.Rate) error
 	ClearFrameRate()
 	SetPacing(takt.Pacing) error
+	SetTickLimit(int64)
 }
 
 func (w *world) control() {
@@ -204,7 +207,7 @@ func (w *world) control() {
 	a.passTime(w.sim.Now())
 	count, rate := w.IntN(20), w.rate()
 	var do func(controllable) error
-	switch w.IntN(16) {
+	switch w.IntN(19) {
 	case 0:
 		a.paused, do = true, func(c controllable) error { c.Pause(); return nil }
 	case 1, 2, 3:
@@ -234,6 +237,10 @@ func (w *world) control() {
 		w.hosted, w.repaced = w.hosted || pacing == takt.PaceHost, true
 		w.require(w.loop.SetWait(takt.Wait(count%3)) == nil, "a valid wait was refused")
 		do = func(c controllable) error { return c.SetPacing(pacing) }
+	case 14, 15, 16:
+		last := pick(w, math.MaxInt64, math.MaxInt64, w.previous.LastTick+int64(count), w.previous.LastTick+int64(count%3)-1)
+		a.limit, a.loosest = last, max(a.loosest, last)
+		do = func(c controllable) error { c.SetTickLimit(last); return nil }
 	default:
 		focused := count%2 == 0
 		a.held = !focused && w.cfg.Unfocused.Pause
@@ -246,9 +253,10 @@ func (w *world) control() {
 
 // asked is what the controls have asked for, and how many ticks that is worth.
 type asked struct {
-	paused, held bool // by the user, and by loss of focus
-	tickRate     takt.Rate
-	scale, ramp  float64 // the most that each can be
+	paused, held   bool // by the user, and by loss of focus
+	tickRate       takt.Rate
+	scale, ramp    float64 // the most that each can be
+	limit, loosest int64   // of ticks: the latest, and the highest since the last frame
 
 	since time.Duration
 	ticks float64 // from the last frame's stamp to since

@@ -202,7 +202,7 @@ func (s *Stepper) spend(ticks int64) {
 func (s *Stepper) describe(f *Frame) {
 	f.Index, f.UITime = s.frames, s.books.elapsed
 	f.LastTick, f.GameTime = s.lastTick, s.gameTime
-	f.OwedTicks, f.early, f.part = max(s.due.whole, 0), s.due.whole < 0, s.due.part
+	f.OwedTicks, f.part = max(s.due.whole, 0), s.due.part
 	f.Alpha = float64(s.alpha) / float64(oneTick)
 	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, 1
 	if s.scale != unit {
@@ -210,5 +210,5 @@ func (s *Stepper) describe(f *Frame) {
 	}
 	f.SkipDraw = s.controls.pacing == PaceServer
 	facts := quirk.OfFrame(&f.Quirks)
-	facts.Demand, facts.Pacing = s.demand, uint8(s.controls.pacing)
+	facts.Demand, facts.Pacing, facts.Early = s.demand, uint8(s.controls.pacing), s.due.whole < 0
 }

@@ -33,7 +33,7 @@ func layoutOf(version int) layout {
 	if version == 1 {
 		return layout{version1Columns, "dpfrsko"}
 	}
-	return layout{version1Columns + ",skipped,waited,pacing", "dpfrskow"}
+	return layout{version1Columns + ",skipped,waited,pacing,limit", "dpfrskow"}
 }
 
 // storedConfig is the part of a takt.Config that is data. It is spelt out so

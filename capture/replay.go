@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -90,6 +91,9 @@ func (p *player) setControls(row *Row) error {
 	}
 	if !p.replay.Version1 {
 		_ = s.SetPacing(row.pacing) // the reader has checked it
+	}
+	if s.SetTickLimit(math.MaxInt64); row.limited {
+		s.SetTickLimit(row.limit)
 	}
 	var err error
 	switch {

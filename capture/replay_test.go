@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 	"flag"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -93,6 +94,9 @@ func drawControl(t *rapid.T, loop *takt.Loop, forceOne *atomic.Bool) func() {
 		func() { must(t, loop.SetTickRate(rate)) },
 		func() { must(t, loop.SetFrameRate(rate)) },
 		func() { loop.SetFocused(on) },
+		func() { loop.SetTickLimit(loop.Latest().LastTick + int64(count*count) - 2) },
+		func() { loop.SetTickLimit(loop.Latest().LastTick + int64(count)) },
+		func() { loop.SetTickLimit(math.MaxInt64) },
 		func() { forceOne.Store(on) },
 	}
 	return controls[rapid.IntRange(0, len(controls)-1).Draw(t, "control")]

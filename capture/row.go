@@ -27,6 +27,8 @@ type Row struct {
 	runningSlowly, skipDraw, forcedOne bool
 	pacing                             takt.Pacing
 	gap                                quirk.Gap
+	limited                            bool
+	limit                              int64 // set only if limited
 
 	// Timing is how the frame really went.
 	Timing takt.Timing
@@ -40,6 +42,9 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, facts.ForcedOne
 	r.pacing = takt.Pacing(facts.Pacing)
 	r.gap = quirk.Gap{Skipped: facts.Skipped, Waited: facts.Waited, Draining: facts.Draining}
+	if r.limited, r.limit = f.Limited, 0; f.Limited {
+		r.limit = f.LastTick + f.OwedTicks + f.DroppedTicks
+	}
 	r.Timing = *t
 }
 
@@ -101,7 +106,10 @@ func (c *codec) encode(line []byte, r *Row) []byte {
 	for _, d := range [...]time.Duration{r.gap.Skipped, r.gap.Waited} {
 		line = strconv.AppendInt(append(line, ','), int64(d), 10)
 	}
-	return append(append(append(line, ','), r.pacing.String()...), '\n')
+	if line = append(append(append(line, ','), r.pacing.String()...), ','); r.limited {
+		line = strconv.AppendInt(line, r.limit, 10)
+	}
+	return append(line, '\n')
 }
 
 func (c *codec) decode(line []byte, r *Row) error {
@@ -136,6 +144,9 @@ func (c *codec) decode(line []byte, r *Row) error {
 		if r.pacing.UnmarshalText(in.next()) != nil {
 			in.reject("a pacing such as capped")
 		}
+		if r.limited = !in.skipEmpty(); r.limited {
+			r.limit = in.integer(0, math.MaxInt64)
+		}
 	}
 	return in.err
 }
@@ -152,6 +163,15 @@ func (c *cells) next() []byte {
 	c.cell, c.rest, _ = bytes.Cut(c.rest, []byte(","))
 	c.taken++
 	return c.cell
+}
+
+// skipEmpty takes the next cell if it is empty.
+func (c *cells) skipEmpty() bool {
+	empty := len(c.rest) == 0 || c.rest[0] == ','
+	if empty {
+		c.next()
+	}
+	return empty
 }
 
 func (c *cells) reject(want string) {

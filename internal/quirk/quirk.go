@@ -52,6 +52,8 @@ type Frame struct {
 	Accumulated uint8 // the accumulator's count, before the fixed clock overrides it
 	FixedClock  bool
 	ForcedOne   bool // the force-one-tick flag was up
+	Timed       bool // the ticks have due times of their own
+	Early       bool // the last tick ran before it was due
 }
 
 // SealedSet carries a Set through a public struct. Only this module can look
