@@ -16,6 +16,23 @@ func init() {
 
 func (g *glider) Position() (time.Duration, int64) { return g.stamp, g.lastTick }
 
+func (g *glider) LastTick() quirk.Tick {
+	return quirk.Tick{Index: g.lastTick, Time: g.gameTime, Delta: g.step}
+}
+
+func (g *glider) Reach(now time.Duration, skipping bool) (tick int64, fraction, hz float64) {
+	due, rate, most := g.due, g.controls.tickRate, int64(g.backlog.ticks)
+	due.convert(g.tickRate, rate)
+	due.add(max(now-g.stamp, 0), rate)
+	if !g.demand.ByTheClock() || rate != g.tickRate { // only one tick can be waiting
+		most = max(g.due.whole, 1)
+	}
+	if !skipping && due.whole > most {
+		due = accumulator{whole: most, part: rate.nanos - 1}
+	}
+	return g.lastTick + due.whole, float64(fractionOf(due.part, rate)) / float64(oneTick), rate.Hz()
+}
+
 func (g *glider) DueOf(index int64) time.Duration {
 	return wide.Add(g.stamp, g.lengthOf(index-g.lastTick))
 }
@@ -71,7 +88,7 @@ func (g *glider) Step(planned, now time.Duration) (tick quirk.Tick, due, next ti
 		return quirk.Tick{}, 0, 0
 	}
 	g.pass(1, planned-g.stamp)
-	return quirk.Tick{Index: g.lastTick, Time: g.gameTime, Delta: g.step}, due, wide.Add(planned, g.due.untilTickNear(g.step, rate))
+	return g.LastTick(), due, wide.Add(planned, g.due.untilTickNear(g.step, rate))
 }
 
 // pass lets length go by, and spends ticks from the accumulator.

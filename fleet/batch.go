@@ -111,14 +111,16 @@ func (f *Fleet) release(turns []turn) {
 func (f *Fleet) book(t *turn) {
 	l, b, work := t.loop, &f.books, t.took-t.blocked
 	b.busy += t.took
-	b.blocked += t.blocked
+	if b.blocked += t.blocked; t.blocked > 0 {
+		l.extra().blocked += t.blocked
+	}
 	if !t.tiny {
 		l.remember(t)
 	}
 	if t.mail {
 		b.calls += int64(t.ran - t.hooks)
 		f.agenda.mailed(l, t.took, work)
-		f.reckonCalls(l, work)
+		f.reckonCasual(l, work)
 		return
 	}
 	b.countTick(t.late)
@@ -126,5 +128,11 @@ func (f *Fleet) book(t *turn) {
 	if !t.tiny {
 		l.measure(work, t.late)
 		f.reckon(l)
+	}
+	if x := l.extras.Load(); x != nil {
+		if x.slept && l.asleep {
+			f.reckonCasual(l, time.Duration(l.cost))
+		}
+		x.slept = l.asleep
 	}
 }

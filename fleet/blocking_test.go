@@ -37,6 +37,7 @@ func TestMatchesThatWaitForADatabaseLoseNoTickAndAddNoLoad(t *testing.T) {
 			expectUnharmed(t, matches, rate, 4*time.Second, 10*ms)
 			equal(t, "load", stats.Load, 0)
 			equal(t, "time blocked, of that busy", stats.Blocked, stats.Busy)
+			equal(t, "a match's time blocked, in whole waits", matches[0].Stats().Blocked.Round(3*wait+wait/2), 3*wait+wait/2)
 			if stats.Blocked < 1900*wait {
 				t.Errorf("%v was found blocked; want nearly 2000 × %v", stats.Blocked, wait)
 			}

@@ -58,6 +58,9 @@ func (c *clockLock) start(origin time.Duration) {
 	c.started.Store(true)
 }
 
+// skip leaves out the time since the last reading.
+func (c *clockLock) skip() { c.offset.Store(c.latest.Load() - int64(c.clock.Now())) }
+
 func (c *clockLock) clockOffset() time.Duration { return time.Duration(c.offset.Load()) }
 
 // read brings latest up to date. It loads latest before it reads the clock, so a

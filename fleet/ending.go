@@ -15,14 +15,26 @@ func (l *Loop) stop(reason error) {
 	l.control(func(time.Duration) { l.markStopped(reason) })
 }
 
+// stopForFailure takes the place of a clean reason, or OnStop might save a half-changed match.
+func (l *Loop) stopForFailure(reason error) {
+	l.stop(reason)
+	x := l.extra()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !x.final {
+		x.reason, x.final = reason, true
+	}
+}
+
 // markStopped needs both the loop's lock and the fleet's.
 func (l *Loop) markStopped(reason error) {
 	b, x := &l.fleet.books, l.extra()
+	l.skipSlept(l.fleet.now())
 	l.stopped, x.reason = true, reason
 	b.loops--
 	b.demand -= int64(l.share)
-	b.callWork.add(-x.callWork.at(l.fleet.now()), l.fleet.now())
-	l.share, x.callWork = 0, decaying{}
+	b.casualWork.add(-x.casualWork.at(l.fleet.now()), l.fleet.now())
+	l.share, x.casualWork = 0, decaying{}
 	if l.paused {
 		b.paused--
 	}
@@ -37,6 +49,8 @@ func (l *Loop) markStopped(reason error) {
 //   - the error that a tick returned, which may be or wrap takt.ErrStop
 //   - the [Incident.Err] of a panic
 //   - [ErrClosed], if the fleet ended first
+//
+// If a tick or a posted function fails after Stop or Shutdown, that becomes the reason.
 func (l *Loop) Err() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

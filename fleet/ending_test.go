@@ -104,3 +104,14 @@ func TestHooksThatBlockRunSideBySide(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailureAfterStopIsTheReason(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	var reason error
+	m := r.add(fleet.LoopConfig{OnStop: func(err error) { reason = err }})
+	_ = m.Post(func() { panic("half updated") })
+	m.Stop()
+	r.runFor(time.Second)
+	equal(t, "OnStop's reason", reason.Error(), "fleet: a posted function panicked: half updated")
+	equal(t, "Err", m.Err(), reason)
+}

@@ -78,7 +78,7 @@ func (r *reportLimit) allow(now time.Duration) bool {
 
 // fail stops the incident's loop and reports it.
 func (f *Fleet) fail(incident Incident) {
-	incident.Loop.stop(incident.Err)
+	incident.Loop.stopForFailure(incident.Err)
 	incident.NotRun = incident.Loop.returnLetters(incident.Err)
 	f.mu.Lock()
 	f.books.incidents[incident.Kind]++

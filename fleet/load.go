@@ -23,8 +23,8 @@ var ErrFull = errors.New("fleet: full")
 // GOMAXPROCS and, on Linux, the CPU quota of the process's cgroup, as they were at
 // [New]. The quota is ignored on a simulated clock and in a testing/synctest bubble.
 //
-// The load is above 1 under overload. It includes the work of posted functions, and
-// leaves out time found blocked. A loop counts from when it is added, at its
+// The load is above 1 under overload. It includes the work of posted functions and of
+// ticks between sleeps, and leaves out time found blocked. A loop counts from when it is added, at its
 // [LoopConfig.Cost], and never at less than its [LoopConfig.Reserve]. It counts while
 // paused but not while asleep, and its ticks never count as more than one worker.
 func (f *Fleet) Load() float64 {
@@ -44,7 +44,7 @@ func (f *Fleet) HasRoom(rate takt.Rate, cost time.Duration) bool {
 }
 
 // Admit is [Fleet.HasRoom] and [Fleet.Add] in one step, so that a rush of callers
-// cannot all take the last place.
+// cannot all take the last place. A loop that is refused gets no call of OnStop.
 func (f *Fleet) Admit(cfg LoopConfig) (*Loop, error) { return f.add(&cfg, true) }
 
 func (f *Fleet) checkAdmission(cfg *LoopConfig) error {
@@ -65,7 +65,7 @@ func (f *Fleet) checkRoom(rate takt.Rate, field string, cost time.Duration) erro
 }
 
 func (f *Fleet) loadWith(share int32) float64 {
-	return f.loadOf(float64(f.books.demand+int64(share)) + f.books.callWork.at(f.now()))
+	return f.loadOf(float64(f.books.demand+int64(share)) + f.books.casualWork.at(f.now()))
 }
 
 // loadOf returns the load of so many nanoseconds of work a second.
@@ -128,16 +128,16 @@ func (f *Fleet) reckon(l *Loop) {
 	l.share = share
 }
 
-// reckonCalls adds the work of posted functions to the load.
-func (f *Fleet) reckonCalls(l *Loop, work time.Duration) {
+// reckonCasual adds to the load some work that has no rate: a posted function, or a tick between sleeps.
+func (f *Fleet) reckonCasual(l *Loop, work time.Duration) {
 	if !l.stopped {
-		l.extra().callWork.add(float64(work), f.now())
-		f.books.callWork.add(float64(work), f.now())
+		l.extra().casualWork.add(float64(work), f.now())
+		f.books.casualWork.add(float64(work), f.now())
 	}
 }
 
 // decaying is a sum that falls to 1/e of itself in a second, so it settles at what
-// is added to it in a second. Calls have no rate of their own to multiply a cost by.
+// is added to it in a second.
 type decaying struct {
 	sum   float64
 	since time.Duration

@@ -70,6 +70,7 @@ type extras struct {
 	mailbox mailbox
 	onStop  func(error) // nil once it has been called
 	reason  error
+	final   bool // reason is a failure, or OnStop has been given it
 
 	// Guarded as Loop.next is.
 	pausedAt   time.Duration
@@ -80,7 +81,9 @@ type extras struct {
 	done       chan struct{}
 	listed     bool // in agenda.mail
 	ticksFirst int  // see agenda.takeMail
-	callWork   decaying
+	casualWork decaying
+	slept      bool          // its last tick ended asleep
+	blocked    time.Duration // in all
 	slow       bool          // its last turn was
 	slowAgain  time.Duration // when it may next be reported as slow
 }
@@ -99,7 +102,8 @@ const (
 const never time.Duration = math.MaxInt64
 
 // Add starts a loop, however loaded the fleet is. Its first tick comes within one
-// interval of now, or of the call of Run, and may come before Add returns.
+// interval of now, or of the call of Run. It may come before Add returns, on another
+// goroutine, and so may OnStop.
 func (f *Fleet) Add(cfg LoopConfig) (*Loop, error) { return f.add(&cfg, false) }
 
 func (f *Fleet) add(cfg *LoopConfig, needsRoom bool) (*Loop, error) {

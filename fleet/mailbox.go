@@ -142,7 +142,7 @@ func (l *Loop) nextLetter() (m letter, ok bool) {
 		return x.mailbox.letters.pop(), true
 	}
 	if onStop, reason := x.onStop, x.reason; l.stopped && onStop != nil {
-		x.onStop = nil
+		x.onStop, x.final = nil, true
 		return letter{run: func() { onStop(reason) }, hook: true}, true
 	}
 	return letter{}, false

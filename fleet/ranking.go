@@ -16,6 +16,8 @@ type LoopStats struct {
 	Cost time.Duration
 	// Lateness is the mean of how long after they were due those ticks began.
 	Lateness time.Duration
+	// Blocked is how long its ticks and calls were found to be waiting, since it was added.
+	Blocked time.Duration
 	// DroppedTicks were given up at its backlog limit, since it was added.
 	DroppedTicks int64
 }
@@ -28,22 +30,26 @@ func (l *Loop) Stats() LoopStats {
 }
 
 func (l *Loop) stats() LoopStats {
-	return LoopStats{
-		Loop: l, Load: l.fleet.loadOf(float64(l.share) + l.callWork()),
+	s := LoopStats{
+		Loop: l, Load: l.fleet.loadOf(float64(l.share) + l.casualWork()),
 		Cost: time.Duration(l.cost), Lateness: time.Duration(l.late), DroppedTicks: l.Ledger().DroppedTicks,
 	}
+	if x := l.extras.Load(); x != nil {
+		s.Blocked = x.blocked
+	}
+	return s
 }
 
-func (l *Loop) callWork() float64 {
-	if x := l.extras.Load(); x != nil && x.callWork.sum > 0 {
-		return x.callWork.at(l.fleet.now())
+func (l *Loop) casualWork() float64 {
+	if x := l.extras.Load(); x != nil && x.casualWork.sum > 0 {
+		return x.casualWork.at(l.fleet.now())
 	}
 	return 0
 }
 
 // Costliest returns up to n loops, those whose ticks and calls do the most work in a
-// second, costliest first. A Reserve is not work, and nor are the ticks of a loop that
-// is paused or asleep. It visits every loop, a few at a time, so ticks go on meanwhile.
+// second, costliest first. A Reserve and time blocked are not work, and nor are the
+// ticks that a pause or a sleep leaves out. It visits every loop, a few at a time, so ticks go on meanwhile.
 func (f *Fleet) Costliest(n int) []LoopStats {
 	type entry struct {
 		loop *Loop
@@ -76,7 +82,7 @@ func (f *Fleet) Costliest(n int) []LoopStats {
 // work returns the nanoseconds a second that the loop's ticks and calls ask for.
 func (l *Loop) work() float64 {
 	if l.paused || l.asleep {
-		return l.callWork()
+		return l.casualWork()
 	}
-	return float64(l.cost)/l.interval.Seconds() + l.callWork()
+	return float64(l.cost)/l.interval.Seconds() + l.casualWork()
 }

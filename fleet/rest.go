@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"math"
 	"time"
 
 	"github.com/takt/takt/internal/nap"
@@ -44,7 +43,7 @@ func (f *Fleet) rest(w *worker, now time.Duration) bool {
 	case seat && pending && !c.sleeping:
 		f.sleep(f.wakeTime(ready, now), f.mu.clockOffset())
 	case f.timeKind == simulated && !c.sleeping: // only a sleep brings the clock's events
-		if f.sleep(math.MaxInt64, 0) {
+		if f.sleep(never, 0) {
 			f.close()
 		}
 	case c.spares < f.cfg.Workers-1:
@@ -62,7 +61,9 @@ func (f *Fleet) rest(w *worker, now time.Duration) bool {
 func (f *Fleet) sleep(until, offset time.Duration) (reached bool) {
 	f.crew.sleeping, f.crew.sleptAt, f.crew.wakeAt = true, f.now(), until
 	f.mu.Unlock()
-	reached = f.cfg.Clock.Sleep(until - offset)
+	if reached = f.cfg.Clock.Sleep(until - offset); reached && until == never {
+		f.mu.skip() // a simulation has run out of events, and its clock has gone to the end of time
+	}
 	f.mu.lockBusily()
 	f.crew.sleeping = false
 	return reached

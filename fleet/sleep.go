@@ -48,7 +48,7 @@ func (f *Fleet) endSleep(l *Loop) {
 
 // skipSlept counts as run the ticks that a sleeping loop has skipped so far.
 func (l *Loop) skipSlept(now time.Duration) {
-	if l.asleep && !l.paused {
+	if l.asleep && !l.paused && !l.stopped {
 		l.glider().Skip(l.extra().sleepUntil-1, now)
 	}
 }

@@ -167,3 +167,66 @@ func BenchmarkAsleep(b *testing.B) {
 	b.ReportMetric(100*float64(cputime.Process()-cpu)/float64(time.Since(began)), "%core")
 	_ = r.Shutdown(context.Background())
 }
+
+func TestTicksBetweenSleepsCountAsLoad(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	r.add(fleet.LoopConfig{Name: "awake", TickRate: takt.Hz(10), Tick: r.costing(100 * us)})
+	r.addMany(30, fleet.LoopConfig{Name: "sleepy", TickRate: takt.Hz(10), Tick: func(tick fleet.Tick) error {
+		r.sim.Advance(5 * ms)
+		tick.Loop.SleepUntil(tick.Index + 2)
+		return nil
+	}})
+	r.sim.At(10*time.Second, func() {
+		if load, top := r.Load(), r.Costliest(30)[29].Loop.Name(); load < 0.7 || load > 0.85 || top != "sleepy" {
+			t.Errorf("the load is %v, and the 30th costliest is %s; want about 0.75, and sleepy", load, top)
+		}
+	})
+	r.runFor(11 * time.Second)
+}
+
+func TestAPostedFunctionCanStartATimerOnASleepingMatch(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	var timers timer.Set[int]
+	var fired time.Duration
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10), Tick: func(tick fleet.Tick) error {
+		for range timers.Advance(tick.Tick) {
+			fired = tick.Time
+		}
+		tick.Loop.SleepUntil(timers.NextDue())
+		return nil
+	}})
+	r.sim.At(time.Minute+50*ms, func() {
+		_ = m.Post(func() {
+			timers.Advance(m.LastTick())
+			timers.After(timer.GameTime(30*time.Second), 0)
+			m.Wake()
+		})
+	})
+	r.runFor(time.Hour)
+	equal(t, "when it fired", fired, 90*time.Second)
+}
+
+func TestAReadingIsRightThroughSleepsAndPauses(t *testing.T) {
+	for _, policy := range []takt.Policy{takt.CatchUp, takt.OnePerFrame} {
+		r := simulate(t, clock.SimConfig{})
+		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10), Policy: policy})
+		read := func(at time.Duration, tick, speed float64, then func()) {
+			r.sim.At(at, func() {
+				got := m.Reading()
+				near(t, fmt.Sprint(policy, ": the tick at ", at), float64(got.Tick)+got.Fraction, tick)
+				equal(t, "its clock and speed", fmt.Sprint(got.Clock, got.Speed), fmt.Sprint(at, speed))
+				then()
+			})
+		}
+		read(250*ms, 2.5, 10, func() { m.SleepUntil(math.MaxInt64) })
+		read(60_030*ms, 600.3, 10, m.Pause)
+		read(70_030*ms, 600.3, 0, m.Resume)
+		read(71_000*ms, 610, 10, m.Wake)
+		read(71_270*ms, 612.7, 10, m.Pause)
+		read(80_270*ms, 612.7, 0, m.Resume)
+		read(80_400*ms+1, 614, 10, func() { _ = m.SetTickRate(takt.Hz(100)) })
+		read(80_405*ms, 614.5, 100, m.Stop)
+		read(90*time.Second, 614, 0, func() {})
+		r.runFor(91 * time.Second)
+	}
+}

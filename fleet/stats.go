@@ -53,7 +53,7 @@ const (
 type books struct {
 	loops, paused, asleep int
 	demand                int64 // the sum of the loops' shares
-	callWork              decaying
+	casualWork            decaying
 
 	late                    [lateBounds + 1]int64 // the last is beyond every bound
 	lateSum                 float64               // nanoseconds; an overloaded fleet would overflow a Duration in hours

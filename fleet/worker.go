@@ -83,6 +83,17 @@ func (t *turn) what() string {
 	return "a tick"
 }
 
+// what is more exact than turn.what, but only the worker's own goroutine may call it.
+func (w *worker) what(t *turn) string {
+	switch {
+	case w.letter.hook:
+		return "OnStop"
+	case t.mail:
+		return "a posted function"
+	}
+	return t.what()
+}
+
 func newWorker(f *Fleet) *worker {
 	w := &worker{fleet: f}
 	w.start = w.work
@@ -109,8 +120,8 @@ func (w *worker) finish() {
 	cutShort := len(w.batch) > 0
 	if cutShort {
 		t := &w.batch[w.current]
-		err := panicError(t.what(), recover())
-		t.loop.stop(err)
+		err := panicError(w.what(t), recover())
+		t.loop.stopForFailure(err)
 		w.letter.answer(fmt.Errorf("%w: %w", ErrUnfinished, err))
 		w.letter = letter{}
 		f.fail(Incident{Kind: Panicked, Loop: t.loop, Err: err, Stack: debug.Stack()})

@@ -8,6 +8,11 @@ import "time"
 type Glider interface {
 	// Position returns the latest stamp, and the Index of the latest tick.
 	Position() (stamp time.Duration, index int64)
+	// LastTick returns the latest tick.
+	LastTick() Tick
+	// Reach returns the last tick that is due by now, the part of the next, and the ticks a
+	// second. Unless the loop is skipping ticks, it leaves out those that would be dropped.
+	Reach(now time.Duration, skipping bool) (tick int64, fraction, hz float64)
 	// DueOf returns when a later tick falls due, or the longest Duration if that is too
 	// far off. It ignores a tick rate that no frame has applied yet.
 	DueOf(index int64) time.Duration
