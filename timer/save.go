@@ -139,7 +139,7 @@ func (s *Set[T]) loadTimer(saved *savedTimer) error {
 		length: Length{*saved.Length, saved.Unit == unitTicks},
 		due:    *saved.Due, slack: saved.Slack, count: saved.Count, left: saved.Left,
 	}
-	if _, taken := s.slots[t.id]; taken {
+	if _, taken := s.slots.find(t.id); taken {
 		return fmt.Errorf("id %d is used twice", t.id)
 	}
 	if t.kind == every || t.kind == countdown {

@@ -23,7 +23,7 @@ type Fired[T any] struct {
 }
 
 // Set is a game's timers, with payloads of type T. The zero Set is empty, and
-// stands at tick 0. It belongs to one goroutine, and must not be copied once used.
+// stands at tick 0. It belongs to one goroutine. Copy it only with [Set.CopyFrom].
 //
 // A tick in which nothing fires costs the same however many timers are waiting.
 // Making, firing or cancelling one costs O(log n), and allocates only to grow the Set.
@@ -37,7 +37,7 @@ type Set[T any] struct {
 
 	timers []timer[T]
 	free   []int // unused slots of timers
-	slots  map[ID]int
+	slots  index
 
 	byTick queue[T]
 	byTime queue[T] // by the earliest Time that counts as the deadline
@@ -92,7 +92,7 @@ func (s *Set[T]) Countdown(count int64, period Length, payload T) (ID, error) {
 // Cancel ends a timer, even one that is due later in this tick. It reports false if
 // the timer had already ended.
 func (s *Set[T]) Cancel(id ID) bool {
-	slot, ok := s.slots[id]
+	slot, ok := s.slots.find(id)
 	if ok {
 		s.dequeue(slot)
 		s.release(slot)
@@ -102,7 +102,7 @@ func (s *Set[T]) Cancel(id ID) bool {
 
 // Restart begins a timer afresh from now. It reports false if the timer had ended.
 func (s *Set[T]) Restart(id ID) bool {
-	slot, ok := s.slots[id]
+	slot, ok := s.slots.find(id)
 	if ok {
 		s.dequeue(slot)
 		s.start(slot)
@@ -113,7 +113,7 @@ func (s *Set[T]) Restart(id ID) bool {
 // Remaining returns the length from now to a timer's next deadline, in the timer's
 // own unit. It reports false if the timer has ended.
 func (s *Set[T]) Remaining(id ID) (Length, bool) {
-	slot, ok := s.slots[id]
+	slot, ok := s.slots.find(id)
 	if !ok {
 		return Length{}, false
 	}
@@ -141,7 +141,7 @@ func (s *Set[T]) NextDue() int64 {
 }
 
 // Len returns the number of timers that have not ended.
-func (s *Set[T]) Len() int { return len(s.slots) }
+func (s *Set[T]) Len() int { return s.slots.count }
 
 // Now returns the tick last given to Advance. After a load, make it the loop's
 // [takt.Config.SavedTick], so that the game and its timers go on together.
@@ -252,15 +252,12 @@ func (s *Set[T]) store(t timer[T]) int {
 	} else {
 		s.timers = append(s.timers, t)
 	}
-	if s.slots == nil {
-		s.slots = make(map[ID]int)
-	}
-	s.slots[t.id] = slot
+	s.slots.add(t.id, slot)
 	return slot
 }
 
 func (s *Set[T]) release(slot int) {
-	delete(s.slots, s.timers[slot].id)
+	s.slots.remove(s.timers[slot].id)
 	s.timers[slot] = timer[T]{}
 	s.free = append(s.free, slot)
 }
