@@ -98,6 +98,17 @@ func (b *Buffer[T]) AtTick(tick float64) (from, to T, fraction float64, ok bool)
 	return b.atTick(tick)
 }
 
+// Rewind is [Buffer.AtTick] for a tick that a client claims to have drawn, to judge its shot
+// by what it saw. Whatever the claim, the result is at most limit ticks before the newest state.
+func (b *Buffer[T]) Rewind(drawn float64, limit int) (from, to T, fraction float64, ok bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.states.count > 0 {
+		drawn = max(drawn, float64(b.states.at(b.states.count-1).key)-float64(limit))
+	}
+	return b.atTick(drawn)
+}
+
 func (b *Buffer[T]) atTick(tick float64) (from, to T, fraction float64, ok bool) {
 	if b.states.count == 0 || math.IsNaN(tick) {
 		return from, to, 0, false

@@ -127,3 +127,15 @@ func TestABadCapacityIsNamed(t *testing.T) {
 	_, err := history.New[int](1)
 	simtest.Equal(t, "error", fmt.Sprint(err), "history: the capacity is 1; want from 2 to 1048576")
 }
+
+func TestARewindKeepsWithinItsLimit(t *testing.T) {
+	states := newBuffer(t, 64)
+	simtest.Equal(t, "empty", blend(states.Rewind(1, 12)), -1)
+	for tick := int64(1); tick <= 100; tick++ {
+		states.Put(tick, float64(tick))
+	}
+	for claim, want := range map[float64]float64{93.25: 93.25, 88: 88, 87.9: 88, -1e300: 88, math.Inf(-1): 88, 101: 100, math.Inf(1): 100} {
+		simtest.Equal(t, fmt.Sprint("a claim of ", claim), blend(states.Rewind(claim, 12)), want)
+	}
+	simtest.Equal(t, "NaN", blend(states.Rewind(math.NaN(), 12)), -1)
+}
