@@ -233,14 +233,9 @@ func (w *world) control() {
 	case 12:
 		do = func(c controllable) error { c.ClearFrameRate(); return nil }
 	case 13:
-		pacing := takt.Pacing(count % 5)
-		w.hosted, w.repaced = w.hosted || pacing == takt.PaceHost, true
-		w.require(w.loop.SetWait(takt.Wait(count%3)) == nil, "a valid wait was refused")
-		do = func(c controllable) error { return c.SetPacing(pacing) }
+		do = w.repace(takt.Pacing(count%5), takt.Wait(count%3))
 	case 14, 15, 16:
-		last := pick(w, math.MaxInt64, math.MaxInt64, w.previous.LastTick+int64(count), w.previous.LastTick+int64(count%3)-1)
-		a.limit, a.loosest = last, max(a.loosest, last)
-		do = func(c controllable) error { c.SetTickLimit(last); return nil }
+		do = a.limitTicks(pick(w, math.MaxInt64, math.MaxInt64, w.previous.LastTick+int64(count), w.previous.LastTick+int64(count%3)-1))
 	default:
 		focused := count%2 == 0
 		a.held = !focused && w.cfg.Unfocused.Pause
@@ -249,6 +244,12 @@ func (w *world) control() {
 	}
 	w.require(do(w.loop) == nil && do(w.shadow) == nil, "a valid control was refused")
 	w.checkNextTick()
+}
+
+func (w *world) repace(pacing takt.Pacing, wait takt.Wait) func(controllable) error {
+	w.hosted, w.repaced = w.hosted || pacing == takt.PaceHost, true
+	w.require(w.loop.SetWait(wait) == nil, "a valid wait was refused")
+	return func(c controllable) error { return c.SetPacing(pacing) }
 }
 
 // asked is what the controls have asked for, and how many ticks that is worth.
@@ -268,6 +269,11 @@ func (a *asked) rampScale(name string, most *float64, to float64, over time.Dura
 	}
 	*most = max(*most, to)
 	return func(c controllable) error { return c.RampScale(name, to, over) }
+}
+
+func (a *asked) limitTicks(last int64) func(controllable) error {
+	a.limit, a.loosest = last, max(a.loosest, last)
+	return func(c controllable) error { c.SetTickLimit(last); return nil }
 }
 
 func (a *asked) passTime(now time.Duration) {

@@ -2,7 +2,6 @@ package netsync
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -10,16 +9,6 @@ import (
 
 	"github.com/takt/takt"
 )
-
-// ScaleName is the time scale that a [Client] steers with. Set it back to 1 after
-// leaving a server.
-const ScaleName = "netsync"
-
-// Scaler is what a [Client] steers: a [*takt.Loop] or a [*takt.Stepper], under any
-// policy but [takt.Variable], whose ticks have no rate.
-type Scaler interface {
-	RampScale(name string, to float64, over time.Duration) error
-}
 
 // Config describes a [Client]. The zero value suits an action game.
 type Config struct {
@@ -34,14 +23,13 @@ type Config struct {
 }
 
 const (
-	maxSteer = 0.05
-	// settle is the time constant of steering: small errors shrink to a third in it.
-	settle = 500 * time.Millisecond
 	// marginDeviations covers all of an even spread, and 98% of a normal one.
 	marginDeviations = 2.5
 
 	defaultJumpBeyond = 250 * time.Millisecond
 	minJumpTicks      = 2
+	// slowJumpBeyond takes the place of JumpBeyond around a slow spell of the server.
+	slowJumpBeyond = 3 * time.Second
 )
 
 // Status says where the client stands in one frame.
@@ -54,18 +42,22 @@ type Status struct {
 	// is Synced. Predictions made under the old one are void.
 	Jumped bool
 
-	// ServerTick estimates where the server is at the frame's Stamp.
+	// ServerTick estimates where the server is at the frame's Stamp. It goes back only
+	// when the estimate was over 3 s too far on, as after a restart.
 	ServerTick float64
-	// ServerScale is the server's speed over the client's tick rate: 0 in a pause.
+	// ServerScale is the server's true speed over the client's tick rate: 0 in a pause,
+	// and below 1 under overload. The client slows to it, if the game has not.
 	ServerScale float64
 	// RoundTrip is the mean of recent pings. The target is ahead of ServerTick by
 	// half of it, plus Margin.
 	RoundTrip time.Duration
-	// Margin is [Config.Margin] plus the allowance for jitter.
+	// Margin is [Config.Margin] plus the allowance for jitter, and whatever
+	// [Client.AddEarliness] has called for.
 	Margin time.Duration
 	// Ahead is how many ticks the client is beyond its target: negative if behind.
 	Ahead float64
-	// Scale is the steering now in force, from 0.95 to 1.05.
+	// Scale is the steering now in force, from 0.95 to 1.05. Following a slow
+	// server comes on top of it.
 	Scale float64
 
 	// Silence is the time since the last sample that was believed.
@@ -80,28 +72,30 @@ type Client struct {
 	game Scaler
 	cfg  Config
 
-	mu       sync.Mutex
-	link     link
-	course   course
-	ignored  int64
-	synced   bool
-	offset   int64
-	far      bool
-	farSince time.Duration
+	mu sync.Mutex
+	remote
+	follower   follower
+	trim       trim
+	serverTick float64
+	ignored    int64
+	synced     bool
+	offset     int64
+	far        bool
+	farSince   time.Duration
 }
 
 // New returns a Client that steers game, or an error that names what is wrong with cfg.
 func New(game Scaler, cfg Config) (*Client, error) {
 	switch {
 	case game == nil:
-		return nil, errors.New("netsync: the game is nil; want a *takt.Loop or a *takt.Stepper")
+		return nil, errNilGame
 	case cfg.Margin < 0 || cfg.Margin > maxRoundTrip:
 		return nil, fmt.Errorf("netsync: Margin is %v; want up to %v, or 0 for one tick", cfg.Margin, maxRoundTrip)
 	case cfg.JumpBeyond < 0 || cfg.JumpBeyond > time.Hour:
 		return nil, fmt.Errorf("netsync: JumpBeyond is %v; want up to %v, or 0 for the default", cfg.JumpBeyond, time.Hour)
 	}
 	cfg.JumpBeyond = cmp.Or(cfg.JumpBeyond, defaultJumpBeyond)
-	return &Client{game: game, cfg: cfg, link: newLink()}, nil
+	return &Client{game: game, cfg: cfg, remote: remote{link: newLink()}, follower: newFollower()}, nil
 }
 
 // Add takes one sample. It returns an error, and changes nothing, if a field is
@@ -119,69 +113,74 @@ func (c *Client) Add(s Sample) error {
 	return nil
 }
 
-// take reports whether s is believed.
-func (c *Client) take(s Sample) bool {
-	switch {
-	case c.link.repeats(s):
-		return false
-	case !c.link.expects(s):
-		if !c.link.doubt(s) {
-			return false
-		}
-		c.course = course{Reading: s.Server}
-	case c.course.follow(s.Server):
-		c.link.believe(s)
-	default:
-		return false
+// AddEarliness takes the server's [Inputs.Earliness] for this player. The client then moves its
+// lead until its inputs have [Config.Margin] to spare. It is optional; send it with each
+// answer or snapshot. It returns an error, and changes nothing, if ticks is out of range.
+func (c *Client) AddEarliness(ticks float64) error {
+	if !(math.Abs(ticks) <= maxAhead) {
+		return fmt.Errorf("netsync: the earliness is %v; want from -%d to %d ticks", ticks, maxAhead, maxAhead)
 	}
-	return true
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.trim.earliness, c.trim.age, c.trim.reported = ticks, 0, true
+	return nil
 }
 
 // Steer sets the game's speed for the frames after f. Call it once a frame, before
 // the ticks. While the game is paused it neither steers nor jumps. The only error
 // is the game's, when it has no room for another scale.
 func (c *Client) Steer(f takt.Frame) (Status, error) {
-	status := c.status(f)
-	if err := c.game.RampScale(ScaleName, status.Scale, 0); err != nil {
-		return status, fmt.Errorf("netsync: %w", err)
-	}
-	return status, nil
+	status, scale := c.status(&f)
+	return status, steer(c.game, scale)
 }
 
-func (c *Client) status(f takt.Frame) Status {
+func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	status, hz := Status{Scale: 1, Ignored: c.ignored}, f.TickRate.Hz()
 	if !c.link.known() || hz == 0 {
-		return status
+		return status, 1
 	}
-	status.RoundTrip = c.link.roundTrip.mean
-	status.Margin = cmp.Or(c.cfg.Margin, f.TickRate.Interval()) +
-		time.Duration(marginDeviations*float64(c.link.outward.deviation))
-	status.Silence = max(f.Stamp-c.link.newest().Received, 0)
+	server, margin := c.course.actual(), cmp.Or(c.cfg.Margin, f.TickRate.Interval())
+	untrimmed := margin + time.Duration(marginDeviations*float64(c.link.outward.deviation))
+	status.RoundTrip, status.Silence, status.Margin = c.link.roundTrip.mean, c.silence(f.Stamp), untrimmed+c.trim.lead
+	status.ServerScale = server.Speed / hz
+	if tick := float64(server.Tick) + server.ticksAt(c.clockAt(f.Stamp)); tick > c.serverTick || tick < c.serverTick-slowJumpBeyond.Seconds()*hz {
+		c.serverTick = tick
+	}
+	status.ServerTick = c.serverTick
 
+	steers := c.follower.observe(f, status.ServerScale, c.course.faltering(), status.RoundTrip)
+	c.aim(f, server, steers && !f.Limited, &status)
+	if scale = 1; steers {
+		ahead := status.Ahead / cmp.Or(server.Speed, hz)
+		status.Scale -= steering(ahead, f.Delta.Seconds(), settle)
+		scale = c.follower.scale(f.Stamp, status.Scale, ahead)
+	}
+	if steers && server.Speed > 0 {
+		c.trim.update(f.Delta, margin.Seconds()*hz, status.Ahead, untrimmed)
+	}
+	c.follower.applied = scale
+	return status, scale
+}
+
+// aim works out how far the client is from its target, and jumps if need be.
+func (c *Client) aim(f *takt.Frame, server Reading, mayJump bool, status *Status) {
 	// What the server's clock will read when a packet sent now gets there.
 	arrival := f.Stamp + c.link.outward.mean
-	server := c.course.Reading
-	status.ServerTick = float64(server.Tick) + server.ticksAt(arrival-status.RoundTrip/2)
-	status.ServerScale = server.Speed / hz
-
 	// Whole ticks stay apart from fractions, which a float64 could not hold beside them.
 	whole, part := server.Tick-f.LastTick-f.OwedTicks, server.ticksAt(arrival+status.Margin)-f.Alpha
 	ahead := func() float64 { return float64(c.offset-whole) - part }
-	limit := max(c.cfg.JumpBeyond.Seconds()*max(hz, server.Speed), minJumpTicks)
-	if c.staysFar(running(f) && math.Abs(ahead()) > limit, f.Stamp) || !c.synced {
+	beyond := c.cfg.JumpBeyond
+	if c.follower.slow(f.Stamp) {
+		beyond = max(beyond, slowJumpBeyond)
+	}
+	limit := max(beyond.Seconds()*max(f.TickRate.Hz(), server.Speed), minJumpTicks)
+	if c.staysFar(mayJump && math.Abs(ahead()) > limit, f.Stamp) || !c.synced {
 		c.synced, c.far, status.Jumped = true, false, true
 		c.offset = whole + int64(math.Round(part))
 	}
 	status.Synced, status.Offset, status.Ahead = true, c.offset, ahead()
-
-	if running(f) {
-		// Long frames need a gentler hand, or each would overshoot.
-		seconds := max(settle.Seconds(), 2*f.Delta.Seconds())
-		status.Scale -= min(max(status.Ahead/cmp.Or(server.Speed, hz)/seconds, -maxSteer), maxSteer)
-	}
-	return status
 }
 
 // staysFar reports whether the client is far off even by a ping sent since it first

@@ -12,13 +12,32 @@ const (
 )
 
 // course follows the server's game along the server's own clock. The network has
-// no part in that, so the latest reading is all it needs. One that surprises, as
+// no part in that, so the latest reading is enough to place it. One that surprises, as
 // after a pause or dropped ticks, counts only when the next bears it out.
+//
+// An overloaded server may claim a speed that it does not reach, so that is measured too.
 type course struct {
 	Reading
 	surprise  Reading
 	surprised bool
+
+	// The time that the server has run for, and that its ticks would take at the speed it claimed.
+	total      point
+	pace       pace
+	shortfalls int // readings in a row that fell well short of the one before
 }
+
+func (c *course) restart(r Reading) { *c = course{Reading: r, pace: pace{points: c.pace.points[:0]}} }
+
+// actual returns the latest reading, with the speed that the server really has.
+func (c *course) actual() Reading {
+	r := c.Reading
+	r.Speed *= min(c.pace.speed(), 1)
+	return r
+}
+
+// faltering reports that the server seems to be slowing, before its speed can be measured.
+func (c *course) faltering() bool { return c.shortfalls >= 2 }
 
 // follow reports whether r is believed.
 func (c *course) follow(r Reading) bool {
@@ -26,17 +45,43 @@ func (c *course) follow(r Reading) bool {
 	case r.Clock-c.Clock <= 0: // overtaken on the way: good only for its timing
 		return c.predicts(r)
 	case c.predicts(r), c.surprised && c.surprise.leadsTo(r):
-		*c = course{Reading: r}
+		c.believe(r)
 		return true
 	}
 	c.surprise, c.surprised = r, true
 	return false
 }
 
-// predicts reports whether next is what r would become if nothing changed.
+func (c *course) predicts(next Reading) bool {
+	claimed, actual := c.Reading, c.actual()
+	return math.Abs(next.Speed-c.Speed) <= slackSpeed*c.Speed && (claimed.predicts(next) || actual.predicts(next))
+}
+
+func (c *course) believe(r Reading) {
+	if c.surprised && c.fallsShort(c.surprise) && c.surprise.fallsShort(r) {
+		c.shortfalls = 2
+	} else if c.shortfalls++; !c.fallsShort(r) {
+		c.shortfalls = 0
+	}
+	if c.Speed > 0 && r.Speed > 0 {
+		const longest = 60 // a wild step would cost the sums their precision
+		speed := (c.Speed + r.Speed) / 2
+		c.total.real += min((r.Clock - c.Clock).Seconds(), longest)
+		c.total.game += min(max(c.ticksTo(r)/speed, -longest), longest)
+		c.pace.add(c.total, 1/speed)
+	}
+	c.Reading, c.surprised = r, false
+}
+
+// fallsShort reports whether the game ran from r to next at well below r's speed.
+func (r Reading) fallsShort(next Reading) bool {
+	expected := r.Speed * (next.Clock - r.Clock).Seconds()
+	return expected-r.ticksTo(next) > max(expected/5, 1)
+}
+
+// predicts reports whether next is where r would be at its speed.
 func (r Reading) predicts(next Reading) bool {
-	return math.Abs(r.ticksTo(next)-r.Speed*(next.Clock-r.Clock).Seconds()) <= slackTicks &&
-		math.Abs(next.Speed-r.Speed) <= slackSpeed*r.Speed
+	return math.Abs(r.ticksTo(next)-r.Speed*(next.Clock-r.Clock).Seconds()) <= slackTicks
 }
 
 // leadsTo reports whether one server could give r and then next, even if it is

@@ -1,20 +1,15 @@
-// Package netsync keeps a client's ticks a little ahead of a server's, so that the
-// input for each tick arrives just before the server runs it.
+// Package netsync keeps a networked game's time. It sends nothing itself, and never
+// looks inside a payload.
 //
-// It sends nothing itself. Ping the server about ten times a second on any
-// transport, and then:
+//   - [View] says which of the server's ticks to draw, from the arrivals of snapshots.
+//   - [Client] keeps a client's ticks a little ahead of a server's, so that the input for
+//     each tick arrives just before the server runs it.
+//   - [Inputs] keeps one player's inputs until their ticks.
+//   - [Peers] keeps games with no server on the same tick.
 //
-//   - on the server, answer each ping with [Read];
-//   - on the client, pass each answer to [Client.Add];
-//   - on the client, call [Client.Steer] in every frame, before its ticks.
+// A Client and Peers need about ten pings a second, on any transport. The other end answers
+// each with [Read], or with a fleet match's Reading. Pass the answers to Add, and call Steer in
+// every frame. Steering is one named time scale, [ScaleName], which multiplies with the game's own.
 //
-// The client aims to lead the server by half the round trip plus a margin for
-// jitter. It gets there by running up to 5% fast or slow. A local tick's Index
-// never changes, so the server's number for it is Index + [Status.Offset]; when
-// the client is too far off to steer back, the offset jumps, and [Status.Jumped]
-// says so.
-//
-// Steering is one named time scale, [ScaleName], which multiplies with the game's
-// own. The server's tick stays the target whatever those are, so slow motion or a
-// pause that is meant to last must be applied at both ends.
+// To keep snapshots for drawing, or states for rewinding a shot, use package history.
 package netsync

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/history"
 	"github.com/takt/takt/netsync"
 )
 
@@ -43,4 +44,76 @@ func Example() {
 	// Output:
 	// the server is at tick 5017, 80ms there and back
 	// local tick 17 sends the input for tick 5020
+}
+
+// A 60 Hz server sends every third tick. Its player moves 2 units a tick.
+func ExampleView() {
+	rate := takt.Hz(60)
+	view, err := netsync.NewView(netsync.ViewConfig{TickRate: rate})
+	if err != nil {
+		log.Fatal(err)
+	}
+	positions, _ := history.New[float64](64)
+
+	for tick := int64(1); tick <= 600; tick++ {
+		now := rate.Duration(tick)
+		if tick%3 == 0 { // a snapshot arrives
+			positions.Put(tick, 2*float64(tick))
+			view.Add(tick, now)
+		}
+		from, to, fraction, ok := positions.AtTick(view.At(now))
+		if ok && tick > 597 {
+			fmt.Printf("draw it at %.0f\n", from+(to-from)*fraction)
+		}
+	}
+	// Output:
+	// draw it at 1192
+	// draw it at 1194
+	// draw it at 1196
+}
+
+func ExampleInputs() {
+	inputs, err := netsync.NewInputs[string](120)
+	if err != nil {
+		log.Fatal(err)
+	}
+	inputs.Put(1, "left")
+	inputs.Put(3, "right")
+	inputs.Put(3, "right") // each packet repeats the last few
+	for tick := int64(1); tick <= 3; tick++ {
+		input, came := inputs.Take(tick)
+		fmt.Println(tick, input, came)
+	}
+	fmt.Printf("%+v\n", inputs.Stats())
+	// Output:
+	// 1 left true
+	// 2 left false
+	// 3 right true
+	// {InTime:2 Late:0 Duplicate:1 Absurd:0 Missing:1}
+}
+
+// Two peers start 100 ms apart, and meet in the middle.
+func ExamplePeers() {
+	var games [2]*takt.Stepper
+	var peers [2]*netsync.Peers
+	var frames [2]takt.Frame
+	for i := range games {
+		games[i], _ = takt.NewStepper(takt.Config{TickRate: takt.Hz(50)})
+		games[i].Advance(time.Duration(i) * 100 * time.Millisecond)
+		peers[i], _ = netsync.NewPeers(games[i])
+	}
+	for now := 100 * time.Millisecond; now <= 10*time.Second+10*time.Millisecond; now += 10 * time.Millisecond {
+		for i := range games {
+			frames[i] = games[i].Advance(now)
+			if _, err := peers[i].Steer(frames[i]); err != nil {
+				log.Fatal(err)
+			}
+		}
+		for i := 0; i < 2 && now%(100*time.Millisecond) == 0; i++ { // a ping, on a link with no delay
+			other := 1 - i
+			_ = peers[i].Add(other, netsync.Sample{Sent: now, Received: now, Server: netsync.Read(frames[other], now)})
+		}
+	}
+	fmt.Printf("%.0f %.0f\n", float64(frames[0].LastTick)+frames[0].Alpha, float64(frames[1].LastTick)+frames[1].Alpha)
+	// Output: 498 498
 }

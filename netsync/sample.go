@@ -25,15 +25,18 @@ type Reading struct {
 // which the ping arrived, on the clock of the frame's Stamp.
 func Read(f takt.Frame, now time.Duration) Reading {
 	r := Reading{Clock: f.Stamp, Tick: f.LastTick + f.OwedTicks, Fraction: f.Alpha}
-	if running(f) {
+	if running(f) && !f.Limited {
 		r.Speed = f.TickRate.Hz() * f.Scale
+	}
+	// An overloaded server's frames are long. Carried through one at full speed, its tick
+	// would run ahead and then step back.
+	if f.RunningSlowly && f.DroppedTicks > 0 && f.TickCount > 1 && f.Delta > 0 {
+		r.Speed = min(r.Speed, float64(f.TickCount)/f.Delta.Seconds())
 	}
 	return r.At(now)
 }
 
 // At returns r carried forward, at its speed, to when the server's clock reads now.
-// A server with no frames, such as a fleet, keeps a Reading of each tick as it
-// fell due, and answers pings with At.
 func (r Reading) At(now time.Duration) Reading {
 	ticks := r.ticksAt(now)
 	whole := math.Floor(ticks)

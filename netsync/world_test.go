@@ -31,6 +31,8 @@ type world struct {
 	frameEvery       time.Duration
 	// deliver stands between the link and the client.
 	deliver func(netsync.Sample)
+	// read, if set, takes the place of server.
+	read func() netsync.Reading
 
 	server, game *takt.Stepper
 	client       *netsync.Client
@@ -83,6 +85,9 @@ func (w *world) startServer(tick int64) {
 func (w *world) add(s netsync.Sample) { must(w.t, w.client.Add(s)) }
 
 func (w *world) readServer() netsync.Reading {
+	if w.read != nil {
+		return w.read()
+	}
 	now := w.sim.Now()
 	now += serverOrigin + w.serverShift + now*time.Duration(w.ppm)/1e6
 	return netsync.Read(w.server.Advance(now), now)

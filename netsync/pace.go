@@ -1,0 +1,114 @@
+package netsync
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/takt/takt/internal/percentile"
+)
+
+// pace measures how fast a server's game runs, from points that may be late but never early.
+// One step, as after a stall or a change of route, is not taken for a change of speed.
+type pace struct {
+	points []point // the earliest of each span; the last may still be replaced
+	opened float64 // when the last span began
+	slope  float64 // game seconds in a real one; zero until measured
+}
+
+// point is a game time at a real time, in seconds.
+type point struct{ real, game float64 }
+
+const (
+	paceSpan = 0.25
+	// The speed is judged over so many spans, then over twice as many, and so on.
+	fewestSpans, mostSpans = 5, 40
+	// leastNoise allows for a busy server, whose ticks are not quite even.
+	leastNoise = 0.025
+	slowest    = 0.01
+)
+
+func (p *pace) speed() float64 {
+	if p.slope == 0 {
+		return 1
+	}
+	return p.slope
+}
+
+// at returns the game time that a point leads to.
+func (p *pace) at(from point, when float64) float64 { return from.game + p.speed()*(when-from.real) }
+
+// add takes points in order of real time. Errors of up to a tick are noise.
+func (p *pace) add(next point, tick float64) {
+	if last := len(p.points) - 1; last >= 0 && next.real-p.opened < paceSpan {
+		if next.game >= p.at(p.points[last], next.real) {
+			p.points[last] = next
+		}
+		return
+	}
+	p.measure(max(slackTicks*tick, leastNoise))
+	if len(p.points) > mostSpans {
+		p.points = slices.Delete(p.points, 0, 1)
+	}
+	p.points, p.opened = append(p.points, next), next.real
+}
+
+// measure takes the longest stretch that agrees with all the shorter ones, so it is precise while
+// the speed is steady and quick when it changes. Full speed is taken unless it is ruled out.
+func (p *pace) measure(noise float64) {
+	slope, low, high := 1.0, math.Inf(-1), math.Inf(1)
+	for spans := fewestSpans; len(p.points) > max(spans/2, fewestSpans-1); spans *= 2 {
+		estimate, doubt := slopeOf(p.points[max(len(p.points)-1-spans, 0):], noise)
+		if estimate+doubt < low || estimate-doubt > high {
+			break
+		}
+		slope, low, high = estimate, max(low, estimate-doubt), min(high, estimate+doubt)
+	}
+	if p.slope = max(slope, slowest); low <= 1 && high >= 1 {
+		p.slope = 1
+	}
+}
+
+// slopeOf leaves out the steps that are far from the median slope.
+func slopeOf(points []point, noise float64) (slope, doubt float64) {
+	var stepRoom [mostSpans]point
+	steps := stepRoom[:0]
+	for i, p := range points[1:] {
+		steps = append(steps, point{p.real - points[i].real, p.game - points[i].game})
+	}
+	usual := medianSlope(steps)
+	miss := func(step point) float64 { return math.Abs(step.game - usual*step.real) }
+
+	var missRoom [mostSpans]float64
+	misses := missRoom[:0]
+	for _, step := range steps {
+		misses = append(misses, miss(step))
+	}
+	slices.Sort(misses)
+	noise = max(noise, 4*percentile.Of(misses, 0.5))
+
+	// In a run of steps only the two ends add noise. Each step left out makes another run.
+	sum, runs := point{}, 1.0
+	for _, step := range steps {
+		if miss(step) <= noise {
+			sum = point{sum.real + step.real, sum.game + step.game}
+		} else {
+			runs++
+		}
+	}
+	return sum.game / sum.real, noise * math.Sqrt(runs) / sum.real
+}
+
+// medianSlope sorts steps. A very short one has a wild slope, so it counts for less.
+func medianSlope(steps []point) float64 {
+	slices.SortFunc(steps, func(a, b point) int { return cmp.Compare(a.game*b.real, b.game*a.real) })
+	var half float64
+	for _, step := range steps {
+		half += min(step.real, paceSpan) / 2
+	}
+	i := 0
+	for ; half > min(steps[i].real, paceSpan); i++ {
+		half -= min(steps[i].real, paceSpan)
+	}
+	return steps[i].game / steps[i].real
+}

@@ -1,0 +1,98 @@
+package netsync
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// Peers keeps a game on the same tick as its peers, with no server. Each steers towards
+// the mean of all, so what one gains another gives up, and together they keep to real time.
+// All must count their ticks from the same start. Add is safe from any goroutine; Steer
+// belongs to the one that runs the frames.
+type Peers struct {
+	game Scaler
+
+	mu    sync.Mutex
+	peers []peer
+}
+
+type peer struct {
+	id int
+	remote
+	heard time.Duration
+}
+
+// PeerStatus says where a game stands among its peers in one frame.
+type PeerStatus struct {
+	// Peers is how many it is steering by: those with four samples that agree, and one in the last 2 s.
+	Peers int
+	// Ahead is how many ticks it is beyond the mean of itself and them.
+	Ahead float64
+	// Scale is the steering now in force, from 0.95 to 1.05.
+	Scale float64
+}
+
+const (
+	maxPeers    = 256
+	peerSilence = 2 * time.Second
+	// peerSettle is longer than a client's, since each peer reacts to the others' steering.
+	peerSettle = 2 * settle
+)
+
+// NewPeers returns a Peers that steers game.
+func NewPeers(game Scaler) (*Peers, error) {
+	if game == nil {
+		return nil, errNilGame
+	}
+	return &Peers{game: game}, nil
+}
+
+// Add takes a ping to one peer and its answer, which is [Read] of that peer's game. The id
+// is yours to choose. A peer that has not been heard for 10 s is forgotten. It returns an
+// error, and changes nothing, if a field is out of range or there would be over 256 peers.
+func (p *Peers) Add(id int, s Sample) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.peers = slices.DeleteFunc(p.peers, func(other peer) bool { return (s.Received - other.heard).Abs() > windowAge })
+	i := slices.IndexFunc(p.peers, func(other peer) bool { return other.id == id })
+	if i < 0 {
+		if i = len(p.peers); i == maxPeers {
+			return fmt.Errorf("netsync: peer %d would be one too many; want at most %d", id, maxPeers)
+		}
+		p.peers = append(p.peers, peer{id: id, remote: remote{link: newLink()}})
+	}
+	p.peers[i].heard = s.Received
+	p.peers[i].take(s)
+	return nil
+}
+
+// Steer sets the game's speed for the frames after f. Call it once a frame. It never jumps: a
+// peer that is far ahead waits at its tick limit. The only error is the game's, when it has
+// no room for another scale.
+func (p *Peers) Steer(f takt.Frame) (PeerStatus, error) {
+	status := p.status(&f)
+	return status, steer(p.game, status.Scale)
+}
+
+func (p *Peers) status(f *takt.Frame) PeerStatus {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	status, own := PeerStatus{Scale: 1}, Read(*f, f.Stamp)
+	for i := range p.peers {
+		if other := &p.peers[i]; other.link.known() && other.silence(f.Stamp) < peerSilence {
+			status.Peers++
+			status.Ahead += other.course.actual().At(other.clockAt(f.Stamp)).ticksTo(own)
+		}
+	}
+	if status.Ahead /= float64(status.Peers + 1); running(*f) && f.TickRate.Hz() > 0 {
+		status.Scale -= steering(status.Ahead/f.TickRate.Hz(), f.Delta.Seconds(), peerSettle)
+	}
+	return status
+}

@@ -1,0 +1,171 @@
+package netsync
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// ViewConfig describes a [View].
+type ViewConfig struct {
+	// TickRate is the server's. The default is 60 Hz. Snapshots may come less often.
+	TickRate takt.Rate
+	// Starve is the share of frames that may reach the newest snapshot, from 0.001 to
+	// 0.5. The default is 0.005. A lower share needs a longer delay.
+	Starve float64
+	// Outage is how long snapshots may be overdue before the view takes the link to be
+	// down, and adds no delay to cover it. The default is 500 ms, and the most a minute.
+	Outage time.Duration
+}
+
+// ViewStatus is a snapshot of a [View], as of the last call of At.
+type ViewStatus struct {
+	// Delay is how far the view trails the quickest recent snapshots. The link's
+	// own least delay comes on top of it, and cannot be known from arrivals.
+	Delay time.Duration
+	// ServerScale is the server's measured speed over TickRate. A pause does not change it.
+	ServerScale float64
+	// Frames counts the calls of At since the first snapshot. In Starved of them, the view
+	// had reached the newest snapshot and stood still.
+	Frames, Starved int64
+	// Restarts counts the times that the server's tick leapt, and the view with it.
+	// When it changes, discard the snapshots that you hold.
+	Restarts int64
+	// Ignored counts the snapshots that were duplicate, overtaken or not believed.
+	Ignored int64
+}
+
+// View says which of the server's ticks to draw, from the arrivals of snapshots alone.
+// It keeps the least delay at which few frames run out of snapshots, and changes its speed
+// by at most 5% to get there. Its methods are safe from any goroutine.
+type View struct {
+	hz float64
+
+	mu       sync.Mutex
+	arrivals arrivals
+	delay    delayFinder
+	status   ViewStatus
+
+	origin     time.Duration // of the real times, which are in seconds
+	drawing    bool          // at and drawnAt are set
+	at         float64       // a tick
+	drawnAt    float64
+	stoppedFor float64 // seconds for which it has stood still
+}
+
+const (
+	defaultStarve = 0.005
+	defaultOutage = 500 * time.Millisecond
+	// viewSteer leaves some of the 5% for errors in the server's measured speed.
+	viewSteer = 0.8
+	// A view that is this many seconds behind skips ahead. Catching up would take over ten.
+	skipBeyond = 0.5
+)
+
+// NewView returns a View, or an error that names what is wrong with cfg.
+func NewView(cfg ViewConfig) (*View, error) {
+	rate, starve := cmp.Or(cfg.TickRate, takt.Hz(60)), cmp.Or(cfg.Starve, defaultStarve)
+	switch {
+	case rate.Interval() == 0:
+		return nil, fmt.Errorf("netsync: TickRate is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz", rate)
+	case !(starve >= 0.001 && starve <= 0.5):
+		return nil, fmt.Errorf("netsync: Starve is %v; want from 0.001 to 0.5, or 0 for the default", starve)
+	case cfg.Outage < 0 || cfg.Outage > time.Minute:
+		return nil, fmt.Errorf("netsync: Outage is %v; want up to %v, or 0 for the default", cfg.Outage, time.Minute)
+	}
+	return &View{
+		hz:       rate.Hz(),
+		arrivals: arrivals{hz: rate.Hz(), outage: cmp.Or(cfg.Outage, defaultOutage).Seconds()},
+		delay:    delayFinder{starve: starve},
+		status:   ViewStatus{ServerScale: 1},
+	}, nil
+}
+
+// Add notes that a snapshot of a tick has arrived. The time is on the clock of [View.At].
+// Snapshots may be lost, repeated or out of order.
+func (v *View) Add(tick int64, arrived time.Duration) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	a := &v.arrivals
+	if !a.started() {
+		v.origin = arrived
+	}
+	before := a.newestAt
+	switch a.add(tick, (arrived - v.origin).Seconds()) {
+	case ignored:
+		v.status.Ignored++
+		return
+	case restarted:
+		v.status.Restarts++
+		v.drawing = false
+		v.delay.forgetAfter(math.Inf(-1))
+	case clockJumped:
+		v.delay.forgetAfter(math.Inf(-1))
+	case afterOutage:
+		v.delay.forgetAfter(before)
+	case advanced:
+	}
+	v.delay.learn(a)
+}
+
+// At returns the server's tick to draw in the frame with this stamp, such as 1041.25, or 0
+// before the first snapshot. Call it once a frame. The result is never beyond the newest
+// snapshot, and goes back only when [ViewStatus.Restarts] changes.
+func (v *View) At(stamp time.Duration) float64 {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	a := &v.arrivals
+	if !a.started() {
+		return 0
+	}
+	now, newest, speed := (stamp - v.origin).Seconds(), float64(a.newest), a.pace.speed()
+	// Where the view belongs if the link is as good as it has lately been, and as it is just now.
+	quickest, delay := a.quickest(a.newestAt-memory, a.newestAt, now), v.delay.seconds()*speed
+	farthest, nearest := (quickest-delay)*v.hz, (a.quickest(a.newestAt-paceSpan, a.newestAt, now)-delay)*v.hz
+	if !v.drawing {
+		v.drawing, v.at, v.drawnAt, v.stoppedFor = true, max(nearest, 0), now, 0
+		if nearest < 0 {
+			v.stoppedFor = memory
+		}
+	}
+	elapsed := max(now-v.drawnAt, 0)
+	at := min(v.move(elapsed, nearest, farthest), newest)
+	if v.stoppedFor += elapsed; at > v.at {
+		v.stoppedFor = 0
+	}
+	v.at, v.drawnAt = at, now
+	if now-a.newestAt < a.longestGap() {
+		v.delay.sample(now, newest/v.hz, quickest)
+	}
+
+	if v.status.Frames++; at == newest {
+		v.status.Starved++
+	}
+	v.status.Delay, v.status.ServerScale = time.Duration((quickest-v.at/v.hz)/speed*float64(time.Second)), speed
+	return v.at
+}
+
+// move returns the tick that the view comes to. Between nearest and farthest it needs no steering.
+func (v *View) move(elapsed, nearest, farthest float64) float64 {
+	perSecond := v.arrivals.pace.speed() * v.hz
+	next := v.at + elapsed*perSecond
+	switch {
+	case v.stoppedFor > paceSpan && next > nearest: // after a pause it waits until it has a reserve again
+		return max(v.at, nearest)
+	case nearest-next > skipBeyond*perSecond:
+		return nearest
+	}
+	ahead := (next - min(max(next, nearest), farthest)) / perSecond
+	return next - elapsed*perSecond*viewSteer*steering(ahead, elapsed, settle)
+}
+
+// Status returns a snapshot.
+func (v *View) Status() ViewStatus {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.status
+}

@@ -1,0 +1,99 @@
+package netsync
+
+import (
+	"math"
+	"slices"
+
+	"github.com/takt/takt/internal/percentile"
+)
+
+// delayFinder finds the least delay at which few recent frames would have starved. That is a
+// quantile of the newest snapshot's age, counted from the line of the quickest snapshots.
+//
+// A frame is judged only some time after it, by the lower of the lines from before and after.
+// So a delay that has passed counts, and a new route or a pause does not. Times are in seconds.
+type delayFinder struct {
+	starve float64
+
+	waiting     []frameSample
+	sampledAt   float64
+	long, short ageWindow
+}
+
+type frameSample struct{ at, length, newest, quickest float64 }
+
+const (
+	// Fast frames are sampled on a grid that no common rate divides, or the same ones would always be missed.
+	sampleEvery = 0.0047
+	// firstDelay is used until a second has been judged.
+	firstDelay = 0.1
+	// guard keeps the view short of the newest snapshot on a link that repeats exactly.
+	guard = 0.001
+	// The long window lasts for this much starving, within bounds. The short one is a third of it.
+	starvedInWindow, shortestWindow, longestWindow = 0.3, 15, 90
+)
+
+// seconds goes by the long window, which is the more exact, unless the short one
+// shows that the link has changed.
+func (d *delayFinder) seconds() float64 {
+	delay := min(max(d.long.exceededBy(d.starve), d.short.exceededBy(4*d.starve)), d.short.exceededBy(0)) + guard
+	if d.long.covered < 1 {
+		return max(delay, firstDelay)
+	}
+	return delay
+}
+
+func (d *delayFinder) sample(at, newest, quickest float64) {
+	const most = 2000 // in case no snapshot comes to judge them
+	if math.Floor(at/sampleEvery) == math.Floor(d.sampledAt/sampleEvery) {
+		return
+	}
+	if at > d.sampledAt && len(d.waiting) < most {
+		d.waiting = append(d.waiting, frameSample{at, min(at-d.sampledAt, paceSpan), newest, quickest})
+	}
+	d.sampledAt = at
+}
+
+func (d *delayFinder) forgetAfter(at float64) {
+	d.waiting = slices.DeleteFunc(d.waiting, func(f frameSample) bool { return f.at > at })
+}
+
+// learn judges the frames that are old enough. At first it does so sooner, having nothing else to go by.
+func (d *delayFinder) learn(a *arrivals) {
+	window := min(max(starvedInWindow/d.starve, shortestWindow), longestWindow)
+	count, wait := 0, min(paceSpan+d.long.covered, memory)
+	for ; count < len(d.waiting) && d.waiting[count].at+wait < a.newestAt; count++ {
+		f := d.waiting[count]
+		after := a.quickest(f.at, f.at+memory, f.at)
+		if age := (min(f.quickest, after) - f.newest) / a.pace.speed(); age >= -paceSpan {
+			d.long.add(judgedFrame{max(age, 0), f.length}, window)
+			d.short.add(judgedFrame{max(age, 0), f.length}, window/3)
+		}
+	}
+	d.waiting = slices.Delete(d.waiting, 0, count)
+}
+
+// ageWindow is the newest snapshot's age in each recent frame.
+type ageWindow struct {
+	frames  []judgedFrame // in order of time
+	ages    []float64     // the same, sorted
+	covered float64       // the sum of their lengths
+}
+
+type judgedFrame struct{ age, length float64 }
+
+func (w *ageWindow) exceededBy(share float64) float64 { return percentile.Of(w.ages, 1-share) }
+
+func (w *ageWindow) add(f judgedFrame, length float64) {
+	i, _ := slices.BinarySearch(w.ages, f.age)
+	w.ages, w.frames, w.covered = slices.Insert(w.ages, i, f.age), append(w.frames, f), w.covered+f.length
+	if w.covered < length+paceSpan { // old frames leave in batches, which is cheaper
+		return
+	}
+	count := 0
+	for ; w.covered > length; count++ {
+		i, _ := slices.BinarySearch(w.ages, w.frames[count].age)
+		w.ages, w.covered = slices.Delete(w.ages, i, i+1), w.covered-w.frames[count].length
+	}
+	w.frames = slices.Delete(w.frames, 0, count)
+}
