@@ -68,7 +68,8 @@ func (c *course) believe(r Reading) {
 		speed := (c.Speed + r.Speed) / 2
 		c.total.real += min((r.Clock - c.Clock).Seconds(), longest)
 		c.total.game += min(max(c.ticksTo(r)/speed, -longest), longest)
-		c.pace.add(c.total, 1/speed)
+		// Through each of its long ticks, an overloaded server's readings run ahead.
+		c.pace.add(c.total, 1/speed/min(max(c.pace.speed(), 0.2), 1))
 	}
 	c.Reading, c.surprised = r, false
 }
