@@ -17,7 +17,7 @@ type Inputs[T any] struct {
 	started   bool  // Take has been called
 	taken     int64 // the latest tick
 	confirmed int64
-	last      T
+	last      inputSlot[T] // the newest that has been taken
 	stats     InputStats
 	recent    [earlinessTicks]earliness // by tick
 }
@@ -45,7 +45,7 @@ const (
 )
 
 // NewInputs returns a queue that accepts inputs up to so many ticks early, from 1 to 65,536.
-// Two seconds of ticks is enough for any playable link.
+// Two seconds of ticks is enough for any playable link. It remembers as many that have been taken.
 func NewInputs[T any](ahead int) (*Inputs[T], error) {
 	if ahead < 1 || ahead > maxAhead {
 		return nil, fmt.Errorf("netsync: ahead is %d; want from 1 to %d ticks", ahead, maxAhead)
@@ -54,7 +54,7 @@ func NewInputs[T any](ahead int) (*Inputs[T], error) {
 }
 
 // Put stores the input for a tick, and reports whether it is the first for that tick and in
-// time. Until the first Take no tick is known to be absurd, so any may take another's place.
+// time. A late input is stored too, for a rollback. Until the first Take no tick is known to be absurd, so any may take another's place.
 func (q *Inputs[T]) Put(tick int64, input T) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -82,24 +82,38 @@ func (q *Inputs[T]) Put(tick int64, input T) bool {
 func (q *Inputs[T]) slot(tick int64) *inputSlot[T] { return &q.slots[tick%int64(len(q.slots))] }
 
 // Take returns the input for a tick. Call it in every tick. If that input has not come, it
-// reports false and repeats the last that it returned, which is right for a held key.
+// reports false and repeats the latest from before it, which is right for a held key.
 //
 // A tick may be taken again, as in a rollback, for as many ticks as the queue looks ahead.
 func (q *Inputs[T]) Take(tick int64) (input T, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	tick = min(max(tick, 0), maxTick)
-	if slot := q.slot(tick); slot.tick == tick && tick > 0 {
-		q.last, ok = slot.input, true
-	} else if tick > q.taken {
+	found := q.latestBy(tick)
+	if ok = found.tick == tick && tick > 0; !ok && tick > q.taken {
 		q.stats.Missing++
+	}
+	if found.tick > q.last.tick {
+		q.last = found
 	}
 	if !q.started {
 		q.started, q.confirmed = true, max(q.confirmed, tick-1)
 	}
 	q.taken = max(q.taken, tick)
 	q.confirm()
-	return q.last, ok
+	return found.input, ok
+}
+
+func (q *Inputs[T]) latestBy(tick int64) (found inputSlot[T]) {
+	if q.last.tick <= tick {
+		found = q.last
+	}
+	for earlier := tick; earlier > max(found.tick, tick-q.ahead); earlier-- {
+		if slot := q.slot(earlier); slot.tick == earlier {
+			return *slot
+		}
+	}
+	return found
 }
 
 // Confirmed returns the tick up to which no input is missing, counting from tick 1 or from the

@@ -11,7 +11,7 @@ import (
 
 // Peers keeps a game on the same tick as its peers, with no server. Each steers towards
 // the mean of all, so what one gains another gives up, and together they keep to real time.
-// All must count their ticks from the same start. Add is safe from any goroutine; Steer
+// All must number their ticks alike. Add is safe from any goroutine; Steer
 // belongs to the one that runs the frames.
 type Peers struct {
 	game Scaler

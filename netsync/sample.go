@@ -56,7 +56,7 @@ func (r Reading) ticksAt(now time.Duration) float64 {
 type Sample struct {
 	// Sent and Received are on the clock of the client's [takt.Frame.Stamp].
 	Sent, Received time.Duration
-	// Server is the answer.
+	// Server is the answer, from a server or a peer.
 	Server Reading
 }
 
