@@ -85,9 +85,7 @@ type Frame struct {
 	Quirks quirk.SealedFrame
 
 	// A Frame is kept to 192 bytes. Go copies a larger value with a slower loop.
-	roundedUp int64  // how far GameTime was, in units of 1/TickRate.ticks of a nanosecond
-	part      int64  // of a tick beyond OwedTicks, as accumulator.part
-	meter     *meter // a Loop's, to tell the cost of ticks from that of drawing
+	meter *meter // a Loop's, to tell the cost of ticks from that of drawing
 }
 
 // Ticks yields the frame's ticks in order.
@@ -121,7 +119,7 @@ func (f *Frame) timeBefore(ticks int64) time.Duration {
 	if ticks == 0 || !f.TickRate.valid() {
 		return f.GameTime
 	}
-	earlier, _ := wide.MulAddDiv(ticks, f.TickRate.nanos, f.roundedUp, f.TickRate.ticks)
+	earlier, _ := wide.MulAddDiv(ticks, f.TickRate.nanos, quirk.OfFrame(&f.Quirks).Exact.RoundedUp, f.TickRate.ticks)
 	return f.GameTime - time.Duration(earlier)
 }
 
@@ -138,9 +136,9 @@ func (f Frame) Due(tick Tick) time.Duration {
 		overdue--
 	}
 	if overdue < 0 {
-		return f.Stamp + scale.undo(time.Duration((rate.nanos-f.part)/rate.ticks))
+		return f.Stamp + scale.undo(time.Duration((rate.nanos-facts.Exact.Part)/rate.ticks))
 	}
-	since, _ := wide.MulAddDiv(overdue, rate.nanos, f.part, rate.ticks)
+	since, _ := wide.MulAddDiv(overdue, rate.nanos, facts.Exact.Part, rate.ticks)
 	return f.Stamp - scale.undo(time.Duration(since))
 }
 

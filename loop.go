@@ -12,8 +12,10 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/latest"
+	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/pump"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/stacks"
 )
 
 // Loop is a [Stepper] with a clock: it waits for each frame, then hands it to the game
@@ -25,8 +27,7 @@ import (
 type Loop struct {
 	clock     clock.Clock
 	ownClock  io.Closer // nil if the clock is the user's
-	observers []Observer
-	display   Observer // Vblank.Display, if it is one
+	display   Observer  // Vblank.Display, if it is one
 	vblank    VblankConfig
 	rules     *quirk.Rules
 	unfocused UnfocusedConfig
@@ -37,7 +38,8 @@ type Loop struct {
 	replan     atomic.Bool   // a control has come since the outlook was read
 	waitingFor atomic.Int64  // the Index of the last frame that the loop had to wait for
 
-	ready atomic.Pointer[readySignal] // nil until Ready is called
+	ready atomic.Pointer[readySignal]   // nil until Ready is called
+	zones atomic.Pointer[probe.ZoneLog] // nil until there is an observer
 
 	owner   atomic.Int32
 	closing atomic.Bool
@@ -57,18 +59,24 @@ type Loop struct {
 	reading    time.Duration // the clock's latest
 	clockSteps int64         // since the last frame
 	sprintDraw time.Duration // the stamp of the last frame drawn
+	audience   audience      // of the current frame
+	findings   probe.Findings
+	sampler    *probe.Sampler // nil until an observer wants stacks
+	goroutine  stacks.ID      // the owner's; zero until the sampler needs it
+	scratch    [64]byte
 
 	// mu guards what follows. No user's code runs under it: not the game, an observer,
 	// the display, the clock or a context.
-	mu         sync.Mutex
-	stepper    *Stepper
-	conditions conditions
-	gap        gapLog
-	chosenWait Wait
-	pacing     Pacing
-	started    bool
-	frames     int64 // made so far
-	err        error
+	mu           sync.Mutex
+	stepper      *Stepper
+	conditions   conditions
+	gap          gapLog
+	nextAudience audience
+	chosenWait   Wait
+	pacing       Pacing
+	started      bool
+	frames       int64 // made so far
+	err          error
 }
 
 // New returns a Loop, or an error that names what is wrong with cfg.
@@ -84,7 +92,6 @@ func New(cfg Config) (*Loop, error) {
 	}
 	l := &Loop{
 		clock:      cfg.Clock,
-		observers:  slices.Clone(cfg.Observers),
 		vblank:     cfg.Vblank,
 		rules:      rules,
 		reading:    math.MinInt64,
@@ -108,6 +115,9 @@ func New(cfg Config) (*Loop, error) {
 	if l.clock == nil {
 		system := clock.NewSystem()
 		l.clock, l.ownClock = system, system
+	}
+	for _, observer := range cfg.Observers {
+		l.AddObserver(observer)
 	}
 	l.meter.clock = l.clock
 	l.pump = pump.New(l.clock, pump.Eco)

@@ -35,8 +35,8 @@ func (l *Loop) endFrame() (endedEarly bool) {
 	})
 	l.headroom.Store(math.Float64bits(l.load.Headroom()))
 
-	for _, observer := range l.observers {
-		observer.Observe(*f, *t)
+	if len(l.audience.members) > 0 {
+		l.tellObservers(f, t)
 	}
 	if l.display != nil && f.pacing() == PaceVblank {
 		l.display.Observe(*f, *t)

@@ -31,16 +31,21 @@ func (l *Loop) run(ctx context.Context, yield func(Frame) bool) (err error) {
 
 func (l *Loop) yieldFrames(ctx context.Context, yield func(Frame) bool) (err error) {
 	defer func() { err = cmp.Or(err, l.release()) }()
+	inBody := false
 	defer func() {
-		l.rangeEnded = true
+		l.rangeEnded, l.findings.Panicked = true, inBody
 		l.watch.stop()
 		l.endAndLearn() // after a panic too, or a recording would lack the frame
+		l.findings.Panicked = false
 	}()
-	for {
-		if err := l.next(ctx); err != nil || !yield(l.current.frame) {
+	for more := true; more; inBody = false {
+		if err := l.next(ctx); err != nil {
 			return err
 		}
+		inBody = true
+		more = yield(l.current.frame)
 	}
+	return nil
 }
 
 func (l *Loop) setErr(err error) {

@@ -36,7 +36,7 @@ func (l *Loop) Next(ctx context.Context) (Frame, error) {
 // next is the one way that a frame is made. It leaves the frame in l.current.
 func (l *Loop) next(ctx context.Context) error {
 	c := &l.current
-	endsNow := c.open && len(l.observers) == 0
+	endsNow := c.open && len(l.audience.members) == 0
 	endedEarly := l.endAndLearn()
 	now, ready := c.timing.End, c.timing.End
 	if !endsNow || endedEarly { // otherwise End has saved a reading
@@ -79,6 +79,10 @@ func (l *Loop) next(ctx context.Context) error {
 	l.latest.Store(&c.frame)
 	l.meter.frame.Store(c.frame.Index)
 	c.frame.meter, c.open = &l.meter, true
+	if l.audience.wantsStacks {
+		l.watchFrame(now)
+		now = l.clock.Now()
+	}
 	c.timing.Start, c.timing.Spin = l.pump.Finish(now, c.plan.deadline)
 	return nil
 }
@@ -162,7 +166,7 @@ func (l *Loop) step(now, ready time.Duration) {
 	if gap.restart(stamp); f.OwedTicks > 0 {
 		gap.startedLate = max(start-stamp, 0)
 	}
-	l.frames = f.Index
+	l.frames, l.audience = f.Index, l.nextAudience
 	l.mu.Unlock()
 
 	if o.pacing == PaceHost {

@@ -30,6 +30,7 @@ func (l *Loop) acquire() error {
 		}
 	}
 	l.ready.Load().withdraw()
+	l.goroutine = 0
 	return nil
 }
 
@@ -80,6 +81,9 @@ func (l *Loop) shutDown() (err error) {
 		}
 	}()
 	l.watch.stop()
+	if l.sampler != nil {
+		defer l.sampler.Stop()
+	}
 	l.endFrame()
 	return nil
 }

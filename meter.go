@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/probe"
 )
 
 // meter times a Loop's frame from the inside. Its fields are atomic because a
@@ -18,6 +19,8 @@ type meter struct {
 	workEnded  atomic.Int64 // the Index of the frame that workEnd belongs to
 	frameEnd   atomic.Int64
 	frameEnded atomic.Int64 // the same for frameEnd
+	watched    atomic.Bool  // a sampler asks for the phase
+	ticking    atomic.Int64 // the Index of the frame that is in its ticks, if watched
 	suppressed atomic.Int64 // the Index of the last frame whose draw was suppressed
 }
 
@@ -25,13 +28,29 @@ func (m *meter) beginTicks() time.Duration {
 	if m == nil {
 		return 0
 	}
+	if m.watched.Load() {
+		m.ticking.Store(m.frame.Load())
+	}
 	return m.clock.Now()
 }
 
 func (m *meter) endTicks(frame int64, began time.Duration) {
 	if m != nil && m.frame.Load() == frame {
 		m.update.Add(int64(max(m.clock.Now()-began, 0)))
+		if m.watched.Load() {
+			m.ticking.Store(0)
+		}
 	}
+}
+
+func (m *meter) phase() probe.Phase {
+	switch m.frame.Load() {
+	case m.ticking.Load():
+		return probe.InTicks
+	case m.workEnded.Load(), m.frameEnded.Load():
+		return probe.NotWorking
+	}
+	return probe.InTheRest
 }
 
 func (m *meter) endWork() {

@@ -1,6 +1,10 @@
 package takt
 
-import "time"
+import (
+	"time"
+
+	"github.com/takt/takt/internal/probe"
+)
 
 // Observer is told of each frame once it has ended, on the loop's goroutine. It
 // must not block. Packages stats and capture implement it. With a [Stepper],
@@ -34,4 +38,8 @@ type Timing struct {
 	// Drawn is false if the frame's draw was skipped or suppressed, and under PaceHost
 	// if neither EndWork nor Ready was called.
 	Drawn bool
+
+	// Quirks carries zones and stacks to takt's other packages, for the length of the call
+	// of Observe. It is opaque.
+	Quirks probe.Sealed
 }

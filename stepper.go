@@ -165,7 +165,7 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 	if s.justTicked {
 		s.spend(int64(f.TickCount))
 		if f.TickCount > 1 && s.gameTime < math.MaxInt64 {
-			f.roundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
+			quirk.OfFrame(&f.Quirks).Exact.RoundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
 		}
 		if f.GameDelta == 0 {
 			f.GameDelta = wide.Mul(s.step, f.TickCount)
@@ -202,7 +202,7 @@ func (s *Stepper) spend(ticks int64) {
 func (s *Stepper) describe(f *Frame) {
 	f.Index, f.UITime = s.frames, s.books.elapsed
 	f.LastTick, f.GameTime = s.lastTick, s.gameTime
-	f.OwedTicks, f.part = max(s.due.whole, 0), s.due.part
+	f.OwedTicks = max(s.due.whole, 0)
 	f.Alpha = float64(s.alpha) / float64(oneTick)
 	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, 1
 	if s.scale != unit {
@@ -210,5 +210,6 @@ func (s *Stepper) describe(f *Frame) {
 	}
 	f.SkipDraw = s.controls.pacing == PaceServer
 	facts := quirk.OfFrame(&f.Quirks)
-	facts.Demand, facts.Pacing, facts.Early = s.demand, uint8(s.controls.pacing), s.due.whole < 0
+	facts.Demand, facts.Pacing = s.demand, uint8(s.controls.pacing)
+	facts.Early, facts.Exact.Part = s.due.whole < 0, s.due.part
 }

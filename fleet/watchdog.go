@@ -216,7 +216,7 @@ func (f *Fleet) addStacks(findings []finding) {
 	if len(findings) == 0 {
 		return
 	}
-	dump := stacks.Read()
+	dump := new(stacks.Reader).Read()
 	stuck := make([]bool, len(findings))
 	f.mu.Lock()
 	for i, found := range findings {

@@ -32,7 +32,7 @@ type game struct {
 func newGame(t testing.TB, cfg takt.Config, simCfg clock.SimConfig) *game {
 	t.Helper()
 	g := &game{sim: clock.NewSim(simCfg), monitor: newMonitor(t, Config{})}
-	g.monitor.sampler.judge.gc = g
+	g.monitor.sampler.judge.GC = g
 	cfg.Clock, cfg.Observers = g.sim, []takt.Observer{g.monitor, g}
 	cfg.Vblank.Display = simdisplay.New(g.sim, takt.Ratio(60000, 1001), 107*ms)
 	var err error
@@ -52,9 +52,9 @@ func newMonitor(t testing.TB, cfg Config) *Monitor {
 }
 
 func (g *game) Observe(takt.Frame, takt.Timing) { g.sim.Advance(g.between) }
-func (g *game) settle()                         {}
+func (g *game) Settle()                         {}
 
-func (g *game) cost(span time.Duration) time.Duration {
+func (g *game) Cost(span time.Duration) time.Duration {
 	if g.gcReads++; g.sim.Now()-g.gcEnd > span {
 		return 0
 	}
@@ -198,14 +198,14 @@ func TestEachHitchGetsItsCause(t *testing.T) {
 func TestOversleep(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50), Wait: takt.WaitEco}, clock.SimConfig{Oversleep: []time.Duration{0, 0, 5 * ms, 0, ms}})
 	total := g.run(t, 10, nil)
-	want(t, "late frames", fmt.Sprint(total.LastLate), "[{3 65ms 5ms oversleep} {8 165ms 5ms oversleep}]")
+	want(t, "late frames", fmt.Sprint(total.LastLate), "[frame 3 was 5ms late: oversleep frame 8 was 5ms late: oversleep]")
 	want(t, "lateness", total.Lateness.Mean, 1200*time.Microsecond)
 
 	g = newGame(t, takt.Config{TickRate: takt.Hz(50), Wait: takt.WaitEco}, clock.SimConfig{Oversleep: []time.Duration{0, 15 * ms}})
 	want(t, "most of a frame", g.run(t, 10, nil).LateBy(Oversleep), 5)
 
 	g = newGame(t, takt.Config{Wait: takt.WaitEco}, clock.SimConfig{Oversleep: []time.Duration{0, 5 * ms}})
-	g.monitor.sampler.judge.tolerance = 6 * ms
+	g.monitor.sampler.judge.Tolerance = 6 * ms
 	want(t, "within a wider tolerance", g.run(t, 10, nil).Late, 0)
 }
 
@@ -217,7 +217,8 @@ func TestThePartThatGrewIsBlamedNotTheLargest(t *testing.T) {
 			g.tick = 9 * ms
 		}
 	})
-	want(t, "late frames", fmt.Sprint(total.LastLate), "[{51 1.024s 4ms update}]")
+	want(t, "late frames", total.LastLate[total.Late-1], LateFrame{Index: 51, Start: 1024 * ms, By: 4 * ms, Cause: Update})
+	want(t, "how many", total.Late, 1)
 }
 
 func TestWorkThatMissesARefreshIsNotBlamedOnVsync(t *testing.T) {
@@ -227,7 +228,7 @@ func TestWorkThatMissesARefreshIsNotBlamedOnVsync(t *testing.T) {
 			g.draw, g.present = 21*ms, 19*ms
 		}
 	})
-	want(t, "late frames", fmt.Sprint(total.LastLate), "[{51 1.04s 20ms draw}]")
+	want(t, "late frames", fmt.Sprint(total.LastLate), "[frame 51 was 20ms late: draw]")
 }
 
 func TestCausesSurviveJSON(t *testing.T) {

@@ -44,3 +44,29 @@ func Example() {
 	// frame 101 was 12ms late: update
 	// last second: p99 20ms, headroom 65%
 }
+
+func ExampleLateFrame() {
+	monitor, err := stats.New(stats.Config{IgnoreGC: true}) // on the real clock, set Stacks instead
+	if err != nil {
+		log.Fatal(err)
+	}
+	sim := clock.NewSim(clock.SimConfig{})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(50), Clock: sim, Observers: []takt.Observer{monitor}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for frame := range loop.Frames(context.Background()) {
+		for tick := range frame.Ticks() {
+			zone := loop.Zone("pathfind")
+			if tick.Index == 388 {
+				sim.Advance(80 * time.Millisecond)
+			}
+			zone.End()
+		}
+		if frame.Index == 400 {
+			break
+		}
+	}
+	fmt.Println(<-monitor.LateFrames())
+	// Output: frame 389 was 60ms late: update, zone "pathfind"
+}

@@ -5,7 +5,9 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/verdict"
 )
 
 // none stands for a time that a frame does not have.
@@ -20,16 +22,13 @@ type sample struct {
 	late           LateFrame // By is zero if it was not
 	ticks          int32
 	drawn          bool
+	skippedStack   bool
 }
 
 // sampler turns frames into samples, which takes a memory of the frame before.
 type sampler struct {
-	judge     judge
+	judge     verdict.Judge
 	animation animation
-
-	previous takt.Timing
-	started  bool
-	forced   bool // the previous frame was
 
 	tickRate takt.Rate
 	step     time.Duration // its interval, kept to save a division
@@ -45,7 +44,7 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 	s := sample{
 		times: [measureCount]time.Duration{none, none, none, none, none},
 		delta: max(f.Delta, 0), droppedTicks: f.DroppedTicks, dropped: f.TickRate.Duration(f.DroppedTicks),
-		ticks: int32(f.TickCount), drawn: t.Drawn,
+		ticks: int32(f.TickCount), drawn: t.Drawn, skippedStack: probe.Open(t.Quirks, f.Index).Skipped,
 	}
 	if f.TickCount > 0 {
 		s.times[updateCost] = max(t.Update, 0)
@@ -58,20 +57,22 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 		s.times[drawCost] = max(t.Draw, 0)
 	}
 
-	follows := p.started && !f.Reset && t.Start >= p.previous.Start
+	previous, follows := p.judge.Previous(f, t)
 	if follows {
-		s.times[frameTime] = t.Start - p.previous.Start
+		s.times[frameTime] = t.Start - previous.Start
 	}
 	// A faster rate brings in a deadline that has already gone by. That is no one's fault.
-	hurried := p.previous.Interval-t.Interval > p.judge.toleranceAt(t.Interval)
+	hurried := previous.Interval-t.Interval > p.judge.ToleranceAt(t.Interval)
 	if !f.Reset && !f.Forced && !hurried {
 		s.times[lateness] = max(t.Start-t.Deadline, 0)
 	}
-	if follows && !f.Forced && !p.forced {
-		s.late = p.judge.verdict(f, t, &p.previous)
+	if late := p.judge.Next(f, t); late.By > 0 {
+		s.late = LateFrame{
+			Index: f.Index, Start: t.Start, By: late.By, Cause: Cause(late.Cause),
+			Zone: late.Zone, Function: late.Stack.Function, Stack: late.Stack.Functions, State: late.Stack.State,
+		}
 	}
 	s.times[animationError] = p.animation.next(f, t, p.step, follows)
-	p.previous, p.started, p.forced = *t, true, f.Forced
 	return s
 }
 

@@ -22,6 +22,8 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/verdict"
 )
 
 // Config describes a [Monitor]. The zero value suits a game on the real clock.
@@ -36,6 +38,10 @@ type Config struct {
 	// IgnoreGC never blames the garbage collector. Set it on a simulated clock and
 	// for a replay, where this process's collector has no part in the frame times.
 	IgnoreGC bool
+	// Stacks reads the loop's stack while a frame is overrunning, for [LateFrame.Stack]. That stops
+	// every goroutine, so it is kept to 1% of real time. It needs the Monitor to be an observer
+	// of a [takt.Loop] itself, and does nothing on a simulated clock or in WebAssembly.
+	Stacks bool
 }
 
 const (
@@ -45,7 +51,9 @@ const (
 
 // Monitor is a [takt.Observer] that keeps statistics of one loop.
 type Monitor struct {
+	terms
 	sampler sampler // the loop's alone
+	late    chan LateFrame
 
 	// The loop adds to one batch while readers empty the other. It takes the pointer
 	// for the moment that it writes, so it is a reader that waits, never the loop.
@@ -57,6 +65,8 @@ type Monitor struct {
 	recent  ring[sample]
 	window  tally // scratch for Recent
 }
+
+type terms = probe.Terms
 
 // batch is the frames that no reader has seen yet.
 type batch struct {
@@ -76,9 +86,10 @@ func New(cfg Config) (*Monitor, error) {
 	newBatch := func() *batch { return &batch{newRing[sample](frames), newTally()} }
 	m := &Monitor{spare: newBatch(), total: newTally(), recent: newRing[sample](frames), window: newTally()}
 	m.filling.Store(newBatch())
-	m.sampler.judge.tolerance = cfg.Tolerance
+	m.terms, m.late = probe.Asking(cfg.Stacks), make(chan LateFrame, keptLateFrames)
+	m.sampler.judge.Tolerance = cfg.Tolerance
 	if !cfg.IgnoreGC {
-		m.sampler.judge.gc = newRuntimeGC(metricsReader())
+		m.sampler.judge.GC = verdict.RuntimeGC()
 	}
 	return m, nil
 }
@@ -97,7 +108,17 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 	}
 	b.newest.push(&s)
 	m.filling.Store(b)
+	if s.late.By > 0 {
+		select {
+		case m.late <- s.late:
+		default:
+		}
+	}
 }
+
+// LateFrames returns a channel of the late frames as they happen, for a goroutine that
+// logs them or saves a trace. It holds 16, drops new ones while it is full, and is never closed.
+func (m *Monitor) LateFrames() <-chan LateFrame { return m.late }
 
 // Total summarises every frame so far. It is safe from any goroutine.
 func (m *Monitor) Total() Summary {

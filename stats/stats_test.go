@@ -163,7 +163,7 @@ func TestWithAStepper(t *testing.T) {
 		monitor.Observe(stepper.Advance(now), timing)
 	}
 	s := monitor.Total()
-	want(t, "summary", fmt.Sprint(s.Frames, s.FrameTime.Count, s.LastLate), "4 2 [{3 90ms 30ms stall}]")
+	want(t, "summary", fmt.Sprint(s.Frames, s.FrameTime.Count, s.LastLate), "4 2 [frame 3 was 30ms late: stall]")
 	near(t, "headroom", s.Headroom, 0.95)
 }
 

@@ -1,6 +1,12 @@
 package stats
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/verdict"
+)
 
 // Summary describes a run of frames. It is a copy: later frames do not change it.
 type Summary struct {
@@ -39,6 +45,8 @@ type Summary struct {
 	Late int64
 	// LastLate is the latest 16 of them, oldest first.
 	LastLate []LateFrame
+	// SkippedStacks counts the frames whose stack was not read, to keep within 1% of real time.
+	SkippedStacks int64
 
 	byCause [causeCount]int64
 }
@@ -69,4 +77,23 @@ type LateFrame struct {
 	// By is how late it was.
 	By    time.Duration
 	Cause Cause
+
+	// The rest are set only if Cause is Update or Draw.
+
+	// Zone is the innermost [takt.Loop.Zone] that grew by enough to explain it, if any did.
+	Zone string `json:",omitempty"`
+	// Stack is where the frame before was while it overran: one function a line, innermost
+	// first. It needs [Config.Stacks]. Function is the innermost of the game's own.
+	Stack, Function string `json:",omitempty"`
+	// State comes with a Stack. It is "running", or what the code was waiting for, in Go's
+	// words: "sync.Mutex.Lock", "chan receive", "syscall", "sleep" and so on.
+	State string `json:",omitempty"`
+}
+
+// String returns a line such as
+//
+//	frame 389 was 60ms late: update, zone "ai", in main.pathfind
+func (l LateFrame) String() string {
+	why := verdict.Late{Cause: verdict.Cause(l.Cause), Zone: l.Zone, Stack: probe.Stack{State: l.State, Function: l.Function}}
+	return fmt.Sprintf("frame %d was %v late: %v%s", l.Index, l.By.Round(100*time.Microsecond), l.Cause, why.Place())
 }

@@ -30,10 +30,10 @@ type tally struct {
 }
 
 type counts struct {
-	frames, draws, droppedTicks int64
-	elapsed, dropped            time.Duration
-	load                        headroom.Load
-	byCause                     [causeCount]int64
+	frames, draws, droppedTicks, skippedStacks int64
+	elapsed, dropped                           time.Duration
+	load                                       headroom.Load
+	byCause                                    [causeCount]int64
 }
 
 func newTally() tally {
@@ -61,6 +61,9 @@ func (t *tally) add(s *sample) {
 	if s.drawn {
 		t.draws++
 	}
+	if s.skippedStack {
+		t.skippedStacks++
+	}
 	for m := range measureCount {
 		if sum := s.times[m]; sum != none && m == updateCost {
 			t.times[m].AddMean(sum, int64(s.ticks))
@@ -78,6 +81,7 @@ func (t *tally) add(s *sample) {
 func (t *tally) merge(later *tally) {
 	t.frames += later.frames
 	t.draws += later.draws
+	t.skippedStacks += later.skippedStacks
 	t.droppedTicks = wide.Add(t.droppedTicks, later.droppedTicks)
 	t.elapsed, t.dropped = wide.Add(t.elapsed, later.elapsed), wide.Add(t.dropped, later.dropped)
 	t.load.Add(later.load)
@@ -103,7 +107,7 @@ func (t *tally) summary() Summary {
 		Lateness:       distribution(&t.times[lateness]),
 		AnimationError: distribution(&t.times[animationError]),
 		Headroom:       t.load.Headroom(), UpdateHeadroom: t.load.UpdateHeadroom(), DrawHeadroom: t.load.DrawHeadroom(),
-		byCause: t.byCause,
+		SkippedStacks: t.skippedStacks, byCause: t.byCause,
 	}
 	for _, count := range t.byCause {
 		s.Late += count

@@ -45,6 +45,7 @@ type Frame struct {
 	// Skipped, Waited and Draining are the parts of the Gap that had an effect. They
 	// are not a Gap, whose padding would make every frame larger.
 	Skipped, Waited time.Duration
+	Exact           Exact
 	Draining        bool
 
 	Pacing      uint8 // a takt.Pacing
@@ -54,6 +55,12 @@ type Frame struct {
 	ForcedOne   bool // the force-one-tick flag was up
 	Timed       bool // the ticks have due times of their own
 	Early       bool // the last tick ran before it was due
+}
+
+// Exact is what a frame needs to give each of its ticks' times to the nanosecond.
+type Exact struct {
+	RoundedUp int64 // how far GameTime was, in units of 1/TickRate.ticks of a nanosecond
+	Part      int64 // of a tick beyond OwedTicks, as the accumulator has it
 }
 
 // SealedSet carries a Set through a public struct. Only this module can look

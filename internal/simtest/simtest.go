@@ -2,6 +2,7 @@
 package simtest
 
 import (
+	"runtime"
 	"testing"
 	"time"
 
@@ -104,5 +105,12 @@ func Near[T ~int | ~int64 | ~float64](tb testing.TB, what string, got, want, tol
 	tb.Helper()
 	if near := got >= want-tolerance && got <= want+tolerance; !near { // so that NaN fails
 		tb.Fatalf("%s = %v, want %v ± %v", what, got, want, tolerance)
+	}
+}
+
+// SkipWithoutStacks skips a test that needs a loop's stacks.
+func SkipWithoutStacks(tb testing.TB) {
+	if runtime.GOARCH == "wasm" {
+		tb.Skip("there are no stacks in WebAssembly")
 	}
 }

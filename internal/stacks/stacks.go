@@ -14,13 +14,25 @@ import (
 // Dump is the stacks of all goroutines, as runtime.Stack writes them.
 type Dump []byte
 
-// Read returns a Dump, or nil if that would take more time than is allowed now.
-func Read() Dump {
+// Reader reads dumps into one buffer, so that it does not itself bring on a collection.
+type Reader struct{ buffer []byte }
+
+// Read returns a Dump that lasts until the next, or nil if that would take more time than is allowed now.
+func (r *Reader) Read() Dump {
 	if bubble.Inside() { // it takes none of a bubble's time
-		dump, _ := read(runtime.NumGoroutine() * firstSize)
+		dump, _ := r.read(runtime.NumGoroutine() * firstSize)
 		return dump
 	}
-	return process.read()
+	return process.spend(r.read)
+}
+
+// read makes one attempt, since each stops the world. There is room to spare for a few deep stacks.
+func (r *Reader) read(size int) (dump Dump, whole bool) {
+	if size += 256 << 10; len(r.buffer) < size {
+		r.buffer = make([]byte, size)
+	}
+	length := runtime.Stack(r.buffer, true)
+	return r.buffer[:length], length < len(r.buffer)
 }
 
 // Find returns the stack of the first goroutine whose trace has text in it, or nil.
@@ -44,13 +56,12 @@ const fixedCost = 200 * time.Microsecond
 
 var (
 	started = time.Now()
-	process = reader{now: func() time.Duration { return time.Since(started) }, dump: read, goroutines: runtime.NumGoroutine}
+	process = budget{now: func() time.Duration { return time.Since(started) }, goroutines: runtime.NumGoroutine}
 )
 
-// reader keeps to the budget. Its functions are fields so that tests can replace them.
-type reader struct {
+// budget keeps dumps to their share of time. Its functions are fields so that tests can replace them.
+type budget struct {
 	now        func() time.Duration
-	dump       func(size int) (dump Dump, whole bool)
 	goroutines func() int
 
 	mu       sync.Mutex
@@ -65,28 +76,21 @@ const (
 	mostSaved = 50 * time.Millisecond
 )
 
-func (r *reader) read() Dump {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	began, goroutines := r.now(), r.goroutines()
-	paidUpTo := max(r.paidUpTo, began-share*mostSaved)
-	if share*time.Duration(goroutines)*max(r.cost, firstCost) > began-paidUpTo {
-		r.cost -= r.cost / 16 // or one slow dump could rule out all later ones
+func (b *budget) spend(read func(size int) (dump Dump, whole bool)) Dump {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	began, goroutines := b.now(), b.goroutines()
+	paidUpTo := max(b.paidUpTo, began-share*mostSaved)
+	if share*time.Duration(goroutines)*max(b.cost, firstCost) > began-paidUpTo {
+		b.cost -= b.cost / 16 // or one slow dump could rule out all later ones
 		return nil
 	}
-	size := max(r.size, firstSize)
-	dump, whole := r.dump(goroutines * size)
-	took := r.now() - began
-	r.paidUpTo, r.cost, r.size = paidUpTo+share*took, (took-fixedCost)/time.Duration(goroutines), 2*len(dump)/goroutines
+	size := max(b.size, firstSize)
+	dump, whole := read(goroutines * size)
+	took := b.now() - began
+	b.paidUpTo, b.cost, b.size = paidUpTo+share*took, (took-fixedCost)/time.Duration(goroutines), 2*len(dump)/goroutines
 	if !whole {
-		r.size = 4 * size
+		b.size = 4 * size
 	}
 	return dump
-}
-
-// read makes one attempt, since each stops the world. There is room to spare for a few deep stacks.
-func read(size int) (dump Dump, whole bool) {
-	buffer := make([]byte, size+256<<10)
-	length := runtime.Stack(buffer, true)
-	return buffer[:length], length < len(buffer)
 }

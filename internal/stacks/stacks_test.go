@@ -20,13 +20,9 @@ func TestDumpsTakeAHundredthOfRealTime(t *testing.T) {
 		{100_000, 175 * time.Millisecond, false},
 	} {
 		var now, spent time.Duration
-		r := reader{
-			now:        func() time.Duration { return now },
-			goroutines: func() int { return c.goroutines },
-			dump:       func(int) (Dump, bool) { now, spent = now+c.cost, spent+c.cost; return Dump("x"), true },
-		}
+		b := budget{now: func() time.Duration { return now }, goroutines: func() int { return c.goroutines }}
 		for ; now < 10*time.Minute; now += 10 * time.Millisecond {
-			r.read()
+			b.spend(func(int) (Dump, bool) { now, spent = now+c.cost, spent+c.cost; return Dump("x"), true })
 		}
 		if most := now/100 + c.cost; spent > most || c.wantSome && spent < most*9/10 || !c.wantSome && spent > 0 {
 			t.Errorf("dumps of %d goroutines took %v of %v", c.goroutines, spent, now)
@@ -42,7 +38,7 @@ func TestFindGivesOneGoroutinesStack(t *testing.T) {
 		defer close(done)
 		go waitHere(done)
 		synctest.Wait()
-		dump := Read()
+		dump := new(Reader).Read()
 		if stack := string(dump.Find("stacks.waitHere(")); !strings.HasPrefix(stack, "goroutine ") || !strings.Contains(stack, "chan receive") || strings.Contains(stack, "\n\n") {
 			t.Errorf("got %q", stack)
 		}

@@ -1,4 +1,4 @@
-package stats
+package verdict
 
 import (
 	"runtime/debug"
@@ -6,12 +6,12 @@ import (
 	"time"
 )
 
-// collector is the garbage collector, as a suspect for a late frame.
-type collector interface {
-	// cost estimates what collections took from the loop in the span that ends now.
-	cost(span time.Duration) time.Duration
-	// settle is called on frames that are on time, and nearly always does nothing.
-	settle()
+// Collector is the garbage collector, as a suspect for a late frame.
+type Collector interface {
+	// Cost estimates what collections took from the loop in the span that ends now.
+	Cost(span time.Duration) time.Duration
+	// Settle is called on frames that are on time, and nearly always does nothing.
+	Settle()
 }
 
 // gcReading is the collector's running totals.
@@ -39,6 +39,9 @@ type runtimeGC struct {
 // longestCycle is how long an extra stop is believed to be a cycle under way.
 const longestCycle = time.Second
 
+// RuntimeGC returns this process's collector.
+func RuntimeGC() Collector { return newRuntimeGC(metricsReader()) }
+
 func newRuntimeGC(read func() gcReading) *runtimeGC {
 	g := &runtimeGC{read: read}
 	// The first readings allocate the buffers that later ones use again.
@@ -48,9 +51,9 @@ func newRuntimeGC(read func() gcReading) *runtimeGC {
 	return g
 }
 
-// cost counts the cycles that ended in the span or are still going. The runtime adds up
+// Cost counts the cycles that ended in the span or are still going. The runtime adds up
 // a cycle's time only at its end, so one still going is taken to be like the last.
-func (g *runtimeGC) cost(span time.Duration) (cost time.Duration) {
+func (g *runtimeGC) Cost(span time.Duration) (cost time.Duration) {
 	now := time.Now()
 	if g.refresh() {
 		cost = g.eachCycle
@@ -69,8 +72,8 @@ func (g *runtimeGC) cost(span time.Duration) (cost time.Duration) {
 	return cost
 }
 
-// settle finds out whether an extra stop really was a cycle under way.
-func (g *runtimeGC) settle() {
+// Settle finds out whether an extra stop really was a cycle under way.
+func (g *runtimeGC) Settle() {
 	if g.underWaySince.IsZero() {
 		return
 	}

@@ -1,11 +1,15 @@
-package stats
+package verdict
 
 import (
 	"runtime"
 	"runtime/debug"
 	"testing"
 	"time"
+
+	"github.com/takt/takt/internal/simtest"
 )
+
+const ms = time.Millisecond
 
 // holdCollector leaves the test as the only thing that starts a collection, and lets
 // the last one recede by more than a step of any wall clock.
@@ -19,10 +23,10 @@ func holdCollector(t *testing.T) {
 func TestRealCollectionCostsOnlyInItsOwnSpan(t *testing.T) {
 	holdCollector(t)
 	gc := newRuntimeGC(metricsReader())
-	want(t, "a span with none", gc.cost(ms), 0)
+	simtest.Equal(t, "a span with none", gc.Cost(ms), 0)
 
 	// A coarse clock may time a whole cycle at zero, but not a thousand.
-	for tries := 0; gc.cost(time.Hour) == 0; tries++ {
+	for tries := 0; gc.Cost(time.Hour) == 0; tries++ {
 		if tries == 1000 {
 			t.Fatal("collections cost nothing")
 		}
@@ -31,26 +35,26 @@ func TestRealCollectionCostsOnlyInItsOwnSpan(t *testing.T) {
 	before := gc.read()
 	runtime.GC()
 	after := gc.read()
-	want(t, "cycles counted", after.cycles-before.cycles, 1)
-	want(t, "at least two stops counted", after.extraStops >= before.extraStops, true)
+	simtest.Equal(t, "cycles counted", after.cycles-before.cycles, 1)
+	simtest.Equal(t, "at least two stops counted", after.extraStops >= before.extraStops, true)
 }
 
 func TestCycleUnderWayIsToldFromAnExtraStop(t *testing.T) {
 	holdCollector(t)
 	reading, reads := gcReading{cycles: 2, spent: 10 * ms}, 0
 	gc := newRuntimeGC(func() gcReading { reads++; return reading })
-	gc.settle()
-	want(t, "readings with no frame late", reads, 1)
+	gc.Settle()
+	simtest.Equal(t, "readings with no frame late", reads, 1)
 
 	reading.extraStops = 1
-	want(t, "under way", gc.cost(0), 5*ms)
+	simtest.Equal(t, "under way", gc.Cost(0), 5*ms)
 	reading = gcReading{cycles: 3, spent: 17 * ms, extraStops: 1} // it had to stop again
-	gc.settle()
-	want(t, "ended", gc.cost(0), 0)
+	gc.Settle()
+	simtest.Equal(t, "ended", gc.Cost(0), 0)
 
 	reading = gcReading{cycles: 4, spent: 20 * ms, extraStops: 2} // so did one that was not watched
-	want(t, "mistaken for one under way", gc.cost(0), 3*ms)
+	simtest.Equal(t, "mistaken for one under way", gc.Cost(0), 3*ms)
 	gc.underWaySince = time.Now().Add(-2 * longestCycle)
-	gc.settle()
-	want(t, "found out", gc.cost(0), 0)
+	gc.Settle()
+	simtest.Equal(t, "found out", gc.Cost(0), 0)
 }

@@ -1,0 +1,84 @@
+// Package probe carries what a Loop learns from inside a frame to its observers: the
+// frame's zones, and where its goroutine was if it overran.
+package probe
+
+import "time"
+
+// Findings are those of one frame. A Loop uses them again, so they last only for a call of Observe.
+type Findings struct {
+	Frame int64 // its Index
+	Zones []Zone
+	Stack Stack
+	// Skipped is set if a stack was wanted, and reading it would have taken too much time.
+	Skipped bool
+	// Panicked is set if the frame's body did not return.
+	Panicked bool
+}
+
+// Zone is a named span, on the loop's clock.
+type Zone struct {
+	Name          string
+	Start, Length time.Duration
+}
+
+// Stack is where the frame's goroutine was while the frame overran. State is empty if that is unknown.
+type Stack struct {
+	// State is Running, Collecting, Stopped, or the runtime's word for what it was waiting for.
+	State string
+	// Functions has one a line, innermost first. Function is the innermost that is the game's own.
+	Functions, Function string
+	// InTicks is set if it was ranging over the frame's ticks.
+	InTicks bool
+}
+
+// The states that are not waits. The last two have no functions.
+const (
+	Running    = "running"
+	Collecting = "gc"
+	Stopped    = "stopped"
+)
+
+// Sealed carries Findings through takt.Timing. It is zero if there were none.
+type Sealed struct{ findings *Findings }
+
+// Seal wraps findings for takt.Timing.
+func Seal(findings *Findings) Sealed {
+	if len(findings.Zones) == 0 && findings.Stack.State == "" && !findings.Skipped && !findings.Panicked {
+		return Sealed{}
+	}
+	return Sealed{findings}
+}
+
+var none Findings
+
+// Open returns the findings of a frame, which must not be changed. They are
+// empty if its Timing has been kept until the loop has used them again.
+func Open(s Sealed, frame int64) *Findings {
+	if s.findings == nil || s.findings.Frame != frame {
+		return &none
+	}
+	return s.findings
+}
+
+// Terms are what an observer and its Loop tell each other. An observer embeds them under
+// an unexported name, which adds nothing to its API.
+type Terms struct {
+	stacks, simulated bool
+}
+
+// Party is an observer that has Terms.
+type Party interface{ terms() *Terms }
+
+func (t *Terms) terms() *Terms { return t }
+
+// Asking returns the terms of an observer that may want stacks.
+func Asking(stacks bool) Terms { return Terms{stacks: stacks} }
+
+// Agree tells an observer whether its loop's clock is simulated, and returns whether it wants stacks.
+func Agree(p Party, simulated bool) (stacks bool) {
+	p.terms().simulated = simulated
+	return p.terms().stacks
+}
+
+// Simulated reports what Agree was told.
+func Simulated(p Party) bool { return p.terms().simulated }

@@ -1,0 +1,136 @@
+package probe
+
+import (
+	"sync"
+	"time"
+
+	"github.com/takt/takt/internal/cputime"
+	"github.com/takt/takt/internal/stacks"
+)
+
+// Phase is the part of its frame that a loop is in.
+type Phase uint8
+
+// The phases.
+const (
+	NotWorking Phase = iota
+	InTicks
+	InTheRest
+)
+
+// Sampler reads the stack of a loop's goroutine when a frame overruns. Each frame puts
+// its timer off, so while frames are on time nothing else runs.
+type Sampler struct {
+	phase func() Phase
+	timer *time.Timer
+
+	mu        sync.Mutex // held while the stacks are read
+	reader    stacks.Reader
+	open      bool
+	goroutine stacks.ID
+	began     time.Time
+	cpu       time.Duration // the process's, at began
+	due       time.Time     // when the timer is to go off
+	silent    time.Duration // the longest that it was kept from that, with the process idle
+	stack     Stack
+	skipped   bool
+}
+
+const (
+	// A frame that goes on is read again when it is this many times as old, in
+	// case it has moved on to its real trouble.
+	againAfter = 5
+	// leastSilence is more than a timer's own error.
+	leastSilence = 5 * time.Millisecond
+)
+
+// NewSampler returns a sampler that asks phase from another goroutine.
+func NewSampler(phase func() Phase) *Sampler { return &Sampler{phase: phase} }
+
+// Begin starts to watch a frame that runs on this goroutine, and may take so long.
+func (s *Sampler) Begin(goroutine stacks.ID, budget time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open, s.goroutine, s.began, s.cpu = true, goroutine, time.Now(), cputime.Process()
+	s.due, s.silent, s.stack, s.skipped = s.began.Add(budget), 0, Stack{}, false
+	if s.timer == nil {
+		s.timer = time.AfterFunc(budget, s.sample)
+	} else {
+		s.timer.Reset(budget)
+	}
+}
+
+// End ends the frame, and adds what was seen to its findings.
+func (s *Sampler) End(findings *Findings) {
+	now := time.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.open {
+		return
+	}
+	s.open = false
+	s.noteSilence(now)
+	// The frame's budget ran out before the timer could notice, so the silence may be shorter than the stop.
+	if findings.Stack, findings.Skipped = s.stack, s.skipped; s.silent > now.Sub(s.began)/4 {
+		findings.Stack, findings.Skipped = Stack{State: Stopped}, false
+	}
+}
+
+// noteSilence tells a process that was stopped from one that was too busy to run the timer.
+func (s *Sampler) noteSilence(now time.Time) {
+	if late := now.Sub(s.due); late > leastSilence && cputime.Process()-s.cpu < now.Sub(s.began)-late/2 {
+		s.silent = max(s.silent, late)
+	}
+}
+
+func (s *Sampler) sample() {
+	now := time.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.open || now.Before(s.due) {
+		return
+	}
+	s.noteSilence(now)
+	age := now.Sub(s.began)
+	s.due = s.began.Add(againAfter * age)
+	phase := s.phase()
+	if phase == NotWorking {
+		s.due = now.Add(forever)
+		return
+	}
+	s.timer.Reset(s.due.Sub(now))
+	dump := s.reader.Read()
+	if s.skipped = dump == nil && s.stack.State == ""; dump == nil || s.phase() != phase {
+		return
+	}
+	if trace, ok := dump.Of(s.goroutine); ok && !trace.Has(endOfFrame) {
+		s.stack = stackOf(trace, phase)
+	}
+}
+
+const (
+	forever = 100 * 365 * 24 * time.Hour
+	// endOfFrame is on the stack of a loop that was only waiting for the sampler.
+	endOfFrame = "takt.(*Loop).endFrame"
+)
+
+func stackOf(trace stacks.Trace, phase Phase) Stack {
+	if trace.Collecting() {
+		return Stack{State: Collecting}
+	}
+	const mostFunctions = 40
+	state := trace.State
+	if state == "runnable" || state == "preempted" { // reading the stacks has stopped it
+		state = Running
+	}
+	return Stack{State: state, Functions: trace.Lines(mostFunctions), Function: trace.Own(), InTicks: phase == InTicks}
+}
+
+// Stop ends the sampler. It waits for a reading that is under way.
+func (s *Sampler) Stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open = false; s.timer != nil {
+		s.timer.Stop()
+	}
+}

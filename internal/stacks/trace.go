@@ -1,0 +1,98 @@
+package stacks
+
+import (
+	"bytes"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// ID is a goroutine's number.
+type ID uint64
+
+// Current returns the calling goroutine's ID. It takes microseconds, and writes to scratch.
+func Current(scratch *[64]byte) ID {
+	var id ID
+	for _, digit := range bytes.TrimPrefix(scratch[:runtime.Stack(scratch[:], false)], []byte("goroutine ")) {
+		if digit < '0' || digit > '9' {
+			break
+		}
+		id = 10*id + ID(digit-'0')
+	}
+	return id
+}
+
+// Trace is one goroutine's part of a Dump.
+type Trace struct {
+	// State is the runtime's word, such as "running", "chan receive" or "syscall".
+	State string
+	// Functions are innermost first.
+	Functions []string
+}
+
+// Of returns the trace of a goroutine, or false if the dump lacks it.
+func (d Dump) Of(id ID) (Trace, bool) {
+	// The goroutine that made the dump comes first, and no other is wanted by it.
+	_, rest, ok := bytes.Cut(d, []byte("\n\ngoroutine "+strconv.FormatUint(uint64(id), 10)+" "))
+	if !ok {
+		return Trace{}, false
+	}
+	rest, _, _ = bytes.Cut(rest, []byte("\n\n"))
+	header, calls, _ := strings.Cut(string(rest), "\n")
+	_, state, _ := strings.Cut(header, "[")
+	t := Trace{State: state[:strings.IndexAny(state+"]", ",]")]}
+	t.State, _, _ = strings.Cut(t.State, " labels:")
+	t.State = strings.TrimSuffix(strings.TrimSuffix(t.State, " (durable)"), " (scan)")
+	for line := range strings.Lines(calls) {
+		if strings.HasPrefix(line, "created by ") {
+			break
+		}
+		if arguments := strings.LastIndexByte(line, '('); arguments > 0 && line[0] != '\t' {
+			t.Functions = append(t.Functions, line[:arguments])
+		}
+	}
+	return t, true
+}
+
+// Has reports whether a function's name ends with suffix.
+func (t Trace) Has(suffix string) bool {
+	return slices.ContainsFunc(t.Functions, func(name string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+// Collecting reports whether the goroutine was working for the garbage collector or waiting for it.
+func (t Trace) Collecting() bool {
+	return strings.Contains(t.State, "GC") || strings.HasPrefix(t.State, "garbage collection") || slices.Contains(t.Functions, "runtime.GC")
+}
+
+// Lines returns the innermost functions, one a line.
+func (t Trace) Lines(most int) string {
+	return strings.Join(t.Functions[:min(most, len(t.Functions))], "\n")
+}
+
+// Own returns the innermost function of the program's main module. Failing that, it returns
+// the innermost outside the standard library.
+func (t Trace) Own() string {
+	module := mainModule()
+	for _, name := range t.Functions {
+		rest, inModule := strings.CutPrefix(name, module)
+		if strings.HasPrefix(name, "main.") || inModule && module != "" && strings.IndexAny(rest, "./_") == 0 {
+			return name
+		}
+	}
+	for _, name := range t.Functions {
+		if host, _, hasPath := strings.Cut(name, "/"); hasPath && strings.Contains(host, ".") {
+			return name
+		}
+	}
+	return ""
+}
+
+var mainModule = sync.OnceValue(func() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Path
+	}
+	return ""
+})

@@ -1,0 +1,80 @@
+package takt
+
+import (
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/stacks"
+)
+
+// audience is a Loop's observers. It is replaced whole, never changed.
+type audience struct {
+	members     []*member
+	wantsStacks bool
+}
+
+// member is known by its address, since an observer need not be comparable.
+type member struct {
+	Observer
+	wantsStacks bool
+}
+
+// AddObserver adds to [Config.Observers] from the next frame that is made, as when a recording
+// starts in the middle of a game. Calling remove undoes that, also from the next frame.
+// A nil observer is ignored.
+func (l *Loop) AddObserver(observer Observer) (remove func()) {
+	if observer == nil {
+		return func() {}
+	}
+	_, simulated := l.clock.(interface{ Advance(time.Duration) })
+	party, _ := observer.(probe.Party)
+	// Stacks are read in real time, and a browser has one thread.
+	wantsStacks := party != nil && probe.Agree(party, simulated) && !simulated && runtime.GOARCH != "wasm"
+	if l.zones.Load() == nil {
+		l.zones.CompareAndSwap(nil, probe.NewZoneLog())
+	}
+	m := &member{observer, wantsStacks}
+	l.changeAudience(func(members []*member) []*member { return append(members, m) })
+	return func() {
+		l.changeAudience(func(members []*member) []*member {
+			return slices.DeleteFunc(members, func(other *member) bool { return other == m })
+		})
+	}
+}
+
+func (l *Loop) changeAudience(change func([]*member) []*member) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	members := change(slices.Clone(l.nextAudience.members))
+	l.nextAudience = audience{members, slices.ContainsFunc(members, func(m *member) bool { return m.wantsStacks })}
+}
+
+// watchFrame has the sampler watch the frame that is about to start.
+func (l *Loop) watchFrame(now time.Duration) {
+	if l.sampler == nil {
+		l.sampler = probe.NewSampler(l.meter.phase)
+		l.meter.watched.Store(true)
+	}
+	if l.goroutine == 0 {
+		l.goroutine = stacks.Current(&l.scratch)
+	}
+	// A frame that overruns by less than this is not late.
+	const grace = time.Millisecond
+	c := &l.current
+	l.sampler.Begin(l.goroutine, max(c.plan.deadline-now, 0)+c.timing.Interval+grace)
+}
+
+// tellObservers gives them the frame that has ended.
+func (l *Loop) tellObservers(f *Frame, t *Timing) {
+	found := &l.findings
+	*found = probe.Findings{Frame: f.Index, Zones: l.zones.Load().Take(), Panicked: found.Panicked}
+	if l.sampler != nil {
+		l.sampler.End(found)
+	}
+	t.Quirks = probe.Seal(found)
+	for _, m := range l.audience.members {
+		m.Observe(*f, *t)
+	}
+}
