@@ -1,8 +1,8 @@
 // Package capture records a loop's frames to a file and replays them.
 //
-// A [Recorder] is a [takt.Observer]. It copies each frame into a ring, and a
-// goroutine of its own writes the ring out, so a slow or full disk never holds
-// up the game:
+// A [Recorder] is a [takt.Observer]. It copies each frame into a queue, and a
+// goroutine of its own writes that out, so a slow or full disk never holds
+// up the game. A [Ring] keeps the last seconds in memory instead.
 //
 //	recorder, err := capture.NewRecorder(file, capture.Config{Loop: cfg})
 //	if err != nil { ... }
@@ -12,7 +12,8 @@
 //
 // A [Reader] opens the file again. [Reader.Rows] gives what was measured, and
 // [Reader.Replay] gives the same frames and ticks as the recorded run, with its
-// pauses, steps, scales and changes of rate. "takt report" turns the file into
+// pauses, steps, scales and changes of rate. With [Recorder.Input] and
+// [Recorder.Checksum], a replay plays the same game and checks it. "takt report" turns the file into
 // statistics, plots and a trace.
 //
 // A recording is text, one line a frame, and docs/recording.md describes it. A

@@ -3,8 +3,10 @@ package capture_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
@@ -57,4 +59,53 @@ func Example() {
 	//   tick 3 at 30ms
 	//   tick 4 at 40ms
 	// frame 3 paused: true
+}
+
+// A game keeps its last second, and a replay of that finds where a later version differs.
+func ExampleRing() {
+	cfg := takt.Config{Clock: clock.NewSim(clock.SimConfig{})}
+	ring, err := capture.NewRing(time.Second, capture.Config{Loop: cfg, Header: []byte{0}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	cfg.Observers = append(cfg.Observers, ring)
+	loop, err := takt.New(cfg)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var score byte
+	for frame := range loop.Frames(context.Background()) {
+		for tick := range frame.Ticks() {
+			input := []byte{byte(tick.Index % 7)}
+			_ = ring.Input(tick.Index, input)
+			score += input[0]
+			ring.Checksum(tick.Index, uint64(score))
+		}
+		if frame.Index%100 == 0 {
+			_ = ring.Checkpoint([]byte{score})
+		}
+		if frame.Index == 1000 {
+			_ = loop.Close()
+		}
+	}
+	var file bytes.Buffer
+	if _, err := ring.WriteTo(&file); err != nil {
+		log.Fatal(err)
+	}
+
+	reader, err := capture.NewReader(&file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	score = reader.Header()[0]
+	for frame := range reader.Replay() {
+		for tick := range frame.Ticks() {
+			score += min(reader.Input(tick.Index)[0], 5) // the change
+			reader.Verify(tick.Index, uint64(score))
+		}
+	}
+	if mismatch, ok := errors.AsType[*capture.MismatchError](reader.Err()); ok {
+		fmt.Println("it differs after tick", mismatch.Tick)
+	}
+	// Output: it differs after tick 902
 }

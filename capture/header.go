@@ -3,6 +3,7 @@ package capture
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/takt/takt"
@@ -13,6 +14,7 @@ import (
 const (
 	versionPrefix = "# takt recording version "
 	configPrefix  = "# config "
+	gamePrefix    = "# game "
 	lostPrefix    = "# lost "
 	endLine       = "# end"
 )
@@ -33,7 +35,7 @@ func layoutOf(version int) layout {
 	if version == 1 {
 		return layout{version1Columns, "dpfrsko"}
 	}
-	return layout{version1Columns + ",skipped,waited,pacing,limit", "dpfrskow"}
+	return layout{version1Columns + ",skipped,waited,pacing,limit,cause,state,zones,stack,inputs,checksums", "dpfrskowxiz"}
 }
 
 // storedConfig is the part of a takt.Config that is data. It is spelt out so
@@ -61,9 +63,16 @@ type storedConfig struct {
 	Destiny     bool `json:"destiny,omitzero"`
 	DestinyPump bool `json:"destiny_pump,omitzero"`
 	XNA         bool `json:"xna,omitzero"`
+
+	GameBytes int `json:"game_bytes,omitzero"` // in the lines that follow
 }
 
-func encodeHeader(c takt.Config) ([]byte, error) {
+const (
+	maxHeaderBytes  = 32 << 20
+	headerLineBytes = 3 << 10
+)
+
+func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
 	quirks := quirk.Of(&c.Quirks)
 	config, err := json.Marshal(storedConfig{
 		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
@@ -72,15 +81,22 @@ func encodeHeader(c takt.Config) ([]byte, error) {
 		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset, LateStart: c.Vblank.LateStart,
 		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
 		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
-		Destiny: quirks.Destiny, DestinyPump: quirks.DestinyPump, XNA: quirks.XNA,
+		Destiny: quirks.Destiny, DestinyPump: quirks.DestinyPump, XNA: quirks.XNA, GameBytes: len(game),
 	})
-	return fmt.Appendf(nil, "%s%d\n%s%s\n%s\n", versionPrefix, version, configPrefix, config, layoutOf(version).columns), err
+	text := fmt.Appendf(nil, "%s%d\n%s%s\n", versionPrefix, version, configPrefix, config)
+	for some := range slices.Chunk(game, headerLineBytes) {
+		text = append(bytesAsText.AppendEncode(append(text, gamePrefix...), some), '\n')
+	}
+	return append(append(text, layoutOf(version).columns...), '\n'), err
 }
 
-func decodeConfig(text []byte) (takt.Config, error) {
+func decodeConfig(text []byte) (cfg takt.Config, gameBytes int, err error) {
 	var s storedConfig
 	if err := json.Unmarshal(text, &s); err != nil {
-		return takt.Config{}, err
+		return takt.Config{}, 0, err
+	}
+	if s.GameBytes < 0 || s.GameBytes > maxHeaderBytes {
+		return takt.Config{}, 0, fmt.Errorf("game_bytes is %d; want from 0 to %d", s.GameBytes, maxHeaderBytes)
 	}
 	c := takt.Config{
 		TickRate: s.TickRate, FrameRate: s.FrameRate, Policy: s.Policy, Pacing: s.Pacing, Wait: s.Wait,
@@ -93,6 +109,6 @@ func decodeConfig(text []byte) (takt.Config, error) {
 		Unfocused: takt.UnfocusedConfig{FrameRate: s.UnfocusedRate, Pause: s.UnfocusedPause},
 	}
 	c.Quirks = quirk.Seal(quirk.Set{Destiny: s.Destiny, DestinyPump: s.DestinyPump, XNA: s.XNA})
-	_, err := takt.NewStepper(c)
-	return c, err
+	_, err = takt.NewStepper(c)
+	return c, s.GameBytes, err
 }

@@ -13,9 +13,12 @@ import (
 	"github.com/takt/takt"
 )
 
-const maxLineBytes = 64 << 10
+const (
+	maxLineBytes = 1 << 20
+	bufferBytes  = 64 << 10
+)
 
-// Reader reads a recording once, in fixed memory. Range over [Reader.Rows] or
+// Reader reads a recording once, in bounded memory. Range over [Reader.Rows] or
 // [Reader.Replay], then check [Reader.Err].
 type Reader struct {
 	in      *bufio.Reader
@@ -23,6 +26,9 @@ type Reader struct {
 	version int
 	codec   codec
 	config  takt.Config
+	header  []byte
+	notes   tickNotes
+	long    []byte // a line that is longer than the buffer
 
 	lost      int64
 	done      bool
@@ -33,7 +39,7 @@ type Reader struct {
 // NewReader reads the head of a recording. It refuses any other file, and a
 // recording in a newer version of the format.
 func NewReader(in io.Reader) (*Reader, error) {
-	r := &Reader{in: bufio.NewReaderSize(in, maxLineBytes)}
+	r := &Reader{in: bufio.NewReaderSize(in, bufferBytes)}
 	first, whole := r.nextLine()
 	found, ok := bytes.CutPrefix(bytes.TrimPrefix(first, []byte("\ufeff")), []byte(versionPrefix))
 	switch number, err := strconv.Atoi(string(found)); {
@@ -58,10 +64,20 @@ func (r *Reader) readHead() {
 		return
 	}
 	var err error
-	if r.config, err = decodeConfig(config); err != nil {
+	var gameBytes int
+	if r.config, gameBytes, err = decodeConfig(config); err != nil {
 		r.fail(fmt.Errorf("bad config: %w", err))
-	} else if extra, _ := r.expect(r.codec.columns); len(extra) > 0 {
-		r.fail(fmt.Errorf("unknown columns %.40q", extra))
+	}
+	for r.err == nil && len(r.header) < gameBytes {
+		text, _ := r.expect(gamePrefix)
+		if r.header, err = bytesAsText.Strict().AppendDecode(r.header, text); err != nil || len(r.header) > gameBytes {
+			r.fail(fmt.Errorf("the game's header is damaged; want %d bytes in base64", gameBytes))
+		}
+	}
+	if r.err == nil {
+		if extra, _ := r.expect(r.codec.columns); len(extra) > 0 {
+			r.fail(fmt.Errorf("unknown columns %.40q", extra))
+		}
 	}
 }
 
@@ -90,9 +106,18 @@ func (r *Reader) nextLine() (line []byte, whole bool) {
 func (r *Reader) readLine() (line []byte, whole bool) {
 	r.line++
 	line, err := r.in.ReadSlice('\n')
+	for r.long = r.long[:0]; errors.Is(err, bufio.ErrBufferFull) && len(r.long)+len(line) < maxLineBytes; {
+		if r.line > 1 && line[len(line)-1] == 0 { // a crash can leave zeros where the last blocks should be
+			return nil, false
+		}
+		r.long = append(r.long, line...)
+		line, err = r.in.ReadSlice('\n')
+	}
+	if len(r.long) > 0 {
+		r.long = append(r.long, line...)
+		line = r.long
+	}
 	switch {
-	case errors.Is(err, bufio.ErrBufferFull) && r.line > 1 && line[len(line)-1] == 0:
-		// A crash can leave zeros where the last blocks should be.
 	case errors.Is(err, bufio.ErrBufferFull):
 		r.fail(fmt.Errorf("longer than the limit of %d bytes", maxLineBytes))
 	case err != nil && !errors.Is(err, io.EOF):
@@ -135,7 +160,7 @@ func (r *Reader) next(row *Row) bool {
 		case isLost:
 			r.addLost(count)
 		default:
-			err := r.codec.decode(line, row)
+			err := r.codec.decode(line, row, &r.notes)
 			if err == nil {
 				return true
 			}

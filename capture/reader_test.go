@@ -65,7 +65,7 @@ func TestOpensUpToAnyCut(t *testing.T) {
 			}
 			continue
 		}
-		for _, zeros := range []int{0, 100, 2 * maxLineBytes} {
+		for _, zeros := range []int{0, 100, 2 * bufferBytes} {
 			if got, reader := indexes(t, append([]byte(whole[:cut]), make([]byte, zeros)...)); len(got) != rows || !reader.Truncated() {
 				t.Fatalf("cut at %d before %d zeros: %d rows, truncated %v; want %d", cut, zeros, len(got), reader.Truncated(), rows)
 			}
@@ -78,8 +78,11 @@ func replayAll(text string) error {
 	if err != nil {
 		return err
 	}
-	for range reader.Replay() {
-		continue
+	for frame := range reader.Replay() {
+		for tick := range frame.Ticks() {
+			frame.Due(tick)
+			break
+		}
 	}
 	return reader.Err()
 }
@@ -121,6 +124,7 @@ func FuzzReader(f *testing.F) {
 	hosted, err := os.ReadFile("testdata/version2/host-capped.takt")
 	must(f, err)
 	f.Add(string(hosted))
+	f.Add(gameFixture(f))
 	f.Add(strings.Replace(version1(f), `"saved_tick":1000`, `"destiny":true,"max_catch_up":1.5`, 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := replayAll(text); err != nil && !strings.HasPrefix(err.Error(), "capture: line ") {
@@ -133,8 +137,9 @@ func FuzzReader(f *testing.F) {
 		for row := range reader.Rows() {
 			var again Row
 			c := codec{layout: layoutOf(version)}
-			line := c.encode(nil, &row)
-			if err := c.decode(bytes.TrimSpace(line), &again); err != nil || again != row {
+			line := endRow(c.encode(nil, &row), 0)
+			err := c.decode(bytes.TrimSpace(line), &again, new(tickNotes))
+			if again.Timing.Quirks = row.Timing.Quirks; err != nil || again != row {
 				t.Fatalf("%+v came back as %+v, %v", row, again, err)
 			}
 		}

@@ -12,11 +12,17 @@ import (
 	"github.com/takt/takt"
 )
 
-// Config describes a [Recorder]. The zero value records a loop made from the
+// Config describes a [Recorder] or a [Ring]. The zero value records a loop made from the
 // zero [takt.Config].
 type Config struct {
 	// Loop is the config of the loop or stepper to be recorded. Replay needs it.
 	Loop takt.Config
+	// Header is whatever the game needs to start a replay, such as a seed or a saved
+	// world, up to 32 MiB. [Reader.Header] gives it back.
+	Header []byte
+	// Stacks records where a frame was while it overran, as stats.Config.Stacks does.
+	// If any observer of a loop asks for stacks, all get them.
+	Stacks bool
 	// Buffer is how many frames can wait to be written, up to 1,048,576. The
 	// default, 4,096, rides out a disk that stalls for a minute at 60 Hz.
 	Buffer int
@@ -25,22 +31,39 @@ type Config struct {
 	Lossless bool
 }
 
+func (c *Config) check() error {
+	if len(c.Header) > maxHeaderBytes {
+		return fmt.Errorf("capture: Header has %d bytes; want at most %d", len(c.Header), maxHeaderBytes)
+	}
+	if _, err := takt.NewStepper(c.Loop); err != nil {
+		return fmt.Errorf("capture: Loop: %w", err)
+	}
+	return nil
+}
+
 const (
 	defaultBuffer = 4096
 	maxBuffer     = 1 << 20
 	// flushEvery bounds what a crash can lose.
 	flushEvery = 100 * time.Millisecond
+	// panicPatience is how long a panic is held up for a disk that has stalled.
+	panicPatience = 2 * time.Second
 )
 
-// Recorder writes the frames that it observes. Observe belongs to one goroutine,
-// the loop's; the other methods are safe from any.
+// Recorder writes the frames that it observes. Observe, Input and Checksum belong to
+// the loop's goroutine; the other methods are safe from any.
+//
+// To start in the middle of a game, put the game's state in [Config.Header] after a
+// frame's ticks, and call [takt.Loop.AddObserver] in the same frame.
 type Recorder struct {
-	// The ring has one producer and one consumer. It holds the frames from read up
-	// to written, and each side moves only its own count.
-	ring          []slot
-	written, read atomic.Uint64
-	lossless      bool
-	file          *os.File // nil unless Create opened it
+	scribe
+	queue      queue
+	row        Row
+	midGame    bool          // the first frame was not the loop's first
+	unfinished atomic.Bool   // there is input for a frame that has not been observed
+	flushed    atomic.Uint64 // the rows that have left the queue and been written
+	lossless   bool
+	file       *os.File // nil unless Create opened it
 
 	lost     atomic.Int64 // in all
 	unmarked atomic.Int64 // since the last frame that found room
@@ -50,11 +73,6 @@ type Recorder struct {
 	stop, stopped    chan struct{}
 	closing          sync.Once
 	closed           atomic.Bool
-}
-
-type slot struct {
-	row        Row
-	lostBefore int64
 }
 
 // NewRecorder starts a recording on w, which it does not close. All writing is
@@ -94,51 +112,93 @@ func newRecorder(cfg Config) (r *Recorder, header []byte, err error) {
 	if cfg.Buffer == 0 {
 		cfg.Buffer = defaultBuffer
 	}
-	if _, err = takt.NewStepper(cfg.Loop); err == nil {
-		header, err = encodeHeader(cfg.Loop)
+	if err := cfg.check(); err != nil {
+		return nil, nil, err
 	}
-	if err != nil {
+	if header, err = encodeHeader(cfg.Loop, cfg.Header); err != nil {
 		return nil, nil, fmt.Errorf("capture: Loop: %w", err)
 	}
 	return &Recorder{
-		ring: make([]slot, cfg.Buffer), lossless: cfg.Lossless,
+		scribe: newScribe(&cfg), queue: queue{slots: make([]slot, cfg.Buffer)}, lossless: cfg.Lossless,
 		filling: make(chan struct{}, 1), drained: make(chan struct{}, 1),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
 	}, header, nil
 }
 
-// Observe records a frame. It does not allocate, and unless [Config.Lossless] is
-// set it never waits: a frame that finds the buffer full is lost, and counted.
+// Input records the game's input for a tick of the frame in progress, in any form. Call
+// it before the tick runs, so that it is kept if the tick panics. It copies data, and a second
+// call for one tick adds to the first. A frame can have about 384 KiB: beyond that it
+// returns an error, and a replay will stop at that frame.
+//
+// On a nil Recorder, Input and Checksum do nothing, so a game may call them whether it records or not.
+func (r *Recorder) Input(tick int64, data []byte) error {
+	if r == nil || r.closed.Load() {
+		return nil
+	}
+	r.unfinished.Store(true)
+	return r.input(tick, data)
+}
+
+// Checksum records a digest of the game's state after a tick of the frame in
+// progress, for [Reader.Verify]. It need not be called for every tick.
+func (r *Recorder) Checksum(tick int64, sum uint64) {
+	if r != nil && !r.closed.Load() {
+		r.checksum(tick, sum)
+	}
+}
+
+// Observe records a frame. It does not allocate once it has seen its longest. Unless
+// [Config.Lossless] is set it never waits: a frame that finds the buffer full is lost, and
+// counted. The exception is a frame that panics, which is written before the panic goes on.
 // After Close it does nothing.
 func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 || r.closed.Load() { // frame 0 only sets a Stepper's origin
 		return
 	}
-	size, written := uint64(len(r.ring)), r.written.Load()
-	for written-r.read.Load() == size {
-		if !r.lossless {
+	if !r.started {
+		r.midGame = frame.Index > 1
+	}
+	notes := r.describe(&frame, &timing, &r.row)
+	r.row.hasState = r.midGame
+	var patience <-chan time.Time
+	if r.row.panicked {
+		patience = time.After(panicPatience)
+	}
+	for !r.queue.hasRoom(len(notes)) {
+		if !r.lossless && !r.row.panicked || !r.awaitWriter(patience) {
 			r.lost.Add(1)
 			r.unmarked.Add(1)
-			return
-		}
-		signal(r.filling)
-		select {
-		case <-r.drained:
-		case <-r.stopped:
+			r.unfinished.Store(false)
 			return
 		}
 	}
-	s := &r.ring[written%size]
-	s.row.set(&frame, &timing)
-	if s.lostBefore = r.unmarked.Load(); s.lostBefore > 0 {
-		s.lostBefore = r.unmarked.Swap(0)
+	lostBefore := r.unmarked.Load()
+	if lostBefore > 0 {
+		lostBefore = r.unmarked.Swap(0)
 	}
-	r.written.Store(written + 1)
 	// Waking a goroutine costs far more than the rest, so it is left to its timer
-	// unless the ring is filling.
-	if written-r.read.Load() == size/2 {
+	// unless the queue is filling.
+	if r.queue.push(&r.row, notes, lostBefore) {
 		signal(r.filling)
 	}
+	if r.unfinished.Load() {
+		r.unfinished.Store(false)
+	}
+	for more := r.row.panicked; more && r.flushed.Load() < r.queue.written.Load(); {
+		more = r.awaitWriter(patience)
+	}
+}
+
+// awaitWriter reports false if the writer has ended, or patience has.
+func (r *Recorder) awaitWriter(patience <-chan time.Time) bool {
+	signal(r.filling)
+	select {
+	case <-r.drained:
+		return true
+	case <-r.stopped:
+	case <-patience:
+	}
+	return false
 }
 
 func signal(c chan<- struct{}) {
@@ -166,6 +226,10 @@ func (r *Recorder) Err() error {
 func (r *Recorder) Close() error {
 	r.closing.Do(func() {
 		r.closed.Store(true)
+		if r.unfinished.Load() { // the loop should have been closed first
+			r.lost.Add(1)
+			r.unmarked.Add(1)
+		}
 		close(r.stop)
 	})
 	<-r.stopped

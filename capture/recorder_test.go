@@ -160,7 +160,7 @@ func TestConfigIsKept(t *testing.T) {
 		Unfocused: takt.UnfocusedConfig{FrameRate: takt.Hz(5), Pause: true},
 	}
 	want.Quirks = quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true, XNA: true})
-	header, err := encodeHeader(want)
+	header, err := encodeHeader(want, nil)
 	must(t, err)
 	if _, reader := indexes(t, header); !reflect.DeepEqual(reader.Config(), want) {
 		t.Errorf("got %+v, want %+v", reader.Config(), want)
@@ -200,7 +200,7 @@ func BenchmarkObserve(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		observer.Observe(frame, timing)
-		r.read.Store(r.written.Load())
+		r.queue.pop()
 	}
 }
 

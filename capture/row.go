@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/verdict"
 )
 
 // Row is what a recording holds of one frame. Its fields mean what those of
@@ -30,6 +33,13 @@ type Row struct {
 	limited                            bool
 	limit                              int64 // set only if limited
 
+	panicked, inputLost, stackSkipped bool
+	hasState                          bool
+	state                             state
+
+	// Cause is why the frame was late, as a stats.Cause is spelt, or empty if it was on time.
+	// It is always empty in version 1.
+	Cause string
 	// Timing is how the frame really went.
 	Timing takt.Timing
 }
@@ -45,11 +55,36 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	if r.limited, r.limit = f.Limited, 0; f.Limited {
 		r.limit = f.LastTick + f.OwedTicks + f.DroppedTicks
 	}
+	r.state.set(f)
 	r.Timing = *t
+	r.Timing.Quirks = probe.Sealed{} // the notes have those
 }
 
-func (r *Row) flags() [8]*bool {
-	return [...]*bool{&r.Timing.Drawn, &r.Paused, &r.Forced, &r.Reset, &r.runningSlowly, &r.skipDraw, &r.forcedOne, &r.gap.Draining}
+func (r *Row) flags() [11]*bool {
+	return [...]*bool{
+		&r.Timing.Drawn, &r.Paused, &r.Forced, &r.Reset, &r.runningSlowly, &r.skipDraw, &r.forcedOne,
+		&r.gap.Draining, &r.panicked, &r.inputLost, &r.stackSkipped,
+	}
+}
+
+func appendFlags(cell []byte, letters string, flags []*bool) []byte {
+	for i, flag := range flags {
+		if *flag {
+			cell = append(cell, letters[i])
+		}
+	}
+	return cell
+}
+
+func setFlags(cell []byte, letters string, flags []*bool) bool {
+	for _, letter := range cell {
+		i := strings.IndexByte(letters, letter)
+		if i < 0 {
+			return false
+		}
+		*flags[i] = true
+	}
+	return true
 }
 
 // timings gives the columns after the flags, in order.
@@ -88,6 +123,7 @@ type codec struct {
 	tickRate, frameRate rateText
 }
 
+// encode adds a row up to its notes. The caller adds those, and then calls endRow.
 func (c *codec) encode(line []byte, r *Row) []byte {
 	for _, n := range [...]int64{r.Index, int64(r.Stamp), int64(r.Delta), int64(r.TickCount), r.DroppedTicks} {
 		line = append(strconv.AppendInt(line, n, 10), ',')
@@ -95,11 +131,8 @@ func (c *codec) encode(line []byte, r *Row) []byte {
 	line = append(append(line, c.tickRate.spell(r.TickRate)...), ',')
 	line = append(append(line, c.frameRate.spell(r.FrameRate)...), ',')
 	line = append(strconv.AppendFloat(line, r.Scale, 'g', -1, 64), ',')
-	for i, flag := range r.flags() {
-		if *flag {
-			line = append(line, c.flags[i])
-		}
-	}
+	flags := r.flags()
+	line = appendFlags(line, c.flags, flags[:])
 	for _, d := range r.timings() {
 		line = strconv.AppendInt(append(line, ','), int64(*d), 10)
 	}
@@ -109,10 +142,21 @@ func (c *codec) encode(line []byte, r *Row) []byte {
 	if line = append(append(append(line, ','), r.pacing.String()...), ','); r.limited {
 		line = strconv.AppendInt(line, r.limit, 10)
 	}
+	if line = append(append(append(line, ','), r.Cause...), ','); r.hasState {
+		line = r.state.encode(line)
+	}
+	return append(line, ',')
+}
+
+// endRow takes the length of the row's notes.
+func endRow(line []byte, notes int) []byte {
+	if notes == 0 {
+		line = append(line, ",,,"...)
+	}
 	return append(line, '\n')
 }
 
-func (c *codec) decode(line []byte, r *Row) error {
+func (c *codec) decode(line []byte, r *Row, notes *tickNotes) error {
 	if got, want := bytes.Count(line, []byte(","))+1, strings.Count(c.columns, ",")+1; got != want {
 		return fmt.Errorf("the row has %d cells; want %d", got, want)
 	}
@@ -127,79 +171,36 @@ func (c *codec) decode(line []byte, r *Row) error {
 		FrameRate:    in.rate(&c.frameRate),
 		Scale:        in.scale(),
 	}
-	flags := r.flags()
-	for _, letter := range in.next() {
-		if i := strings.IndexByte(c.flags, letter); i >= 0 {
-			*flags[i] = true
-		} else {
-			in.reject("letters of " + c.flags)
-		}
+	if flags := r.flags(); !setFlags(in.next(), c.flags, flags[:]) {
+		in.reject("letters of " + c.flags)
 	}
 	// A clock that goes back can make any of these negative.
 	for _, d := range r.timings() {
 		*d = time.Duration(in.integer(math.MinInt64, math.MaxInt64))
 	}
 	if c.columns != version1Columns {
-		r.gap.Skipped, r.gap.Waited = time.Duration(in.integer(0, int64(r.Delta))), time.Duration(in.integer(0, int64(r.Delta)))
-		if r.pacing.UnmarshalText(in.next()) != nil {
-			in.reject("a pacing such as capped")
-		}
-		if r.limited = !in.skipEmpty(); r.limited {
-			r.limit = in.integer(0, math.MaxInt64)
-		}
+		r.decodeVersion2(&in)
+		notes.read(&in, r)
 	}
 	return in.err
 }
 
-// cells reads a line from left to right, and keeps its first fault.
-type cells struct {
-	rest, cell []byte
-	names      string
-	taken      int
-	err        error
-}
-
-func (c *cells) next() []byte {
-	c.cell, c.rest, _ = bytes.Cut(c.rest, []byte(","))
-	c.taken++
-	return c.cell
-}
-
-// skipEmpty takes the next cell if it is empty.
-func (c *cells) skipEmpty() bool {
-	empty := len(c.rest) == 0 || c.rest[0] == ','
-	if empty {
-		c.next()
+func (r *Row) decodeVersion2(in *cells) {
+	r.gap.Skipped, r.gap.Waited = time.Duration(in.integer(0, int64(r.Delta))), time.Duration(in.integer(0, int64(r.Delta)))
+	if r.pacing.UnmarshalText(in.next()) != nil {
+		in.reject("a pacing such as capped")
 	}
-	return empty
-}
-
-func (c *cells) reject(want string) {
-	if c.err == nil {
-		c.err = fmt.Errorf("%s is %.40q; want %s", strings.Split(c.names, ",")[c.taken-1], c.cell, want)
+	if r.limited = !in.skipEmpty(); r.limited {
+		r.limit = in.integer(0, math.MaxInt64)
 	}
-}
-
-func (c *cells) integer(least, most int64) int64 {
-	n, err := strconv.ParseInt(string(c.next()), 10, 64)
-	if err != nil || n < least || n > most {
-		c.reject(fmt.Sprintf("a whole number from %d to %d", least, most))
+	if !in.skipEmpty() {
+		if i := slices.Index(verdict.Names[:], string(in.next())); i >= 0 {
+			r.Cause = verdict.Names[i]
+		} else {
+			in.reject("a cause such as update")
+		}
 	}
-	return n
-}
-
-func (c *cells) rate(known *rateText) takt.Rate {
-	rate, ok := known.parse(c.next())
-	if !ok {
-		c.reject("a rate such as 60Hz")
+	if r.hasState = !in.skipEmpty(); r.hasState && !r.state.decode(in.next()) {
+		in.reject("11 numbers, a colon and letters of " + stateFlags)
 	}
-	return rate
-}
-
-func (c *cells) scale() float64 {
-	scale, err := strconv.ParseFloat(string(c.next()), 64)
-	if err != nil || !(scale >= 0 && scale <= math.MaxFloat64) {
-		c.reject("a number, 0 or more")
-	}
-	return scale
 }

@@ -40,15 +40,14 @@ func (r *Recorder) run(out io.Writer, header []byte) {
 	}
 }
 
-// drain empties the ring. It goes on doing so after a failure, so that a
+// drain empties the queue. It goes on doing so after a failure, so that a
 // lossless loop is not left waiting.
 func (w *writer) drain() {
-	for next := w.read.Load(); next != w.written.Load(); next++ {
-		s := &w.ring[next%uint64(len(w.ring))]
+	for s := w.queue.first(); s != nil; s = w.queue.first() {
 		w.markLost(s.lostBefore)
-		w.batch = w.codec.encode(w.batch, &s.row)
+		w.batch = endRow(w.queue.appendNotes(w.codec.encode(w.batch, &s.row)), s.notes)
 		w.rowEnds = append(w.rowEnds, len(w.batch))
-		w.read.Store(next + 1)
+		w.queue.pop()
 		if len(w.batch) >= batchBytes {
 			signal(w.drained)
 			w.flush()
@@ -56,6 +55,8 @@ func (w *writer) drain() {
 	}
 	signal(w.drained)
 	w.flush()
+	w.flushed.Store(w.queue.read.Load())
+	signal(w.drained)
 }
 
 func (w *writer) closeFile() {

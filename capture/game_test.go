@@ -1,0 +1,382 @@
+package capture
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/stats"
+)
+
+const ms = time.Millisecond
+
+// world is a game whose state depends on every input and every tick's time.
+type world uint64
+
+func (w *world) step(tick takt.Tick, input []byte) {
+	for _, b := range append(input, byte(tick.Time)) {
+		*w = 31**w + world(b)
+	}
+}
+
+func (w world) save() []byte { return binary.BigEndian.AppendUint64(nil, uint64(w)) }
+
+func inputFor(tick int64) []byte { return bytes.Repeat([]byte{byte(tick), ',', '\n'}, int(tick%3)) }
+
+type sink interface {
+	Input(tick int64, data []byte) error
+	Checksum(tick int64, sum uint64)
+}
+
+func (w *world) play(t failer, frame takt.Frame, to sink) {
+	for tick := range frame.Ticks() {
+		if to != nil {
+			must(t, to.Input(tick.Index, inputFor(tick.Index)))
+		}
+		if w.step(tick, inputFor(tick.Index)); to != nil {
+			to.Checksum(tick.Index, uint64(*w))
+		}
+	}
+}
+
+// replayWorld returns the world that a recording leads to, and its frames.
+func replayWorld(recording string, fault func(takt.Tick, *world)) (w world, frames []takt.Frame, err error) {
+	reader, err := NewReader(strings.NewReader(recording))
+	if err != nil {
+		return 0, nil, err
+	}
+	if header := reader.Header(); len(header) >= 8 {
+		w = world(binary.BigEndian.Uint64(header))
+	}
+	for frame := range reader.Replay() {
+		frames = append(frames, frame)
+		for tick := range frame.Ticks() {
+			if w.step(tick, reader.Input(tick.Index)); fault != nil {
+				fault(tick, &w)
+			}
+			reader.Verify(tick.Index, uint64(w))
+		}
+	}
+	return w, frames, reader.Err()
+}
+
+func newLoop(t *testing.T, cfg takt.Config, observers ...takt.Observer) (*takt.Loop, *clock.Sim) {
+	sim := clock.NewSim(clock.SimConfig{Jitter: ms, Seed: 1})
+	sim.Stall(300*ms, 400*ms)
+	cfg.Clock, cfg.Observers = sim, observers
+	loop, err := takt.New(cfg)
+	must(t, err)
+	return loop, sim
+}
+
+func recordWorld(t *testing.T, frames int64) (string, world) {
+	var file strings.Builder
+	w := world(1234)
+	recorder, err := NewRecorder(&file, Config{Header: append(w.save(), make([]byte, 10_000)...), Lossless: true, Buffer: 4})
+	must(t, err)
+	loop, _ := newLoop(t, takt.Config{}, recorder)
+	for frame := range loop.Frames(t.Context()) {
+		if w.play(t, frame, recorder); frame.Index == frames {
+			break
+		}
+	}
+	must(t, recorder.Close())
+	return file.String(), w
+}
+
+func TestAReplayPlaysTheSameGameOrNamesTheFirstTickThatDiffers(t *testing.T) {
+	recording, want := recordWorld(t, 100)
+	got, _, err := replayWorld(recording, nil)
+	must(t, err)
+	simtest.Equal(t, "the world", got, want)
+
+	_, frames, err := replayWorld(recording, func(tick takt.Tick, w *world) { *w += world(tick.Index / 25) })
+	if mismatch, ok := errors.AsType[*MismatchError](err); !ok || mismatch.Tick != 25 || mismatch.Replayed != mismatch.Recorded+1 || len(frames) != 19 {
+		t.Errorf("got %v after %d frames; want tick 25, in frame 19", err, len(frames))
+	}
+}
+
+func TestARecordingCanStartInTheMiddleOfAGame(t *testing.T) {
+	for _, cfg := range []takt.Config{{FrameRate: takt.Hz(144)}, {Pacing: takt.PaceHost}, {Policy: takt.Variable}, {Policy: takt.Queue, MaxCatchUp: 2}} {
+		var file strings.Builder
+		var live witness
+		var w world
+		var recorder *Recorder
+		var to sink
+		loop, sim := newLoop(t, cfg)
+		must(t, loop.RampScale("", 0.3, time.Second))
+		for frame := range loop.Frames(t.Context()) {
+			sim.Advance(5 * ms)
+			if w.play(t, frame, to); frame.Index == 10 {
+				var err error
+				recorder, err = NewRecorder(&file, Config{Loop: cfg, Header: w.save()})
+				must(t, err)
+				to = recorder
+				loop.AddObserver(recorder)
+				loop.AddObserver(&live)
+			} else if frame.Index == 200 {
+				break
+			}
+		}
+		must(t, recorder.Close())
+		got, frames, err := replayWorld(file.String(), nil)
+		must(t, err)
+		simtest.Equal(t, "the world", got, w)
+		simtest.Equal(t, "frames", len(frames), 190)
+		for i, frame := range frames {
+			simtest.Equal(t, "a frame", frame, live[i].frame)
+		}
+	}
+}
+
+func TestARingSavesItsLastSecondsFromACheckpoint(t *testing.T) {
+	for _, c := range []struct{ frames, checkpointEvery, wantFirst int64 }{{50, 100, 1}, {130, 50, 1}, {1000, 100, 801}, {1030, 100, 901}, {1000, 0, 881}} {
+		w := world(99)
+		ring, err := NewRing(2*time.Second, Config{Header: w.save()})
+		must(t, err)
+		loop, _ := newLoop(t, takt.Config{}, ring)
+		for frame := range loop.Frames(t.Context()) {
+			if w.play(t, frame, ring); c.checkpointEvery > 0 && frame.Index%c.checkpointEvery == 0 {
+				must(t, ring.Checkpoint(w.save()))
+			}
+			if frame.Index == c.frames {
+				break
+			}
+		}
+		path := filepath.Join(t.TempDir(), "ring.takt")
+		must(t, ring.Save(path))
+		recording, err := os.ReadFile(path)
+		must(t, err)
+		got, frames, err := replayWorld(string(recording), nil)
+		if frames[0].Index != c.wantFirst || (err == nil && got == w) != (c.checkpointEvery > 0) {
+			t.Errorf("%+v: it starts at frame %d and gives %v, %v; the world is %v", c, frames[0].Index, got, err, w)
+		}
+	}
+}
+
+func TestARingIsBoundedAndThenAllocatesNothing(t *testing.T) {
+	ring, err := NewRing(time.Second, Config{})
+	must(t, err)
+	frames, input := newFeeder(t), make([]byte, 300<<10)
+	play := func(input []byte) {
+		for range 400 {
+			frame, timing := frames.next()
+			must(t, ring.Input(frame.LastTick, input))
+			ring.Observe(frame, timing)
+		}
+	}
+	simtest.Equal(t, "allocations", testing.AllocsPerRun(3, func() { play(input[:8]) }), 0)
+	must(t, ring.Checkpoint(nil)) // the only one, so only the size makes it forget
+	if play(input); ring.size > maxRingBytes || ring.size < maxRingBytes/2 {
+		t.Errorf("it holds %d bytes", ring.size)
+	}
+}
+
+func TestTheFrameThatPanicsIsOnDiskBeforeThePanicGoesOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var file strings.Builder
+		recorder, err := NewRecorder(&file, Config{})
+		must(t, err)
+		defer func() { must(t, recorder.Close()) }()
+		loop, _ := newLoop(t, takt.Config{}, recorder)
+		defer func() {
+			simtest.Equal(t, "the panic", fmt.Sprint(recover()), "tick 20")
+			reader, err := NewReader(strings.NewReader(file.String()))
+			must(t, err)
+			var last string
+			for frame, timing := range reader.Replay() {
+				last = fmt.Sprintf("%s %t", reader.Input(20), probe.Open(timing.Quirks, frame.Index).Panicked)
+			}
+			simtest.Equal(t, "the last frame's input, and its mark", last, "fatal true")
+		}()
+		for frame := range loop.Frames(t.Context()) {
+			for tick := range frame.Ticks() {
+				if tick.Index == 20 {
+					must(t, errors.Join(recorder.Input(20, []byte("fa")), recorder.Input(20, []byte("tal"))))
+					panic("tick 20")
+				}
+			}
+		}
+	})
+}
+
+func TestLostInputIsNeverSilent(t *testing.T) {
+	for want, lose := range map[string]func(*Recorder, *feeder){
+		"some input of frame 4 was lost": func(r *Recorder, f *feeder) {
+			must(t, r.Input(4, make([]byte, 300<<10)))
+			simtest.Equal(t, "the error", fmt.Sprint(r.Input(4, make([]byte, 100<<10))), "capture: the input of tick 4 is lost; want at most 384 KiB in one frame")
+			f.feed(r, 2)
+		},
+		"frame 4 has an input or a checksum for tick 9": func(r *Recorder, f *feeder) { must(t, r.Input(9, []byte{1})); f.feed(r, 9) },
+		"the last 1 frames were lost":                   func(r *Recorder, _ *feeder) { must(t, r.Input(4, []byte{1})) },
+	} {
+		var file strings.Builder
+		r, err := NewRecorder(&file, Config{})
+		must(t, err)
+		frames := newFeeder(t)
+		frames.feed(r, 3)
+		lose(r, frames)
+		must(t, r.Close())
+		if _, played, err := replayWorld(file.String(), nil); len(played) != 3 || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v after %d frames; want %s after 3", err, len(played), want)
+		}
+	}
+}
+
+func TestLongInputsPassThroughTheQueueWhole(t *testing.T) {
+	var file bytes.Buffer
+	r, err := NewRecorder(&file, Config{Buffer: 8, Lossless: true})
+	must(t, err)
+	frames, input := newFeeder(t), func(tick int64) []byte { return bytes.Repeat([]byte{byte(tick), 7}, 5003*int(tick)) }
+	for tick := int64(1); tick <= 30; tick++ {
+		must(t, r.Input(tick, input(tick)))
+		frames.feed(r, 1)
+	}
+	must(t, r.Close())
+	reader, err := NewReader(&file)
+	must(t, err)
+	var whole int
+	for frame := range reader.Replay() {
+		if bytes.Equal(reader.Input(frame.LastTick), input(frame.LastTick)) {
+			whole++
+		}
+	}
+	simtest.Equal(t, "inputs that came back whole", whole, 30)
+}
+
+func TestAPacedReplayTakesAsLongAsTheGameDid(t *testing.T) {
+	recording, _ := recordWorld(t, 100)
+	synctest.Test(t, func(t *testing.T) {
+		reader, err := NewReader(strings.NewReader(recording))
+		must(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), 1505*ms)
+		defer cancel()
+		began := time.Now()
+		for frame := range reader.ReplayPaced(ctx) {
+			simtest.Equal(t, "the time", time.Since(began), frame.UITime)
+		}
+		simtest.Equal(t, "when it ended", time.Since(began), 1505*ms)
+		simtest.Equal(t, "why", errors.Is(reader.Err(), context.DeadlineExceeded), true)
+	})
+}
+
+var update = flag.Bool("update", false, "write testdata/game.takt again")
+
+func findPath() { time.Sleep(60 * ms) }
+
+// recordHitch starts in the middle of a game, and has all that a recording can hold.
+func recordHitch(t *testing.T) (recording string, live []stats.LateFrame) {
+	var file strings.Builder
+	monitor, err := stats.New(stats.Config{IgnoreGC: true})
+	must(t, err)
+	loop, err := takt.New(takt.Config{Observers: []takt.Observer{monitor}})
+	must(t, err)
+	w := world(5)
+	recorder, err := NewRecorder(&file, Config{Stacks: true, Header: w.save()})
+	must(t, err)
+	for frame := range loop.Frames(t.Context()) {
+		if frame.Index <= 2 {
+			if frame.Index == 2 {
+				loop.AddObserver(recorder)
+			}
+			continue
+		}
+		for tick := range frame.Ticks() {
+			outer, inner := loop.Zone("ai"), loop.Zone("=path, \"find\"\n€")
+			if tick.Index == 8 {
+				findPath()
+			}
+			inner.End()
+			time.Sleep(ms)
+			outer.End()
+		}
+		if w.play(t, frame, recorder); frame.Index == 12 {
+			break
+		}
+	}
+	must(t, errors.Join(loop.Close(), recorder.Close()))
+	return file.String(), monitor.Total().LastLate
+}
+
+func lateFramesOf(t *testing.T, recording string) (causes []string, late []stats.LateFrame) {
+	reader, err := NewReader(strings.NewReader(recording))
+	must(t, err)
+	monitor, err := stats.New(stats.Config{IgnoreGC: true})
+	must(t, err)
+	for frame, timing := range reader.Replay() {
+		monitor.Observe(frame, timing)
+	}
+	must(t, reader.Err())
+	reader, err = NewReader(strings.NewReader(recording))
+	must(t, err)
+	for row := range reader.Rows() {
+		causes = append(causes, row.Cause)
+	}
+	return slices.DeleteFunc(causes, func(cause string) bool { return cause == "" }), monitor.Total().LastLate
+}
+
+func TestARecordingKeepsZonesStacksAndCauses(t *testing.T) {
+	simtest.SkipWithoutStacks(t)
+	synctest.Test(t, func(t *testing.T) {
+		recording, live := recordHitch(t)
+		causes, late := lateFramesOf(t, recording)
+		if !reflect.DeepEqual(late, live) || len(late) != 1 || fmt.Sprint(causes) != "[update]" {
+			t.Errorf("the recording has %v and %+v; the monitor had %+v", causes, late, live)
+		}
+		if *update {
+			must(t, os.WriteFile("testdata/game.takt", []byte(recording), 0o644))
+		}
+	})
+}
+
+func gameFixture(t testing.TB) string {
+	data, err := os.ReadFile("testdata/game.takt")
+	must(t, err)
+	return string(data)
+}
+
+func TestVersion2StillHoldsAWholeGame(t *testing.T) {
+	w, frames, err := replayWorld(gameFixture(t), nil)
+	must(t, err)
+	_, late := lateFramesOf(t, gameFixture(t))
+	simtest.Equal(t, "the game", fmt.Sprint(len(frames), frames[0].Index, frames[9].LastTick, w != 5), "10 3 14 true")
+	simtest.Equal(t, "its hitch", fmt.Sprintf("%d %v %q %s %s", late[0].Index, late[0].Cause, late[0].Zone, late[0].State, late[0].Function),
+		`9 update "=path, \"find\"\n€" sleep github.com/takt/takt/capture.findPath`)
+}
+
+func TestADamagedGameIsNamed(t *testing.T) {
+	for _, c := range []struct{ from, to, want string }{
+		{`"game_bytes":8`, `"game_bytes":9`, "line 4: the line starts with"},
+		{`"game_bytes":8`, `"game_bytes":7`, "line 3: the game's header is damaged"},
+		{`"game_bytes":8`, `"game_bytes":99999999999`, "line 2: bad config"},
+		{"# game AAAA", "# game !AAA", "line 3: the game's header is damaged"},
+		{",4:BCwK,", ",4:BCw!,", "line 6: inputs is"},
+		{",4:BCwK,", ",4:BCwL,", "line 6: the game differs after tick 4"},
+		{",4:BCwK,4:", ",4:BCwK,4:x", "line 6: checksums is"},
+		{":ai,", ":ai%,", "line 5: zones is"},
+		{",update:sleep", ",never:sleep", "line 10: stack is"},
+		{",,update,", ",,fate,", "line 11: cause is"},
+		{",,5 0 ", ",,6 0 ", "line 7: the ticks or the delta of frame 5 do not follow"},
+		{",,5 0 ", ",,5 ", "line 7: state is"},
+		{"\n3,", "\n# lost 1\n3,", "frame 1 is missing"},
+	} {
+		if _, _, err := replayWorld(strings.Replace(gameFixture(t), c.from, c.to, 1), nil); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("with %s: got %v; want %s", c.to, err, c.want)
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package capture
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/bubble"
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/verdict"
+)
+
+// A row's notes are its last cells, which are empty in most rows and can be long: the
+// zones, the stack, the inputs and the checksums. Each is a list, with spaces between.
+
+const (
+	// maxInputBytes is the most text for one frame's inputs and checksums.
+	maxInputBytes = 512 << 10
+	maxNameBytes  = 256
+)
+
+var bytesAsText = base64.RawURLEncoding
+
+type terms = probe.Terms
+
+// scribe turns frames into rows and notes, on the loop's goroutine. A Recorder and a Ring each have one.
+type scribe struct {
+	terms
+	judge   verdict.Judge
+	started bool
+
+	inputs, checksums []byte // since the last frame
+	overflowed        bool
+	notes             []byte
+}
+
+func newScribe(cfg *Config) scribe {
+	s := scribe{terms: probe.Asking(cfg.Stacks)}
+	if !bubble.Inside() {
+		s.judge.GC = verdict.RuntimeGC()
+	}
+	return s
+}
+
+func (s *scribe) input(tick int64, data []byte) error {
+	if len(data) == 0 {
+		return nil
+	}
+	if err := s.makeRoom(tick, bytesAsText.EncodedLen(len(data))); err != nil {
+		return err
+	}
+	s.inputs = bytesAsText.AppendEncode(appendKey(s.inputs, tick), data)
+	return nil
+}
+
+func (s *scribe) checksum(tick int64, sum uint64) {
+	if s.makeRoom(tick, 0) == nil {
+		s.checksums = strconv.AppendUint(appendKey(s.checksums, tick), sum, 16)
+	}
+}
+
+func (s *scribe) makeRoom(tick int64, size int) error {
+	switch {
+	case tick < 1:
+		s.overflowed = true
+		return fmt.Errorf("capture: the tick is %d; want its Index, which is 1 or more", tick)
+	case len(s.inputs)+len(s.checksums)+size > maxInputBytes:
+		s.overflowed = true
+		return fmt.Errorf("capture: the input of tick %d is lost; want at most %d KiB in one frame", tick, maxInputBytes*3/4>>10)
+	}
+	return nil
+}
+
+func (s *scribe) pending() bool { return len(s.inputs)+len(s.checksums) > 0 || s.overflowed }
+
+func (s *scribe) discard() {
+	s.inputs, s.checksums, s.overflowed = s.inputs[:0], s.checksums[:0], false
+}
+
+// describe fills in a row, and returns its notes. They last until the next call, and are nil if all are empty.
+func (s *scribe) describe(f *takt.Frame, t *takt.Timing, row *Row) []byte {
+	if !s.started && probe.Simulated(s) {
+		s.judge.GC = nil
+	}
+	s.started = true
+	row.set(f, t)
+	found := probe.Open(t.Quirks, f.Index)
+	row.panicked, row.inputLost, row.stackSkipped, row.Cause = found.Panicked, s.overflowed, found.Skipped, ""
+	if late := s.judge.Next(f, t); late.By > 0 {
+		row.Cause = late.Cause.String()
+	}
+	defer s.discard()
+	if len(found.Zones) == 0 && found.Stack.State == "" && !s.pending() {
+		return nil
+	}
+	notes := append(appendZones(s.notes[:0], found.Zones, t.Start), ',')
+	notes = append(appendStack(notes, &found.Stack), ',')
+	s.notes = append(append(append(notes, s.inputs...), ','), s.checksums...)
+	return s.notes
+}
+
+// appendKey begins an item of a list.
+func appendKey(list []byte, key int64) []byte {
+	if len(list) > 0 {
+		list = append(list, ' ')
+	}
+	return append(strconv.AppendInt(list, key, 10), ':')
+}
+
+func appendZones(list []byte, zones []probe.Zone, start time.Duration) []byte {
+	for _, zone := range zones {
+		list = appendKey(list, int64(max(zone.Start-start, 0)))
+		list = appendName(append(strconv.AppendInt(list, int64(zone.Length), 10), ':'), zone.Name)
+	}
+	return list
+}
+
+func appendStack(cell []byte, stack *probe.Stack) []byte {
+	if stack.State == "" {
+		return cell
+	}
+	part := "draw:"
+	if stack.InTicks {
+		part = "update:"
+	}
+	cell = appendName(append(appendName(append(cell, part...), stack.State), ':'), stack.Function)
+	for function := range strings.Lines(stack.Functions) {
+		cell = appendName(append(cell, ' '), strings.TrimSuffix(function, "\n"))
+	}
+	return cell
+}
+
+// appendName writes as %XX every byte that a row, a spreadsheet or a terminal would act on.
+func appendName(text []byte, name string) []byte {
+	const hex = "0123456789ABCDEF"
+	for _, b := range []byte(name[:min(len(name), maxNameBytes)]) {
+		if b <= ' ' || b > '~' || strings.IndexByte(`,;:"%`, b) >= 0 {
+			text = append(text, '%', hex[b>>4], hex[b&15])
+		} else {
+			text = append(text, b)
+		}
+	}
+	return text
+}

@@ -1,0 +1,99 @@
+package capture
+
+import (
+	"bytes"
+	"math"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/takt/takt/internal/probe"
+)
+
+// tickNotes is the inputs and checksums of the row that was read last.
+type tickNotes struct {
+	inputs    map[int64][]byte
+	checksums map[int64]uint64
+}
+
+func (n *tickNotes) read(in *cells, row *Row) {
+	found := probe.Findings{Frame: row.Index, Panicked: row.panicked, Skipped: row.stackSkipped}
+	found.Zones, found.Stack = in.zones(row.Timing.Start), in.stack()
+	if probe.Seal(&found) != (probe.Sealed{}) {
+		row.Timing.Quirks = probe.Seal(new(found)) // a copy of its own, since the row may be kept
+	}
+	if n.inputs == nil {
+		n.inputs, n.checksums = map[int64][]byte{}, map[int64]uint64{}
+	}
+	clear(n.inputs)
+	clear(n.checksums)
+	in.list("ticks with base64, such as 7:AQI", func(tick int64, text []byte) (err error) {
+		n.inputs[tick], err = bytesAsText.Strict().AppendDecode(n.inputs[tick], text)
+		return err
+	})
+	in.list("ticks with hexadecimal, such as 7:1f", func(tick int64, text []byte) (err error) {
+		n.checksums[tick], err = strconv.ParseUint(string(text), 16, 64)
+		return err
+	})
+}
+
+// strayTick returns the earliest tick with a note that is not from first to last.
+func (n *tickNotes) strayTick(first, last int64) (tick int64, found bool) {
+	tick = math.MaxInt64
+	check := func(other int64) {
+		if other < first || other > last {
+			tick, found = min(tick, other), true
+		}
+	}
+	for other := range n.inputs {
+		check(other)
+	}
+	for other := range n.checksums {
+		check(other)
+	}
+	return tick, found
+}
+
+// list reads a cell of items such as 7:text.
+func (c *cells) list(want string, item func(key int64, text []byte) error) {
+	for field := range bytes.FieldsSeq(c.next()) {
+		number, text, ok := bytes.Cut(field, []byte(":"))
+		key, err := strconv.ParseInt(string(number), 10, 64)
+		if !ok || err != nil || key < 0 || item(key, text) != nil {
+			c.reject(want)
+			return
+		}
+	}
+}
+
+func (c *cells) zones(start time.Duration) (zones []probe.Zone) {
+	c.list("up to 256 zones such as 1000:250:pathfind", func(offset int64, text []byte) error {
+		number, escaped, ok := bytes.Cut(text, []byte(":"))
+		length, err := strconv.ParseInt(string(number), 10, 64)
+		if !ok || err != nil || length < 0 || len(zones) == probe.MostZones {
+			return strconv.ErrSyntax
+		}
+		name, err := url.PathUnescape(string(escaped))
+		zones = append(zones, probe.Zone{Name: name, Start: start + time.Duration(offset), Length: time.Duration(length)})
+		return err
+	})
+	return zones
+}
+
+func (c *cells) stack() probe.Stack {
+	if c.skipEmpty() {
+		return probe.Stack{}
+	}
+	head, functions, _ := strings.Cut(string(c.next()), " ")
+	part, rest, _ := strings.Cut(head, ":")
+	state, function, whole := strings.Cut(rest, ":")
+	stack := probe.Stack{State: state, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update"}
+	for _, text := range []*string{&stack.State, &stack.Function, &stack.Functions} {
+		var err error
+		if *text, err = url.PathUnescape(*text); err != nil || !whole || state == "" || part != "update" && part != "draw" {
+			c.reject("a stack such as update:running:main.f main.f main.main")
+		}
+	}
+	return stack
+}

@@ -1,0 +1,69 @@
+package capture
+
+import "sync/atomic"
+
+// queue passes rows and their notes from one goroutine to another, with no lock. It holds
+// those from read up to written, and each side moves only its own count.
+type queue struct {
+	slots         []slot
+	written, read atomic.Uint64
+
+	// The notes lie end to end in text, which is made when a row first has some.
+	text        []byte
+	textWritten uint64
+	textRead    atomic.Uint64
+}
+
+type slot struct {
+	row        Row
+	notes      int // their length
+	lostBefore int64
+}
+
+// textSize has room for the longest notes, and for a kilobyte a frame.
+func (q *queue) textSize() uint64 { return uint64(min(max(len(q.slots)<<10, maxLineBytes), 64<<20)) }
+
+func (q *queue) hasRoom(notes int) bool {
+	return q.written.Load()-q.read.Load() < uint64(len(q.slots)) && q.textWritten-q.textRead.Load()+uint64(notes) <= q.textSize()
+}
+
+// push reports whether the queue has just become half full.
+func (q *queue) push(row *Row, notes []byte, lostBefore int64) (filling bool) {
+	written, size := q.written.Load(), uint64(len(q.slots))
+	s := &q.slots[written%size]
+	s.row, s.notes, s.lostBefore = *row, len(notes), lostBefore
+	if len(notes) > 0 {
+		if q.text == nil {
+			q.text = make([]byte, q.textSize())
+		}
+		copy(q.text, notes[copy(q.text[q.textWritten%q.textSize():], notes):])
+		q.textWritten += uint64(len(notes))
+		filling = q.textWritten-q.textRead.Load() > q.textSize()/2
+	}
+	q.written.Store(written + 1)
+	return filling || written-q.read.Load() == size/2
+}
+
+// first returns the oldest slot, or nil.
+func (q *queue) first() *slot {
+	if read := q.read.Load(); read != q.written.Load() {
+		return &q.slots[read%uint64(len(q.slots))]
+	}
+	return nil
+}
+
+// appendNotes adds those of the oldest slot.
+func (q *queue) appendNotes(text []byte) []byte {
+	length := q.first().notes
+	if length == 0 {
+		return text
+	}
+	head := q.text[q.textRead.Load()%q.textSize():]
+	head = head[:min(len(head), length)]
+	return append(append(text, head...), q.text[:length-len(head)]...)
+}
+
+func (q *queue) pop() {
+	q.textRead.Add(uint64(q.first().notes))
+	q.read.Add(1)
+}

@@ -1,0 +1,30 @@
+package capture
+
+import "fmt"
+
+// MismatchError says that a replayed game has gone another way than the recorded one.
+type MismatchError struct {
+	// Tick is the first whose checksum differs.
+	Tick               int64
+	Recorded, Replayed uint64
+}
+
+func (e *MismatchError) Error() string {
+	return fmt.Sprintf("the game differs after tick %d: its checksum is %x, and was %x", e.Tick, e.Replayed, e.Recorded)
+}
+
+// Header returns the game's own header: [Config.Header], or a [Ring.Checkpoint].
+func (r *Reader) Header() []byte { return r.header }
+
+// Input returns what was recorded for a tick of the frame being replayed, or nil if there was none.
+func (r *Reader) Input(tick int64) []byte { return r.notes.inputs[tick] }
+
+// Verify compares the game's checksum after a tick of the frame being replayed with the recorded
+// one, if there is one. At the first difference it reports false, the replay ends with
+// this frame, and [Reader.Err] wraps a [*MismatchError].
+func (r *Reader) Verify(tick int64, sum uint64) bool {
+	if recorded, ok := r.notes.checksums[tick]; ok && recorded != sum {
+		r.fail(&MismatchError{tick, recorded, sum})
+	}
+	return r.err == nil
+}
