@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"math"
 	"time"
+	"unique"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/quirk"
 )
 
 // Loop is what a recording knows beyond frame times.
 type Loop struct {
 	Parts               []Parts // parallel to Times
+	Zones               []Zone  // in order of frame
 	Ticks, DroppedTicks int64
 	LostFrames          int64
 	// Hosted is set under takt.PaceHost, where Present is the host's time.
@@ -29,6 +32,13 @@ type Loop struct {
 type Parts struct {
 	Update, Draw, Present time.Duration
 	Ticks, DroppedTicks   int32 // saturating
+}
+
+// Zone is a named span of a frame. Its name comes from the file, so it needs escaping.
+type Zone struct {
+	Frame          int // an index of Times
+	Name           string
+	Offset, Length time.Duration
 }
 
 func isRecording(r *bufio.Reader) bool {
@@ -120,6 +130,9 @@ func (r *recording) add(row *capture.Row, length time.Duration) error {
 		Update: take(t.Update), Draw: take(t.Draw), Present: take(t.Present),
 		Ticks: int32(row.TickCount), DroppedTicks: int32(min(row.DroppedTicks, math.MaxInt32)),
 	})
+	for _, zone := range probe.Open(t.Quirks, row.Index).Zones {
+		loop.Zones = append(loop.Zones, Zone{len(r.stream.Times), unique.Make(zone.Name).Value(), zone.Start - t.Start, zone.Length})
+	}
 	loop.Ticks += int64(row.TickCount)
 	loop.DroppedTicks += min(row.DroppedTicks, math.MaxInt64-loop.DroppedTicks)
 

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 )
 
 // exported runs with one export flag and returns the file's content.
@@ -133,5 +136,23 @@ func TestFailedExportLeavesTheOldFile(t *testing.T) {
 	}
 	if _, _, err := run(hitches(t), "--html", path, "--max-p99=1ms"); err == nil || !strings.Contains(contentOf(t, path), "FAIL") {
 		t.Errorf("a missed gate gave %v, or no page that shows it", err)
+	}
+}
+
+func TestTraceHasZonesOnATrackOfTheirOwn(t *testing.T) {
+	var trace struct{ TraceEvents []traceEvent }
+	if err := json.Unmarshal([]byte(exported(t, "--trace", "../../../../capture/testdata/game.takt")), &trace); err != nil {
+		t.Fatal(err)
+	}
+	got := slices.DeleteFunc(trace.TraceEvents, func(e traceEvent) bool { return e.Tid != 2 || e.Dur < 50_000 })
+	if want := []traceEvent{{"ai", "X", 1, 2, 83333, 61000}, {"=path, \"find\"\n€", "X", 1, 2, 83333, 60000}}; !slices.Equal(got, want) {
+		t.Errorf("got %+v; want %+v", got, want)
+	}
+}
+
+func TestAZoneThatOutlastsItsParentIsCutShort(t *testing.T) {
+	got := nested([]framelog.Zone{{Name: "a", Offset: 1, Length: 4}, {Name: "b", Offset: 3, Length: 4}, {Name: "c", Offset: 8, Length: 9}}, 10)
+	if text := fmt.Sprint(got); text != "[{0 a 1ns 4ns} {0 b 3ns 2ns} {0 c 8ns 2ns}]" {
+		t.Errorf("got %s", text)
 	}
 }
