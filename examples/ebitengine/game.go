@@ -10,6 +10,7 @@ import (
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
 	"github.com/takt/takt/examples/internal/scene"
 	"github.com/takt/takt/input"
 	"github.com/takt/takt/stats"
@@ -17,7 +18,8 @@ import (
 
 type game struct {
 	loop     *takt.Loop
-	frame    takt.Frame // from Update, for Draw
+	frame    takt.Frame        // from Update, for Draw
+	recorder *capture.Recorder // nil if nothing is recorded
 	world    *scene.Scene
 	clicks   *input.Buffer[image.Point]
 	overlay  overlay
@@ -26,13 +28,13 @@ type game struct {
 	duration time.Duration
 }
 
-func newGame(loop *takt.Loop, monitor *stats.Monitor, capRate takt.Rate, duration time.Duration) (*game, error) {
+func newGame(loop *takt.Loop, monitor *stats.Monitor, recorder *capture.Recorder, capRate takt.Rate, duration time.Duration) (*game, error) {
 	clicks, err := input.NewBuffer[image.Point](input.Config{})
 	if err != nil {
 		return nil, err
 	}
 	return &game{
-		loop: loop, world: scene.New(), clicks: clicks, overlay: overlay{monitor: monitor},
+		loop: loop, recorder: recorder, world: scene.New(), clicks: clicks, overlay: overlay{monitor: monitor},
 		capRate: cmp.Or(capRate, takt.Hz(30)), capped: capRate != takt.Rate{}, duration: duration,
 	}, nil
 }
@@ -53,10 +55,8 @@ func (g *game) Update() (err error) {
 		g.clicks.Push(image.Pt(ebiten.CursorPosition()))
 	}
 	for tick := range g.frame.Ticks() {
-		g.world.Update(tick)
-		clicks, _ := g.clicks.Take() // a lost click leaves nothing held down
-		for _, at := range clicks {
-			g.world.Flash(float64(at.X), float64(at.Y))
+		if err := g.tick(tick); err != nil {
+			return err
 		}
 	}
 
@@ -66,6 +66,21 @@ func (g *game) Update() (err error) {
 			return err
 		}
 	}
+	return nil
+}
+
+func (g *game) tick(tick takt.Tick) error {
+	defer g.loop.Zone("world").End()
+	clicks, _ := g.clicks.Take() // a lost click leaves nothing held down
+	var input []byte
+	for _, at := range clicks {
+		input = scene.AppendClick(input, at.X, at.Y)
+	}
+	if err := g.recorder.Input(tick.Index, input); err != nil {
+		return err
+	}
+	g.world.Play(tick, input)
+	g.recorder.Checksum(tick.Index, g.world.Checksum())
 	return nil
 }
 

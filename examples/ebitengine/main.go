@@ -24,14 +24,14 @@ import (
 func main() {
 	config := takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost}
 	flag.TextVar(&config.FrameRate, "cap", takt.Rate{}, "start with frames capped at this `rate`; the c key switches the cap")
-	record := flag.String("record", "", "record every frame to this `file`")
+	record := flag.String("record", "", "record every frame, with its input, to this `file`")
 	duration := flag.Duration("duration", 0, "quit after this long; 0 for never")
 	flag.Parse()
 	log.SetFlags(0)
 
 	var err error
 	if *record == "" {
-		err = play(config, *duration)
+		err = play(config, nil, *duration)
 	} else {
 		err = playAndRecord(config, *duration, *record)
 	}
@@ -46,12 +46,12 @@ func playAndRecord(config takt.Config, duration time.Duration, path string) erro
 		return err
 	}
 	config.Observers = append(config.Observers, recorder)
-	err = play(config, duration) // closes the loop, which gives the recorder its last frame
+	err = play(config, recorder, duration) // closes the loop, which gives the recorder its last frame
 	return errors.Join(err, recorder.Close())
 }
 
-func play(config takt.Config, duration time.Duration) error {
-	monitor, err := stats.New(stats.Config{})
+func play(config takt.Config, recorder *capture.Recorder, duration time.Duration) error {
+	monitor, err := stats.New(stats.Config{Stacks: true})
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func play(config takt.Config, duration time.Duration) error {
 		return err
 	}
 	defer loop.Close()
-	g, err := newGame(loop, monitor, config.FrameRate, duration)
+	g, err := newGame(loop, monitor, recorder, config.FrameRate, duration)
 	if err != nil {
 		return err
 	}
@@ -74,5 +74,8 @@ func play(config takt.Config, duration time.Duration) error {
 		return err
 	}
 	fmt.Println(g.world.Summary())
+	for _, late := range monitor.Total().LastLate {
+		fmt.Println(late)
+	}
 	return nil
 }

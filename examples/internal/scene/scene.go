@@ -4,6 +4,7 @@
 package scene
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/cmplx"
 	"slices"
@@ -78,6 +79,32 @@ func (s *Scene) Update(tick takt.Tick) {
 
 // Flash starts a flash at a point of the picture. It changes the game, so call it in a tick.
 func (s *Scene) Flash(x, y float64) { s.flashes = append(s.flashes, flash{x: x, y: y}) }
+
+// AppendClick adds a click to a tick's input. Input is bytes, so that a recording can hold it.
+func AppendClick(input []byte, x, y int) []byte {
+	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(input, uint16(x)), uint16(y))
+}
+
+// Play is Update with a tick's input. The game and its replay both go through it.
+func (s *Scene) Play(tick takt.Tick, input []byte) {
+	s.Update(tick)
+	for ; len(input) >= 4; input = input[4:] {
+		s.Flash(float64(int16(binary.BigEndian.Uint16(input))), float64(int16(binary.BigEndian.Uint16(input[2:]))))
+	}
+}
+
+// Checksum digests the game. It takes whole pixels, since processors round differently.
+func (s *Scene) Checksum() uint64 {
+	var sum uint64
+	add := func(x, y float64) { sum = (sum*1021+uint64(int64(x)))*1021 + uint64(int64(y)) }
+	for _, p := range s.planets {
+		add(real(p.trail[0]), imag(p.trail[0]))
+	}
+	for _, f := range s.flashes {
+		add(f.x, f.y)
+	}
+	return sum
+}
 
 // Played returns the real time so far, without what Reset forgave.
 func (s *Scene) Played() time.Duration { return s.played }
