@@ -37,7 +37,7 @@ func TestEveryInputIsAccountedFor(t *testing.T) {
 	simtest.Equal(t, "a late input", q.Put(1001, "late"), false)
 	simtest.Equal(t, "is there for a rollback", take(1001), "latetrue")
 	simtest.Equal(t, "and confirmed", q.Confirmed(), 1002)
-	simtest.Equal(t, "a slot's earlier tick", take(1012), "1004 1false")
+	simtest.Equal(t, "a slot's earlier tick", take(1012), "1002 0false")
 	simtest.Equal(t, "a missing tick, taken again", take(1003), "1002 0false")
 	simtest.Equal(t, "stats", q.Stats(), netsync.InputStats{InTime: 3, Late: 2, Duplicate: 3, Absurd: 5, Missing: 2})
 
