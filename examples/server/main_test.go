@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -68,49 +70,106 @@ func scrape(t *testing.T, url string) map[string]float64 {
 	return values
 }
 
-func TestServerAndClient(t *testing.T) {
-	dir := t.TempDir()
-	if output, err := exec.Command("go", "build", "-o", dir, ".", "./client").CombinedOutput(); err != nil {
+func (p process) stop() {
+	p.t.Helper()
+	must(p.t, p.Process.Signal(syscall.SIGTERM))
+	for p.output.Scan() {
+		p.t.Log(p.output.Text())
+	}
+	must(p.t, p.Wait())
+}
+
+// programs is the directory that holds the built server and client.
+type programs string
+
+func (dir programs) server(t *testing.T, listen, rewind string) (p process, address, metricsURL string) {
+	t.Helper()
+	p = start(t, filepath.Join(string(dir), "server"), "-listen", listen, "-metrics", "127.0.0.1:0", "-matches", "10", "-rewind", rewind)
+	addresses := p.await(`udp (\S+), metrics on (\S+)`)
+	return p, addresses[1], addresses[2]
+}
+
+func (dir programs) client(t *testing.T, server string, seed uint64) process {
+	t.Helper()
+	return start(t, filepath.Join(string(dir), "client"), "-server", startProxy(t, server, seed), "-match", "7")
+}
+
+func TestPrograms(t *testing.T) {
+	dir := programs(t.TempDir())
+	if output, err := exec.Command("go", "build", "-o", string(dir), ".", "./client").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	server := start(t, filepath.Join(dir, "server"), "-listen", "127.0.0.1:0", "-metrics", "127.0.0.1:0", "-matches", "10")
-	addresses := server.await(`udp (\S+), metrics on (\S+)`)
+	// They mostly wait, so all run at once. t.Parallel would allow only one for each core.
+	var running sync.WaitGroup
+	for name, test := range map[string]func(*testing.T){
+		"shots hit with rewind":       func(t *testing.T) { dir.testHitRate(t, "1s", 0.75, 1) },
+		"shots miss without":          func(t *testing.T) { dir.testHitRate(t, "0", 0, 0.35) },
+		"a client outlasts a restart": dir.testRestart,
+		"bad flags are named":         dir.testBadFlags,
+	} {
+		running.Go(func() { t.Run(name, test) })
+	}
+	running.Wait()
+}
 
-	conn, err := net.Dial("udp", addresses[1])
+func (dir programs) testHitRate(t *testing.T, rewind string, least, most float64) {
+	server, address, metricsURL := dir.server(t, "127.0.0.1:0", rewind)
+	conn, err := net.Dial("udp", address)
 	must(t, err)
 	for _, data := range malformedPackets() {
 		_, err := conn.Write(data)
 		must(t, err)
 	}
 	must(t, conn.Close())
+	first, second := dir.client(t, address, 1), dir.client(t, address, 2)
 
-	client := start(t, filepath.Join(dir, "client"), "-server", addresses[1], "-match", "7")
-	client.await(`^jumped to tick \d+`)
-	client.await(`^rope ([6-9]\d|\d{3,}) `) // only inputs that came in time move it
-
-	metrics := scrape(t, addresses[2])
+	var metrics map[string]float64
+	var hits, shots float64
+	for shots < 40 { // if they never come, the server is killed and scrape fails
+		time.Sleep(100 * time.Millisecond)
+		metrics = scrape(t, metricsURL)
+		hits = metrics["arena_shots_total hit"]
+		shots = hits + metrics["arena_shots_total miss"]
+	}
+	t.Logf("%v of %v shots hit; %v inputs came in time and %v did not", hits, shots,
+		metrics["arena_inputs_total in_time"], metrics["arena_inputs_total missing"])
+	if rate := hits / shots; rate < least || rate > most {
+		t.Errorf("the hit rate is %.2f; want from %v to %v", rate, least, most)
+	}
 	for name, want := range map[string]float64{
 		"takt_fleet_loops matches":          10,
 		"takt_fleet_sleeping_loops matches": 9,
-		"tug_packets_total malformed":       float64(len(malformedPackets())),
+		"arena_packets_total malformed":     float64(len(malformedPackets())),
 	} {
 		if metrics[name] != want {
 			t.Errorf("%s is %v; want %v", name, metrics[name], want)
 		}
 	}
-	for name, least := range map[string]float64{
-		"takt_fleet_ticks_total matches":  60,
-		"tug_packets_total input_in_time": 60,
-		"tug_packets_total answered":      4,
-	} {
-		if metrics[name] < least {
-			t.Errorf("%s is %v; want at least %v", name, metrics[name], least)
+	first.stop()
+	second.stop()
+	server.stop()
+}
+
+func (dir programs) testRestart(t *testing.T) {
+	server, address, _ := dir.server(t, "127.0.0.1:0", "1s")
+	client := dir.client(t, address, 3)
+	for range 3 { // the new server's ticks must be over a second behind to count as a restart
+		client.await(`^health`)
+	}
+	server.stop()
+	client.await(`^waiting for the server, 60 ticks beyond`)
+
+	dir.server(t, address, "1s")
+	dir.client(t, address, 4)
+	client.await(`hits [1-9].* restarts 1$`)
+}
+
+func (dir programs) testBadFlags(t *testing.T) {
+	for _, command := range []string{"server -rewind -1s", "server -rewind 2s", "server -matches 0", "server -listen 127.0.0.1", "client -server 127.0.0.1"} {
+		words := strings.Fields(command)
+		output, err := exec.CommandContext(t.Context(), filepath.Join(string(dir), words[0]), words[1:]...).CombinedOutput()
+		if err == nil || !strings.HasPrefix(string(output), words[1]) {
+			t.Errorf("%s gave %v and %q; want an error that names the flag", command, err, output)
 		}
 	}
-
-	must(t, server.Process.Signal(syscall.SIGTERM))
-	server.await(`^stopped after [1-9]\d* ticks`)
-	must(t, server.Wait())
-	must(t, client.Process.Signal(syscall.SIGTERM))
-	must(t, client.Wait())
 }

@@ -1,65 +1,105 @@
 package main
 
 import (
-	"maps"
-	"math"
-	"net/netip"
 	"time"
 
+	"github.com/takt/takt"
+	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/netsync"
+	"github.com/takt/takt/history"
+	"github.com/takt/takt/timer"
 )
 
 const (
-	horizon  = 2 * wire.TickHz // how many ticks ahead an input may be
-	seats    = 8
-	patience = 5 * wire.TickHz // ticks of silence after which a player has left
+	ticksPerSnapshot = 2
+	tickCost         = 20 * time.Microsecond // kept in reserve for each lobby
 )
 
-// match is a tug of war: each tick moves the rope by the pulls that came in time for it.
-// It needs no lock, because everything reaches it through its loop.
+// match needs no lock, because everything reaches it through its loop.
 type match struct {
-	loop    *fleet.Loop
-	players map[netip.AddrPort]int64 // the tick at which each was last heard
-	latest  netsync.Reading          // of the last tick, as it fell due
-	pulls   [horizon]int32           // for the ticks to come, by index modulo horizon
-	rope    int64
+	loop        *fleet.Loop
+	players     [arena.Seats]*player // nil for an empty seat
+	timers      timer.Set[event]
+	sent        *history.Buffer[arena.World]
+	rewindTicks int
+	count       *counters
+	send        sendFunc
 }
 
-// join seats a player, and wakes the match if it was an empty lobby.
-func (m *match) join(player netip.AddrPort, now time.Duration) outcome {
-	if _, seated := m.players[player]; !seated && len(m.players) == seats {
-		return matchFull
+// event points to its player, so it does nothing to whoever takes the seat next.
+type event struct {
+	kind   eventKind
+	player *player
+}
+
+type eventKind uint8
+
+const (
+	reloaded eventKind = iota
+	respawned
+	timedOut
+)
+
+func admitMatch(f *fleet.Fleet, name string, rewind time.Duration, count *counters, send sendFunc) (*match, error) {
+	rate := takt.Hz(arena.TickHz)
+	rewindTicks := int(timer.GameTime(rewind).InTicks(rate, timer.Up))
+	sent, err := history.New[arena.World](rewindTicks + 2)
+	if err != nil {
+		return nil, err
 	}
-	m.players[player] = m.latest.At(now).Tick
-	m.loop.Wake()
-	return joined
+	m := &match{sent: sent, rewindTicks: rewindTicks, count: count, send: send}
+	m.loop, err = f.Admit(fleet.LoopConfig{Name: name, TickRate: rate, Reserve: tickCost, Tick: m.tick})
+	return m, err
 }
 
 func (m *match) tick(tick fleet.Tick) error {
-	maps.DeleteFunc(m.players, func(_ netip.AddrPort, heard int64) bool { return tick.Index-heard > patience })
-	if len(m.players) == 0 {
-		tick.Loop.SleepUntil(math.MaxInt64)
+	for fired := range m.timers.Advance(tick.Tick) {
+		switch p := fired.Payload.player; fired.Payload.kind {
+		case reloaded:
+			p.reloading = false
+		case respawned:
+			p.spawn()
+		case timedOut:
+			m.players[p.seat] = nil
+		}
 	}
-	m.latest = netsync.Reading{Clock: tick.Due, Tick: tick.Index, Speed: wire.TickHz}
-	m.rope += int64(m.pulls[tick.Index%horizon])
-	m.pulls[tick.Index%horizon] = 0
+	if m.players == [arena.Seats]*player{} {
+		tick.Loop.SleepUntil(m.timers.NextDue()) // with no timer, until a join wakes it
+		return nil
+	}
+	for p := range m.seated {
+		m.play(p, tick.Index)
+	}
+	if tick.Index%ticksPerSnapshot == 0 {
+		m.sendSnapshots(tick.Index)
+	}
 	return nil
 }
 
-// pull keeps an input until its tick.
-func (m *match) pull(player netip.AddrPort, tick int64, way int8) outcome {
-	if _, seated := m.players[player]; !seated {
-		return notSeated
+func (m *match) play(p *player, tick int64) {
+	input, came := p.inputs.Take(tick)
+	if came {
+		m.count.inputInTime.Inc()
+	} else {
+		m.count.inputMissing.Inc()
+		input.Fire = false // it is the last input again, and its aim is out of date
 	}
-	m.players[player] = m.latest.Tick
-	switch {
-	case tick <= m.latest.Tick:
-		return inputLate
-	case tick > m.latest.Tick+horizon:
-		return inputEarly
+	p.Move(input)
+	if input.Fire && p.Alive() && !p.reloading {
+		m.fire(p, input)
 	}
-	m.pulls[tick%horizon] += int32(way)
-	return inputInTime
+}
+
+func (m *match) sendSnapshots(tick int64) {
+	snapshot := wire.Snapshot{Tick: tick}
+	for p := range m.seated {
+		snapshot.World[p.seat] = p.Player
+	}
+	m.sent.Put(tick, snapshot.World) // only what is sent, so that a rewind blends the same states as a client
+	for p := range m.seated {
+		snapshot.Seat = uint8(p.seat)
+		snapshot.Earliness, snapshot.HasEarliness = p.inputs.Earliness()
+		m.send(p.address, wire.Encode(snapshot))
+	}
 }

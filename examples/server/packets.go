@@ -2,110 +2,124 @@ package main
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
+	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet"
 )
 
-// outcome is what became of a packet. Nothing that a client sends becomes a label.
-type outcome string
+type sendFunc func(to netip.AddrPort, data []byte)
 
-const (
-	joined      outcome = "joined"
-	matchFull   outcome = "match_full"
-	notSeated   outcome = "not_seated"
-	matchBusy   outcome = "match_busy"
-	answered    outcome = "answered"
-	inputInTime outcome = "input_in_time"
-	inputLate   outcome = "input_late"
-	inputEarly  outcome = "input_too_early"
-	noSuchMatch outcome = "no_such_match"
-	malformed   outcome = "malformed"
-	ioError     outcome = "io_error"
-)
-
-// receiver hands packets to matches. A match has few seats and a bounded mailbox, so
+// server hands packets to matches. A match has few seats and a bounded mailbox, so
 // no number of clients can fill the server's memory.
-type receiver struct {
-	conn     *net.UDPConn
-	fleet    *fleet.Fleet
-	matches  []match
-	outcomes *prometheus.CounterVec
+type server struct {
+	matches []*match
+	secret  []byte
+	count   *counters
+	send    sendFunc
 }
 
-func newOutcomes() *prometheus.CounterVec {
-	outcomes := prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "tug_packets_total",
-		Help: "Packets received, by what became of them.",
-	}, []string{"outcome"})
-	for _, o := range []outcome{joined, matchFull, notSeated, matchBusy, answered, inputInTime, inputLate, inputEarly, noSuchMatch, malformed, ioError} {
-		outcomes.WithLabelValues(string(o)) // shows as 0 from the start
+func newServer(f *fleet.Fleet, matchCount int, rewind time.Duration, count *counters, send sendFunc) (*server, error) {
+	s := &server{secret: []byte(rand.Text()), count: count, send: send}
+	for i := range matchCount {
+		m, err := admitMatch(f, fmt.Sprint("match ", i), rewind, count, send)
+		if err != nil {
+			return nil, fmt.Errorf("-matches is %d, but there is room for %d: %w", matchCount, i, err)
+		}
+		s.matches = append(s.matches, m)
 	}
-	return outcomes
+	return s, nil
 }
 
-// run reads packets until the socket is closed.
-func (r *receiver) run() {
+// receive reads packets until the socket is closed.
+func (s *server) receive(conn *net.UDPConn) {
 	buffer := make([]byte, wire.BufferSize)
 	for {
-		n, from, err := r.conn.ReadFromUDPAddrPort(buffer)
+		n, from, err := conn.ReadFromUDPAddrPort(buffer)
 		switch {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil: // it concerns one datagram: on Windows, one that is too long
-			r.count(ioError)
+			s.count.ioError.Inc()
 		default:
-			r.handle(from, buffer[:n])
+			s.handle(from, buffer[:n])
 		}
 	}
 }
 
-func (r *receiver) handle(from netip.AddrPort, data []byte) {
-	packet, err := wire.Parse(data)
-	if err != nil || packet.Kind == wire.Pong {
-		r.count(malformed)
-		return
-	} else if int64(packet.Match) >= int64(len(r.matches)) {
-		r.count(noSuchMatch)
-		return
-	}
-	switch m := &r.matches[packet.Match]; packet.Kind {
-	case wire.Join:
-		err = r.join(m, from, packet)
-	case wire.Input:
-		err = m.loop.Post(func() { r.count(m.pull(from, packet.Tick, packet.Pull)) })
-	default:
-		err = m.loop.Post(func() { r.count(r.answer(m, from, packet)) })
-	}
-	if err != nil {
-		r.count(matchBusy)
+func (s *server) handle(from netip.AddrPort, data []byte) {
+	if ping, ok := wire.Decode[wire.Ping](data); ok {
+		s.answer(from, ping)
+	} else if join, ok := wire.Decode[wire.Join](data); ok {
+		s.join(from, join)
+	} else if inputs, ok := wire.Decode[wire.Inputs](data); ok && aimsInside(inputs.Recent[:]) {
+		s.queue(from, inputs)
+	} else {
+		s.count.malformed.Inc()
 	}
 }
 
-// join waits for the match's answer, which takes microseconds even if it is asleep.
-func (r *receiver) join(m *match, from netip.AddrPort, packet wire.Packet) error {
-	ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
-	defer cancel()
-	return m.loop.Call(ctx, func() {
-		result := m.join(from, r.fleet.Now())
-		if r.count(result); result == joined {
-			r.answer(m, from, packet)
+func aimsInside(inputs []arena.Input) bool {
+	for _, input := range inputs {
+		if !input.Aim.Inside() {
+			return false
 		}
-	})
-}
-
-func (r *receiver) answer(m *match, to netip.AddrPort, ping wire.Packet) outcome {
-	pong := wire.Packet{Kind: wire.Pong, Match: ping.Match, Sent: ping.Sent, Reading: m.latest.At(r.fleet.Now()), Rope: m.rope}
-	if _, err := r.conn.WriteToUDPAddrPort(pong.Append(nil), to); err != nil {
-		return ioError
 	}
-	return answered
+	return true
 }
 
-func (r *receiver) count(o outcome) { r.outcomes.WithLabelValues(string(o)).Inc() }
+// answer neither waits for the match nor wakes it.
+func (s *server) answer(from netip.AddrPort, ping wire.Ping) {
+	if m, ok := s.find(ping.Match); ok {
+		s.count.answered.Inc()
+		s.send(from, wire.Encode(wire.Pong{Match: ping.Match, Sent: ping.Sent, Reading: m.loop.Reading(), Token: s.token(from)}))
+	}
+}
+
+// join waits for the match, which takes microseconds even if it is asleep.
+func (s *server) join(from netip.AddrPort, join wire.Join) {
+	if token := s.token(from); !hmac.Equal(join.Token[:], token[:]) {
+		s.count.badToken.Inc()
+	} else if m, ok := s.find(join.Match); ok {
+		ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
+		defer cancel()
+		var seated bool
+		switch err := m.loop.Call(ctx, func() { seated = m.join(from) }); {
+		case err != nil:
+			s.count.matchBusy.Inc()
+		case seated:
+			s.count.joined.Inc()
+		default:
+			s.count.matchFull.Inc()
+		}
+	}
+}
+
+func (s *server) queue(from netip.AddrPort, inputs wire.Inputs) {
+	if m, ok := s.find(inputs.Match); ok && m.loop.Post(func() { m.queue(from, inputs.Recent[:]) }) != nil {
+		s.count.matchBusy.Inc()
+	}
+}
+
+func (s *server) find(number uint32) (*match, bool) {
+	if int64(number) >= int64(len(s.matches)) {
+		s.count.noSuchMatch.Inc()
+		return nil, false
+	}
+	return s.matches[number], true
+}
+
+// token is sent only to its address, so a forged Join cannot direct snapshots at someone else.
+func (s *server) token(address netip.AddrPort) wire.Token {
+	mac := hmac.New(sha256.New, s.secret)
+	mac.Write([]byte(address.String()))
+	return wire.Token(mac.Sum(nil))
+}

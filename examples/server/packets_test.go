@@ -1,57 +1,108 @@
 package main
 
 import (
+	"math"
 	"net/netip"
-	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
-	"github.com/takt/takt/clock"
+	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet"
 )
 
-func must(t testing.TB, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func input(tick int64, pull int8) []byte {
-	return wire.Packet{Kind: wire.Input, Tick: tick, Pull: pull}.Append(nil)
+func address(port uint16) netip.AddrPort {
+	return netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), port)
+}
+
+// startServer runs one match with no socket, until the test ends. Call it in a synctest bubble.
+func startServer(t *testing.T, send sendFunc) (*server, *fleet.Fleet) {
+	t.Helper()
+	f, err := fleet.New(fleet.Config{})
+	must(t, err)
+	s, err := newServer(f, 1, maxRewind, newCounters(), send)
+	must(t, err)
+	go func() { _ = f.Run(t.Context()) }()
+	return s, f
+}
+
+func joinPacket(s *server, from netip.AddrPort) []byte {
+	return wire.Encode(wire.Join{Token: s.token(from)})
+}
+
+func inputPacket(input arena.Input) []byte {
+	return wire.Encode(wire.Inputs{Recent: [4]arena.Input{input}})
 }
 
 func malformedPackets() [][]byte {
-	ping := wire.Packet{Kind: wire.Ping}.Append(nil)
-	otherVersion := append([]byte("tug\x02"), ping[4:]...)
+	ping := wire.Encode(wire.Ping{})
 	return [][]byte{
-		{}, ping[:len(ping)-1], otherVersion, append(ping, 0), make([]byte, 1400),
-		wire.Packet{}.Append(nil), wire.Packet{Kind: wire.Pong}.Append(nil), input(101, 100),
+		{}, ping[:len(ping)-1], append(ping, 0), make([]byte, 1400),
+		wire.Encode(wire.Pong{}), wire.Encode(wire.Snapshot{}), inputPacket(arena.Input{Aim: arena.Point{X: math.NaN()}}),
 	}
 }
 
+func FuzzPackets(f *testing.F) {
+	for _, data := range append(malformedPackets(),
+		wire.Encode(wire.Ping{}), wire.Encode(wire.Ping{Match: math.MaxUint32}), wire.Encode(wire.Join{}),
+		inputPacket(arena.Input{Tick: 5, MoveX: -128, Fire: true, Drawn: math.NaN()}),
+		inputPacket(arena.Input{Tick: 5, MoveY: 127, Fire: true, Drawn: math.Inf(-1)}),
+		inputPacket(arena.Input{Tick: math.MaxInt64}),
+	) {
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		synctest.Test(t, func(t *testing.T) {
+			member, stranger, allowance := address(1), address(2), len(data)
+			s, _ := startServer(t, func(to netip.AddrPort, reply []byte) {
+				if to == stranger {
+					if allowance -= len(reply); allowance < 0 {
+						t.Errorf("a stranger got back more than the %d bytes that it sent", len(data))
+					}
+				} else if snapshot, ok := wire.Decode[wire.Snapshot](reply); ok && !snapshot.World[0].Position.Inside() {
+					t.Errorf("the player is at %v", snapshot.World[0].Position)
+				}
+			})
+			s.handle(member, joinPacket(s, member))
+			s.handle(member, data)
+			s.handle(stranger, data)
+			time.Sleep(time.Second)
+			must(t, s.matches[0].loop.Err())
+		})
+	})
+}
+
 func TestALobbySleepsUntilAJoinAndAfterItsPlayersLeave(t *testing.T) {
-	sim := clock.NewSim(clock.SimConfig{})
-	f, err := fleet.New(fleet.Config{Clock: sim})
-	must(t, err)
-	matches, err := admit(f, 1)
-	must(t, err)
-	m, player := &matches[0], netip.MustParseAddrPort("192.0.2.1:1")
-	var got []outcome
-	sim.At(time.Minute, func() {
-		must(t, m.loop.Post(func() { got = append(got, m.pull(player, 0, 1), m.join(player, f.Now())) }))
-	})
-	sim.At(time.Minute+time.Second, func() {
-		for _, ahead := range []int64{0, 1, horizon + 1} {
-			got = append(got, m.pull(player, m.latest.Tick+ahead, 1))
+	synctest.Test(t, func(t *testing.T) {
+		s, f := startServer(t, func(to netip.AddrPort, _ []byte) {
+			if to == address(arena.Seats) {
+				t.Error("a player was seated in a full match")
+			}
+		})
+		wantAsleep := func(after time.Duration, want bool) {
+			t.Helper()
+			time.Sleep(after)
+			before := f.Stats().Ticks
+			time.Sleep(100 * time.Millisecond)
+			if asleep := f.Stats().Ticks == before; asleep != want {
+				t.Errorf("asleep is %v; want %v", asleep, want)
+			}
 		}
+		wantAsleep(time.Minute, true)
+		s.handle(address(0), wire.Encode(wire.Ping{}))
+		wantAsleep(0, true)
+		for port := range uint16(arena.Seats + 1) {
+			s.handle(address(port), joinPacket(s, address(port)))
+		}
+		wantAsleep(patience-time.Second, false)
+		wantAsleep(time.Second, true)
 	})
-	must(t, f.Run(t.Context())) // it ends when nothing is left to come
-	if want := []outcome{notSeated, joined, inputLate, inputInTime, inputEarly}; !slices.Equal(got, want) || m.rope != 1 {
-		t.Errorf("got %v and a rope of %d; want %v and 1", got, m.rope, want)
-	}
-	if ticks := f.Stats().Ticks; ticks != 1+(wire.TickHz-1)+(patience+1) { // the first, up to the last input, and the silence
-		t.Errorf("the match ran %d ticks", ticks)
-	}
 }

@@ -2,70 +2,77 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
-	"fmt"
 	"time"
 
+	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/netsync"
 )
 
-// TickHz is the tick rate at both ends.
-const TickHz = 60
+// BufferSize is longer than any message, so that a datagram that is too long is seen to be.
+const BufferSize = 512
 
-// Kind says what a packet is for.
-type Kind uint8
+// Token shows that a client receives packets at the address that it sends from.
+type Token [16]byte
 
-// A client sends Join, Ping and Input. The server answers a Join or a Ping with a Pong.
-const (
-	Ping Kind = iota + 1
-	Pong
-	Input
-	Join
-)
+// Ping asks for a match's time. It is as long as a Pong, so that the server is of no
+// use for flooding a forged address.
+type Ping Pong
 
-// Packet is every message. They are all one size, so the server never sends more
-// than it was sent, and is of no use for flooding a forged address.
-type Packet struct {
-	Kind  Kind
-	Match uint32
-
-	// Sent is the client's clock in a Ping, and comes back in the Pong.
-	Sent time.Duration
-	// Reading and Rope, in a Pong, are the match's time and its state.
+// Pong answers a Ping.
+type Pong struct {
+	Match   uint32
+	Sent    time.Duration // the client's clock, copied from the Ping
 	Reading netsync.Reading
-	Rope    int64
-
-	// Tick, in an Input, is when the player pulls, and Pull is which way: -1, 0 or 1.
-	Tick int64
-	Pull int8
+	Token   Token
 }
 
-// header is the protocol's name and version.
-const header = "tug\x01"
+// Join asks for a seat, with the token of a Pong. Snapshots are the only answer.
+type Join struct {
+	Match uint32
+	Token Token
+}
 
-// BufferSize is longer than a packet, so that a datagram that is too long is seen to be.
-const BufferSize = 128
+// Inputs repeats a player's last few inputs, so that a lost packet loses none.
+type Inputs struct {
+	Match  uint32
+	Recent [4]arena.Input // unused ones have a Tick of 0
+}
 
-// Append adds the packet's bytes to data.
-func (p Packet) Append(data []byte) []byte {
-	data, _ = binary.Append(append(data, header...), binary.BigEndian, p) // fails only for a type of no fixed size
+// Snapshot is the world after a tick, as sent to the player in one seat.
+type Snapshot struct {
+	Tick         int64
+	World        arena.World
+	Seat         uint8
+	Earliness    float64
+	HasEarliness bool
+}
+
+// Message is any one datagram.
+type Message interface {
+	Ping | Pong | Join | Inputs | Snapshot
+	header() string
+}
+
+func (Ping) header() string     { return "arena1 ping" }
+func (Pong) header() string     { return "arena1 pong" }
+func (Join) header() string     { return "arena1 join" }
+func (Inputs) header() string   { return "arena1 inputs" }
+func (Snapshot) header() string { return "arena1 snapshot" }
+
+// Encode returns the message's datagram.
+func Encode[M Message](message M) []byte {
+	data, _ := binary.Append([]byte(message.header()), binary.BigEndian, message) // fails only for a type of no fixed size
 	return data
 }
 
-// Parse reads one datagram.
-func Parse(data []byte) (Packet, error) {
-	var p Packet
-	if want := len(header) + binary.Size(p); len(data) != want {
-		return Packet{}, fmt.Errorf("wire: the packet has %d bytes; want %d", len(data), want)
+// Decode reports false unless data is exactly one message of type M.
+func Decode[M Message](data []byte) (message M, ok bool) {
+	body, ok := bytes.CutPrefix(data, []byte(message.header()))
+	if !ok {
+		return message, false
 	}
-	if got := data[:len(header)]; string(got) != header {
-		return Packet{}, fmt.Errorf("wire: the header is %q; want %q", got, header)
-	}
-	if _, err := binary.Decode(data[len(header):], binary.BigEndian, &p); err != nil {
-		return Packet{}, fmt.Errorf("wire: %w", err)
-	}
-	if p.Kind < Ping || p.Kind > Join || p.Pull < -1 || p.Pull > 1 {
-		return Packet{}, fmt.Errorf("wire: Kind is %d and Pull is %d; want from 1 to 4, and from -1 to 1", p.Kind, p.Pull)
-	}
-	return p, nil
+	n, err := binary.Decode(body, binary.BigEndian, &message)
+	return message, err == nil && n == len(body)
 }

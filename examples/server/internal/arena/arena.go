@@ -1,0 +1,81 @@
+// Package arena holds the rules that the server and its clients must agree on.
+package arena
+
+import "math"
+
+// The game's fixed figures. Lengths are in metres.
+const (
+	TickHz     = 60
+	Seats      = 4
+	Width      = 40.0
+	Height     = 16.0
+	FullHealth = 10
+
+	radius = 0.5
+	stride = 12.0 / TickHz // how far a player moves in a tick
+)
+
+// Point is a place in the arena.
+type Point struct{ X, Y float64 }
+
+// Inside reports whether p is within the walls. It is false for NaN.
+func (p Point) Inside() bool { return p.X >= 0 && p.X <= Width && p.Y >= 0 && p.Y <= Height }
+
+// Distance returns how far p is from q.
+func (p Point) Distance(q Point) float64 { return math.Hypot(q.X-p.X, q.Y-p.Y) }
+
+// Input is what a player does in one tick.
+type Input struct {
+	Tick         int64 // the server's number for it
+	MoveX, MoveY int8  // only the direction counts
+	Fire         bool
+	Aim          Point   // a shot goes from the shooter through this point
+	Drawn        float64 // the tick that was on the player's screen
+}
+
+// Player is the state of one seat. An empty seat has no health.
+type Player struct {
+	Position    Point
+	Health      uint8
+	Shots, Hits uint32
+}
+
+// Alive reports whether p can move, fire and be hit.
+func (p Player) Alive() bool { return p.Health > 0 }
+
+// Move runs one tick of p's movement.
+func (p *Player) Move(input Input) {
+	x, y := float64(input.MoveX), float64(input.MoveY)
+	if length := math.Hypot(x, y); length > 0 && p.Alive() {
+		p.Position.X = min(max(p.Position.X+stride*x/length, 0), Width)
+		p.Position.Y = min(max(p.Position.Y+stride*y/length, 0), Height)
+	}
+}
+
+// World is the state of a match after one tick.
+type World [Seats]Player
+
+// Blend returns the world a fraction of the way from one state to the next.
+func Blend(from, to World, fraction float64) World {
+	for seat := range from {
+		if p, next := &from[seat].Position, to[seat].Position; to[seat].Alive() {
+			p.X += (next.X - p.X) * fraction
+			p.Y += (next.Y - p.Y) * fraction
+		}
+	}
+	return from
+}
+
+// FirstHit returns the nearest player on the line from origin through aim.
+func (w World) FirstHit(shooter int, origin, aim Point) (victim int, hit bool) {
+	sin, cos := math.Sincos(math.Atan2(aim.Y-origin.Y, aim.X-origin.X))
+	nearest := math.Inf(1)
+	for seat, p := range w {
+		x, y := p.Position.X-origin.X, p.Position.Y-origin.Y
+		along, aside := x*cos+y*sin, y*cos-x*sin
+		if seat != shooter && p.Alive() && math.Abs(aside) <= radius && along >= 0 && along < nearest {
+			victim, hit, nearest = seat, true, along
+		}
+	}
+	return victim, hit
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"time"
+
+	"github.com/takt/takt/examples/server/internal/arena"
+	"github.com/takt/takt/timer"
+)
+
+const (
+	reloadTime  = 200 * time.Millisecond
+	respawnTime = maxRewind + 200*time.Millisecond // so that no shot at one life can hurt the next
+)
+
+// fire shoots from where the shooter is now, at the others as the shooter saw them.
+func (m *match) fire(shooter *player, input arena.Input) {
+	shooter.Shots++
+	shooter.reloading = true
+	m.timers.After(timer.GameTime(reloadTime), event{reloaded, shooter})
+
+	from, to, fraction, ok := m.sent.Rewind(input.Drawn, m.rewindTicks)
+	seat, hit := arena.Blend(from, to, fraction).FirstHit(shooter.seat, shooter.Position, input.Aim)
+	if !ok || !hit {
+		m.count.miss.Inc()
+		return
+	}
+	m.count.hit.Inc()
+	shooter.Hits++
+	if victim := m.players[seat]; victim != nil && victim.Alive() { // it may have left or died since
+		if victim.Health--; !victim.Alive() {
+			m.timers.After(timer.GameTime(respawnTime), event{respawned, victim})
+		}
+	}
+}
