@@ -42,7 +42,7 @@ const (
 	markSpacing  = int64(time.Millisecond)
 )
 
-// New returns a Buffer for the states of that many ticks, from 2 to 1,048,576. They
+// New returns a Buffer for that many states, from 2 to 1,048,576. They
 // should cover the longest delay, at the highest time scale.
 func New[T any](capacity int) (*Buffer[T], error) {
 	if capacity < 2 || capacity > maxCapacity {
@@ -57,6 +57,14 @@ func (b *Buffer[T]) Put(tick int64, state T) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.states.put(tick, state)
+}
+
+// Clear forgets every state and mark, as after a server's restart.
+func (b *Buffer[T]) Clear() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.states.clear()
+	b.marks.clear()
 }
 
 // Mark notes where the game stood at a frame's stamp, for [Buffer.At]. Call it on every

@@ -138,4 +138,7 @@ func TestARewindKeepsWithinItsLimit(t *testing.T) {
 		simtest.Equal(t, fmt.Sprint("a claim of ", claim), blend(states.Rewind(claim, 12)), want)
 	}
 	simtest.Equal(t, "NaN", blend(states.Rewind(math.NaN(), 12)), -1)
+	states.Clear()
+	states.Put(3, 3)
+	simtest.Equal(t, "after Clear", blend(states.Rewind(100, 12)), 3)
 }

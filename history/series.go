@@ -51,3 +51,8 @@ func (s *series[V]) around(key int64, part float64) (before, after *V, along flo
 	}
 	return &low.value, &high.value, along
 }
+
+func (s *series[V]) clear() {
+	clear(s.entries)
+	s.first, s.count = 0, 0
+}

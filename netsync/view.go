@@ -22,10 +22,11 @@ type ViewConfig struct {
 	Outage time.Duration
 }
 
-// ViewStatus is a snapshot of a [View], as of the last call of At.
+// ViewStatus is a snapshot of a [View]. Newest and Ignored change in Add, and the rest in At.
 type ViewStatus struct {
 	// Delay is how far the view trails the quickest recent snapshots. The link's
-	// own least delay comes on top of it, and cannot be known from arrivals.
+	// own least delay comes on top of it, and cannot be known from arrivals. It is
+	// 100 ms until the link has been measured, and grows while the view stands still.
 	Delay time.Duration
 	// ServerScale is the server's measured speed over TickRate. A pause does not change it.
 	ServerScale float64
@@ -35,6 +36,8 @@ type ViewStatus struct {
 	// Restarts counts the times that the server's tick leapt, and the view with it.
 	// When it changes, discard the snapshots that you hold.
 	Restarts int64
+	// Newest is the latest tick that was believed. A snapshot beyond it should not be kept.
+	Newest int64
 	// Ignored counts the snapshots that were duplicate, overtaken or not believed.
 	Ignored int64
 }
@@ -49,6 +52,7 @@ type View struct {
 	arrivals arrivals
 	delay    delayFinder
 	status   ViewStatus
+	restarts int64
 
 	origin     time.Duration // of the real times, which are in seconds
 	drawing    bool          // at and drawnAt are set
@@ -100,7 +104,7 @@ func (v *View) Add(tick int64, arrived time.Duration) {
 		v.status.Ignored++
 		return
 	case restarted:
-		v.status.Restarts++
+		v.restarts++
 		v.drawing = false
 		v.delay.forgetAfter(math.Inf(-1))
 	case clockJumped:
@@ -109,6 +113,7 @@ func (v *View) Add(tick int64, arrived time.Duration) {
 		v.delay.forgetAfter(before)
 	case advanced:
 	}
+	v.status.Newest = a.newest
 	v.delay.learn(a)
 }
 
@@ -128,7 +133,7 @@ func (v *View) At(stamp time.Duration) float64 {
 	farthest, nearest := (quickest-delay)*v.hz, (a.quickest(a.newestAt-paceSpan, a.newestAt, now)-delay)*v.hz
 	if !v.drawing {
 		v.drawing, v.at, v.drawnAt, v.stoppedFor = true, max(nearest, 0), now, 0
-		if nearest < 0 {
+		if v.status.Restarts = v.restarts; nearest < 0 {
 			v.stoppedFor = memory
 		}
 	}

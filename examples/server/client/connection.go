@@ -96,8 +96,9 @@ func (c *connection) handle(a arrival) {
 		}
 	} else if snapshot, ok := wire.Decode[wire.Snapshot](a.data); ok && snapshot.Seat < arena.Seats {
 		c.lastSnapshot = a.at
-		c.snapshots.Put(snapshot.Tick, snapshot)
-		c.view.Add(snapshot.Tick, a.at)
+		if c.view.Add(snapshot.Tick, a.at); snapshot.Tick <= c.view.Status().Newest {
+			c.snapshots.Put(snapshot.Tick, snapshot)
+		}
 		if snapshot.HasEarliness {
 			_ = c.sync.AddEarliness(snapshot.Earliness)
 		}
@@ -105,11 +106,11 @@ func (c *connection) handle(a arrival) {
 }
 
 // tickToDraw also discards the snapshots from before a restart.
-func (c *connection) tickToDraw(frame takt.Frame) (tick float64, err error) {
-	tick = c.view.At(frame.Stamp)
+func (c *connection) tickToDraw(frame takt.Frame) float64 {
+	tick := c.view.At(frame.Stamp)
 	if restarts := c.view.Status().Restarts; restarts != c.restarts {
 		c.restarts = restarts
-		c.snapshots, err = history.New[wire.Snapshot](snapshotsKept)
+		c.snapshots.Clear()
 	}
-	return tick, err
+	return tick
 }

@@ -30,10 +30,7 @@ func (g *game) play(frame takt.Frame) (s scene, ok bool, err error) {
 	if status.Jumped {
 		g.inputs = nil
 	}
-	drawn, err := g.server.tickToDraw(frame)
-	if err != nil {
-		return s, false, err
-	}
+	drawn := g.server.tickToDraw(frame)
 	from, to, fraction, ok := g.server.snapshots.AtTick(drawn)
 	if !ok || !status.Synced {
 		return s, false, nil
