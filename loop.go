@@ -38,8 +38,9 @@ type Loop struct {
 	replan     atomic.Bool   // a control has come since the outlook was read
 	waitingFor atomic.Int64  // the Index of the last frame that the loop had to wait for
 
-	ready atomic.Pointer[readySignal]   // nil until Ready is called
-	zones atomic.Pointer[probe.ZoneLog] // nil until there is an observer
+	ready  atomic.Pointer[readySignal] // nil until Ready is called
+	zones  atomic.Pointer[zoneSink]
+	zoning atomic.Bool
 
 	owner   atomic.Int32
 	closing atomic.Bool
@@ -116,9 +117,11 @@ func New(cfg Config) (*Loop, error) {
 		system := clock.NewSystem()
 		l.clock, l.ownClock = system, system
 	}
+	l.zones.Store(&zoneSink{clock: l.clock})
 	for _, observer := range cfg.Observers {
 		l.AddObserver(observer)
 	}
+	l.followTracer()
 	l.meter.clock = l.clock
 	l.pump = pump.New(l.clock, pump.Eco)
 	l.latest.Init()

@@ -35,6 +35,7 @@ func (l *Loop) yieldFrames(ctx context.Context, yield func(Frame) bool) (err err
 	defer func() {
 		l.rangeEnded, l.findings.Panicked = true, inBody
 		l.watch.stop()
+		defer l.stopSampler()
 		l.endAndLearn() // after a panic too, or a recording would lack the frame
 		l.findings.Panicked = false
 	}()

@@ -52,7 +52,7 @@ func (l *Loop) next(ctx context.Context) error {
 		l.setOrigin(now)
 	}
 	l.planned = false
-	promised := l.ready.Load().wasRead()
+	promised, expected := l.ready.Load().wasRead(), false
 	for waiting := false; ; {
 		if l.closing.Load() {
 			return ErrClosed
@@ -68,6 +68,9 @@ func (l *Loop) next(ctx context.Context) error {
 			break
 		}
 		if !waiting {
+			if expected = l.audience.wantsStacks; expected {
+				l.expectFrame(now)
+			}
 			l.watch.follow(ctx, l.clock)
 			if waiting = true; l.beginWaiting() {
 				continue
@@ -79,9 +82,11 @@ func (l *Loop) next(ctx context.Context) error {
 	l.latest.Store(&c.frame)
 	l.meter.frame.Store(c.frame.Index)
 	c.frame.meter, c.open = &l.meter, true
-	if l.audience.wantsStacks {
-		l.watchFrame(now)
-		now = l.clock.Now()
+	if l.followTracer(); l.audience.wantsStacks {
+		if !expected {
+			l.expectFrame(now)
+		}
+		l.sampler.Begin(c.timing.Interval)
 	}
 	c.timing.Start, c.timing.Spin = l.pump.Finish(now, c.plan.deadline)
 	return nil

@@ -32,8 +32,8 @@ func (l *Loop) AddObserver(observer Observer) (remove func()) {
 	party, _ := observer.(probe.Party)
 	// Stacks are read in real time, and a browser has one thread.
 	wantsStacks := party != nil && probe.Agree(party, simulated) && !simulated && runtime.GOARCH != "wasm"
-	if l.zones.Load() == nil {
-		l.zones.CompareAndSwap(nil, probe.NewZoneLog())
+	if sink := l.zones.Load(); sink.log == nil {
+		l.zones.CompareAndSwap(sink, &zoneSink{clock: l.clock, log: probe.NewZoneLog()})
 	}
 	m := &member{observer, wantsStacks}
 	l.changeAudience(func(members []*member) []*member { return append(members, m) })
@@ -51,8 +51,8 @@ func (l *Loop) changeAudience(change func([]*member) []*member) {
 	l.nextAudience = audience{members, slices.ContainsFunc(members, func(m *member) bool { return m.wantsStacks })}
 }
 
-// watchFrame has the sampler watch the frame that is about to start.
-func (l *Loop) watchFrame(now time.Duration) {
+// expectFrame does the sampler's slow work before the wait, where it cannot make the frame late.
+func (l *Loop) expectFrame(now time.Duration) {
 	if l.sampler == nil {
 		l.sampler = probe.NewSampler(l.meter.phase)
 		l.meter.watched.Store(true)
@@ -60,16 +60,20 @@ func (l *Loop) watchFrame(now time.Duration) {
 	if l.goroutine == 0 {
 		l.goroutine = stacks.Current(&l.scratch)
 	}
-	// A frame that overruns by less than this is not late.
-	const grace = time.Millisecond
-	c := &l.current
-	l.sampler.Begin(l.goroutine, max(c.plan.deadline-now, 0)+c.timing.Interval+grace)
+	l.sampler.Expect(l.goroutine, max(l.plan.deadline-now, 0), l.plan.interval)
+}
+
+func (l *Loop) stopSampler() {
+	if l.sampler != nil {
+		l.sampler.Stop()
+		l.sampler = nil
+	}
 }
 
 // tellObservers gives them the frame that has ended.
 func (l *Loop) tellObservers(f *Frame, t *Timing) {
 	found := &l.findings
-	*found = probe.Findings{Frame: f.Index, Zones: l.zones.Load().Take(), Panicked: found.Panicked}
+	*found = probe.Findings{Frame: f.Index, Zones: l.zones.Load().log.Take(), Panicked: found.Panicked}
 	if l.sampler != nil {
 		l.sampler.End(found)
 	}

@@ -81,9 +81,7 @@ func (l *Loop) shutDown() (err error) {
 		}
 	}()
 	l.watch.stop()
-	if l.sampler != nil {
-		defer l.sampler.Stop()
-	}
+	defer l.stopSampler()
 	l.endFrame()
 	return nil
 }

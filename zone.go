@@ -5,15 +5,23 @@ import (
 	"runtime/trace"
 	"time"
 
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/probe"
 )
 
 // Zone is a span of a frame that has begun. See [Loop.Zone].
 type Zone struct {
-	loop   *Loop // nil if nothing wants the zone
-	name   string
-	start  time.Duration
-	region *trace.Region
+	// It is kept to four words, which Go passes in registers.
+	sink  *zoneSink // nil if nothing wants the zone
+	name  string
+	start time.Duration
+}
+
+// zoneSink is where a zone goes when it ends.
+type zoneSink struct {
+	clock  clock.Clock
+	log    *probe.ZoneLog // nil if there is no observer
+	region *trace.Region  // set only in a zone's own copy
 }
 
 // Zone begins a named span of the frame, which may have others inside it:
@@ -24,30 +32,40 @@ type Zone struct {
 // Go's execution tracer is on, each is also a region there; only that allocates. With no
 // observer and no tracer, a zone costs almost nothing. It is safe on any goroutine, and on
 // a nil Loop, as in a replay.
-func (l *Loop) Zone(name string) Zone {
-	if l == nil || l.zones.Load() == nil && !trace.IsEnabled() {
-		return Zone{}
+func (l *Loop) Zone(name string) (z Zone) {
+	if l != nil && l.zoning.Load() {
+		z = l.beginZone(name)
 	}
-	z := Zone{loop: l, name: name}
-	if trace.IsEnabled() {
-		z.region = trace.StartRegion(context.Background(), name)
-	}
-	z.start = l.clock.Now()
 	return z
+}
+
+func (l *Loop) beginZone(name string) Zone {
+	sink := l.zones.Load()
+	if trace.IsEnabled() {
+		sink = &zoneSink{sink.clock, sink.log, trace.StartRegion(context.Background(), name)}
+	}
+	return Zone{sink, name, sink.clock.Now()}
 }
 
 // End ends the zone. Call it once, on the goroutine that began it.
 func (z Zone) End() {
-	if z.loop != nil {
-		z.loop.endZone(z.name, z.start, z.region)
+	if z.sink != nil {
+		z.end()
 	}
 }
 
-func (l *Loop) endZone(name string, start time.Duration, region *trace.Region) {
-	if zones := l.zones.Load(); zones != nil {
-		zones.Add(probe.Zone{Name: name, Start: start, Length: max(l.clock.Now()-start, 0)})
+func (z Zone) end() {
+	if z.sink.log != nil {
+		z.sink.log.Add(probe.Zone{Name: z.name, Start: z.start, Length: max(z.sink.clock.Now()-z.start, 0)})
 	}
-	if region != nil {
-		region.End()
+	if z.sink.region != nil {
+		z.sink.region.End()
+	}
+}
+
+// followTracer decides whether zones are wanted. It is asked once a frame, so that Zone has one thing to check.
+func (l *Loop) followTracer() {
+	if wanted := l.zones.Load().log != nil || trace.IsEnabled(); wanted != l.zoning.Load() {
+		l.zoning.Store(wanted)
 	}
 }

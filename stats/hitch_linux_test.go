@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"go.uber.org/goleak"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/cputime"
@@ -128,5 +131,21 @@ type startLog struct{ frames, onTime float64 }
 func (s *startLog) Observe(_ takt.Frame, t takt.Timing) {
 	if s.frames++; t.Start-t.Deadline <= 13*time.Microsecond {
 		s.onTime++
+	}
+}
+
+func TestTheSamplerEndsWithItsLoop(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	for _, ranging := range []bool{true, false} {
+		loop, err := takt.New(takt.Config{TickRate: takt.Hz(1000), Observers: []takt.Observer{newMonitor(t, Config{Stacks: true})}})
+		simtest.Must(t, err)
+		if ranging { // and never closed
+			for range loop.Frames(t.Context()) {
+				break
+			}
+			continue
+		}
+		_, err = loop.Next(t.Context())
+		simtest.Must(t, errors.Join(err, loop.Close()))
 	}
 }

@@ -66,6 +66,8 @@ func TestAZoneIsARegionOfTheExecutionTrace(t *testing.T) {
 	loop, err := takt.New(takt.Config{})
 	simtest.Must(t, err)
 	simtest.Must(t, trace.Start(&file))
+	_, err = loop.Next(t.Context())
+	simtest.Must(t, err)
 	loop.Zone("a zone of takt's").End()
 	trace.Stop()
 	simtest.Must(t, loop.Close())

@@ -22,14 +22,14 @@ const (
 // its timer off, so while frames are on time nothing else runs.
 type Sampler struct {
 	phase func() Phase
-	timer *time.Timer
+	alarm alarm
 
 	mu        sync.Mutex // held while the stacks are read
 	reader    stacks.Reader
 	open      bool
 	goroutine stacks.ID
 	began     time.Time
-	cpu       time.Duration // the process's, at began
+	cpu       time.Duration // the process's, before the wait for the frame
 	due       time.Time     // when the timer is to go off
 	silent    time.Duration // the longest that it was kept from that, with the process idle
 	stack     Stack
@@ -40,24 +40,40 @@ const (
 	// A frame that goes on is read again when it is this many times as old, in
 	// case it has moved on to its real trouble.
 	againAfter = 5
+	// A frame that overruns by less than grace is not late.
+	grace = time.Millisecond
 	// leastSilence is more than a timer's own error.
 	leastSilence = 5 * time.Millisecond
 )
 
 // NewSampler returns a sampler that asks phase from another goroutine.
-func NewSampler(phase func() Phase) *Sampler { return &Sampler{phase: phase} }
+func NewSampler(phase func() Phase) *Sampler {
+	s := &Sampler{phase: phase}
+	s.alarm = newAlarm(s.sample)
+	return s
+}
 
-// Begin starts to watch a frame that runs on this goroutine, and may take so long.
-func (s *Sampler) Begin(goroutine stacks.ID, budget time.Duration) {
+// Expect readies the sampler for a frame on this goroutine, which is to start after wait.
+func (s *Sampler) Expect(goroutine stacks.ID, wait, interval time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open, s.goroutine, s.began, s.cpu = true, goroutine, time.Now(), cputime.Process()
-	s.due, s.silent, s.stack, s.skipped = s.began.Add(budget), 0, Stack{}, false
-	if s.timer == nil {
-		s.timer = time.AfterFunc(budget, s.sample)
-	} else {
-		s.timer.Reset(budget)
+	s.goroutine, s.cpu = goroutine, cputime.Process()
+	s.setTimer(time.Now(), wait+interval+grace)
+}
+
+// Begin starts to watch the frame. It is quick if the frame is as expected.
+func (s *Sampler) Begin(interval time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open, s.began, s.silent, s.stack, s.skipped = true, time.Now(), 0, Stack{}, false
+	if (s.due.Sub(s.began) - interval - grace).Abs() > grace/2 {
+		s.setTimer(s.began, interval+grace)
 	}
+}
+
+func (s *Sampler) setTimer(now time.Time, after time.Duration) {
+	s.due = now.Add(after)
+	s.alarm.set(after)
 }
 
 // End ends the frame, and adds what was seen to its findings.
@@ -91,14 +107,12 @@ func (s *Sampler) sample() {
 		return
 	}
 	s.noteSilence(now)
-	age := now.Sub(s.began)
-	s.due = s.began.Add(againAfter * age)
 	phase := s.phase()
 	if phase == NotWorking {
 		s.due = now.Add(forever)
 		return
 	}
-	s.timer.Reset(s.due.Sub(now))
+	s.setTimer(now, (againAfter-1)*now.Sub(s.began))
 	dump := s.reader.Read()
 	if s.skipped = dump == nil && s.stack.State == ""; dump == nil || s.phase() != phase {
 		return
@@ -129,8 +143,7 @@ func stackOf(trace stacks.Trace, phase Phase) Stack {
 // Stop ends the sampler. It waits for a reading that is under way.
 func (s *Sampler) Stop() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.open = false; s.timer != nil {
-		s.timer.Stop()
-	}
+	s.open = false
+	s.mu.Unlock()
+	s.alarm.stop()
 }

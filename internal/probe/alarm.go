@@ -1,0 +1,28 @@
+package probe
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/bubble"
+)
+
+// alarm calls a function on another goroutine, unless it is set again first.
+type alarm interface {
+	set(after time.Duration)
+	// stop must not be called by that function, nor under a lock that it takes.
+	stop()
+}
+
+func newAlarm(ring func()) alarm {
+	if !bubble.Inside() {
+		if a := systemAlarm(ring); a != nil {
+			return a
+		}
+	}
+	return goAlarm{time.AfterFunc(forever, ring)}
+}
+
+type goAlarm struct{ timer *time.Timer }
+
+func (a goAlarm) set(after time.Duration) { a.timer.Reset(after) }
+func (a goAlarm) stop()                   { a.timer.Stop() }
