@@ -30,6 +30,7 @@ type Reader struct {
 	notes   tickNotes
 	long    []byte // a line that is longer than the buffer
 
+	index     int64 // of the last row
 	lost      int64
 	done      bool
 	truncated bool
@@ -160,7 +161,7 @@ func (r *Reader) next(row *Row) bool {
 		case isLost:
 			r.addLost(count)
 		default:
-			err := r.codec.decode(line, row, &r.notes)
+			err := r.decode(line, row)
 			if err == nil {
 				return true
 			}
@@ -168,6 +169,19 @@ func (r *Reader) next(row *Row) bool {
 		}
 	}
 	return false
+}
+
+func (r *Reader) decode(line []byte, row *Row) error {
+	if err := r.codec.decode(line, row, &r.notes); err != nil {
+		return err
+	}
+	if row.Index <= r.index {
+		return fmt.Errorf("frame %d comes after frame %d; want each frame once, and in order", row.Index, r.index)
+	}
+	if r.index = row.Index; r.version == 1 {
+		row.Pacing = r.config.Pacing
+	}
+	return nil
 }
 
 // finish refuses what follows the end, such as a second recording, rather than ignore it.

@@ -105,6 +105,7 @@ func TestBadRecordings(t *testing.T) {
 		{"100Hz,50Hz,1,d,0,", "0Hz,50Hz,1,d,0,", `line 4: tick_rate is "0Hz"`},
 		{",0.5,", ",NaN,", `line 11: scale is "NaN"`},
 		{",dpf,", ",dpz,", `line 9: flags is "dpz"`},
+		{"\n4,360000000,", "\n3,360000000,", "line 7: frame 3 comes after frame 3"},
 		{"# end", "# lost some", "line 20: the count of lost frames"},
 		{"# end\n", "# end\n# takt recording version 1\n", "line 21: the file goes on after the end"},
 		{"# end", strings.Repeat("x", 2*maxLineBytes), "line 20: longer than the limit"},

@@ -147,7 +147,7 @@ func (p *player) setControls(row *Row) error {
 		s.Pause()
 	}
 	if !p.replay.Version1 {
-		_ = s.SetPacing(row.pacing) // the reader has checked it
+		_ = s.SetPacing(row.Pacing) // the reader has checked it
 	}
 	if s.SetTickLimit(math.MaxInt64); row.limited {
 		s.SetTickLimit(row.limit)

@@ -26,9 +26,10 @@ type Row struct {
 	TickRate, FrameRate   takt.Rate
 	Scale                 float64
 	Paused, Forced, Reset bool
+	// Pacing is the one in force.
+	Pacing takt.Pacing
 
 	runningSlowly, skipDraw, forcedOne bool
-	pacing                             takt.Pacing
 	gap                                quirk.Gap
 	limited                            bool
 	limit                              int64 // set only if limited
@@ -50,7 +51,7 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	r.Paused, r.Forced, r.Reset = f.Paused, f.Forced, f.Reset
 	facts := quirk.OfFrame(&f.Quirks)
 	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, facts.ForcedOne
-	r.pacing = takt.Pacing(facts.Pacing)
+	r.Pacing = takt.Pacing(facts.Pacing)
 	r.gap = quirk.Gap{Skipped: facts.Skipped, Waited: facts.Waited, Draining: facts.Draining}
 	if r.limited, r.limit = f.Limited, 0; f.Limited {
 		r.limit = f.LastTick + f.OwedTicks + f.DroppedTicks
@@ -139,7 +140,7 @@ func (c *codec) encode(line []byte, r *Row) []byte {
 	for _, d := range [...]time.Duration{r.gap.Skipped, r.gap.Waited} {
 		line = strconv.AppendInt(append(line, ','), int64(d), 10)
 	}
-	if line = append(append(append(line, ','), r.pacing.String()...), ','); r.limited {
+	if line = append(append(append(line, ','), r.Pacing.String()...), ','); r.limited {
 		line = strconv.AppendInt(line, r.limit, 10)
 	}
 	if line = append(append(append(line, ','), r.Cause...), ','); r.hasState {
@@ -187,7 +188,7 @@ func (c *codec) decode(line []byte, r *Row, notes *tickNotes) error {
 
 func (r *Row) decodeVersion2(in *cells) {
 	r.gap.Skipped, r.gap.Waited = time.Duration(in.integer(0, int64(r.Delta))), time.Duration(in.integer(0, int64(r.Delta)))
-	if r.pacing.UnmarshalText(in.next()) != nil {
+	if r.Pacing.UnmarshalText(in.next()) != nil {
 		in.reject("a pacing such as capped")
 	}
 	if r.limited = !in.skipEmpty(); r.limited {

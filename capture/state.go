@@ -45,7 +45,7 @@ func (r *Row) frame() takt.Frame {
 		RunningSlowly: r.runningSlowly, SkipDraw: r.skipDraw, SkipInput: s.skipInput,
 	}
 	*quirk.OfFrame(&f.Quirks) = quirk.Frame{
-		Skipped: r.gap.Skipped, Waited: r.gap.Waited, Draining: r.gap.Draining, Pacing: uint8(r.pacing), ForcedOne: r.forcedOne,
+		Skipped: r.gap.Skipped, Waited: r.gap.Waited, Draining: r.gap.Draining, Pacing: uint8(r.Pacing), ForcedOne: r.forcedOne,
 		Exact: s.exact, Demand: s.demand, Accumulated: s.accumulated, FixedClock: s.fixedClock, Timed: s.timed, Early: s.early,
 	}
 	return f

@@ -29,8 +29,8 @@ func TestALateFrameNamesTheZoneThatGrew(t *testing.T) {
 			}
 			return 0
 		}
-		zone("physics", 10*ms, nil)
-		zone("ai", extra(80), func() {
+		zone("physics", 9*ms, nil)
+		zone("ai", ms+extra(80), func() {
 			zone("pathfind", ms+extra(50)+extra(110)/2, nil)
 			zone("plan", extra(110)/2, nil)
 		})

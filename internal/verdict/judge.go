@@ -80,8 +80,11 @@ func (j *Judge) ToleranceAt(interval time.Duration) time.Duration {
 	if j.Tolerance > 0 {
 		return j.Tolerance
 	}
-	return max(interval/10, time.Millisecond)
+	return Tolerance(interval)
 }
+
+// Tolerance is the default.
+func Tolerance(interval time.Duration) time.Duration { return max(interval/10, time.Millisecond) }
 
 // Previous returns the timing of the frame before f, and whether the time between them means anything.
 func (j *Judge) Previous(f *takt.Frame, t *takt.Timing) (previous *takt.Timing, follows bool) {

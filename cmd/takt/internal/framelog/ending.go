@@ -10,10 +10,10 @@ type ending struct {
 	minDecimals, maxDecimals int // of the frame time
 }
 
-type verdict int
+type wholeness int
 
 const (
-	whole verdict = iota
+	whole wholeness = iota
 	perhapsCut
 	cut
 )
@@ -27,7 +27,7 @@ func (e *ending) learn(cells int, frameTime []byte) {
 	e.minDecimals, e.maxDecimals = min(e.minDecimals, d), max(e.maxDecimals, d)
 }
 
-func (e *ending) judge(r *row, frameTimeColumn int) verdict {
+func (e *ending) judge(r *row, frameTimeColumn int) wholeness {
 	// So many rows with the same decimals come from a program, not from a person.
 	const rowsThatShowAHabit = 8
 

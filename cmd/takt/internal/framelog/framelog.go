@@ -1,5 +1,5 @@
-// Package framelog reads frame-time logs: the PresentMon family, MangoHud,
-// plain lists and takt's own recordings, as their tools wrote them or as a
+// Package framelog reads frame-time logs: the PresentMon family, CapFrameX, MangoHud,
+// FRAPS, Unreal, plain lists and tables, and takt's own recordings, as their tools wrote them or as a
 // spreadsheet saved them. It reads in one pass and keeps only the figures.
 package framelog
 
@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -35,6 +34,7 @@ const (
 	MangoHud   Format = "mangohud"
 	List       Format = "list"
 	Recording  Format = "takt"
+	CapFrameX  Format = "capframex"
 )
 
 // Log is the content of one file.
@@ -44,67 +44,47 @@ type Log struct {
 	Warnings []string  // each starts with the file's name
 }
 
-// Stream is the frames of one swap chain of one process. Its names come from
-// the file, so they need escaping wherever they are shown.
-type Stream struct {
-	Process, ProcessID, SwapChain string
-
-	Times   []time.Duration // never empty, never negative
-	Total   time.Duration   // the sum of Times
-	Sampled bool            // the rows are periodic samples, not every frame
-
-	// Each of these is nil if the log lacks it, and otherwise parallel to Times.
-	NotDisplayed     []bool
-	DisplayedMs      []float32 // NaN where unknown
-	AnimationErrorMs []float32 // NaN where unknown
-
-	Loop *Loop // nil unless the log is a takt recording
+func (l *Log) warner(name string) func(string) {
+	return func(message string) { l.Warnings = append(l.Warnings, name+": "+message) }
 }
 
-var errTooLong = errors.New("the frame times add up to more than 100 years")
-
-func (s *Stream) add(frameTime time.Duration) error {
-	if frameTime > maxTotal-s.Total {
-		return errTooLong
+// Select returns the streams that match a process and a swap chain, or an
+// error that lists those there are. An empty name matches all.
+func (l *Log) Select(process, swapChain string) ([]*Stream, error) {
+	streams, err := choose(l.Streams, "process", process, (*Stream).Matches, func(s *Stream) string { return s.Process })
+	if err != nil {
+		return nil, err
 	}
-	s.Times = append(s.Times, frameTime)
-	s.Total += frameTime
-	return nil
+	return choose(streams, "swap chain", swapChain, (*Stream).HasSwapChain, func(s *Stream) string { return s.SwapChain })
 }
 
-// Matches reports whether name is the stream's process, by name (in any case,
-// with or without ".exe") or by ID. An empty name matches every stream.
-func (s *Stream) Matches(name string) bool {
-	return name == "" || name == s.ProcessID ||
-		strings.EqualFold(name, s.Process) || strings.EqualFold(name+".exe", s.Process)
-}
-
-// Select returns the streams that match process, or an error that lists the
-// processes there are.
-func (l *Log) Select(process string) ([]*Stream, error) {
+func choose(streams []*Stream, what, want string, matches func(*Stream, string) bool, name func(*Stream) string) ([]*Stream, error) {
 	const mostListed = 20
 	var matched []*Stream
 	var others []string
-	for _, s := range l.Streams {
-		if s.Matches(process) {
+	for _, s := range streams {
+		if matches(s, want) {
 			matched = append(matched, s)
-		} else if s.Process != "" && len(others) < mostListed && !slices.Contains(others, s.Process) {
-			others = append(others, s.Process)
+		} else if name(s) != "" && len(others) < mostListed && !slices.Contains(others, name(s)) {
+			others = append(others, name(s))
 		}
 	}
 	switch {
 	case len(matched) > 0:
 		return matched, nil
 	case len(others) == 0:
-		return nil, fmt.Errorf("no process %q: the log does not name its process", process)
-	default:
-		return nil, fmt.Errorf("no process %q: the log has %q", process, others)
+		return nil, fmt.Errorf("no %s %q: the log does not name its %[1]s", what, want)
 	}
+	return nil, fmt.Errorf("no %s %q: the log has %q", what, want, others)
 }
 
 // Read reads a log of any format. Errors and warnings start with name, and
 // with the line where there is one.
-func Read(name string, r io.Reader) (*Log, error) {
+func Read(name string, r io.Reader) (*Log, error) { return ReadIn(name, r, 0) }
+
+// ReadIn is Read for frame times in the given unit, whatever the log says. Zero leaves it to
+// the log. A recording is always in its own.
+func ReadIn(name string, r io.Reader, unit time.Duration) (*Log, error) {
 	decoded, err := decode(bufio.NewReader(r))
 	if err != nil {
 		return nil, fileError(name, err)
@@ -113,7 +93,10 @@ func Read(name string, r io.Reader) (*Log, error) {
 	if isRecording(text) {
 		return readRecording(name, text)
 	}
-	log, err := readTable(newLines(name, text))
+	if isJSON(text) {
+		return readCapFrameX(name, text, unit)
+	}
+	log, err := readTable(newLines(name, text), unit)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +116,7 @@ func FrameTimes(path, process string) (times []time.Duration, warnings []string,
 	if err != nil {
 		return nil, nil, err
 	}
-	streams, err := log.Select(process)
+	streams, err := log.Select(process, "")
 	if err != nil {
 		return nil, nil, fileError(path, err)
 	}

@@ -17,6 +17,10 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Add(recordingHead + twoRows)
+	f.Add(readFile(f, "../../../../capture/testdata/game.takt"))
+	for _, c := range otherKinds() {
+		f.Add(c.text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		log, err := Read("log", strings.NewReader(text))
 		if err != nil {
@@ -35,6 +39,9 @@ func FuzzRead(f *testing.F) {
 }
 
 func checkStream(t *testing.T, s *Stream) {
+	if from, to := s.Span(); from < 0 || to < from || len(s.Between(0, to+1).Unmarked().Times) == 0 {
+		t.Fatalf("it lasts from %v to %v", from, to)
+	}
 	var total time.Duration
 	for _, frameTime := range s.Times {
 		if total += frameTime; frameTime < 0 || total < 0 {
@@ -44,7 +51,7 @@ func checkStream(t *testing.T, s *Stream) {
 	if len(s.Times) == 0 || total != s.Total {
 		t.Fatalf("%d frames add up to %v, but Total is %v", len(s.Times), total, s.Total)
 	}
-	for _, n := range []int{len(s.NotDisplayed), len(s.DisplayedMs), len(s.AnimationErrorMs)} {
+	for _, n := range []int{len(s.NotDisplayed), len(s.DisplayedMs), len(s.AnimationErrorMs), len(s.Rendered)} {
 		if n != 0 && n != len(s.Times) {
 			t.Fatalf("a column of %d beside %d frames", n, len(s.Times))
 		}

@@ -10,56 +10,6 @@ import (
 	"unicode"
 )
 
-// layout says where a file keeps each figure. A column that it lacks is -1.
-type layout struct {
-	format    Format
-	separator byte
-	unit      time.Duration // of the frame time; MangoHud's is settled at the end
-	width     int           // columns in the header
-
-	frameTime                                          int
-	process, processID, swapChain                      int
-	dropped, displayed, untilDisplayed, animationError int
-	systemInfo                                         int // OCAT's free text, on the first row only
-	fps, elapsed                                       int
-}
-
-// columns holds the names in a header, reduced to lower-case letters and digits.
-type columns []string
-
-func (c columns) find(names ...string) int {
-	for _, name := range names {
-		if i := slices.Index(c, name); i >= 0 {
-			return i
-		}
-	}
-	return -1
-}
-
-func (c columns) layout(separator byte) layout {
-	l := layout{
-		format: List, separator: separator, unit: time.Millisecond, width: len(c),
-		frameTime:      c.find("msbetweenpresents", "frametime", "frametimems"),
-		process:        c.find("application"),
-		processID:      c.find("processid"),
-		swapChain:      c.find("swapchainaddress"),
-		dropped:        c.find("dropped"),
-		displayed:      c.find("msbetweendisplaychange", "displayedtime"),
-		untilDisplayed: c.find("msuntildisplayed"),
-		animationError: c.find("msanimationerror", "animationerror"),
-		systemInfo:     c.find("motherboard"),
-		fps:            c.find("fps"),
-		elapsed:        c.find("elapsed"),
-	}
-	switch {
-	case max(l.process, l.processID, l.swapChain, l.displayed, c.find("msbetweenpresents")) >= 0:
-		l.format = PresentMon
-	case max(l.fps, l.elapsed, c.find("cpuload", "gpuload")) >= 0 && c.find("frametimems") < 0:
-		l.format = MangoHud
-	}
-	return l
-}
-
 func words(text []byte) []string {
 	return strings.FieldsFunc(strings.ToLower(cellText(text)), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
@@ -68,6 +18,7 @@ func words(text []byte) []string {
 
 // splitHeader splits a line at whichever separator gives the most cells.
 func splitHeader(line []byte) (columns, byte) {
+	line = bytes.TrimPrefix(line, []byte("\ufeff")) // where one file was joined to another
 	best := row{separator: wholeLine, text: line, ends: []int{len(line)}}
 	for _, separator := range []byte{'\t', ';', ','} {
 		if r := (row{separator: separator}); r.split(line) && r.len() > best.len() {
@@ -76,7 +27,7 @@ func splitHeader(line []byte) (columns, byte) {
 	}
 	names := make(columns, best.len())
 	for i := range names {
-		names[i] = strings.Join(words(best.cell(i)), "")
+		names[i] = column{cellText(best.cell(i)), strings.Join(words(best.cell(i)), "")}
 	}
 	return names, best.separator
 }
@@ -94,9 +45,12 @@ type preamble struct {
 func findLayout(in *lines) (l layout, atData bool, err error) {
 	var seen preamble
 	for count := 0; count < maxPreambleLines && in.next(); count++ {
-		if bytes.HasPrefix(bytes.TrimLeft(in.text, `" `), []byte("//")) {
+		if isComment(in.text) {
 			seen.headingLine, seen.heading = in.number, nil
 			continue
+		}
+		if err := refusal(in.text); err != nil {
+			return l, false, in.fail(err)
 		}
 		if r := (row{separator: wholeLine}); r.split(in.text) && isNumber(r.cell(0)) {
 			l, err := seen.listLayout(in, r.cell(0))
@@ -105,12 +59,12 @@ func findLayout(in *lines) (l layout, atData bool, err error) {
 		names, separator := splitHeader(in.text)
 		l := names.layout(separator)
 		switch {
-		case l.frameTime >= 0 && slices.Contains(names[l.frameTime+1:], names[l.frameTime]):
+		case l.frameTime >= 0 && names[l.frameTime+1:].find(names[l.frameTime].key) >= 0:
 			return l, false, in.fail(errors.New("two columns have the frame time's name: remove one"))
 		case l.frameTime >= 0 && (l.format != List || filled(names) > 1 && !namesUnit(names)):
 			return l, false, nil
 		case l.frameTime >= 0:
-			seen.named = true
+			seen.named = seen.named || l.kind != likelyClock && !namesUnit(names) || names.find("frametime") >= 0
 		case l.format != List && filled(names) > 1:
 			seen.lacking = in.fail(errors.New("missing column: the header has no MsBetweenPresents or FrameTime"))
 		}
@@ -119,18 +73,35 @@ func findLayout(in *lines) (l layout, atData bool, err error) {
 	return l, false, seen.explain(in)
 }
 
+func isComment(line []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(line, "\" \ufeff"), []byte("//"))
+}
+
+// refusal names the files that look like logs of frames, and are not.
+func refusal(line []byte) error {
+	switch text := strings.Join(words(line[:min(len(line), 256)]), " "); {
+	case strings.Contains(text, "hardware monitoring log"):
+		return errors.New("an MSI Afterburner log, whose rows are samples and not frames: capture the game with PresentMon or CapFrameX")
+	case strings.Contains(text, "min fps") && strings.Contains(text, "average fps"):
+		return errors.New("a MangoHud summary, which has no frames: give the log beside it, whose name lacks _summary")
+	case strings.HasPrefix(text, "takt recording version"):
+		return errors.New("a takt recording must start on the first line: remove what is above it")
+	}
+	return nil
+}
+
 func filled(names columns) (count int) {
 	for _, name := range names {
-		if name != "" {
+		if name.key != "" {
 			count++
 		}
 	}
 	return count
 }
 
-// namesUnit is true of a heading such as "Frame time, ms".
+// namesUnit is true of a heading such as "Frame time, ms", and not of a table headed "frame,ms".
 func namesUnit(names columns) bool {
-	return len(names) == 2 && unitOf(names[1]) != 0
+	return len(names) == 2 && unitOf(names[1].key) != 0 && !countsFrames(names[0].key)
 }
 
 func unitOf(word string) time.Duration {
@@ -139,9 +110,9 @@ func unitOf(word string) time.Duration {
 		return time.Nanosecond
 	case "us", "µs", "μs", "usec", "microseconds":
 		return time.Microsecond
-	case "ms", "msec", "milliseconds":
+	case "ms", "msec", "millis", "milliseconds":
 		return time.Millisecond
-	case "s", "sec", "seconds":
+	case "s", "sec", "secs", "seconds":
 		return time.Second
 	}
 	return 0
@@ -149,7 +120,7 @@ func unitOf(word string) time.Duration {
 
 // listLayout decides whether first, a line with one number, starts a list.
 func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
-	l := columns{"frametime"}.layout(wholeLine)
+	l := columns{{"frame time", "frametime"}}.layout(wholeLine)
 	if p.lacking != nil {
 		return l, p.lacking
 	}
@@ -174,6 +145,9 @@ func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
 	case unitOf(last) != 0 && !counted:
 		l.unit = unitOf(last)
 	}
+	if m, named := meaningOf(heading); named {
+		l.kind = m.kind
+	}
 	return l, nil
 }
 
@@ -197,5 +171,5 @@ func (p *preamble) explain(in *lines) error {
 		return fileError(in.name, errors.New("the file is empty"))
 	}
 	return fileError(in.name, fmt.Errorf("unknown format: lines 1 to %d hold no header with MsBetweenPresents or FrameTime, "+
-		"and no list of frame times; expected a PresentMon, OCAT, CapFrameX, FrameView or MangoHud CSV, a list or a takt recording", in.number))
+		"and no list of frame times; expected a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal, a list or a takt recording", in.number))
 }

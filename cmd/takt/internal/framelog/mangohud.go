@@ -11,7 +11,7 @@ import (
 // state: the unit of frametime (µs up to 0.6.8, then ms), and whether its rows
 // are frames or samples.
 type mangoHud struct {
-	rowsInMs, rowsInMicros int
+	rowsInMs, rowsInMicros, rowsInSeconds int
 
 	stamped                   bool
 	firstElapsed, lastElapsed float64 // ns
@@ -22,6 +22,8 @@ type mangoHud struct {
 // add takes one row. A figure that it lacks is NaN.
 func (m *mangoHud) add(fps, frameTime, elapsed float64) {
 	switch product := fps * frameTime; {
+	case product > 0.1 && product < 10:
+		m.rowsInSeconds++
 	case product > 1e2 && product < 1e4:
 		m.rowsInMs++
 	case product > 1e5 && product < 1e7:
@@ -52,6 +54,8 @@ func (m *mangoHud) fills(unit time.Duration) bool {
 
 func (m *mangoHud) unit() (time.Duration, error) {
 	switch {
+	case m.rowsInSeconds > 4*(m.rowsInMs+m.rowsInMicros):
+		return time.Second, nil
 	case m.rowsInMs > 4*m.rowsInMicros:
 		return time.Millisecond, nil
 	case m.rowsInMicros > 4*m.rowsInMs:
@@ -66,18 +70,12 @@ func (m *mangoHud) unit() (time.Duration, error) {
 	return 0, errors.New("the unit of frametime is ambiguous: no fps or elapsed column shows whether it is µs or ms; if it is ms, name the column frametime_ms")
 }
 
-// settle corrects s, whose frame times were read as if in ms.
-func (m *mangoHud) settle(s *Stream) error {
-	unit, err := m.unit()
-	if err != nil {
-		return err
+// spread puts each sample at its own time, by the mean of elapsed's steps.
+func (m *mangoHud) spread(s *Stream) {
+	step := time.Duration(min((m.lastElapsed-m.firstElapsed)/float64(max(len(s.Times)-1, 1)), float64(maxTotal)/float64(len(s.Times))))
+	var at time.Duration
+	for i, length := range s.Times {
+		gap := max(time.Duration(i+1)*step-at-length, 0)
+		s.Gaps, at = append(s.Gaps, Gap{Kind: Unsampled, Before: i + 1, Length: gap}), at+length+gap
 	}
-	s.Total = 0
-	for i := range s.Times {
-		s.Times[i] /= time.Millisecond / unit
-		s.Total += s.Times[i]
-	}
-	_, known := m.coverage(unit)
-	s.Sampled = known && !m.fills(unit)
-	return nil
 }

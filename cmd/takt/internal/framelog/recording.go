@@ -3,61 +3,77 @@ package framelog
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"time"
-	"unique"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/verdict"
 )
 
 // Loop is what a recording knows beyond frame times.
 type Loop struct {
-	Parts               []Parts // parallel to Times
-	Zones               []Zone  // in order of frame
-	Ticks, DroppedTicks int64
-	LostFrames          int64
+	Parts []Parts // parallel to Times
+	// TargetHz is the rate that most frames were meant to come at.
+	TargetHz float64
 	// Hosted is set under takt.PaceHost, where Present is the host's time.
 	Hosted bool
-	// Headroom is takt.Loop.Headroom over the whole run, or NaN without timings.
-	Headroom float64
+	// Timed is false if a Stepper's owner took no timings. DrawTimed is false if no draw was timed.
+	Timed, DrawTimed bool
 }
 
 // Parts divides a frame time, in this order. What they leave over was waiting.
 type Parts struct {
 	Update, Draw, Present time.Duration
-	Ticks, DroppedTicks   int32 // saturating
+	Ticks, DroppedTicks   int64
+	Load                  headroom.Load
+	// Late is the verdict on the next frame, if this one made it late.
+	Late *verdict.Late
+	// Zones start from the frame's start. Their names come from the file, so they need escaping.
+	Zones []probe.Zone
+	Mark  GapKind // Load, LowerRate or NoGap
+
+	hz     float32 // that it was meant to come at
+	chosen bool    // by the game, not by a host
 }
 
-// Zone is a named span of a frame. Its name comes from the file, so it needs escaping.
-type Zone struct {
-	Frame          int // an index of Times
-	Name           string
-	Offset, Length time.Duration
-}
+const recordingMark = "# takt recording"
 
 func isRecording(r *bufio.Reader) bool {
-	const mark = "# takt recording"
-	head, _ := r.Peek(len(mark)) // An error comes again at the next read.
-	return bytes.Equal(head, []byte(mark))
+	head, _ := r.Peek(len(recordingMark) + 1) // An error comes again at the next read.
+	return bytes.HasPrefix(bytes.TrimPrefix(head, []byte(`"`)), []byte(recordingMark))
 }
 
 // recording builds a stream from rows.
 type recording struct {
-	stream  Stream
-	server  bool
-	missing int64
-	demand  headroom.Demand
-	load    headroom.Load
+	stream Stream
+	cfg    takt.Config
+	server bool
+	demand headroom.Demand
+	judge  verdict.Judge
+	// collected stands in for the garbage collector, which only the recorder could ask.
+	collected bool
+	lost      Gap
+	rates     map[float64]int
 }
 
-func readRecording(name string, r *bufio.Reader) (*Log, error) {
-	reader, err := capture.NewReader(r)
+func (r *recording) Cost(time.Duration) time.Duration {
+	if r.collected {
+		return math.MaxInt64
+	}
+	return -1
+}
+
+func (*recording) Settle() {}
+
+func readRecording(name string, text *bufio.Reader) (*Log, error) {
+	reader, err := capture.NewReader(unsheet(text))
 	if err != nil {
 		return nil, fileError(name, errors.Unwrap(err))
 	}
@@ -66,38 +82,75 @@ func readRecording(name string, r *bufio.Reader) (*Log, error) {
 		return nil, fileError(name, err)
 	}
 	origin := stepper.Advance(0)
-	rec := recording{stream: Stream{Loop: &Loop{Hosted: reader.Config().Pacing == takt.PaceHost}}, server: origin.SkipDraw, demand: quirk.OfFrame(&origin.Quirks).Demand}
-	var last capture.Row
+	r := recording{cfg: reader.Config(), server: origin.SkipDraw, demand: quirk.OfFrame(&origin.Quirks).Demand, rates: map[float64]int{}}
+	r.stream.Loop = &Loop{Hosted: r.cfg.Pacing == takt.PaceHost}
+	last, err := r.read(reader)
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	r.findTarget()
+
+	log := &Log{Format: Recording, Streams: []*Stream{&r.stream}}
+	warn := log.warner(name)
+	if r.lost.Frames > 0 {
+		warn(fmt.Sprintf("%d frames were lost in recording, and are not in these figures", r.lost.Frames))
+	}
+	if probe.Open(last.Timing.Quirks, last.Index).Panicked {
+		warn(fmt.Sprintf("the game panicked in its last frame, %d", last.Index))
+	}
+	if reader.Truncated() {
+		warn(fmt.Sprintf("the recording is cut short after frame %d, as by a crash or a full disk", last.Index))
+	}
+	return log, nil
+}
+
+// read returns the last row. Each is added when the next has been read, since that ends its frame time.
+func (r *recording) read(reader *capture.Reader) (last capture.Row, err error) {
 	for row := range reader.Rows() {
-		if last.Index > 0 {
-			rec.missing += min(max(row.Index-last.Index-1, 0), math.MaxInt32)
-			if err := rec.add(&last, frameTime(&last, &row)); err != nil {
-				return nil, fileError(name, err)
+		if last.Index == 0 && row.Index > 1 {
+			lost := min(reader.Lost(), row.Index-1)
+			r.stream.addGap(Gap{Kind: Outside, Frames: row.Index - 1 - lost})
+			r.lose(lost, 0)
+		}
+		if late := r.verdictOn(&row, &last); last.Index > 0 {
+			if err := r.add(&last, &row, late); err != nil {
+				return last, err
 			}
 		}
 		last = row
 	}
 	switch {
 	case reader.Err() != nil:
-		return nil, fileError(name, errors.Unwrap(reader.Err()))
+		return last, errors.Unwrap(reader.Err())
 	case last.Index == 0:
-		return nil, fileError(name, errors.New("no frames: the recording ends before its first"))
+		return last, errors.New("no frames: the recording ends before its first")
 	}
-	if err := rec.add(&last, frameTime(&last, &capture.Row{})); err != nil {
-		return nil, fileError(name, err)
-	}
-
-	log := &Log{Format: Recording, Streams: []*Stream{&rec.stream}}
-	loop := rec.stream.Loop
-	loop.LostFrames, loop.Headroom = max(reader.Lost(), rec.missing), rec.headroom()
-	if loop.LostFrames > 0 {
-		log.Warnings = append(log.Warnings, fmt.Sprintf("%s: %d frames were lost in recording, and are not in these figures", name, loop.LostFrames))
-	}
-	if reader.Truncated() {
-		log.Warnings = append(log.Warnings, fmt.Sprintf("%s: the recording is cut short after frame %d, as by a crash or a full disk", name, last.Index))
-	}
-	return log, nil
+	err = r.add(&last, &capture.Row{}, verdict.Late{})
+	r.lose(reader.Lost()-r.lost.Frames, 0)
+	return last, err
 }
+
+func (r *recording) lose(frames int64, length time.Duration) {
+	if frames > 0 {
+		length = min(max(length, 0), maxTotal-r.lost.Length)
+		r.lost.Frames, r.lost.Length = r.lost.Frames+frames, r.lost.Length+length
+		r.stream.addGap(Gap{Lost, len(r.stream.Times), length, frames})
+	}
+}
+
+func (r *recording) verdictOn(row, previous *capture.Row) verdict.Late {
+	if row.Index != previous.Index+1 || previous.Index == 0 {
+		r.judge = verdict.Judge{GC: r}
+	}
+	r.collected = row.Cause == verdict.GC.String()
+	frame := takt.Frame{Index: row.Index, Delta: row.Delta, FrameRate: row.FrameRate, Forced: row.Forced, Reset: row.Reset}
+	quirk.OfFrame(&frame.Quirks).Pacing = uint8(row.Pacing)
+	timing := row.Timing
+	return r.judge.Next(&frame, &timing)
+}
+
+// timed is false for a Stepper's owner who takes no timings.
+func timed(row *capture.Row) bool { return row.Timing.Start != 0 || row.Timing.End != 0 }
 
 // frameTime runs from a frame's start to the next one's. Where that is unknown
 // (at the end, before lost frames, or because the clock went back) it is the
@@ -105,7 +158,7 @@ func readRecording(name string, r *bufio.Reader) (*Log, error) {
 func frameTime(row, next *capture.Row) time.Duration {
 	t := &row.Timing
 	switch {
-	case t.Start == 0 && t.End == 0: // A Stepper's owner need not take timings.
+	case !timed(row) && (row.Index > 1 || !timed(next)):
 		return row.Delta
 	case next.Index == row.Index+1 && next.Timing.Start >= t.Start:
 		return max(next.Timing.Start-t.Start, 0)
@@ -115,40 +168,85 @@ func frameTime(row, next *capture.Row) time.Duration {
 	return max(t.End-t.Start, 0)
 }
 
-func (r *recording) add(row *capture.Row, length time.Duration) error {
+func (r *recording) add(row, next *capture.Row, late verdict.Late) error {
 	if len(r.stream.Times) == maxLines {
 		return fmt.Errorf("frame %d: over the limit of %d frames", row.Index, maxLines)
 	}
-	t, loop := &row.Timing, r.stream.Loop
-	left := length
+	t, loop, length := &row.Timing, r.stream.Loop, frameTime(row, next)
+	parts := r.partsOf(row, length)
+	loop.Timed, loop.DrawTimed = loop.Timed || timed(row), loop.DrawTimed || timed(row) && (t.Drawn || r.server)
+	// Without timings a frame time is the row's own delta, which comes before it.
+	ending := row
+	if next.Index == row.Index+1 && loop.Timed {
+		ending = next
+	}
+	if late.By > 0 {
+		parts.Late = new(late)
+	} else if ending.Reset && (ending == next || !loop.Timed) {
+		parts.Mark = Load
+	}
+	r.noteRate(&parts, row, ending)
+	loop.Parts = append(loop.Parts, parts)
+	if err := r.stream.add(length); err != nil {
+		return err
+	}
+	r.lose(next.Index-row.Index-1, cmp.Or(next.Timing.Start-t.Start, next.Stamp-next.Delta-row.Stamp+length)-length)
+	return nil
+}
+
+func (r *recording) partsOf(row *capture.Row, length time.Duration) Parts {
+	t := &row.Timing
 	take := func(part time.Duration) time.Duration {
-		part = min(max(part, 0), left)
-		left -= part
+		part = min(max(part, 0), length)
+		length -= part
 		return part
 	}
-	loop.Parts = append(loop.Parts, Parts{
+	parts := Parts{
 		Update: take(t.Update), Draw: take(t.Draw), Present: take(t.Present),
-		Ticks: int32(row.TickCount), DroppedTicks: int32(min(row.DroppedTicks, math.MaxInt32)),
-	})
-	for _, zone := range probe.Open(t.Quirks, row.Index).Zones {
-		loop.Zones = append(loop.Zones, Zone{len(r.stream.Times), unique.Make(zone.Name).Value(), zone.Start - t.Start, zone.Length})
+		Ticks: int64(row.TickCount), DroppedTicks: row.DroppedTicks, Zones: probe.Open(t.Quirks, row.Index).Zones,
 	}
-	loop.Ticks += int64(row.TickCount)
-	loop.DroppedTicks += min(row.DroppedTicks, math.MaxInt64-loop.DroppedTicks)
-
+	for i := range parts.Zones {
+		parts.Zones[i].Start -= t.Start
+	}
 	if t.Interval > 0 {
 		cost := headroom.Frame{
 			Demand: r.demand, Scale: row.Scale, Step: row.TickRate.Interval(), Interval: t.Interval,
 			Ticks: row.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: r.server && !row.Forced,
 		}
-		r.load.Add(cost.Load())
+		parts.Load = cost.Load()
 	}
-	return r.stream.add(length)
+	return parts
 }
 
-func (r *recording) headroom() float64 {
-	if !r.load.Measured() {
-		return math.NaN()
+// noteRate takes the lower of the rates at a frame time's two ends, as the monitor does.
+func (r *recording) noteRate(parts *Parts, row, ending *capture.Row) {
+	hzOf := func(row *capture.Row) float64 {
+		if interval := row.Timing.Interval; interval > 0 && (interval-row.FrameRate.Interval()).Abs() > 1 {
+			return math.Max(math.Round(100/interval.Seconds())/100, 0.0001) // a display's
+		}
+		return row.FrameRate.Hz()
 	}
-	return r.load.Headroom()
+	hz, unfocused := min(hzOf(row), hzOf(ending)), cmp.Or(r.cfg.Unfocused.FrameRate, takt.Hz(10)).Hz()
+	parts.hz, parts.chosen = float32(hz), row.Pacing != takt.PaceHost || hz == unfocused || hz == r.cfg.FrameRate.Hz()
+	if r.rates[hz]++; hz == unfocused && hz < cmp.Or(r.cfg.FrameRate, r.cfg.TickRate, takt.Hz(60)).Hz() {
+		r.rates[hz] = 0 // however long the window was left, that was not the game's target
+	}
+}
+
+// findTarget also marks the frames that were on time at a lower rate.
+func (r *recording) findTarget() {
+	loop, most := r.stream.Loop, -1
+	for hz, count := range r.rates {
+		if count > most || count == most && hz > loop.TargetHz {
+			loop.TargetHz, most = hz, count
+		}
+	}
+	for i := range loop.Parts {
+		p := &loop.Parts[i]
+		interval := time.Duration(1e9 / float64(p.hz))
+		onTime := p.Late == nil && (loop.Timed || r.stream.Times[i] <= interval+verdict.Tolerance(interval))
+		if p.Mark == NoGap && p.chosen && onTime && float64(p.hz) < 0.95*loop.TargetHz {
+			p.Mark = LowerRate
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package framelog
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -39,8 +38,8 @@ func TestFrameTimesOfARecording(t *testing.T) {
 
 func TestRecordingWithoutTimings(t *testing.T) {
 	s := mustRead(t, recordingHead+"1,70,70,1,0,60Hz,60Hz,1,,0,0,0,0,0,0,0,0,0\n"+closed).Streams[0]
-	if !slices.Equal(s.Times, []time.Duration{70}) || !math.IsNaN(s.Loop.Headroom) {
-		t.Errorf("got %v with headroom %v, want the delta and no headroom", s.Times, s.Loop.Headroom)
+	if !slices.Equal(s.Times, []time.Duration{70}) || s.Loop.Timed {
+		t.Errorf("got %v (timed: %t), want the delta and no timings", s.Times, s.Loop.Timed)
 	}
 }
 

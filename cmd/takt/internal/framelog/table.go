@@ -2,10 +2,11 @@ package framelog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -13,18 +14,24 @@ import (
 // table reads the rows below a header. A list is a table of one column.
 type table struct {
 	layout
-	in      *lines
-	row     row
-	numbers numbers
-	ending  ending
-	mango   mangoHud
-	log     Log
+	in                    *lines
+	row                   row
+	numbers, clockNumbers numbers
+	ending                ending
+	mango                 mangoHud
+	log                   Log
 
-	streams map[string]*Stream
-	key     []byte
+	chosenUnit time.Duration
+	streams    map[string]*draft
+	drafts     []*draft // the same, in order
+	key        []byte
+	total      float64 // of the frame times, to stop early at one that is absurd
+	counter    counter
+	runs       int // that have ended
 
-	short                                   error // about a row too short to use, which only the last may be
-	untimed, summaries, unreadable, doubted tally
+	short                                error // about a row too short to use, which only the last may be
+	untimed, summaries, headers, doubted tally
+	odd                                  map[oddCell]*tally
 }
 
 // tally counts the rows that share a fault, so that one message covers them.
@@ -36,14 +43,14 @@ func (t *tally) add(line int) {
 	}
 }
 
-func readTable(in *lines) (*Log, error) {
+func readTable(in *lines, unit time.Duration) (*Log, error) {
 	layout, atData, err := findLayout(in)
 	if err != nil {
 		return nil, err
 	}
 	t := table{
 		layout: layout, in: in, row: row{separator: layout.separator},
-		log: Log{Format: layout.format}, streams: map[string]*Stream{},
+		log: Log{Format: layout.format}, streams: map[string]*draft{}, odd: map[oddCell]*tally{}, chosenUnit: unit,
 	}
 	for more := atData || in.next(); more; more = in.next() {
 		if t.short != nil {
@@ -74,13 +81,19 @@ func (t *table) warnOnce(rows tally, message string) {
 
 func (t *table) readRow() error {
 	const cutShort = "the last line is cut short, and was skipped"
+	if isComment(t.in.text) || t.grows && bytes.HasPrefix(bytes.TrimLeft(t.in.text, `"`), []byte("[HasHeaderRowAtEnd]")) {
+		return nil
+	}
 	closed := t.row.split(t.in.text)
+	if repeated, err := t.readHeaderAgain(); repeated {
+		return err
+	}
 	if !t.in.ended {
-		switch verdict := t.ending.judge(&t.row, t.frameTime); {
-		case !closed, verdict == cut:
+		switch found := t.ending.judge(&t.row, t.frameTime); {
+		case !closed, found == cut:
 			t.warn(t.in.number, cutShort)
 			return nil
-		case verdict == perhapsCut:
+		case found == perhapsCut:
 			t.warn(t.in.number, "the last line has no line end and fewer decimals than the rest; it was counted, but may be cut short")
 		}
 	}
@@ -91,12 +104,12 @@ func (t *table) readRow() error {
 		t.summaries.add(t.in.number)
 		return nil
 	}
-	if t.row.len() <= t.frameTime {
-		t.short = t.in.fail(fmt.Errorf("missing column: the row has %d cells, and the frame time is in column %d", t.row.len(), t.frameTime+1))
+	if t.row.len() <= max(t.frameTime, t.addedTime) {
+		t.short = t.in.fail(fmt.Errorf("missing column: the row has %d cells, and the frame time is in column %d", t.row.len(), max(t.frameTime, t.addedTime)+1))
 		t.warn(t.in.number, cutShort)
 		return nil
 	}
-	if t.overflows() {
+	if !t.grows && t.overflows() {
 		return errors.New("the row has more cells than its header names, so the columns are ambiguous: " +
 			"if its numbers have decimal commas, separate the cells with semicolons or quote them")
 	}
@@ -107,6 +120,25 @@ func (t *table) readRow() error {
 	}
 	t.ending.learn(t.row.len(), cell)
 	return t.readFrame(cell)
+}
+
+// readHeaderAgain reports whether the row is a header, as where two runs were joined.
+func (t *table) readHeaderAgain() (repeated bool, err error) {
+	if cell := t.row.cell(t.frameTime); len(cell) == 0 || allDigits(cell[:1]) || absent(cell) || t.separator == wholeLine {
+		return false, nil
+	}
+	names, separator := splitHeader(t.in.text)
+	sameKey := func(a, b column) bool { return a.key == b.key }
+	switch shared := min(len(names), len(t.names)); {
+	case names.layout(separator).frameTime < 0:
+		return false, nil
+	case !slices.EqualFunc(names[:shared], t.names[:shared], sameKey) || !t.grows && filled(names) != filled(t.names):
+		return true, errors.New("a second header, with other columns than the first: give the two runs as two files")
+	case !t.grows:
+		t.headers.add(t.in.number)
+		t.runs++
+	}
+	return true, nil
 }
 
 // isSummary reports whether the row is a total that someone added in a spreadsheet.
@@ -124,7 +156,7 @@ func (t *table) overflows() bool {
 		cell := t.row.cell(t.systemInfo)
 		return len(cell) > 0 && allDigits(cell)
 	}
-	for i := t.width; i < t.row.len(); i++ {
+	for i := len(t.names); i < t.row.len(); i++ {
 		if len(t.row.cell(i)) > 0 {
 			return true
 		}
@@ -137,65 +169,63 @@ func (t *table) readFrame(cell []byte) error {
 	if t.format == MangoHud {
 		fps = t.optional(t.fps) // First, as it shows the decimal mark.
 	}
-	value, err := t.numbers.parse(cell, t.format == MangoHud)
-	switch {
-	case err != nil:
-		return fmt.Errorf("the frame time %s %w", excerpt(cell), err)
-	case value < 0:
-		return fmt.Errorf("the frame time %s is negative", excerpt(cell))
-	case value*float64(t.unit) > float64(maxTotal):
+	value, err := t.frameTimeIn(cell)
+	if err != nil {
+		return err
+	}
+	if t.addedTime >= 0 {
+		added, err := t.frameTimeIn(t.row.cell(t.addedTime))
+		if err != nil {
+			return err
+		}
+		value += added
+	}
+	if t.total += value; t.kind < likelyClock && t.total*float64(cmp.Or(t.chosenUnit, t.unit, t.likelyUnit())) > float64(maxTotal) {
 		return errTooLong
 	}
 	if !t.numbers.proven && bytes.IndexByte(cell, ',') >= 0 {
 		t.doubted.add(t.in.number)
 	}
-	stream, err := t.stream()
+	if t.separator == wholeLine {
+		t.counter.add(cell)
+	}
+	d, err := t.stream()
 	if err != nil {
 		return err
 	}
-	if t.format == MangoHud {
+	if d.run != t.runs {
+		d.run, d.joins = t.runs, append(d.joins, len(d.values))
+	}
+	switch d.values = append(d.values, value); t.format {
+	case MangoHud:
 		t.mango.add(fps, value, t.optional(t.elapsed))
+	case PresentMon:
+		t.readPresent(d)
+	default:
 	}
-	t.readDisplay(stream)
-	return stream.add(time.Duration(math.Round(value * float64(t.unit))))
+	return nil
 }
 
-// optional reads a figure that the frame times do not depend on, or gives NaN.
-func (t *table) optional(column int) float64 {
-	cell := t.row.cell(column)
-	if absent(cell) {
-		return math.NaN()
+func (t *table) likelyUnit() time.Duration {
+	if t.format == MangoHud { // or ms
+		return time.Microsecond
 	}
-	value, err := t.numbers.parse(cell, true)
-	if err != nil || math.Abs(value) > math.MaxFloat32 {
-		t.unreadable.add(t.in.number)
-		return math.NaN()
-	}
-	return value
+	return time.Millisecond
 }
 
-func (t *table) readDisplay(s *Stream) {
-	if t.format != PresentMon {
-		return
-	}
-	if t.displayed >= 0 {
-		s.DisplayedMs = append(s.DisplayedMs, float32(t.optional(t.displayed)))
-	}
-	if t.animationError >= 0 {
-		s.AnimationErrorMs = append(s.AnimationErrorMs, float32(t.optional(t.animationError)))
-	}
+func (t *table) frameTimeIn(cell []byte) (float64, error) {
+	value, err := t.numbers.parse(cell, t.format == MangoHud)
 	switch {
-	case t.dropped >= 0:
-		s.NotDisplayed = append(s.NotDisplayed, t.optional(t.dropped) == 1)
-	case t.displayed >= 0:
-		// A stream's first displayed frame has no display change to measure from.
-		notDisplayed := t.displayed < t.row.len() && absent(t.row.cell(t.displayed)) && absent(t.row.cell(t.untilDisplayed))
-		s.NotDisplayed = append(s.NotDisplayed, notDisplayed)
+	case err != nil:
+		return 0, fmt.Errorf("the frame time %s %w", excerpt(cell), err)
+	case value < 0:
+		return 0, fmt.Errorf("the frame time %s is negative", excerpt(cell))
 	}
+	return value, nil
 }
 
 // stream returns the stream that the current row belongs to.
-func (t *table) stream() (*Stream, error) {
+func (t *table) stream() (*draft, error) {
 	process, id, chain := t.row.cell(t.process), t.row.cell(t.processID), t.row.cell(t.swapChain)
 	t.key = append(append(t.key[:0], process...), 0)
 	t.key = append(append(t.key, id...), 0)
@@ -209,14 +239,14 @@ func (t *table) stream() (*Stream, error) {
 	if len(t.streams) == maxStreams {
 		return nil, fmt.Errorf("over the limit of %d processes and swap chains", maxStreams)
 	}
-	s := &Stream{Process: cellText(process), ProcessID: cellText(id), SwapChain: cellText(chain)}
-	t.streams[string(t.key)] = s
-	t.log.Streams = append(t.log.Streams, s)
-	return s, nil
+	d := &draft{Stream: Stream{Process: cellText(process), ProcessID: cellText(id), SwapChain: cellText(chain)}}
+	d.DisplayedAfter = t.displayed >= 0 && t.names[t.displayed].key == "displayedtime"
+	t.streams[string(t.key)], t.drafts = d, append(t.drafts, d)
+	return d, nil
 }
 
 func (t *table) finish() error {
-	if len(t.log.Streams) == 0 {
+	if len(t.drafts) == 0 {
 		if t.short != nil {
 			return t.short
 		}
@@ -224,35 +254,71 @@ func (t *table) finish() error {
 	}
 	t.warnOnce(t.untimed, "no frame time, so the row was skipped")
 	t.warnOnce(t.summaries, "a total or average, not a frame, so the row was skipped")
-	t.warnOnce(t.unreadable, "a cell other than the frame time is not a number, and was ignored")
-	switch first := t.log.Streams[0]; t.format {
-	case MangoHud:
-		if err := t.mango.settle(first); err != nil {
+	t.warnOnce(t.headers, "the header comes again, so the runs were read as one")
+	t.warnOfOddCells()
+	if t.format == List {
+		if err := t.checkCommas(len(t.drafts[0].values)); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(t.drafts, func(a, b *draft) int { return len(b.values) - len(a.values) }) // the longest settles the unit
+	for _, d := range t.drafts {
+		if err := t.settle(d); err != nil {
 			return fileError(t.in.name, err)
 		}
-		if first.Sampled {
-			t.log.Warnings = append(t.log.Warnings, t.in.name+": the rows are samples, not frames (log_interval is above 0), so their percentiles and lows mean little")
-		}
-	case List:
-		return t.checkCommas(first.Times)
-	default:
+		d.values, d.clock = nil, nil
+		t.log.Streams = append(t.log.Streams, &d.Stream)
 	}
 	return nil
 }
 
-// checkCommas refuses a list whose commas may well not be decimal marks.
-func (t *table) checkCommas(times []time.Duration) error {
-	if !t.numbers.proven && t.doubted.count > 0 && 2*t.doubted.count < len(times) {
-		return lineError(t.in.name, t.doubted.firstLine, errors.New(
-			"the frame time is ambiguous: among whole numbers, its comma may mark decimals or thousands; write it with a point or with neither"))
+func (t *table) settle(d *draft) (err error) {
+	name := t.in.name
+	if len(t.drafts) > 1 {
+		name += fmt.Sprintf(": %.40q", d.Process)
 	}
-	if t.numbers.mark != ',' || t.separator != wholeLine || len(times) < 4 {
-		return nil
+	warn := t.log.warner(name)
+	if t.format != MangoHud {
+		return d.settle(t.meaning, &t.chosenUnit, warn)
 	}
-	for i, frameTime := range times {
-		if frameTime/t.unit != times[0]/t.unit+time.Duration(i) {
-			return nil
+	unit := t.chosenUnit
+	if unit == 0 {
+		if unit, err = t.mango.unit(); err != nil {
+			return err
+		} else if unit == time.Second {
+			warn("fps × frametime is about 1, so the times were read as seconds; --unit overrides that")
 		}
 	}
-	return t.in.fail(errors.New("the list is ambiguous: the part before each comma counts up like a frame number; add a header such as Frame,FrameTime"))
+	_, known := t.mango.coverage(unit)
+	d.Sampled = known && !t.mango.fills(unit)
+	if err = d.settle(t.meaning, &unit, warn); err == nil && d.Sampled {
+		t.mango.spread(&d.Stream)
+		warn("the rows are samples, not frames (log_interval is above 0), so their percentiles and lows mean little")
+	}
+	return err
+}
+
+// checkCommas refuses a list whose commas may well not be part of its numbers.
+func (t *table) checkCommas(rows int) error {
+	switch {
+	case !t.numbers.proven && t.doubted.count > 0 && 2*t.doubted.count < rows:
+		return lineError(t.in.name, t.doubted.firstLine, errors.New(
+			"the frame time is ambiguous: among whole numbers, its comma may mark decimals or thousands; write it with a point or with neither"))
+	case t.counter.rows == rows && rows >= 4:
+		return t.in.fail(errors.New("the list is ambiguous: the part before each comma counts up like a frame number; add a header such as Frame,FrameTime"))
+	}
+	return nil
+}
+
+// counter follows the rows of a list whose parts before a comma count up.
+type counter struct{ rows, last int }
+
+func (c *counter) add(cell []byte) {
+	before, _, found := bytes.Cut(cell, []byte(","))
+	if !found {
+		return
+	}
+	if number, err := strconv.Atoi(string(before)); err == nil && (c.rows == 0 || number == c.last+1) {
+		c.rows, c.last = c.rows+1, number
+	}
 }

@@ -1,0 +1,220 @@
+package framelog
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Stream is the frames of one swap chain of one process. Its names come from
+// the file, so they need escaping wherever they are shown.
+type Stream struct {
+	Process, ProcessID, SwapChain string
+
+	Times   []time.Duration // never negative; empty only after Keep
+	Total   time.Duration   // the sum of Times
+	Gaps    []Gap           // in order
+	Sampled bool            // the rows are periodic samples, not every frame
+
+	// Each of these is nil if the log lacks it, and otherwise parallel to Times.
+	NotDisplayed     []bool
+	DisplayedMs      []float32 // NaN where unknown
+	AnimationErrorMs []float32 // NaN where unknown
+	// Rendered is set only under frame generation. It is the part of each frame that the game made.
+	Rendered []float32
+
+	// DisplayedAfter says that DisplayedMs is how long each frame stayed, not how long it was waited for.
+	DisplayedAfter bool
+	// Unseen counts frames that were not displayed, and are not in Times since those are the display's.
+	Unseen int
+
+	Loop *Loop // nil unless the log is a takt recording
+}
+
+// Gap is time between two of a stream's frames. It moves the later ones' times and numbers.
+type Gap struct {
+	Kind   GapKind
+	Before int // an index of Times, or its length
+	Length time.Duration
+	Frames int64
+}
+
+// GapKind says what was in a Gap.
+type GapKind uint8
+
+// The kinds of gap.
+const (
+	NoGap     GapKind = iota
+	Outside           // before the recording began, or outside the span that was asked for
+	Lost              // frames that the log should have
+	Unsampled         // the time between samples
+	Load              // a frame that was followed by Reset
+	LowerRate         // frames that were on time at a rate that the game chose
+)
+
+// Frame is one of a stream's frames.
+type Frame struct {
+	Index      int   // of Times
+	Number     int64 // from 1; in a recording, the loop's own
+	At, Length time.Duration
+}
+
+var errTooLong = errors.New("the frame times add up to more than 100 years")
+
+func (s *Stream) add(frameTime time.Duration) error {
+	if frameTime > maxTotal-s.Total {
+		return errTooLong
+	}
+	s.Times = append(s.Times, frameTime)
+	s.Total += frameTime
+	return nil
+}
+
+// addGap joins a gap to the last if it can.
+func (s *Stream) addGap(gap Gap) {
+	if last := len(s.Gaps) - 1; last >= 0 && s.Gaps[last].Before == gap.Before && s.Gaps[last].Kind == gap.Kind {
+		s.Gaps[last].Length += gap.Length
+		s.Gaps[last].Frames += gap.Frames
+	} else {
+		s.Gaps = append(s.Gaps, gap)
+	}
+}
+
+// walk visits the gaps and frames in order of time, until frame reports false.
+func (s *Stream) walk(gap func(Gap, time.Duration), frame func(Frame) bool) {
+	next, gaps := Frame{Number: 1}, s.Gaps
+	for ; ; next.Index, next.Number, next.At = next.Index+1, next.Number+1, next.At+next.Length {
+		for ; len(gaps) > 0 && gaps[0].Before == next.Index; gaps = gaps[1:] {
+			gap(gaps[0], next.At)
+			next.Number, next.At = next.Number+gaps[0].Frames, next.At+gaps[0].Length
+		}
+		if next.Index == len(s.Times) {
+			return
+		}
+		if next.Length = s.Times[next.Index]; !frame(next) {
+			return
+		}
+	}
+}
+
+// Frames yields the frames, each at its own time.
+func (s *Stream) Frames() iter.Seq[Frame] {
+	return func(yield func(Frame) bool) { s.walk(func(Gap, time.Duration) {}, yield) }
+}
+
+// EachGap calls visit with each gap and when it began.
+func (s *Stream) EachGap(visit func(gap Gap, at time.Duration)) {
+	if len(s.Gaps) > 0 {
+		s.walk(visit, func(Frame) bool { return true })
+	}
+}
+
+// SumOf adds up the gaps of one kind.
+func (s *Stream) SumOf(kind GapKind) (sum Gap) {
+	for _, gap := range s.Gaps {
+		if gap.Kind == kind {
+			sum = Gap{Kind: kind, Length: sum.Length + gap.Length, Frames: sum.Frames + gap.Frames}
+		}
+	}
+	return sum
+}
+
+// Span returns when the stream begins and ends.
+func (s *Stream) Span() (from, to time.Duration) {
+	to = s.Total
+	for i, gap := range s.Gaps {
+		if i == 0 && gap.Kind == Outside && gap.Before == 0 {
+			from = gap.Length
+		} else if gap.Kind == Outside {
+			continue
+		}
+		to += gap.Length
+	}
+	return from, to
+}
+
+// Between returns the frames that overlap a span of time.
+func (s *Stream) Between(from, to time.Duration) *Stream {
+	return s.keep(func(at, length time.Duration, _ int, kind GapKind) GapKind {
+		if at >= to || at < from && at+length <= from {
+			return Outside
+		}
+		return kind
+	})
+}
+
+// Unmarked returns the stream without its loads and its frames at a lower rate, or s if it has none or nothing else.
+func (s *Stream) Unmarked() *Stream {
+	marked := func(p Parts) bool { return p.Mark != NoGap }
+	if s.Loop == nil || !slices.ContainsFunc(s.Loop.Parts, marked) {
+		return s
+	}
+	rest := s.keep(func(_, _ time.Duration, i int, kind GapKind) GapKind {
+		if kind == NoGap {
+			return s.Loop.Parts[i].Mark
+		}
+		return kind
+	})
+	if len(rest.Times) == 0 {
+		return s
+	}
+	return rest
+}
+
+// keep turns frames into gaps, or gaps into others, as choose says. A frame's kind is NoGap.
+func (s *Stream) keep(choose func(at, length time.Duration, index int, kind GapKind) GapKind) *Stream {
+	kept := *s
+	kept.Times, kept.Total, kept.Gaps = nil, 0, nil
+	var indexes []int
+	s.walk(func(gap Gap, at time.Duration) {
+		kept.addGap(Gap{choose(at, gap.Length, gap.Before, gap.Kind), len(indexes), gap.Length, gap.Frames})
+	}, func(f Frame) bool {
+		if kind := choose(f.At, f.Length, f.Index, NoGap); kind != NoGap {
+			kept.addGap(Gap{kind, len(indexes), f.Length, 1})
+		} else {
+			indexes, kept.Total = append(indexes, f.Index), kept.Total+f.Length
+		}
+		return true
+	})
+	kept.Times = s.Times
+	kept.pick(indexes)
+	return &kept
+}
+
+// pick leaves only some frames in each of the parallel slices, which it copies.
+func (s *Stream) pick(indexes []int) {
+	s.Times, s.NotDisplayed, s.Rendered = picked(s.Times, indexes), picked(s.NotDisplayed, indexes), picked(s.Rendered, indexes)
+	s.DisplayedMs, s.AnimationErrorMs = picked(s.DisplayedMs, indexes), picked(s.AnimationErrorMs, indexes)
+	if s.Loop != nil {
+		s.Loop = new(*s.Loop)
+		s.Loop.Parts = picked(s.Loop.Parts, indexes)
+	}
+}
+
+func picked[T any](values []T, indexes []int) []T {
+	if values == nil {
+		return nil
+	}
+	some := make([]T, len(indexes))
+	for i, index := range indexes {
+		some[i] = values[index]
+	}
+	return some
+}
+
+// Matches reports whether name is the stream's process, by name (in any case,
+// with or without ".exe") or by ID. An empty name matches every stream.
+func (s *Stream) Matches(name string) bool {
+	return name == "" || name == s.ProcessID ||
+		strings.EqualFold(name, s.Process) || strings.EqualFold(name+".exe", s.Process)
+}
+
+// HasSwapChain compares addresses in any case, with or without 0x and leading zeros. An empty one matches every stream.
+func (s *Stream) HasSwapChain(address string) bool {
+	digits := func(text string) string {
+		return strings.TrimLeft(strings.TrimPrefix(strings.ToLower(text), "0x"), "0")
+	}
+	return address == "" || s.SwapChain != "" && digits(address) == digits(s.SwapChain)
+}
