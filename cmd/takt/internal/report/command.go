@@ -3,13 +3,17 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
+	"github.com/takt/takt"
 	"github.com/takt/takt/cmd/takt/internal/framelog"
 	"github.com/takt/takt/cmd/takt/internal/printable"
 	"github.com/takt/takt/cmd/takt/internal/progress"
@@ -17,8 +21,14 @@ import (
 
 // Command holds the command's arguments, tagged for kong.
 type Command struct {
-	Files   []string `arg:"" name:"file" help:"A takt recording, a PresentMon, OCAT, CapFrameX, FrameView or MangoHud CSV, or a list of frame times in ms. - is standard input."`
-	Process string   `placeholder:"NAME" help:"Only this process, by name or ID."`
+	Files  []string  `arg:"" name:"file" help:"A takt recording; a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal; or a list of frame times. - is standard input."`
+	Target takt.Rate `aliases:"target-fps" placeholder:"HZ" help:"The frame rate that the game aims for, such as 60. A recording knows its own."`
+	Unit   string    `enum:",ns,us,ms,s" default:"" placeholder:"UNIT" help:"The unit of the frame times, whatever the log says: ns, us, ms or s."`
+
+	Process   string         `group:"Selection" placeholder:"NAME" help:"Only this process, by name or ID."`
+	SwapChain string         `group:"Selection" placeholder:"ADDRESS" help:"Only this swap chain."`
+	From      time.Duration  `group:"Selection" placeholder:"TIME" help:"Only from this far into the log, such as 10s."`
+	To        *time.Duration `group:"Selection" placeholder:"TIME" help:"Only up to this far into the log."`
 
 	JSON  bool   `name:"json" group:"Output" help:"Print JSON instead of the table."`
 	HTML  string `name:"html" group:"Output" placeholder:"OUT" help:"Write one self-contained page of plots."`
@@ -48,6 +58,12 @@ func (c *Command) exports() []export {
 func (c *Command) Validate() error {
 	if c.CSV != "" && len(c.Files) > 1 {
 		return fmt.Errorf("--csv takes one input file, not %d: their streams would run together", len(c.Files))
+	}
+	switch {
+	case c.From < 0:
+		return fmt.Errorf("--from is %v: want 0 or more", c.From)
+	case c.To != nil && *c.To <= c.From:
+		return fmt.Errorf("--to is %v: want more than --from, which is %v", *c.To, c.From)
 	}
 	taken := slices.Clone(c.Files)
 	for _, e := range c.exports() {
@@ -88,7 +104,7 @@ type result struct {
 func (c *Command) Run(stdout, stderr io.Writer) error {
 	var r result
 	for _, path := range c.Files {
-		if err := r.addFile(path, c.Process, stderr); err != nil {
+		if err := r.addFile(path, c, stderr); err != nil {
 			return err
 		}
 	}
@@ -116,8 +132,9 @@ func (r *result) export(exports []export) error {
 	return errors.Join(failures...)
 }
 
-func (r *result) addFile(path, process string, stderr io.Writer) error {
-	log, err := readLog(path, stderr)
+func (r *result) addFile(path string, c *Command, stderr io.Writer) error {
+	units := map[string]time.Duration{"ns": time.Nanosecond, "us": time.Microsecond, "ms": time.Millisecond, "s": time.Second}
+	log, err := readLog(path, units[c.Unit], stderr)
 	if err != nil {
 		return err
 	}
@@ -125,29 +142,52 @@ func (r *result) addFile(path, process string, stderr io.Writer) error {
 		fmt.Fprintln(stderr, "warning:", printable.Text(warning))
 	}
 	r.warnings = append(r.warnings, log.Warnings...)
-	streams, err := log.Select(process)
+	streams, err := c.choose(log)
 	if err != nil {
 		return fmt.Errorf("%s: %w", printable.Text(path), err)
 	}
+	chains := map[[2]string]int{}
+	for _, stream := range log.Streams {
+		chains[[2]string{stream.Process, stream.ProcessID}]++
+	}
 	var file []*summary
 	for _, stream := range streams {
-		s := summarise(stream)
-		s.File, s.Format = path, log.Format
+		s := summarise(path, log.Format, stream, c.Target.Hz())
+		s.hasSibling = chains[[2]string{stream.Process, stream.ProcessID}] > 1
+		s.unmarked.hasSibling = s.hasSibling
 		file = append(file, s)
 	}
 	r.streams, r.files = append(r.streams, file...), append(r.files, file)
 	return nil
 }
 
-// longest returns each file's longest stream: those shown side by side.
-func (r *result) longest() (streams []*summary) {
+// choose returns the streams that the flags ask for, longest first.
+func (c *Command) choose(log *framelog.Log) ([]*framelog.Stream, error) {
+	streams, err := log.Select(c.Process, c.SwapChain)
+	if err != nil || c.From == 0 && c.To == nil {
+		return streams, err
+	}
+	var narrowed []*framelog.Stream
+	for _, stream := range streams {
+		if some := stream.Between(c.From, *cmp.Or(c.To, new(time.Duration(math.MaxInt64)))); len(some.Times) > 0 {
+			narrowed = append(narrowed, some)
+		}
+	}
+	if _, end := streams[0].Span(); len(narrowed) == 0 {
+		return nil, fmt.Errorf("no frames between --from and --to: the log lasts %.2f s", end.Seconds())
+	}
+	return narrowed, nil
+}
+
+// shown returns each file's longest stream, without its loads and lower rates.
+func (r *result) shown() (streams []*summary) {
 	for _, file := range r.files {
-		streams = append(streams, file[0])
+		streams = append(streams, file[0].unmarked)
 	}
 	return streams
 }
 
-func readLog(path string, stderr io.Writer) (*framelog.Log, error) {
+func readLog(path string, unit time.Duration, stderr io.Writer) (*framelog.Log, error) {
 	name, file := "standard input", os.Stdin
 	if path != standardInput {
 		var err error
@@ -164,5 +204,5 @@ func readLog(path string, stderr io.Writer) (*framelog.Log, error) {
 	status := progress.New(stderr)
 	p := &progressReader{r: file, name: name, size: size, show: status.Show}
 	defer status.Done()
-	return framelog.Read(name, p)
+	return framelog.ReadIn(name, p, unit)
 }

@@ -115,7 +115,7 @@ func TestFigures(t *testing.T) {
 	})
 	var worst []worstFrame
 	if err := json.Unmarshal(stream["worst_frames"], &worst); err != nil || len(worst) != 10 ||
-		worst[0] != (worstFrame{100, 0.99, 50, ""}) || worst[1].Frame != 200 || worst[2].Frame != 1 {
+		worst[0] != (worstFrame{Frame: 100, At: 0.99, Time: 50}) || worst[1].Frame != 200 || worst[2].Frame != 1 {
 		t.Errorf("worst frames are %v, %v", worst, err)
 	}
 	checkFigures(t, streamsOf(t, twoProcesses)[0], map[string]float64{
@@ -128,8 +128,10 @@ func TestFigures(t *testing.T) {
 func TestTablePutsFilesSideBySide(t *testing.T) {
 	got := mustRun(t, twoProcesses, hitches(t), "--max-frame=2s")
 	for _, want := range []string{
-		"file              presentmon.csv  hitches.txt\nprocess          game.exe (4120)\nframes                         4          200\n",
-		"not displayed                  1            -\n",
+		"hitches.txt: It averages 97.56 frames a second, with 1 stutter; give --target to count late frames. The worst hitch took 50.0 ms, at 0.99 s (frame 100).\n",
+		"file              presentmon.csv  hitches.txt    difference\nprocess          game.exe (4120)\nframes                         4          200          +196\n",
+		"median                 16.875 ms    10.000 ms     -6.875 ms\n",
+		"not displayed                  1            -             -\n",
 		"overlay.exe (77)  0x2B0            2  10.00 fps  100.245 ms  9.98 fps\n",
 		"1% low: from the mean",
 		"\npass --max-frame 2000 ms: all 3 streams\n",
@@ -187,6 +189,10 @@ func TestBadUsage(t *testing.T) {
 		`"20" is not a share`:    {list, "--min-headroom=20"},
 		"would overwrite":        {list, "--csv", list},
 		"--trace out would over": {list, "--html", "./out", "--trace", "out"},
+		"--to is 1s":             {list, "--from=2s", "--to=1s"},
+		"--from is -1s":          {list, "--from=-1s"},
+		"--unit must be":         {list, "--unit=min"},
+		"--target":               {list, "--target=0"},
 		"one input file":         {list, list, "--csv", "out"},
 		"needs a file name":      {list, "--html=-"},
 	} {

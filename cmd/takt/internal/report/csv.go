@@ -34,7 +34,7 @@ func csvColumns() []csvColumn {
 		},
 		{
 			"MsBetweenDisplayChange", func(s *framelog.Stream) bool { return s.DisplayedMs != nil },
-			func(s *framelog.Stream, i int) string { return csvFloat(s.DisplayedMs[i]) },
+			func(s *framelog.Stream, i int) string { return csvFloat(displayChange(s, i)) },
 		},
 		{
 			"MsAnimationError", func(s *framelog.Stream) bool { return s.AnimationErrorMs != nil },
@@ -43,6 +43,20 @@ func csvColumns() []csvColumn {
 		{"MsCPUBusy", recorded, func(s *framelog.Stream, i int) string { return csvMs(s.Loop.Parts[i].Update + s.Loop.Parts[i].Draw) }},
 		{"MsInPresentAPI", recorded, func(s *framelog.Stream, i int) string { return csvMs(s.Loop.Parts[i].Present) }},
 	}
+}
+
+// displayChange returns the time since the last displayed frame. PresentMon 2 gives
+// how long each frame stayed, which is that time for the next one shown.
+func displayChange(s *framelog.Stream, frame int) float32 {
+	if !s.DisplayedAfter {
+		return s.DisplayedMs[frame]
+	}
+	for before := frame - 1; before >= 0 && !s.NotDisplayed[frame]; before-- {
+		if !s.NotDisplayed[before] {
+			return s.DisplayedMs[before]
+		}
+	}
+	return float32(math.NaN())
 }
 
 // writeCSV writes the streams of one file, which all have the same columns.
@@ -58,12 +72,10 @@ func (r *result) writeCSV(w io.Writer) error {
 	}
 	for _, s := range r.streams {
 		names := []string{csvText(s.Process), csvText(s.ProcessID), csvText(s.SwapChain)}
-		var at time.Duration
-		for i, frameTime := range s.stream.Times {
-			at += frameTime
-			record = append(append(record[:0], names...), strconv.FormatFloat(at.Seconds(), 'f', 7, 64), csvMs(frameTime))
+		for f := range s.stream.Frames() {
+			record = append(append(record[:0], names...), strconv.FormatFloat((f.At+f.Length).Seconds(), 'f', 7, 64), csvMs(f.Length))
 			for _, c := range columns {
-				record = append(record, c.cell(s.stream, i))
+				record = append(record, c.cell(s.stream, f.Index))
 			}
 			if err := out.Write(record); err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/probe"
 )
 
 // exported runs with one export flag and returns the file's content.
@@ -94,8 +95,8 @@ func TestProcessNamesStayText(t *testing.T) {
 
 func TestPageIsSelfContained(t *testing.T) {
 	page := exported(t, "--html", twoProcesses, hitches(t))
-	if plots := strings.Count(page, "<svg"); plots != 3 {
-		t.Errorf("%d plots, want one for each file and the percentiles", plots)
+	if plots := strings.Count(page, `<svg class="chart"`); plots != 2+3+1 {
+		t.Errorf("%d plots, want one for each file, each hitch and the percentiles", plots)
 	}
 	for _, banned := range []string{"src=", "href=", "url(", "ZgotmplZ", "NaN"} {
 		if strings.Contains(page, banned) {
@@ -110,10 +111,10 @@ func TestPageIsSelfContained(t *testing.T) {
 func TestEnvelopeKeepsEverySpike(t *testing.T) {
 	times := slices.Repeat([]time.Duration{10}, 100_000)
 	times[0], times[31_337], times[70_001], times[99_999] = 14, 17, 3, 16
-	kept := envelope(times, 1_000_010, 100)
-	for _, want := range []sample{{0, 14}, {313_374, 17}, {700_021, 3}, {999_994, 16}} {
-		if !slices.Contains(kept, want) {
-			t.Errorf("lost %v", want)
+	kept := envelope((&framelog.Stream{Times: times}).Frames(), 10_001)
+	for at, length := range map[time.Duration]time.Duration{0: 14, 313_374: 17, 700_021: 3, 999_994: 16} {
+		if !slices.ContainsFunc(kept, func(f framelog.Frame) bool { return f.At == at && f.Length == length }) {
+			t.Errorf("lost the frame of %v at %v", length, at)
 		}
 	}
 	if len(kept) > 200 {
@@ -151,8 +152,8 @@ func TestTraceHasZonesOnATrackOfTheirOwn(t *testing.T) {
 }
 
 func TestAZoneThatOutlastsItsParentIsCutShort(t *testing.T) {
-	got := nested([]framelog.Zone{{Name: "a", Offset: 1, Length: 4}, {Name: "b", Offset: 3, Length: 4}, {Name: "c", Offset: 8, Length: 9}}, 10)
-	if text := fmt.Sprint(got); text != "[{0 a 1ns 4ns} {0 b 3ns 2ns} {0 c 8ns 2ns}]" {
+	got := nested([]probe.Zone{{Name: "a", Start: 1, Length: 4}, {Name: "b", Start: 3, Length: 4}, {Name: "c", Start: 8, Length: 9}}, 10)
+	if text := fmt.Sprint(got); text != "[{a 1ns 4ns} {b 3ns 2ns} {c 8ns 2ns}]" {
 		t.Errorf("got %s", text)
 	}
 }

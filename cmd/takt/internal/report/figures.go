@@ -1,10 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 	"github.com/takt/takt/cmd/takt/internal/printable"
 )
 
@@ -20,6 +22,18 @@ func (u unit) format(f figure) string {
 		return "-"
 	}
 	return strconv.FormatFloat(float64(f*u.scale), 'f', u.decimals, 64) + u.suffix
+}
+
+// signed writes a difference. One that rounds to nothing has no sign.
+func (u unit) signed(f figure) string {
+	switch size := u.format(figure(math.Abs(float64(f)))); {
+	case !f.known() || size == u.format(0):
+		return size
+	case f < 0:
+		return "-" + size
+	default:
+		return "+" + size
+	}
 }
 
 // exact writes enough digits to show on which side of a limit a figure lies.
@@ -49,10 +63,14 @@ const (
 
 func figureRows() []figureRow {
 	count, rate, millis := unit{1, 0, ""}, unit{1, 2, " fps"}, unit{1, 3, " ms"}
+	loop := func(s *summary) *framelog.Loop { return cmp.Or(s.stream.Loop, &framelog.Loop{}) }
 	return []figureRow{
 		{labelFrames, count, func(s *summary) figure { return figure(s.Frames) }, ""},
 		{"duration", unit{1, 2, " s"}, func(s *summary) figure { return s.Seconds }, ""},
+		{"target", rate, func(s *summary) figure { return s.TargetFPS }, ""},
+		{"late frames", count, func(s *summary) figure { return onlyIf(s.LateFrames != nil, figure(s.late())) }, ""},
 		{labelAverage, rate, func(s *summary) figure { return s.AverageFPS }, ""},
+		{"rendered", rate, func(s *summary) figure { return s.RenderedFPS }, "the frames that the game made, without generated ones"},
 		{"median", millis, func(s *summary) figure { return s.P50 }, ""},
 		{"p95", millis, func(s *summary) figure { return s.P95 }, ""},
 		{labelP99, millis, func(s *summary) figure { return s.P99 }, ""},
@@ -67,11 +85,18 @@ func figureRows() []figureRow {
 		{"animation error", millis, func(s *summary) figure { return s.AnimationError }, "mean size of simulation step minus display step"},
 		{"ticks", count, func(s *summary) figure { return s.Ticks }, ""},
 		{labelDroppedTicks, count, func(s *summary) figure { return s.DroppedTicks }, ""},
-		{"update p99", millis, func(s *summary) figure { return s.UpdateP99 }, ""},
-		{"draw p99", millis, func(s *summary) figure { return s.DrawP99 }, ""},
+		{"update p99", millis, func(s *summary) figure { return onlyIf(loop(s).Timed, s.UpdateP99) }, ""},
+		{"draw p99", millis, func(s *summary) figure { return onlyIf(loop(s).DrawTimed, s.DrawP99) }, ""},
 		{labelHeadroom, unit{100, 1, "%"}, func(s *summary) figure { return s.Headroom }, "1 - (mean cost of a tick x ticks a second + mean cost of a draw x frames a second)"},
-		{"lost frames", count, func(s *summary) figure { return s.LostFrames }, ""},
+		{"lost frames", count, func(s *summary) figure { return onlyIf(s.LostFrames > 0, s.LostFrames) }, ""},
 	}
+}
+
+func onlyIf(measured bool, f figure) figure {
+	if !measured {
+		return unknown()
+	}
+	return f
 }
 
 func rowLabelled(label string) figureRow {
@@ -86,12 +111,15 @@ func rowsFor(streams []*summary) []figureRow {
 	})
 }
 
-// sideBySide is a line for each figure, with its label and a cell for each stream.
-func sideBySide(streams []*summary) (grid [][]string) {
+// sideBySide is a line for each figure, with its label and a cell for each stream. Each
+// after the first is followed by its difference from that.
+func sideBySide(streams ...*summary) (grid [][]string) {
 	for _, row := range rowsFor(streams) {
 		line := []string{row.label}
-		for _, s := range streams {
-			line = append(line, row.unit.format(row.of(s)))
+		for i, s := range streams {
+			if line = append(line, row.unit.format(row.of(s))); i > 0 {
+				line = append(line, row.unit.signed(row.of(s)-row.of(streams[0])))
+			}
 		}
 		grid = append(grid, line)
 	}

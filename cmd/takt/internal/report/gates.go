@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 )
 
 // Gates are the limits that every reported stream must keep. A nil one is off.
@@ -94,7 +96,10 @@ type check struct {
 func (g *Gates) check(streams []*summary) (checks []check) {
 	for _, gate := range g.active() {
 		for i, s := range streams {
-			c := check{Gate: gate.flag, Stream: i, Limit: gate.limit, Value: gate.row.of(s)}
+			c := check{Gate: gate.flag, Stream: i, Limit: gate.limit, Value: gate.row.of(s.unmarked)}
+			if gate.row.label == labelFrames { // it asks only whether the run was long enough
+				c.Value = gate.row.of(s)
+			}
 			outcome := gate.obstacle(s)
 			if outcome != "" {
 				c.Value, outcome = unknown(), "cannot be evaluated: "+outcome
@@ -125,7 +130,9 @@ func (g gate) obstacle(s *summary) string {
 		return "the log holds samples, not every frame; set MangoHud's log_interval to 0"
 	case s.LostFrames > 0:
 		return fmt.Sprintf("the recording lost %.0f frames", s.LostFrames)
-	case g.row.of(s).known():
+	case s.stream.SumOf(framelog.Lost).Length > 0:
+		return fmt.Sprintf("the log's own clock shows %.1f ms that are in no frame", ms(s.stream.SumOf(framelog.Lost).Length))
+	case g.row.of(s.unmarked).known():
 		return ""
 	case s.Seconds == 0:
 		return "every frame time is zero"

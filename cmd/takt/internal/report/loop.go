@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/percentile"
 )
 
@@ -24,7 +25,7 @@ type phase struct {
 	length time.Duration
 }
 
-func phases(frameTime time.Duration, p framelog.Parts, hosted bool) [4]phase {
+func phases(frameTime time.Duration, p *framelog.Parts, hosted bool) [4]phase {
 	present := "present"
 	if hosted {
 		present = "host"
@@ -35,33 +36,31 @@ func phases(frameTime time.Duration, p framelog.Parts, hosted bool) [4]phase {
 	}
 }
 
-func (s *summary) addLoop() {
-	loop := s.stream.Loop
+func summariseLoop(stream *framelog.Stream) loopSummary {
+	loop := stream.Loop
 	if loop == nil {
-		s.loopSummary = loopSummary{unknown(), unknown(), unknown(), unknown(), unknown(), unknown()}
-		return
+		return loopSummary{unknown(), unknown(), unknown(), unknown(), unknown(), unknown()}
 	}
 	lengths := make([]time.Duration, len(loop.Parts))
-	p99 := func(part func(framelog.Parts) time.Duration) figure {
-		for i, parts := range loop.Parts {
-			lengths[i] = part(parts)
+	p99 := func(part func(*framelog.Parts) time.Duration) figure {
+		for i := range loop.Parts {
+			lengths[i] = part(&loop.Parts[i])
 		}
 		slices.Sort(lengths)
 		return ms(percentile.Of(lengths, 0.99))
 	}
-	s.loopSummary = loopSummary{
-		Ticks: figure(loop.Ticks), DroppedTicks: figure(loop.DroppedTicks), LostFrames: figure(loop.LostFrames),
-		UpdateP99: p99(func(p framelog.Parts) time.Duration { return p.Update }),
-		DrawP99:   p99(func(p framelog.Parts) time.Duration { return p.Draw }),
-		Headroom:  figure(loop.Headroom),
+	s := loopSummary{
+		UpdateP99:  p99(func(p *framelog.Parts) time.Duration { return p.Update }),
+		DrawP99:    p99(func(p *framelog.Parts) time.Duration { return p.Draw }),
+		LostFrames: figure(stream.SumOf(framelog.Lost).Frames), Headroom: unknown(),
 	}
-	for i, frame := range s.Worst {
-		longest := phase{length: -1}
-		for _, p := range phases(s.stream.Times[frame.Frame-1], loop.Parts[frame.Frame-1], loop.Hosted) {
-			if p.length > longest.length {
-				longest = p
-			}
-		}
-		s.Worst[i].Mostly = longest.name
+	var load headroom.Load
+	for _, parts := range loop.Parts {
+		s.Ticks, s.DroppedTicks = s.Ticks+figure(parts.Ticks), s.DroppedTicks+figure(parts.DroppedTicks)
+		load.Add(parts.Load)
 	}
+	if load.Measured() {
+		s.Headroom = figure(load.Headroom())
+	}
+	return s
 }

@@ -2,9 +2,11 @@ package report
 
 import (
 	_ "embed" // for the template
-	"fmt"
 	"html/template"
 	"io"
+	"slices"
+
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 )
 
 //go:embed page.html
@@ -13,49 +15,87 @@ var pageTemplate string
 // page is what page.html shows.
 type page struct {
 	Streams     []pageStream
-	Figures     [][]string
+	Tables      []pageTable
 	Definitions []string
-	Percentiles template.HTML
+	Percentiles *chart
 	Logarithmic bool
-	Others      []pageOthers
 	Checks      []check
 	Warnings    []string
 }
 
 type pageStream struct {
-	File, Name string
-	Colour     string
-	Plot       template.HTML
-	Worst      []worstFrame
+	File, Name    string
+	Letter, Class string // the letter is empty if there is only one stream
+	Verdict       string
+	Misses        bool
+	Plot          *chart
+	GapKeys       []box
+	Hitches       []worstFrame
+	HasCauses     bool
+	CloseUps      []closeUp
+	PartKeys      []string
+	Others        [][]string
 }
 
-type pageOthers struct {
-	File string
-	Grid [][]string
+// pageTable is the figures of one stream, or of two with their difference. More would not fit a phone.
+type pageTable struct {
+	Heads []string
+	Rows  [][]string
 }
 
 func (r *result) writePage(w io.Writer) error {
-	longest := r.longest()
-	axis, names := axisFor(longest), fileNames(longest)
-	p := page{Figures: sideBySide(longest), Definitions: definitions(longest), Checks: digest(r.checks), Logarithmic: axis.logarithmic, Warnings: r.warnings}
-	var err error
-	if p.Percentiles, err = percentilePlot(longest, axis); err != nil {
-		return err
+	shown := r.shown()
+	across, down := sharedAxes(shown)
+	p := page{
+		Definitions: definitions(shown), Percentiles: percentilePlot(shown, down), Logarithmic: down.logarithmic,
+		Checks: digest(r.checks), Warnings: r.warnings,
 	}
-	for i, s := range longest {
-		c := seriesColour(i)
-		plot, err := frameTimePlot(s, c, axis)
-		if err != nil {
-			return err
+	for i, name := range fileNames(shown) {
+		s := newPageStream(shown[i], seriesClass(i), across, down)
+		if s.File = name; len(shown) > 1 {
+			s.Letter = letter(i)
 		}
-		p.Streams = append(p.Streams, pageStream{names[i], s.name(), fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B), plot, s.Worst})
 		if others := r.files[i][1:]; len(others) > 0 {
-			p.Others = append(p.Others, pageOthers{names[i], brief(others)})
+			s.Others = brief(others)
 		}
+		if p.Streams = append(p.Streams, s); i > 0 {
+			p.Tables = append(p.Tables, pageTable{[]string{letter(0), s.Letter, s.Letter + " − " + letter(0)}, sideBySide(shown[0], shown[i])})
+		}
+	}
+	if len(shown) == 1 {
+		p.Tables = []pageTable{{Rows: sideBySide(shown[0])}}
 	}
 	t, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
 	return t.Execute(w, p)
+}
+
+func newPageStream(s *summary, class string, across, down axis) pageStream {
+	p := pageStream{
+		Name: s.name(), Class: class, Verdict: s.verdict(), Misses: s.misses(),
+		Plot: frameTimePlot(s, class, across, down), Hitches: s.hitches, CloseUps: closeUps(s, class),
+		HasCauses: slices.ContainsFunc(s.hitches, func(w worstFrame) bool { return w.Why() != "" }),
+	}
+	for _, kind := range []framelog.GapKind{framelog.Load, framelog.LowerRate, framelog.Lost} {
+		if slices.ContainsFunc(p.Plot.Bands, func(band box) bool { return band.Class == gapClass(kind) }) {
+			p.GapKeys = append(p.GapKeys, box{Class: gapClass(kind), Title: gapName(kind)})
+		}
+	}
+	if loop := s.stream.Loop; loop != nil && loop.Timed {
+		for _, part := range phases(0, &framelog.Parts{}, loop.Hosted) {
+			p.PartKeys = append(p.PartKeys, part.name)
+		}
+	}
+	return p
+}
+
+// letter returns A to Z, then AA and so on.
+func letter(i int) string {
+	last := string(rune('A' + i%26))
+	if i < 26 {
+		return last
+	}
+	return letter(i/26-1) + last
 }

@@ -2,190 +2,136 @@ package report
 
 import (
 	"fmt"
-	"html/template"
-	"image/color"
+	"iter"
 	"math"
-	"strconv"
-	"strings"
 	"time"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
+	"github.com/takt/takt/cmd/takt/internal/framelog"
 )
-
-// No text from a log is drawn into a plot, so its SVG can go into the page as it is.
 
 const (
-	plotWidth   = 780 // points
 	plotBuckets = 1000
+	seriesKinds = 6 // as page.html has styles for
 )
 
-// seriesColour cycles through Okabe and Ito's colours, which colour-blind readers can tell apart.
-func seriesColour(i int) color.RGBA {
-	palette := [...]color.RGBA{
-		{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff},
-		{0xcc, 0x79, 0xa7, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x33, 0x33, 0x33, 0xff},
-	}
-	return palette[i%len(palette)]
-}
+func seriesClass(i int) string { return fmt.Sprint("series", i%seriesKinds) }
 
-// timeAxis is the frame-time axis that plots share, so that they compare by eye.
-type timeAxis struct {
-	bottom, top float64
-	logarithmic bool
-}
-
-// axisFor turns logarithmic when spikes would flatten the ordinary frames.
-func axisFor(streams []*summary) timeAxis {
+// sharedAxes lets the plots of several streams be compared by eye. The one for frame
+// times turns logarithmic when spikes would flatten the ordinary frames.
+func sharedAxes(streams []*summary) (across, down axis) {
 	shortest, median, longest := math.Inf(1), math.Inf(1), 0.0
+	across.least = math.Inf(1)
 	for _, s := range streams {
-		shortest, median, longest = min(shortest, float64(s.min)), min(median, float64(s.P50)), max(longest, float64(s.Max))
+		budget := float64(s.budget())
+		shortest, median, longest = min(shortest, float64(s.min)), min(median, float64(s.P50)), max(longest, float64(s.Max), budget)
+		if budget > 0 {
+			shortest = min(shortest, budget)
+		}
+		from, to := s.stream.Span()
+		across.least, across.most = min(across.least, from.Seconds()), max(across.most, to.Seconds(), from.Seconds()+0.001)
 	}
 	if median > 0 && longest > 8*median {
-		return timeAxis{bottom: max(shortest, median/20) / 1.2, top: longest * 1.2, logarithmic: true}
+		return across, axis{max(shortest, median/20) / 1.2, longest * 1.2, true}
 	}
-	return timeAxis{top: max(longest*1.08, 0.001)}
+	return across, axis{most: max(longest*1.15, 0.001)}
 }
 
-func (a timeAxis) point(x float64, frameTime figure) plotter.XY {
-	return plotter.XY{X: x, Y: max(float64(frameTime), a.bottom)}
-}
-
-func newPlot(xLabel string) *plot.Plot {
-	p := plot.New()
-	p.X.Label.Text = xLabel // The page names the other axis: a label here would cost a quarter of the height.
-	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font.Variant, axis.Tick.Label.Font.Variant = "Sans", "Sans"
-		axis.Label.TextStyle.Font.Size, axis.Label.Padding = 10, 4
-		axis.Tick.Marker = plot.TickerFunc(roundTicks)
-	}
-	grid := plotter.NewGrid()
-	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 0xdd}, color.Gray{Y: 0xdd}
-	p.Add(grid)
-	return p
-}
-
-func (a timeAxis) render(p *plot.Plot, height vg.Length) (template.HTML, error) {
-	p.Y.Min, p.Y.Max = a.bottom, a.top
-	if a.logarithmic {
-		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
-	}
-	canvas := vgsvg.New(plotWidth, height)
-	p.Draw(draw.Crop(draw.New(canvas), 4, -8, 0, -6))
-	var svg strings.Builder
-	if _, err := canvas.WriteTo(&svg); err != nil {
-		return "", err
-	}
-	_, element, _ := strings.Cut(svg.String(), "<svg") // The XML prologue has no place in HTML.
-	return template.HTML("<svg" + element), nil
-}
-
-func tick(value float64) plot.Tick {
-	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.6g", value), 64)
-	return plot.Tick{Value: value, Label: strconv.FormatFloat(rounded, 'f', -1, 64)}
-}
-
-// roundTicks steps from zero by 1, 2 or 5 times a power of ten.
-func roundTicks(_, top float64) (ticks []plot.Tick) {
-	const mostSteps = 10
-	step := math.Pow(10, math.Floor(math.Log10(top/mostSteps)))
-	for _, factor := range []float64{2, 2.5, 2} {
-		if top/step > mostSteps {
-			step *= factor
-		}
-	}
-	for i := 0.0; i*step <= top; i++ {
-		ticks = append(ticks, tick(i*step))
-	}
-	return ticks
-}
-
-func logTicks(bottom, top float64) (ticks []plot.Tick) {
-	multiples := []float64{1, 2, 5}
-	if top/bottom > 1e4 {
-		multiples = multiples[:1]
-	}
-	for power := math.Floor(math.Log10(bottom)); power <= math.Log10(top); power++ {
-		for _, multiple := range multiples {
-			if value := multiple * math.Pow(10, power); value >= bottom && value <= top {
-				ticks = append(ticks, tick(value))
-			}
-		}
-	}
-	return ticks
-}
-
-// sample is a frame and when it began.
-type sample struct{ at, length time.Duration }
-
-// envelope thins frames to the shortest and the longest of each of buckets
-// equal spans of time, in their order. Averaging would erase the spikes.
-func envelope(times []time.Duration, total time.Duration, buckets int) (kept []sample) {
-	span := total/time.Duration(buckets) + 1
-	if len(times) <= 2*buckets {
-		span = 1
-	}
-	var at time.Duration
-	for i := 0; i < len(times); {
-		shortest := sample{at, times[i]}
-		longest := shortest
-		for bucket := at / span; i < len(times) && at/span == bucket; i++ {
-			if times[i] < shortest.length {
-				shortest = sample{at, times[i]}
-			} else if times[i] > longest.length {
-				longest = sample{at, times[i]}
-			}
-			at += times[i]
-		}
+// envelope thins frames to the shortest and the longest of each span
+// of time, in their order. Averaging would erase the spikes.
+func envelope(frames iter.Seq[framelog.Frame], span time.Duration) (kept []framelog.Frame) {
+	var shortest, longest framelog.Frame
+	bucket := time.Duration(-1)
+	flush := func() {
 		switch {
+		case bucket < 0:
 		case shortest == longest:
 			kept = append(kept, longest)
-		case shortest.at <= longest.at:
+		case shortest.At <= longest.At:
 			kept = append(kept, shortest, longest)
 		default:
 			kept = append(kept, longest, shortest)
 		}
 	}
+	for f := range frames {
+		switch {
+		case f.At/span != bucket:
+			flush()
+			bucket, shortest, longest = f.At/span, f, f
+		case f.Length < shortest.Length:
+			shortest = f
+		case f.Length > longest.Length:
+			longest = f
+		}
+	}
+	flush()
 	return kept
 }
 
-func frameTimePlot(s *summary, colour color.Color, axis timeAxis) (template.HTML, error) {
-	var frames, worst plotter.XYs
-	for _, frame := range envelope(s.stream.Times, s.stream.Total, plotBuckets) {
-		frames = append(frames, axis.point(frame.at.Seconds(), ms(frame.length)))
+func frameTimePlot(s *summary, class string, across, down axis) *chart {
+	c := newChart("Frame times", across, down, s.budget())
+	for _, value := range across.steps(5) {
+		c.XTicks = append(c.XTicks, axisTick{across.place(value), withUnit(value, " s")})
 	}
-	frames = append(frames, plotter.XY{X: float64(s.Seconds), Y: frames[len(frames)-1].Y})
-	for _, frame := range s.Worst {
-		worst = append(worst, axis.point(float64(frame.At), frame.Time))
+	breaks := c.addGaps(s.stream)
+	var line pen
+	for _, f := range envelope(s.stream.Frames(), time.Duration((across.most-across.least)*1e9/plotBuckets)+1) {
+		for ; len(breaks) > 0 && breaks[0] <= f.Index; breaks = breaks[1:] {
+			line.down = false
+		}
+		line.to(c.point(f.At.Seconds(), ms(f.Length)))
+		line.to(c.point((f.At + f.Length).Seconds(), ms(f.Length)))
 	}
-	p := newPlot("time (s)")
-	p.Add(
-		&plotter.Line{XYs: frames, StepStyle: plotter.PostStep, LineStyle: draw.LineStyle{Color: colour, Width: 0.8}},
-		&plotter.Scatter{XYs: worst, GlyphStyle: draw.GlyphStyle{Color: color.Black, Radius: 2.5, Shape: draw.RingGlyph{}}},
-	)
-	p.X.Min, p.X.Max = 0, max(float64(s.Seconds), 0.001)
-	return axis.render(p, 200)
+	c.Lines = []chartLine{{class, line.String()}}
+	for _, w := range s.hitches {
+		c.Rings = append(c.Rings, c.point(float64(w.At+w.Time/2000), w.Time))
+	}
+	return c
 }
 
-// percentilePlot gives each further nine the same width, as hitches live in the tail.
-func percentilePlot(streams []*summary, axis timeAxis) (template.HTML, error) {
-	p := newPlot("percentile")
-	for i, s := range streams {
-		var curve plotter.XYs
-		for _, point := range s.curve {
-			curve = append(curve, axis.point(point.nines, point.time))
+// addGaps shades what was left out, and returns the frames before which the line breaks.
+func (c *chart) addGaps(stream *framelog.Stream) (breaks []int) {
+	const thinnest = 0.3
+	stream.EachGap(func(gap framelog.Gap, at time.Duration) {
+		name := gapName(gap.Kind)
+		if name == "" {
+			return
 		}
-		p.Add(&plotter.Line{XYs: curve, LineStyle: draw.LineStyle{Color: seriesColour(i), Width: 1.6}})
+		breaks = append(breaks, gap.Before)
+		from, to := c.across.place(at.Seconds()), c.across.place((at + gap.Length).Seconds())
+		band := box{X: min(from, 100-thinnest), Width: max(to-from, thinnest), Height: 100, Class: gapClass(gap.Kind), Title: fmt.Sprintf("%s, %.2f s", name, gap.Length.Seconds())}
+		// Bands that touch are joined, so that the page stays small.
+		if last := len(c.Bands) - 1; last >= 0 && band.X < c.Bands[last].X+c.Bands[last].Width && band.Width == thinnest {
+			c.Bands[last].Width = max(c.Bands[last].Width, band.X+band.Width-c.Bands[last].X)
+		} else {
+			c.Bands = append(c.Bands, band)
+		}
+	})
+	return breaks
+}
+
+func gapClass(kind framelog.GapKind) string {
+	return map[framelog.GapKind]string{framelog.Lost: "lost", framelog.Load: "load", framelog.LowerRate: "lower"}[kind]
+}
+
+// percentilePlot gives each further nine the same width, as hitches are in the tail.
+func percentilePlot(streams []*summary, down axis) *chart {
+	across, budget := axis{most: 1}, streams[0].budget()
+	for _, s := range streams {
+		if across.most = max(across.most, s.curve[len(s.curve)-1].nines); s.budget() != budget {
+			budget = 0
+		}
 	}
-	p.X.Min, p.X.Max = 0, max(p.X.Max, 1)
-	ticks := plot.ConstantTicks{{Value: 0, Label: "0%"}, {Value: math.Log10(2), Label: "50%"}}
-	for nines := 1; float64(nines) <= p.X.Max+1e-9; nines++ {
-		label := fmt.Sprintf("%.*f%%", max(0, nines-2), 100-100*math.Pow10(-nines))
-		ticks = append(ticks, plot.Tick{Value: min(float64(nines), p.X.Max), Label: label})
+	c := newChart("Frame time by percentile", across, down, budget)
+	for i, s := range streams {
+		var line pen
+		for _, point := range s.curve {
+			line.to(c.point(point.nines, point.time))
+		}
+		c.Lines = append(c.Lines, chartLine{"curve " + seriesClass(i), line.String()})
 	}
-	p.X.Tick.Marker = ticks
-	return axis.render(p, 250)
+	c.XTicks = []axisTick{{0, "0%"}}
+	for nines, every := 1, int(across.most)/5+1; float64(nines) <= across.most*0.95; nines += every {
+		c.XTicks = append(c.XTicks, axisTick{across.place(float64(nines)), fmt.Sprintf("%.*f%%", max(0, nines-2), 100-100*math.Pow10(-nines))})
+	}
+	return c
 }

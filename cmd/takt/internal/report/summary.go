@@ -39,6 +39,9 @@ type summary struct {
 	SwapChain string          `json:"swap_chain"`
 	Sampled   bool            `json:"sampled"`
 
+	TargetFPS  figure         `json:"target_fps"`
+	LateFrames map[string]int `json:"late_frames"`
+
 	Frames     int    `json:"frames"`
 	Seconds    figure `json:"seconds"`
 	AverageFPS figure `json:"avg_fps"`
@@ -52,6 +55,7 @@ type summary struct {
 	Low1ByTime figure `json:"low_1pct_time_fps"`
 	Stutters   int    `json:"stutters"`
 
+	RenderedFPS    figure `json:"rendered_fps"`
 	NotDisplayed   figure `json:"not_displayed"`
 	DisplayedP99   figure `json:"displayed_p99_ms"`
 	AnimationError figure `json:"animation_error_ms"`
@@ -60,17 +64,13 @@ type summary struct {
 
 	Worst []worstFrame `json:"worst_frames"`
 
-	stream *framelog.Stream
-	min    figure
-	curve  []curvePoint
-}
-
-type worstFrame struct {
-	Frame int    `json:"frame"` // from 1
-	At    figure `json:"at_seconds"`
-	Time  figure `json:"ms"`
-	// Mostly is the part of the frame that took longest, if the log has the parts.
-	Mostly string `json:"mostly,omitempty"`
+	stream     *framelog.Stream
+	min        figure
+	curve      []curvePoint
+	hitches    []worstFrame
+	hasSibling bool // another swap chain of its process
+	// unmarked is the summary without loads and lower rates, which people and gates are given. It may be this one.
+	unmarked *summary
 }
 
 // curvePoint is a point of the percentile curve: 1 nine is 90%, 2 nines 99%.
@@ -79,7 +79,20 @@ type curvePoint struct {
 	time  figure
 }
 
-func summarise(stream *framelog.Stream) *summary {
+// summarise takes the user's target, or zero.
+func summarise(file string, format framelog.Format, stream *framelog.Stream, targetHz float64) *summary {
+	s := figuresOf(stream, targetHz)
+	if s.unmarked = s; stream.Loop != nil {
+		if rest := stream.Unmarked(); rest != stream {
+			s.unmarked = figuresOf(rest, targetHz)
+		}
+	}
+	s.Stutters = s.unmarked.Stutters
+	s.File, s.Format, s.unmarked.File = file, format, file
+	return s
+}
+
+func figuresOf(stream *framelog.Stream, targetHz float64) *summary {
 	sorted := slices.Clone(stream.Times)
 	slices.Sort(sorted)
 	at := func(p float64) figure { return ms(percentile.Of(sorted, p)) }
@@ -88,7 +101,7 @@ func summarise(stream *framelog.Stream) *summary {
 		Frames: len(sorted), Seconds: ms(stream.Total) / 1000, AverageFPS: fps(len(sorted), stream.Total),
 		P50: at(0.5), P95: at(0.95), P99: at(0.99), P999: at(0.999), Max: at(1),
 		Low1: low(sorted, 100), Low01: low(sorted, 1000), Low1ByTime: lowByTime(sorted, stream.Total/100),
-		Stutters: stutters(stream), Worst: worstFrames(stream),
+		Stutters: stutters(stream), loopSummary: summariseLoop(stream), TargetFPS: unknown(),
 		stream: stream, min: at(0),
 	}
 	const curveSteps = 200
@@ -97,9 +110,25 @@ func summarise(stream *framelog.Stream) *summary {
 		nines := (math.Log10(float64(len(sorted))) + 1) * float64(i) / curveSteps
 		s.curve = append(s.curve, curvePoint{nines, at(1 - math.Pow(10, -nines))})
 	}
+	if stream.Sampled {
+		from, to := stream.Span()
+		s.Seconds = ms(to-from) / 1000
+	}
 	s.addDisplay()
-	s.addLoop()
+	standard := standardFor(stream, targetHz)
+	s.LateFrames, s.hitches = standard.countLate(), standard.hitches(s.P50)
+	if s.Worst = standard.longestFrames(func(framelog.Frame) bool { return true }); standard.hz > 0 {
+		s.TargetFPS = figure(standard.hz)
+	}
 	return s
+}
+
+// budget is the frame time at the target, or zero.
+func (s *summary) budget() figure {
+	if !s.TargetFPS.known() {
+		return 0
+	}
+	return 1000 / s.TargetFPS
 }
 
 // low is the rate of the slowest ⌊N/share⌋ + 1 frames.
@@ -123,15 +152,22 @@ func lowByTime(sorted []time.Duration, budget time.Duration) figure {
 
 // stutters counts the frames over 2.5 times the trailing average. As in
 // CapFrameX, the window ends with the frame itself and holds 10 × √(mean frame
-// time in ms) frames.
+// time in ms) frames, and a frame over 3 times the one before counts in it as that one.
+// Otherwise a long hitch would hide those after it.
 func stutters(stream *framelog.Stream) (count int) {
 	const factor = 2.5
 	times := stream.Times
 	window := max(1, int(math.Round(10*math.Sqrt(float64(ms(stream.Total))/float64(len(times))))))
+	counted := func(i int) time.Duration {
+		if i > 0 && times[i]/3 > times[i-1] {
+			return times[i-1]
+		}
+		return times[i]
+	}
 	var sum time.Duration
 	for i, frameTime := range times {
-		if sum += frameTime; i >= window {
-			sum -= times[i-window]
+		if sum += counted(i); i >= window {
+			sum -= counted(i - window)
 		}
 		if float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
 			count++
@@ -140,28 +176,18 @@ func stutters(stream *framelog.Stream) (count int) {
 	return count
 }
 
-func worstFrames(stream *framelog.Stream) []worstFrame {
-	const kept = 10
-	var worst []worstFrame
-	var start time.Duration
-	for i, frameTime := range stream.Times {
-		place := len(worst)
-		for place > 0 && worst[place-1].Time < ms(frameTime) {
-			place--
-		}
-		if place < kept {
-			worst = slices.Insert(worst[:min(len(worst), kept-1)], place, worstFrame{Frame: i + 1, At: ms(start) / 1000, Time: ms(frameTime)})
-		}
-		start += frameTime
-	}
-	return worst
-}
-
 func (s *summary) addDisplay() {
 	stream := s.stream
 	s.NotDisplayed = unknown()
 	if stream.NotDisplayed != nil {
-		s.NotDisplayed = 0
+		s.NotDisplayed = figure(stream.Unseen)
+	}
+	if s.RenderedFPS = unknown(); stream.Rendered != nil {
+		var rendered float64
+		for _, part := range stream.Rendered {
+			rendered += float64(part)
+		}
+		s.RenderedFPS = figure(math.Round(rendered*1000)/1000) / s.Seconds // a third is not exact in 32 bits
 	}
 	displayed := make([]time.Duration, 0, len(stream.DisplayedMs))
 	for i, hidden := range stream.NotDisplayed {
@@ -190,6 +216,9 @@ func (s *summary) name() string {
 	name := s.Process
 	if s.ProcessID != "" {
 		name += " (" + s.ProcessID + ")"
+	}
+	if s.hasSibling {
+		name += " " + s.SwapChain
 	}
 	return printable.Text(strings.TrimSpace(name))
 }

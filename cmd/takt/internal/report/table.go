@@ -14,39 +14,37 @@ import (
 )
 
 const (
-	streamsAcross = 4
+	// So many streams are shown at once beside the first.
+	othersAcross = 2
 	// A heading may take widestName columns, or its share of widestHeadings if that is more.
 	widestName, widestHeadings = 30, 80
+	listedHitches              = 5
 )
 
 func (r *result) writeTable(w io.Writer) error {
 	var out strings.Builder
-	longest := r.longest()
-	names := fileNames(longest)
-	for streams := range slices.Chunk(longest, streamsAcross) {
-		var notes footnotes
-		widest := max(widestName, widestHeadings/len(streams))
-		files, processes := []string{"file"}, []string{"process"}
-		for i, s := range streams {
-			files, processes = append(files, notes.fit(names[i], widest)), append(processes, notes.fit(s.name(), widest))
+	shown := r.shown()
+	names := fileNames(shown)
+	for i, s := range shown {
+		if len(shown) > 1 {
+			fmt.Fprintf(&out, "%s: ", names[i])
 		}
-		names = names[len(streams):]
-		grid := [][]string{files}
-		if strings.Join(processes[1:], "") != "" {
-			grid = append(grid, processes)
-		}
-		writeGrid(&out, append(grid, sideBySide(streams)...), 1)
-		if len(notes) > 0 {
-			fmt.Fprintf(&out, "%s\n\n", strings.Join(notes, "\n"))
-		}
+		fmt.Fprintf(&out, "%s\n\n", s.verdict())
+	}
+	for next := 1; next == 1 || next < len(shown); next += othersAcross {
+		end := min(next+othersAcross, len(shown))
+		writeFigures(&out, slices.Concat(shown[:1], shown[next:end]), slices.Concat(names[:1], names[next:end]))
+	}
+	if len(shown) == 1 && len(shown[0].hitches) > 1 {
+		writeHitches(&out, shown[0].hitches)
 	}
 	for _, file := range r.files {
 		if len(file) > 1 {
-			fmt.Fprintf(&out, "Other streams in %s (choose one with --process)\n", printable.Text(file[0].File))
+			fmt.Fprintf(&out, "Other streams in %s (choose one with --process and --swap-chain)\n", printable.Text(file[0].File))
 			writeGrid(&out, brief(file[1:]), 2)
 		}
 	}
-	for _, line := range definitions(longest) {
+	for _, line := range definitions(shown) {
 		fmt.Fprintln(&out, line)
 	}
 	for i, c := range digest(r.checks) {
@@ -57,6 +55,33 @@ func (r *result) writeTable(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func writeFigures(out *strings.Builder, streams []*summary, names []string) {
+	var notes footnotes
+	widest := max(widestName, widestHeadings/len(streams))
+	files, processes := []string{"file"}, []string{"process"}
+	for i, s := range streams {
+		if files, processes = append(files, notes.fit(names[i], widest)), append(processes, notes.fit(s.name(), widest)); i > 0 {
+			files, processes = append(files, "difference"), append(processes, "")
+		}
+	}
+	grid := [][]string{files}
+	if strings.Join(processes[1:], "") != "" {
+		grid = append(grid, processes)
+	}
+	writeGrid(out, append(grid, sideBySide(streams...)...), 1)
+	if len(notes) > 0 {
+		fmt.Fprintf(out, "%s\n\n", strings.Join(notes, "\n"))
+	}
+}
+
+func writeHitches(out *strings.Builder, hitches []worstFrame) {
+	fmt.Fprintln(out, "Worst frames")
+	for _, w := range hitches[:min(len(hitches), listedHitches)] {
+		fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%8.1f ms at %7.2f s  frame %-7d %s", w.Time, w.At, w.Frame, w.Why()), " "))
+	}
+	fmt.Fprintln(out)
 }
 
 // footnotes are the names that are too wide to head a column. Shortening them
@@ -82,16 +107,22 @@ func (c check) Verdict() string {
 }
 
 // fileNames gives each stream's file by its base name, or in full if the base
-// names would not tell the files apart.
+// names would not tell the files apart. A file that is given twice is numbered.
 func fileNames(streams []*summary) []string {
 	var bases, paths []string
 	for _, s := range streams {
 		bases, paths = append(bases, printable.Text(filepath.Base(s.File))), append(paths, printable.Text(s.File))
 	}
-	if len(slices.Compact(slices.Sorted(slices.Values(bases)))) < len(bases) {
-		return paths
+	distinct := func(names []string) bool {
+		return len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
 	}
-	return bases
+	if distinct(bases) {
+		return bases
+	}
+	for i, number := 0, !distinct(paths); number && i < len(paths); i++ {
+		paths[i] += fmt.Sprintf(" (%d)", i+1)
+	}
+	return paths
 }
 
 // writeGrid aligns the first textColumns to the left and the rest to the

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/probe"
 )
 
 // writeTrace writes the JSON object form of Chrome's trace-event format, with
@@ -27,7 +28,7 @@ func (r *result) writeTrace(w io.Writer) error {
 		fmt.Fprintf(w, "\n"+`{"name":"process_name","ph":"M","pid":%d,"tid":%[1]d,"ts":0,"args":{"name":%s}}`, t.id, title)
 		t.event("thread_name", "M", 0, `"args":{"name":"frames"}`)
 		t.frames(s)
-		if loop := s.stream.Loop; loop != nil && len(loop.Zones) > 0 {
+		if loop := s.stream.Loop; loop != nil && slices.ContainsFunc(loop.Parts, func(p framelog.Parts) bool { return len(p.Zones) > 0 }) {
 			t.thread += len(r.streams)
 			t.event("thread_name", "M", 0, `"args":{"name":"zones"}`)
 			t.zones(s.stream)
@@ -43,17 +44,23 @@ type track struct {
 }
 
 func (t track) frames(s *summary) {
-	var start time.Duration
-	for i, frameTime := range s.stream.Times {
-		t.event("frame time", "C", start, fmt.Sprintf(`"args":{"ms":%g}`, ms(frameTime)))
-		if s.stream.Loop == nil {
-			t.slice("frame", start, frameTime, fmt.Sprintf(`"frame":%d`, i+1))
-			start += frameTime
+	loop := s.stream.Loop
+	for f := range s.stream.Frames() {
+		t.event("frame time", "C", f.At, fmt.Sprintf(`"args":{"ms":%g}`, ms(f.Length)))
+		if loop == nil {
+			t.slice("frame", f.At, f.Length, fmt.Sprintf(`"frame":%d`, f.Number))
 			continue
 		}
-		parts := s.stream.Loop.Parts[i]
-		t.slice("frame", start, frameTime, fmt.Sprintf(`"frame":%d,"ticks":%d,"dropped_ticks":%d`, i+1, parts.Ticks, parts.DroppedTicks))
-		for _, p := range phases(frameTime, parts, s.stream.Loop.Hosted) {
+		parts := &loop.Parts[f.Index]
+		args := fmt.Sprintf(`"frame":%d,"ticks":%d,"dropped_ticks":%d`, f.Number, parts.Ticks, parts.DroppedTicks)
+		if late := parts.Late; late != nil {
+			args += fmt.Sprintf(`,"cause":"%v","stack":"%s"`, late.Cause, jsonText(late.Stack.Functions))
+		} else if parts.Mark != framelog.NoGap {
+			args += fmt.Sprintf(`,"mark":"%s"`, gapName(parts.Mark))
+		}
+		t.slice("frame", f.At, f.Length, args)
+		start := f.At
+		for _, p := range phases(f.Length, parts, loop.Hosted) {
 			if microsBetween(start, p.length) > 0 {
 				t.slice(p.name, start, p.length, "")
 			}
@@ -62,39 +69,37 @@ func (t track) frames(s *summary) {
 	}
 }
 
+// jsonText returns what goes between the quotes of a JSON string.
+func jsonText(text string) string {
+	quoted, _ := json.Marshal(text) // a string always can be
+	return string(quoted[1 : len(quoted)-1])
+}
+
 func (t track) zones(stream *framelog.Stream) {
-	var start time.Duration
-	left := stream.Loop.Zones
-	for i, frameTime := range stream.Times {
-		count := 0
-		for count < len(left) && left[count].Frame == i {
-			count++
+	for f := range stream.Frames() {
+		for _, zone := range nested(stream.Loop.Parts[f.Index].Zones, f.Length) {
+			t.slice(jsonText(zone.Name), f.At+zone.Start, zone.Length, "")
 		}
-		for _, zone := range nested(left[:count], frameTime) {
-			name, _ := json.Marshal(zone.Name) // a string always can be
-			t.slice(string(name[1:len(name)-1]), start+zone.Offset, zone.Length, "")
-		}
-		start, left = start+frameTime, left[count:]
 	}
 }
 
 // nested returns a frame's zones, outer ones first. A viewer needs slices to nest, so one
 // that outlasts the zone that it began in, as on another goroutine, is cut short.
-func nested(zones []framelog.Zone, frameTime time.Duration) []framelog.Zone {
+func nested(zones []probe.Zone, frameTime time.Duration) []probe.Zone {
 	zones = slices.Clone(zones)
 	slices.Reverse(zones) // of two that are equal, the outer ended last
-	slices.SortStableFunc(zones, func(a, b framelog.Zone) int {
-		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(b.Length, a.Length))
+	slices.SortStableFunc(zones, func(a, b probe.Zone) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.Length, a.Length))
 	})
 	ends := []time.Duration{frameTime}
 	for i := range zones {
 		z := &zones[i]
-		z.Offset = min(max(z.Offset, 0), frameTime)
-		for len(ends) > 1 && ends[len(ends)-1] <= z.Offset {
+		z.Start = min(max(z.Start, 0), frameTime)
+		for len(ends) > 1 && ends[len(ends)-1] <= z.Start {
 			ends = ends[:len(ends)-1]
 		}
-		z.Length = min(z.Length, ends[len(ends)-1]-z.Offset)
-		ends = append(ends, z.Offset+z.Length)
+		z.Length = min(z.Length, ends[len(ends)-1]-z.Start)
+		ends = append(ends, z.Start+z.Length)
 	}
 	return zones
 }

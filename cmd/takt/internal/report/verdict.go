@@ -1,0 +1,227 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/verdict"
+)
+
+// unknownCause counts the late frames of a log that has only frame times.
+const unknownCause = "unknown"
+
+// standard decides which of a stream's frames were late.
+type standard struct {
+	stream *framelog.Stream
+	hz     float64 // zero if there is no target
+	// judged is set if the recording's own verdicts count. Otherwise a frame time is held against the target.
+	judged bool
+}
+
+func standardFor(stream *framelog.Stream, targetHz float64) standard {
+	if loop := stream.Loop; loop != nil && targetHz == 0 {
+		return standard{stream, loop.TargetHz, loop.Timed}
+	}
+	return standard{stream: stream, hz: targetHz}
+}
+
+func (s standard) budget() time.Duration {
+	if s.hz == 0 {
+		return 0
+	}
+	return time.Duration(1e9 / s.hz)
+}
+
+// cause returns why a frame made the next one late, or "" if it did not.
+func (s standard) cause(f framelog.Frame) string {
+	var parts framelog.Parts
+	if s.stream.Loop != nil {
+		parts = s.stream.Loop.Parts[f.Index]
+	}
+	over := f.Length - s.budget()
+	switch {
+	case !s.judged && (s.hz == 0 || parts.Mark != framelog.NoGap || over <= verdict.Tolerance(s.budget())):
+	case parts.Late != nil:
+		return parts.Late.Cause.String()
+	case !s.judged:
+		return unknownCause
+	}
+	return ""
+}
+
+// countLate returns nil if there is no target, or if the rows are not frames.
+func (s standard) countLate() map[string]int {
+	if s.hz == 0 || s.stream.Sampled {
+		return nil
+	}
+	counts := map[string]int{}
+	if s.stream.Loop != nil {
+		for _, name := range verdict.Names {
+			counts[name] = 0
+		}
+	}
+	for f := range s.stream.Frames() {
+		if cause := s.cause(f); cause != "" {
+			counts[cause]++
+		}
+	}
+	return counts
+}
+
+// worstFrame is one of a stream's longest.
+type worstFrame struct {
+	Frame int64  `json:"frame"` // from 1
+	At    figure `json:"at_seconds"`
+	Time  figure `json:"ms"`
+	// Mostly is the part of the frame that took longest, if the log has the parts.
+	Mostly string `json:"mostly,omitempty"`
+	// Cause is nil unless the frame made the next one late.
+	Cause    *string `json:"cause"`
+	Zone     string  `json:"zone,omitempty"`
+	Function string  `json:"function,omitempty"`
+	Mark     string  `json:"mark,omitempty"`
+
+	index int
+	place string // the zone and the function, as words
+}
+
+// longestFrames returns up to ten of the frames that count, longest first.
+func (s standard) longestFrames(counts func(framelog.Frame) bool) (worst []worstFrame) {
+	const kept = 10
+	var longest []framelog.Frame
+	for f := range s.stream.Frames() {
+		place := len(longest)
+		for place > 0 && longest[place-1].Length < f.Length {
+			place--
+		}
+		if place < kept && counts(f) {
+			longest = slices.Insert(longest[:min(len(longest), kept-1)], place, f)
+		}
+	}
+	for _, f := range longest {
+		worst = append(worst, s.describe(f))
+	}
+	return worst
+}
+
+func (s standard) describe(f framelog.Frame) worstFrame {
+	w := worstFrame{Frame: f.Number, At: ms(f.At) / 1000, Time: ms(f.Length), index: f.Index}
+	if cause := s.cause(f); cause != "" {
+		w.Cause = &cause
+	}
+	loop := s.stream.Loop
+	if loop == nil {
+		return w
+	}
+	parts, longest := &loop.Parts[f.Index], phase{length: -1}
+	for _, p := range phases(f.Length, parts, loop.Hosted) {
+		if p.length > longest.length {
+			longest = p
+		}
+	}
+	w.Mostly, w.Mark = longest.name, gapName(parts.Mark)
+	if late := parts.Late; late != nil && w.Cause != nil {
+		w.Zone, w.Function, w.place = late.Zone, late.Stack.Function, late.Place()
+	}
+	return w
+}
+
+// hitches returns the worst frames that are worth a look: the late ones, or with no
+// target, those well beyond the median.
+func (s standard) hitches(median figure) []worstFrame {
+	return s.longestFrames(func(f framelog.Frame) bool {
+		if s.hz == 0 {
+			return ms(f.Length) > max(1.5*median, median+1)
+		}
+		return s.cause(f) != ""
+	})
+}
+
+func gapName(kind framelog.GapKind) string {
+	return map[framelog.GapKind]string{framelog.Lost: "lost frames", framelog.Load: "load", framelog.LowerRate: "lower rate"}[kind]
+}
+
+// Why is the cause, the zone and the function, as far as they are known. It is safe to print.
+func (w worstFrame) Why() string {
+	if w.Cause == nil || *w.Cause == unknownCause {
+		return ""
+	}
+	return printable.Text(*w.Cause + w.place)
+}
+
+// misses reports whether over 1% of the frames were late, or the mean rate is well short.
+func (s *summary) misses() bool {
+	return s.TargetFPS.known() && (100*s.late() > s.Frames || s.AverageFPS < 0.95*s.TargetFPS && s.LateFrames != nil)
+}
+
+func (s *summary) late() (count int) {
+	for _, frames := range s.LateFrames {
+		count += frames
+	}
+	return count
+}
+
+// verdict answers in a few sentences whether the game holds its rate, and what its worst hitch was.
+func (s *summary) verdict() string {
+	if s.Sampled {
+		return fmt.Sprintf("The log has %d samples, not every frame, so it cannot show whether frames were late.", s.Frames)
+	}
+	sentences := []string{s.rateSentence()}
+	if len(s.hitches) > 0 {
+		w := s.hitches[0]
+		worst := fmt.Sprintf("The worst hitch took %.1f ms, at %.2f s (frame %d)", w.Time, w.At, w.Frame)
+		if w.Why() != "" {
+			worst += ": " + w.Why()
+		}
+		sentences = append(sentences, worst+".")
+	}
+	var leftOut []string
+	for _, kind := range []framelog.GapKind{framelog.Load, framelog.LowerRate, framelog.Lost} {
+		if gap := s.stream.SumOf(kind); gap.Length > 0 || gap.Frames > 0 {
+			what := map[framelog.GapKind]string{framelog.Load: "of loading", framelog.LowerRate: "at a lower rate that the game chose", framelog.Lost: "of lost frames"}
+			leftOut = append(leftOut, fmt.Sprintf("%.2f s %s", gap.Length.Seconds(), what[kind]))
+		}
+	}
+	if len(leftOut) > 0 {
+		sentences = append(sentences, "Left out: "+strings.Join(leftOut, ", and ")+".")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (s *summary) rateSentence() string {
+	average := unit{1, 2, ""}.format(s.AverageFPS)
+	if !s.TargetFPS.known() {
+		return fmt.Sprintf("It averages %s frames a second, with %s; give --target to count late frames.", average, plural(s.Stutters, "stutter"))
+	}
+	target := strconv.FormatFloat(float64(s.TargetFPS), 'f', 2, 64)
+	target = "its target of " + strings.TrimSuffix(target, ".00") + " frames a second"
+	late := fmt.Sprintf("%d of %s %s late", s.late(), plural(s.Frames, "frame"), map[bool]string{true: "was", false: "were"}[s.late() == 1])
+	switch {
+	case s.misses():
+		return fmt.Sprintf("It misses %s: %s%s, and it averages %s.", target, late, s.chiefCause(), average)
+	case s.late() == 0:
+		return fmt.Sprintf("It holds %s: no frame was late.", target)
+	}
+	return fmt.Sprintf("It holds %s: %s.", target, late)
+}
+
+func (s *summary) chiefCause() string {
+	for _, name := range verdict.Names {
+		if 2*s.LateFrames[name] > s.late() {
+			return " (mostly " + name + ")"
+		}
+	}
+	return ""
+}
+
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}
