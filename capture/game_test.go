@@ -72,6 +72,9 @@ func replayWorld(recording string, fault func(takt.Tick, *world)) (w world, fram
 			reader.Verify(tick.Index, uint64(w))
 		}
 	}
+	if reader.Err() == nil && reader.Verified() == 0 {
+		return w, frames, errors.New("nothing was verified")
+	}
 	return w, frames, reader.Err()
 }
 
@@ -182,6 +185,7 @@ func TestARingIsBoundedAndThenAllocatesNothing(t *testing.T) {
 	}
 	simtest.Equal(t, "allocations", testing.AllocsPerRun(3, func() { play(input[:8]) }), 0)
 	must(t, ring.Checkpoint(nil)) // the only one, so only the size makes it forget
+	ring.Observe(frames.next())
 	if play(input); ring.size > maxRingBytes || ring.size < maxRingBytes/2 {
 		t.Errorf("it holds %d bytes", ring.size)
 	}
@@ -231,7 +235,7 @@ func TestLostInputIsNeverSilent(t *testing.T) {
 		frames := newFeeder(t)
 		frames.feed(r, 3)
 		lose(r, frames)
-		must(t, r.Close())
+		simtest.Equal(t, "Close fails", errors.Is(r.Close(), errClosedEarly), strings.Contains(want, "last"))
 		if _, played, err := replayWorld(file.String(), nil); len(played) != 3 || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v after %d frames; want %s after 3", err, len(played), want)
 		}
@@ -379,4 +383,19 @@ func TestADamagedGameIsNamed(t *testing.T) {
 			t.Errorf("with %s: got %v; want %s", c.to, err, c.want)
 		}
 	}
+}
+
+func TestMistakesWithARingOrAReaderAreNamed(t *testing.T) {
+	ring, err := NewRing(time.Second, Config{})
+	must(t, err)
+	simtest.Equal(t, "saving an unused ring", ring.Save(filepath.Join(t.TempDir(), "ring.takt")), errEmptyRing)
+	must(t, ring.Checkpoint([]byte{1}))
+	simtest.Equal(t, "a checkpoint before a tick", strings.Contains(fmt.Sprint(ring.Input(1, nil)), "after a checkpoint"), true)
+	must(t, errors.Join((*Ring)(nil).Input(1, []byte{1}), (*Ring)(nil).Checkpoint(nil), (*Recorder)(nil).Input(1, []byte{1}), (*Recorder)(nil).Close()))
+
+	_, reader := indexes(t, []byte(gameFixture(t)))
+	for range reader.Replay() {
+		t.Error("it replayed a frame")
+	}
+	simtest.Equal(t, "Replay after Rows", strings.Contains(fmt.Sprint(reader.Err()), "want a new Reader"), true)
 }

@@ -31,6 +31,7 @@ type Reader struct {
 	long    []byte // a line that is longer than the buffer
 
 	index     int64 // of the last row
+	verified  int64
 	lost      int64
 	done      bool
 	truncated bool

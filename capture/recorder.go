@@ -72,6 +72,7 @@ type Recorder struct {
 	filling, drained chan struct{}
 	stop, stopped    chan struct{}
 	closing          sync.Once
+	closedEarly      bool
 	closed           atomic.Bool
 }
 
@@ -221,17 +222,26 @@ func (r *Recorder) Err() error {
 	return nil
 }
 
+var errClosedEarly = errors.New("capture: some input is lost, as the recorder never saw its frame end; want the recorder among the loop's observers, and closed after the loop")
+
 // Close writes what is left, marks the recording complete and returns
-// [Recorder.Err]. Call it once the loop has ended. Closing again does nothing.
+// [Recorder.Err]. Call it once the loop has ended. It is also an error if a frame with
+// input has not ended. Closing again, or closing a nil Recorder, does nothing.
 func (r *Recorder) Close() error {
+	if r == nil {
+		return nil
+	}
 	r.closing.Do(func() {
 		r.closed.Store(true)
-		if r.unfinished.Load() { // the loop should have been closed first
+		if r.closedEarly = r.unfinished.Load(); r.closedEarly {
 			r.lost.Add(1)
 			r.unmarked.Add(1)
 		}
 		close(r.stop)
 	})
 	<-r.stopped
+	if r.closedEarly {
+		return errors.Join(r.Err(), errClosedEarly)
+	}
 	return r.Err()
 }

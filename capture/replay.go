@@ -25,6 +25,9 @@ import (
 func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 	return func(yield func(takt.Frame, takt.Timing) bool) {
 		p, err := newPlayer(r.config, r.version)
+		if r.index > 0 {
+			err = errors.New("cannot replay, as rows have been read already; want a new Reader")
+		}
 		var row Row
 		for err == nil && r.next(&row) {
 			if err = p.play(&row, r.lost); err == nil {

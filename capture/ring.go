@@ -15,7 +15,7 @@ import (
 
 // Ring keeps a game's latest frames in memory, to be saved on a key press or a hitch.
 // Observe, Input, Checksum and Checkpoint belong to the loop's goroutine. Save and
-// WriteTo are safe from any.
+// WriteTo are safe from any. On a nil Ring, Input, Checksum and Checkpoint do nothing.
 type Ring struct {
 	scribe
 	loop        takt.Config
@@ -43,6 +43,8 @@ const (
 	keptBytes    = 320 // roughly, apart from the notes and the checkpoint
 )
 
+var errEmptyRing = errors.New("capture: the ring has no frames; want it among the loop's observers")
+
 func (k *kept) size() int { return keptBytes + k.notes + len(k.checkpoint) }
 
 // NewRing returns a Ring that keeps at least so much real time, as far as 128 MiB allows.
@@ -58,15 +60,31 @@ func NewRing(length time.Duration, cfg Config) (*Ring, error) {
 }
 
 // Input is as [Recorder.Input].
-func (r *Ring) Input(tick int64, data []byte) error { return r.input(tick, data) }
+func (r *Ring) Input(tick int64, data []byte) error {
+	if r == nil {
+		return nil
+	}
+	if r.checkpoint != nil {
+		r.checkpoint = nil
+		return errors.Join(r.input(tick, data), fmt.Errorf("capture: tick %d came after a checkpoint in its frame, so that was discarded; want Checkpoint after all of a frame's ticks", tick))
+	}
+	return r.input(tick, data)
+}
 
 // Checksum is as [Recorder.Checksum].
-func (r *Ring) Checksum(tick int64, sum uint64) { r.checksum(tick, sum) }
+func (r *Ring) Checksum(tick int64, sum uint64) {
+	if r != nil {
+		r.checksum(tick, sum)
+	}
+}
 
 // Checkpoint keeps a copy of the game's state, as it is after this frame's ticks. Call it every few
 // seconds. A saved ring starts at a checkpoint, which becomes its header, so a replay can load it.
 // Without checkpoints, a ring that has lost its first frame has no header, and suits only a report.
 func (r *Ring) Checkpoint(state []byte) error {
+	if r == nil {
+		return nil
+	}
 	if len(state) > maxHeaderBytes {
 		return fmt.Errorf("capture: the checkpoint has %d bytes; want at most %d", len(state), maxHeaderBytes)
 	}
@@ -121,6 +139,9 @@ func (r *Ring) notesBefore(frame int) (length int) {
 // The loop waits only while the frames are copied.
 func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
 	header, frames, notes := r.snapshot()
+	if len(frames) == 0 {
+		return 0, errEmptyRing
+	}
 	text, err := encodeHeader(r.loop, header)
 	flush := func() {
 		if err == nil {
@@ -158,6 +179,12 @@ func (r *Ring) snapshot() (header []byte, frames []kept, notes []byte) {
 
 // Save is WriteTo for a new file at path, in place of any that is there.
 func (r *Ring) Save(path string) error {
+	r.mu.Lock()
+	empty := len(r.frames) == 0
+	r.mu.Unlock()
+	if empty { // first, so that it costs no file
+		return errEmptyRing
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err // it names the path

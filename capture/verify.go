@@ -23,8 +23,17 @@ func (r *Reader) Input(tick int64) []byte { return r.notes.inputs[tick] }
 // one, if there is one. At the first difference it reports false, the replay ends with
 // this frame, and [Reader.Err] wraps a [*MismatchError].
 func (r *Reader) Verify(tick int64, sum uint64) bool {
-	if recorded, ok := r.notes.checksums[tick]; ok && recorded != sum {
+	switch recorded, ok := r.notes.checksums[tick]; {
+	case !ok || r.err != nil:
+	case recorded == sum:
+		r.verified++
+	case r.verified == 0 && len(r.header) == 0:
+		r.fail(fmt.Errorf("%w; that is its first checksum, and the recording has no header to start the game from", &MismatchError{tick, recorded, sum}))
+	default:
 		r.fail(&MismatchError{tick, recorded, sum})
 	}
 	return r.err == nil
 }
+
+// Verified returns how many checksums have matched so far, so that a test can tell that it checked some.
+func (r *Reader) Verified() int64 { return r.verified }
