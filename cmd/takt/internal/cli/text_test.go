@@ -51,7 +51,7 @@ func TestTableGivesLongNamesWhole(t *testing.T) {
 	writeFile(t, b, "Application,FrameTime\n"+process+",5\n")
 	for args, want := range map[string][]string{
 		a:           {"  " + a + "\nframes"},
-		a + " " + b: {" [1]  ", " [2]\n", " [3]\n", "\n[1] " + a + "\n[2] " + b + "\n[3] " + process + "\n"},
+		a + " " + b: {" [1]  ", " [2]  difference\n", " [3]\n", "\n[1] " + a + "\n[2] " + b + "\n[3] " + process + "\n"},
 	} {
 		_, stdout, _ := invoke("report " + args)
 		for _, part := range want {

@@ -6,14 +6,18 @@ import (
 	"time"
 )
 
-// layout says where a file keeps each figure. A column that it lacks is -1.
+// layout is what a header says of its file.
 type layout struct {
 	meaning
+	places
 	names     columns
 	format    Format
 	separator byte
 	grows     bool // its rows gain columns, as Unreal's do
+}
 
+// places says which column has each figure. One that the file lacks is -1.
+type places struct {
 	frameTime, addedTime                               int // the frame time is their sum
 	process, processID, swapChain                      int
 	dropped, displayed, untilDisplayed, animationError int
@@ -37,8 +41,9 @@ func (c columns) find(keys ...string) int {
 }
 
 func (c columns) layout(separator byte) layout {
-	l := layout{
-		names: c, format: List, separator: separator, grows: c.find("events") == 0, addedTime: -1,
+	l := layout{names: c, format: List, separator: separator, grows: c.find("events") == 0}
+	l.places = places{
+		addedTime:      -1,
 		process:        c.find("application"),
 		processID:      c.find("processid"),
 		swapChain:      c.find("swapchainaddress"),

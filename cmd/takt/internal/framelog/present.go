@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 )
 
@@ -109,11 +110,11 @@ func (t *table) renderedPart() float32 {
 	if multiplier := t.optional(t.multiplier); multiplier > 1 {
 		return float32(1 / multiplier)
 	}
-	kind := t.row.cell(t.frameType)
-	for _, own := range [...]string{"Application", "Repeated", "Unknown", "Unspecified", "NotSet"} {
-		if absent(kind) || bytes.EqualFold(kind, []byte(own)) {
-			return 1
-		}
+	if kind := t.row.cell(t.frameType); string(kind) != "Application" && generatedKind.Match(kind) {
+		return 0
 	}
-	return 0
+	return 1
 }
+
+// generatedKind matches PresentMon's "Intel XeSS-FG" and "AMD AFMF", and names like them.
+var generatedKind = regexp.MustCompile(`(?i)FG|AFMF|XeSS|DLSS|FSR|gen|interpolat`)

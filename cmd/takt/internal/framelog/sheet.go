@@ -13,7 +13,7 @@ import (
 func unsheet(r *bufio.Reader) io.Reader {
 	head, _ := r.Peek(r.Size()) // An error comes again at the next read.
 	first, _, _ := bytes.Cut(head, []byte("\n"))
-	separator := byte(0)
+	var separator byte
 	if i := bytes.IndexAny(first, ",;\t"); i >= 0 {
 		separator = first[i]
 	} else if found := otherColumns.FindSubmatch(head); found != nil {
@@ -23,9 +23,10 @@ func unsheet(r *bufio.Reader) io.Reader {
 	} else {
 		return r
 	}
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, 2*maxLineBytes)
-	return &sheet{lines: lines, row: row{separator: separator}}
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(nil, 2*maxLineBytes)
+	scanner.Split(new(lines).split)
+	return &sheet{lines: scanner, row: row{separator: separator}}
 }
 
 var (

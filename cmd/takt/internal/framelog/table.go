@@ -128,11 +128,10 @@ func (t *table) readHeaderAgain() (repeated bool, err error) {
 		return false, nil
 	}
 	names, separator := splitHeader(t.in.text)
-	sameKey := func(a, b column) bool { return a.key == b.key }
-	switch shared := min(len(names), len(t.names)); {
-	case names.layout(separator).frameTime < 0:
+	switch again := names.layout(separator); {
+	case again.frameTime < 0:
 		return false, nil
-	case !slices.EqualFunc(names[:shared], t.names[:shared], sameKey) || !t.grows && filled(names) != filled(t.names):
+	case again.places != t.places || again.meaning != t.meaning:
 		return true, errors.New("a second header, with other columns than the first: give the two runs as two files")
 	case !t.grows:
 		t.headers.add(t.in.number)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/takt/takt/cmd/takt/internal/framelog"
@@ -23,7 +24,14 @@ type closeUp struct {
 }
 
 func closeUps(s *summary, class string) []closeUp {
-	hitches := s.hitches[:min(len(s.hitches), mostCloseUps)]
+	var hitches []worstFrame
+	for _, w := range s.hitches {
+		// A hitch right beside a worse one is already in the middle of that one's picture.
+		beside := func(worse worstFrame) bool { return max(w.Frame-worse.Frame, worse.Frame-w.Frame) <= 2 }
+		if len(hitches) < mostCloseUps && !slices.ContainsFunc(hitches, beside) {
+			hitches = append(hitches, w)
+		}
+	}
 	around := make([][]framelog.Frame, len(hitches))
 	for f := range s.stream.Frames() {
 		for i, w := range hitches {

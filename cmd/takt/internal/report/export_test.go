@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -156,4 +157,29 @@ func TestAZoneThatOutlastsItsParentIsCutShort(t *testing.T) {
 	if text := fmt.Sprint(got); text != "[{a 1ns 4ns} {b 3ns 2ns} {c 8ns 2ns}]" {
 		t.Errorf("got %s", text)
 	}
+}
+
+// Whatever is read must be shown, with no figure or place that is not a number.
+func FuzzOutputs(f *testing.F) {
+	for _, path := range []string{twoProcesses, "../../../../capture/testdata/game.takt", "../../../../capture/testdata/version1.takt"} {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(string(text))
+	}
+	f.Add("0\n0\n1e9\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		log, err := framelog.Read("log", strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		streams := []*summary{summarise("log", log.Format, log.Streams[0], 0)}
+		r := result{streams: streams, files: [][]*summary{streams}}
+		var page strings.Builder
+		err = errors.Join(r.writePage(&page), r.writeTable(io.Discard), r.writeJSON(io.Discard), r.writeCSV(io.Discard), r.writeTrace(io.Discard))
+		if found := regexp.MustCompile(`="[^"]*(NaN|Inf)`).FindString(page.String()); err != nil || found != "" && !strings.Contains(text, "NaN") && !strings.Contains(text, "Inf") {
+			t.Fatalf("got %v, %q", err, found)
+		}
+	})
 }
