@@ -1,0 +1,63 @@
+package browsertest
+
+import (
+	"bufio"
+	"context"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+)
+
+// watch notes how far the tick in the readout is from where the time that the tab was shown would put it.
+const watch = `(() => {
+	const ticksAMillisecond = 0.02, readout = document.querySelector('#tick')
+	let tick, shownAt, hiddenAt, hiddenFor = 0
+	document.addEventListener('visibilitychange', () => {
+		if (document.hidden) hiddenAt = performance.now()
+		else hiddenFor = performance.now() - hiddenAt
+	})
+	new MutationObserver(() => {
+		const now = performance.now()
+		if (hiddenFor > 0 && !window.result) window.result = {hiddenFor, extra: readout.textContent - tick - (hiddenAt - shownAt) * ticksAMillisecond}
+		tick = +readout.textContent, shownAt = now, window.running = tick > 20
+	}).observe(readout, {childList: true})
+})()`
+
+func TestTheDemoRunsNoBurstAfterItsTabWasHidden(t *testing.T) {
+	tab := openTab(t)
+	server := exec.CommandContext(t.Context(), build(t, "./examples/browser"), "-listen=127.0.0.1:0")
+	server.Dir = root
+	output, err := server.StdoutPipe()
+	must(t, err)
+	must(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	line, err := bufio.NewReader(output).ReadString('\n')
+	must(t, err)
+
+	must(t, chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(strings.TrimPrefix(line, "open ")))))
+	await[bool](tab, t, watch+" || true")
+	await[bool](tab, t, "window.running")
+	_, err = chromedp.CallBrowser(tab, target.CreateTarget, target.CreateTargetParams{URL: "about:blank"}) // in front, in the same window
+	must(t, err)
+	time.Sleep(2 * time.Second)
+	_, err = chromedp.Call(tab, page.BringToFront, cdp.Empty{})
+	must(t, err)
+	got := await[struct{ HiddenFor, Extra float64 }](tab, t, "window.result")
+	// A burst would be the backlog's five ticks. The frame itself may have one, and the readout rounds.
+	if got.HiddenFor < 1500 || got.Extra > 2.5 {
+		t.Errorf("after %.0f ms hidden, it ran %.1f ticks", got.HiddenFor, got.Extra)
+	}
+}
+
+func await[T any](tab context.Context, t *testing.T, expression string) T {
+	t.Helper()
+	result, err := chromedp.Run(tab, chromedp.Poll[T](expression, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(30*time.Second)))
+	must(t, err)
+	return result
+}
