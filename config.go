@@ -41,6 +41,10 @@ type Config struct {
 
 	// The fields below concern only a Loop.
 
+	// MinFrameRate keeps frames coming when ticks cannot keep up, as in fast-forward: a frame runs
+	// only the ticks that fit, at least one, and drops the rest. The default is none. It
+	// needs [CatchUp] with no MaxCatchUp.
+	MinFrameRate Rate
 	// Wait trades the CPU spent waiting against punctuality.
 	Wait Wait
 	// Vblank configures [PaceVblank].
@@ -110,6 +114,10 @@ func (c Config) checkLimits() error {
 		return fmt.Errorf("takt: MaxCatchUp is %v; want above 1 and at most %d, or 0 for no limit", c.MaxCatchUp, maxCatchUp)
 	case c.SavedTick.Index < 0 || c.SavedTick.Index > maxSavedIndex:
 		return fmt.Errorf("takt: SavedTick.Index is %d; want from 0 to 2^62", c.SavedTick.Index)
+	case c.MinFrameRate != (Rate{}) && !c.MinFrameRate.valid():
+		return c.MinFrameRate.check("MinFrameRate")
+	case c.MinFrameRate != (Rate{}) && (c.Policy != CatchUp || c.MaxCatchUp != 0):
+		return fmt.Errorf("takt: MinFrameRate is %v; want none, unless Policy is catch-up and there is no MaxCatchUp", c.MinFrameRate)
 	case c.SavedTick.Time < 0:
 		return fmt.Errorf("takt: SavedTick.Time is %v; want 0 or more", c.SavedTick.Time)
 	}

@@ -21,6 +21,8 @@ type rareControls struct {
 	scales        layers
 	steps, sprint int64 // ticks left of each
 	limit         tickLimit
+	frozen        time.Duration // still to pass
+	fit           int64         // see tickFit
 }
 
 const maxSteps = 1_000_000
@@ -112,8 +114,8 @@ func (s *Stepper) SetScale(scale float64) error { return s.RampScale("", scale, 
 
 // RampScale moves the scale called name in a straight line to the given value,
 // over a length of real time that stands still in a pause; a length of 0 sets it
-// at once. Game time runs at the product of all scales, so slow motion, hit-stop
-// and network steering need not know of each other. Each starts at 1, and at
+// at once. Game time runs at the product of all scales, so slow motion, an
+// audio clock and network steering need not know of each other. Each starts at 1, and at
 // most 16 can be away from 1 at a time.
 func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
 	return s.controls.edit().scales.set(name, to, over)

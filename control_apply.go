@@ -15,6 +15,8 @@ func (s *Stepper) advanceControlled(c *conditions, f *Frame, elapsed time.Durati
 		s.books.pause(elapsed)
 	case f.Forced:
 		s.books.adjust(elapsed)
+	case f.Frozen:
+		s.showNewest()
 	case s.waitsAtLimit():
 		f.Limited = true
 		s.books.pause(elapsed)
@@ -32,8 +34,8 @@ func (s *Stepper) advanceControlled(c *conditions, f *Frame, elapsed time.Durati
 }
 
 // applyControls brings the controls into force, and returns how much of the frame's
-// real time is left to play. It books the rest. For a frame with no time it writes
-// through no pointer but limit, which lets NextTick run it on a copy.
+// real time is left to play. It books the rest. For a frame with no time it changes
+// nothing behind a pointer but limit, which lets NextTick run it on a copy.
 func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) time.Duration {
 	controls, gap := &s.controls, c.Gap
 	if s.rules.Replay != nil {
@@ -42,6 +44,9 @@ func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) 
 	oldFrameRate, added := s.frameRate, elapsed-f.Delta
 	if f.Paused, f.Forced = controls.stopped(c), s.forcing(); !f.Paused {
 		elapsed -= s.skip(f, min(gap.Skipped, elapsed), c.paused)
+	}
+	if !f.Paused && !f.Forced {
+		elapsed -= s.freeze(f, elapsed)
 	}
 
 	frameRate, _ := s.effectiveFrameRate(c)
@@ -66,7 +71,7 @@ func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) 
 	if newRates || s.scale != oldScale || s.backlog.widened || waited >= s.backlog.length || gap.Draining {
 		s.updateBacklog(f, oldFrameRate, waited, gap)
 	}
-	controls.changed = f.Paused || f.Forced || ramping || s.backlog.widened || controls.limited()
+	controls.changed = f.Paused || f.Forced || ramping || s.backlog.widened || controls.limited() || controls.frozenFor() > 0
 	return elapsed
 }
 

@@ -34,7 +34,7 @@ type Frame struct {
 	// Delta is the real time since the last frame. It is never negative. It comes
 	// from the stamps, so to see how evenly a Loop's frames really start, use an [Observer].
 	Delta time.Duration
-	// SmoothDelta is Delta with the noise filtered out, for cameras and particles.
+	// SmoothDelta is Delta with the noise filtered out; see also [Frame.SmoothGameDelta].
 	// Its sum keeps to real time. Under [PaceHost] it is what ticks + alpha moved by,
 	// before the scale; otherwise a missed refresh shows whole.
 	SmoothDelta time.Duration
@@ -70,6 +70,8 @@ type Frame struct {
 	Reset bool
 	// Limited is set when the limit of SetTickLimit is holding back a tick.
 	Limited bool
+	// Frozen is set when all of the frame's time was in a Freeze.
+	Frozen bool
 
 	// RunningSlowly is set while the game cannot keep up. One hitch does not set
 	// it, and it clears half a second after recovery.
@@ -141,6 +143,24 @@ func (f Frame) Due(tick Tick) time.Duration {
 	since, _ := wide.MulAddDiv(overdue, rate.nanos, facts.Exact.Part, rate.ticks)
 	return f.Stamp - scale.undo(time.Duration(since))
 }
+
+// SmoothGameDelta is SmoothDelta in game time, for particles and cameras that move on every frame.
+// It follows the scale, and is zero in a pause or a freeze. Where the clock does not decide
+// how far the game moves, as when ticks are dropped or stepped, it is GameDelta.
+func (f Frame) SmoothGameDelta() time.Duration {
+	switch facts := quirk.OfFrame(&f.Quirks); {
+	case f.Paused || f.Frozen || f.Forced || f.Limited || f.DroppedTicks > 0 || facts.Demand == headroom.FrameRate:
+		return f.GameDelta
+	case facts.Demand == headroom.FrameRateTimesScale:
+		return ratioOf(f.Scale).apply(f.TickRate.Interval())
+	default:
+		return ratioOf(f.Scale).apply(max(f.SmoothDelta-facts.Skipped, 0))
+	}
+}
+
+// UITick returns the frame as a tick of the UI clock. Give it to a timer.Set in every
+// frame, for timers that run in a pause and at no scale.
+func (f Frame) UITick() Tick { return Tick{Index: f.Index, Time: f.UITime, Delta: f.Delta} }
 
 // UIMillis returns the UI clock in whole milliseconds, and how many this frame
 // added. The remainder carries, so nothing is lost at any frame rate.

@@ -12,6 +12,7 @@ type glider Stepper
 
 func init() {
 	quirk.GliderOf = func(s quirk.Stepper) quirk.Glider { return (*glider)(s.(*Stepper)) }
+	quirk.UnitsOf = func(r quirk.Rate) (int64, int64) { return r.(*Rate).ticks, r.(*Rate).nanos }
 }
 
 func (g *glider) Position() (time.Duration, int64) { return g.stamp, g.lastTick }

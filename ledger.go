@@ -22,7 +22,7 @@ type Ledger struct {
 	Owed time.Duration
 	// Dropped is game time given up at the backlog limit.
 	Dropped time.Duration
-	// Paused is time spent paused or at the tick limit, and time and ticks forgiven by Reset.
+	// Paused is time spent paused, frozen or at the tick limit, and time and ticks forgiven by Reset.
 	Paused time.Duration
 	// Adjusted is real time less the game time that it was turned into: positive
 	// in slow motion, negative in fast-forward. OnePerFrame, Step, Sprint and

@@ -55,6 +55,7 @@ type Loop struct {
 	wait       Wait // as of the outlook
 	current    currentFrame
 	load       headroom.Load
+	fit        tickFit
 	watch      contextWatch
 	rangeEnded bool          // so the time until the next frame is to be forgiven
 	reading    time.Duration // the clock's latest
@@ -101,6 +102,7 @@ func New(cfg Config) (*Loop, error) {
 		unfocused:  cfg.Unfocused,
 		closed:     make(chan struct{}),
 		stepper:    stepper,
+		fit:        tickFit{longest: cfg.MinFrameRate.Interval()},
 		pacer: pacer{
 			rules:    rules,
 			idleRate: cfg.Unfocused.FrameRate,

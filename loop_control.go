@@ -27,6 +27,12 @@ func (l *Loop) Sprint(n int) error {
 	return l.stepper.Sprint(n)
 }
 
+// Freeze stops game time for a length of real time, as hit-stop does. See [Stepper.Freeze].
+func (l *Loop) Freeze(length time.Duration) error {
+	defer l.endControl(l.beginControl())
+	return l.stepper.Freeze(length)
+}
+
 // SetTickLimit allows no tick beyond this Index, from the next frame. See [Stepper.SetTickLimit].
 func (l *Loop) SetTickLimit(last int64) {
 	defer l.endControl(l.beginControl())

@@ -154,6 +154,10 @@ func (l *Loop) step(now, ready time.Duration) {
 	start := l.pump.Start(now, planned.deadline)
 	stamp := l.pacer.stamp(planned, o, start, ready)
 	draining, lastRate, work := f.OwedTicks > 0 && f.DroppedTicks == 0, f.FrameRate, t.Update+t.Draw
+	var fit int64
+	if l.fit.longest > 0 {
+		fit = l.fit.after(f, t)
+	}
 	*f, *t = Frame{}, Timing{Ready: ready, Deadline: planned.deadline, Interval: planned.interval}
 
 	l.mu.Lock()
@@ -164,6 +168,9 @@ func (l *Loop) step(now, ready time.Duration) {
 		stamp = gap.skip(stamp, c)
 	}
 	c.Waited = gap.waited(stamp, planned, l.pacer.longest, o.interval)
+	if l.fit.longest > 0 {
+		l.stepper.fitTicks(fit)
+	}
 	sprinting, longest := l.stepper.sprinting(), gap.longest
 	l.stepper.advance(stamp, c, f)
 	c.changed, c.Skipped, c.paused = false, 0, 0

@@ -55,6 +55,7 @@ func (s *Stepper) stepDue(f *Frame) {
 	most := int64(s.backlog.ticks)
 	if s.controls.rare != nil {
 		s.holdAtLimit(f, most)
+		most = s.fitted(most)
 	}
 	if s.due.whole > most {
 		s.dropBeyond(f, most)

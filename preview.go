@@ -54,6 +54,9 @@ func (s *Stepper) stampAfter(wait time.Duration) (time.Duration, bool) {
 	if wait == never {
 		return 0, false
 	}
+	if frozen := s.controls.frozenFor(); frozen > 0 {
+		wait = wide.Add(frozen, max(wait, 1))
+	}
 	return wide.Add(s.stamp, wait), true
 }
 

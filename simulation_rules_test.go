@@ -76,6 +76,8 @@ func hosted(f takt.Frame) bool { return takt.Pacing(quirk.OfFrame(&f.Quirks).Pac
 
 func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
 	w.dropped += f.DroppedTicks
+	w.wasFrozen = f.Frozen || w.wasFrozen && (f.TickCount == 0 || f.Forced)
+	w.require(!f.Frozen || f.TickCount == 0 && f.DroppedTicks == 0, "a freeze holds still")
 	w.require(l.Simulated+l.Owed+l.Dropped+l.Paused+l.Adjusted == l.Elapsed && f.UITime == l.Elapsed, "the ledger balances")
 	w.require(l.DroppedTicks == w.dropped && (l.Dropped > w.ledger.Dropped) == (f.DroppedTicks > 0), "what is dropped is reported")
 	if w.cfg.Policy == takt.OnePerFrame {
@@ -98,7 +100,7 @@ func (w *world) checkLedger(f takt.Frame, l takt.Ledger) {
 	if w.cfg.Policy == takt.CatchUp && w.cfg.MaxCatchUp == 0 && !hosted(f) {
 		num, den := f.TickRate.Ratio()
 		owed := l.Owed.Seconds() * float64(num) / float64(den)
-		w.require(f.OwedTicks == 0 && math.Abs(owed-f.Alpha) <= 0.5, "ticks + alpha stays within half a tick of the ledger")
+		w.require(f.OwedTicks == 0 && (math.Abs(owed-f.Alpha) <= 0.5 || w.wasFrozen), "ticks + alpha stays within half a tick of the ledger")
 	}
 }
 

@@ -52,6 +52,7 @@ type world struct {
 	faulted    bool
 	hosted     bool // at any time
 	repaced    bool
+	wasFrozen  bool // and has not ticked since
 	wasLimited bool // and the held tick may not have been released yet
 
 	// A healthy game has no clock fault and little work, so it can keep up.
@@ -199,6 +200,7 @@ type controllable interface {
 	ClearFrameRate()
 	SetPacing(takt.Pacing) error
 	SetTickLimit(int64)
+	Freeze(time.Duration) error
 }
 
 func (w *world) control() {
@@ -207,7 +209,7 @@ func (w *world) control() {
 	a.passTime(w.sim.Now())
 	count, rate := w.IntN(20), w.rate()
 	var do func(controllable) error
-	switch w.IntN(19) {
+	switch w.IntN(20) {
 	case 0:
 		a.paused, do = true, func(c controllable) error { c.Pause(); return nil }
 	case 1, 2, 3:
@@ -234,6 +236,8 @@ func (w *world) control() {
 		do = func(c controllable) error { c.ClearFrameRate(); return nil }
 	case 13:
 		do = w.repace(takt.Pacing(count%5), takt.Wait(count%3))
+	case 17:
+		do = func(c controllable) error { return c.Freeze(time.Duration(count*count) * ms) }
 	case 14, 15, 16:
 		do = a.limitTicks(pick(w, math.MaxInt64, math.MaxInt64, w.previous.LastTick+int64(count), w.previous.LastTick+int64(count%3)-1))
 	default:

@@ -35,7 +35,7 @@ func layoutOf(version int) layout {
 	if version == 1 {
 		return layout{version1Columns, "dpfrsko"}
 	}
-	return layout{version1Columns + ",skipped,waited,pacing,limit,cause,state,zones,stack,inputs,checksums", "dpfrskowxiz"}
+	return layout{version1Columns + ",skipped,waited,pacing,limit,cause,state,zones,stack,inputs,checksums", "dpfrskowxizh"}
 }
 
 // storedConfig is the part of a takt.Config that is data. It is spelt out so
@@ -52,6 +52,7 @@ type storedConfig struct {
 	SavedIndex int64         `json:"saved_tick,omitzero"`
 	SavedTime  time.Duration `json:"saved_time,omitzero"`
 
+	MinFrameRate    takt.Rate     `json:"min_frame_rate,omitzero"`
 	Divisor         int           `json:"vblank_divisor,omitzero"`
 	Offset          time.Duration `json:"vblank_offset,omitzero"`
 	LateStart       bool          `json:"vblank_late_start,omitzero"`
@@ -77,7 +78,7 @@ func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
 	config, err := json.Marshal(storedConfig{
 		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
 		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter,
-		SavedIndex: c.SavedTick.Index, SavedTime: c.SavedTick.Time,
+		SavedIndex: c.SavedTick.Index, SavedTime: c.SavedTick.Time, MinFrameRate: c.MinFrameRate,
 		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset, LateStart: c.Vblank.LateStart,
 		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
 		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
@@ -101,7 +102,7 @@ func decodeConfig(text []byte) (cfg takt.Config, gameBytes int, err error) {
 	c := takt.Config{
 		TickRate: s.TickRate, FrameRate: s.FrameRate, Policy: s.Policy, Pacing: s.Pacing, Wait: s.Wait,
 		MaxBacklog: s.MaxBacklog, MaxCatchUp: s.MaxCatchUp, KeepJitter: s.KeepJitter,
-		SavedTick: takt.Tick{Index: s.SavedIndex, Time: s.SavedTime},
+		SavedTick: takt.Tick{Index: s.SavedIndex, Time: s.SavedTime}, MinFrameRate: s.MinFrameRate,
 		Vblank: takt.VblankConfig{
 			Divisor: s.Divisor, Offset: s.Offset, LateStart: s.LateStart,
 			AutoDivisor: s.AutoDivisor, VariableRefresh: s.VariableRefresh,

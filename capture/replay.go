@@ -88,11 +88,12 @@ type player struct {
 	replay   quirk.Replay
 	frame    takt.Frame // the latest
 	midGame  bool
+	fits     bool // the loop had a MinFrameRate
 	now      time.Duration
 }
 
 func newPlayer(cfg takt.Config, version int) (p *player, err error) {
-	p = &player{replay: quirk.Replay{Version1: version == 1}}
+	p = &player{replay: quirk.Replay{Version1: version == 1}, fits: cfg.MinFrameRate != takt.Rate{}}
 	quirks := quirk.Of(&cfg.Quirks)
 	quirks.ForceOneTick, quirks.Replay = &p.forceOne, &p.replay
 	if p.stepper, err = takt.NewStepper(cfg); err != nil {
@@ -142,7 +143,10 @@ func (p *player) step(row *Row) error {
 func (p *player) setControls(row *Row) error {
 	s := p.stepper
 	p.forceOne.Store(row.forcedOne)
-	p.replay.Gap = row.gap
+	p.replay.Gap, p.replay.Frozen, p.replay.Fit = row.gap, row.frozen, 0
+	if p.fits && row.DroppedTicks > 0 {
+		p.replay.Fit = int64(row.TickCount)
+	}
 	if row.Reset {
 		s.Reset()
 	}

@@ -73,6 +73,9 @@ func drawConfig(t *rapid.T) takt.Config {
 	if rapid.Bool().Draw(t, "own frame rate") {
 		cfg.FrameRate = drawRate(t, "frame rate")
 	}
+	if cfg.Policy == takt.CatchUp && cfg.MaxCatchUp == 0 && rapid.Bool().Draw(t, "least frame rate") {
+		cfg.MinFrameRate = drawRate(t, "least")
+	}
 	preset := rapid.IntRange(0, 3).Draw(t, "preset")
 	cfg.Quirks = quirk.Seal(quirk.Set{Destiny: preset == 2, XNA: preset == 3, ForceOneTick: new(atomic.Bool)})
 	return cfg
@@ -94,6 +97,7 @@ func drawControl(t *rapid.T, loop *takt.Loop, forceOne *atomic.Bool) func() {
 		func() { must(t, loop.SetTickRate(rate)) },
 		func() { must(t, loop.SetFrameRate(rate)) },
 		func() { loop.SetFocused(on) },
+		func() { must(t, loop.Freeze(over)) },
 		func() { loop.SetTickLimit(loop.Latest().LastTick + int64(count*count) - 2) },
 		func() { loop.SetTickLimit(loop.Latest().LastTick + int64(count)) },
 		func() { loop.SetTickLimit(math.MaxInt64) },
@@ -127,6 +131,9 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 		costs := rapid.SliceOfN(rapid.Int64Range(0, 30e6), 1, 9).Draw(t, "costs")
 		for range 2 { // ranging again re-anchors
 			for frame := range loop.Frames(t.Context()) {
+				for range frame.Ticks() {
+					sim.Advance(time.Duration(costs[0] / 64))
+				}
 				if sim.Advance(time.Duration(costs[int(frame.Index)%len(costs)])); frame.Index%100 == 0 {
 					break
 				}

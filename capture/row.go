@@ -34,9 +34,9 @@ type Row struct {
 	limited                            bool
 	limit                              int64 // set only if limited
 
-	panicked, inputLost, stackSkipped bool
-	hasState                          bool
-	state                             state
+	panicked, inputLost, stackSkipped, frozen bool
+	hasState                                  bool
+	state                                     state
 
 	// Cause is why the frame was late, as a stats.Cause is spelt, or empty if it was on time.
 	// It is always empty in version 1.
@@ -56,15 +56,16 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	if r.limited, r.limit = f.Limited, 0; f.Limited {
 		r.limit = f.LastTick + f.OwedTicks + f.DroppedTicks
 	}
+	r.frozen = f.Frozen
 	r.state.set(f)
 	r.Timing = *t
 	r.Timing.Quirks = probe.Sealed{} // the notes have those
 }
 
-func (r *Row) flags() [11]*bool {
+func (r *Row) flags() [12]*bool {
 	return [...]*bool{
 		&r.Timing.Drawn, &r.Paused, &r.Forced, &r.Reset, &r.runningSlowly, &r.skipDraw, &r.forcedOne,
-		&r.gap.Draining, &r.panicked, &r.inputLost, &r.stackSkipped,
+		&r.gap.Draining, &r.panicked, &r.inputLost, &r.stackSkipped, &r.frozen,
 	}
 }
 
@@ -187,7 +188,7 @@ func (c *codec) decode(line []byte, r *Row, notes *tickNotes) error {
 }
 
 func (r *Row) decodeVersion2(in *cells) {
-	r.gap.Skipped, r.gap.Waited = time.Duration(in.integer(0, int64(r.Delta))), time.Duration(in.integer(0, int64(r.Delta)))
+	r.gap.Skipped, r.gap.Waited = time.Duration(in.integer(0, math.MaxInt64)), time.Duration(in.integer(0, int64(r.Delta)))
 	if r.Pacing.UnmarshalText(in.next()) != nil {
 		in.reject("a pacing such as capped")
 	}

@@ -41,7 +41,7 @@ func (r *Row) frame() takt.Frame {
 	f := takt.Frame{
 		Index: r.Index, Stamp: r.Stamp, Delta: r.Delta, SmoothDelta: s.smoothDelta, UITime: s.uiTime, GameTime: s.gameTime, GameDelta: s.gameDelta,
 		TickCount: r.TickCount, LastTick: s.lastTick, OwedTicks: s.owed, DroppedTicks: r.DroppedTicks, Alpha: s.alpha,
-		TickRate: r.TickRate, FrameRate: r.FrameRate, Scale: r.Scale, Paused: r.Paused, Forced: r.Forced, Reset: r.Reset, Limited: r.limited,
+		TickRate: r.TickRate, FrameRate: r.FrameRate, Scale: r.Scale, Paused: r.Paused, Forced: r.Forced, Reset: r.Reset, Limited: r.limited, Frozen: r.frozen,
 		RunningSlowly: r.runningSlowly, SkipDraw: r.skipDraw, SkipInput: s.skipInput,
 	}
 	*quirk.OfFrame(&f.Quirks) = quirk.Frame{

@@ -25,7 +25,7 @@ type Reading struct {
 // which the ping arrived, on the clock of the frame's Stamp.
 func Read(f takt.Frame, now time.Duration) Reading {
 	r := Reading{Clock: f.Stamp, Tick: f.LastTick + f.OwedTicks, Fraction: f.Alpha}
-	if running(f) && !f.Limited {
+	if running(f) && !f.Limited && !f.Frozen {
 		r.Speed = f.TickRate.Hz() * f.Scale
 	}
 	// An overloaded server's frames are long. Carried through one at full speed, its tick

@@ -91,7 +91,7 @@ func (a *animation) next(f *takt.Frame, t *takt.Timing, step time.Duration, foll
 	if quirk.OfFrame(&f.Quirks).FixedClock { // which runs a tick a frame at any scale
 		scale = 1
 	}
-	running := !f.Paused && !f.Forced && scale > 0
+	running := !f.Paused && !f.Forced && !f.Frozen && scale > 0
 	if a.comparable = a.comparable && follows && running; a.comparable {
 		a.moved += (float64(f.GameTime-a.gameTime) + (f.Alpha-a.alpha)*float64(step)) / scale
 	}

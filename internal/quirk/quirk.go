@@ -25,13 +25,15 @@ type Set struct {
 type Replay struct {
 	// Version1 selects the rules that version 1 recordings were made under.
 	Version1 bool
-	// Gap is the next frame's.
-	Gap Gap
+	// Gap, Frozen and Fit are the next frame's. Fit is the most ticks that fitted in it, or zero.
+	Gap    Gap
+	Frozen bool
+	Fit    int64
 }
 
 // Gap is what a Loop knows of the time since the last frame, and a Stepper cannot.
 type Gap struct {
-	// Skipped is not to be played: it passed before a control resumed or sped up the game.
+	// Skipped is not to be played: it passed before a control resumed or sped up the game, or in a freeze.
 	Skipped time.Duration
 	// Waited is how long the loop chose to wait. The backlog limit is at least that.
 	Waited time.Duration
@@ -62,6 +64,12 @@ type Exact struct {
 	RoundedUp int64 // how far GameTime was, in units of 1/TickRate.ticks of a nanosecond
 	Part      int64 // of a tick beyond OwedTicks, as the accumulator has it
 }
+
+// Rate is a takt.Rate, which this package cannot import.
+type Rate interface{ Hz() float64 }
+
+// UnitsOf returns how many of Exact.Part's units are in a nanosecond, and in a tick. Package takt sets it.
+var UnitsOf func(Rate) (inNanosecond, inTick int64)
 
 // SealedSet carries a Set through a public struct. Only this module can look
 // inside, so no user's program can come to depend on it.
