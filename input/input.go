@@ -5,6 +5,8 @@
 // poll or from any goroutine, and call [Buffer.Take] once in every tick. Events wait
 // through frames that have no tick, and a press and release within one frame both
 // arrive, in order.
+//
+// If events have times, a [Stamped] gives each to the tick in which it happened.
 package input
 
 import (
@@ -13,7 +15,7 @@ import (
 	"sync"
 )
 
-// Config describes a [Buffer]. The zero value suits a keyboard, a mouse and a pad.
+// Config describes a [Buffer] or a [Stamped]. The zero value suits a keyboard, a mouse and a pad.
 type Config struct {
 	// Capacity is the most events that can wait for a tick, up to 2^24. The default
 	// is 4,096: half a second of an 8 kHz mouse.
@@ -24,6 +26,13 @@ const (
 	defaultCapacity = 4096
 	maxCapacity     = 1 << 24
 )
+
+func (c Config) capacity() (int, error) {
+	if c.Capacity < 0 || c.Capacity > maxCapacity {
+		return 0, fmt.Errorf("input: Capacity is %d; want from 1 to %d, or 0 for the default", c.Capacity, maxCapacity)
+	}
+	return cmp.Or(c.Capacity, defaultCapacity), nil
+}
 
 // Buffer is a bounded queue of events of type E. It allocates nothing once made.
 type Buffer[E any] struct {
@@ -36,10 +45,10 @@ type Buffer[E any] struct {
 
 // NewBuffer returns an empty Buffer.
 func NewBuffer[E any](cfg Config) (*Buffer[E], error) {
-	if cfg.Capacity < 0 || cfg.Capacity > maxCapacity {
-		return nil, fmt.Errorf("input: Capacity is %d; want from 1 to %d, or 0 for the default", cfg.Capacity, maxCapacity)
+	capacity, err := cfg.capacity()
+	if err != nil {
+		return nil, err
 	}
-	capacity := cmp.Or(cfg.Capacity, defaultCapacity)
 	return &Buffer[E]{taken: make([]E, 0, capacity), waiting: make([]E, 0, capacity)}, nil
 }
 

@@ -1,0 +1,90 @@
+package input
+
+import (
+	"math"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/wide"
+)
+
+// position is a point of game time: so many whole ticks, and a fraction of the next.
+type position struct {
+	ticks    int64
+	fraction float64
+}
+
+// timeline turns real times into positions, over the latest frames.
+type timeline struct {
+	marks [128]mark
+	count int64
+	rate  takt.Rate // kept here, so that a pointer to it allocates nothing
+}
+
+// mark is where the game stood at a frame's stamp, and how fast it had come there.
+type mark struct {
+	stamp, delta time.Duration
+	ticks, part  int64 // part is in units of 1/length of a tick
+	length       int64
+	speed        float64 // those units in a nanosecond
+}
+
+func (t *timeline) latest() *mark { return t.mark(t.count - 1) }
+
+func (t *timeline) mark(i int64) *mark { return &t.marks[i%int64(len(t.marks))] }
+
+func (t *timeline) add(f *takt.Frame) {
+	facts := quirk.OfFrame(&f.Quirks)
+	t.rate = f.TickRate
+	ticks, length := quirk.UnitsOf(&t.rate)
+	m := mark{stamp: f.Stamp, delta: f.Delta, ticks: f.LastTick + f.OwedTicks, part: facts.Exact.Part, length: max(length, 1)}
+	if facts.Early {
+		m.ticks--
+	}
+	switch {
+	case f.Forced || !facts.Demand.ByTheClock(): // no clock called for its ticks, so they share the frame
+		m.speed = float64(f.TickCount) * float64(length) / float64(max(f.Delta, 1))
+	case !f.Paused:
+		m.speed = float64(ticks) * f.Scale
+	}
+	*t.mark(t.count), t.count = m, t.count+1
+}
+
+// at counts back from the end of the frame that a time is in. Time that was not played, as
+// in a freeze or beyond the backlog, is at the start of a frame, and stands at where the last one ended.
+func (t *timeline) at(stamp time.Duration) position {
+	i, oldest := t.count-1, max(t.count-int64(len(t.marks)), 0)
+	for i > oldest && stamp <= t.mark(i-1).stamp && t.mark(i-1).stamp <= t.mark(i).stamp {
+		i--
+	}
+	m := t.mark(i)
+	p := m.back(min(m.stamp-stamp, m.delta))
+	if i > oldest {
+		if before := t.mark(i - 1).back(0); p.ticks < before.ticks || p.ticks == before.ticks && p.fraction < before.fraction {
+			return before
+		}
+	}
+	return p
+}
+
+// back is exact at a scale of 1, so that any frame rate gives the same fractions.
+func (m *mark) back(d time.Duration) position {
+	const most = 1 << 62
+	whole, part := int64(0), m.part
+	if m.speed == math.Trunc(m.speed) && m.speed < most {
+		var units int64
+		whole, units = wide.MulAddDiv(int64(max(d, 0)), int64(m.speed), 0, m.length)
+		part -= units
+	} else {
+		ticks, fraction := math.Modf(min(float64(max(d, 0))*m.speed/float64(m.length), most))
+		whole, part = int64(ticks), part-int64(fraction*float64(m.length))
+	}
+	if part < 0 {
+		whole, part = whole+1, part+m.length
+	}
+	if whole > m.ticks {
+		return position{}
+	}
+	return position{m.ticks - whole, float64(part) / float64(m.length)}
+}
