@@ -1,0 +1,142 @@
+// Package audioclock follows an audio device, whose clock is not the computer's.
+//
+// A device reports its position in steps of a buffer, late and with jitter. A [Clock] turns those
+// reports into a smooth position, to judge a key press against a song. It also gives the ratio
+// that holds a buffer at its level, so that a game which makes sound as it goes never runs dry.
+// It has no driver and no resampler.
+package audioclock
+
+import (
+	"fmt"
+	"sync"
+	"time"
+)
+
+// Config describes a [Clock].
+type Config struct {
+	// Delay is how long sound takes from the device to the ear, as over Bluetooth, up
+	// to 10 s either way. [Clock.Position] is that much earlier.
+	Delay time.Duration
+	// Level is how much sound [Clock.Ratio] keeps waiting in the buffer, up to 10 s.
+	// The default is 32 ms.
+	Level time.Duration
+}
+
+// Clock follows one stream of sound. Its methods are safe from any goroutine, and allocate
+// nothing. Positions are lengths of sound. All times are on one clock, such as takt.Loop.Now.
+type Clock struct {
+	mu           sync.Mutex
+	delay, level time.Duration
+	device       device
+	regulator    regulator
+
+	// The smooth position, and when it was last worked out.
+	played, playedAt time.Duration
+	playing          bool
+}
+
+const (
+	defaultLevel = 32 * time.Millisecond
+	longest      = 10 * time.Second
+	// The position closes a gap to the estimate in about this time, at up to mostSlew off speed.
+	settle   = 100 * time.Millisecond
+	mostSlew = 0.05
+	// A larger gap is jumped, or waited out.
+	leapBeyond = 20 * time.Millisecond
+)
+
+// New returns a Clock at position 0, or an error that names what is wrong with cfg.
+func New(cfg Config) (*Clock, error) {
+	if cfg.Level < 0 || cfg.Level > longest {
+		return nil, fmt.Errorf("audioclock: Level is %v; want up to %v, or 0 for the default", cfg.Level, longest)
+	}
+	c := &Clock{level: cfg.Level}
+	if c.level == 0 {
+		c.level = defaultLevel
+	}
+	if err := c.SetDelay(cfg.Delay); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// SetDelay changes [Config.Delay], as a player calibrates it. The position moves by the difference at once.
+func (c *Clock) SetDelay(delay time.Duration) error {
+	if delay.Abs() > longest {
+		return fmt.Errorf("audioclock: Delay is %v; want from -%v to %[2]v", delay, longest)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.delay = delay
+	return nil
+}
+
+// Report says that the device had played so much at a time. Call it from the device's callback.
+// Asking a player for its position in every frame also works, but is less exact.
+//
+// A pause or an underrun needs no call: the position stops soon after the reports do.
+// Three reports in a row that are further back count as a [Clock.Seek].
+func (c *Clock) Report(played, at time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.device.wentBack(played) {
+		c.seek(played)
+	}
+	c.device.report(played, at)
+}
+
+// Seek moves the position at once, either way. It stays there until the next report.
+func (c *Clock) Seek(to time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.seek(to)
+}
+
+func (c *Clock) seek(to time.Duration) {
+	c.device.restart(to)
+	c.played, c.playing = to, false
+}
+
+// Position returns the sound that is being heard at a time. As time goes on it never goes back,
+// except at a seek. For an earlier time than one already asked about, such as that of a key
+// press, it counts back from there.
+func (c *Clock) Position(at time.Duration) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.playedBy(at) - c.delay
+}
+
+func (c *Clock) playedBy(at time.Duration) time.Duration {
+	if !c.device.known {
+		return c.played
+	}
+	estimate := c.device.estimate(at)
+	if !c.playing {
+		c.playing, c.played, c.playedAt = true, max(c.played, estimate), at
+	}
+	elapsed := at - c.playedAt
+	if elapsed <= 0 {
+		return c.played - max(c.device.estimate(c.playedAt)-estimate, 0)
+	}
+	next := c.played + time.Duration(float64(elapsed)*c.device.speed())
+	if gap := estimate - next; gap.Abs() > leapBeyond {
+		next = estimate
+	} else {
+		most := mostSlew * float64(elapsed)
+		next += time.Duration(min(max(float64(gap)*min(float64(elapsed)/float64(settle), 1), -most), most))
+	}
+	c.played, c.playedAt = max(c.played, min(next, c.device.farthest())), at
+	return c.played
+}
+
+// Ratio takes how much sound has been given to the device in all, and returns how fast to make
+// it so that [Config.Level] stays waiting: from 0.995 to 1.005, which cannot be heard. Use it as a
+// time scale, or as the output samples for each input sample of a resampler. Call it after each write.
+func (c *Clock) Ratio(written, at time.Duration) float64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.device.known {
+		return 1
+	}
+	return c.regulator.ratio(c.level-(written-c.playedBy(at)), at, c.device.speed())
+}
