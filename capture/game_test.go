@@ -279,7 +279,7 @@ func TestAPacedReplayTakesAsLongAsTheGameDid(t *testing.T) {
 	})
 }
 
-var update = flag.Bool("update", false, "write testdata/game.takt again")
+var update = flag.Bool("update", false, "write game.takt and feel.takt in testdata again, which is allowed only before their version is released")
 
 func findPath() { time.Sleep(60 * ms) }
 
@@ -398,4 +398,38 @@ func TestMistakesWithARingOrAReaderAreNamed(t *testing.T) {
 		t.Error("it replayed a frame")
 	}
 	simtest.Equal(t, "Replay after Rows", strings.Contains(fmt.Sprint(reader.Err()), "want a new Reader"), true)
+}
+
+func TestFreezesAndALeastFrameRateReplay(t *testing.T) {
+	var file strings.Builder
+	var live witness
+	var w world
+	cfg := takt.Config{MinFrameRate: takt.Hz(30)}
+	recorder, err := NewRecorder(&file, Config{Loop: cfg})
+	must(t, err)
+	loop, sim := newLoop(t, cfg, recorder, &live)
+	for frame := range loop.Frames(t.Context()) {
+		for range frame.Ticks() {
+			sim.Advance(4 * ms)
+		}
+		if w.play(t, frame, recorder); frame.Index%25 == 0 {
+			must(t, errors.Join(loop.Freeze(70*ms), loop.SetScale(8)))
+			loop.SetTickLimit(frame.LastTick + 100)
+		}
+		if frame.Index == 60 {
+			break
+		}
+	}
+	must(t, recorder.Close())
+	if *update {
+		must(t, os.WriteFile("testdata/feel.takt", []byte(file.String()), 0o644))
+	}
+	stored, err := os.ReadFile("testdata/feel.takt")
+	must(t, err)
+	for _, recording := range []string{file.String(), string(stored)} {
+		got, frames, err := replayWorld(recording, nil)
+		must(t, err)
+		simtest.Equal(t, "the world", got, w)
+		simtest.Equal(t, "the frames", slices.EqualFunc(frames, live, func(f takt.Frame, o observed) bool { return f == o.frame }), true)
+	}
 }
