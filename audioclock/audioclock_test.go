@@ -177,3 +177,37 @@ func Example() {
 	fmt.Println("the press was at", song.Position(press).Round(ms), "of the song")
 	// Output: the press was at 4m0.096s of the song
 }
+
+func TestAStallThatRunsTheDeviceDryLeavesThePositionRight(t *testing.T) {
+	clock, err := audioclock.New(audioclock.Config{Level: 80 * ms})
+	simtest.Must(t, err)
+	for now := time.Duration(0); now <= 2000*ms; now += 16 * ms {
+		clock.Report(now, now)
+		clock.Position(now)
+	}
+	for now := 2400 * ms; now < 3000*ms; now += 16 * ms {
+		clock.Report(now-320*ms, now)
+		simtest.Near(t, fmt.Sprint("at ", now), clock.Position(now), now-320*ms, ms)
+	}
+}
+
+func TestAsATimeScaleTheRatioLeavesTicksEven(t *testing.T) {
+	for seed := range uint64(8) {
+		game, err := takt.NewStepper(takt.Config{KeepJitter: true})
+		simtest.Must(t, err)
+		d, written, uneven := newDevice(t, audioclock.Config{Level: 60 * ms}, seed), 60*ms, 0
+		game.Advance(d.now)
+		for i := range 36_000 {
+			d.pass(takt.Hz(60).Interval())
+			frame := game.Advance(d.now)
+			for tick := range frame.Ticks() {
+				written += tick.Delta
+				simtest.Must(t, game.SetScale(d.Ratio(written, frame.Due(tick))))
+			}
+			if i > 1800 && frame.TickCount != 1 {
+				uneven++
+			}
+		}
+		simtest.Near(t, "frames without one tick; 500 ppm alone needs 17", uneven, 17, 10)
+	}
+}

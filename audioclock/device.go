@@ -33,8 +33,15 @@ func (d *device) speed() float64 { return 1 + d.drift }
 
 // estimate stops a little beyond where the next report is due.
 func (d *device) estimate(at time.Duration) time.Duration {
-	return min(d.played+time.Duration(d.above*1e9+float64(at-d.at)*d.speed()), d.farthest())
+	above := d.above
+	if d.fellBehind() { // until the next reports say whether the device did, or only that report
+		above = 0
+	}
+	return min(d.played+time.Duration(above*1e9+float64(at-d.at)*d.speed()), d.farthest())
 }
+
+// fellBehind reports whether the latest report is far below the line, as after an underrun.
+func (d *device) fellBehind() bool { return d.above > leapBeyond.Seconds()+4*math.Sqrt(d.noise) }
 
 func (d *device) farthest() time.Duration {
 	return d.played + d.step*3/2 + time.Duration(4e9*math.Sqrt(d.noise))
@@ -67,7 +74,9 @@ func (d *device) report(played, at time.Duration) {
 			moved -= min(at-d.askedAt, played-d.played) / 2
 		}
 		d.correct((played - d.played).Seconds(), (moved - d.at).Seconds())
-		d.step = max(min(played-d.played, longestStep), d.step-d.step/64)
+		if !d.fellBehind() {
+			d.step = max(min(played-d.played, longestStep), d.step-d.step/64)
+		}
 		d.played, d.at, d.askedAt = played, moved, moved
 	}
 }

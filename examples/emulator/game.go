@@ -25,6 +25,7 @@ type game struct {
 	fastForward, quit bool
 	underruns         int
 	buffered          time.Duration
+	lastDue           time.Duration // when the newest tick was due
 }
 
 func play(ctx context.Context, opts options, keyboard *os.File, out io.Writer) (err error) {
@@ -85,6 +86,7 @@ func (g *game) runFrame(frame takt.Frame) error {
 		if err := g.runTick(tick, limit); err != nil {
 			return err
 		}
+		g.lastDue = frame.Due(tick)
 	}
 	if empty {
 		g.track.addSilenceUntil(played + level)
@@ -95,7 +97,7 @@ func (g *game) runFrame(frame takt.Frame) error {
 	}
 	g.track.unsent = g.track.unsent[:0]
 	g.buffered = g.track.length() - played
-	return g.loop.RampScale("audio", g.device.Ratio(g.track.length(), g.loop.Now()), 0)
+	return g.loop.RampScale("audio", g.device.Ratio(g.track.length(), g.lastDue), 0)
 }
 
 func (g *game) runTick(tick takt.Tick, soundLimit time.Duration) error {
