@@ -33,11 +33,12 @@ func TestAFreezeShowsTheImpactAndEndsByItself(t *testing.T) {
 				t.Fatalf("%v after the hit: %+v", f.Stamp-hit, f)
 			}
 			for tick := range f.Ticks() {
-				if tick.Index == 10 {
+				switch tick.Index {
+				case 10:
 					hit = f.Stamp
 					simtest.Must(t, loop.Freeze(120*ms))
 					simtest.Must(t, loop.Freeze(50*ms))
-				} else if tick.Index == 11 {
+				case 11:
 					resumed = f.Stamp
 				}
 			}

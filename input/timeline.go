@@ -71,7 +71,8 @@ func (t *timeline) at(stamp time.Duration) position {
 // back is exact at a scale of 1, so that any frame rate gives the same fractions.
 func (m *mark) back(d time.Duration) position {
 	const most = 1 << 62
-	whole, part := int64(0), m.part
+	var whole int64
+	part := m.part
 	if m.speed == math.Trunc(m.speed) && m.speed < most {
 		var units int64
 		whole, units = wide.MulAddDiv(int64(max(d, 0)), int64(m.speed), 0, m.length)
