@@ -42,7 +42,7 @@ func scrape(t *testing.T, collectors ...prometheus.Collector) model.Vector {
 	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 
 	var samples model.Vector
-	parser := expfmt.NewTextParser(model.LegacyValidation)
+	var parser expfmt.TextParser
 	for _, family := range must(parser.TextToMetricFamilies(page.Body)) {
 		samples = append(samples, must(expfmt.ExtractSamples(&expfmt.DecodeOptions{}, family))...)
 	}
