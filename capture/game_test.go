@@ -109,7 +109,7 @@ func TestAReplayPlaysTheSameGameOrNamesTheFirstTickThatDiffers(t *testing.T) {
 	simtest.Equal(t, "the world", got, want)
 
 	_, frames, err := replayWorld(recording, func(tick takt.Tick, w *world) { *w += world(tick.Index / 25) })
-	if mismatch, ok := errors.AsType[*MismatchError](err); !ok || mismatch.Tick != 25 || mismatch.Replayed != mismatch.Recorded+1 || len(frames) != 19 {
+	if mismatch, ok := errors.AsType[*MismatchError](err); !ok || mismatch.Tick != 25 || mismatch.replayed != mismatch.recorded+1 || len(frames) != 19 {
 		t.Errorf("got %v after %d frames; want tick 25, in frame 19", err, len(frames))
 	}
 }

@@ -5,12 +5,13 @@ import "fmt"
 // MismatchError says that a replayed game has gone another way than the recorded one.
 type MismatchError struct {
 	// Tick is the first whose checksum differs.
-	Tick               int64
-	Recorded, Replayed uint64
+	Tick int64
+
+	recorded, replayed uint64
 }
 
 func (e *MismatchError) Error() string {
-	return fmt.Sprintf("the game differs after tick %d: its checksum is %x, and was %x", e.Tick, e.Replayed, e.Recorded)
+	return fmt.Sprintf("the game differs after tick %d: its checksum is %x, and was %x", e.Tick, e.replayed, e.recorded)
 }
 
 // Header returns the game's own header: [Config.Header], or a [Ring.Checkpoint].

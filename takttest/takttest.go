@@ -27,12 +27,12 @@ type Game[I any] interface {
 type DifferenceError struct {
 	// Tick is the first after which the checksums differ.
 	Tick int64
-	// Run says how the frames came, such as "at 144 frames a second".
-	Run string
+
+	run string // how the frames came, such as "at 144 frames a second"
 }
 
 func (d *DifferenceError) Error() string {
-	return fmt.Sprintf("takttest: %s, the game differs after tick %d", d.Run, d.Tick)
+	return fmt.Sprintf("takttest: %s, the game differs after tick %d", d.run, d.Tick)
 }
 
 // CheckFrameRates plays the inputs, one a tick, on a new game for each of several runs: at one
