@@ -34,7 +34,8 @@ const (
 	PaceCapped Pacing = iota
 	// PaceVblank starts frames in phase with a display. See [VblankConfig].
 	PaceVblank
-	// PaceServer starts a frame when a tick is due, draws nothing and never spins.
+	// PaceServer starts a frame when a tick is due, draws nothing and never spins. With another
+	// FrameRate than TickRate, frames come at that rate instead, so a lower one runs ticks in batches.
 	PaceServer
 	// PaceUncapped starts each frame as soon as the last has ended, up to 1 MHz.
 	PaceUncapped

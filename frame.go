@@ -2,6 +2,7 @@ package takt
 
 import (
 	"iter"
+	"math"
 	"time"
 
 	"github.com/takt/takt/internal/headroom"
@@ -40,12 +41,13 @@ type Frame struct {
 	SmoothDelta time.Duration
 	// UITime is the sum of every Delta: unscaled, and running while paused.
 	UITime time.Duration
-	// GameTime is the game clock after this frame's ticks.
+	// GameTime is the game clock after this frame's ticks. It stops at the longest
+	// Duration, 292 years, and ticks go on.
 	GameTime time.Duration
 	// GameDelta is the sum of this frame's steps.
 	GameDelta time.Duration
 
-	// TickCount is the number of ticks to run.
+	// TickCount is the number of ticks to run, at most 2^31 − 1. Any beyond that are dropped.
 	TickCount int
 	// LastTick is the Index of the latest tick, this frame's included.
 	LastTick int64
@@ -121,7 +123,11 @@ func (f *Frame) timeBefore(ticks int64) time.Duration {
 	if ticks == 0 || !f.TickRate.valid() {
 		return f.GameTime
 	}
-	earlier, _ := wide.MulAddDiv(ticks, f.TickRate.nanos, quirk.OfFrame(&f.Quirks).Exact.RoundedUp, f.TickRate.ticks)
+	exact := &quirk.OfFrame(&f.Quirks).Exact
+	if f.GameTime == math.MaxInt64 { // it has stopped, so count on from the first tick
+		return wide.Add(time.Duration(exact.RoundedUp), f.TickRate.Duration(int64(f.TickCount)-1-ticks))
+	}
+	earlier, _ := wide.MulAddDiv(ticks, f.TickRate.nanos, exact.RoundedUp, f.TickRate.ticks)
 	return f.GameTime - time.Duration(earlier)
 }
 

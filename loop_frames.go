@@ -9,8 +9,10 @@ import (
 
 // Frames waits for each frame and yields it, until the caller breaks, ctx ends or
 // the loop is closed; [Loop.Err] then says which. A new loop's first frame comes one
-// interval after the range begins. Ranging again goes on from the same tick as soon as
-// a frame is due, and owes nothing for the time in between.
+// interval after the range begins, or at once under [PaceHost] and [PaceUncapped].
+//
+// On ranging again, the first frame comes when the next was due, or at once if that has
+// passed. The game goes on from the same tick, and owes nothing for the time in between.
 func (l *Loop) Frames(ctx context.Context) iter.Seq[Frame] {
 	return func(yield func(Frame) bool) { _ = l.run(ctx, yield) }
 }

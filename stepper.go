@@ -164,8 +164,10 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 	s.justTicked = f.TickCount > 0
 	if s.justTicked {
 		s.spend(int64(f.TickCount))
-		if f.TickCount > 1 && s.gameTime < math.MaxInt64 {
-			quirk.OfFrame(&f.Quirks).Exact.RoundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
+		if exact := &quirk.OfFrame(&f.Quirks).Exact; f.TickCount > 1 && s.gameTime < math.MaxInt64 {
+			exact.RoundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
+		} else if f.TickCount > 1 {
+			exact.RoundedUp = int64(s.timeline.timeOf(s.lastTick-int64(f.TickCount)+1, s.tickRate))
 		}
 		if f.GameDelta == 0 {
 			f.GameDelta = wide.Mul(s.step, f.TickCount)

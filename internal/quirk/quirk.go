@@ -61,7 +61,9 @@ type Frame struct {
 
 // Exact is what a frame needs to give each of its ticks' times to the nanosecond.
 type Exact struct {
-	RoundedUp int64 // how far GameTime was, in units of 1/TickRate.ticks of a nanosecond
+	// RoundedUp is how far GameTime was, in units of 1/TickRate.ticks of a nanosecond. Once GameTime
+	// has stopped at the longest Duration, it is the Time of the frame's first tick instead.
+	RoundedUp int64
 	Part      int64 // of a tick beyond OwedTicks, as the accumulator has it
 }
 
