@@ -20,11 +20,13 @@ type Stepper func(stamp time.Duration) float64
 // Error is in milliseconds.
 type Error struct{ Mean, Worst float64 }
 
-// Measure compares each step of the picture with the time between the showing of its
-// two frames. It leaves out those shown in the first warmUp.
-func Measure(frames []Frame, step Stepper, warmUp time.Duration) (e Error) {
+// Step is how far the picture moved from one shown frame to the next, and how long that really took.
+type Step struct{ Drawn, Real float64 } // in seconds
+
+// Steps plays the frames. It leaves out those shown in the first warmUp.
+func Steps(frames []Frame, step Stepper, warmUp time.Duration) (steps []Step) {
 	var last *Frame
-	var lastDrawn, count float64
+	var lastDrawn float64
 	for i := range frames {
 		f := &frames[i]
 		drawn := step(f.Stamp)
@@ -32,11 +34,20 @@ func Measure(frames []Frame, step Stepper, warmUp time.Duration) (e Error) {
 			continue
 		}
 		if last != nil && f.Stamp-frames[0].Stamp >= warmUp {
-			size := 1000 * math.Abs(drawn-lastDrawn-(f.Shown-last.Shown).Seconds())
-			e.Mean, e.Worst, count = e.Mean+size, max(e.Worst, size), count+1
+			steps = append(steps, Step{drawn - lastDrawn, (f.Shown - last.Shown).Seconds()})
 		}
 		last, lastDrawn = f, drawn
 	}
-	e.Mean /= count
+	return steps
+}
+
+// Measure returns the size of the difference between the two times of each of the [Steps].
+func Measure(frames []Frame, step Stepper, warmUp time.Duration) (e Error) {
+	steps := Steps(frames, step, warmUp)
+	for _, s := range steps {
+		size := 1000 * math.Abs(s.Drawn-s.Real)
+		e.Mean, e.Worst = e.Mean+size, max(e.Worst, size)
+	}
+	e.Mean /= float64(len(steps))
 	return e
 }
