@@ -1,0 +1,187 @@
+package recipes
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/audioclock"
+	"github.com/takt/takt/input"
+	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/job"
+	"github.com/takt/takt/timer"
+)
+
+type Key rune
+
+// keyboard reports one key in each poll.
+type keyboard struct{ last Key }
+
+func (k *keyboard) PollKeys(pressed func(Key)) {
+	k.last++
+	pressed(k.last)
+}
+
+func giveEachKeyToOneTick(ctx context.Context, loop *takt.Loop, window *keyboard, step func(takt.Tick, []Key)) error {
+	keys, err := input.NewBuffer[Key](input.Config{})
+	if err != nil {
+		return err
+	}
+	for frame := range loop.Frames(ctx) {
+		window.PollKeys(func(key Key) { keys.Push(key) })
+		for tick := range frame.Ticks() {
+			pressed, _ := keys.Take() // the second result counts keys lost to a full buffer
+			step(tick, pressed)
+		}
+	}
+	return loop.Err()
+}
+
+func TestGiveEachKeyToOneTick(t *testing.T) {
+	runFor(t, 100*ms, func(ctx context.Context, t *testing.T) {
+		var got string
+		loop := newLoop(t, takt.Config{TickRate: takt.Hz(20), FrameRate: takt.Hz(50), KeepJitter: true})
+		timedOut(t, giveEachKeyToOneTick(ctx, loop, new(keyboard), func(tick takt.Tick, keys []Key) { got += fmt.Sprint(tick.Index, keys) }))
+		simtest.Equal(t, "the ticks and their keys", got, "1 [1 2 3]2 [4 5]")
+	})
+}
+
+func stampKeys(ctx context.Context, loop *takt.Loop, onKey func(func(Key)), step func(takt.Tick, []input.Event[Key])) error {
+	keys, err := input.NewStamped[Key](input.Config{})
+	if err != nil {
+		return err
+	}
+	onKey(func(key Key) { keys.Push(key, loop.Now()) }) // on any goroutine
+	for frame := range loop.Frames(ctx) {
+		keys.Mark(frame)
+		for tick := range frame.Ticks() {
+			events, _ := keys.Take(tick) // each has a Value and a Fraction of the tick
+			step(tick, events)
+		}
+	}
+	return loop.Err()
+}
+
+func TestStampKeys(t *testing.T) {
+	runFor(t, 100*ms, func(ctx context.Context, t *testing.T) {
+		var got string
+		loop := newLoop(t, takt.Config{TickRate: takt.Hz(30), FrameRate: takt.Hz(10), KeepJitter: true})
+		onKey := func(pressed func(Key)) { time.AfterFunc(50*ms, func() { pressed(7) }) }
+		timedOut(t, stampKeys(ctx, loop, onKey, func(_ takt.Tick, events []input.Event[Key]) { got += fmt.Sprintf("%.3v", events) }))
+		simtest.Equal(t, "each tick's events", got, "[][{007 0.5}][]")
+	})
+}
+
+func runTimers(ctx context.Context, loop *takt.Loop, handle func(string)) error {
+	var timers timer.Set[string]
+	timers.After(timer.GameTime(3*time.Second), "explode")
+	for frame := range loop.Frames(ctx) {
+		for tick := range frame.Ticks() {
+			for fired := range timers.Advance(tick) {
+				handle(fired.Payload)
+			}
+		}
+	}
+	return loop.Err()
+}
+
+func TestRunTimers(t *testing.T) {
+	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
+		loop, got := newLoop(t, takt.Config{}), ""
+		simtest.Must(t, loop.SetScale(0.5))
+		timedOut(t, runTimers(ctx, loop, func(event string) { got += fmt.Sprint(event, " at ", loop.Latest().UITime) }))
+		simtest.Equal(t, "what fired", got, "explode at 6s")
+	})
+}
+
+type savedGame struct{ Timers timer.Set[string] }
+
+func loadAGame(saved []byte, game *savedGame) (*takt.Loop, error) {
+	if err := json.Unmarshal(saved, game); err != nil { // game.Timers is a timer.Set
+		return nil, err
+	}
+	return takt.New(takt.Config{SavedTick: game.Timers.Now()})
+}
+
+func TestLoadAGame(t *testing.T) {
+	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
+		var before, after savedGame
+		before.Timers.Advance(takt.Tick{Index: 600, Time: 10 * time.Second})
+		before.Timers.After(timer.Ticks(30), "explode")
+		saved, err := json.Marshal(before)
+		simtest.Must(t, err)
+		loop, err := loadAGame(saved, &after)
+		simtest.Must(t, err)
+		defer loop.Close()
+		var firedOn int64
+		for frame := range loop.Frames(ctx) {
+			for tick := range frame.Ticks() {
+				for range after.Timers.Advance(tick) {
+					firedOn = tick.Index
+				}
+			}
+		}
+		simtest.Equal(t, "the tick", firedOn, 630)
+	})
+}
+
+func loadInTheBackground(ctx context.Context, loop *takt.Loop, loadNearby func(context.Context, float64) error, camera float64) error {
+	streaming, err := job.New(loadNearby, job.Config{MinGap: 15 * time.Millisecond})
+	if err != nil {
+		return err
+	}
+	for frame := range loop.Frames(ctx) {
+		if _, err := streaming.Start(frame.Stamp, camera); err != nil { // the last run's error
+			return err
+		}
+	}
+	return streaming.Close()
+}
+
+func TestLoadInTheBackground(t *testing.T) {
+	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
+		runs := 0
+		load := func(context.Context, float64) error { runs++; time.Sleep(45 * ms); return nil }
+		simtest.Must(t, loadInTheBackground(ctx, newLoop(t, takt.Config{TickRate: takt.Hz(100)}), load, 0))
+		simtest.Equal(t, "runs", runs, 20)
+	})
+}
+
+// card is a sound card that plays 300 ppm fast, and has 32 ms of sound to start with.
+type card struct {
+	started time.Time
+	written time.Duration
+}
+
+func (c *card) Played() time.Duration      { return time.Since(c.started) * 10003 / 10000 }
+func (c *card) Written() time.Duration     { return c.written + 32*ms }
+func (c *card) Write(length time.Duration) { c.written += length }
+
+func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, soundOf func(takt.Tick) time.Duration) error {
+	device, err := audioclock.New(audioclock.Config{})
+	if err != nil {
+		return err
+	}
+	for frame := range loop.Frames(ctx) {
+		device.Report(speaker.Played(), loop.Now()) // better, in the device's callback
+		for tick := range frame.Ticks() {
+			speaker.Write(soundOf(tick))
+			speed := device.Ratio(speaker.Written(), frame.Due(tick))
+			if err := loop.RampScale("audio", speed, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return loop.Err()
+}
+
+func TestFollowTheSoundCard(t *testing.T) {
+	runFor(t, 4*time.Minute, func(ctx context.Context, t *testing.T) {
+		speaker := &card{started: time.Now()}
+		timedOut(t, followTheSoundCard(ctx, newLoop(t, takt.Config{}), speaker, func(tick takt.Tick) time.Duration { return tick.Delta }))
+		simtest.Near(t, "the sound that is waiting; at normal speed it would have run out", speaker.Written()-speaker.Played(), 24*ms, 12*ms)
+	})
+}

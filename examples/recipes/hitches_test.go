@@ -1,0 +1,211 @@
+package recipes
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"runtime/trace"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/stats"
+)
+
+func logHitches(cfg takt.Config) (*takt.Loop, error) {
+	monitor, err := stats.New(stats.Config{Stacks: true})
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		for late := range monitor.LateFrames() {
+			log.Print(late)
+		}
+	}()
+	cfg.Observers = append(cfg.Observers, monitor)
+	return takt.New(cfg)
+}
+
+// game is slow to find paths on every tenth tick.
+type game struct {
+	loop *takt.Loop
+	sim  *clock.Sim
+}
+
+func (g *game) findPaths(tick takt.Tick) {
+	defer g.loop.Zone("pathfind").End()
+	if tick.Index%10 == 0 {
+		g.sim.Advance(time.Duration(tick.Index) * 4 * ms)
+	}
+}
+
+func (g *game) play(t *testing.T, frames int64) {
+	for frame := range g.loop.Frames(t.Context()) {
+		for tick := range frame.Ticks() {
+			g.findPaths(tick)
+		}
+		if frame.Index == frames {
+			break
+		}
+	}
+}
+
+type lineWriter chan string
+
+func (w lineWriter) Write(line []byte) (int, error) {
+	w <- string(line)
+	return len(line), nil
+}
+
+func TestLogHitches(t *testing.T) {
+	logged := make(lineWriter, 1)
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(logged)
+	sim := clock.NewSim(clock.SimConfig{})
+	loop, err := logHitches(takt.Config{TickRate: takt.Hz(50), Clock: sim})
+	simtest.Must(t, err)
+	(&game{loop, sim}).play(t, 15)
+	if line := <-logged; !strings.HasSuffix(line, `frame 11 was 20ms late: update, zone "pathfind"`+"\n") {
+		t.Errorf("logged %q", line)
+	}
+}
+
+func overlay(monitor *stats.Monitor) string {
+	recent := monitor.Recent(5 * time.Second)
+	return fmt.Sprintf("p99 %v, headroom %.0f%%, %d late", recent.FrameTime.P99, 100*recent.Headroom, recent.Late)
+}
+
+func TestOverlay(t *testing.T) {
+	monitor, err := stats.New(stats.Config{})
+	simtest.Must(t, err)
+	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(50), Observers: []takt.Observer{monitor}}, clock.SimConfig{})
+	rig.Update = 5 * ms
+	rig.Play(6 * time.Second)
+	simtest.Equal(t, "the overlay", overlay(monitor), "p99 20ms, headroom 75%, 0 late")
+}
+
+func saveTraceOnHitch(flight *trace.FlightRecorder, monitor *stats.Monitor) error {
+	for late := range monitor.LateFrames() {
+		if late.By > 50*time.Millisecond {
+			break
+		}
+	}
+	file, err := os.Create("hitch.trace")
+	if err != nil {
+		return err
+	}
+	_, err = flight.WriteTo(file)
+	return errors.Join(err, file.Close())
+}
+
+func TestSaveTraceOnHitch(t *testing.T) {
+	t.Chdir(t.TempDir())
+	flight := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: 5 * time.Second})
+	simtest.Must(t, flight.Start())
+	defer flight.Stop()
+	monitor, err := stats.New(stats.Config{})
+	simtest.Must(t, err)
+	sim := clock.NewSim(clock.SimConfig{})
+	saved := make(chan error)
+	go func() { saved <- saveTraceOnHitch(flight, monitor) }()
+	(&game{newLoop(t, takt.Config{Clock: sim, Observers: []takt.Observer{monitor}}), sim}).play(t, 25)
+	simtest.Must(t, <-saved)
+	file, err := os.ReadFile("hitch.trace")
+	simtest.Must(t, err)
+	simtest.Equal(t, "it is a trace with the zone", bytes.HasPrefix(file, []byte("go 1.")) && bytes.Contains(file, []byte("pathfind")), true)
+}
+
+func record(ctx context.Context, cfg takt.Config, world *World, readInput func() []byte) error {
+	recorder, err := capture.Create("game.takt", capture.Config{Loop: cfg, Header: world.Save(), Stacks: true})
+	if err != nil {
+		return err
+	}
+	cfg.Observers = append(cfg.Observers, recorder)
+	loop, err := takt.New(cfg)
+	if err != nil {
+		return errors.Join(err, recorder.Close())
+	}
+	for frame := range loop.Frames(ctx) {
+		for tick := range frame.Ticks() {
+			input := readInput() // bytes, in any form
+			if err := recorder.Input(tick.Index, input); err != nil {
+				log.Print(err)
+			}
+			world.Apply(input)
+			world.Step(tick.Delta)
+			recorder.Checksum(tick.Index, world.Checksum())
+		}
+	}
+	return errors.Join(loop.Close(), recorder.Close()) // in that order
+}
+
+func replay(file *os.File) (World, error) {
+	reader, err := capture.NewReader(file)
+	if err != nil {
+		return World{}, err
+	}
+	world := loadWorld(reader.Header())
+	for frame := range reader.Replay() {
+		for tick := range frame.Ticks() {
+			world.Apply(reader.Input(tick.Index))
+			world.Step(tick.Delta)
+			reader.Verify(tick.Index, world.Checksum())
+		}
+	}
+	return world, reader.Err() // it names the first tick that differs
+}
+
+func replayFile(t *testing.T, path string) World {
+	t.Helper()
+	file, err := os.Open(path)
+	simtest.Must(t, err)
+	world, err := replay(file)
+	simtest.Must(t, errors.Join(err, file.Close()))
+	return world
+}
+
+func TestRecordAndReplay(t *testing.T) {
+	t.Chdir(t.TempDir())
+	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
+		world := World{X: 100}
+		simtest.Must(t, record(ctx, takt.Config{}, &world, func() []byte { return []byte{byte(world.X)} }))
+		simtest.Equal(t, "ticks", world.X, 160)
+		simtest.Equal(t, "the replayed world", replayFile(t, "game.takt"), world)
+	})
+}
+
+func keepTheLastSeconds(loop *takt.Loop, cfg takt.Config, world *World) (*capture.Ring, error) {
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: cfg, Header: world.Save()})
+	if err != nil {
+		return nil, err
+	}
+	loop.AddObserver(ring)
+	return ring, nil
+}
+
+func TestKeepTheLastSeconds(t *testing.T) {
+	t.Chdir(t.TempDir())
+	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
+		var world World
+		loop := newLoop(t, takt.Config{})
+		ring, err := keepTheLastSeconds(loop, takt.Config{}, &world)
+		simtest.Must(t, err)
+		for frame := range loop.Frames(ctx) {
+			for tick := range frame.Ticks() {
+				world.Step(tick.Delta)
+			}
+			if frame.Index%300 == 0 {
+				simtest.Must(t, ring.Checkpoint(world.Save()))
+			}
+		}
+		simtest.Must(t, ring.Save("bug.takt"))
+		simtest.Equal(t, "the replayed world", replayFile(t, "bug.takt"), world)
+	})
+}

@@ -1,0 +1,174 @@
+package recipes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/timer"
+)
+
+// The recipe for metrics is run in contrib/prometheus.
+
+func serveOneWorld(ctx context.Context, world *World, readPackets, sendSnapshots func()) error {
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(64), Pacing: takt.PaceServer})
+	if err != nil {
+		return err
+	}
+	defer loop.Close()
+	for frame := range loop.Frames(ctx) {
+		readPackets()
+		for tick := range frame.Ticks() {
+			world.Step(tick.Delta)
+		}
+		sendSnapshots()
+	}
+	return loop.Err()
+}
+
+func TestServeOneWorld(t *testing.T) {
+	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
+		var world World
+		sent := 0
+		timedOut(t, serveOneWorld(ctx, &world, func() {}, func() { sent++ }))
+		simtest.Equal(t, "ticks", world.X, 64)
+		simtest.Equal(t, "snapshots", sent, 64)
+	})
+}
+
+// Match stands for the reader's match.
+type Match struct {
+	World
+	ID      string
+	players []string
+	timers  timer.Set[string]
+	events  []string
+}
+
+func (m *Match) Join(player string) (seat int) {
+	m.players = append(m.players, player)
+	return len(m.players) - 1
+}
+
+func (m *Match) Tick(tick fleet.Tick) error {
+	m.Step(tick.Delta)
+	return nil
+}
+
+func startAFleet(ctx context.Context) (*fleet.Fleet, error) {
+	f, err := fleet.New(fleet.Config{})
+	if err != nil {
+		return nil, err
+	}
+	go func() { log.Print("the fleet has ended: ", f.Run(ctx)) }()
+	return f, nil
+}
+
+func addAMatch(f *fleet.Fleet, match *Match) (*fleet.Loop, error) {
+	loop, err := f.Add(fleet.LoopConfig{
+		Name:     match.ID,
+		TickRate: takt.Hz(64),
+		Tick:     match.Tick, // func(fleet.Tick) error; return takt.ErrStop to end the match
+	})
+	return loop, err
+}
+
+func join(ctx context.Context, loop *fleet.Loop, match *Match, player string) (int, error) {
+	var seat int
+	if err := loop.Call(ctx, func() { seat = match.Join(player) }); err != nil {
+		return 0, err // do not read seat: the function may still be running
+	}
+	return seat, nil
+}
+
+func receive(loop *fleet.Loop, match *Match, packet []byte) error {
+	return loop.Post(func() { match.Handle(packet) })
+}
+
+func shutDown(f *fleet.Fleet) error {
+	deadline, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	return f.Shutdown(deadline) // its error names the matches that are stuck
+}
+
+func TestServeManyMatches(t *testing.T) {
+	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
+		f, err := startAFleet(ctx)
+		simtest.Must(t, err)
+		match := &Match{ID: "duel"}
+		loop, err := addAMatch(f, match)
+		simtest.Must(t, err)
+		for want, player := range []string{"red", "blue"} {
+			seat, err := join(ctx, loop, match, player)
+			simtest.Must(t, err)
+			simtest.Equal(t, "the seat", seat, want)
+		}
+		simtest.Must(t, receive(loop, match, []byte{7}))
+		time.Sleep(time.Second + ms)
+		simtest.Must(t, shutDown(f))
+		simtest.Equal(t, "the world", match.World, World{X: 64, Inputs: 7, Played: time.Second})
+	})
+}
+
+func (m *Match) tickWhenNeeded(tick fleet.Tick) error {
+	for fired := range m.timers.Advance(tick.Tick) {
+		m.handle(fired.Payload)
+	}
+	tick.Loop.SleepUntil(m.timers.NextDue()) // with no timer, until Wake
+	return nil
+}
+
+func (m *Match) handle(event string) {
+	m.events = append(m.events, fmt.Sprint(event, " on tick ", m.timers.Now().Index))
+}
+
+func (m *Match) startATurn(loop *fleet.Loop) error {
+	return loop.Post(func() {
+		m.timers.Advance(loop.LastTick()) // bring the timers up to date after the sleep
+		m.timers.After(timer.GameTime(30*time.Second), "turn over")
+		loop.Wake()
+	})
+}
+
+func TestLetAnIdleMatchSleep(t *testing.T) {
+	runFor(t, time.Hour, func(ctx context.Context, t *testing.T) {
+		f, err := startAFleet(ctx)
+		simtest.Must(t, err)
+		var match Match
+		loop, err := f.Add(fleet.LoopConfig{TickRate: takt.Hz(10), Tick: match.tickWhenNeeded})
+		simtest.Must(t, err)
+		time.Sleep(time.Minute + ms)
+		simtest.Must(t, match.startATurn(loop))
+		time.Sleep(time.Minute)
+		simtest.Must(t, shutDown(f))
+		simtest.Equal(t, "what happened", strings.Join(match.events, ", "), "turn over on tick 900")
+		simtest.Equal(t, "the ticks that ran", f.Stats().Ticks, 3)
+	})
+}
+
+func admit(f *fleet.Fleet, match *Match, sendElsewhere func(*Match)) (*fleet.Loop, error) {
+	loop, err := f.Admit(fleet.LoopConfig{TickRate: takt.Hz(64), Reserve: 300 * time.Microsecond, Tick: match.Tick})
+	if errors.Is(err, fleet.ErrFull) {
+		sendElsewhere(match)
+	}
+	return loop, err
+}
+
+func TestRefuseMatchesWhenFull(t *testing.T) {
+	f, err := fleet.New(fleet.Config{Workers: 1})
+	simtest.Must(t, err)
+	sent := 0
+	for err == nil {
+		_, err = admit(f, new(Match), func(*Match) { sent++ })
+	}
+	simtest.Equal(t, "matches, at 1.92% of the core each", f.Stats().Loops, 41)
+	simtest.Equal(t, "sent elsewhere", sent, 1)
+	simtest.Must(t, shutDown(f))
+}
