@@ -61,7 +61,7 @@ func ExampleLoop_Run() {
 	// <nil>
 }
 
-// An engine or a browser owns the loop, and passes in its time stamps.
+// The program has time stamps of its own.
 func ExampleStepper() {
 	stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(50)})
 	if err != nil {
@@ -85,13 +85,12 @@ func ExampleStepper_RampScale() {
 	}
 	stepper.Advance(0)
 	_ = stepper.RampScale("slow motion", 0.5, 0)
-	_ = stepper.RampScale("hit-stop", 0, 0)
 	fmt.Println(stepper.Advance(100 * time.Millisecond).TickCount)
-	_ = stepper.RampScale("hit-stop", 1, 0)
+	_ = stepper.RampScale("fast-forward", 4, 0) // together they make 2
 	fmt.Println(stepper.Advance(200 * time.Millisecond).TickCount)
 	// Output:
-	// 0
 	// 3
+	// 12
 }
 
 func ExampleParseRate() {

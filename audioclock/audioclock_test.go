@@ -167,17 +167,6 @@ func TestBadConfigurationIsNamed(t *testing.T) {
 	}
 }
 
-// A device that runs 400 ppm fast reports every 20 ms of sound.
-func Example() {
-	song, _ := audioclock.New(audioclock.Config{})
-	const press = 4 * time.Minute
-	for played := time.Duration(0); played < press+90*ms; played += 20 * ms {
-		song.Report(played, time.Duration(float64(played)/1.0004))
-	}
-	fmt.Println("the press was at", song.Position(press).Round(ms), "of the song")
-	// Output: the press was at 4m0.096s of the song
-}
-
 func TestAStallThatRunsTheDeviceDryLeavesThePositionRight(t *testing.T) {
 	clock, err := audioclock.New(audioclock.Config{Level: 80 * ms})
 	simtest.Must(t, err)

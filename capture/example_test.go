@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/takt/takt"
@@ -108,4 +110,44 @@ func ExampleRing() {
 		fmt.Println("it differs after tick", mismatch.Tick)
 	}
 	// Output: it differs after tick 902
+}
+
+// A recording starts in the middle of a game, with the game's state as its header.
+func ExampleCreate() {
+	folder, err := os.MkdirTemp("", "takt")
+	if err != nil {
+		log.Fatal(err)
+	}
+	path := filepath.Join(folder, "bug.takt")
+	cfg := takt.Config{Clock: clock.NewSim(clock.SimConfig{})}
+	loop, err := takt.New(cfg)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var recorder *capture.Recorder
+	for frame := range loop.Frames(context.Background()) {
+		switch frame.Index { // after the frame's ticks
+		case 100:
+			if recorder, err = capture.Create(path, capture.Config{Loop: cfg, Header: []byte("level 3")}); err != nil {
+				log.Fatal(err)
+			}
+			loop.AddObserver(recorder)
+		case 102:
+			loop.Close()
+		}
+	}
+	closeErr := recorder.Close()
+	file, readErr := os.ReadFile(path)
+	reader, err := capture.NewReader(bytes.NewReader(file))
+	if err := errors.Join(closeErr, readErr, err, os.RemoveAll(folder)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s\n", reader.Header())
+	for frame := range reader.ReplayPaced(context.Background()) {
+		fmt.Println("frame", frame.Index)
+	}
+	// Output:
+	// level 3
+	// frame 101
+	// frame 102
 }

@@ -126,3 +126,54 @@ func ExampleLoop_SleepUntil() {
 	// tick 300 the turn has timed out
 	// 2 ticks ran
 }
+
+// A tick hands a player to another match. It must not use Call, which waits.
+func ExampleLoop_Post() {
+	f, err := fleet.New(fleet.Config{Clock: clock.NewSim(clock.SimConfig{})})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var players []string // the arena's own state
+	arena, err := f.Add(fleet.LoopConfig{Tick: func(fleet.Tick) error {
+		if len(players) == 0 {
+			return nil
+		}
+		fmt.Println("the arena has", players)
+		return takt.ErrStop
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = f.Add(fleet.LoopConfig{Name: "lobby", Tick: func(tick fleet.Tick) error {
+		tick.Loop.Stop()
+		return arena.Post(func() { players = append(players, "red") })
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_ = f.Run(context.Background())
+	// Output: the arena has [red]
+}
+
+func ExampleFleet_Costliest() {
+	sim := clock.NewSim(clock.SimConfig{})
+	f, err := fleet.New(fleet.Config{Clock: sim})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for name, cost := range map[string]time.Duration{"duel": time.Millisecond, "siege": 5 * time.Millisecond} {
+		work := func(fleet.Tick) error { sim.Advance(cost); return nil }
+		if _, err := f.Add(fleet.LoopConfig{Name: name, TickRate: takt.Hz(20), Tick: work}); err != nil {
+			log.Fatal(err)
+		}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	sim.At(time.Minute, func() {
+		for _, s := range f.Costliest(1) {
+			fmt.Printf("%s takes %.0f%% of the fleet\n", s.Loop.Name(), 100*s.Load)
+		}
+		cancel()
+	})
+	_ = f.Run(ctx)
+	// Output: siege takes 10% of the fleet
+}

@@ -33,3 +33,21 @@ func Example() {
 	fmt.Println(from, to, fraction)
 	// Output: 56 64 0.25
 }
+
+// A server judges a shot by the picture that the shooter says it drew.
+func ExampleBuffer_Rewind() {
+	positions, err := history.New[float64](64)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for tick := int64(1); tick <= 100; tick++ {
+		positions.Put(tick, 8*float64(tick))
+	}
+	for _, drawn := range []float64{94.5, 3} { // the second is further back than is allowed
+		from, to, fraction, _ := positions.Rewind(drawn, 20)
+		fmt.Println(from + (to-from)*fraction)
+	}
+	// Output:
+	// 756
+	// 640
+}

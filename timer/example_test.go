@@ -66,3 +66,19 @@ func ExampleLength_InTicks() {
 	// 4 3
 	// 2.5s
 }
+
+// A rollback restores the timers, so a tick that is run again fires them again.
+func ExampleSet_CopyFrom() {
+	var timers, saved timer.Set[string]
+	timers.After(timer.Ticks(1), "explode")
+	saved.CopyFrom(&timers)
+	for range 2 {
+		for fired := range timers.Advance(takt.Tick{Index: 1}) {
+			fmt.Println(fired.Payload)
+		}
+		timers.CopyFrom(&saved)
+	}
+	// Output:
+	// explode
+	// explode
+}

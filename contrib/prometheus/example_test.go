@@ -1,6 +1,7 @@
 package taktprom_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
 	taktprom "github.com/takt/takt/contrib/prometheus"
 	"github.com/takt/takt/fleet"
 )
@@ -30,14 +32,40 @@ func Example() {
 		log.Fatal(err)
 	}
 
-	page := httptest.NewRecorder()
-	metrics.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	for line := range strings.Lines(page.Body.String()) {
-		if strings.HasPrefix(line, "takt_fleet_lo") {
-			fmt.Print(line)
-		}
-	}
+	printSeries(metrics, "takt_fleet_lo")
 	// Output:
 	// takt_fleet_load{fleet="matches"} 0.1
 	// takt_fleet_loops{fleet="matches"} 1
+}
+
+func ExampleNewLoopCollector() {
+	frames := taktprom.NewFrameObserver("world") // optional: it adds histograms
+	loop, err := takt.New(takt.Config{Pacing: takt.PaceServer, Observers: []takt.Observer{frames}, Clock: clock.NewSim(clock.SimConfig{})})
+	if err != nil {
+		log.Fatal(err)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(taktprom.NewLoopCollector("world", loop), frames)
+	metrics := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+
+	for frame := range loop.Frames(context.Background()) {
+		if frame.GameTime >= time.Second {
+			break
+		}
+	}
+	printSeries(metrics, "takt_loop_ticks")
+	printSeries(metrics, "takt_loop_frame_work_seconds_count")
+	// Output:
+	// takt_loop_ticks_total{loop="world"} 60
+	// takt_loop_frame_work_seconds_count{loop="world"} 60
+}
+
+func printSeries(metrics http.Handler, prefix string) {
+	page := httptest.NewRecorder()
+	metrics.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	for line := range strings.Lines(page.Body.String()) {
+		if strings.HasPrefix(line, prefix) {
+			fmt.Print(line)
+		}
+	}
 }
