@@ -16,6 +16,6 @@
 // [Recorder.Checksum], a replay plays the same game and checks it. "takt report" turns the file into
 // statistics, plots and a trace.
 //
-// A recording is text, one line a frame, and docs/recording.md describes it. A
+// A recording is text, one line a frame, and docs/reference/recording.md describes it. A
 // file cut off by a crash opens up to the cut.
 package capture

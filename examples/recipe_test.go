@@ -11,7 +11,7 @@ import (
 const (
 	beforePath = "ebitengine/recipe/before/main.go"
 	afterPath  = "ebitengine/recipe/after/main.go"
-	manualPath = "../docs/engines.md"
+	manualPath = "../docs/recipes/engines.md"
 )
 
 func read(t *testing.T, path string) string {

@@ -1,5 +1,5 @@
 // Command after is ../before with fixed ticks, smooth motion, a cap, a monitor and a
-// recording, which it writes to game.takt. docs/engines.md shows the change.
+// recording, which it writes to game.takt. docs/recipes/engines.md shows the change.
 package main
 
 import (

@@ -1,5 +1,5 @@
 // Command before is an Ebitengine game with no takt in it: a ball crosses the window.
-// docs/engines.md shows the change from this to ../after.
+// docs/recipes/engines.md shows the change from this to ../after.
 package main
 
 import (
