@@ -79,6 +79,21 @@ func TestASlowDisplayIsNotRunningSlowly(t *testing.T) {
 	}
 }
 
+func TestAnEnginesSlowStartIsNotTakenForItsRate(t *testing.T) {
+	e := newEngine(t, takt.Config{}, 60)
+	e.render = func(frame int64) time.Duration {
+		return map[int64]time.Duration{1: 290 * ms, 2: 60 * ms}[frame]
+	}
+	for _, frame := range e.play(20) {
+		simtest.Equal(t, fmt.Sprint("the rate in frame ", frame.Index), frame.FrameRate, takt.Hz(60))
+	}
+	late := e.monitor.Total().LastLate
+	simtest.Equal(t, "late frames", len(late), 2)
+	simtest.Near(t, "ms by which the second frame is late", late[0].By.Seconds()*1000, 300-1000.0/60, 1e-3)
+
+	simtest.Equal(t, "the rate of a host that stays slow", newEngine(t, takt.Config{}, 15).play(5)[4].FrameRate, takt.Hz(15))
+}
+
 func TestMissedRefreshesAreLateAndKeepTheRate(t *testing.T) {
 	e := newEngine(t, takt.Config{TickRate: takt.Hz(30)}, 60)
 	e.draw, e.render = 6*ms, every(10, 12*ms)

@@ -11,11 +11,15 @@ type Rate struct {
 	recent recentFrames
 	mean   time.Duration
 	hz     int
+	// slowStarts counts the slow frames that were passed over before there was a rate.
+	slowStarts int
 }
 
 const (
 	// A slower host is taken to be stalling. A faster one is not waiting for a display.
 	slowestHz, fastestHz = 10, 1000
+	// An engine's first frames are often slow. A few that are longer than any display's are passed over.
+	longestRefresh, mostSlowStarts = time.Second / 20, 3
 )
 
 // Hz returns the rate to the nearest hertz, or 0 if it is not known yet.
@@ -23,6 +27,10 @@ func (r *Rate) Hz() int { return r.hz }
 
 // Add learns from a frame that f has just filtered.
 func (r *Rate) Add(f *Filter) {
+	if r.hz == 0 && f.recent.last() > longestRefresh && r.slowStarts < mostSlowStarts {
+		r.slowStarts++
+		return
+	}
 	r.recent.add(f.recent.last())
 	interval := r.usual(f)
 	switch off := interval - r.mean; {
