@@ -118,6 +118,7 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 
 // LateFrames returns a channel of the late frames as they happen, for a goroutine that
 // logs them or saves a trace. It holds 16, drops new ones while it is full, and is never closed.
+// Every call returns the same channel, so each late frame reaches only one reader.
 func (m *Monitor) LateFrames() <-chan LateFrame { return m.late }
 
 // Total summarises every frame so far. It is safe from any goroutine.

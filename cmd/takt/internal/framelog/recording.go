@@ -227,10 +227,16 @@ func (r *recording) noteRate(parts *Parts, row, ending *capture.Row) {
 		return row.FrameRate.Hz()
 	}
 	hz, unfocused := min(hzOf(row), hzOf(ending)), cmp.Or(r.cfg.Unfocused.FrameRate, takt.Hz(10)).Hz()
-	parts.hz, parts.chosen = float32(hz), row.Pacing != takt.PaceHost || hz == unfocused || hz == r.cfg.FrameRate.Hz()
-	if r.rates[hz]++; hz == unfocused && hz < cmp.Or(r.cfg.FrameRate, r.cfg.TickRate, takt.Hz(60)).Hz() {
+	parts.hz, parts.chosen = float32(hz), row.Pacing != takt.PaceHost || hz == r.cfg.FrameRate.Hz() || heldBack(row, ending, hz)
+	if r.rates[hz]++; parts.chosen && hz == unfocused && hz < cmp.Or(r.cfg.FrameRate, r.cfg.TickRate, takt.Hz(60)).Hz() {
 		r.rates[hz] = 0 // however long the window was left, that was not the game's target
 	}
+}
+
+// heldBack reports whether the loop's own wait, not the host, kept a frame to that rate.
+func heldBack(row, ending *capture.Row, hz float64) bool {
+	t := &ending.Timing
+	return t.Deadline > t.Ready && (t.Deadline-row.Timing.Deadline).Seconds()*hz > 0.9
 }
 
 // findTarget also marks the frames that were on time at a lower rate.

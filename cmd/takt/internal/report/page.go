@@ -32,6 +32,7 @@ type pageStream struct {
 	GapKeys       []box
 	Hitches       []worstFrame
 	HasCauses     bool
+	Causes        []commonCause
 	CloseUps      []closeUp
 	PartKeys      []string
 	Others        [][]string
@@ -75,7 +76,7 @@ func (r *result) writePage(w io.Writer) error {
 func newPageStream(s *summary, class string, across, down axis) pageStream {
 	p := pageStream{
 		Name: s.name(), Class: class, Verdict: s.verdict(), Misses: s.misses(),
-		Plot: frameTimePlot(s, class, across, down), Hitches: s.hitches, CloseUps: closeUps(s, class),
+		Plot: frameTimePlot(s, class, across, down), Hitches: s.hitches, Causes: s.causes, CloseUps: closeUps(s, class),
 		HasCauses: slices.ContainsFunc(s.hitches, func(w worstFrame) bool { return w.Why() != "" }),
 	}
 	for _, kind := range []framelog.GapKind{framelog.Load, framelog.LowerRate, framelog.Lost} {

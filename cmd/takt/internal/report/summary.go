@@ -68,6 +68,7 @@ type summary struct {
 	min        figure
 	curve      []curvePoint
 	hitches    []worstFrame
+	causes     []commonCause
 	hasSibling bool // another swap chain of its process
 	// unmarked is the summary without loads and lower rates, which people and gates are given. It may be this one.
 	unmarked *summary
@@ -87,7 +88,8 @@ func summarise(file string, format framelog.Format, stream *framelog.Stream, tar
 			s.unmarked = figuresOf(rest, targetHz)
 		}
 	}
-	s.Stutters = s.unmarked.Stutters
+	// A frame drops ticks because of the one before, so leaving it out must not hide them.
+	s.Stutters, s.unmarked.DroppedTicks = s.unmarked.Stutters, s.DroppedTicks
 	s.File, s.Format, s.unmarked.File = file, format, file
 	return s
 }
@@ -116,7 +118,7 @@ func figuresOf(stream *framelog.Stream, targetHz float64) *summary {
 	}
 	s.addDisplay()
 	standard := standardFor(stream, targetHz)
-	s.LateFrames, s.hitches = standard.countLate(), standard.hitches(s.P50)
+	s.LateFrames, s.hitches, s.causes = standard.countLate(), standard.hitches(s.P50), standard.commonCauses()
 	if s.Worst = standard.longestFrames(func(framelog.Frame) bool { return true }); standard.hz > 0 {
 		s.TargetFPS = figure(standard.hz)
 	}

@@ -37,6 +37,7 @@ func (r *result) writeTable(w io.Writer) error {
 	}
 	if len(shown) == 1 && len(shown[0].hitches) > 1 {
 		writeHitches(&out, shown[0].hitches)
+		writeCauses(&out, shown[0].causes)
 	}
 	for _, file := range r.files {
 		if len(file) > 1 {
@@ -80,6 +81,17 @@ func writeHitches(out *strings.Builder, hitches []worstFrame) {
 	fmt.Fprintln(out, "Worst frames")
 	for _, w := range hitches[:min(len(hitches), listedHitches)] {
 		fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%8.1f ms at %7.2f s  frame %-7d %s", w.Time, w.At, w.Frame, w.Why()), " "))
+	}
+	fmt.Fprintln(out)
+}
+
+func writeCauses(out *strings.Builder, causes []commonCause) {
+	if len(causes) == 0 {
+		return
+	}
+	fmt.Fprintln(out, "Late frames by cause")
+	for _, c := range causes {
+		fmt.Fprintf(out, "%8d, the longest %7.1f ms  %s\n", c.Frames, c.Longest, c.Why)
 	}
 	fmt.Fprintln(out)
 }

@@ -84,6 +84,7 @@ type worstFrame struct {
 	Cause    *string `json:"cause"`
 	Zone     string  `json:"zone,omitempty"`
 	Function string  `json:"function,omitempty"`
+	State    string  `json:"state,omitempty"`
 	Mark     string  `json:"mark,omitempty"`
 
 	index int
@@ -126,7 +127,7 @@ func (s standard) describe(f framelog.Frame) worstFrame {
 	}
 	w.Mostly, w.Mark = longest.name, gapName(parts.Mark)
 	if late := parts.Late; late != nil && w.Cause != nil {
-		w.Zone, w.Function, w.place = late.Zone, late.Stack.Function, late.Place()
+		w.Zone, w.Function, w.State, w.place = late.Zone, late.Stack.Function, late.Stack.State, late.Place()
 	}
 	return w
 }

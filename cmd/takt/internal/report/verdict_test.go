@@ -71,6 +71,11 @@ func costs(usual time.Duration, others map[int64]time.Duration) func(*takt.Loop,
 	}
 }
 
+// vsync is a hook that waits for a 60 Hz display.
+func vsync(_ *takt.Loop, sim *clock.Sim, _ takt.Frame) {
+	sim.Advance(takt.Hz(60).Duration(takt.Hz(60).Ticks(sim.Now())+1) - sim.Now())
+}
+
 func verdictOf(t *testing.T, args ...string) string {
 	t.Helper()
 	first, _, _ := strings.Cut(mustRun(t, args...), "\n")
@@ -113,9 +118,6 @@ func TestLateFramesAndCausesAreTheMonitors(t *testing.T) {
 }
 
 func TestTheVerdictOfARecording(t *testing.T) {
-	vsync := func(_ *takt.Loop, sim *clock.Sim, _ takt.Frame) {
-		sim.Advance(takt.Hz(60).Duration(takt.Hz(60).Ticks(sim.Now())+1) - sim.Now())
-	}
 	for want, s := range map[string]scene{
 		"It holds its target of 60 frames a second: no frame was late.": {frames: 100},
 		`It holds its target of 50 frames a second: 1 of 200 frames was late. The worst hitch took 24.0 ms, at 0.98 s (frame 50): update, zone "<odd>".`: {
@@ -134,6 +136,31 @@ func TestTheVerdictOfARecording(t *testing.T) {
 	simtest.Equal(t, "a whole game", verdictOf(t, "../../../../capture/testdata/game.takt"),
 		"It misses its target of 60 frames a second: 1 of 10 frames was late (mostly update), and it averages 50.00. "+
 			`The worst hitch took 61.0 ms, at 0.08 s (frame 8): update, zone "=path, \"find\"\n€", in capture.findPath, waiting (sleep).`)
+}
+
+func TestASmallHitchThatComesOftenIsListedBesideTheWorst(t *testing.T) {
+	often, rare := map[int64]time.Duration{}, map[int64]time.Duration{}
+	for i := range int64(12) {
+		often[20*i+10], rare[20*i+20] = time.Duration(22+i)*milli, 80*milli
+	}
+	delete(rare, 240)
+	path, _ := scene{frames: 300, tick: costs(0, rare), draw: costs(0, often)}.record(t)
+	const want = `Late frames by cause
+      12, the longest    33.0 ms  draw, zone "<odd>"
+      11, the longest    80.0 ms  update, zone "<odd>"
+`
+	if table := mustRun(t, path); !strings.Contains(table, want) {
+		t.Errorf("want\n%s\nin\n%s", want, table)
+	}
+	if page := exported(t, "--html", path); !strings.Contains(page, `<td>12</td><td>33.000 ms</td><td class="words">draw, zone &#34;&lt;odd&gt;`) {
+		t.Error("the page does not list the cause that came most often")
+	}
+}
+
+func TestJSONSaysWhatAHitchWasWaitingFor(t *testing.T) {
+	if worst := string(streamsOf(t, "../../../../capture/testdata/game.takt")[0]["worst_frames"]); !strings.Contains(worst, `"state": "sleep"`) {
+		t.Errorf("no state in %s", worst)
+	}
 }
 
 func TestAFlagGivesOtherLogsATarget(t *testing.T) {
@@ -170,6 +197,50 @@ func TestLoadsAndLowerRatesAreMarkedAndPassGates(t *testing.T) {
 	}
 	if got := verdictOf(t, run(300*milli)); !strings.Contains(got, "The worst hitch took 301.0 ms") {
 		t.Errorf("a hitch at the lower rate is hidden: %s", got)
+	}
+}
+
+func TestUnderAHostOnlyACapIsARateThatTheGameChose(t *testing.T) {
+	// The host gives 60 frames a second, apart from frames 200 to 259.
+	run := func(during func(*takt.Loop, *clock.Sim), after func(*takt.Loop)) string {
+		path, _ := scene{cfg: takt.Config{Pacing: takt.PaceHost}, frames: 700, present: func(loop *takt.Loop, sim *clock.Sim, f takt.Frame) {
+			if f.Index >= 200 && f.Index < 260 {
+				during(loop, sim)
+			} else {
+				after(loop)
+			}
+			vsync(loop, sim, f)
+		}}.record(t)
+		return verdictOf(t, path)
+	}
+	for name, c := range map[string]struct {
+		verdict string
+		chosen  bool
+	}{
+		"a host that falls to 10 Hz": {run(func(_ *takt.Loop, sim *clock.Sim) { sim.Advance(90 * milli) }, func(*takt.Loop) {}), false},
+		"no focus":                   {run(func(l *takt.Loop, _ *clock.Sim) { l.SetFocused(false) }, func(l *takt.Loop) { l.SetFocused(true) }), true},
+		"a cap of 20":                {run(func(l *takt.Loop, _ *clock.Sim) { simtest.Must(t, l.SetFrameRate(takt.Hz(20))) }, (*takt.Loop).ClearFrameRate), true},
+	} {
+		if strings.Contains(c.verdict, "a lower rate that the game chose") != c.chosen {
+			t.Errorf("%s: %s", name, c.verdict)
+		}
+	}
+}
+
+func TestTicksDroppedInAFrameThatIsLeftOutStillCount(t *testing.T) {
+	path, monitored := scene{frames: 100, draw: func(loop *takt.Loop, sim *clock.Sim, f takt.Frame) {
+		if f.Index == 50 || f.Index == 51 {
+			sim.Advance(time.Second)
+		}
+		if f.Index == 51 {
+			loop.Reset()
+		}
+	}}.record(t)
+	if monitored.DroppedTicks == 0 {
+		t.Fatal("the scene dropped no ticks")
+	}
+	if want, table := fmt.Sprintf(`dropped ticks +%d\n`, monitored.DroppedTicks), mustRun(t, path); !regexp.MustCompile(want).MatchString(table) {
+		t.Errorf("want %q in\n%s", want, table)
 	}
 }
 
