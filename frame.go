@@ -92,7 +92,7 @@ type Frame struct {
 	meter *meter // a Loop's, to tell the cost of ticks from that of drawing
 }
 
-// Ticks yields the frame's ticks in order.
+// Ticks yields the frame's ticks in order. Any that a break passes over do not come again.
 func (f Frame) Ticks() iter.Seq[Tick] {
 	return func(yield func(Tick) bool) {
 		if f.TickCount <= 0 {

@@ -79,7 +79,7 @@ func TestLogHitches(t *testing.T) {
 
 func overlay(monitor *stats.Monitor) string {
 	recent := monitor.Recent(5 * time.Second)
-	return fmt.Sprintf("p99 %v, headroom %.0f%%, %d late", recent.FrameTime.P99, 100*recent.Headroom, recent.Late)
+	return fmt.Sprintf("p99 %v, headroom %.0f%%, %d late", recent.FrameTime.P99.Round(time.Millisecond), 100*recent.Headroom, recent.Late)
 }
 
 func TestOverlay(t *testing.T) {

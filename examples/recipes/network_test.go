@@ -31,7 +31,7 @@ func drawOtherPlayers(ctx context.Context, loop *takt.Loop, onSnapshot func(func
 	}
 	onSnapshot(func(s Snapshot) { // on any goroutine
 		view.Add(s.Tick, loop.Now())
-		if s.Tick <= view.Status().Newest { // otherwise the view takes it for a stray packet
+		if s.Tick <= view.Status().Newest { // keep it only if the view believed its tick
 			worlds.Put(s.Tick, s.World)
 		}
 	})

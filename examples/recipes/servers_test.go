@@ -121,7 +121,7 @@ func (m *Match) tickWhenNeeded(tick fleet.Tick) error {
 	for fired := range m.timers.Advance(tick.Tick) {
 		m.handle(fired.Payload)
 	}
-	tick.Loop.SleepUntil(m.timers.NextDue()) // with no timer, until Wake
+	tick.Loop.SleepUntil(m.timers.NextDue()) // math.MaxInt64 if no timer is set
 	return nil
 }
 
