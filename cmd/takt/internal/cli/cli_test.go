@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -200,6 +202,24 @@ func TestRecordReplayAndReport(t *testing.T) {
 		status, _, _ := invoke(args)
 		simtest.Equal(t, args, status, want)
 	}
+}
+
+func TestASimulatedRecordingNeverBlamesTheRealCollector(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var collecting sync.WaitGroup
+	ctx, stop := context.WithCancel(t.Context())
+	collecting.Go(func() {
+		for ctx.Err() == nil {
+			runtime.GC()
+		}
+	})
+	summaryOf(t, "simulate --duration 5m --oversleep 4ms --record run.takt")
+	stop()
+	collecting.Wait()
+	recording, err := os.ReadFile("run.takt")
+	simtest.Must(t, err)
+	simtest.Equal(t, "it blames a late wake", strings.Contains(string(recording), ",oversleep,"), true)
+	simtest.Equal(t, "frames blamed on the collector", strings.Count(string(recording), ",gc,"), 0)
 }
 
 func TestReplayComparesPolicies(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/destiny"
 	"github.com/takt/takt/internal/histogram"
+	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/stats"
 )
@@ -56,6 +57,7 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	if t.recorder, err = capture.Create(recordTo, capture.Config{Loop: cfg, Lossless: from != realTime}); err != nil {
 		return nil, err
 	}
+	probe.Agree(t.recorder, from != realTime) // A loop tells only its own observers that time is simulated.
 	return t, nil
 }
 
