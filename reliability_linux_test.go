@@ -65,6 +65,7 @@ func TestStoppedAndContinued(t *testing.T) {
 		return
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestStoppedAndContinued$", "-test.timeout=1m")
+	// Under an emulator, the child needs it too.
 	if emulator := os.Getenv("TAKT_TEST_EXEC"); emulator != "" {
 		child = exec.CommandContext(t.Context(), emulator, child.Args...)
 	}
