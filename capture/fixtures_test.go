@@ -5,11 +5,15 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/destiny"
 )
 
 // Each folder of fixtures has a frames.txt, written when its recordings were made.
@@ -36,14 +40,29 @@ func TestFixturesReplayToTheFramesThatWereRecorded(t *testing.T) {
 func summariseReplay(t *testing.T, recording []byte) string {
 	reader, err := NewReader(bytes.NewReader(recording))
 	must(t, err)
-	digest := fnv.New64a()
+	digest, whole := fnv.New64a(), fnv.New64a()
 	var frames, lastTick, dropped int64
 	for f := range reader.Replay() {
 		frames, lastTick, dropped = f.Index, f.LastTick, dropped+f.DroppedTicks
 		must(t, binary.Write(digest, binary.LittleEndian, []int64{
 			f.LastTick, f.OwedTicks, int64(f.GameTime), int64(f.GameDelta), int64(f.SmoothDelta), int64(math.Float64bits(f.Alpha)),
 		}))
+		spell(whole, f)
 	}
 	must(t, reader.Err())
-	return fmt.Sprintf("%d %d %d %016x", frames, lastTick, dropped, digest.Sum64())
+	return fmt.Sprintf("%d %d %d %016x %016x", frames, lastTick, dropped, digest.Sum64(), whole.Sum64())
+}
+
+// spell writes all that a game can learn from a frame.
+func spell(w io.Writer, f takt.Frame) {
+	fmt.Fprintln(w, f.Index, int64(f.Stamp), int64(f.Delta), int64(f.SmoothDelta), int64(f.UITime), int64(f.GameTime), int64(f.GameDelta),
+		f.TickCount, f.LastTick, f.OwedTicks, f.DroppedTicks, f.Alpha, f.TickRate, f.FrameRate, f.Scale,
+		f.Paused, f.Forced, f.Reset, f.Limited, f.Frozen, f.RunningSlowly, f.SkipDraw, f.SkipInput, int64(f.SmoothGameDelta()))
+	var records destiny.Publisher
+	records.Publish(f)
+	fmt.Fprintf(w, "%x\n", records.Latest())
+	for tick := range f.Ticks() {
+		fmt.Fprintln(w, tick.Index, int64(tick.Time), int64(tick.Delta), int64(f.Due(tick)))
+		break
+	}
 }
