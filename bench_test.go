@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // instant is a clock whose waits take no time, so that only the loop is measured.
@@ -29,7 +29,8 @@ func (c *counter) Update(tick takt.Tick) error {
 }
 
 func (c *counter) Draw(takt.Frame) error {
-	if c.frames--; c.frames <= 0 {
+	c.frames--
+	if c.frames <= 0 {
 		return takt.ErrStop
 	}
 	return nil
@@ -75,7 +76,8 @@ func waysIn(tb testing.TB, cfg takt.Config) map[string]func(frames int) {
 				for tick := range frame.Ticks() {
 					sum += tick.Delta
 				}
-				if frames--; frames <= 0 {
+				frames--
+				if frames <= 0 {
 					break
 				}
 			}

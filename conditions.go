@@ -59,7 +59,8 @@ func (s *Stepper) outlook(c *conditions, o *outlook) {
 	o.ticking, o.hurry, o.queuedEvery = false, false, 0
 	o.pacing, o.wakesForTicks = controls.pacing, controls.pacing == PaceServer || s.rules.WakesForTicks
 	o.frameRate, o.idle = s.effectiveFrameRate(c)
-	if o.interval = s.interval; o.frameRate != s.frameRate {
+	o.interval = s.interval
+	if o.frameRate != s.frameRate {
 		o.interval = o.frameRate.Interval()
 	}
 	if !o.wakesForTicks && s.limit == nil && s.due.whole <= 0 && !s.forcing() {

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestBadConfigNamesTheFieldTheValueAndTheRange(t *testing.T) {

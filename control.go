@@ -29,7 +29,8 @@ const maxSteps = 1_000_000
 
 // edit returns the rare controls, to be changed.
 func (c *controls) edit() *rareControls {
-	if c.changed = true; c.rare == nil {
+	c.changed = true
+	if c.rare == nil {
 		c.rare = new(rareControls)
 	}
 	return c.rare
@@ -53,7 +54,8 @@ func (s *Stepper) forcing() bool {
 // effectiveFrameRate also reports whether lack of focus is holding the rate down.
 func (s *Stepper) effectiveFrameRate(under *conditions) (rate Rate, idle bool) {
 	c := &s.controls
-	if rate = c.frameRate; c.pacing != PaceHost {
+	rate = c.frameRate
+	if c.pacing != PaceHost {
 		rate = rate.or(c.tickRate)
 	}
 	if u := under.unfocused; u != nil && u.FrameRate.Interval() > rate.Interval() {
@@ -75,7 +77,8 @@ func (s *Stepper) Pause() { s.controls.paused, s.controls.changed = true, true }
 
 // Resume ends a pause, and cancels any steps not yet run.
 func (s *Stepper) Resume() {
-	if s.controls.paused, s.controls.changed = false, true; s.controls.stepping() {
+	s.controls.paused, s.controls.changed = false, true
+	if s.controls.stepping() {
 		s.controls.edit().steps = 0
 	}
 }

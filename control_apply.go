@@ -42,7 +42,8 @@ func (s *Stepper) applyControls(c *conditions, f *Frame, elapsed time.Duration) 
 		gap = s.rules.Replay.Gap
 	}
 	oldFrameRate, added := s.frameRate, elapsed-f.Delta
-	if f.Paused, f.Forced = controls.stopped(c), s.forcing(); !f.Paused {
+	f.Paused, f.Forced = controls.stopped(c), s.forcing()
+	if !f.Paused {
 		elapsed -= s.skip(f, min(gap.Skipped, elapsed), c.paused)
 	}
 	if !f.Paused && !f.Forced {
@@ -94,7 +95,8 @@ func (s *Stepper) changeRates(tickRate, frameRate Rate, elapsed time.Duration) (
 	waited = max(min(elapsed, s.frameRate.Duration(1))-frameRate.Duration(1), 0)
 	owed := s.owed()
 	s.timeline, s.books.givenUp = timeline{s.lastTick, s.gameTime}, 0
-	if s.due.convert(s.tickRate, tickRate); s.controls.held() {
+	s.due.convert(s.tickRate, tickRate)
+	if s.controls.held() {
 		s.due.part = tickRate.nanos - 1
 	}
 	if s.limit != nil {

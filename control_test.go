@@ -9,7 +9,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestScaleOneZeroHalf(t *testing.T) {

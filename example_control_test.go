@@ -121,7 +121,8 @@ func ExampleLoop_Zone() {
 		sim.Advance(time.Duration(lights) * time.Millisecond)
 	}
 	for frame := range loop.Frames(context.Background()) {
-		if drawShadows(1 + frame.Index/10*40); frame.Index == 11 {
+		drawShadows(1 + frame.Index/10*40)
+		if frame.Index == 11 {
 			loop.Close()
 		}
 	}

@@ -39,7 +39,8 @@ func ExampleLoop_Frames() {
 type countdown struct{ left time.Duration }
 
 func (c *countdown) Update(tick takt.Tick) error {
-	if c.left -= tick.Delta; c.left <= 0 {
+	c.left -= tick.Delta
+	if c.left <= 0 {
 		fmt.Println("lift-off at tick", tick.Index)
 		return takt.ErrStop
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
 )
 
@@ -18,7 +18,8 @@ func playEach(t *testing.T, cfg takt.Config, length time.Duration, each func(*ta
 	loop, err := takt.New(cfg)
 	simtest.Must(t, err)
 	for frame := range loop.Frames(t.Context()) {
-		if each(loop, sim, frame); frame.UITime >= length {
+		each(loop, sim, frame)
+		if frame.UITime >= length {
 			break
 		}
 	}
@@ -128,7 +129,8 @@ func TestFastForwardKeepsTheLeastFrameRate(t *testing.T) {
 func TestOneSlowTickDropsNothingAtALeastFrameRate(t *testing.T) {
 	ledger := playEach(t, takt.Config{MinFrameRate: takt.Hz(30)}, time.Second, func(_ *takt.Loop, sim *clock.Sim, f takt.Frame) {
 		for tick := range f.Ticks() {
-			if sim.Advance(ms); tick.Index == 20 {
+			sim.Advance(ms)
+			if tick.Index == 20 {
 				sim.Advance(200 * ms)
 			}
 		}

@@ -11,7 +11,8 @@ type tickFit struct {
 
 // after takes in the frame that has ended, and returns the most ticks for the next, or 0 for any number.
 func (t *tickFit) after(f *Frame, timing *Timing) int64 {
-	if t.rest = [2]time.Duration{timing.Draw, t.rest[0]}; f.TickCount > 0 {
+	t.rest = [2]time.Duration{timing.Draw, t.rest[0]}
+	if f.TickCount > 0 {
 		t.tick = [2]time.Duration{timing.Update / time.Duration(f.TickCount), t.tick[0]}
 	}
 	tick := min(t.tick[0], t.tick[1])

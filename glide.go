@@ -60,7 +60,8 @@ func (g *glider) Skip(index int64, now time.Duration) {
 		due.add(since, s.tickRate)
 		ticks = due.whole
 	}
-	if ticks = min(ticks, index-s.lastTick); ticks <= 0 {
+	ticks = min(ticks, index-s.lastTick)
+	if ticks <= 0 {
 		return
 	}
 	length := g.lengthOf(ticks)
@@ -81,7 +82,8 @@ func (g *glider) Steady() bool { return g.plain && !g.controls.changed }
 
 func (g *glider) Step(planned, now time.Duration) (tick quirk.Tick, due, next time.Duration) {
 	rate := g.tickRate
-	if due = planned; g.due.whole > 0 {
+	due = planned
+	if g.due.whole > 0 {
 		overdue, _ := wide.MulAddDiv(g.due.whole-1, rate.nanos, g.due.part, rate.ticks)
 		due = g.stamp - time.Duration(overdue)
 	}

@@ -43,7 +43,8 @@ func TestGlidingGivesWhatPunctualFramesWould(t *testing.T) {
 			want, wantDue := punctual()
 			wantNext, _ := framed.NextTick()
 			tick, due, after := glider.Step(next, next+rate.Interval()/2)
-			if next = after; !glider.Steady() || takt.Tick(tick) != want || due != wantDue || next != wantNext || steppers[1].Ledger() != framed.Ledger() {
+			next = after
+			if !glider.Steady() || takt.Tick(tick) != want || due != wantDue || next != wantNext || steppers[1].Ledger() != framed.Ledger() {
 				t.Fatalf("seed %d: got %+v due at %v, then %v, and %+v; want %+v at %v, then %v, and %+v",
 					seed, tick, due, next, steppers[1].Ledger(), want, wantDue, wantNext, framed.Ledger())
 			}

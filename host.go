@@ -38,7 +38,8 @@ func (s *Stepper) filterHost(c *conditions, delta time.Duration) (step, smooth t
 	step = h.filter.Step(delta)
 	// A replay takes the rate from its recording, which knew the game's work.
 	if hz := h.learner.Hz(); s.rules.Replay == nil && !s.overran(c.work, delta) {
-		if h.learner.Add(&h.filter); h.learner.Hz() != hz {
+		h.learner.Add(&h.filter)
+		if h.learner.Hz() != hz {
 			h.rate, s.controls.changed = Hz(h.learner.Hz()), true
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/simdisplay"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/stats"
 )
 
@@ -137,7 +137,8 @@ func TestOverloadUnderACapStillDrops(t *testing.T) {
 func TestACapCanBeSetAndRemoved(t *testing.T) {
 	e := newEngine(t, takt.Config{FrameRate: takt.Hz(48)}, 144)
 	for _, hz := range []int{48, 144, 72, 144} {
-		if e.ClearFrameRate(); hz != 144 {
+		e.ClearFrameRate()
+		if hz != 144 {
 			simtest.Must(t, e.SetFrameRate(takt.Hz(hz)))
 		}
 		frames := e.play(2*hz + 1)
@@ -189,7 +190,8 @@ func TestTheHostsTimeIsNotWork(t *testing.T) {
 			for range next(t, loop).Ticks() {
 				sim.Advance(ms)
 			}
-			if sim.Advance(2 * ms); c.endWork {
+			sim.Advance(2 * ms)
+			if c.endWork {
 				loop.EndWork()
 			}
 			sim.Advance((k+1)*10*ms - sim.Now())

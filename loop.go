@@ -15,7 +15,7 @@ import (
 	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/pump"
 	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/stacks"
+	"github.com/takt/takt/internal/sys/stacks"
 )
 
 // Loop is a [Stepper] with a clock: it waits for each frame, then hands it to the game

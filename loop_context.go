@@ -16,7 +16,8 @@ type contextWatch struct {
 // follow watches ctx in place of any other.
 func (w *contextWatch) follow(ctx context.Context, c clock.Clock) {
 	if done := ctx.Done(); done != w.done {
-		if w.stop(); done != nil {
+		w.stop()
+		if done != nil {
 			w.done, w.unregister = done, context.AfterFunc(ctx, c.Wake)
 		}
 	}

@@ -103,7 +103,8 @@ func (l *Loop) Reset() {
 // loop follows [Config.Unfocused].
 func (l *Loop) SetFocused(focused bool) {
 	defer l.endControl(l.beginControl())
-	if l.conditions.unfocused, l.conditions.changed = nil, true; !focused {
+	l.conditions.unfocused, l.conditions.changed = nil, true
+	if !focused {
 		l.conditions.unfocused = &l.unfocused
 	}
 }

@@ -20,7 +20,8 @@ func (l *Loop) Frames(ctx context.Context) iter.Seq[Frame] {
 // run is Next in a loop. It owns the Loop throughout, so that a Close from
 // another goroutine cannot end a frame that is still running.
 func (l *Loop) run(ctx context.Context, yield func(Frame) bool) (err error) {
-	if err = l.acquire(); err == nil {
+	err = l.acquire()
+	if err == nil {
 		l.setErr(nil)
 		err = l.yieldFrames(ctx, yield)
 	}

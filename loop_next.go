@@ -60,7 +60,8 @@ func (l *Loop) next(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if ready = min(ready, now); l.look(now, ready) {
+		ready = min(ready, now)
+		if l.look(now, ready) {
 			break
 		}
 		if promised { // a control has put the frame off since Ready delivered
@@ -68,11 +69,13 @@ func (l *Loop) next(ctx context.Context) error {
 			break
 		}
 		if !waiting {
-			if expected = l.audience.wantsStacks; expected {
+			expected = l.audience.wantsStacks
+			if expected {
 				l.expectFrame(now)
 			}
 			l.watch.follow(ctx, l.clock)
-			if waiting = true; l.beginWaiting() {
+			waiting = true
+			if l.beginWaiting() {
 				continue
 			}
 		}
@@ -82,7 +85,8 @@ func (l *Loop) next(ctx context.Context) error {
 	l.latest.Store(&c.frame)
 	l.meter.frame.Store(c.frame.Index)
 	c.frame.meter, c.open = &l.meter, true
-	if l.followTracer(); l.audience.wantsStacks {
+	l.followTracer()
+	if l.audience.wantsStacks {
 		if !expected {
 			l.expectFrame(now)
 		}
@@ -175,7 +179,8 @@ func (l *Loop) step(now, ready time.Duration) {
 	l.stepper.advance(stamp, c, f)
 	c.changed, c.Skipped, c.paused = false, 0, 0
 	l.stepper.outlook(c, o)
-	if gap.restart(stamp); f.OwedTicks > 0 {
+	gap.restart(stamp)
+	if f.OwedTicks > 0 {
 		gap.startedLate = max(start-stamp, 0)
 	}
 	l.frames, l.audience = f.Index, l.nextAudience

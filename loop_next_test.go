@@ -10,7 +10,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/stats"
 )
 
@@ -120,7 +120,8 @@ func TestCloseRacingNextObservesEveryFrameOnce(t *testing.T) {
 		closer.Go(func() { _ = loop.Close() })
 		made := 0
 		for _, err := loop.Next(t.Context()); err == nil; _, err = loop.Next(t.Context()) {
-			if made++; made%16 == 0 {
+			made++
+			if made%16 == 0 {
 				runtime.Gosched()
 			}
 		}

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/stacks"
+	"github.com/takt/takt/internal/sys/stacks"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // audience is a Loop's observers. It is replaced whole, never changed.
@@ -28,7 +29,7 @@ func (l *Loop) AddObserver(observer Observer) (remove func()) {
 	if observer == nil {
 		return func() {}
 	}
-	_, simulated := l.clock.(interface{ Advance(time.Duration) })
+	simulated := timekind.Of(l.clock) == timekind.Simulated
 	party, _ := observer.(probe.Party)
 	// Stacks are read in real time, and a browser has one thread.
 	wantsStacks := party != nil && probe.Agree(party, simulated) && !simulated && runtime.GOARCH != "wasm"

@@ -76,7 +76,8 @@ func (l *Loop) takeToShutDown() bool {
 func (l *Loop) shutDown() (err error) {
 	defer func() {
 		close(l.closed)
-		if l.ready.Load().stop(); l.ownClock != nil {
+		l.ready.Load().stop()
+		if l.ownClock != nil {
 			err = l.ownClock.Close()
 		}
 	}()

@@ -3,6 +3,8 @@ package takt
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // Ready returns a channel that delivers when [Loop.Next] would not wait, so that a Loop can
@@ -53,7 +55,7 @@ const simulatedPatience = 250 * time.Millisecond
 func (l *Loop) startReady() *readySignal {
 	signal := func() chan struct{} { return make(chan struct{}, 1) }
 	r := &readySignal{loop: l, due: signal(), armed: signal(), yielded: signal(), done: signal()}
-	_, r.simulated = l.clock.(interface{ Advance(time.Duration) })
+	r.simulated = timekind.Of(l.clock) == timekind.Simulated
 	if !l.ready.CompareAndSwap(nil, r) {
 		return l.ready.Load()
 	}
@@ -131,7 +133,8 @@ func (r *readySignal) armAfterFrame() {
 
 // interrupt returns once the goroutine may have given the loop up.
 func (r *readySignal) interrupt() {
-	if r.wanted.Store(true); r.sleeping.Load() {
+	r.wanted.Store(true)
+	if r.sleeping.Load() {
 		r.loop.clock.Wake()
 	}
 	select {
@@ -176,7 +179,8 @@ func (r *readySignal) stop() {
 		return
 	}
 	// On a simulated clock the caller may be an event, which that goroutine is running.
-	if r.loop.clock.Wake(); !r.simulated {
+	r.loop.clock.Wake()
+	if !r.simulated {
 		<-r.done
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestALateReaderOfReadyLosesNoTick(t *testing.T) {
@@ -51,7 +51,8 @@ func TestWaitingInASelectIsNotWork(t *testing.T) {
 				for range next(t, loop).Ticks() {
 					time.Sleep(ms)
 				}
-				if time.Sleep(2 * ms); !keepsChannel {
+				time.Sleep(2 * ms)
+				if !keepsChannel {
 					ready = loop.Ready()
 				}
 			}

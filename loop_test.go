@@ -13,7 +13,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestMain(m *testing.M) {
@@ -38,7 +38,8 @@ type script struct {
 }
 
 func (s *script) call(name string) error {
-	if s.calls = append(s.calls, name); len(s.calls) == s.failAt {
+	s.calls = append(s.calls, name)
+	if len(s.calls) == s.failAt {
 		return s.err
 	}
 	return nil

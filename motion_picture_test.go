@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/takt/takt/internal/motion"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/motion"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 var redraw = flag.Bool("redraw", false, "write the README's picture again")

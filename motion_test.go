@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/motion"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/motion"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // warmUp is left out of the made-up cases, so that every filter has settled.

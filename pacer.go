@@ -92,7 +92,8 @@ func (p *pacer) planByTimer(o *outlook, rate Rate, interval, ready time.Duration
 		next.deadline = wide.Add(o.stamp, max(rate.Duration(1), shortest))
 	case o.ticking && o.ticksAreFrames && rate == o.frameRate && (o.wakesForTicks || o.rationed):
 		// Catching up at a limited speed needs frames closer together than the grid's.
-		if next.deadline = o.tickAt; o.tickAt-o.stamp > interval {
+		next.deadline = o.tickAt
+		if o.tickAt-o.stamp > interval {
 			next.deadline = min(o.tickAt, wide.Add(o.stamp, rate.Duration(1)))
 		}
 	default:
@@ -149,7 +150,8 @@ func (p *pacer) stamp(next *plan, o *outlook, now, ready time.Duration) time.Dur
 // started moves the grid's origin to a frame that later ones should be timed from.
 func (p *pacer) started(next *plan, o *outlook, f *Frame) {
 	// A late start comes up to an interval after its stamp. That wait falls in the next frame.
-	if p.longest = 0; next.kind == onVblank {
+	p.longest = 0
+	if next.kind == onVblank {
 		p.longest = next.span()
 	}
 	offGrid := f.Stamp != next.stamp

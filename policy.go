@@ -65,7 +65,8 @@ func (s *Stepper) stepDue(f *Frame) {
 	count := max(due, 0)
 	if shortfall := oneTick - part; shortfall <= maxEarly && due >= 0 && due < most && s.absorbsJitter(f) &&
 		s.cadence.expects(due, shortfall, int64(s.scale.apply(f.SmoothDelta)), s.tickRate) {
-		if count++; count > s.room() {
+		count++
+		if count > s.room() {
 			count, f.Limited = due, true
 		}
 	}
@@ -141,12 +142,14 @@ func (s *Stepper) stepCapped(f *Frame, elapsed time.Duration) {
 	facts, queued := quirk.OfFrame(&f.Quirks), s.due.whole
 	s.earnCredit(f, elapsed)
 	s.accumulate(elapsed)
-	if facts.ForcedOne = s.rules.ForceOneTick != nil && s.rules.ForceOneTick.Load(); facts.ForcedOne {
+	facts.ForcedOne = s.rules.ForceOneTick != nil && s.rules.ForceOneTick.Load()
+	if facts.ForcedOne {
 		s.overrideDue(queued + 1)
 	}
 	facts.Accumulated = uint8(min(s.due.whole-queued, s.rules.TickCap))
 
-	if facts.FixedClock = s.fixedClock(); facts.FixedClock {
+	facts.FixedClock = s.fixedClock()
+	if facts.FixedClock {
 		s.overrideDue(1)
 		f.TickCount, s.due.whole = 1, 0 // nothing is interpolated, so alpha stays 0
 		return

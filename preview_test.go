@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func nextTick(t *testing.T, stepper *takt.Stepper) time.Duration {

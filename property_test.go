@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // check runs a property from a fixed seed, unless -rapid.seed gives another.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // These tests run on the real clock, so they assert only what holds on a machine

@@ -56,7 +56,8 @@ func (w *world) checkTicks(f takt.Frame) {
 const mostLag = 175 * ms
 
 func (w *world) checkClocks(f takt.Frame, timing takt.Timing) {
-	if w.smoothSum += f.SmoothDelta; f.Reset {
+	w.smoothSum += f.SmoothDelta
+	if f.Reset {
 		w.require(f.SmoothDelta <= f.FrameRate.Duration(1), "the frame after a Reset is an ordinary one")
 		w.smoothSum = f.UITime
 	}

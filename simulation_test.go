@@ -13,7 +13,7 @@ import (
 	"github.com/takt/takt/destiny"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/simdisplay"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/xna"
 )
 
@@ -111,7 +111,8 @@ func (w *world) play(ctx context.Context) {
 	update, draw := w.upTo(pick(w, 0, interval/4, 2*interval)), pick(w, 0, ms, 40*ms)
 	if w.healthy {
 		// Queue draws once a tick, and ticks may come every few microseconds.
-		if update = 0; w.cfg.Policy == takt.Queue || w.cfg.MaxBacklog == ms {
+		update = 0
+		if w.cfg.Policy == takt.Queue || w.cfg.MaxBacklog == ms {
 			draw = 0
 		}
 	}

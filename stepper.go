@@ -120,11 +120,13 @@ func (s *Stepper) advance(now time.Duration, c *conditions, f *Frame) {
 	if move != steady.Forward || c.clockSteps > 0 {
 		s.countSteps(move, c)
 	}
-	if s.behind = move == steady.Behind; !s.behind {
+	s.behind = move == steady.Behind
+	if !s.behind {
 		s.stamp = now
 	}
 	s.books.elapsed = wide.Add(s.books.elapsed, delta)
-	if f.Delta = delta; s.host == nil {
+	f.Delta = delta
+	if s.host == nil {
 		f.SmoothDelta = s.smoother.next(delta)
 	} else {
 		delta, f.SmoothDelta = s.filterHost(c, delta)
@@ -180,7 +182,8 @@ func (s *Stepper) commit(c *conditions, f *Frame) {
 	ordinary = max(ordinary, s.step)
 	took := f.Delta
 	if s.host != nil { // a slow display is not the game's fault
-		if took = c.work; f.DroppedTicks > 0 {
+		took = c.work
+		if f.DroppedTicks > 0 {
 			took = f.Delta
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const (
@@ -158,7 +158,8 @@ func TestNearlyEqualRatesSlipOnlyAsOftenAsTheyMust(t *testing.T) {
 				var frame takt.Frame
 				var counts [3]int
 				for k := int64(1); k <= 10_000; k++ {
-					if frame = stepper.Advance(c.frames.Duration(k) + jitter()); k > 10 {
+					frame = stepper.Advance(c.frames.Duration(k) + jitter())
+					if k > 10 {
 						counts[frame.TickCount]++
 					}
 				}
@@ -216,7 +217,8 @@ func TestSmoothDelta(t *testing.T) {
 				k, want = k+1, 2*want
 			}
 			frame := stepper.Advance(takt.Hz(60).Duration(k) + jitter())
-			if sum += frame.SmoothDelta; k > 120 {
+			sum += frame.SmoothDelta
+			if k > 120 {
 				simtest.Near(t, fmt.Sprint("seed ", seed, " frame ", k), frame.SmoothDelta, want, 200*us)
 			}
 			simtest.Near(t, "sum", sum, frame.UITime, 16*ms)

@@ -44,7 +44,8 @@ func (s *Stepper) waitsAtLimit() bool {
 // release makes the held tick due now, if the limit allows it. The tick takes the place of
 // the first that elapsed would bring, or the two would come together. It returns the rest.
 func (s *Stepper) release(f *Frame, elapsed time.Duration) time.Duration {
-	if f.Limited = s.room() <= s.due.whole; f.Limited || s.scale == 0 {
+	f.Limited = s.room() <= s.due.whole
+	if f.Limited || s.scale == 0 {
 		return elapsed
 	}
 	if rest := (accumulator{part: s.due.part, dust: s.due.dust}); elapsed < rest.untilTick(s.scale, s.tickRate) {

@@ -9,7 +9,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/simdisplay"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func oversleeping(pattern ...time.Duration) clock.SimConfig {
@@ -152,7 +152,8 @@ func TestCatchUpLimitSpacesTicks(t *testing.T) {
 					if start-previous < 40*ms {
 						t.Fatalf("%v %v: ticks at %v and %v", pacing, policy, previous, start)
 					}
-					if previous = start; start > time.Duration(frame.LastTick)*50*ms {
+					previous = start
+					if start > time.Duration(frame.LastTick)*50*ms {
 						level = start + 40*ms
 					}
 				}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/audioclock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const ms = time.Millisecond
@@ -43,7 +43,8 @@ func (d *device) plan() {
 }
 
 func (d *device) pass(length time.Duration) {
-	if d.now += length; d.stopped {
+	d.now += length
+	if d.stopped {
 		return
 	}
 	for d.played += time.Duration(float64(length) * d.speed); d.next+d.off <= d.played; d.plan() {
@@ -85,7 +86,8 @@ func TestItCopesWithPausesUnderrunsAndSeeks(t *testing.T) {
 	}
 	seek := func(by time.Duration, told bool) func(*device) {
 		return func(d *device) {
-			if d.played, d.next = d.played+by, d.next+by; told {
+			d.played, d.next = d.played+by, d.next+by
+			if told {
 				d.Seek(d.played)
 				simtest.Equal(t, "after Seek", d.Position(d.now), d.played)
 			}
@@ -130,7 +132,8 @@ func hold(t *testing.T, d *device, size time.Duration, frame func(ratio float64)
 			t.Fatalf("after %v, %v is waiting", time.Hour-(end-d.now), waiting)
 		}
 		written += sound
-		if ratio = d.Ratio(written, d.now); math.Abs(ratio-1) > 0.005+1e-12 {
+		ratio = d.Ratio(written, d.now)
+		if math.Abs(ratio-1) > 0.005+1e-12 {
 			t.Fatalf("the ratio is %v", ratio)
 		}
 	}

@@ -51,7 +51,8 @@ func (d *device) farthest() time.Duration {
 func (d *device) restart(at time.Duration) { d.known, d.played, d.backward = false, at, 0 }
 
 func (d *device) wentBack(played time.Duration) bool {
-	if d.backward++; played >= d.played {
+	d.backward++
+	if played >= d.played {
 		d.backward = 0
 	}
 	return d.backward == 3
@@ -92,7 +93,8 @@ func (d *device) correct(sound, elapsed float64) {
 	// line itself has moved, as after an underrun, a pause or a seek.
 	deviation := math.Sqrt(d.noise + d.aboveDoubt)
 	miss := min(max(-d.above, -4*deviation), 4*deviation)
-	if d.bias += (miss - d.bias) / 8; math.Abs(d.bias) > 1.25*deviation {
+	d.bias += (miss - d.bias) / 8
+	if math.Abs(d.bias) > 1.25*deviation {
 		d.above, d.aboveDoubt, d.bothDoubt, d.bias = 0, d.noise, 0, 0
 		return
 	}

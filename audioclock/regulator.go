@@ -20,7 +20,8 @@ const (
 
 func (r *regulator) ratio(shortfall, at time.Duration, deviceSpeed float64) float64 {
 	elapsed := min(max((at-r.at).Seconds(), 0), smoothing)
-	if r.at = at; !r.started {
+	r.at = at
+	if !r.started {
 		r.started, r.shortfall, elapsed = true, shortfall.Seconds(), 0
 	}
 	r.shortfall += (shortfall.Seconds() - r.shortfall) * elapsed / smoothing

@@ -128,7 +128,8 @@ func ExampleCreate() {
 	for frame := range loop.Frames(context.Background()) {
 		switch frame.Index { // after the frame's ticks
 		case 100:
-			if recorder, err = capture.Create(path, capture.Config{Loop: cfg, Header: []byte("level 3")}); err != nil {
+			recorder, err = capture.Create(path, capture.Config{Loop: cfg, Header: []byte("level 3")})
+			if err != nil {
 				log.Fatal(err)
 			}
 			loop.AddObserver(recorder)

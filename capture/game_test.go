@@ -19,7 +19,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/stats"
 )
 
@@ -48,7 +48,8 @@ func (w *world) play(t failer, frame takt.Frame, to sink) {
 		if to != nil {
 			must(t, to.Input(tick.Index, inputFor(tick.Index)))
 		}
-		if w.step(tick, inputFor(tick.Index)); to != nil {
+		w.step(tick, inputFor(tick.Index))
+		if to != nil {
 			to.Checksum(tick.Index, uint64(*w))
 		}
 	}
@@ -66,7 +67,8 @@ func replayWorld(recording string, fault func(takt.Tick, *world)) (w world, fram
 	for frame := range reader.Replay() {
 		frames = append(frames, frame)
 		for tick := range frame.Ticks() {
-			if w.step(tick, reader.Input(tick.Index)); fault != nil {
+			w.step(tick, reader.Input(tick.Index))
+			if fault != nil {
 				fault(tick, &w)
 			}
 			reader.Verify(tick.Index, uint64(w))
@@ -94,7 +96,8 @@ func recordWorld(t *testing.T, frames int64) (string, world) {
 	must(t, err)
 	loop, _ := newLoop(t, takt.Config{}, recorder)
 	for frame := range loop.Frames(t.Context()) {
-		if w.play(t, frame, recorder); frame.Index == frames {
+		w.play(t, frame, recorder)
+		if frame.Index == frames {
 			break
 		}
 	}
@@ -125,7 +128,8 @@ func TestARecordingCanStartInTheMiddleOfAGame(t *testing.T) {
 		must(t, loop.RampScale("", 0.3, time.Second))
 		for frame := range loop.Frames(t.Context()) {
 			sim.Advance(5 * ms)
-			if w.play(t, frame, to); frame.Index == 10 {
+			w.play(t, frame, to)
+			if frame.Index == 10 {
 				var err error
 				recorder, err = NewRecorder(&file, Config{Loop: cfg, Header: w.save()})
 				must(t, err)
@@ -154,7 +158,8 @@ func TestARingSavesItsLastSecondsFromACheckpoint(t *testing.T) {
 		must(t, err)
 		loop, _ := newLoop(t, takt.Config{}, ring)
 		for frame := range loop.Frames(t.Context()) {
-			if w.play(t, frame, ring); c.checkpointEvery > 0 && frame.Index%c.checkpointEvery == 0 {
+			w.play(t, frame, ring)
+			if c.checkpointEvery > 0 && frame.Index%c.checkpointEvery == 0 {
 				must(t, ring.Checkpoint(w.save()))
 			}
 			if frame.Index == c.frames {
@@ -186,7 +191,8 @@ func TestARingIsBoundedAndThenAllocatesNothing(t *testing.T) {
 	simtest.Equal(t, "allocations", testing.AllocsPerRun(3, func() { play(input[:8]) }), 0)
 	must(t, ring.Checkpoint(nil)) // the only one, so only the size makes it forget
 	ring.Observe(frames.next())
-	if play(input); ring.size > maxRingBytes || ring.size < maxRingBytes/2 {
+	play(input)
+	if ring.size > maxRingBytes || ring.size < maxRingBytes/2 {
 		t.Errorf("it holds %d bytes", ring.size)
 	}
 }
@@ -309,7 +315,8 @@ func recordHitch(t *testing.T) (recording string, live []stats.LateFrame) {
 			time.Sleep(ms)
 			outer.End()
 		}
-		if w.play(t, frame, recorder); frame.Index == 12 {
+		w.play(t, frame, recorder)
+		if frame.Index == 12 {
 			break
 		}
 	}
@@ -412,7 +419,8 @@ func TestFreezesAndALeastFrameRateReplay(t *testing.T) {
 		for range frame.Ticks() {
 			sim.Advance(4 * ms)
 		}
-		if w.play(t, frame, recorder); frame.Index%25 == 0 {
+		w.play(t, frame, recorder)
+		if frame.Index%25 == 0 {
 			must(t, errors.Join(loop.Freeze(70*ms), loop.SetScale(8)))
 			loop.SetTickLimit(frame.LastTick + 100)
 		}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/bubble"
 	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/sys/timekind"
 	"github.com/takt/takt/internal/verdict"
 )
 
@@ -39,7 +39,7 @@ type scribe struct {
 
 func newScribe(cfg *Config) scribe {
 	s := scribe{terms: probe.Asking(cfg.Stacks)}
-	if !bubble.Inside() {
+	if !timekind.InBubble() {
 		s.judge.GC = verdict.RuntimeGC()
 	}
 	return s

@@ -91,7 +91,8 @@ func (c *cells) stack() probe.Stack {
 	stack := probe.Stack{State: state, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update"}
 	for _, text := range []*string{&stack.State, &stack.Function, &stack.Functions} {
 		var err error
-		if *text, err = url.PathUnescape(*text); err != nil || !whole || state == "" || part != "update" && part != "draw" {
+		*text, err = url.PathUnescape(*text)
+		if err != nil || !whole || state == "" || part != "update" && part != "draw" {
 			c.reject("a stack such as update:running:main.f main.f main.main")
 		}
 	}

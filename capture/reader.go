@@ -67,12 +67,14 @@ func (r *Reader) readHead() {
 	}
 	var err error
 	var gameBytes int
-	if r.config, gameBytes, err = decodeConfig(config); err != nil {
+	r.config, gameBytes, err = decodeConfig(config)
+	if err != nil {
 		r.fail(fmt.Errorf("bad config: %w", err))
 	}
 	for r.err == nil && len(r.header) < gameBytes {
 		text, _ := r.expect(gamePrefix)
-		if r.header, err = bytesAsText.Strict().AppendDecode(r.header, text); err != nil || len(r.header) > gameBytes {
+		r.header, err = bytesAsText.Strict().AppendDecode(r.header, text)
+		if err != nil || len(r.header) > gameBytes {
 			r.fail(fmt.Errorf("the game's header is damaged; want %d bytes in base64", gameBytes))
 		}
 	}
@@ -99,7 +101,8 @@ func (r *Reader) expect(prefix string) ([]byte, bool) {
 // with no end, which is cut short.
 func (r *Reader) nextLine() (line []byte, whole bool) {
 	for {
-		if line, whole = r.readLine(); len(line) > 0 || !whole {
+		line, whole = r.readLine()
+		if len(line) > 0 || !whole {
 			return line, whole
 		}
 	}
@@ -129,7 +132,8 @@ func (r *Reader) readLine() (line []byte, whole bool) {
 }
 
 func (r *Reader) fail(cause error) {
-	if r.done = true; r.err == nil {
+	r.done = true
+	if r.err == nil {
 		r.err = fmt.Errorf("capture: %w", fmt.Errorf("line %d: %w", r.line, cause)) // unwraps to a message without the prefix
 	}
 }
@@ -179,7 +183,8 @@ func (r *Reader) decode(line []byte, row *Row) error {
 	if row.Index <= r.index {
 		return fmt.Errorf("frame %d comes after frame %d; want each frame once, and in order", row.Index, r.index)
 	}
-	if r.index = row.Index; r.version == 1 {
+	r.index = row.Index
+	if r.version == 1 {
 		row.Pacing = r.config.Pacing
 	}
 	return nil

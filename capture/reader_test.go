@@ -140,7 +140,8 @@ func FuzzReader(f *testing.F) {
 			c := codec{layout: layoutOf(version)}
 			line := endRow(c.encode(nil, &row), 0)
 			err := c.decode(bytes.TrimSpace(line), &again, new(tickNotes))
-			if again.Timing.Quirks = row.Timing.Quirks; err != nil || again != row {
+			again.Timing.Quirks = row.Timing.Quirks
+			if err != nil || again != row {
 				t.Fatalf("%+v came back as %+v, %v", row, again, err)
 			}
 		}

@@ -99,7 +99,8 @@ func Create(path string, cfg Config) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.file, err = os.Create(path); err != nil {
+	r.file, err = os.Create(path)
+	if err != nil {
 		return nil, err // it names the path
 	}
 	go r.run(r.file, header)
@@ -116,7 +117,8 @@ func newRecorder(cfg Config) (r *Recorder, header []byte, err error) {
 	if err := cfg.check(); err != nil {
 		return nil, nil, err
 	}
-	if header, err = encodeHeader(cfg.Loop, cfg.Header); err != nil {
+	header, err = encodeHeader(cfg.Loop, cfg.Header)
+	if err != nil {
 		return nil, nil, fmt.Errorf("capture: Loop: %w", err)
 	}
 	return &Recorder{
@@ -233,7 +235,8 @@ func (r *Recorder) Close() error {
 	}
 	r.closing.Do(func() {
 		r.closed.Store(true)
-		if r.closedEarly = r.unfinished.Load(); r.closedEarly {
+		r.closedEarly = r.unfinished.Load()
+		if r.closedEarly {
 			r.lost.Add(1)
 			r.unmarked.Add(1)
 		}

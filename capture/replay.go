@@ -30,7 +30,8 @@ func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 		}
 		var row Row
 		for err == nil && r.next(&row) {
-			if err = p.play(&row, r.lost); err == nil {
+			err = p.play(&row, r.lost)
+			if err == nil {
 				err = r.checkNotes(&row, &p.frame)
 			}
 			if err == nil && !yield(p.frame, row.Timing) {
@@ -96,7 +97,8 @@ func newPlayer(cfg takt.Config, version int) (p *player, err error) {
 	p = &player{replay: quirk.Replay{Version1: version == 1}, fits: cfg.MinFrameRate != takt.Rate{}}
 	quirks := quirk.Of(&cfg.Quirks)
 	quirks.ForceOneTick, quirks.Replay = &p.forceOne, &p.replay
-	if p.stepper, err = takt.NewStepper(cfg); err != nil {
+	p.stepper, err = takt.NewStepper(cfg)
+	if err != nil {
 		return nil, err
 	}
 	p.stepper.Advance(0)
@@ -150,13 +152,15 @@ func (p *player) setControls(row *Row) error {
 	if row.Reset {
 		s.Reset()
 	}
-	if s.Resume(); row.Paused {
+	s.Resume()
+	if row.Paused {
 		s.Pause()
 	}
 	if !p.replay.Version1 {
 		_ = s.SetPacing(row.Pacing) // the reader has checked it
 	}
-	if s.SetTickLimit(math.MaxInt64); row.limited {
+	s.SetTickLimit(math.MaxInt64)
+	if row.limited {
 		s.SetTickLimit(row.limit)
 	}
 	var err error

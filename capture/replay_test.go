@@ -134,7 +134,8 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 				for range frame.Ticks() {
 					sim.Advance(time.Duration(costs[0] / 64))
 				}
-				if sim.Advance(time.Duration(costs[int(frame.Index)%len(costs)])); frame.Index%100 == 0 {
+				sim.Advance(time.Duration(costs[int(frame.Index)%len(costs)]))
+				if frame.Index%100 == 0 {
 					break
 				}
 				loop.EndWork()

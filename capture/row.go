@@ -53,7 +53,8 @@ func (r *Row) set(f *takt.Frame, t *takt.Timing) {
 	r.runningSlowly, r.skipDraw, r.forcedOne = f.RunningSlowly, f.SkipDraw, facts.ForcedOne
 	r.Pacing = takt.Pacing(facts.Pacing)
 	r.gap = quirk.Gap{Skipped: facts.Skipped, Waited: facts.Waited, Draining: facts.Draining}
-	if r.limited, r.limit = f.Limited, 0; f.Limited {
+	r.limited, r.limit = f.Limited, 0
+	if f.Limited {
 		r.limit = f.LastTick + f.OwedTicks + f.DroppedTicks
 	}
 	r.frozen = f.Frozen
@@ -141,10 +142,12 @@ func (c *codec) encode(line []byte, r *Row) []byte {
 	for _, d := range [...]time.Duration{r.gap.Skipped, r.gap.Waited} {
 		line = strconv.AppendInt(append(line, ','), int64(d), 10)
 	}
-	if line = append(append(append(line, ','), r.Pacing.String()...), ','); r.limited {
+	line = append(append(append(line, ','), r.Pacing.String()...), ',')
+	if r.limited {
 		line = strconv.AppendInt(line, r.limit, 10)
 	}
-	if line = append(append(append(line, ','), r.Cause...), ','); r.hasState {
+	line = append(append(append(line, ','), r.Cause...), ',')
+	if r.hasState {
 		line = r.state.encode(line)
 	}
 	return append(line, ',')
@@ -192,7 +195,8 @@ func (r *Row) decodeVersion2(in *cells) {
 	if r.Pacing.UnmarshalText(in.next()) != nil {
 		in.reject("a pacing such as capped")
 	}
-	if r.limited = !in.skipEmpty(); r.limited {
+	r.limited = !in.skipEmpty()
+	if r.limited {
 		r.limit = in.integer(0, math.MaxInt64)
 	}
 	if !in.skipEmpty() {
@@ -202,7 +206,8 @@ func (r *Row) decodeVersion2(in *cells) {
 			in.reject("a cause such as update")
 		}
 	}
-	if r.hasState = !in.skipEmpty(); r.hasState && !r.state.decode(in.next()) {
+	r.hasState = !in.skipEmpty()
+	if r.hasState && !r.state.decode(in.next()) {
 		in.reject("11 numbers, a colon and letters of " + stateFlags)
 	}
 }

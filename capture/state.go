@@ -78,7 +78,8 @@ func (s *state) decode(cell []byte) bool {
 	}
 	for i, n := range s.numbers() {
 		var err error
-		if *n, err = strconv.ParseInt(string(fields[i]), 10, 64); err != nil || *n < 0 {
+		*n, err = strconv.ParseInt(string(fields[i]), 10, 64)
+		if err != nil || *n < 0 {
 			return false
 		}
 	}

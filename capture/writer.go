@@ -80,7 +80,8 @@ func (w *writer) flush() {
 	written := 0
 	if len(w.batch) > 0 && w.Err() == nil {
 		var err error
-		if written, err = w.out.Write(w.batch); err == nil && written < len(w.batch) {
+		written, err = w.out.Write(w.batch)
+		if err == nil && written < len(w.batch) {
 			err = io.ErrShortWrite
 		}
 		if err != nil {

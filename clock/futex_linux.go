@@ -35,7 +35,8 @@ func (t *futexTimer) sleep(deadline time.Duration, woken *atomic.Bool, hold bool
 		return false
 	}
 	defer t.word.Store(0)
-	if t.word.Store(1); woken.Load() {
+	t.word.Store(1)
+	if woken.Load() {
 		return true
 	}
 	spec := timespec(deadline)

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
 )
 
 // lockedThread decides when a sleep may keep its processor.

@@ -39,7 +39,8 @@ func openPollTimer(c *System) *pollTimer {
 		return nil
 	}
 	t := &pollTimer{clock: c, file: os.NewFile(uintptr(fd), "timerfd")}
-	if t.conn, err = t.file.SyscallConn(); err != nil {
+	t.conn, err = t.file.SyscallConn()
+	if err != nil {
 		_ = t.file.Close()
 		return nil
 	}
@@ -52,7 +53,8 @@ func openPollTimer(c *System) *pollTimer {
 func (t *pollTimer) sleep(deadline time.Duration, busy bool) error {
 	t.deadline, t.armed = deadline, false
 	if busy || t.backstop <= deadline || t.backstop-deadline > slackBackstop {
-		if t.backstop = deadline; !busy {
+		t.backstop = deadline
+		if !busy {
 			t.backstop = wide.Add(deadline, slackBackstop)
 		}
 		m := &t.clock.monotonic

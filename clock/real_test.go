@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // eachRealClock runs a test of the Clock contract. None asserts that a clock is fast.
@@ -27,7 +27,8 @@ func TestWaitsNeverEndEarly(t *testing.T) {
 			if !c.Sleep(deadline) || c.Now() < deadline {
 				t.Errorf("a sleep of %v ended early", length)
 			}
-			if deadline = c.Now() + length; c.Spin(deadline) < deadline {
+			deadline = c.Now() + length
+			if c.Spin(deadline) < deadline {
 				t.Errorf("a spin of %v ended early", length)
 			}
 		}

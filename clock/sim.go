@@ -65,7 +65,8 @@ func (c *Sim) Advance(d time.Duration) {
 	defer c.mu.Unlock()
 	for left := max(d, 0); ; {
 		moved, ran := c.move(wide.Add(c.elapsed, left))
-		if left -= moved; !ran {
+		left -= moved
+		if !ran {
 			return
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/takt/takt/internal/bubble"
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // System is the real clock, with the most precise sleep that the platform offers
@@ -35,7 +35,7 @@ type System struct {
 // NewSystem returns the real clock.
 func NewSystem() *System {
 	c := &System{monotonic: newMonotonic(), fallback: newGoTimer()}
-	if bubble.Inside() {
+	if timekind.InBubble() {
 		c.bubble, c.tried = NewStandard(), true
 	}
 	return c

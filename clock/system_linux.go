@@ -91,7 +91,8 @@ func (t *nativeTimer) yieldIfFree(deadline time.Duration) {
 }
 
 func (t *nativeTimer) note(now, late time.Duration) {
-	if t.late <<= 1; late > lateWake {
+	t.late <<= 1
+	if late > lateWake {
 		t.late |= 1
 	}
 	if late > time.Millisecond {

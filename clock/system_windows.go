@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/takt/takt/internal/qpc"
+	"github.com/takt/takt/internal/sys/qpc"
 )
 
 // monotonic reads QueryPerformanceCounter. Go's own clock moves in steps of up to 15.6 ms.

@@ -23,7 +23,8 @@ func TestCounterClockFollowsItsReference(t *testing.T) {
 				func(time.Duration) { count, reference = count+30_000_000, reference+step })
 			var previous time.Duration
 			for i := range 1000 {
-				if count, reference = count+c.countsPerStep, reference+step; i == 500 {
+				count, reference = count+c.countsPerStep, reference+step
+				if i == 500 {
 					count += uint64(c.jump)
 				}
 				now := clock.now()

@@ -9,7 +9,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/destiny"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // records returns what is published for each stamp after an origin of zero.

@@ -1,6 +1,10 @@
 package fleet
 
-import "time"
+import (
+	"time"
+
+	"github.com/takt/takt/internal/ring"
+)
 
 // agenda decides which loop has the next turn.
 //
@@ -16,7 +20,7 @@ type agenda struct {
 	contended bool          // a loop has fallen behind since the fleet was last idle
 	front     time.Duration // the rank being served; it keeps up with real time unless contended
 
-	mail     fifo[*Loop]
+	mail     ring.Ring[*Loop]
 	mailDebt time.Duration // the work that due ticks are to have before more mail
 }
 
@@ -68,7 +72,8 @@ func (a *agenda) ticked(l *Loop, behind bool) {
 	if x := l.extras.Load(); x != nil && x.ticksFirst > 0 {
 		x.ticksFirst--
 	}
-	if a.contended = a.contended || behind || l.next < a.front; a.contended {
+	a.contended = a.contended || behind || l.next < a.front
+	if a.contended {
 		l.rank = min(l.rank, a.front) + l.interval
 	} else {
 		l.rank = l.next
@@ -77,13 +82,13 @@ func (a *agenda) ticked(l *Loop, behind bool) {
 
 // ready returns when there is next a turn to claim, or false if none is to come.
 func (a *agenda) ready(now time.Duration) (time.Duration, bool) {
-	if a.mail.len > 0 || !a.owing.empty() {
+	if a.mail.Len() > 0 || !a.owing.empty() {
 		return now, true
 	}
 	return a.waiting.ready()
 }
 
-func (a *agenda) due(now time.Duration) bool { return a.mail.len > 0 || a.tickDue(now) }
+func (a *agenda) due(now time.Duration) bool { return a.mail.Len() > 0 || a.tickDue(now) }
 
 func (a *agenda) tickDue(now time.Duration) bool { return !a.owing.empty() || a.waiting.readyBy(now) }
 
@@ -119,21 +124,21 @@ func (a *agenda) takeTick(from *queue, l *Loop, now time.Duration) {
 func (a *agenda) listMail(l *Loop) {
 	if x := l.extra(); !x.listed {
 		x.listed = true
-		a.mail.push(l)
+		a.mail.Push(l)
 	}
 }
 
 // takeMail returns the loop whose mail is to run now, if any. A loop must first have the
 // ticks that fell due during its last mail. One that is passed over is listed again after its turn.
 func (a *agenda) takeMail(now time.Duration) *Loop {
-	if a.mail.len == 0 {
+	if a.mail.Len() == 0 {
 		return nil
 	}
 	if !a.tickDue(now) {
 		a.mailDebt = 0
 	}
-	for a.mail.len > 0 && a.mailDebt == 0 {
-		l := a.mail.pop()
+	for a.mail.Len() > 0 && a.mailDebt == 0 {
+		l := a.mail.Pop()
 		x, ticking := l.extra(), l.place == waiting || l.place == owing
 		x.listed = false
 		if l.place == resting || ticking && (l.next > now || x.ticksFirst == 0) {

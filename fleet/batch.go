@@ -3,6 +3,8 @@ package fleet
 import (
 	"math/rand/v2"
 	"time"
+
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // A worker takes the fleet's lock once a batch: it gives back its last and claims the next.
@@ -19,12 +21,15 @@ func (f *Fleet) claim(w *worker, now time.Duration) bool {
 	var expected time.Duration
 	if l := f.agenda.takeMail(now); l != nil {
 		w.addTurn(l).mail = true
-	} else if expected = f.claimTicks(w, now); len(w.batch) == 0 {
+	} else {
+		expected = f.claimTicks(w, now)
+	}
+	if len(w.batch) == 0 {
 		return false
 	}
 	first := w.batch[0].loop
 	w.begin(now, first)
-	if first.apartFor > 0 && f.timeKind != simulated {
+	if first.apartFor > 0 && f.timeKind != timekind.Simulated {
 		w.join(&f.crew.apart)
 		if first.extra().slow {
 			f.countSlow(w)
@@ -43,7 +48,7 @@ func (f *Fleet) claimTicks(w *worker, now time.Duration) time.Duration {
 	size, cost := max(maxBatch>>f.crew.surge, 1), float32(0)
 	f.agenda.promote(now)
 	tiny := float32(tinyCost)
-	if f.timeKind != actual || rand.N(timedBatches) == 0 {
+	if f.timeKind != timekind.Actual || rand.N(timedBatches) == 0 {
 		tiny = 0
 	}
 	for len(w.batch) < size && cost < float32(batchTime) {
@@ -54,7 +59,8 @@ func (f *Fleet) claimTicks(w *worker, now time.Duration) time.Duration {
 		l := from.first()
 		alone := l.apartFor > 0 || l.watchFor > 0
 		if alone {
-			if size = 1; len(w.batch) > 0 {
+			size = 1
+			if len(w.batch) > 0 {
 				break
 			}
 		}
@@ -63,7 +69,8 @@ func (f *Fleet) claimTicks(w *worker, now time.Duration) time.Duration {
 			f.endSleep(l)
 		}
 		if t := w.addTurn(l); !alone {
-			if t.tiny = l.cost < tiny && l.samples > 1; !t.tiny {
+			t.tiny = l.cost < tiny && l.samples > 1
+			if !t.tiny {
 				t.usual = l.usualLength()
 			}
 		}
@@ -94,7 +101,8 @@ func (f *Fleet) release(turns []turn) {
 	var served time.Duration
 	for i := range turns {
 		t := &turns[i]
-		if f.books.dropped += t.dropped; t.ran > 0 {
+		f.books.dropped += t.dropped
+		if t.ran > 0 {
 			f.book(t)
 		}
 		if !t.mail {
@@ -111,7 +119,8 @@ func (f *Fleet) release(turns []turn) {
 func (f *Fleet) book(t *turn) {
 	l, b, work := t.loop, &f.books, t.took-t.blocked
 	b.busy += t.took
-	if b.blocked += t.blocked; t.blocked > 0 {
+	b.blocked += t.blocked
+	if t.blocked > 0 {
 		l.extra().blocked += t.blocked
 	}
 	if !t.tiny {

@@ -4,7 +4,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // A loop that has blocked takes its next turns without a seat, so it holds up no other
@@ -70,9 +71,9 @@ func (w *worker) findBlocking(t *turn) {
 		if wait.KeptThread && wait.Length > overdue && t.late > overdue && (w.alone || t.blocks == yes) {
 			f.alertRuntime()
 		}
-	case f.timeKind == bubbled:
+	case f.timeKind == timekind.Bubbled:
 		t.blocked, t.blocks = t.took, yes
-	case f.timeKind == actual && t.took > overdue: // there is no telling, so it counts as both
+	case f.timeKind == timekind.Actual && t.took > overdue: // there is no telling, so it counts as both
 		t.blocks = yes
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
 )
 
 func init() { blockingWays = append(blockingWays, blockingWay{"in a system call", nap.InSystemCall}) }
@@ -16,7 +16,8 @@ func TestRealBlockingIsNotLoad(t *testing.T) {
 	for _, way := range blockingWays {
 		r := newRig(t, fleet.Config{Workers: 1})
 		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(50), Tick: func(tick fleet.Tick) error {
-			if way.block(15 * ms); tick.Index == 8 {
+			way.block(15 * ms)
+			if tick.Index == 8 {
 				go func() { _ = r.Shutdown(context.Background()) }()
 			}
 			return nil

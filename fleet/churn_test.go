@@ -49,7 +49,8 @@ func (c *churn) control(random *rand.Rand, l *fleet.Loop) {
 
 // turn is a tick or a posted function, which may block or panic.
 func (c *churn) turn(a *actor, luck int) {
-	if a.turns++; a.ended {
+	a.turns++
+	if a.ended {
 		c.t.Error("a turn came after OnStop")
 	}
 	switch luck {
@@ -101,7 +102,8 @@ func (c *churn) replace(random *rand.Rand) bool {
 			}
 			last = tick.Index
 			c.ticks.Add(1)
-			if c.turn(a, own.IntN(100)); own.IntN(25) == 0 {
+			c.turn(a, own.IntN(100))
+			if own.IntN(25) == 0 {
 				c.control(own, tick.Loop)
 			}
 			return nil
@@ -115,7 +117,8 @@ func (c *churn) replace(random *rand.Rand) bool {
 	a.Loop = l
 	if old := c.actors[random.IntN(len(c.actors))].Swap(a); old != nil {
 		old.Stop()
-		if <-old.Done(); !old.ended {
+		<-old.Done()
+		if !old.ended {
 			c.t.Error("Done came before OnStop")
 		}
 	}

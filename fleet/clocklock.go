@@ -34,7 +34,8 @@ func (c *clockLock) Lock() {
 func (c *clockLock) lockBusily() {
 	const tries = 2000 // of about 50 ns
 	for i := 0; c.spins && i < tries; i++ {
-		if c.read(); c.mu.TryLock() {
+		c.read()
+		if c.mu.TryLock() {
 			return
 		}
 	}

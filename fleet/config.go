@@ -9,7 +9,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/bubble"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // Config describes a [Fleet]. The zero value suits a dedicated server.
@@ -80,27 +80,9 @@ const (
 	maxSlowTick       = time.Hour
 )
 
-// timeKind says what it means when time passes in a tick.
-type timeKind uint8
-
-const (
-	actual    timeKind = iota // the tick is working or blocked
-	simulated                 // on a clock.Sim: it is working
-	bubbled                   // in a testing/synctest bubble: it is blocked
-)
-
-func (c Config) timeKind() timeKind {
-	if _, ok := c.Clock.(interface{ Advance(time.Duration) }); ok {
-		return simulated
-	} else if bubble.Inside() {
-		return bubbled
-	}
-	return actual
-}
-
 // resolved returns c with its defaults filled in, or what is wrong with it.
 func (c Config) resolved() (Config, error) {
-	if c.timeKind() == simulated {
+	if timekind.Of(c.Clock) == timekind.Simulated {
 		c.Workers = cmp.Or(c.Workers, 1)
 	}
 	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
@@ -113,7 +95,7 @@ func (c Config) resolved() (Config, error) {
 	switch {
 	case c.Workers < 1 || c.Workers > maxWorkers:
 		return c, fmt.Errorf("fleet: Workers is %d; want from 1 to %d, or 0 for the default", c.Workers, maxWorkers)
-	case c.Workers > 1 && c.timeKind() == simulated:
+	case c.Workers > 1 && timekind.Of(c.Clock) == timekind.Simulated:
 		return c, fmt.Errorf("fleet: Workers is %d; want 0 or 1 on a simulated clock", c.Workers)
 	case c.MaxBlocked < 1 || c.MaxBlocked > highestMaxBlocked:
 		return c, fmt.Errorf("fleet: MaxBlocked is %d; want from 1 to %d, or 0 for the default", c.MaxBlocked, highestMaxBlocked)

@@ -61,7 +61,8 @@ func (l *Loop) SetTickRate(rate takt.Rate) error {
 		_ = l.stepper.SetTickRate(rate) // checked above
 		// A lower rate is applied at once. If the rate rises again before a tick, the
 		// stepper then knows that the wait was chosen, and does not play it as a burst.
-		if l.interval = rate.Interval(); l.interval >= applied {
+		l.interval = rate.Interval()
+		if l.interval >= applied {
 			l.advancePaused(l.stamp())
 		} else {
 			x.slower = applied
@@ -81,7 +82,8 @@ func (l *Loop) SetTickRate(rate takt.Rate) error {
 
 // plan sets when the next tick is due.
 func (l *Loop) plan() {
-	if l.next, _ = l.stepper.NextTick(); l.asleep {
+	l.next, _ = l.stepper.NextTick()
+	if l.asleep {
 		l.next = l.glider().DueOf(l.extra().sleepUntil)
 	}
 }
@@ -105,7 +107,8 @@ func (f *Fleet) control(l *Loop, change func(now time.Duration)) {
 	f.agenda.remove(l)
 	before := l.next
 	change(f.now())
-	if l.steady = l.glider().Steady(); l.next != before {
+	l.steady = l.glider().Steady()
+	if l.next != before {
 		l.rank = l.next
 	}
 	l.mu.Unlock()

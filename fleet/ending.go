@@ -68,7 +68,8 @@ func (l *Loop) Done() <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if x.done == nil {
-		if x.done = make(chan struct{}); l.place == ended {
+		x.done = make(chan struct{})
+		if l.place == ended {
 			close(x.done)
 		}
 	}

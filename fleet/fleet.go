@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/nap"
-	"github.com/takt/takt/internal/oncpu"
+	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/sys/oncpu"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // ErrClosed is returned by a fleet that has been shut down or whose Run has ended.
@@ -20,7 +21,7 @@ var ErrClosed = errors.New("fleet: closed")
 // Fleet runs loops on a few workers. Its methods are safe from any goroutine.
 type Fleet struct {
 	cfg      Config
-	timeKind timeKind
+	timeKind timekind.Kind
 	cores    float64        // what the load is a share of
 	ownClock io.Closer      // nil if the clock is the user's
 	quiet    chan struct{}  // closed once the fleet is closed and every loop has ended
@@ -54,19 +55,19 @@ func New(cfg Config) (*Fleet, error) {
 	}
 	f := &Fleet{
 		cfg:      cfg,
-		timeKind: cfg.timeKind(),
+		timeKind: timekind.Of(cfg.Clock),
 		cores:    given.cores(cfg.Workers),
 		quiet:    make(chan struct{}),
 		ended:    make(chan struct{}),
 	}
 	f.crew.idle.L, f.watchdog.at, f.watchdog.apartAt = &f.mu, never, never
-	if f.timeKind == actual && oncpu.Available() {
+	if f.timeKind == timekind.Actual && oncpu.Available() {
 		f.threads = new(oncpu.Threads)
 	}
 	if cfg.Clock == nil {
 		system := clock.NewSystem()
 		f.cfg.Clock, f.ownClock = system, system
-		if f.timeKind == actual && nap.Available && nap.Preemptible {
+		if f.timeKind == timekind.Actual && nap.Available && nap.Preemptible {
 			f.crew.mostNapping = min(cfg.Workers, runtime.GOMAXPROCS(0)) - 1
 			f.mu.spins = f.crew.mostNapping > 0
 		}
@@ -88,7 +89,7 @@ func (f *Fleet) Run(ctx context.Context) error {
 	select {
 	case <-f.ended:
 	case <-ctx.Done():
-		if f.timeKind == simulated {
+		if f.timeKind == timekind.Simulated {
 			f.cfg.Clock.Wake() // the worker closes the fleet, at the same point in every run
 		} else {
 			f.beginShutdown()

@@ -100,7 +100,8 @@ func (f *Fleet) noteSlow(t *turn, took time.Duration) {
 func (f *Fleet) markSlow(l *Loop) bool {
 	x := l.extra()
 	news := !x.slow && f.now() >= x.slowAgain
-	if x.slow = true; news {
+	x.slow = true
+	if news {
 		x.slowAgain = f.now() + repeatAfter
 		f.books.incidents[Slow]++
 	}

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/cgroup"
+	"github.com/takt/takt/internal/sys/cgroup"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // ErrFull is wrapped by the error that [Fleet.Admit] returns when there is no room.
@@ -76,7 +77,7 @@ func (f *Fleet) loadOf(demand float64) float64 {
 // cores returns how many CPUs' worth of ticks can run at once, given the number of
 // workers that c resolves to. Simulated time costs no CPU.
 func (c Config) cores(workers int) float64 {
-	if c.Workers != 0 || c.timeKind() != actual {
+	if c.Workers != 0 || timekind.Of(c.Clock) != timekind.Actual {
 		return float64(workers)
 	}
 	return min(float64(workers), cpuQuota())
@@ -106,7 +107,8 @@ func (l *Loop) measure(work, late time.Duration) {
 }
 
 func meanWith(mean float32, sample time.Duration, weight float32) float32 {
-	if mean += (float32(sample) - mean) * weight; mean < 1 { // clear of slow subnormals
+	mean += (float32(sample) - mean) * weight
+	if mean < 1 { // clear of slow subnormals
 		return 0
 	}
 	return mean
@@ -119,7 +121,8 @@ func (f *Fleet) reckon(l *Loop) {
 	}
 	cost := l.cost
 	if x := l.extras.Load(); x != nil {
-		if cost = max(cost, float32(x.reserve)); l.asleep {
+		cost = max(cost, float32(x.reserve))
+		if l.asleep {
 			cost = float32(x.reserve)
 		}
 	}

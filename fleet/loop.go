@@ -239,7 +239,8 @@ func (l *Loop) makeFrame(now time.Duration, t *turn, tick *Tick) bool {
 	}
 	t.dropped, t.behind = frame.DroppedTicks, t.behind || frame.OwedTicks > 0 || frame.DroppedTicks > 0
 	for only := range frame.Ticks() {
-		if tick.Tick, tick.Due = only, planned; !everyFrame {
+		tick.Tick, tick.Due = only, planned
+		if !everyFrame {
 			tick.Due = frame.Due(only)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/takt/takt/internal/ring"
+
 	"github.com/takt/takt"
 )
 
@@ -21,7 +23,7 @@ var (
 )
 
 type mailbox struct {
-	letters fifo[letter]
+	letters ring.Ring[letter]
 	limit   int // zero for the default
 }
 
@@ -97,9 +99,9 @@ func (l *Loop) send(m letter) error {
 func (l *Loop) accept(m letter) (first bool, err error) {
 	x := l.extra()
 	l.mu.Lock()
-	limit, reason, count := cmp.Or(x.mailbox.limit, defaultMailbox), x.reason, x.mailbox.letters.len
+	limit, reason, count := cmp.Or(x.mailbox.limit, defaultMailbox), x.reason, x.mailbox.letters.Len()
 	if reason == nil && count < limit {
-		x.mailbox.letters.push(m)
+		x.mailbox.letters.Push(m)
 	}
 	l.mu.Unlock()
 	switch {
@@ -124,9 +126,9 @@ func (l *Loop) withdraw(reply chan error) bool {
 	letters := &l.extra().mailbox.letters
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for i := range letters.len {
-		if letters.at(i).reply == reply {
-			letters.remove(i)
+	for i := range letters.Len() {
+		if letters.At(i).reply == reply {
+			letters.Remove(i)
 			return true
 		}
 	}
@@ -138,8 +140,8 @@ func (l *Loop) nextLetter() (m letter, ok bool) {
 	x := l.extra()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if x.mailbox.letters.len > 0 {
-		return x.mailbox.letters.pop(), true
+	if x.mailbox.letters.Len() > 0 {
+		return x.mailbox.letters.Pop(), true
 	}
 	if onStop, reason := x.onStop, x.reason; l.stopped && onStop != nil {
 		x.onStop, x.final = nil, true
@@ -151,7 +153,7 @@ func (l *Loop) nextLetter() (m letter, ok bool) {
 func (l *Loop) wantsMailTurn(x *extras) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return x.mailbox.letters.len > 0 || l.stopped && x.onStop != nil
+	return x.mailbox.letters.Len() > 0 || l.stopped && x.onStop != nil
 }
 
 // returnLetters empties the mailbox of a loop that has failed, and returns how many it held.
@@ -159,8 +161,8 @@ func (l *Loop) returnLetters(reason error) (count int) {
 	err, letters := l.stoppedError(reason), &l.extra().mailbox.letters
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for ; letters.len > 0; count++ {
-		letters.pop().answer(err)
+	for ; letters.Len() > 0; count++ {
+		letters.Pop().answer(err)
 	}
 	return count
 }

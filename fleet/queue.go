@@ -77,7 +77,8 @@ func (q *queue) first() *Loop {
 func (q *queue) pop() {
 	s := q.front
 	s.loops[s.head] = nil
-	if s.head++; s.head == len(s.loops) {
+	s.head++
+	if s.head == len(s.loops) {
 		q.drop(s)
 	}
 }
@@ -89,7 +90,8 @@ func (q *queue) remove(l *Loop, at time.Duration) {
 	moved := s.loops[last]
 	s.loops[l.index], moved.index = moved, l.index
 	s.loops[last] = nil
-	if s.loops = s.loops[:last]; s.head == last {
+	s.loops = s.loops[:last]
+	if s.head == last {
 		q.drop(s)
 	}
 }
@@ -122,7 +124,8 @@ func (q *queue) slotFor(key int64) *slot {
 	*s = slot{key: key, loops: s.loops[:0], next: *link}
 	*link = s
 	q.bucketOf(key).key = q.bucketOf(key).first.key
-	if q.slots++; q.front == nil || key < q.front.key {
+	q.slots++
+	if q.front == nil || key < q.front.key {
 		q.front = s
 	}
 	return s
@@ -133,13 +136,15 @@ func (q *queue) drop(s *slot) {
 	if b := q.bucketOf(s.key); b.first != nil {
 		b.key = b.first.key
 	}
-	if q.slots--; s == q.front {
+	q.slots--
+	if s == q.front {
 		q.front = q.firstAfter(s.key)
 	}
 	if s == q.latest {
 		q.latest = nil
 	}
-	if s.next = nil; len(q.spare) < maxSpareSlots {
+	s.next = nil
+	if len(q.spare) < maxSpareSlots {
 		q.spare = append(q.spare, s)
 	}
 }

@@ -28,7 +28,8 @@ func TestTheQueueMatchesAModel(t *testing.T) {
 			default:
 				l, earliest := q.first(), slices.Min(slices.Collect(maps.Values(model)))
 				at, queued := model[l]
-				if now, _ = q.ready(); !queued || keyOf(at) != keyOf(earliest) || now < at || keyOf(now) != keyOf(at) {
+				now, _ = q.ready()
+				if !queued || keyOf(at) != keyOf(earliest) || now < at || keyOf(now) != keyOf(at) {
 					t.Fatalf("spread %v: the first is at %v (queued: %t) and ready at %v; the earliest is at %v", spread, at, queued, now, earliest)
 				}
 				q.pop()

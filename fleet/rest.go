@@ -3,7 +3,8 @@ package fleet
 import (
 	"time"
 
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // Of the workers with nothing to do, one sleeps on the clock, which leaves its processor to
@@ -42,7 +43,7 @@ func (f *Fleet) rest(w *worker, now time.Duration) bool {
 	switch {
 	case seat && pending && !c.sleeping:
 		f.sleep(f.wakeTime(ready, now), f.mu.clockOffset())
-	case f.timeKind == simulated && !c.sleeping: // only a sleep brings the clock's events
+	case f.timeKind == timekind.Simulated && !c.sleeping: // only a sleep brings the clock's events
 		if f.sleep(never, 0) {
 			f.close()
 		}
@@ -61,7 +62,8 @@ func (f *Fleet) rest(w *worker, now time.Duration) bool {
 func (f *Fleet) sleep(until, offset time.Duration) (reached bool) {
 	f.crew.sleeping, f.crew.sleptAt, f.crew.wakeAt = true, f.now(), until
 	f.mu.Unlock()
-	if reached = f.cfg.Clock.Sleep(until - offset); reached && until == never {
+	reached = f.cfg.Clock.Sleep(until - offset)
+	if reached && until == never {
 		f.mu.skip() // a simulation has run out of events, and its clock has gone to the end of time
 	}
 	f.mu.lockBusily()
@@ -75,7 +77,8 @@ func (f *Fleet) wakeTime(ready, now time.Duration) time.Duration {
 	length, others := minSleep, float64(len(f.crew.seated)+f.crew.napping)
 	if others > 0 && f.mayNap(ready-now) && now-ready < 2*minSleep {
 		demand := f.demandInCores()
-		if length = longestAbsence; demand > others {
+		length = longestAbsence
+		if demand > others {
 			length = min(length, time.Duration(float64(toleratedLag)*demand/max(demand-others, 0.01)))
 		}
 	}
@@ -118,7 +121,7 @@ func (f *Fleet) rouse(now time.Duration) {
 		f.watchSaturation(ready)
 		return
 	}
-	wakeAt, urgent := f.wakeTime(ready, now), f.agenda.mail.len > 0 && (f.agenda.mailDebt == 0 || !f.agenda.tickDue(now))
+	wakeAt, urgent := f.wakeTime(ready, now), f.agenda.mail.Len() > 0 && (f.agenda.mailDebt == 0 || !f.agenda.tickDue(now))
 	if urgent {
 		wakeAt = now
 	}

@@ -43,7 +43,8 @@ func newRig(t testing.TB, cfg fleet.Config) *rig {
 		}
 	}
 	var err error
-	if r.Fleet, err = fleet.New(cfg); err != nil {
+	r.Fleet, err = fleet.New(cfg)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return r
@@ -90,7 +91,8 @@ func (r *rig) add(cfg fleet.LoopConfig) *match {
 		return tick(t)
 	}
 	var err error
-	if m.Loop, err = r.Add(cfg); err != nil {
+	m.Loop, err = r.Add(cfg)
+	if err != nil {
 		r.t.Fatal(err)
 	}
 	return m

@@ -79,7 +79,8 @@ type watchedClock struct {
 func (c *watchedClock) Now() time.Duration { c.reads.Add(1); return c.Clock.Now() }
 
 func (c *watchedClock) Sleep(deadline time.Duration) bool {
-	if c.sleeps.Add(1); deadline-c.Clock.Now() < 200*us {
+	c.sleeps.Add(1)
+	if deadline-c.Clock.Now() < 200*us {
 		c.t.Errorf("slept for %v", deadline-c.Clock.Now())
 	}
 	return c.Clock.Sleep(deadline)
@@ -124,7 +125,8 @@ func TestASimulationRepeatsExactly(t *testing.T) {
 		for i := range 40 {
 			r.add(fleet.LoopConfig{TickRate: takt.Hz(20 + i), Policy: takt.Policy(i % 4), Tick: func(tick fleet.Tick) error {
 				log = append(log, entry{tick.Index, tick.Due, r.Now()})
-				if r.sim.Advance(time.Duration(i) * 10 * us); tick.Index == 9 && i == 5 {
+				r.sim.Advance(time.Duration(i) * 10 * us)
+				if tick.Index == 9 && i == 5 {
 					panic("once")
 				}
 				return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/internal/cputime"
+	"github.com/takt/takt/internal/sys/cputime"
 	"github.com/takt/takt/timer"
 )
 

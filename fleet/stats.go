@@ -102,7 +102,8 @@ func (f *Fleet) Stats() Stats {
 		s.Incidents[Kind(kind)] = count
 	}
 	for i, ticks := range b.late {
-		if s.Ticks += ticks; i < lateBounds {
+		s.Ticks += ticks
+		if i < lateBounds {
 			s.Lateness = append(s.Lateness, LateTicks{firstLateBound << i, s.Ticks})
 		}
 	}

@@ -1,6 +1,10 @@
 package fleet
 
-import "time"
+import (
+	"time"
+
+	"github.com/takt/takt/internal/sys/timekind"
+)
 
 // The clock is read once a turn: the end of one is the start of the next. That would still
 // be a tenth of a tiny tick, so in most batches several of those share one reading.
@@ -20,11 +24,12 @@ func (w *worker) time(turns []turn) (unusual bool) {
 			w.judge(t)
 		}
 	}
-	if t.took <= t.usual || t.took < shortestBlock || w.fleet.timeKind == simulated {
+	if t.took <= t.usual || t.took < shortestBlock || w.fleet.timeKind == timekind.Simulated {
 		return false
 	}
 	w.findBlocking(t)
-	if t.tiny = false; len(turns) > 1 && w.cursor.Load() != seized {
+	t.tiny = false
+	if len(turns) > 1 && w.cursor.Load() != seized {
 		share(turns)
 	}
 	return true
@@ -49,7 +54,8 @@ func (w *worker) judge(t *turn) {
 		took += time.Duration(l.overrun)
 		l.overrun = float32(min(max(took-t.delta, 0), limit))
 	}
-	if t.slow = took > limit; t.slow && t.ran > 0 {
+	t.slow = took > limit
+	if t.slow && t.ran > 0 {
 		w.fleet.noteSlow(t, took)
 	}
 }

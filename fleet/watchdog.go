@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/stacks"
+	"github.com/takt/takt/internal/sys/stacks"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // watchdog frees the seats of workers that are blocked or slow, and reports them. Workers
@@ -35,7 +36,8 @@ func (f *Fleet) watchOver(w *worker, expected time.Duration) {
 	if w.began < d.waryUntil {
 		lead = waryLead
 	}
-	if w.lookAt = min(w.began+expected+lead, slowAt); w.group == &f.crew.apart {
+	w.lookAt = min(w.began+expected+lead, slowAt)
+	if w.group == &f.crew.apart {
 		w.lookAt, d.apartAt = slowAt, min(d.apartAt, slowAt)
 	}
 	if w.lookAt < d.at || d.at-w.began < lead-overdue {
@@ -65,10 +67,11 @@ func (f *Fleet) setWatchdog() {
 	for _, w := range f.crew.seated {
 		at = min(at, w.lookAt)
 	}
-	if at == d.at || at == never || f.timeKind == simulated {
+	if at == d.at || at == never || f.timeKind == timekind.Simulated {
 		return
 	}
-	if d.at = at; d.timer == nil {
+	d.at = at
+	if d.timer == nil {
 		d.timer = time.AfterFunc(at-f.now(), f.watch)
 		f.goroutines++
 	} else if !d.timer.Reset(at - f.now()) {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/nap"
-	"github.com/takt/takt/internal/oncpu"
+	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/sys/oncpu"
 )
 
 // worker is a goroutine that runs batches of turns.
@@ -160,7 +160,8 @@ func (w *worker) begin(now time.Duration, first *Loop) {
 	}
 	w.current, w.held, w.began, w.now, w.offset = 0, 0, now, now, w.fleet.mu.clockOffset()
 	w.wanted, w.slow, w.judged, w.unreported = false, false, false, false
-	if w.closely, w.alone = first.watchFor > 0, first.watchFor > 0 || first.apartFor > 0; w.alone {
+	w.closely, w.alone = first.watchFor > 0, first.watchFor > 0 || first.apartFor > 0
+	if w.alone {
 		w.endSpan() // so that this turn has one to itself
 	}
 	w.cursor.Store(0)
@@ -178,7 +179,8 @@ func (w *worker) runBatch() {
 		}
 		t, last := &w.batch[w.current], w.current+1 == len(w.batch)
 		w.take(t)
-		if untimed++; t.tiny && !last && untimed < timedTogether && w.batch[w.current+1].tiny && w.moveOn() {
+		untimed++
+		if t.tiny && !last && untimed < timedTogether && w.batch[w.current+1].tiny && w.moveOn() {
 			continue
 		}
 		if w.time(w.batch[w.current+1-untimed:w.current+1]) || last || w.now > end || !w.moveOn() {
@@ -234,7 +236,8 @@ func (w *worker) readMail(t *turn) {
 		if !ok {
 			return
 		}
-		if t.ran++; m.hook {
+		t.ran++
+		if m.hook {
 			t.hooks++
 		}
 		w.letter = m

@@ -63,8 +63,8 @@ func (b *Buffer[T]) Put(tick int64, state T) {
 func (b *Buffer[T]) Clear() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.states.clear()
-	b.marks.clear()
+	b.states.Clear()
+	b.marks.Clear()
 }
 
 // Mark notes where the game stood at a frame's stamp, for [Buffer.At]. Call it on every
@@ -73,11 +73,11 @@ func (b *Buffer[T]) Mark(frame takt.Frame) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	marks, stamp := &b.marks, int64(frame.Stamp)
-	switch n := marks.count; {
-	case n > 0 && stamp < marks.at(n-1).key: // the clock has gone back
-		marks.count = 0
-	case n > 1 && marks.at(n-1).key-marks.at(n-2).key < markSpacing:
-		marks.count--
+	switch n := marks.Len(); {
+	case n > 0 && stamp < marks.At(n-1).key: // the clock has gone back
+		marks.Clear()
+	case n > 1 && marks.At(n-1).key-marks.At(n-2).key < markSpacing:
+		marks.PopNewest()
 	}
 	marks.put(stamp, float64(frame.LastTick-1)+frame.Alpha)
 }
@@ -90,7 +90,7 @@ func (b *Buffer[T]) Mark(frame takt.Frame) {
 func (b *Buffer[T]) At(now time.Duration) (from, to T, fraction float64, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.marks.count == 0 {
+	if b.marks.Len() == 0 {
 		return from, to, 0, false
 	}
 	before, after, along := b.marks.around(int64(now), 0)
@@ -111,14 +111,14 @@ func (b *Buffer[T]) AtTick(tick float64) (from, to T, fraction float64, ok bool)
 func (b *Buffer[T]) Rewind(drawn float64, limit int) (from, to T, fraction float64, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.states.count > 0 {
-		drawn = max(drawn, float64(b.states.at(b.states.count-1).key)-float64(limit))
+	if b.states.Len() > 0 {
+		drawn = max(drawn, float64(b.states.At(b.states.Len()-1).key)-float64(limit))
 	}
 	return b.atTick(drawn)
 }
 
 func (b *Buffer[T]) atTick(tick float64) (from, to T, fraction float64, ok bool) {
-	if b.states.count == 0 || math.IsNaN(tick) {
+	if b.states.Len() == 0 || math.IsNaN(tick) {
 		return from, to, 0, false
 	}
 	const farthest = 1<<63 - 1024 // the largest float64 that an int64 holds

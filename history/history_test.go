@@ -10,7 +10,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/history"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const ms = time.Millisecond
@@ -59,7 +59,8 @@ func drawThroughControls(t *testing.T, loop *takt.Loop, draw func() float64) (la
 	const settling = 13 // frames: the delay, and a frame of the loop
 	previous := 1.0
 	for second, speed := range []float64{1, 0.3, 0, 3, 1} {
-		if loop.Resume(); speed == 0 {
+		loop.Resume()
+		if speed == 0 {
 			loop.Pause()
 		} else {
 			simtest.Must(t, loop.SetScale(speed))

@@ -65,7 +65,8 @@ func TestEachEventReachesExactlyOneTick(t *testing.T) {
 					events, _ := buffer.Take()
 					line += fmt.Sprintf(" %d%v", tick.Index, events)
 				}
-				if got = append(got, line); len(got) == len(c.want) {
+				got = append(got, line)
+				if len(got) == len(c.want) {
 					break
 				}
 				if frame.Index == 3 {

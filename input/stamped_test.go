@@ -8,7 +8,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/input"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const milli = time.Millisecond

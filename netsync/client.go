@@ -152,7 +152,8 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 
 	steers := c.follower.observe(f, status.ServerScale, c.course.faltering(), status.RoundTrip)
 	c.aim(f, server, steers && !f.Limited, &status)
-	if scale = 1; steers {
+	scale = 1
+	if steers {
 		ahead := status.Ahead / cmp.Or(server.Speed, hz)
 		status.Scale -= steering(ahead, f.Delta.Seconds(), settle)
 		scale = c.follower.scale(f.Stamp, status.Scale, ahead)

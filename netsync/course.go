@@ -58,9 +58,12 @@ func (c *course) predicts(next Reading) bool {
 }
 
 func (c *course) believe(r Reading) {
-	if c.surprised && c.fallsShort(c.surprise) && c.surprise.fallsShort(r) {
+	switch {
+	case c.surprised && c.fallsShort(c.surprise) && c.surprise.fallsShort(r):
 		c.shortfalls = 2
-	} else if c.shortfalls++; !c.fallsShort(r) {
+	case c.fallsShort(r):
+		c.shortfalls++
+	default:
 		c.shortfalls = 0
 	}
 	if c.Speed > 0 && r.Speed > 0 {

@@ -90,7 +90,8 @@ func (q *Inputs[T]) Take(tick int64) (input T, ok bool) {
 	defer q.mu.Unlock()
 	tick = min(max(tick, 0), maxTick)
 	found := q.latestBy(tick)
-	if ok = found.tick == tick && tick > 0; !ok && tick > q.taken {
+	ok = found.tick == tick && tick > 0
+	if !ok && tick > q.taken {
 		q.stats.Missing++
 	}
 	if found.tick > q.last.tick {

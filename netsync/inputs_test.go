@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 )
 
@@ -50,7 +50,8 @@ func TestEarlinessIsOfRecentInputs(t *testing.T) {
 	play := func(ticks int, spare int64, sending bool) string {
 		for range ticks {
 			tick++
-			if q.Take(tick); sending {
+			q.Take(tick)
+			if sending {
 				q.Put(tick+1+spare, "")
 			}
 		}

@@ -132,7 +132,8 @@ type score struct {
 func scoreOf(frames []drawn) (s score) {
 	var ages []time.Duration
 	for _, f := range frames {
-		if s.delay, ages = s.delay+f.delay, append(ages, f.newsAge); f.starved {
+		s.delay, ages = s.delay+f.delay, append(ages, f.newsAge)
+		if f.starved {
 			s.starved++
 		}
 	}

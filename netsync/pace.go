@@ -64,7 +64,8 @@ func (p *pace) measure(noise float64) {
 		}
 		slope, low, high = estimate, max(low, estimate-doubt), min(high, estimate+doubt)
 	}
-	if p.slope = max(slope, slowest); low <= 1 && high >= 1 {
+	p.slope = max(slope, slowest)
+	if low <= 1 && high >= 1 {
 		p.slope = 1
 	}
 }

@@ -63,7 +63,8 @@ func (p *Peers) Add(id int, s Sample) error {
 	p.peers = slices.DeleteFunc(p.peers, func(other peer) bool { return (s.Received - other.heard).Abs() > windowAge })
 	i := slices.IndexFunc(p.peers, func(other peer) bool { return other.id == id })
 	if i < 0 {
-		if i = len(p.peers); i == maxPeers {
+		i = len(p.peers)
+		if i == maxPeers {
 			return fmt.Errorf("netsync: peer %d would be one too many; want at most %d", id, maxPeers)
 		}
 		p.peers = append(p.peers, peer{id: id, remote: remote{link: newLink()}})
@@ -91,7 +92,8 @@ func (p *Peers) status(f *takt.Frame) PeerStatus {
 			status.Ahead += other.course.actual().At(other.clockAt(f.Stamp)).ticksTo(own)
 		}
 	}
-	if status.Ahead /= float64(status.Peers + 1); running(*f) && f.TickRate.Hz() > 0 {
+	status.Ahead /= float64(status.Peers + 1)
+	if running(*f) && f.TickRate.Hz() > 0 {
 		status.Scale -= steering(status.Ahead/f.TickRate.Hz(), f.Delta.Seconds(), peerSettle)
 	}
 	return status

@@ -104,7 +104,8 @@ func TestPeersSettleOnOneTickAtRealSpeed(t *testing.T) {
 				}
 			}
 			speed := (players[0].tick() - from) / 3600
-			if waited = players[0].game.Ledger().Paused - waited; math.Abs(speed-1) > 0.001 || waited > 0 {
+			waited = players[0].game.Ledger().Paused - waited
+			if math.Abs(speed-1) > 0.001 || waited > 0 {
 				t.Errorf("seed %d, %d peers: the speed is %.5f, with %v at the limit", seed, len(players), speed, waited)
 			}
 		}

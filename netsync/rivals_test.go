@@ -46,7 +46,8 @@ func (m *mirror) Add(tick int64, arrived time.Duration) {
 	buffer := 2*m.interval + math.Sqrt(m.variance)
 	m.time = min(max(m.time, sent-2*buffer), sent)
 	m.behind += 2 * weight * (sent - m.time - m.behind)
-	if m.speed = 1; m.behind-buffer > m.interval {
+	m.speed = 1
+	if m.behind-buffer > m.interval {
 		m.speed = 1.02
 	} else if m.behind-buffer < -m.interval {
 		m.speed = 0.96

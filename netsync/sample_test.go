@@ -44,7 +44,8 @@ func wantUnmoved(t *testing.T, extras func(good netsync.Sample) []netsync.Sample
 		dirty.run(10*time.Second, func() {
 			clean.run(clean.frameEvery)
 			want := clean.status
-			if want.Ignored += added; dirty.status != want || dirty.frame != clean.frame {
+			want.Ignored += added
+			if dirty.status != want || dirty.frame != clean.frame {
 				t.Fatalf("seed %d at %v:\n got %+v\nwant %+v", seed, dirty.frame.Stamp, dirty.status, want)
 			}
 		})
@@ -90,7 +91,8 @@ func TestOneBadSampleDoesNotSpoilTheStart(t *testing.T) {
 			for bad := range 6 {
 				w, n := newWorld(t, uint64(bad)), 0
 				w.deliver = func(s netsync.Sample) {
-					if n++; n == bad+1 {
+					n++
+					if n == bad+1 {
 						spoil(&s)
 					}
 					w.add(s)
@@ -188,7 +190,8 @@ func TestAddIsSafeBesideSteer(t *testing.T) {
 		w.steer(w.game.Advance(0))
 	}
 	adding.Wait()
-	if w.steer(w.game.Advance(0)); w.status.RoundTrip != 80*ms || w.status.Ignored != 0 {
+	w.steer(w.game.Advance(0))
+	if w.status.RoundTrip != 80*ms || w.status.Ignored != 0 {
 		t.Errorf("got %+v; want an 80ms round trip and nothing ignored", w.status)
 	}
 }

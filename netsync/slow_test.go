@@ -40,7 +40,8 @@ func overloadedServers() map[string]overloaded {
 				return nil
 			}})
 			must(w.t, err)
-			if w.read = match.Reading; byHand {
+			w.read = match.Reading
+			if byHand {
 				w.read = func() netsync.Reading { return latest.At(f.Now()) }
 			}
 			_ = f.Run(ctx)

@@ -41,7 +41,8 @@ func TestSteersALoop(t *testing.T) {
 	// Left alone, the client would drift by seven ticks in this time.
 	w.sim.At(10*time.Minute, func() { must(t, loop.Close()) })
 	for frame := range loop.Frames(t.Context()) {
-		if w.steer(frame); frame.Stamp > 3*time.Second {
+		w.steer(frame)
+		if frame.Stamp > 3*time.Second {
 			w.onTarget()
 		}
 	}

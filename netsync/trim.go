@@ -22,7 +22,8 @@ const (
 // update takes the ticks that inputs should have to spare, and those by which the client is
 // off its target, which steering will remove anyway. The lead falls by at most margin.
 func (t *trim) update(elapsed time.Duration, want, ahead float64, margin time.Duration) {
-	if t.age += elapsed; !t.reported || t.age > reportLasts {
+	t.age += elapsed
+	if !t.reported || t.age > reportLasts {
 		return
 	}
 	const rounding = 0.5 // the server counts whole ticks

@@ -133,13 +133,15 @@ func (v *View) At(stamp time.Duration) float64 {
 	farthest, nearest := (quickest-delay)*v.hz, (a.quickest(a.newestAt-paceSpan, a.newestAt, now)-delay)*v.hz
 	if !v.drawing {
 		v.drawing, v.at, v.drawnAt, v.stoppedFor = true, max(nearest, 0), now, 0
-		if v.status.Restarts = v.restarts; nearest < 0 {
+		v.status.Restarts = v.restarts
+		if nearest < 0 {
 			v.stoppedFor = memory
 		}
 	}
 	elapsed := max(now-v.drawnAt, 0)
 	at := min(v.move(elapsed, nearest, farthest), newest)
-	if v.stoppedFor += elapsed; at > v.at {
+	v.stoppedFor += elapsed
+	if at > v.at {
 		v.stoppedFor = 0
 	}
 	v.at, v.drawnAt = at, now
@@ -147,7 +149,8 @@ func (v *View) At(stamp time.Duration) float64 {
 		v.delay.sample(now, newest/v.hz, quickest)
 	}
 
-	if v.status.Frames++; at == newest {
+	v.status.Frames++
+	if at == newest {
 		v.status.Starved++
 	}
 	v.status.Delay, v.status.ServerScale = time.Duration((quickest-v.at/v.hz)/speed*float64(time.Second)), speed

@@ -58,7 +58,8 @@ func (a *arrivals) add(tick int64, at float64) arrival {
 	case gap < -memory:
 		kind, a.pace.points = clockJumped, a.pace.points[:0]
 	default:
-		if at = max(at, a.newestAt); gap > a.longestGap() {
+		at = max(at, a.newestAt)
+		if gap > a.longestGap() {
 			kind = afterOutage
 		}
 		a.usualGap += (min(at-a.newestAt, 2*a.longestGap()) - a.usualGap) / 8

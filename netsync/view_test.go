@@ -125,7 +125,8 @@ func TestStarveTradesDelayForStarvedFrames(t *testing.T) {
 		if got.starved > 2*share || got.starved < share/10 || got.delay >= last {
 			t.Errorf("for a share of %v: %+v", share, got)
 		}
-		if last = got.delay; status.Frames != int64(len(frames)) || float64(status.Starved)/float64(status.Frames) != got.starved {
+		last = got.delay
+		if status.Frames != int64(len(frames)) || float64(status.Starved)/float64(status.Frames) != got.starved {
 			t.Errorf("the status is %+v; want %d frames, and a share of %v", status, len(frames), got.starved)
 		}
 	}
@@ -162,7 +163,8 @@ func TestAPauseOrAnOutageAddsNoLastingDelay(t *testing.T) {
 	for _, length := range []time.Duration{300 * ms, time.Second, 40 * time.Second} {
 		for _, paused := range []bool{true, false} {
 			s, over := streams()[0], routes()[0].make(seeded(1))
-			if s.sent = s.tickRate.Duration; paused {
+			s.sent = s.tickRate.Duration
+			if paused {
 				s.sent = func(tick int64) time.Duration {
 					return s.tickRate.Duration(tick) + length*min(s.tickRate.Duration(tick)/at, 1)
 				}

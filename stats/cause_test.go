@@ -36,7 +36,8 @@ func newGame(t testing.TB, cfg takt.Config, simCfg clock.SimConfig) *game {
 	cfg.Clock, cfg.Observers = g.sim, []takt.Observer{g.monitor, g}
 	cfg.Vblank.Display = simdisplay.New(g.sim, takt.Ratio(60000, 1001), 107*ms)
 	var err error
-	if g.loop, err = takt.New(cfg); err != nil {
+	g.loop, err = takt.New(cfg)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return g
@@ -55,7 +56,8 @@ func (g *game) Observe(takt.Frame, takt.Timing) { g.sim.Advance(g.between) }
 func (g *game) Settle()                         {}
 
 func (g *game) Cost(span time.Duration) time.Duration {
-	if g.gcReads++; g.sim.Now()-g.gcEnd > span {
+	g.gcReads++
+	if g.sim.Now()-g.gcEnd > span {
 		return 0
 	}
 	return g.gcCost
@@ -76,7 +78,8 @@ func (g *game) run(t testing.TB, frames int64, each func(index int64)) Summary {
 		if g.display != nil {
 			g.display.Present()
 		}
-		if frames--; frames == 0 {
+		frames--
+		if frames == 0 {
 			break
 		}
 	}
@@ -181,7 +184,8 @@ func TestEachHitchGetsItsCause(t *testing.T) {
 		} {
 			g := newGame(t, cfg, clock.SimConfig{})
 			total := g.run(t, 200, func(index int64) {
-				if g.tick, g.draw, g.present, g.between = ms, ms, 0, 0; index == 100 {
+				g.tick, g.draw, g.present, g.between = ms, ms, 0, 0
+				if index == 100 {
 					c.inject(g)
 				}
 			})
@@ -213,7 +217,8 @@ func TestThePartThatGrewIsBlamedNotTheLargest(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50)}, clock.SimConfig{})
 	g.draw = 15 * ms
 	total := g.run(t, 60, func(index int64) {
-		if g.tick = ms; index == 50 {
+		g.tick = ms
+		if index == 50 {
 			g.tick = 9 * ms
 		}
 	})
@@ -224,7 +229,8 @@ func TestThePartThatGrewIsBlamedNotTheLargest(t *testing.T) {
 func TestWorkThatMissesARefreshIsNotBlamedOnVsync(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50)}, clock.SimConfig{})
 	total := g.run(t, 60, func(index int64) {
-		if g.draw, g.present = 18*ms, ms; index == 50 {
+		g.draw, g.present = 18*ms, ms
+		if index == 50 {
 			g.draw, g.present = 21*ms, 19*ms
 		}
 	})

@@ -14,9 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/cputime"
-	"github.com/takt/takt/internal/nap"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/sys/cputime"
+	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const hitchLength = 30 * ms
@@ -78,7 +78,8 @@ func BenchmarkHitches(b *testing.B) {
 				for i := range 40 {
 					frame, _ := loop.Next(b.Context())
 					for range frame.Ticks() {
-						if spin(ms); i >= 35 && planted == 0 {
+						spin(ms)
+						if i >= 35 && planted == 0 {
 							planted = frame.Index
 							hitch()
 						}
@@ -110,7 +111,8 @@ func BenchmarkStacks(b *testing.B) {
 			var began time.Time
 			var used time.Duration
 			for n := range 40 {
-				if _, _ = loop.Next(b.Context()); n == 10 { // the wait has learnt its margins
+				_, _ = loop.Next(b.Context())
+				if n == 10 { // the wait has learnt its margins
 					began, used, starts = time.Now(), cputime.Process(), startLog{}
 				}
 			}
@@ -129,7 +131,8 @@ func BenchmarkStacks(b *testing.B) {
 type startLog struct{ frames, onTime float64 }
 
 func (s *startLog) Observe(_ takt.Frame, t takt.Timing) {
-	if s.frames++; t.Start-t.Deadline <= 13*time.Microsecond {
+	s.frames++
+	if t.Start-t.Deadline <= 13*time.Microsecond {
 		s.onTime++
 	}
 }

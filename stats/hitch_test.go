@@ -11,14 +11,15 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestALateFrameNamesTheZoneThatGrew(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50)}, clock.SimConfig{})
 	zone := func(name string, length time.Duration, inside func()) {
 		defer g.loop.Zone(name).End()
-		if g.sim.Advance(length); inside != nil {
+		g.sim.Advance(length)
+		if inside != nil {
 			inside()
 		}
 	}
@@ -95,10 +96,12 @@ func TestALateFrameNamesTheFunctionThatOverran(t *testing.T) {
 						hitch()
 					}
 				}
-				if drawShadows(); frame.Index == 30 {
+				drawShadows()
+				if frame.Index == 30 {
 					loadLevel()
 				}
-				if loop.EndWork(); frame.Index == 50 {
+				loop.EndWork()
+				if frame.Index == 50 {
 					loadLevel()
 				}
 			}()

@@ -53,7 +53,8 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: p.step, Interval: t.Interval,
 		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
 	}
-	if s.load = cost.Load(); cost.Drawn || cost.Server {
+	s.load = cost.Load()
+	if cost.Drawn || cost.Server {
 		s.times[drawCost] = max(t.Draw, 0)
 	}
 
@@ -92,7 +93,8 @@ func (a *animation) next(f *takt.Frame, t *takt.Timing, step time.Duration, foll
 		scale = 1
 	}
 	running := !f.Paused && !f.Forced && !f.Frozen && scale > 0
-	if a.comparable = a.comparable && follows && running; a.comparable {
+	a.comparable = a.comparable && follows && running
+	if a.comparable {
 		a.moved += (float64(f.GameTime-a.gameTime) + (f.Alpha-a.alpha)*float64(step)) / scale
 	}
 	a.gameTime, a.alpha = f.GameTime, f.Alpha

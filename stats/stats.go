@@ -21,6 +21,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/takt/takt/internal/ring"
+
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/verdict"
@@ -62,7 +64,7 @@ type Monitor struct {
 	readers sync.Mutex // guards what follows
 	spare   *batch
 	total   tally
-	recent  ring[sample]
+	recent  ring.Ring[sample]
 	window  tally // scratch for Recent
 }
 
@@ -70,7 +72,7 @@ type terms = probe.Terms
 
 // batch is the frames that no reader has seen yet.
 type batch struct {
-	newest ring[sample]
+	newest ring.Ring[sample]
 	older  tally // those pushed out of newest
 }
 
@@ -83,8 +85,8 @@ func New(cfg Config) (*Monitor, error) {
 		return nil, fmt.Errorf("stats: RecentFrames is %d; want from 1 to %d, or 0 for the default", cfg.RecentFrames, maxRecentFrames)
 	}
 	frames := cmp.Or(cfg.RecentFrames, defaultRecentFrames)
-	newBatch := func() *batch { return &batch{newRing[sample](frames), newTally()} }
-	m := &Monitor{spare: newBatch(), total: newTally(), recent: newRing[sample](frames), window: newTally()}
+	newBatch := func() *batch { return &batch{ring.New[sample](frames), newTally()} }
+	m := &Monitor{spare: newBatch(), total: newTally(), recent: ring.New[sample](frames), window: newTally()}
 	m.filling.Store(newBatch())
 	m.terms, m.late = probe.Asking(cfg.Stacks), make(chan LateFrame, keptLateFrames)
 	m.sampler.judge.Tolerance = cfg.Tolerance
@@ -103,10 +105,10 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 	}
 	s := m.sampler.sample(&frame, &timing)
 	b := m.filling.Swap(nil)
-	if b.newest.full() {
-		b.older.add(b.newest.at(0))
+	if b.newest.Full() {
+		b.older.add(b.newest.At(0))
 	}
-	b.newest.push(&s)
+	b.newest.Overwrite(&s)
 	m.filling.Store(b)
 	if s.late.By > 0 {
 		select {
@@ -135,13 +137,13 @@ func (m *Monitor) Recent(span time.Duration) Summary {
 	m.readers.Lock()
 	defer m.readers.Unlock()
 	m.collect()
-	first := m.recent.count
+	first := m.recent.Len()
 	for ; first > 0 && span > 0; first-- {
-		span -= m.recent.at(first - 1).delta
+		span -= m.recent.At(first - 1).delta
 	}
 	m.window.reset()
-	for i := first; i < m.recent.count; i++ {
-		m.window.add(m.recent.at(i))
+	for i := first; i < m.recent.Len(); i++ {
+		m.window.add(m.recent.At(i))
 	}
 	return m.window.summary()
 }
@@ -157,10 +159,10 @@ func (m *Monitor) collect() {
 		m.total.merge(&b.older)
 		b.older.reset()
 	}
-	for i := range b.newest.count {
-		m.total.add(b.newest.at(i))
-		m.recent.push(b.newest.at(i))
+	for i := range b.newest.Len() {
+		m.total.add(b.newest.At(i))
+		m.recent.Overwrite(b.newest.At(i))
 	}
-	b.newest.reset()
+	b.newest.Clear()
 	m.spare = b
 }

@@ -66,7 +66,8 @@ func TestPercentilesAreWithinATenthOfAPercent(t *testing.T) {
 	cost := g.run(t, 1000, func(index int64) { g.draw = time.Duration(index) * 10 * time.Microsecond }).DrawCost
 	want(t, "exact figures", fmt.Sprint(cost.Min, cost.Mean, cost.Max), "10µs 5.005ms 10ms")
 	for exact, got := range map[time.Duration]time.Duration{5000: cost.P50, 9500: cost.P95, 9900: cost.P99, 9990: cost.P999} {
-		if exact *= time.Microsecond; got < exact || got > exact+exact/1000 {
+		exact *= time.Microsecond
+		if got < exact || got > exact+exact/1000 {
 			t.Errorf("got %v, want %v", got, exact)
 		}
 	}
@@ -101,7 +102,8 @@ func TestAnimationError(t *testing.T) {
 func TestRecentForgetsAndTotalDoesNot(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50)}, clock.SimConfig{})
 	total := g.run(t, 5000, func(index int64) {
-		if g.draw = ms; index <= 200 && index%10 == 0 {
+		g.draw = ms
+		if index <= 200 && index%10 == 0 {
 			g.draw = 30 * ms
 		}
 	})

@@ -3,6 +3,8 @@ package stats
 import (
 	"time"
 
+	"github.com/takt/takt/internal/ring"
+
 	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/histogram"
 	"github.com/takt/takt/internal/wide"
@@ -26,7 +28,7 @@ const keptLateFrames = 16
 type tally struct {
 	counts
 	times [measureCount]histogram.Histogram
-	late  ring[LateFrame]
+	late  ring.Ring[LateFrame]
 }
 
 type counts struct {
@@ -37,7 +39,7 @@ type counts struct {
 }
 
 func newTally() tally {
-	t := tally{late: newRing[LateFrame](keptLateFrames)}
+	t := tally{late: ring.New[LateFrame](keptLateFrames)}
 	for m := range t.times {
 		t.times[m] = histogram.New(finestTime, longestTime)
 	}
@@ -46,7 +48,7 @@ func newTally() tally {
 
 func (t *tally) reset() {
 	t.counts = counts{}
-	t.late.reset()
+	t.late.Clear()
 	for m := range t.times {
 		t.times[m].Reset()
 	}
@@ -73,7 +75,7 @@ func (t *tally) add(s *sample) {
 	}
 	if s.late.By > 0 {
 		t.byCause[s.late.Cause]++
-		t.late.push(&s.late)
+		t.late.Overwrite(&s.late)
 	}
 }
 
@@ -91,8 +93,8 @@ func (t *tally) merge(later *tally) {
 	for m := range t.times {
 		t.times[m].Merge(&later.times[m])
 	}
-	for i := range later.late.count {
-		t.late.push(later.late.at(i))
+	for i := range later.late.Len() {
+		t.late.Overwrite(later.late.At(i))
 	}
 }
 
@@ -112,8 +114,8 @@ func (t *tally) summary() Summary {
 	for _, count := range t.byCause {
 		s.Late += count
 	}
-	for i := range t.late.count {
-		s.LastLate = append(s.LastLate, *t.late.at(i))
+	for i := range t.late.Len() {
+		s.LastLate = append(s.LastLate, *t.late.At(i))
 	}
 	return s
 }

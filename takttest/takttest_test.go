@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/takttest"
 )
 
@@ -21,7 +21,8 @@ func (g *game) Draw(takt.Frame)       { g.frames++ }
 func (g *game) Checksum() uint64      { return g.state }
 
 func (g *game) Update(tick takt.Tick, faulty bool) {
-	if g.state = 31*g.state + uint64(tick.Time); faulty {
+	g.state = 31*g.state + uint64(tick.Time)
+	if faulty {
 		g.state += g.fault(g)
 	}
 }

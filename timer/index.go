@@ -41,7 +41,8 @@ func (x *index) find(id ID) (slot int, ok bool) {
 }
 
 func (x *index) add(id ID, slot int) {
-	if x.count++; 2*x.count > len(x.entries) {
+	x.count++
+	if 2*x.count > len(x.entries) {
 		old := x.entries
 		x.entries = make([]entry, max(2*len(old), 8))
 		for _, e := range old {

@@ -141,7 +141,8 @@ func FuzzLoad(f *testing.F) {
 		}
 		firings := 0
 		for range set.Advance(set.Now()) {
-			if firings++; firings == 100 {
+			firings++
+			if firings == 100 {
 				break
 			}
 		}

@@ -26,7 +26,8 @@ func (g *heavyGame) Update(takt.Tick) error {
 
 func (g *heavyGame) Draw(frame takt.Frame) error {
 	g.clock.Advance(500 * time.Microsecond)
-	if g.draws++; frame.UITime >= 200*time.Second {
+	g.draws++
+	if frame.UITime >= 200*time.Second {
 		return takt.ErrStop
 	}
 	return nil

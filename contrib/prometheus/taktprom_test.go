@@ -160,7 +160,8 @@ func TestTicksCountFromTheFirstTickRun(t *testing.T) {
 			const series = `takt_loop_ticks_total{loop="world"}`
 			expect(t, scrape(t, collector), map[string]float64{series: 0})
 			for frame := range loop.Frames(t.Context()) {
-				if run += frame.TickCount; frame.Index >= c.firstScrape {
+				run += frame.TickCount
+				if frame.Index >= c.firstScrape {
 					expect(t, scrape(t, collector), map[string]float64{series: float64(run - c.uncounted)})
 				}
 				if frame.Index == c.newRate {
@@ -196,7 +197,8 @@ func TestLongNamesAreShortenedAndStayDistinct(t *testing.T) {
 	names := map[model.LabelValue]bool{}
 	for _, sample := range scrape(t, taktprom.NewFleetCollector(long+"a", f), taktprom.NewFleetCollector(long+"b", f)) {
 		name := sample.Metric["fleet"]
-		if names[name] = true; len(name) > 128 || !utf8.ValidString(string(name)) {
+		names[name] = true
+		if len(name) > 128 || !utf8.ValidString(string(name)) {
 			t.Fatalf("label %q is too long or not UTF-8", name)
 		}
 	}

@@ -45,7 +45,8 @@ func ticksRun(frame *takt.Frame, ledger *takt.Ledger) int64 {
 func snapshot(loop *takt.Loop) (frame takt.Frame, ledger takt.Ledger) {
 	const tries = 100
 	for range tries {
-		if frame, ledger = loop.Latest(), loop.Ledger(); frame.UITime == ledger.Elapsed {
+		frame, ledger = loop.Latest(), loop.Ledger()
+		if frame.UITime == ledger.Elapsed {
 			break
 		}
 	}

@@ -77,7 +77,8 @@ func play(cfg takt.Config, out io.Writer) (err error) {
 		if !frame.SkipInput && frame.Index%20 == 1 {
 			g.pad.Push(trigger) // stands in for polling a controller
 		}
-		if err = frameJob.Run(frame, g.pumpNetwork); err != nil {
+		err = frameJob.Run(frame, g.pumpNetwork)
+		if err != nil {
 			break
 		}
 	}

@@ -45,7 +45,8 @@ func (g *game) Update() (err error) {
 	if g.duration > 0 && g.frame.UITime >= g.duration {
 		return ebiten.Termination
 	}
-	if g.frame, err = g.loop.Next(context.Background()); err != nil {
+	g.frame, err = g.loop.Next(context.Background())
+	if err != nil {
 		return err
 	}
 
@@ -88,7 +89,8 @@ func (g *game) press(key rune) error {
 	if key != 'c' && key != 'C' {
 		return g.world.Press(key, g.loop)
 	}
-	if g.capped = !g.capped; g.capped {
+	g.capped = !g.capped
+	if g.capped {
 		return g.loop.SetFrameRate(g.capRate)
 	}
 	g.loop.ClearFrameRate()

@@ -30,18 +30,22 @@ type game struct {
 
 func play(ctx context.Context, opts options, keyboard *os.File, out io.Writer) (err error) {
 	g := game{out: out}
-	if g.device, err = audioclock.New(audioclock.Config{Delay: opts.delay, Level: level}); err != nil {
+	g.device, err = audioclock.New(audioclock.Config{Delay: opts.delay, Level: level})
+	if err != nil {
 		return fmt.Errorf("-delay: %w", err)
 	}
-	if g.presses, err = input.NewStamped[press](input.Config{}); err != nil {
+	g.presses, err = input.NewStamped[press](input.Config{})
+	if err != nil {
 		return err
 	}
 	// MinFrameRate keeps frames, and so writes, coming when fast-forward cannot keep up.
-	if g.loop, err = takt.New(takt.Config{TickRate: tickRate, MinFrameRate: takt.Hz(30), KeepJitter: true}); err != nil {
+	g.loop, err = takt.New(takt.Config{TickRate: tickRate, MinFrameRate: takt.Hz(30), KeepJitter: true})
+	if err != nil {
 		return err
 	}
 	defer g.loop.Close()
-	if g.speaker, err = openSpeaker(opts.server); err != nil {
+	g.speaker, err = openSpeaker(opts.server)
+	if err != nil {
 		return fmt.Errorf("cannot play through PulseAudio (start it, or set -server): %w", err)
 	}
 	defer g.speaker.close()

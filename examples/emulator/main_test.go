@@ -52,7 +52,8 @@ func TestPlaysThroughPulseAudio(t *testing.T) {
 			if err != nil {
 				t.Fatalf("the game ended before %s: %s", what, line)
 			}
-			if line = strings.TrimSpace(line); matches(line) {
+			line = strings.TrimSpace(line)
+			if matches(line) {
 				return line
 			}
 		}

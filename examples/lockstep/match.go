@@ -28,7 +28,8 @@ func play(predict int64, length time.Duration, out *log.Logger) ([]*peer, error)
 		running.Go(func() {
 			defer cancel() // the others cannot play on without this one
 			network.discardFor(id, time.Duration(id)*startGap)
-			if peers[id], errs[id] = newPeer(id, predict, network, out); errs[id] == nil {
+			peers[id], errs[id] = newPeer(id, predict, network, out)
+			if errs[id] == nil {
 				errs[id] = peers[id].run(ctx, reports)
 			}
 		})

@@ -38,14 +38,17 @@ func newPeer(id int, predict int64, network link, out *log.Logger) (*peer, error
 	p := &peer{id: id, predict: predict, link: network, out: out}
 	var err error
 	for player := range players {
-		if p.timeline.inputs[player], err = netsync.NewInputs[move](historyTicks); err != nil {
+		p.timeline.inputs[player], err = netsync.NewInputs[move](historyTicks)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if p.loop, err = takt.New(takt.Config{}); err != nil {
+	p.loop, err = takt.New(takt.Config{})
+	if err != nil {
 		return nil, err
 	}
-	if p.steering, err = netsync.NewPeers(p.loop); err != nil {
+	p.steering, err = netsync.NewPeers(p.loop)
+	if err != nil {
 		p.loop.Close()
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/vblank"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/audioclock"
 	"github.com/takt/takt/input"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/job"
 	"github.com/takt/takt/timer"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/history"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func runAGame(ctx context.Context, world *World, pollInput func(), draw func(float64)) error {

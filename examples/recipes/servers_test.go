@@ -11,7 +11,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
 )
 

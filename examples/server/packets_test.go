@@ -64,7 +64,8 @@ func FuzzPackets(f *testing.F) {
 			member, stranger, allowance := address(1), address(2), len(data)
 			s, _ := startServer(t, func(to netip.AddrPort, reply []byte) {
 				if to == stranger {
-					if allowance -= len(reply); allowance < 0 {
+					allowance -= len(reply)
+					if allowance < 0 {
 						t.Errorf("a stranger got back more than the %d bytes that it sent", len(data))
 					}
 				} else if snapshot, ok := wire.Decode[wire.Snapshot](reply); ok && !snapshot.World[0].Position.Inside() {

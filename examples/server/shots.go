@@ -27,7 +27,8 @@ func (m *match) fire(shooter *player, input arena.Input) {
 	m.count.hit.Inc()
 	shooter.Hits++
 	if victim := m.players[seat]; victim != nil && victim.Alive() { // it may have left or died since
-		if victim.Health--; !victim.Alive() {
+		victim.Health--
+		if !victim.Alive() {
 			m.timers.After(timer.GameTime(respawnTime), event{respawned, victim})
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const releasedSource = `package game

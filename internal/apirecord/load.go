@@ -34,7 +34,8 @@ func load(folder string) ([]*types.Package, error) {
 	})
 	packages := make([]*types.Package, len(paths))
 	for i, path := range paths {
-		if packages[i], err = compiled.Import(path); err != nil {
+		packages[i], err = compiled.Import(path)
+		if err != nil {
 			return nil, err
 		}
 	}

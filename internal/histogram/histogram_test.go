@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/histogram"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const ms = time.Millisecond

@@ -61,7 +61,8 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 	p, period := &f.predictors, f.predictors.mean()
 	// A coarse clock shows as a frame with almost no time before a long one.
 	clockStepped := p.frames > 0 && f.recent.last() <= period/8 && delta <= coarsestClock
-	if f.grain -= (f.grain + grainMemory - 1) / grainMemory; clockStepped {
+	f.grain -= (f.grain + grainMemory - 1) / grainMemory
+	if clockStepped {
 		f.grain = max(f.grain, delta)
 	}
 	f.recent.add(min(delta, coarsestClock))

@@ -39,7 +39,8 @@ func (p *predictors) score(delta time.Duration) {
 		return
 	}
 	// The means' first errors come from how they started, and must not count for long.
-	if p.scored++; p.scored == startUp {
+	p.scored++
+	if p.scored == startUp {
 		p.errors = [len(memories)]time.Duration{}
 	}
 	least := time.Duration(1 << 62)

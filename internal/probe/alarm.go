@@ -3,7 +3,7 @@ package probe
 import (
 	"time"
 
-	"github.com/takt/takt/internal/bubble"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // alarm calls a function on another goroutine, unless it is set again first.
@@ -14,7 +14,7 @@ type alarm interface {
 }
 
 func newAlarm(ring func()) alarm {
-	if !bubble.Inside() {
+	if !timekind.InBubble() {
 		if a := systemAlarm(ring); a != nil {
 			return a
 		}

@@ -4,8 +4,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/takt/takt/internal/cputime"
-	"github.com/takt/takt/internal/stacks"
+	"github.com/takt/takt/internal/sys/cputime"
+	"github.com/takt/takt/internal/sys/stacks"
 )
 
 // Phase is the part of its frame that a loop is in.
@@ -87,7 +87,8 @@ func (s *Sampler) End(findings *Findings) {
 	s.open = false
 	s.noteSilence(now)
 	// The frame's budget ran out before the timer could notice, so the silence may be shorter than the stop.
-	if findings.Stack, findings.Skipped = s.stack, s.skipped; s.silent > now.Sub(s.began)/4 {
+	findings.Stack, findings.Skipped = s.stack, s.skipped
+	if s.silent > now.Sub(s.began)/4 {
 		findings.Stack, findings.Skipped = Stack{State: Stopped}, false
 	}
 }
@@ -114,7 +115,8 @@ func (s *Sampler) sample() {
 	}
 	s.setTimer(now, (againAfter-1)*now.Sub(s.began))
 	dump := s.reader.Read()
-	if s.skipped = dump == nil && s.stack.State == ""; dump == nil || s.phase() != phase {
+	s.skipped = dump == nil && s.stack.State == ""
+	if dump == nil || s.phase() != phase {
 		return
 	}
 	if trace, ok := dump.Of(s.goroutine); ok && !trace.Has(endOfFrame) {

@@ -59,7 +59,8 @@ func New(c clock.Clock, mode Mode) Pump {
 	spinner, ok := c.(interface{ CanSpin() bool })
 	p := Pump{clock: c, sleepsOnly: ok && !spinner.CanSpin()}
 	p.SetMode(mode)
-	if p.napper, _ = c.(napper); p.napper != nil {
+	p.napper, _ = c.(napper)
+	if p.napper != nil {
 		// A first guess at a real clock, so that the first frames are punctual too.
 		for range 2 {
 			p.long.add(preciseGuard)

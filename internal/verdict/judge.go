@@ -147,7 +147,8 @@ func (j *Judge) verdict(f *takt.Frame, t, previous *takt.Timing) Late {
 	late := Late{By: over, Cause: j.overrule(cause, delay, t.End-previous.Start)}
 	if late.Cause == Update || late.Cause == Draw {
 		// The frame may have been past its trouble by the time that it had overrun.
-		if late.Zone = j.zones.blame(delay); j.stack.InTicks == (late.Cause == Update) {
+		late.Zone = j.zones.blame(delay)
+		if j.stack.InTicks == (late.Cause == Update) {
 			late.Stack = j.stack
 		}
 	}

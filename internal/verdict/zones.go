@@ -35,7 +35,8 @@ func (g *zoneGrowth) find(name string) *zoneTotal {
 	if i >= 0 {
 		return &g.totals[i]
 	}
-	if i = g.count; i < mostNames {
+	i = g.count
+	if i < mostNames {
 		g.count++
 	} else {
 		i = 0

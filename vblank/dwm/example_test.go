@@ -23,7 +23,8 @@ func Example() {
 	defer loop.Close()
 
 	for frame := range loop.Frames(context.Background()) {
-		if fmt.Println("frame", frame.Index); frame.Index == 2 {
+		fmt.Println("frame", frame.Index)
+		if frame.Index == 2 {
 			break
 		}
 	}

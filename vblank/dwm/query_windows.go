@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/takt/takt/internal/qpc"
+	"github.com/takt/takt/internal/sys/qpc"
 )
 
 func newQuery() func() (timing, error) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/takt/takt/internal/qpc"
+	"github.com/takt/takt/internal/sys/qpc"
 )
 
 func TestLocksOnToTheRealCompositor(t *testing.T) {

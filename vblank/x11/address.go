@@ -65,7 +65,8 @@ func parseDisplay(name string) (address, error) {
 // dial connects to the first target that answers.
 func (a address) dial(ctx context.Context) (socket net.Conn, err error) {
 	for _, target := range a.targets {
-		if socket, err = new(net.Dialer).DialContext(ctx, a.network, target); err == nil {
+		socket, err = new(net.Dialer).DialContext(ctx, a.network, target)
+		if err == nil {
 			break
 		}
 	}

@@ -77,7 +77,8 @@ func findCookie(file []byte, server host, number string) ([]byte, error) {
 		var fields [4][]byte
 		for i := range fields {
 			from := end + 2
-			if end = from; end <= len(rest) {
+			end = from
+			if end <= len(rest) {
 				end += int(binary.BigEndian.Uint16(rest[from-2:]))
 			}
 			if end > len(rest) {

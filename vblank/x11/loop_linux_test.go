@@ -9,7 +9,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/percentile"
-	"github.com/takt/takt/internal/xvfb"
+	"github.com/takt/takt/internal/testkit/xvfb"
 )
 
 // lastTiming remembers how the previous frame went.
@@ -85,7 +85,8 @@ func BenchmarkPhase(b *testing.B) {
 				if frame.Index <= settle {
 					continue
 				}
-				if starts = append(starts, now()); !b.Loop() {
+				starts = append(starts, now())
+				if !b.Loop() {
 					break
 				}
 			}

@@ -72,23 +72,29 @@ func (w *watcher) subscribe(server address, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	if w.opcode, err = w.extension("Present"); err != nil {
+	w.opcode, err = w.extension("Present")
+	if err != nil {
 		return err
 	}
-	if _, err = w.call(request(nil, w.opcode, opQueryVersion, 1, 0)); err != nil {
+	_, err = w.call(request(nil, w.opcode, opQueryVersion, 1, 0))
+	if err != nil {
 		return err
 	}
-	if w.window = cmp.Or(config.Window, w.root); w.window == w.root {
-		if err = w.checkRoot(); err != nil {
+	w.window = cmp.Or(config.Window, w.root)
+	if w.window == w.root {
+		err = w.checkRoot()
+		if err != nil {
 			return err
 		}
 	}
 	eventID := w.idBase | w.idStep()
-	if _, err = w.socket.Write(request(nil, w.opcode, opSelectInput, eventID, w.window, completeNotifyMask)); err != nil {
+	_, err = w.socket.Write(request(nil, w.opcode, opSelectInput, eventID, w.window, completeNotifyMask))
+	if err != nil {
 		return err
 	}
 	// This is answered at once, with a time that need not be a refresh's.
-	if err = w.ask(0); err != nil {
+	err = w.ask(0)
+	if err != nil {
 		return err
 	}
 	_, err = w.answer()

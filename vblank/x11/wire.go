@@ -138,7 +138,8 @@ func (w wire) next() ([]byte, error) {
 		if size > maxPacketSize {
 			return nil, fmt.Errorf("the server sent a packet of %d bytes, want at most %d", size, maxPacketSize)
 		}
-		if packet, err = w.in.Peek(int(size)); err != nil {
+		packet, err = w.in.Peek(int(size))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/takt/takt/internal/xvfb"
+	"github.com/takt/takt/internal/testkit/xvfb"
 )
 
 func TestXvfbWantsItsCookie(t *testing.T) {
@@ -98,7 +98,8 @@ func createWindow(t *testing.T, server xvfb.Server) *watcher {
 	}
 	t.Cleanup(func() { _ = socket.Close() })
 	w := &watcher{wire: newWire(socket)}
-	if w.setup, err = w.greet(nil, 0); err != nil {
+	w.setup, err = w.greet(nil, 0)
+	if err != nil {
 		t.Fatal(err)
 	}
 	w.window = w.idBase | w.idStep()

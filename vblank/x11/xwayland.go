@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/takt/takt/internal/xwayland"
+	"github.com/takt/takt/internal/sys/xwayland"
 )
 
 // The RandR extension, version 1.5. Its list of monitors always fits in a packet, which its

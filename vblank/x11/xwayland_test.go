@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/takt/takt/internal/xwayland"
+	"github.com/takt/takt/internal/sys/xwayland"
 )
 
 // identity is what a mock server says about itself. The zero value has only Present.

@@ -30,7 +30,8 @@ func (s *Scene) Press(key rune, game Controls) error {
 	case 'n', 'N':
 		return game.Step(1)
 	case 's', 'S':
-		if s.slow = !s.slow; s.slow {
+		s.slow = !s.slow
+		if s.slow {
 			return game.RampScale("slow motion", slowScale, slowRamp)
 		}
 		return game.RampScale("slow motion", 1, slowRamp)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/takttest"
 )
 
@@ -52,7 +52,8 @@ func TestAPlayedGameReplaysToTheSameChecksums(t *testing.T) {
 	simtest.Must(t, err)
 	var firstClick int64
 	for len(inputs[firstClick]) == 0 {
-		if firstClick++; firstClick == int64(len(inputs)) {
+		firstClick++
+		if firstClick == int64(len(inputs)) {
 			t.Fatal("the recording has no click")
 		}
 	}

@@ -96,7 +96,8 @@ func (c *connection) handle(a arrival) {
 		}
 	} else if snapshot, ok := wire.Decode[wire.Snapshot](a.data); ok && snapshot.Seat < arena.Seats {
 		c.lastSnapshot = a.at
-		if c.view.Add(snapshot.Tick, a.at); snapshot.Tick <= c.view.Status().Newest {
+		c.view.Add(snapshot.Tick, a.at)
+		if snapshot.Tick <= c.view.Status().Newest {
 			c.snapshots.Put(snapshot.Tick, snapshot)
 		}
 		if snapshot.HasEarliness {

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func invoke(args string) (status int, stdout, stderr string) {

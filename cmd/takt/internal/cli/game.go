@@ -43,7 +43,8 @@ func newGame(s *scenario, on stage, t *tally, length time.Duration) (*game, erro
 		cfg.Pacing, cfg.Vblank.Display = takt.PaceVblank, on.display
 	}
 	var err error
-	if g.loop, err = takt.New(cfg); err != nil {
+	g.loop, err = takt.New(cfg)
+	if err != nil {
 		return nil, err
 	}
 	return g, g.loop.SetScale(s.scale())
@@ -60,7 +61,8 @@ func (g *game) play(ctx context.Context) (time.Duration, error) {
 			return 0, err
 		}
 		g.finished = frame.UITime >= g.length
-		if g.playFrame(ctx, &frame); g.finished {
+		g.playFrame(ctx, &frame)
+		if g.finished {
 			return frame.UITime, nil
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestInterruptEndsAWaitForAPipe(t *testing.T) {

@@ -123,7 +123,8 @@ func (c *simulateCommand) stepThrough(times []time.Duration) iter.Seq2[takt.Fram
 			if timing.Drawn {
 				timing.Draw = s.Draw
 			}
-			if timing.End = now + timing.Update + timing.Draw; !yield(frame, timing) {
+			timing.End = now + timing.Update + timing.Draw
+			if !yield(frame, timing) {
 				return
 			}
 		}
@@ -141,7 +142,8 @@ func (c *simulateCommand) tallyFrames(ctx context.Context, cfg takt.Config, fram
 		if !tallyTicks(ctx, t, &frame, &timing) {
 			break
 		}
-		if t.Observe(frame, timing); c.endsReplay(&frame) {
+		t.Observe(frame, timing)
+		if c.endsReplay(&frame) {
 			break
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/takt/takt/cmd/takt/internal/liveview"
 	"github.com/takt/takt/cmd/takt/internal/progress"
 	"github.com/takt/takt/cmd/takt/internal/sysdisplay"
-	"github.com/takt/takt/internal/cputime"
+	"github.com/takt/takt/internal/sys/cputime"
 )
 
 type runCommand struct {

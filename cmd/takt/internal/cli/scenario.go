@@ -54,7 +54,10 @@ type backlogFlag struct{ limit time.Duration }
 func (f *backlogFlag) UnmarshalText(text []byte) (err error) {
 	if string(text) == "off" {
 		f.limit = takt.NoBacklogLimit
-	} else if f.limit, err = time.ParseDuration(string(text)); err != nil || f.limit <= 0 {
+		return nil
+	}
+	f.limit, err = time.ParseDuration(string(text))
+	if err != nil || f.limit <= 0 {
 		return fmt.Errorf("%q is no limit; want a time above 0, such as 250ms, or off", text)
 	}
 	return nil

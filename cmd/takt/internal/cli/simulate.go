@@ -147,7 +147,8 @@ func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) err
 		return errors.Join(err, t.close(stderr))
 	}
 	elapsed, err := g.play(ctx)
-	if status.line.Done(); err != nil {
+	status.line.Done()
+	if err != nil {
 		return errors.Join(err, t.close(stderr))
 	}
 	return errors.Join(t.summarise(elapsed).write(stdout, s.JSON), t.close(stderr))

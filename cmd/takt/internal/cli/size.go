@@ -23,7 +23,8 @@ func (l *sizeLimit) admit(frame *takt.Frame) error {
 	if l == nil {
 		return nil
 	}
-	if l.used += 1 + int64(frame.TickCount); l.used <= l.most {
+	l.used += 1 + int64(frame.TickCount)
+	if l.used <= l.most {
 		return nil
 	}
 	return usageError{fmt.Errorf("frame %d, at %v, would run %d ticks and bring the simulation to %d frames and ticks; want at most %.3g: %s",

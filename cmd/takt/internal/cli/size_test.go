@@ -16,7 +16,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func parseSimulate(t *testing.T, flags string) *simulateCommand {
@@ -123,7 +123,8 @@ type endsAfter struct {
 }
 
 func (c *endsAfter) Err() error {
-	if c.asks--; c.asks < 0 {
+	c.asks--
+	if c.asks < 0 {
 		return context.Canceled
 	}
 	return nil

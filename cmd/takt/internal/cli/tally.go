@@ -54,7 +54,8 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	if recordTo == "" {
 		return t, nil
 	}
-	if t.recorder, err = capture.Create(recordTo, capture.Config{Loop: cfg, Lossless: from != realTime}); err != nil {
+	t.recorder, err = capture.Create(recordTo, capture.Config{Loop: cfg, Lossless: from != realTime})
+	if err != nil {
 		return nil, err
 	}
 	probe.Agree(t.recorder, from != realTime) // A loop tells only its own observers that time is simulated.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func writeFile(t *testing.T, name, content string) {

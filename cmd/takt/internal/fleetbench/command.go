@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
 )
 
 // Command holds the command's arguments, tagged for kong.

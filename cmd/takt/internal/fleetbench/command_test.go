@@ -13,7 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
 )
 
 func parse(args string) (*Command, error) {

@@ -28,7 +28,8 @@ func startFleet(a *arena) (server, error) {
 	}
 	// Like the floor, it starts with all its matches in place.
 	for _, m := range a.byPhase {
-		if m.loop, err = f.Add(fleet.LoopConfig{TickRate: a.rate, Tick: m.fleetTick}); err != nil {
+		m.loop, err = f.Add(fleet.LoopConfig{TickRate: a.rate, Tick: m.fleetTick})
+		if err != nil {
 			return server{}, err
 		}
 	}
@@ -112,7 +113,8 @@ func spreadTickers(a *arena, interval time.Duration) ([]*time.Ticker, []time.Dur
 		}
 		for range 4 {
 			origins[i] = a.now()
-			if ticker.Reset(interval); a.now()-origins[i] < interrupted {
+			ticker.Reset(interval)
+			if a.now()-origins[i] < interrupted {
 				break
 			}
 		}

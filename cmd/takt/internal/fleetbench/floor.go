@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/takt/takt/internal/nap"
+	"github.com/takt/takt/internal/sys/nap"
 )
 
 const shortestNap = 200 * time.Microsecond
@@ -51,7 +51,8 @@ func walk(a *arena, share []entry, origin time.Duration, stopping *atomic.Bool) 
 		for _, s := range share {
 			due := start + s.phase
 			for now < due {
-				if now = a.now(); now < due {
+				now = a.now()
+				if now < due {
 					nap.For(max(due-now, shortestNap))
 				}
 			}

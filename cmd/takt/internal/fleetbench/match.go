@@ -88,7 +88,8 @@ func (a *arena) tick(m *match, due time.Duration) {
 	began := a.now()
 	if counts {
 		m.ran++
-		if m.untilKept--; m.untilKept < 0 {
+		m.untilKept--
+		if m.untilKept < 0 {
 			m.late, m.untilKept = append(m.late, max(began-due, 0)), a.stride-1
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/cputime"
 	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/sys/cputime"
 )
 
 // trial is one design on one workload, summed over its rounds.

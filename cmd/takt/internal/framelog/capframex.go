@@ -92,12 +92,16 @@ func (c *capFrameX) value(path string) error {
 	for element := path + "[]"; err == nil && c.in.More(); {
 		if opening == '[' {
 			err = c.value(element)
-		} else if token, err = c.token(); err == nil {
+			continue
+		}
+		token, err = c.token()
+		if err == nil {
 			key, _ := token.(string)
 			err = c.value(path + "." + strings.ToLower(key[:min(len(key), 64)]))
 		}
 	}
-	if c.depth--; err == nil {
+	c.depth--
+	if err == nil {
 		_, err = c.token()
 	}
 	if err == nil && path == captureData {
@@ -122,7 +126,8 @@ func (c *capFrameX) scalar(path string, token json.Token) error {
 	case float64:
 		value = token
 	case bool:
-		if value = 0; token {
+		value = 0
+		if token {
 			value = 1
 		}
 	}
@@ -132,7 +137,8 @@ func (c *capFrameX) scalar(path string, token json.Token) error {
 	if c.columns == nil {
 		c.columns = map[string][]float64{}
 	}
-	if c.columns[column] = append(c.columns[column], value); len(c.draft.values)+len(c.columns[column]) > maxLines {
+	c.columns[column] = append(c.columns[column], value)
+	if len(c.draft.values)+len(c.columns[column]) > maxLines {
 		return fmt.Errorf("over the limit of %d frames", maxLines)
 	}
 	return nil

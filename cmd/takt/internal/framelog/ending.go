@@ -20,7 +20,8 @@ const (
 
 func (e *ending) learn(cells int, frameTime []byte) {
 	d := decimals(frameTime)
-	if e.rows++; e.rows == 1 {
+	e.rows++
+	if e.rows == 1 {
 		e.fewestCells, e.minDecimals, e.maxDecimals = cells, d, d
 	}
 	e.fewestCells = min(e.fewestCells, cells)

@@ -44,7 +44,8 @@ func checkStream(t *testing.T, s *Stream) {
 	}
 	var total time.Duration
 	for _, frameTime := range s.Times {
-		if total += frameTime; frameTime < 0 || total < 0 {
+		total += frameTime
+		if frameTime < 0 || total < 0 {
 			t.Fatalf("frame time %v, total %v", frameTime, total)
 		}
 	}

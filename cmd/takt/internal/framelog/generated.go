@@ -9,7 +9,8 @@ import (
 // come in bursts, take no time or are repeated, and only the display shows what a player saw.
 func (d *draft) takeFromDisplay(warn func(string)) bool {
 	if !d.generated {
-		if d.Rendered = nil; !d.findBursts() {
+		d.Rendered = nil
+		if !d.findBursts() {
 			return false
 		}
 	}

@@ -60,13 +60,15 @@ func (c columns) layout(separator byte) layout {
 	l.findFrameTime()
 	switch {
 	case max(l.process, l.processID, l.swapChain, l.displayed, l.addedTime, c.find("msbetweenpresents")) >= 0:
-		if l.format = PresentMon; l.kind != likelyClock {
+		l.format = PresentMon
+		if l.kind != likelyClock {
 			l.kind = frameTimes
 		} else {
 			l.frameTime = -1
 		}
 	case max(l.fps, l.elapsed, c.find("cpuload", "gpuload")) >= 0 && l.unit == 0:
-		if l.format, l.kind = MangoHud, frameTimes; l.frameTime != c.find("frametime") {
+		l.format, l.kind = MangoHud, frameTimes
+		if l.frameTime != c.find("frametime") {
 			l.frameTime = -1
 		}
 	}
@@ -76,12 +78,14 @@ func (c columns) layout(separator byte) layout {
 // findFrameTime also finds the clock that runs with it: a present's, or the start of the CPU's work.
 func (l *layout) findFrameTime() {
 	c := l.names
-	if l.frameTime = c.find("msbetweenpresents"); l.frameTime >= 0 {
+	l.frameTime = c.find("msbetweenpresents")
+	if l.frameTime >= 0 {
 		l.unit, l.clock = time.Millisecond, c.find("timeinseconds", "timeinms", "timeinqpc", "qpctime")
 		return
 	}
 	l.clock = c.find("cpustarttime", "cpustarttimeinms", "cpustarttimeinseconds", "cpustartqpc", "cpustartqpctime")
-	if l.frameTime = c.find("frametime"); l.frameTime >= 0 {
+	l.frameTime = c.find("frametime")
+	if l.frameTime >= 0 {
 		l.kind = likelyTimes
 		return
 	}
@@ -119,8 +123,10 @@ func meaningOf(name []string) (m meaning, named bool) {
 		unit, ok := strings.CutPrefix(key, base)
 		unit = strings.TrimPrefix(unit, "in")
 		// A bare s may be a plural, as in "frames".
-		if m.unit = unitOf(unit); ok && m.unit != 0 && (unit != "s" || name[len(name)-1] == "s") {
-			if m.kind = likelyTimes; strings.HasPrefix(base, "time") || base == "clock" {
+		m.unit = unitOf(unit)
+		if ok && m.unit != 0 && (unit != "s" || name[len(name)-1] == "s") {
+			m.kind = likelyTimes
+			if strings.HasPrefix(base, "time") || base == "clock" {
 				m.kind = likelyClock
 			}
 			return m, true

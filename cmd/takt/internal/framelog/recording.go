@@ -228,7 +228,8 @@ func (r *recording) noteRate(parts *Parts, row, ending *capture.Row) {
 	}
 	hz, unfocused := min(hzOf(row), hzOf(ending)), cmp.Or(r.cfg.Unfocused.FrameRate, takt.Hz(10)).Hz()
 	parts.hz, parts.chosen = float32(hz), row.Pacing != takt.PaceHost || hz == r.cfg.FrameRate.Hz() || heldBack(row, ending, hz)
-	if r.rates[hz]++; parts.chosen && hz == unfocused && hz < cmp.Or(r.cfg.FrameRate, r.cfg.TickRate, takt.Hz(60)).Hz() {
+	r.rates[hz]++
+	if parts.chosen && hz == unfocused && hz < cmp.Or(r.cfg.FrameRate, r.cfg.TickRate, takt.Hz(60)).Hz() {
 		r.rates[hz] = 0 // however long the window was left, that was not the game's target
 	}
 }

@@ -58,7 +58,8 @@ func (d *draft) settle(m meaning, unit *time.Duration, warn func(string)) error 
 	}
 	d.Times = make([]time.Duration, 0, len(d.values))
 	for _, value := range d.values {
-		if value *= float64(*unit); value > float64(maxTotal) || d.add(time.Duration(math.Round(value))) != nil {
+		value *= float64(*unit)
+		if value > float64(maxTotal) || d.add(time.Duration(math.Round(value))) != nil {
 			return errTooLong
 		}
 	}

@@ -93,7 +93,8 @@ func (s *Stream) walk(gap func(Gap, time.Duration), frame func(Frame) bool) {
 		if next.Index == len(s.Times) {
 			return
 		}
-		if next.Length = s.Times[next.Index]; !frame(next) {
+		next.Length = s.Times[next.Index]
+		if !frame(next) {
 			return
 		}
 	}

@@ -38,7 +38,8 @@ type table struct {
 type tally struct{ count, firstLine int }
 
 func (t *tally) add(line int) {
-	if t.count++; t.count == 1 {
+	t.count++
+	if t.count == 1 {
 		t.firstLine = line
 	}
 }
@@ -179,7 +180,8 @@ func (t *table) readFrame(cell []byte) error {
 		}
 		value += added
 	}
-	if t.total += value; t.kind < likelyClock && t.total*float64(cmp.Or(t.chosenUnit, t.unit, t.likelyUnit())) > float64(maxTotal) {
+	t.total += value
+	if t.kind < likelyClock && t.total*float64(cmp.Or(t.chosenUnit, t.unit, t.likelyUnit())) > float64(maxTotal) {
 		return errTooLong
 	}
 	if !t.numbers.proven && bytes.IndexByte(cell, ',') >= 0 {
@@ -282,7 +284,8 @@ func (t *table) settle(d *draft) (err error) {
 	}
 	unit := t.chosenUnit
 	if unit == 0 {
-		if unit, err = t.mango.unit(); err != nil {
+		unit, err = t.mango.unit()
+		if err != nil {
 			return err
 		} else if unit == time.Second {
 			warn("fps × frametime is about 1, so the times were read as seconds; --unit overrides that")
@@ -290,7 +293,8 @@ func (t *table) settle(d *draft) (err error) {
 	}
 	_, known := t.mango.coverage(unit)
 	d.Sampled = known && !t.mango.fills(unit)
-	if err = d.settle(t.meaning, &unit, warn); err == nil && d.Sampled {
+	err = d.settle(t.meaning, &unit, warn)
+	if err == nil && d.Sampled {
 		t.mango.spread(&d.Stream)
 		warn("the rows are samples, not frames (log_interval is above 0), so their percentiles and lows mean little")
 	}

@@ -12,7 +12,8 @@ func TestChartKeepsTheNewestFramesAndTheirSpike(t *testing.T) {
 	var view View
 	var now time.Duration
 	for i := range 200 {
-		if now += 10 * time.Millisecond; i == 198 {
+		now += 10 * time.Millisecond
+		if i == 198 {
 			now += 15 * time.Millisecond
 		}
 		view.Observe(takt.Frame{}, takt.Timing{Start: now})

@@ -14,7 +14,7 @@ import (
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/cmd/takt/internal/report/samplelog"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // BenchmarkReport reads a log and prints its table. The two sizes show whether the cost is linear.

@@ -44,7 +44,8 @@ type axis struct {
 }
 
 func (a axis) place(value float64) percent {
-	if value = min(max(value, a.least), a.most); a.logarithmic {
+	value = min(max(value, a.least), a.most)
+	if a.logarithmic {
 		return percent(100 * math.Log(value/a.least) / math.Log(a.most/a.least))
 	}
 	return percent(100 * (value - a.least) / (a.most - a.least))

@@ -191,7 +191,8 @@ func readLog(path string, unit time.Duration, stderr io.Writer) (*framelog.Log, 
 	name, file := "standard input", os.Stdin
 	if path != standardInput {
 		var err error
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()

@@ -117,7 +117,8 @@ func sideBySide(streams ...*summary) (grid [][]string) {
 	for _, row := range rowsFor(streams) {
 		line := []string{row.label}
 		for i, s := range streams {
-			if line = append(line, row.unit.format(row.of(s))); i > 0 {
+			line = append(line, row.unit.format(row.of(s)))
+			if i > 0 {
 				line = append(line, row.unit.signed(row.of(s)-row.of(streams[0])))
 			}
 		}

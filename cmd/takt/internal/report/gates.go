@@ -150,7 +150,8 @@ func digest(checks []check) (kept []check) {
 			n++
 		}
 		failures := slices.DeleteFunc(slices.Clone(checks[:n]), func(c check) bool { return c.Passed })
-		if kept = append(kept, failures...); len(failures) == 0 {
+		kept = append(kept, failures...)
+		if len(failures) == 0 {
 			pass := checks[0]
 			if n > 1 {
 				pass.Message = fmt.Sprintf("%s: all %d streams", pass.rule, n)

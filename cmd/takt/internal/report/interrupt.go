@@ -35,7 +35,8 @@ func (caught interrupts) during(work func() error) error {
 // release lets the signals kill again. It returns errInterrupted if one has come
 // that during did not report.
 func (caught interrupts) release() error {
-	if signal.Stop(caught); len(caught) > 0 {
+	signal.Stop(caught)
+	if len(caught) > 0 {
 		return errInterrupted
 	}
 	return nil

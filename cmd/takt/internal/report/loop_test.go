@@ -11,7 +11,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // record runs 100 frames of 20 ms, each with two ticks of 2 ms, a draw of 6 ms and
@@ -34,11 +34,13 @@ func record(t *testing.T, hitch time.Duration) string {
 		for range frame.Ticks() {
 			sim.Advance(2 * time.Millisecond)
 		}
-		if sim.Advance(6 * time.Millisecond); frame.Index == 50 {
+		sim.Advance(6 * time.Millisecond)
+		if frame.Index == 50 {
 			sim.Advance(hitch)
 		}
 		loop.EndWork()
-		if sim.Advance(3 * time.Millisecond); frame.Index == 100 {
+		sim.Advance(3 * time.Millisecond)
+		if frame.Index == 100 {
 			break
 		}
 	}

@@ -53,13 +53,15 @@ func (r *result) writePage(w io.Writer) error {
 	}
 	for i, name := range fileNames(shown) {
 		s := newPageStream(shown[i], seriesClass(i), across, down)
-		if s.File = name; len(shown) > 1 {
+		s.File = name
+		if len(shown) > 1 {
 			s.Letter = letter(i)
 		}
 		if others := r.files[i][1:]; len(others) > 0 {
 			s.Others = brief(others)
 		}
-		if p.Streams = append(p.Streams, s); i > 0 {
+		p.Streams = append(p.Streams, s)
+		if i > 0 {
 			p.Tables = append(p.Tables, pageTable{[]string{letter(0), s.Letter, s.Letter + " − " + letter(0)}, sideBySide(shown[0], shown[i])})
 		}
 	}

@@ -117,7 +117,8 @@ func gapClass(kind framelog.GapKind) string {
 func percentilePlot(streams []*summary, down axis) *chart {
 	across, budget := axis{most: 1}, streams[0].budget()
 	for _, s := range streams {
-		if across.most = max(across.most, s.curve[len(s.curve)-1].nines); s.budget() != budget {
+		across.most = max(across.most, s.curve[len(s.curve)-1].nines)
+		if s.budget() != budget {
 			budget = 0
 		}
 	}

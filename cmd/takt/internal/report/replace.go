@@ -26,7 +26,8 @@ func replaceFile(path string, write func(io.Writer) error) (err error) {
 			return errors.Join(writeBuffered(file, write), file.Close())
 		}
 		_ = file.Close()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 	}

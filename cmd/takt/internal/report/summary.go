@@ -83,7 +83,8 @@ type curvePoint struct {
 // summarise takes the user's target, or zero.
 func summarise(file string, format framelog.Format, stream *framelog.Stream, targetHz float64) *summary {
 	s := figuresOf(stream, targetHz)
-	if s.unmarked = s; stream.Loop != nil {
+	s.unmarked = s
+	if stream.Loop != nil {
 		if rest := stream.Unmarked(); rest != stream {
 			s.unmarked = figuresOf(rest, targetHz)
 		}
@@ -119,7 +120,8 @@ func figuresOf(stream *framelog.Stream, targetHz float64) *summary {
 	s.addDisplay()
 	standard := standardFor(stream, targetHz)
 	s.LateFrames, s.hitches, s.causes = standard.countLate(), standard.hitches(s.P50), standard.commonCauses()
-	if s.Worst = standard.longestFrames(func(framelog.Frame) bool { return true }); standard.hz > 0 {
+	s.Worst = standard.longestFrames(func(framelog.Frame) bool { return true })
+	if standard.hz > 0 {
 		s.TargetFPS = figure(standard.hz)
 	}
 	return s
@@ -168,7 +170,8 @@ func stutters(stream *framelog.Stream) (count int) {
 	}
 	var sum time.Duration
 	for i, frameTime := range times {
-		if sum += counted(i); i >= window {
+		sum += counted(i)
+		if i >= window {
 			sum -= counted(i - window)
 		}
 		if float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
@@ -184,7 +187,8 @@ func (s *summary) addDisplay() {
 	if stream.NotDisplayed != nil {
 		s.NotDisplayed = figure(stream.Unseen)
 	}
-	if s.RenderedFPS = unknown(); stream.Rendered != nil {
+	s.RenderedFPS = unknown()
+	if stream.Rendered != nil {
 		var rendered float64
 		for _, part := range stream.Rendered {
 			rendered += float64(part)

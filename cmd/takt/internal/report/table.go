@@ -63,7 +63,8 @@ func writeFigures(out *strings.Builder, streams []*summary, names []string) {
 	widest := max(widestName, widestHeadings/len(streams))
 	files, processes := []string{"file"}, []string{"process"}
 	for i, s := range streams {
-		if files, processes = append(files, notes.fit(names[i], widest)), append(processes, notes.fit(s.name(), widest)); i > 0 {
+		files, processes = append(files, notes.fit(names[i], widest)), append(processes, notes.fit(s.name(), widest))
+		if i > 0 {
 			files, processes = append(files, "difference"), append(processes, "")
 		}
 	}
@@ -150,7 +151,8 @@ func writeGrid(out *strings.Builder, grid [][]string, textColumns int) {
 		cells := make([]string, len(line))
 		for i, cell := range line {
 			padding := strings.Repeat(" ", widths[i]-textWidth(cell))
-			if cells[i] = padding + cell; i < textColumns {
+			cells[i] = padding + cell
+			if i < textColumns {
 				cells[i] = cell + padding
 			}
 		}

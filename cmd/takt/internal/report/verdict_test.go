@@ -15,7 +15,7 @@ import (
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/simdisplay"
-	"github.com/takt/takt/internal/simtest"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/stats"
 )
 
@@ -51,7 +51,8 @@ func (s scene) record(t *testing.T) (path string, monitored stats.Summary) {
 		}
 		call(s.draw)
 		loop.EndWork()
-		if call(s.present); frame.Index == s.frames {
+		call(s.present)
+		if frame.Index == s.frames {
 			break
 		}
 	}

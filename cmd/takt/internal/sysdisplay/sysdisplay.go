@@ -8,7 +8,7 @@ import (
 	"runtime"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/xwayland"
+	"github.com/takt/takt/internal/sys/xwayland"
 	"github.com/takt/takt/vblank/dwm"
 	"github.com/takt/takt/vblank/x11"
 )

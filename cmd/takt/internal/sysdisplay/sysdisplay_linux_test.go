@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/takt/takt/internal/xvfb"
+	"github.com/takt/takt/internal/testkit/xvfb"
 )
 
 func TestOpensTheUsersServer(t *testing.T) {

@@ -48,7 +48,8 @@ func summarise(name string, t *tally, under load) result {
 	var sum time.Duration
 	var punctual int
 	for _, late := range t.late {
-		if sum += late; late.Abs() <= onTime {
+		sum += late
+		if late.Abs() <= onTime {
 			punctual++
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/cputime"
+	"github.com/takt/takt/internal/sys/cputime"
 )
 
 // slice is a short turn for one strategy. The host's behaviour drifts from minute
@@ -53,7 +53,8 @@ func measure(c *clock.System, s slice, waits iter.Seq[time.Duration], into *tall
 			into.late = append(into.late, start-deadline)
 			worked += end - start
 		}
-		if frame++; frame == s.frames {
+		frame++
+		if frame == s.frames {
 			into.waitCPU += cputime.Process() - cpu - worked
 			into.wall += c.Now() - wall
 			return

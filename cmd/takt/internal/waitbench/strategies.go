@@ -39,7 +39,8 @@ func (t *taktLoop) run(ctx context.Context, s slice, into *tally) error {
 	measure(t.clock, s, func(yield func(time.Duration) bool) {
 		for frame := range t.loop.Frames(ctx) {
 			// A reset frame has waited for nothing, so it cannot set the rhythm.
-			if settle(); !frame.Reset && !yield(0) {
+			settle()
+			if !frame.Reset && !yield(0) {
 				return
 			}
 		}
@@ -60,7 +61,8 @@ func onGrid(name string, c *clock.System, begin func(interval time.Duration) (wa
 			for start := origin; ctx.Err() == nil; {
 				deadline := start + interval - (start-origin)%interval
 				wait(deadline)
-				if start = max(c.Now(), deadline); !yield(deadline) {
+				start = max(c.Now(), deadline)
+				if !yield(deadline) {
 					return
 				}
 			}

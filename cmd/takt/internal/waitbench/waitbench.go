@@ -110,7 +110,8 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) (err error)
 			if err := load.during(ctx, func() error { return c.runCase(ctx, system, rate, others, &result, stderr) }); err != nil {
 				return err
 			}
-			if results = append(results, result); !c.JSON {
+			results = append(results, result)
+			if !c.JSON {
 				if err := result.writeTable(stdout); err != nil {
 					return err
 				}

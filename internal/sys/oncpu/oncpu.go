@@ -65,7 +65,8 @@ func (ts *Threads) Begin(s *Span, closely bool) {
 	if t != last {
 		s.thread.Store(t)
 	}
-	if s.sleeps = unknown; closely {
+	s.sleeps = unknown
+	if closely {
 		s.sleeps = threadSleeps()
 	}
 	t.mu.Lock()

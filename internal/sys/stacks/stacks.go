@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/takt/takt/internal/bubble"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // Dump is the stacks of all goroutines, as runtime.Stack writes them.
@@ -19,7 +19,7 @@ type Reader struct{ buffer []byte }
 
 // Read returns a Dump that lasts until the next, or nil if that would take more time than is allowed now.
 func (r *Reader) Read() Dump {
-	if bubble.Inside() { // it takes none of a bubble's time
+	if timekind.InBubble() { // it takes none of a bubble's time
 		dump, _ := r.read(runtime.NumGoroutine() * firstSize)
 		return dump
 	}
@@ -28,7 +28,8 @@ func (r *Reader) Read() Dump {
 
 // read makes one attempt, since each stops the world. There is room to spare for a few deep stacks.
 func (r *Reader) read(size int) (dump Dump, whole bool) {
-	if size += 256 << 10; len(r.buffer) < size {
+	size += 256 << 10
+	if len(r.buffer) < size {
 		r.buffer = make([]byte, size)
 	}
 	length := runtime.Stack(r.buffer, true)

@@ -70,7 +70,8 @@ func (r *Rig) Play(end time.Duration) []Played {
 		r.played = append(r.played, played)
 		if !frame.SkipDraw {
 			r.Sim.Advance(r.Draw)
-			if r.EndWork(); r.Present != nil {
+			r.EndWork()
+			if r.Present != nil {
 				r.Present()
 			}
 		}

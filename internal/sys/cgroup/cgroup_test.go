@@ -5,7 +5,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/takt/takt/internal/cgroup"
+	"github.com/takt/takt/internal/sys/cgroup"
 )
 
 const (
