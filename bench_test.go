@@ -44,7 +44,7 @@ func BenchmarkAdvance(b *testing.B) {
 		"60Hz": {16_666_667, 1, 1}, "60Hz noisy": {16_666_667, 500 * us, 1}, "144Hz": {6_944_444, 1, 1}, "half speed": {16_666_667, 1, 0.5},
 	} {
 		b.Run(name, func(b *testing.B) {
-			stepper, jitter := started(b, takt.Config{}), noise(1, c.noise)
+			stepper, jitter := simtest.Started(b, takt.Config{}), simtest.Noise(1, c.noise)
 			simtest.Must(b, stepper.SetScale(c.scale))
 			var offsets [1024]time.Duration
 			for i := range offsets {
@@ -60,7 +60,7 @@ func BenchmarkAdvance(b *testing.B) {
 
 // waysIn each run a number of frames, ticks included.
 func waysIn(tb testing.TB, cfg takt.Config) map[string]func(frames int) {
-	stepper, loop := started(tb, cfg), newLoop(tb, cfg)
+	stepper, loop := simtest.Started(tb, cfg), simtest.NewLoop(tb, cfg)
 	var now, sum time.Duration
 	return map[string]func(int){
 		"Stepper": func(frames int) {
@@ -118,7 +118,7 @@ func TestFramesAllocateNothing(t *testing.T) {
 }
 
 func TestControlsAllocateNothing(t *testing.T) {
-	loop := newLoop(t, takt.Config{Clock: &instant{}})
+	loop := simtest.NewLoop(t, takt.Config{Clock: &instant{}})
 	simtest.Equal(t, "allocations", testing.AllocsPerRun(10, func() {
 		loop.Pause()
 		loop.SetFocused(false)

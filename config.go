@@ -1,12 +1,14 @@
 package takt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/quirk"
 )
 
@@ -29,7 +31,7 @@ type Config struct {
 	// tick or one frame. [NoBacklogLimit] switches it off.
 	MaxBacklog time.Duration
 	// MaxCatchUp limits how fast owed ticks are made up, as a multiple of normal
-	// speed above 1, such as 1.25. The default is no limit.
+	// speed above 1, such as 1.25. It applies only after a hitch. The default is no limit.
 	MaxCatchUp float64
 	// KeepJitter switches off jitter absorption, so that no tick runs before it
 	// is due, and noise in the stamps reaches the pattern of ticks. Server pacing
@@ -42,8 +44,8 @@ type Config struct {
 	// The fields below concern only a Loop.
 
 	// MinFrameRate keeps frames coming when ticks cannot keep up, as in fast-forward: a frame runs
-	// only the ticks that fit, at least one, and drops the rest. The default is none. It
-	// needs [CatchUp] with no MaxCatchUp.
+	// only the ticks that fit, at least one, and drops the rest. Frames that are slower by
+	// choice drop nothing. The default is none. It needs [CatchUp] with no MaxCatchUp.
 	MinFrameRate Rate
 	// Wait trades the CPU spent waiting against punctuality.
 	Wait Wait
@@ -73,32 +75,34 @@ type UnfocusedConfig struct {
 const NoBacklogLimit time.Duration = math.MaxInt64
 
 const (
-	defaultHz          = 60
 	defaultUnfocusedHz = 10
-	defaultBacklog     = 250 * time.Millisecond
 	maxCatchUp         = 1000
 	maxSavedIndex      = 1 << 62
 )
 
-// resolved returns c with its defaults filled in, or everything wrong with it.
-func (c Config) resolved(rules *quirk.Rules) (Config, error) {
+func (c UnfocusedConfig) resolved() engine.Unfocused {
+	return engine.Unfocused{FrameRate: cmp.Or(c.FrameRate, Hz(defaultUnfocusedHz)).inner(), Pause: c.Pause}
+}
+
+// settings returns what the engine needs of c, or everything wrong with it.
+func (c *Config) settings() (engine.Settings, error) {
+	rules, tickRate := quirk.Of(&c.Quirks).Rules(), cmp.Or(c.TickRate, Hz(engine.DefaultHz))
 	if rules.OneRate {
-		c.TickRate = c.FrameRate.or(c.TickRate)
+		tickRate = cmp.Or(c.FrameRate, tickRate)
 	}
-	c.TickRate = c.TickRate.or(Hz(defaultHz))
 	var frameRateErr error
 	if c.FrameRate != (Rate{}) {
 		frameRateErr = c.FrameRate.check("FrameRate")
 	}
-	c.FrameRate = c.FrameRate.or(c.TickRate)
-	c.Unfocused.FrameRate = c.Unfocused.FrameRate.or(Hz(defaultUnfocusedHz))
-	if c.MaxBacklog == 0 {
-		c.MaxBacklog = defaultBacklog
+	settings := engine.Settings{
+		TickRate: tickRate.inner(), FrameRate: c.FrameRate.inner(), Policy: engine.Policy(c.Policy), Pacing: engine.Pacing(c.Pacing),
+		MaxBacklog: cmp.Or(c.MaxBacklog, engine.DefaultBacklog), MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter,
+		SavedTick: engine.Tick(c.SavedTick), Rules: rules,
 	}
-	return c, errors.Join(
-		c.TickRate.check("TickRate"),
+	return settings, errors.Join(
+		tickRate.check("TickRate"),
 		frameRateErr,
-		c.Unfocused.FrameRate.check("Unfocused.FrameRate"),
+		c.Unfocused.resolved().FrameRate.Check("Unfocused.FrameRate"),
 		policyNames().check(c.Policy),
 		pacingNames().check(c.Pacing),
 		waitNames().check(c.Wait),
@@ -106,7 +110,7 @@ func (c Config) resolved(rules *quirk.Rules) (Config, error) {
 	)
 }
 
-func (c Config) checkLimits() error {
+func (c *Config) checkLimits() error {
 	switch {
 	case c.MaxBacklog < 0:
 		return fmt.Errorf("takt: MaxBacklog is %v; want a positive duration, 0 for the default, or NoBacklogLimit", c.MaxBacklog)
@@ -114,7 +118,7 @@ func (c Config) checkLimits() error {
 		return fmt.Errorf("takt: MaxCatchUp is %v; want above 1 and at most %d, or 0 for no limit", c.MaxCatchUp, maxCatchUp)
 	case c.SavedTick.Index < 0 || c.SavedTick.Index > maxSavedIndex:
 		return fmt.Errorf("takt: SavedTick.Index is %d; want from 0 to 2^62", c.SavedTick.Index)
-	case c.MinFrameRate != (Rate{}) && !c.MinFrameRate.valid():
+	case c.MinFrameRate != (Rate{}) && !c.MinFrameRate.inner().Valid():
 		return c.MinFrameRate.check("MinFrameRate")
 	case c.MinFrameRate != (Rate{}) && (c.Policy != CatchUp || c.MaxCatchUp != 0):
 		return fmt.Errorf("takt: MinFrameRate is %v; want none, unless Policy is catch-up and there is no MaxCatchUp", c.MinFrameRate)

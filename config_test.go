@@ -2,14 +2,17 @@ package takt_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/destiny"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -41,43 +44,6 @@ func TestBadConfigNamesTheFieldTheValueAndTheRange(t *testing.T) {
 	}
 }
 
-func TestParseRate(t *testing.T) {
-	for text, want := range map[string]takt.Rate{
-		"60": takt.Hz(60), "144 Hz": takt.Hz(144), "59.94": takt.Ratio(2997, 50), ".5": takt.Every(2 * time.Second),
-		"60000/1001": ntsc, "120/2": takt.Hz(60), "33366us": takt.Every(33366 * us), "1h": takt.Ratio(1, 3600), "1us": takt.Hz(1e6),
-	} {
-		got, err := takt.ParseRate(text)
-		simtest.Must(t, err)
-		simtest.Equal(t, text, got, want)
-	}
-	for _, text := range []string{"", "0", "-60", "fast", "1e3", "NaN", "Inf", "60/0", "1/3601", "999ns", "1.2.3", ".-5", "99999999999999999999"} {
-		if _, err := takt.ParseRate(text); err == nil || !strings.Contains(err.Error(), `"`+text+`"`) || !strings.Contains(err.Error(), "1000000 Hz") {
-			t.Errorf("ParseRate(%q) = %v, want an error with the value and the range", text, err)
-		}
-	}
-}
-
-func rates() *rapid.Generator[takt.Rate] {
-	return rapid.Custom(func(t *rapid.T) takt.Rate {
-		if rapid.Bool().Draw(t, "interval") {
-			return takt.Every(time.Duration(rapid.Int64Range(1000, int64(time.Hour)).Draw(t, "ns")))
-		}
-		return takt.Ratio(rapid.Int64Range(1, 1e6).Draw(t, "num"), rapid.Int64Range(1, 3600).Draw(t, "den"))
-	})
-}
-
-func TestRatesRoundTrip(t *testing.T) {
-	check(t, func(t *rapid.T) {
-		rate, n := rates().Draw(t, "rate"), rapid.Int64Range(1, 1e6).Draw(t, "n")
-		if parsed, err := takt.ParseRate(rate.String()); err != nil || parsed != rate || takt.Ratio(rate.Ratio()) != rate {
-			t.Fatalf("%v came back as %v, %v", rate, parsed, err)
-		}
-		if due := rate.Duration(n); rate.Ticks(due) != n || rate.Ticks(due-1) != n-1 {
-			t.Fatalf("tick %d of %v is not due at %v", n, rate, due)
-		}
-	})
-}
-
 func TestSettingsRoundTripAsJSON(t *testing.T) {
 	type settings struct {
 		Rate, Unset takt.Rate
@@ -92,4 +58,64 @@ func TestSettingsRoundTripAsJSON(t *testing.T) {
 	var got settings
 	simtest.Must(t, json.Unmarshal(text, &got))
 	simtest.Equal(t, "settings", got, want)
+}
+
+// setField gives each of these fields of a Config a value that is not its default.
+var setField = map[string]func(*takt.Config){
+	"TickRate":     func(c *takt.Config) { c.TickRate = takt.Hz(7) },
+	"FrameRate":    func(c *takt.Config) { c.FrameRate = takt.Hz(7) },
+	"MaxBacklog":   func(c *takt.Config) { c.MaxBacklog = time.Millisecond },
+	"MaxCatchUp":   func(c *takt.Config) { c.MaxCatchUp = 1.1 },
+	"KeepJitter":   func(c *takt.Config) { c.KeepJitter = true },
+	"MinFrameRate": func(c *takt.Config) { c.MinFrameRate = takt.Hz(1000) },
+	"Wait":         func(c *takt.Config) { c.Wait = takt.WaitPrecise },
+	"Vblank":       func(c *takt.Config) { c.Vblank = takt.VblankConfig{VariableRefresh: takt.Hz(7)} },
+}
+
+func TestFieldsThatAreIgnored(t *testing.T) {
+	type outcome struct {
+		start time.Duration
+		ticks int64
+		alpha float64
+	}
+	play := func(cfg takt.Config) (all []outcome) {
+		rig := simtest.New(t, cfg, clock.SimConfig{Jitter: time.Millisecond, Seed: 1})
+		rig.Update, rig.Draw = time.Millisecond, 3*time.Millisecond
+		rig.Sim.Stall(time.Second, 100*time.Millisecond)
+		for _, frame := range rig.Play(2 * time.Second) {
+			all = append(all, outcome{frame.Timing.Start, frame.LastTick, frame.Alpha})
+		}
+		return all
+	}
+	destinyAt60 := destiny.Capped()
+	destinyAt60.FrameRate = takt.Hz(60)
+	for name, c := range map[string]struct {
+		cfg     takt.Config
+		ignored []string
+		heeded  string
+	}{
+		"capped":        {takt.Config{}, []string{"Vblank"}, "Wait"},
+		"server":        {takt.Config{Pacing: takt.PaceServer}, []string{"Wait", "KeepJitter", "Vblank"}, "FrameRate"},
+		"uncapped":      {takt.Config{Pacing: takt.PaceUncapped}, []string{"FrameRate", "Wait", "Vblank"}, "MaxCatchUp"},
+		"host":          {takt.Config{Pacing: takt.PaceHost}, []string{"Wait", "Vblank"}, "MinFrameRate"},
+		"one per frame": {takt.Config{Policy: takt.OnePerFrame}, []string{"MaxBacklog", "MaxCatchUp", "KeepJitter"}, "TickRate"},
+		"variable":      {takt.Config{Policy: takt.Variable, FrameRate: takt.Hz(60)}, []string{"TickRate", "MaxCatchUp", "KeepJitter"}, "Wait"},
+		"destiny":       {destinyAt60, []string{"Wait", "TickRate"}, "FrameRate"},
+	} {
+		want := play(c.cfg)
+		for _, field := range append(c.ignored, c.heeded) {
+			changed := c.cfg
+			setField[field](&changed)
+			if same := slices.Equal(play(changed), want); same == (field == c.heeded) {
+				t.Errorf("%s: setting %s leaves the frames the same: %t", name, field, same)
+			}
+		}
+	}
+}
+
+func TestTheEngineNumbersItsChoicesAsTaktDoes(t *testing.T) {
+	simtest.Equal(t, "policies", fmt.Sprintf("%d", []takt.Policy{takt.CatchUp, takt.Queue, takt.OnePerFrame, takt.Variable}),
+		fmt.Sprint([]engine.Policy{engine.CatchUp, engine.Queue, engine.OnePerFrame, engine.Variable}))
+	simtest.Equal(t, "pacings", fmt.Sprintf("%d", []takt.Pacing{takt.PaceCapped, takt.PaceVblank, takt.PaceServer, takt.PaceUncapped, takt.PaceHost}),
+		fmt.Sprint([]engine.Pacing{engine.PaceCapped, engine.PaceVblank, engine.PaceServer, engine.PaceUncapped, engine.PaceHost}))
 }

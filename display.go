@@ -1,6 +1,12 @@
 package takt
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/takt/takt/internal/pace"
+)
 
 // Display tells a loop when the screen refreshes. Package vblank implements it.
 type Display interface {
@@ -14,4 +20,56 @@ type Display interface {
 type Refresh struct {
 	At     time.Duration // on the loop's clock, with the noise filtered out
 	Period time.Duration // from one refresh to the next
+}
+
+// VblankConfig configures [PaceVblank]. Set Display or VariableRefresh.
+//
+// Until the display has found its period, and whenever its refreshes stop, the
+// loop is paced by timer at [Config.FrameRate]. It never relies on a present to
+// block, so it does not race when vsync is off.
+type VblankConfig struct {
+	// Display says when the screen refreshes. If it is also an [Observer], the loop
+	// tells it of each frame.
+	Display Display
+	// Divisor starts a frame on every Nth refresh, up to 16. By default it is 1, or
+	// the nearest match to Config.FrameRate if that is set.
+	Divisor int
+	// Offset moves frames after the refresh, or before it if negative, by up to a second.
+	Offset time.Duration
+	// LateStart begins each frame just in time to finish for its refresh, judging
+	// by recent frames, so that input is polled as late as possible.
+	LateStart bool
+	// AutoDivisor settles on a steady 30 rather than a ragged 45. The divisor goes
+	// up when over 10% of frames miss their refresh in 2 s, and comes back after
+	// 2 s in which none would have missed.
+	AutoDivisor bool
+	// VariableRefresh is the top rate of a display that follows the game (G-Sync,
+	// FreeSync). There is no grid to keep to, so frames are paced by timer, at
+	// Config.FrameRate if that is set and never above 97% of this.
+	VariableRefresh Rate
+}
+
+func (c VblankConfig) forPacer() pace.Vblank {
+	return pace.Vblank{
+		Refresh: func(now time.Duration) (at, period time.Duration, ok bool) {
+			refresh, ok := c.Display.Refresh(now)
+			return refresh.At, refresh.Period, ok
+		},
+		Divisor: c.Divisor, Offset: c.Offset, LateStart: c.LateStart, AutoDivisor: c.AutoDivisor,
+		VariableRefresh: c.VariableRefresh.inner(),
+	}
+}
+
+func (c VblankConfig) check() error {
+	switch {
+	case c.VariableRefresh != (Rate{}):
+		return c.VariableRefresh.check("Vblank.VariableRefresh")
+	case c.Display == nil:
+		return errors.New("takt: Vblank.Display is nil; want a display or Vblank.VariableRefresh with PaceVblank")
+	case c.Divisor < 0 || c.Divisor > pace.MaxDivisor:
+		return fmt.Errorf("takt: Vblank.Divisor is %d; want from 1 to %d, or 0 for the default", c.Divisor, pace.MaxDivisor)
+	case c.Offset.Abs() > time.Second:
+		return fmt.Errorf("takt: Vblank.Offset is %v; want from -1s to 1s", c.Offset)
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
@@ -92,6 +93,17 @@ type Frame struct {
 	meter *meter // a Loop's, to tell the cost of ticks from that of drawing
 }
 
+// set copies what the engine decided. Field by field is quicker than a literal.
+func (f *Frame) set(made *engine.Frame) {
+	f.Index, f.Stamp, f.Delta, f.SmoothDelta = made.Index, made.Stamp, made.Delta, made.SmoothDelta
+	f.UITime, f.GameTime, f.GameDelta, f.Alpha = made.UITime, made.GameTime, made.GameDelta, made.Alpha
+	f.TickCount, f.LastTick, f.OwedTicks, f.DroppedTicks = made.TickCount, made.LastTick, made.OwedTicks, made.DroppedTicks
+	f.TickRate, f.FrameRate, f.Scale = Rate(made.TickRate), Rate(made.FrameRate), made.Scale
+	f.Paused, f.Forced, f.Reset, f.Limited, f.Frozen = made.Paused, made.Forced, made.Reset, made.Limited, made.Frozen
+	f.RunningSlowly, f.SkipDraw, f.SkipInput = made.RunningSlowly, made.SkipDraw, made.SkipInput
+	*quirk.OfFrame(&f.Quirks) = made.Hidden
+}
+
 // Ticks yields the frame's ticks in order. Any that a break passes over do not come again.
 func (f Frame) Ticks() iter.Seq[Tick] {
 	return func(yield func(Tick) bool) {
@@ -120,14 +132,15 @@ func (f *Frame) step() time.Duration {
 
 // timeBefore returns the game clock that many ticks before the frame's last.
 func (f *Frame) timeBefore(ticks int64) time.Duration {
-	if ticks == 0 || !f.TickRate.valid() {
+	if ticks == 0 || !f.TickRate.inner().Valid() {
 		return f.GameTime
 	}
-	exact := &quirk.OfFrame(&f.Quirks).Exact
+	roundedUp := quirk.OfFrame(&f.Quirks).RoundedUp
 	if f.GameTime == math.MaxInt64 { // it has stopped, so count on from the first tick
-		return wide.Add(time.Duration(exact.RoundedUp), f.TickRate.Duration(int64(f.TickCount)-1-ticks))
+		return wide.Add(time.Duration(roundedUp), f.TickRate.Duration(int64(f.TickCount)-1-ticks))
 	}
-	earlier, _ := wide.MulAddDiv(ticks, f.TickRate.nanos, exact.RoundedUp, f.TickRate.ticks)
+	inNanosecond, inTick := f.TickRate.inner().Units()
+	earlier, _ := wide.MulAddDiv(ticks, inTick, roundedUp, inNanosecond)
 	return f.GameTime - time.Duration(earlier)
 }
 
@@ -138,16 +151,17 @@ func (f Frame) Due(tick Tick) time.Duration {
 	if !facts.Timed {
 		return f.Stamp
 	}
-	rate, scale := f.TickRate, ratioOf(f.Scale)
+	inNanosecond, inTick := f.TickRate.inner().Units()
+	scale := engine.ScaleOf(f.Scale)
 	overdue := f.LastTick - tick.Index + f.OwedTicks
 	if facts.Early {
 		overdue--
 	}
 	if overdue < 0 {
-		return f.Stamp + scale.undo(time.Duration((rate.nanos-facts.Exact.Part)/rate.ticks))
+		return f.Stamp + scale.Undo(time.Duration((inTick-facts.Part)/inNanosecond))
 	}
-	since, _ := wide.MulAddDiv(overdue, rate.nanos, facts.Exact.Part, rate.ticks)
-	return f.Stamp - scale.undo(time.Duration(since))
+	since, _ := wide.MulAddDiv(overdue, inTick, facts.Part, inNanosecond)
+	return f.Stamp - scale.Undo(time.Duration(since))
 }
 
 // SmoothGameDelta is SmoothDelta in game time, for particles and cameras that move on every frame.
@@ -158,9 +172,9 @@ func (f Frame) SmoothGameDelta() time.Duration {
 	case f.Paused || f.Frozen || f.Forced || f.Limited || f.DroppedTicks > 0 || facts.Demand == headroom.FrameRate:
 		return f.GameDelta
 	case facts.Demand == headroom.FrameRateTimesScale:
-		return ratioOf(f.Scale).apply(f.TickRate.Interval())
+		return engine.ScaleOf(f.Scale).Apply(f.TickRate.Interval())
 	default:
-		return ratioOf(f.Scale).apply(max(f.SmoothDelta-facts.Skipped, 0))
+		return engine.ScaleOf(f.Scale).Apply(max(f.SmoothDelta-facts.Skipped, 0))
 	}
 }
 

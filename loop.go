@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/latest"
+	"github.com/takt/takt/internal/pace"
 	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/pump"
 	"github.com/takt/takt/internal/quirk"
@@ -25,13 +27,24 @@ import (
 // Every other method is safe from any goroutine. Controls wake the loop if it is
 // asleep, and take effect from the next frame.
 type Loop struct {
+	loopSettings
+	loopShared
+	loopOwned
+	loopGuarded
+}
+
+// loopSettings are fixed by New.
+type loopSettings struct {
 	clock     clock.Clock
 	ownClock  io.Closer // nil if the clock is the user's
 	display   Observer  // Vblank.Display, if it is one
 	vblank    VblankConfig
 	rules     *quirk.Rules
-	unfocused UnfocusedConfig
+	unfocused engine.Unfocused
+}
 
+// loopShared is what any goroutine may use with no lock.
+type loopShared struct {
 	meter      meter
 	latest     latest.Value[Frame]
 	headroom   atomic.Uint64 // the bits of a float64
@@ -40,39 +53,52 @@ type Loop struct {
 
 	ready  atomic.Pointer[readySignal] // nil until Ready is called
 	zones  atomic.Pointer[zoneSink]
-	zoning atomic.Bool
+	zoning atomic.Bool // something wants zones
 
-	owner   atomic.Int32
-	closing atomic.Bool
-	closed  chan struct{} // closed once observers have been told of the last frame
+	owner   atomic.Int32  // who may use loopOwned
+	closing atomic.Bool   // Close has been called
+	closed  chan struct{} // closed once no goroutine can become the owner
+	ending  atomic.Bool   // then one goroutine has begun to end the last frame
+	told    chan struct{} // closed once it has told the observers
+}
 
-	// The owner's alone.
-	pacer      pacer
+// loopOwned belongs to the goroutine that owns the loop. See acquire.
+type loopOwned struct {
+	// Planning the next frame.
+	pacer      pace.Pacer
 	pump       pump.Pump
-	outlook    outlook
-	plan       plan // for the next frame
+	outlook    engine.Outlook
+	plan       pace.Plan
 	planned    bool // plan is for the present outlook
 	wait       Wait // as of the outlook
-	current    currentFrame
-	load       headroom.Load
-	fit        tickFit
-	watch      contextWatch
+	watch      pump.Watch
 	rangeEnded bool          // so the time until the next frame is to be forgiven
 	reading    time.Duration // the clock's latest
 	clockSteps int64         // since the last frame
-	sprintDraw time.Duration // the stamp of the last frame drawn
-	audience   audience      // of the current frame
-	findings   probe.Findings
-	sampler    *probe.Sampler // nil until an observer wants stacks
-	goroutine  stacks.ID      // the owner's; zero until the sampler needs it
-	scratch    [64]byte
 
-	// mu guards what follows. No user's code runs under it: not the game, an observer,
-	// the display, the clock or a context.
+	// The frame that was made last, and what the frames so far have cost.
+	current    currentFrame
+	load       headroom.Load
+	fit        pace.Fit
+	sprintDraw time.Duration // the stamp of the last frame drawn
+	runner     stacks.Runner // the goroutine that Next gave it to, if it is observed
+	leftOpen   bool          // the loop was shut down before its observers had been told
+
+	// What its observers are told.
+	audience  audience
+	findings  probe.Findings
+	sampler   *probe.Sampler // nil until an observer wants stacks
+	goroutine stacks.ID      // the owner's; zero until the sampler needs it
+	scratch   [64]byte
+}
+
+// loopGuarded is what controls change. No user's code runs under mu: not the game, an
+// observer, the display, the clock or a context.
+type loopGuarded struct {
 	mu           sync.Mutex
 	stepper      *Stepper
-	conditions   conditions
-	gap          gapLog
+	conditions   engine.Conditions
+	gap          pace.Gap
 	nextAudience audience
 	chosenWait   Wait
 	pacing       Pacing
@@ -87,47 +113,75 @@ func New(cfg Config) (*Loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := quirk.Of(&cfg.Quirks).Rules()
-	cfg, _ = cfg.resolved(rules)
 	if i := slices.Index(cfg.Observers, nil); i >= 0 {
 		return nil, fmt.Errorf("takt: Observers[%d] is nil; want an observer", i)
 	}
-	l := &Loop{
-		clock:      cfg.Clock,
-		vblank:     cfg.Vblank,
-		rules:      rules,
-		reading:    math.MinInt64,
-		chosenWait: cfg.Wait,
-		pacing:     cfg.Pacing,
-		unfocused:  cfg.Unfocused,
-		closed:     make(chan struct{}),
-		stepper:    stepper,
-		fit:        tickFit{longest: cfg.MinFrameRate.Interval()},
-		pacer: pacer{
-			rules:    rules,
-			idleRate: cfg.Unfocused.FrameRate,
-			vblank:   vblankPacer{VblankConfig: cfg.Vblank, timeout: rules.VblankTimeout},
-		},
+	if err := cfg.Vblank.check(); err != nil && cfg.Pacing == PaceVblank {
+		return nil, err
 	}
-	if cfg.Pacing == PaceVblank {
-		if err := cfg.Vblank.check(); err != nil {
-			return nil, err
-		}
-	}
+	l := new(Loop)
+	l.clock, l.vblank, l.rules, l.unfocused = cfg.Clock, cfg.Vblank, quirk.Of(&cfg.Quirks).Rules(), cfg.Unfocused.resolved()
 	l.display, _ = cfg.Vblank.Display.(Observer)
 	if l.clock == nil {
 		system := clock.NewSystem()
 		l.clock, l.ownClock = system, system
 	}
+
+	l.meter.clock = l.clock
+	l.latest.Init()
+	l.headroom.Store(math.Float64bits(1))
+	l.replan.Store(true)
 	l.zones.Store(&zoneSink{clock: l.clock})
+	l.closed, l.told = make(chan struct{}), make(chan struct{})
+
+	l.pacer = pace.New(l.rules, l.unfocused.FrameRate, cfg.Vblank.forPacer())
+	l.pump = pump.New(l.clock, pump.Eco)
+	l.reading, l.fit.Longest = math.MinInt64, cfg.MinFrameRate.Interval()
+
+	l.stepper, l.chosenWait, l.pacing = stepper, cfg.Wait, cfg.Pacing
 	for _, observer := range cfg.Observers {
 		l.AddObserver(observer)
 	}
-	l.followTracer()
-	l.meter.clock = l.clock
-	l.pump = pump.New(l.clock, pump.Eco)
-	l.latest.Init()
-	l.replan.Store(true)
-	l.headroom.Store(math.Float64bits(1))
+	l.followTracer(len(cfg.Observers) > 0)
 	return l, nil
+}
+
+// Now reads the loop's clock, the one that stamps its frames.
+func (l *Loop) Now() time.Duration { return l.clock.Now() }
+
+// EndWork marks the end of this frame's work. Call it just before the buffer
+// swap, so that time blocked in vsync does not count against the headroom. Under
+// [PaceHost], call it when the frame is drawn: from there to the next Next is the host's time.
+func (l *Loop) EndWork() { l.meter.endWork() }
+
+// SuppressDraw skips this frame's draw: [Loop.Run] leaves out Draw and Present,
+// and observers do not count one. Call it from Update.
+func (l *Loop) SuppressDraw() { l.meter.suppressed.Store(l.meter.frame.Load()) }
+
+// WantsVsync reports whether the renderer should wait for the display when it
+// presents. It is false for servers and for loops that are meant to run flat out.
+func (l *Loop) WantsVsync() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.pacing != PaceServer && l.pacing != PaceUncapped || l.rules.AlwaysVsync
+}
+
+// Latest returns the frame that is running, or the last that ran; its Index is 0
+// before the first. It never holds up the loop, so render, audio and network
+// goroutines can call it freely.
+func (l *Loop) Latest() Frame { return l.latest.Load() }
+
+// Headroom returns the share of real time that recent frames would leave free at
+// the configured rates and scale:
+//
+//	1 − (cost of a tick × ticks a second + cost of a draw × frames a second)
+//
+// It is the same under every pacing, and negative under overload.
+func (l *Loop) Headroom() float64 { return math.Float64frombits(l.headroom.Load()) }
+
+// Ledger returns the account of time up to the latest frame.
+func (l *Loop) Ledger() Ledger {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.stepper.Ledger()
 }

@@ -1,6 +1,10 @@
 package takt
 
-import "time"
+import (
+	"time"
+
+	"github.com/takt/takt/internal/engine"
+)
 
 // Pause stops game time. Frames go on, and so does the UI clock.
 func (l *Loop) Pause() {
@@ -31,6 +35,15 @@ func (l *Loop) Sprint(n int) error {
 func (l *Loop) Freeze(length time.Duration) error {
 	defer l.endControl(l.beginControl())
 	return l.stepper.Freeze(length)
+}
+
+// Thaw ends a [Loop.Freeze] now, as when a move cancels a hit-stop. It does nothing if there is none.
+func (l *Loop) Thaw() {
+	now, before := l.beginControl()
+	defer l.endControl(now, before)
+	l.gap.Control(now, before, before)
+	l.gap.Thaw(l.stepper.inner().FrozenFor())
+	l.stepper.Thaw()
 }
 
 // SetTickLimit allows no tick beyond this Index, from the next frame. See [Stepper.SetTickLimit].
@@ -103,22 +116,22 @@ func (l *Loop) Reset() {
 // loop follows [Config.Unfocused].
 func (l *Loop) SetFocused(focused bool) {
 	defer l.endControl(l.beginControl())
-	l.conditions.unfocused, l.conditions.changed = nil, true
+	l.conditions.Unfocused = nil
 	if !focused {
-		l.conditions.unfocused = &l.unfocused
+		l.conditions.Unfocused = &l.unfocused
 	}
 }
 
 // beginControl locks the loop for a control, and returns the time and the tempo before it.
-func (l *Loop) beginControl() (now time.Duration, before tempo) {
+func (l *Loop) beginControl() (now time.Duration, before engine.Tempo) {
 	now = l.clock.Now()
 	l.mu.Lock()
-	return now, l.stepper.tempo(&l.conditions)
+	return now, l.stepper.inner().Tempo(&l.conditions)
 }
 
 // endControl unlocks the loop, and wakes it to plan its frame again.
-func (l *Loop) endControl(now time.Duration, before tempo) {
-	l.gap.control(now, before, l.stepper.tempo(&l.conditions))
+func (l *Loop) endControl(now time.Duration, before engine.Tempo) {
+	l.gap.Control(now, before, l.stepper.inner().Tempo(&l.conditions))
 	l.replan.Store(true)
 	waiting := l.waitingFor.Load() > l.frames
 	l.mu.Unlock()

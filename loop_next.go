@@ -2,9 +2,14 @@ package takt
 
 import (
 	"context"
+	"math"
 	"time"
 
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/pace"
 	"github.com/takt/takt/internal/pump"
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/steady"
 )
 
@@ -12,7 +17,7 @@ import (
 type currentFrame struct {
 	frame  Frame
 	timing Timing
-	plan   plan
+	plan   pace.Plan
 	step   time.Duration // of its ticks
 	open   bool          // frame has not ended
 }
@@ -29,6 +34,9 @@ func (l *Loop) Next(ctx context.Context) (Frame, error) {
 	defer l.release() //nolint:errcheck // it can only fail to free a timer, which loses nothing
 	if err := l.next(ctx); err != nil {
 		return Frame{}, err
+	}
+	if l.observed() {
+		l.runner.Note()
 	}
 	return l.current.frame, nil
 }
@@ -65,34 +73,23 @@ func (l *Loop) next(ctx context.Context) error {
 			break
 		}
 		if promised { // a control has put the frame off since Ready delivered
-			l.plan = plan{deadline: now, stamp: now, interval: l.plan.interval, kind: atOnce}
+			l.plan = pace.Immediate(now, l.plan.Interval, pace.AtOnce)
 			break
 		}
 		if !waiting {
-			expected = l.audience.wantsStacks
+			waiting, expected = true, l.audience.wantsStacks
 			if expected {
 				l.expectFrame(now)
 			}
-			l.watch.follow(ctx, l.clock)
-			waiting = true
+			l.watch.Follow(ctx, l.clock)
 			if l.beginWaiting() {
 				continue
 			}
 		}
-		now = l.pump.Approach(now, l.plan.deadline, l.plan.interval)
+		now = l.pump.Approach(now, l.plan.Deadline, l.plan.Interval)
 	}
 	l.step(now, ready)
-	l.latest.Store(&c.frame)
-	l.meter.frame.Store(c.frame.Index)
-	c.frame.meter, c.open = &l.meter, true
-	l.followTracer()
-	if l.audience.wantsStacks {
-		if !expected {
-			l.expectFrame(now)
-		}
-		l.sampler.Begin(c.timing.Interval)
-	}
-	c.timing.Start, c.timing.Spin = l.pump.Finish(now, c.plan.deadline)
+	l.begin(now, expected)
 	return nil
 }
 
@@ -103,13 +100,13 @@ func (l *Loop) setOrigin(now time.Duration) {
 	if !l.started {
 		l.stepper.Advance(now)
 		l.started = true
-		l.gap.restart(now)
+		l.gap.Restart(now)
 	}
 }
 
 // beginWaiting has controls wake the clock from now on. It reports whether one came too early for that.
 func (l *Loop) beginWaiting() bool {
-	l.waitingFor.Store(l.outlook.frames + 1)
+	l.waitingFor.Store(l.outlook.Frames + 1)
 	return l.replan.Load()
 }
 
@@ -119,32 +116,32 @@ func (l *Loop) look(now, ready time.Duration) (due bool) {
 	if l.replan.Load() {
 		l.mu.Lock()
 		l.replan.Store(false)
-		l.stepper.outlook(&l.conditions, o)
+		l.stepper.inner().Outlook(&l.conditions, o)
 		l.wait, l.planned = l.chosenWait, false
 		l.mu.Unlock()
 	}
 	_, sinceReading := steady.Since(l.reading, now, 0)
 	l.reading = now
-	if _, move := steady.Since(o.stamp, now, o.patience); move == steady.Jumped {
+	if _, move := steady.Since(o.Stamp, now, o.Patience); move == steady.Jumped {
 		// The stepper counts this step itself, in a frame with no time.
-		l.plan, l.planned = plan{deadline: now, stamp: now, interval: o.interval, kind: afterJump}, false
+		l.plan, l.planned = pace.Immediate(now, o.Interval, pace.AfterJump), false
 		return true
 	}
 	if sinceReading != steady.Forward {
 		l.clockSteps, l.planned = l.clockSteps+1, false
 	}
-	if !l.planned || o.pacing == PaceVblank { // a display can change the plan at any time
-		l.plan, l.planned = l.pacer.plan(o, now, ready), true
+	if !l.planned || o.Pacing == engine.PaceVblank { // a display can change the plan at any time
+		l.plan, l.planned = l.pacer.Plan(o, now, ready), true
 		l.pump.SetMode(l.pumpMode())
 	}
-	return l.pump.Reached(now, l.plan.deadline)
+	return l.pump.Reached(now, l.plan.Deadline)
 }
 
 func (l *Loop) pumpMode() pump.Mode {
 	switch {
 	case l.rules.FixedMargins:
 		return pump.Fixed
-	case l.wait == WaitEco || l.outlook.pacing == PaceServer || l.plan.kind == throttled:
+	case l.wait == WaitEco || l.outlook.Pacing == engine.PaceServer || l.plan.Kind == pace.Throttled:
 		return pump.Eco
 	case l.wait == WaitPrecise:
 		return pump.Precise
@@ -152,53 +149,112 @@ func (l *Loop) pumpMode() pump.Mode {
 	return pump.Balanced
 }
 
-// step hands the stepper its conditions, and has it make the frame.
+// step has the stepper make the planned frame.
 func (l *Loop) step(now, ready time.Duration) {
 	o, planned, f, t := &l.outlook, &l.plan, &l.current.frame, &l.current.timing
-	start := l.pump.Start(now, planned.deadline)
-	stamp := l.pacer.stamp(planned, o, start, ready)
-	draining, lastRate, work := f.OwedTicks > 0 && f.DroppedTicks == 0, f.FrameRate, t.Update+t.Draw
-	var fit int64
-	if l.fit.longest > 0 {
-		fit = l.fit.after(f, t)
-	}
-	*f, *t = Frame{}, Timing{Ready: ready, Deadline: planned.deadline, Interval: planned.interval}
+	start := l.pump.Start(now, planned.Deadline)
+	stamp := l.pacer.Stamp(planned, o, start, ready)
+	var made engine.Frame
 
 	l.mu.Lock()
-	c, gap := &l.conditions, &l.gap
-	c.clockSteps, c.work, c.interval = l.clockSteps, work, max(gap.longest, planned.interval)
-	c.Draining, c.changed = draining, c.changed || draining
-	if gap.controlled {
-		stamp = gap.skip(stamp, c)
-	}
-	c.Waited = gap.waited(stamp, planned, l.pacer.longest, o.interval)
-	if l.fit.longest > 0 {
-		l.stepper.fitTicks(fit)
-	}
-	sprinting, longest := l.stepper.sprinting(), gap.longest
-	l.stepper.advance(stamp, c, f)
-	c.changed, c.Skipped, c.paused = false, 0, 0
-	l.stepper.outlook(c, o)
-	gap.restart(stamp)
-	if f.OwedTicks > 0 {
-		gap.startedLate = max(start-stamp, 0)
-	}
-	l.frames, l.audience = f.Index, l.nextAudience
+	stepper, c, longest := l.stepper.inner(), &l.conditions, l.gap.Longest()
+	stamp = l.setConditions(stamp)
+	sprinting := stepper.Sprinting()
+	stepper.Advance(stamp, c, &made)
+	c.Skipped = 0 // or NextTick's preview would take it for the next frame's
+	stepper.Outlook(c, o)
+	l.gap.Restart(stamp)
+	l.gap.Started(start, c.Waited, made.OwedTicks)
+	wasObserved := len(l.audience.members) > 0
+	l.frames, l.audience = made.Index, l.nextAudience
 	l.mu.Unlock()
 
-	if o.pacing == PaceHost {
-		t.Interval = o.interval // which this frame may have changed
+	*t = Timing{Ready: ready, Deadline: planned.Deadline, Interval: planned.Interval}
+	if o.Pacing == engine.PaceHost {
+		t.Interval = o.Interval // which this frame may have changed
 	}
-	if longest > t.Interval && longest > lastRate.Interval() {
+	if longest > t.Interval && longest > f.FrameRate.Interval() {
 		// A lower rate came and went with no frame. Observers must not take its wait for a stall.
 		t.Interval = longest
 	}
 	// A sprint that drew every frame would run at the display's pace.
-	if sprinting && (stamp-l.sprintDraw).Abs() < planned.interval {
-		f.SkipDraw = true
+	if sprinting && (stamp-l.sprintDraw).Abs() < planned.Interval {
+		made.SkipDraw = true
 	} else {
 		l.sprintDraw = stamp
 	}
-	l.pacer.started(planned, o, f)
-	l.current.plan, l.current.step, l.clockSteps = *planned, o.step, 0
+	l.pacer.Started(planned, o, &made)
+	f.set(&made)
+	l.current.plan, l.current.step, l.clockSteps = *planned, o.Step, 0
+	if !wasObserved && len(l.audience.members) > 0 && f.Index > 1 {
+		l.zones.Load().log.Take() // those belong to frames that nobody observed
+	}
+}
+
+// setConditions works out what the stepper must know of the time since the last frame, which
+// is still the current one. It returns the stamp, which a control may have moved. It needs the lock.
+func (l *Loop) setConditions(stamp time.Duration) time.Duration {
+	c, last, t := &l.conditions, &l.current.frame, &l.current.timing
+	c.ClockSteps, c.Work, c.Interval = l.clockSteps, t.Update+t.Draw, max(l.gap.Longest(), l.plan.Interval)
+	c.Draining = last.OwedTicks > 0 && last.DroppedTicks == 0
+	stamp = l.gap.Skip(stamp, c)
+	c.Waited = l.gap.Waited(stamp, &l.plan, l.pacer.Longest(), l.outlook.Interval)
+	if l.fit.Longest > 0 {
+		l.fit.Learn(last.TickCount, t.Update, t.Draw)
+		c.MostTicks = l.fit.MostTicks(l.stepper.inner().Tempo(c).Tick, c.Interval, c.Waited)
+	}
+	return stamp
+}
+
+// begin publishes the frame that has been made, and waits out the last moments before it.
+func (l *Loop) begin(now time.Duration, expected bool) {
+	c := &l.current
+	l.latest.Store(&c.frame)
+	l.meter.begin(c.frame.Index, l.observed())
+	c.frame.meter, c.open = &l.meter, true
+	l.followTracer(len(l.audience.members) > 0)
+	if l.audience.wantsStacks {
+		if !expected {
+			l.expectFrame(now)
+		}
+		l.sampler.Begin(c.timing.Interval)
+	}
+	c.timing.Start, c.timing.Spin = l.pump.Finish(now, c.plan.Deadline)
+}
+
+// endAndLearn is endFrame for a loop that may go on to plan another frame.
+func (l *Loop) endAndLearn() (endedEarly bool) {
+	c, t := &l.current, &l.current.timing
+	if !c.open {
+		return false
+	}
+	endedEarly = l.endFrame()
+	l.pacer.Ended(&c.plan, pace.Timing{Start: t.Start, End: t.End, Work: t.Update + t.Draw})
+	return endedEarly
+}
+
+// endFrame measures the current frame and tells the observers, unless that has been
+// done. It reports whether the frame had ended earlier, when the program began a select.
+func (l *Loop) endFrame() (endedEarly bool) {
+	c := &l.current
+	if !c.open {
+		return false
+	}
+	f, t := &c.frame, &c.timing
+	c.open, f.meter = false, nil
+	endedEarly = l.meter.finish(f, t, l.ready.Load().wasSignalled())
+
+	l.load.AddRecent(&headroom.Frame{
+		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: c.step, Interval: t.Interval,
+		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
+	})
+	l.headroom.Store(math.Float64bits(l.load.Headroom()))
+
+	if len(l.audience.members) > 0 {
+		l.tellObservers(f, t)
+	}
+	if l.display != nil && f.pacing() == PaceVblank {
+		l.display.Observe(*f, *t)
+	}
+	return endedEarly
 }

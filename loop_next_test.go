@@ -14,29 +14,12 @@ import (
 	"github.com/takt/takt/stats"
 )
 
-// witness keeps what an observer is told.
-type witness struct {
-	frames  []takt.Frame
-	timings []takt.Timing
-}
-
-func (w *witness) Observe(f takt.Frame, t takt.Timing) {
-	w.frames, w.timings = append(w.frames, f), append(w.timings, t)
-}
-
-func next(t *testing.T, loop *takt.Loop) takt.Frame {
-	t.Helper()
-	frame, err := loop.Next(t.Context())
-	simtest.Must(t, err)
-	return frame
-}
-
 func TestNextAndFramesGiveTheSameFrames(t *testing.T) {
-	var seen [2]witness
+	var seen [2]simtest.Witness
 	for way := range seen {
 		sim := clock.NewSim(clock.SimConfig{Jitter: ms})
 		sim.Stall(100*ms, 400*ms)
-		loop := newLoop(t, takt.Config{FrameRate: takt.Hz(144), Clock: sim, Observers: []takt.Observer{&seen[way]}})
+		loop := simtest.NewLoop(t, takt.Config{FrameRate: takt.Hz(144), Clock: sim, Observers: []takt.Observer{&seen[way]}})
 		body := func(frame takt.Frame) bool {
 			for range frame.Ticks() {
 				sim.Advance(ms)
@@ -48,19 +31,19 @@ func TestNextAndFramesGiveTheSameFrames(t *testing.T) {
 		if way == 0 {
 			loop.Frames(t.Context())(body)
 		}
-		for way == 1 && body(next(t, loop)) {
+		for way == 1 && body(simtest.Next(t, loop)) {
 			continue
 		}
 		simtest.Must(t, loop.Close())
-		simtest.Equal(t, "frames observed, the last included", len(seen[way].frames), 100)
+		simtest.Equal(t, "frames observed, the last included", len(seen[way].Frames), 100)
 		_, err := loop.Next(t.Context())
 		simtest.Equal(t, "Next after Close", err, takt.ErrClosed)
 	}
-	simtest.Equal(t, "the same", slices.Equal(seen[0].frames, seen[1].frames) && slices.Equal(seen[0].timings, seen[1].timings), true)
+	simtest.Equal(t, "the same", slices.Equal(seen[0].Frames, seen[1].Frames) && slices.Equal(seen[0].Timings, seen[1].Timings), true)
 }
 
 func TestNextWorksFromAnyGoroutineAndOnLockedThreads(t *testing.T) {
-	loop := newLoop(t, takt.Config{TickRate: takt.Hz(500)})
+	loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(500)})
 	for k := range int64(10) {
 		var caller sync.WaitGroup
 		caller.Go(func() {
@@ -77,20 +60,20 @@ func TestNextWorksFromAnyGoroutineAndOnLockedThreads(t *testing.T) {
 }
 
 func TestACancelledNextLosesNoTick(t *testing.T) {
-	sim, seen := clock.NewSim(clock.SimConfig{}), new(witness)
-	loop := newLoop(t, takt.Config{TickRate: takt.Hz(100), Clock: sim, Observers: []takt.Observer{seen}})
-	next(t, loop)
+	sim, seen := clock.NewSim(clock.SimConfig{}), new(simtest.Witness)
+	loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(100), Clock: sim, Observers: []takt.Observer{seen}})
+	simtest.Next(t, loop)
 	ctx, cancel := context.WithCancel(t.Context())
 	sim.At(15*ms, func() { cancel(); sim.Wake() })
 	_, err := loop.Next(ctx)
 	simtest.Equal(t, "error", err, context.Canceled)
 	sim.Advance(35 * ms)
-	simtest.Equal(t, "ticks", next(t, loop).TickCount, 4)
-	simtest.Equal(t, "frames observed", len(seen.frames), 1)
+	simtest.Equal(t, "ticks", simtest.Next(t, loop).TickCount, 4)
+	simtest.Equal(t, "frames observed", len(seen.Frames), 1)
 }
 
 func TestEachContextCutsARealNextShort(t *testing.T) {
-	loop := newLoop(t, takt.Config{TickRate: takt.Every(time.Hour)})
+	loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Every(time.Hour)})
 	for range 3 {
 		ctx, cancel := context.WithTimeout(t.Context(), 2*ms)
 		_, err := loop.Next(ctx)
@@ -110,37 +93,6 @@ func TestNextInsideARangeIsAnError(t *testing.T) {
 		}
 	}
 	simtest.Equal(t, "frames", len(rig.Play(100*ms)), 6)
-}
-
-func TestCloseRacingNextObservesEveryFrameOnce(t *testing.T) {
-	for range 200 {
-		seen := new(witness)
-		loop := newLoop(t, takt.Config{Clock: clock.NewSim(clock.SimConfig{}), Observers: []takt.Observer{seen}})
-		var closer sync.WaitGroup
-		closer.Go(func() { _ = loop.Close() })
-		made := 0
-		for _, err := loop.Next(t.Context()); err == nil; _, err = loop.Next(t.Context()) {
-			made++
-			if made%16 == 0 {
-				runtime.Gosched()
-			}
-		}
-		simtest.Equal(t, "frames observed", len(seen.frames), made)
-		closer.Wait()
-	}
-}
-
-func TestCancelThenCloseKeepsTheContextsError(t *testing.T) {
-	loop := newLoop(t, takt.Config{Clock: clock.NewSim(clock.SimConfig{})})
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	for range loop.Frames(ctx) {
-		cancel()
-		simtest.Must(t, loop.Close())
-	}
-	simtest.Equal(t, "Err", loop.Err(), context.Canceled)
-	simtest.Must(t, loop.Close())
-	simtest.Equal(t, "Err after another Close", loop.Err(), context.Canceled)
 }
 
 // meddler is a clock, a display, an observer and a context that all call back into the loop.
@@ -163,7 +115,7 @@ func (m *meddler) Refresh(time.Duration) (takt.Refresh, bool) {
 // A failure is a deadlock.
 func TestNoUsersCodeRunsUnderTheLock(t *testing.T) {
 	m := &meddler{Sim: clock.NewSim(clock.SimConfig{}), Context: context.Background()}
-	loop := newLoop(t, takt.Config{Clock: m, Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Display: m}})
+	loop := simtest.NewLoop(t, takt.Config{Clock: m, Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Display: m}})
 	m.meddle = func() { loop.Ledger() }
 	m.At(20*ms, loop.Pause)
 	m.At(40*ms, func() { simtest.Must(t, loop.Close()) })

@@ -117,7 +117,7 @@ func (r *readySignal) waitUntilDue() {
 			return
 		}
 		if !l.beginWaiting() {
-			l.clock.Sleep(l.plan.deadline)
+			l.clock.Sleep(l.plan.Deadline)
 		}
 	}
 }

@@ -19,13 +19,13 @@ import (
 func TestALateReaderOfReadyLosesNoTick(t *testing.T) {
 	for _, keepsChannel := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
-			loop, inbox := newLoop(t, takt.Config{TickRate: takt.Hz(100), Pacing: takt.PaceServer}), time.After(55*ms)
+			loop, inbox := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(100), Pacing: takt.PaceServer}), time.After(55*ms)
 			var counts []int
 			for ready := loop.Ready(); loop.Latest().LastTick < 20; {
 				select {
 				case <-ready:
 					asked := time.Now()
-					counts = append(counts, next(t, loop).TickCount)
+					counts = append(counts, simtest.Next(t, loop).TickCount)
 					simtest.Equal(t, "time that Next waited", time.Since(asked), 0)
 				case <-inbox:
 					time.Sleep(100 * ms)
@@ -43,12 +43,12 @@ func TestALateReaderOfReadyLosesNoTick(t *testing.T) {
 func TestWaitingInASelectIsNotWork(t *testing.T) {
 	for keepsChannel, draw := range map[bool]time.Duration{false: 2 * ms, true: 0} {
 		synctest.Test(t, func(t *testing.T) {
-			seen := new(witness)
-			loop := newLoop(t, takt.Config{TickRate: takt.Hz(100), Observers: []takt.Observer{seen}})
-			for ready := loop.Ready(); len(seen.timings) < 3; {
+			seen := new(simtest.Witness)
+			loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(100), Observers: []takt.Observer{seen}})
+			for ready := loop.Ready(); len(seen.Timings) < 3; {
 				<-ready
 				time.Sleep(100 * us) // the reader is a little late
-				for range next(t, loop).Ticks() {
+				for range simtest.Next(t, loop).Ticks() {
 					time.Sleep(ms)
 				}
 				time.Sleep(2 * ms)
@@ -57,21 +57,21 @@ func TestWaitingInASelectIsNotWork(t *testing.T) {
 				}
 			}
 			worked := 100*us + ms + draw
-			simtest.Equal(t, "timing", seen.timings[2], takt.Timing{
+			simtest.Equal(t, "timing", seen.Timings[2], takt.Timing{
 				Ready: 20*ms + worked, Deadline: 30 * ms, Start: 30*ms + 100*us, End: 30*ms + worked, Interval: 10 * ms,
 				Update: ms, Draw: draw, Drawn: true,
 			})
-			simtest.Equal(t, "stamp", seen.frames[2].Stamp, 30*ms)
+			simtest.Equal(t, "stamp", seen.Frames[2].Stamp, 30*ms)
 		})
 	}
 }
 
 func TestReadyEndsTheWorkUnderAHostToo(t *testing.T) {
 	sim := clock.NewSim(clock.SimConfig{})
-	loop := newLoop(t, takt.Config{FrameRate: takt.Hz(50), Pacing: takt.PaceHost, Clock: sim})
+	loop := simtest.NewLoop(t, takt.Config{FrameRate: takt.Hz(50), Pacing: takt.PaceHost, Clock: sim})
 	for range 10 {
 		<-loop.Ready()
-		next(t, loop)
+		simtest.Next(t, loop)
 		sim.Advance(4 * ms)
 	}
 	simtest.Near(t, "headroom", loop.Headroom(), 0.8, 1e-9)
@@ -79,12 +79,12 @@ func TestReadyEndsTheWorkUnderAHostToo(t *testing.T) {
 
 func TestReadyFollowsControls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		loop := newLoop(t, takt.Config{TickRate: takt.Every(time.Hour)})
+		loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Every(time.Hour)})
 		ready := loop.Ready()
 		time.AfterFunc(time.Second, func() { simtest.Must(t, loop.SetTickRate(takt.Hz(100))) })
 		<-ready
 		simtest.Equal(t, "woken by a higher rate at", loop.Now(), time.Second)
-		next(t, loop)
+		simtest.Next(t, loop)
 
 		time.Sleep(20 * ms) // the signal is given, and not read
 		simtest.Must(t, loop.SetTickRate(takt.Hz(1)))
@@ -92,17 +92,17 @@ func TestReadyFollowsControls(t *testing.T) {
 		simtest.Equal(t, "put off by a lower rate until", loop.Now(), 2*time.Second)
 
 		simtest.Must(t, loop.SetTickRate(takt.Every(time.Hour)))
-		simtest.Equal(t, "a frame that Ready has announced stays due", next(t, loop).Stamp, 2*time.Second)
+		simtest.Equal(t, "a frame that Ready has announced stays due", simtest.Next(t, loop).Stamp, 2*time.Second)
 	})
 }
 
 func TestNextAndFramesStillWaitOnceReadyHasBeenUsed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		loop := newLoop(t, takt.Config{TickRate: takt.Hz(100)})
+		loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(100)})
 		ready := loop.Ready()
 		for k := range time.Duration(3) {
 			time.Sleep(ms)
-			simtest.Equal(t, "stamp", next(t, loop).Stamp, (k+1)*10*ms)
+			simtest.Equal(t, "stamp", simtest.Next(t, loop).Stamp, (k+1)*10*ms)
 		}
 		for frame := range loop.Frames(t.Context()) {
 			if frame.Index == 5 {
@@ -116,7 +116,7 @@ func TestNextAndFramesStillWaitOnceReadyHasBeenUsed(t *testing.T) {
 
 func TestReadyRepeatsExactlyOnASimulatedClock(t *testing.T) {
 	sim := clock.NewSim(clock.SimConfig{})
-	loop := newLoop(t, takt.Config{TickRate: takt.Hz(100), Clock: sim})
+	loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(100), Clock: sim})
 	sim.At(10005*ms, func() { simtest.Must(t, loop.Close()) })
 	for k := time.Duration(1); ; k++ {
 		<-loop.Ready()
@@ -131,8 +131,8 @@ func TestReadyRepeatsExactlyOnASimulatedClock(t *testing.T) {
 }
 
 func TestAKeptChannelDeliversOnASimulatedClock(t *testing.T) {
-	loop := newLoop(t, takt.Config{Clock: clock.NewSim(clock.SimConfig{})})
-	for ready := loop.Ready(); loop.Latest().Index < 600; next(t, loop) {
+	loop := simtest.NewLoop(t, takt.Config{Clock: clock.NewSim(clock.SimConfig{})})
+	for ready := loop.Ready(); loop.Latest().Index < 600; simtest.Next(t, loop) {
 		<-ready
 	}
 	simtest.Equal(t, "ticks", loop.Latest().LastTick, 600)
@@ -140,8 +140,8 @@ func TestAKeptChannelDeliversOnASimulatedClock(t *testing.T) {
 
 func TestOnlyReadyStartsAGoroutineAndCloseEndsIt(t *testing.T) {
 	before := goleak.IgnoreCurrent()
-	loop := newLoop(t, takt.Config{TickRate: takt.Hz(500)})
-	next(t, loop)
+	loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(500)})
+	simtest.Next(t, loop)
 	simtest.Must(t, goleak.Find(before))
 
 	ready := loop.Ready()
@@ -153,7 +153,7 @@ func TestOnlyReadyStartsAGoroutineAndCloseEndsIt(t *testing.T) {
 	simtest.Equal(t, "error", err, takt.ErrClosed)
 	simtest.Must(t, goleak.Find(before))
 
-	closed := newLoop(t, takt.Config{})
+	closed := simtest.NewLoop(t, takt.Config{})
 	simtest.Must(t, closed.Close())
 	<-closed.Ready()
 }
@@ -161,8 +161,8 @@ func TestOnlyReadyStartsAGoroutineAndCloseEndsIt(t *testing.T) {
 // On the real clock, for the race detector. A failure is a hang, or a frame that goes unobserved.
 func TestReadyUnderAStormOfControls(t *testing.T) {
 	for range 20 {
-		seen := new(witness)
-		loop := newLoop(t, takt.Config{TickRate: takt.Hz(5000), Observers: []takt.Observer{seen}})
+		seen := new(simtest.Witness)
+		loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(5000), Observers: []takt.Observer{seen}})
 		var storm sync.WaitGroup
 		storm.Go(func() {
 			for k := 0; loop.Latest().Index < 30; k++ {
@@ -182,7 +182,7 @@ func TestReadyUnderAStormOfControls(t *testing.T) {
 			made++
 		}
 		storm.Wait()
-		simtest.Equal(t, "frames observed", len(seen.frames), made)
+		simtest.Equal(t, "frames observed", len(seen.Frames), made)
 	}
 }
 
@@ -195,7 +195,7 @@ func (c *sharedInstant) Spin(to time.Duration) time.Duration { c.now.Store(int64
 func (c *sharedInstant) Wake()                               {}
 
 func TestReadyAllocatesNothing(t *testing.T) {
-	loop := newLoop(t, takt.Config{Clock: new(sharedInstant)})
+	loop := simtest.NewLoop(t, takt.Config{Clock: new(sharedInstant)})
 	simtest.Equal(t, "allocations", testing.AllocsPerRun(50, func() {
 		<-loop.Ready()
 		_, _ = loop.Next(context.Background())

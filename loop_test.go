@@ -3,10 +3,12 @@ package takt_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
@@ -16,17 +18,16 @@ import (
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
+const (
+	us = time.Microsecond
+	ms = time.Millisecond
+)
+
+var ntsc = takt.Ratio(60000, 1001)
+
 func TestMain(m *testing.M) {
 	// The js/wasm runtime keeps a goroutine of its own for the event loop.
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("runtime.handleEvent"))
-}
-
-func newLoop(tb testing.TB, cfg takt.Config) *takt.Loop {
-	tb.Helper()
-	loop, err := takt.New(cfg)
-	simtest.Must(tb, err)
-	tb.Cleanup(func() { simtest.Must(tb, loop.Close()) })
-	return loop
 }
 
 // script is a game that logs its calls, and fails at the one numbered failAt.
@@ -61,7 +62,7 @@ func TestRunCallsTheGameInOrder(t *testing.T) {
 	broken := errors.New("broken")
 	for failAt := 1; failAt <= len(order); failAt++ {
 		for returned, want := range map[error]error{takt.ErrStop: nil, broken: broken} {
-			loop := newLoop(t, takt.Config{FrameRate: takt.Hz(30), Clock: clock.NewSim(clock.SimConfig{})})
+			loop := simtest.NewLoop(t, takt.Config{FrameRate: takt.Hz(30), Clock: clock.NewSim(clock.SimConfig{})})
 			game := &script{failAt: failAt, err: returned}
 			simtest.Equal(t, "error", loop.Run(t.Context(), game), want)
 			simtest.Equal(t, "calls", strings.Join(game.calls, " "), strings.Join(order[:failAt], " "))
@@ -70,7 +71,7 @@ func TestRunCallsTheGameInOrder(t *testing.T) {
 }
 
 func TestSuppressDrawSkipsOneDraw(t *testing.T) {
-	loop := newLoop(t, takt.Config{Clock: clock.NewSim(clock.SimConfig{})})
+	loop := simtest.NewLoop(t, takt.Config{Clock: clock.NewSim(clock.SimConfig{})})
 	game := &script{failAt: 6, err: takt.ErrStop, onTick: func(tick takt.Tick) {
 		if tick.Index == 1 {
 			loop.SuppressDraw()
@@ -85,7 +86,7 @@ func TestEndingCutsARealSleepShort(t *testing.T) {
 		context.Canceled: func(_ *takt.Loop, cancel context.CancelFunc) { cancel() },
 		nil:              func(loop *takt.Loop, _ context.CancelFunc) { _ = loop.Close() },
 	} {
-		loop := newLoop(t, takt.Config{TickRate: takt.Every(time.Hour)})
+		loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Every(time.Hour)})
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(5*ms, func() { end(loop, cancel) })
 		for range loop.Frames(ctx) {
@@ -137,7 +138,7 @@ func TestLoopSurvivesAPanicInItsBody(t *testing.T) {
 }
 
 func TestTimingAndHeadroomLeaveOutVsync(t *testing.T) {
-	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(100), FrameRate: takt.Hz(50), Wait: takt.WaitEco}, oversleeping(us))
+	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(100), FrameRate: takt.Hz(50), Wait: takt.WaitEco}, simtest.Oversleeping(us))
 	rig.Update, rig.Draw = 2*ms, 3*ms
 	rig.Present = func() { rig.Sim.Advance(10 * ms) }
 	simtest.Equal(t, "timing", rig.Play(time.Second)[1].Timing, takt.Timing{
@@ -171,4 +172,56 @@ func TestOtherGoroutinesReadAndControlFreely(t *testing.T) {
 	cancel()
 	readers.Wait()
 	simtest.Equal(t, "latest", rig.Latest().Index, last.Index)
+}
+
+func TestRangingAgainWaitsOnlyForTheFrameThatWasNext(t *testing.T) {
+	const interval = 20 * time.Millisecond
+	for _, gap := range []time.Duration{0, 5 * time.Millisecond, 25 * time.Millisecond, time.Minute} {
+		rig := simtest.New(t, takt.Config{TickRate: takt.Every(interval)}, clock.SimConfig{})
+		simtest.Equal(t, "the first frame", rig.Play(0)[0].Timing.Start, interval)
+		rig.Sim.Advance(gap)
+		again := rig.Play(0)[0]
+		simtest.Equal(t, fmt.Sprint("its start after a gap of ", gap), again.Timing.Start, interval+max(gap, interval))
+		simtest.Equal(t, "its last tick", again.LastTick, 2)
+	}
+}
+
+func TestLoopInASynctestBubble(t *testing.T) {
+	for name, newClock := range map[string]func() clock.Clock{
+		"standard": func() clock.Clock { return clock.NewStandard() },
+		"default":  func() clock.Clock { return nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				loop, err := takt.New(takt.Config{TickRate: takt.Hz(30), Clock: newClock()})
+				simtest.Must(t, err)
+				time.AfterFunc(time.Second+1, func() { simtest.Must(t, loop.Close()) })
+				ticks := 0
+				for frame := range loop.Frames(t.Context()) {
+					ticks += frame.TickCount
+				}
+				simtest.Equal(t, "ticks", ticks, 30)
+			})
+		})
+	}
+}
+
+func TestLoopAbsorbsClockFaults(t *testing.T) {
+	for name, c := range map[string]struct {
+		fault         func(*clock.Sim)
+		steps, frames int
+	}{
+		"a small step back": {func(s *clock.Sim) { s.Jump(1005*ms, -100*ms) }, 1, 120},
+		"an hour back":      {func(s *clock.Sim) { s.Jump(1005*ms, -time.Hour) }, 1, 121},
+		"suspend":           {func(s *clock.Sim) { s.Suspend(1005*ms, time.Hour) }, 0, 120},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig := simtest.New(t, takt.Config{}, clock.SimConfig{})
+			c.fault(rig.Sim)
+			frames := rig.Play(2 * time.Second)
+			simtest.Equal(t, "frames", len(frames), c.frames)
+			simtest.Equal(t, "ledger", rig.Ledger(),
+				takt.Ledger{Elapsed: 2 * time.Second, Simulated: 2 * time.Second, ClockSteps: int64(c.steps)})
+		})
+	}
 }

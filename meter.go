@@ -19,9 +19,18 @@ type meter struct {
 	workEnded  atomic.Int64 // the Index of the frame that workEnd belongs to
 	frameEnd   atomic.Int64
 	frameEnded atomic.Int64 // the same for frameEnd
-	watched    atomic.Bool  // a sampler asks for the phase
-	ticking    atomic.Int64 // the Index of the frame that is in its ticks, if watched
 	suppressed atomic.Int64 // the Index of the last frame whose draw was suppressed
+
+	// The rest is kept only while frames are observed, for the sampler and for Close.
+	watched atomic.Bool
+	ticking atomic.Int64 // the Index of the frame that is in its ticks, or its negative after them
+}
+
+func (m *meter) begin(frame int64, watched bool) {
+	m.frame.Store(frame)
+	if watched != m.watched.Load() {
+		m.watched.Store(watched)
+	}
 }
 
 func (m *meter) beginTicks() time.Duration {
@@ -38,10 +47,20 @@ func (m *meter) endTicks(frame int64, began time.Duration) {
 	if m != nil && m.frame.Load() == frame {
 		m.update.Add(int64(max(m.clock.Now()-began, 0)))
 		if m.watched.Load() {
-			m.ticking.Store(0)
+			m.ticking.Store(-frame)
 		}
 	}
 }
+
+// ticksPending reports whether the game is in the frame's ticks, or has yet to begin them.
+// That is unknown of a game that has never ranged over any.
+func (m *meter) ticksPending(hasTicks bool) bool {
+	ticking, frame := m.ticking.Load(), m.frame.Load()
+	return ticking == frame || hasTicks && ticking != 0 && ticking != -frame
+}
+
+// hasEnded reports whether the program has left the frame for a select.
+func (m *meter) hasEnded() bool { return m.frameEnded.Load() == m.frame.Load() }
 
 func (m *meter) phase() probe.Phase {
 	switch m.frame.Load() {

@@ -1,14 +1,25 @@
 package takt
 
 import (
+	"runtime"
+	"slices"
 	"time"
 
 	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/sys/stacks"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // Observer is told of each frame once it has ended, on the loop's goroutine. It
 // must not block. Packages stats and capture implement it. With a [Stepper],
 // fill in a Timing and call the observer yourself.
+//
+// An observer that forwards frames to monitors, recorders or rings should also have
+//
+//	Unwrap() []takt.Observer // those that it forwards to
+//
+// Through that, the loop learns that they want stacks, and they learn whether its clock is
+// simulated and which frame is running. It is called once, when the observer is added.
 type Observer interface {
 	Observe(frame Frame, timing Timing)
 }
@@ -42,4 +53,93 @@ type Timing struct {
 	// Quirks carries zones and stacks to takt's other packages, for the length of the call
 	// of Observe. It is opaque.
 	Quirks probe.Sealed
+}
+
+// audience is a Loop's observers. It is replaced whole, never changed.
+type audience struct {
+	members     []*member
+	wantsStacks bool
+}
+
+// member is known by its address, since an observer need not be comparable.
+type member struct {
+	Observer
+	wantsStacks bool
+}
+
+// AddObserver adds to [Config.Observers] from the next frame that is made, as when a recording
+// starts in the middle of a game. Calling remove undoes that, also from the next frame.
+// A nil observer is ignored.
+func (l *Loop) AddObserver(observer Observer) (remove func()) {
+	if observer == nil {
+		return func() {}
+	}
+	terms := &probe.Loop{Simulated: timekind.Of(l.clock) == timekind.Simulated, Frame: &l.meter.frame}
+	// Stacks are read in real time, and a browser has one thread.
+	wantsStacks := introduce(observer, terms) && !terms.Simulated && runtime.GOARCH != "wasm"
+	if sink := l.zones.Load(); sink.log == nil {
+		l.zones.CompareAndSwap(sink, &zoneSink{clock: l.clock, log: probe.NewZoneLog()})
+	}
+	m := &member{observer, wantsStacks}
+	l.changeAudience(func(members []*member) []*member { return append(members, m) })
+	return func() {
+		l.changeAudience(func(members []*member) []*member {
+			return slices.DeleteFunc(members, func(other *member) bool { return other == m })
+		})
+	}
+}
+
+// introduce tells an observer of its loop, and any that it wraps. It reports whether one wants stacks.
+func introduce(observer Observer, loop *probe.Loop) (wantsStacks bool) {
+	if party, ok := observer.(probe.Party); ok {
+		wantsStacks = probe.Join(party, loop)
+	}
+	if wrapper, ok := observer.(interface{ Unwrap() []Observer }); ok {
+		for _, wrapped := range wrapper.Unwrap() {
+			wantsStacks = introduce(wrapped, loop) || wantsStacks
+		}
+	}
+	return wantsStacks
+}
+
+// observed reports whether ending the current frame runs any of the user's code.
+func (l *Loop) observed() bool { return len(l.audience.members) > 0 || l.display != nil }
+
+func (l *Loop) changeAudience(change func([]*member) []*member) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	members := change(slices.Clone(l.nextAudience.members))
+	l.nextAudience = audience{members, slices.ContainsFunc(members, func(m *member) bool { return m.wantsStacks })}
+}
+
+// expectFrame does the sampler's slow work before the wait, where it cannot make the frame late.
+func (l *Loop) expectFrame(now time.Duration) {
+	if l.sampler == nil {
+		l.sampler = probe.NewSampler(l.clock, l.meter.phase)
+	}
+	if l.goroutine == 0 {
+		l.goroutine = stacks.Current(&l.scratch)
+	}
+	l.sampler.Expect(l.goroutine, max(l.plan.Deadline-now, 0), l.plan.Interval)
+}
+
+// dropSampler stops the sampler until another frame needs one.
+func (l *Loop) dropSampler() {
+	if l.sampler != nil {
+		l.sampler.Stop()
+		l.sampler = nil
+	}
+}
+
+// tellObservers gives them the frame that has ended.
+func (l *Loop) tellObservers(f *Frame, t *Timing) {
+	found := &l.findings
+	*found = probe.Findings{Frame: f.Index, Zones: l.zones.Load().log.Take(), Panicked: found.Panicked}
+	if l.sampler != nil {
+		l.sampler.End(found)
+	}
+	t.Quirks = probe.Seal(found)
+	for _, m := range l.audience.members {
+		m.Observe(*f, *t)
+	}
 }

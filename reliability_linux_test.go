@@ -37,7 +37,7 @@ func (s *sane) Observe(f takt.Frame, timing takt.Timing) {
 func runReal(t *testing.T, done func(takt.Frame) bool) {
 	t.Helper()
 	rate := takt.Hz(200)
-	loop := newLoop(t, takt.Config{TickRate: rate, KeepJitter: true, Observers: []takt.Observer{&sane{t: t}}})
+	loop := simtest.NewLoop(t, takt.Config{TickRate: rate, KeepJitter: true, Observers: []takt.Observer{&sane{t: t}}})
 	for frame := range loop.Frames(t.Context()) {
 		if done(frame) {
 			simtest.Equal(t, "ticks run or dropped", frame.LastTick+loop.Ledger().DroppedTicks, rate.Ticks(frame.UITime))

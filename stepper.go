@@ -1,13 +1,9 @@
 package takt
 
 import (
-	"math"
 	"time"
 
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/steady"
-	"github.com/takt/takt/internal/wide"
+	"github.com/takt/takt/internal/engine"
 )
 
 // Stepper turns a series of time stamps into frames. It reads no clock and never
@@ -17,84 +13,21 @@ import (
 // A Stepper belongs to one goroutine. Its controls take effect from the next
 // call of [Stepper.Advance], and cover all the time since the last one. So if no
 // frames were made during a pause, call Advance before Resume.
-type Stepper struct {
-	// All that an ordinary tick needs comes first, up to books.elapsed, so that a
-	// large fleet fetches little memory.
-	stamp    time.Duration // the highest so far
-	lastTick int64
-	gameTime time.Duration
-	timeline timeline
-	due      accumulator
-	tickRate Rate          // in the latest frame
-	step     time.Duration // a tick's Delta
-	books    books
-
-	// Fixed by the Config.
-	rules      *quirk.Rules
-	limit      *speedLimit // nil for none
-	maxBacklog time.Duration
-	policy     Policy
-	demand     headroom.Demand
-	keepJitter bool
-
-	started    bool
-	behind     bool // the clock is behind a stamp that it has already given
-	justTicked bool
-	plain      bool // see setScale
-
-	controls controls
-
-	// What the other controls were in the latest frame, and what follows from them.
-	frameRate Rate
-	scale     ratio
-	interval  time.Duration // a frame's
-	backlog   backlog
-
-	frames   int64
-	alpha    fraction
-	host     *hostState // nil unless the pacing is PaceHost
-	smoother smoother
-	cadence  cadence
-	strain   strain
-}
+type Stepper engine.Stepper
 
 // NewStepper returns a Stepper, or an error that names what is wrong with cfg.
 func NewStepper(cfg Config) (*Stepper, error) {
-	rules := quirk.Of(&cfg.Quirks).Rules()
-	resolved, err := cfg.resolved(rules)
+	settings, err := cfg.settings()
 	if err != nil {
 		return nil, err
 	}
-	s := &Stepper{
-		rules:      rules,
-		maxBacklog: resolved.MaxBacklog,
-		policy:     resolved.Policy,
-		keepJitter: resolved.KeepJitter,
-		controls:   controls{tickRate: resolved.TickRate, frameRate: cfg.FrameRate, pacing: cfg.Pacing},
-		lastTick:   cfg.SavedTick.Index,
-	}
-	s.demand = s.tickDemand()
-	if rules.OneRate {
-		s.controls.frameRate = resolved.FrameRate
-	}
-	if cfg.MaxCatchUp != 0 {
-		s.limit = &speedLimit{speed: ratioOf(cfg.MaxCatchUp)}
-	}
-	s.setScale(unit)
-	s.followHost(cfg.Pacing == PaceHost)
-	frameRate, _ := s.effectiveFrameRate(&noConditions)
-	s.setRates(resolved.TickRate, frameRate)
-	s.backlog = s.backlogFor(0)
-
-	// A game that has only ever had this rate keeps its timeline from zero, and so
-	// goes on exactly as if it had never been saved.
-	if saved := cfg.SavedTick; saved.Time != 0 && saved.Time != s.tickRate.Duration(saved.Index) {
-		s.timeline = timeline{saved.Index, saved.Time}
-	}
-	s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
-	s.books.opening = s.gameTime
-	return s, nil
+	return (*Stepper)(engine.New(&settings)), nil
 }
+
+func (s *Stepper) inner() *engine.Stepper { return (*engine.Stepper)(s) }
+
+// withoutLoop are the conditions of a Stepper that has no Loop. They are never written.
+var withoutLoop engine.Conditions
 
 // Advance returns the frame for the stamp now, a time since any fixed origin.
 // The first call sets the origin and runs no tick.
@@ -103,118 +36,130 @@ func NewStepper(cfg Config) (*Stepper, error) {
 // backlog limit, time resumes when the clock has regained its place; after a
 // longer one, it resumes from now.
 func (s *Stepper) Advance(now time.Duration) (frame Frame) {
-	s.advance(now, &noConditions, &frame)
+	var made engine.Frame
+	s.inner().Advance(now, &withoutLoop, &made)
+	frame.set(&made)
 	return frame
 }
 
-// advance is the one transition from a frame to the next. It fills in a zeroed frame.
-func (s *Stepper) advance(now time.Duration, c *conditions, f *Frame) {
-	f.Stamp = now
-	if !s.started {
-		s.started, s.stamp = true, now
-		s.describe(f)
-		return
-	}
-	s.frames++
-	delta, move := steady.Since(s.stamp, now, s.patience())
-	if move != steady.Forward || c.clockSteps > 0 {
-		s.countSteps(move, c)
-	}
-	s.behind = move == steady.Behind
-	if !s.behind {
-		s.stamp = now
-	}
-	s.books.elapsed = wide.Add(s.books.elapsed, delta)
-	f.Delta = delta
-	if s.host == nil {
-		f.SmoothDelta = s.smoother.next(delta)
-	} else {
-		delta, f.SmoothDelta = s.filterHost(c, delta)
-	}
+// NextTick returns the earliest stamp at which Advance will have a tick due. It
+// is the last stamp if ticks are waiting, and one frame later under a policy that
+// ticks on every frame. It reports false while no tick is coming: before the
+// first call of Advance, when paused, at the tick limit, and at a scale that stays at zero.
+//
+// It can be early while several scales are on ramps, and before the frame that applies a
+// Reset or a new tick rate: call Advance then, and ask again. Under [Config.MaxCatchUp]
+// it spaces owed ticks evenly. Under [PaceHost] it is an estimate, since stamps are filtered.
+func (s *Stepper) NextTick() (time.Duration, bool) { return s.inner().NextTick(&withoutLoop) }
 
-	switch {
-	case s.controls.changed || c.changed || c.Waited >= s.backlog.length || delta > f.Delta && delta+c.Waited >= s.backlog.length:
-		s.advanceControlled(c, f, delta)
-	case s.plain:
-		s.accumulate(delta)
-		s.stepDue(f)
-	default:
-		s.applyPolicy(f, delta)
-	}
-	s.commit(c, f)
-	s.describe(f)
+// Pause stops game time. Frames go on, and so does the UI clock.
+func (s *Stepper) Pause() { s.inner().Pause() }
+
+// Resume ends a pause, and cancels any steps not yet run.
+func (s *Stepper) Resume() { s.inner().Resume() }
+
+// Step pauses the game and runs n more ticks: all in the next frame under
+// [CatchUp], and one a frame under the other policies.
+func (s *Stepper) Step(n int) error { return s.inner().Step(n) }
+
+// Sprint runs the next n ticks flat out, paused or not: one a frame, each due at
+// once. The game then goes on from there with nothing owed for the time taken.
+// Sprint(0) ends a sprint.
+func (s *Stepper) Sprint(n int) error { return s.inner().Sprint(n) }
+
+// Freeze stops game time for a length of real time from the last frame, as hit-stop does. It
+// ends by itself. Meanwhile frames have [Frame.Frozen] set, and alpha shows the state after the
+// newest tick. No scale changes its length, and it stands still in a pause, as ramps do in it.
+// The ledger counts it as paused. Of two freezes that overlap, the one that ends later counts.
+func (s *Stepper) Freeze(length time.Duration) error { return s.inner().Freeze(length) }
+
+// Thaw ends a [Stepper.Freeze] early, as when a move cancels a hit-stop. It does nothing if there is none.
+func (s *Stepper) Thaw() { s.inner().Thaw() }
+
+// SetTickLimit allows no tick with an Index beyond last, as lockstep needs. No tick is
+// skipped: when the limit is raised, the game goes on from where it was, at its usual speed.
+// Meanwhile frames go on with [Frame.Limited] set, and the ledger counts the wait as paused.
+// Step and Sprint wait too. A limit of math.MaxInt64 is none.
+func (s *Stepper) SetTickLimit(last int64) { s.inner().SetTickLimit(last) }
+
+// SetScale sets the speed of game time, from 0 to 1,000,000: 0.5 is slow motion.
+// Ticks keep their Delta and come more or less often. It is RampScale("", scale, 0).
+func (s *Stepper) SetScale(scale float64) error { return s.RampScale("", scale, 0) }
+
+// RampScale moves the scale called name in a straight line to the given value,
+// over a length of real time that stands still in a pause; a length of 0 sets it
+// at once. Game time runs at the product of all scales, so slow motion, an
+// audio clock and network steering need not know of each other. Each starts at 1, and at
+// most 16 can be away from 1 at a time.
+func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
+	return s.inner().RampScale(name, to, over)
 }
 
-// countSteps counts a step back once, however many stamps it lasts for.
-func (s *Stepper) countSteps(move steady.Move, c *conditions) {
-	s.books.clockSteps += c.clockSteps
-	if move == steady.Jumped || move == steady.Behind && !s.behind {
-		s.books.clockSteps++
+// SetTickRate changes the tick rate, and the frame rate if none has been set.
+// Game time and alpha go on from where they are.
+func (s *Stepper) SetTickRate(rate Rate) error {
+	if err := rate.check("TickRate"); err != nil {
+		return err
 	}
+	s.inner().SetTickRate(rate.inner())
+	return nil
 }
 
-// patience returns the longest step back of the clock that is waited out.
-func (s *Stepper) patience() time.Duration {
-	if s.maxBacklog == NoBacklogLimit {
-		return defaultBacklog
+// SetFrameRate changes the frame rate.
+func (s *Stepper) SetFrameRate(rate Rate) error {
+	if err := rate.check("FrameRate"); err != nil {
+		return err
 	}
-	return s.maxBacklog
+	s.inner().SetFrameRate(rate.inner())
+	return nil
 }
 
-// commit moves game time past the frame's ticks, and judges whether the game is keeping up.
-func (s *Stepper) commit(c *conditions, f *Frame) {
-	s.justTicked = f.TickCount > 0
-	if s.justTicked {
-		s.spend(int64(f.TickCount))
-		if exact := &quirk.OfFrame(&f.Quirks).Exact; f.TickCount > 1 && s.gameTime < math.MaxInt64 {
-			exact.RoundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
-		} else if f.TickCount > 1 {
-			exact.RoundedUp = int64(s.timeline.timeOf(s.lastTick-int64(f.TickCount)+1, s.tickRate))
-		}
-		if f.GameDelta == 0 {
-			f.GameDelta = wide.Mul(s.step, f.TickCount)
-		}
+// ClearFrameRate undoes [Config.FrameRate] and SetFrameRate. Under [PaceHost] that removes
+// the cap. Under the other pacings the frame rate follows the tick rate again.
+func (s *Stepper) ClearFrameRate() { s.inner().ClearFrameRate() }
+
+// SetPacing changes [Config.Pacing].
+func (s *Stepper) SetPacing(pacing Pacing) error {
+	if err := pacingNames().check(pacing); err != nil {
+		return err
 	}
-	ordinary := s.interval
-	if c.interval > 0 {
-		ordinary = c.interval
-	}
-	ordinary = max(ordinary, s.step)
-	took := f.Delta
-	if s.host != nil { // a slow display is not the game's fault
-		took = c.work
-		if f.DroppedTicks > 0 {
-			took = f.Delta
-		}
-	}
-	late := took > ordinary+ordinary/16 || s.due.whole > 0 && s.policy != Queue && s.scale > 0
-	f.RunningSlowly = s.strain.update(f.Delta, late && !f.Paused && !f.Forced && !f.Reset)
+	s.inner().SetPacing(engine.Pacing(pacing))
+	return nil
 }
 
-// spend moves the tick count and game time past so many ticks.
-func (s *Stepper) spend(ticks int64) {
-	s.lastTick += ticks
-	switch {
-	case s.lastTick == s.timeline.index: // a variable step
-		s.gameTime = s.timeline.time
-	case ticks == 1 && s.gameTime < math.MaxInt64/2:
-		s.gameTime = s.timeline.timeNear(s.gameTime+s.step, s.lastTick, s.tickRate)
-	default:
-		s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
-	}
-}
+// Reset forgives lost time. Call it after a load: the next frame counts as an
+// ordinary one however long it took, owed ticks are forgotten, and the game is
+// not running slowly. Its Delta and the UI clock stay real time.
+func (s *Stepper) Reset() { s.inner().Reset() }
 
-func (s *Stepper) describe(f *Frame) {
-	f.Index, f.UITime = s.frames, s.books.elapsed
-	f.LastTick, f.GameTime = s.lastTick, s.gameTime
-	f.OwedTicks = max(s.due.whole, 0)
-	f.Alpha = float64(s.alpha) / float64(oneTick)
-	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, 1
-	if s.scale != unit {
-		f.Scale = s.scale.float()
-	}
-	f.SkipDraw = s.controls.pacing == PaceServer
-	facts := quirk.OfFrame(&f.Quirks)
-	facts.Demand, facts.Pacing = s.demand, uint8(s.controls.pacing)
-	facts.Early, facts.Exact.Part = s.due.whole < 0, s.due.part
+// Ledger returns the account of time up to the latest frame.
+func (s *Stepper) Ledger() Ledger { return Ledger(s.inner().Ledger()) }
+
+// Ledger accounts for all real time up to the latest frame. Under every policy,
+//
+//	Elapsed == Simulated + Owed + Dropped + Paused + Adjusted
+//
+// to the nanosecond, until a term stops at the longest Duration, 292 years.
+type Ledger struct {
+	// Elapsed is the real time since the origin, not counting steps back.
+	Elapsed time.Duration
+	// Simulated is the game time of the ticks that have run.
+	Simulated time.Duration
+	// Owed is game time yet to run: the part of a tick that alpha shows, and any
+	// whole ticks waiting. It is negative just after a tick has run early. Under
+	// [PaceHost] it includes the time that the filter is ahead or behind by.
+	Owed time.Duration
+	// Dropped is game time given up at the backlog limit.
+	Dropped time.Duration
+	// Paused is time spent paused, frozen or at the tick limit, and time and ticks forgiven by Reset.
+	Paused time.Duration
+	// Adjusted is real time less the game time that it was turned into: positive
+	// in slow motion, negative in fast-forward. OnePerFrame, Step, Sprint and
+	// changes of rate also count here. Without them it is zero.
+	Adjusted time.Duration
+
+	// DroppedTicks is the number of ticks in Dropped.
+	DroppedTicks int64
+	// ClockSteps counts the times that the clock went back.
+	ClockSteps int64
 }

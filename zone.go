@@ -64,8 +64,8 @@ func (z Zone) end() {
 }
 
 // followTracer decides whether zones are wanted. It is asked once a frame, so that Zone has one thing to check.
-func (l *Loop) followTracer() {
-	if wanted := l.zones.Load().log != nil || trace.IsEnabled(); wanted != l.zoning.Load() {
+func (l *Loop) followTracer(observed bool) {
+	if wanted := observed || trace.IsEnabled(); wanted != l.zoning.Load() {
 		l.zoning.Store(wanted)
 	}
 }

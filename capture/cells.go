@@ -62,3 +62,27 @@ func (c *cells) scale() float64 {
 	}
 	return scale
 }
+
+// rateText remembers the spelling of a rate, which seldom changes between rows.
+type rateText struct {
+	rate takt.Rate
+	text string
+}
+
+func (c *rateText) spell(rate takt.Rate) string {
+	if rate != c.rate || c.text == "" {
+		c.rate, c.text = rate, rate.String()
+	}
+	return c.text
+}
+
+func (c *rateText) parse(text []byte) (takt.Rate, bool) {
+	if string(text) != c.text || c.text == "" {
+		rate, err := takt.ParseRate(string(text))
+		if err != nil {
+			return rate, false
+		}
+		c.rate, c.text = rate, string(text)
+	}
+	return c.rate, true
+}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -43,10 +44,10 @@ type sink interface {
 	Checksum(tick int64, sum uint64)
 }
 
-func (w *world) play(t failer, frame takt.Frame, to sink) {
+func (w *world) play(t simtest.Failer, frame takt.Frame, to sink) {
 	for tick := range frame.Ticks() {
 		if to != nil {
-			must(t, to.Input(tick.Index, inputFor(tick.Index)))
+			simtest.Must(t, to.Input(tick.Index, inputFor(tick.Index)))
 		}
 		w.step(tick, inputFor(tick.Index))
 		if to != nil {
@@ -85,7 +86,7 @@ func newLoop(t *testing.T, cfg takt.Config, observers ...takt.Observer) (*takt.L
 	sim.Stall(300*ms, 400*ms)
 	cfg.Clock, cfg.Observers = sim, observers
 	loop, err := takt.New(cfg)
-	must(t, err)
+	simtest.Must(t, err)
 	return loop, sim
 }
 
@@ -93,7 +94,7 @@ func recordWorld(t *testing.T, frames int64) (string, world) {
 	var file strings.Builder
 	w := world(1234)
 	recorder, err := NewRecorder(&file, Config{Header: append(w.save(), make([]byte, 10_000)...), Lossless: true, Buffer: 4})
-	must(t, err)
+	simtest.Must(t, err)
 	loop, _ := newLoop(t, takt.Config{}, recorder)
 	for frame := range loop.Frames(t.Context()) {
 		w.play(t, frame, recorder)
@@ -101,14 +102,14 @@ func recordWorld(t *testing.T, frames int64) (string, world) {
 			break
 		}
 	}
-	must(t, recorder.Close())
+	simtest.Must(t, recorder.Close())
 	return file.String(), w
 }
 
 func TestAReplayPlaysTheSameGameOrNamesTheFirstTickThatDiffers(t *testing.T) {
 	recording, want := recordWorld(t, 100)
 	got, _, err := replayWorld(recording, nil)
-	must(t, err)
+	simtest.Must(t, err)
 	simtest.Equal(t, "the world", got, want)
 
 	_, frames, err := replayWorld(recording, func(tick takt.Tick, w *world) { *w += world(tick.Index / 25) })
@@ -120,19 +121,19 @@ func TestAReplayPlaysTheSameGameOrNamesTheFirstTickThatDiffers(t *testing.T) {
 func TestARecordingCanStartInTheMiddleOfAGame(t *testing.T) {
 	for _, cfg := range []takt.Config{{FrameRate: takt.Hz(144)}, {Pacing: takt.PaceHost}, {Policy: takt.Variable}, {Policy: takt.Queue, MaxCatchUp: 2}} {
 		var file strings.Builder
-		var live witness
+		var live simtest.Witness
 		var w world
 		var recorder *Recorder
 		var to sink
 		loop, sim := newLoop(t, cfg)
-		must(t, loop.RampScale("", 0.3, time.Second))
+		simtest.Must(t, loop.RampScale("", 0.3, time.Second))
 		for frame := range loop.Frames(t.Context()) {
 			sim.Advance(5 * ms)
 			w.play(t, frame, to)
 			if frame.Index == 10 {
 				var err error
 				recorder, err = NewRecorder(&file, Config{Loop: cfg, Header: w.save()})
-				must(t, err)
+				simtest.Must(t, err)
 				to = recorder
 				loop.AddObserver(recorder)
 				loop.AddObserver(&live)
@@ -140,60 +141,14 @@ func TestARecordingCanStartInTheMiddleOfAGame(t *testing.T) {
 				break
 			}
 		}
-		must(t, recorder.Close())
+		simtest.Must(t, recorder.Close())
 		got, frames, err := replayWorld(file.String(), nil)
-		must(t, err)
+		simtest.Must(t, err)
 		simtest.Equal(t, "the world", got, w)
 		simtest.Equal(t, "frames", len(frames), 190)
 		for i, frame := range frames {
-			simtest.Equal(t, "a frame", frame, live[i].frame)
+			simtest.Equal(t, "a frame", frame, live.Frames[i])
 		}
-	}
-}
-
-func TestARingSavesItsLastSecondsFromACheckpoint(t *testing.T) {
-	for _, c := range []struct{ frames, checkpointEvery, wantFirst int64 }{{50, 100, 1}, {130, 50, 1}, {1000, 100, 801}, {1030, 100, 901}, {1000, 0, 881}} {
-		w := world(99)
-		ring, err := NewRing(2*time.Second, Config{Header: w.save()})
-		must(t, err)
-		loop, _ := newLoop(t, takt.Config{}, ring)
-		for frame := range loop.Frames(t.Context()) {
-			w.play(t, frame, ring)
-			if c.checkpointEvery > 0 && frame.Index%c.checkpointEvery == 0 {
-				must(t, ring.Checkpoint(w.save()))
-			}
-			if frame.Index == c.frames {
-				break
-			}
-		}
-		path := filepath.Join(t.TempDir(), "ring.takt")
-		must(t, ring.Save(path))
-		recording, err := os.ReadFile(path)
-		must(t, err)
-		got, frames, err := replayWorld(string(recording), nil)
-		if frames[0].Index != c.wantFirst || (err == nil && got == w) != (c.checkpointEvery > 0) {
-			t.Errorf("%+v: it starts at frame %d and gives %v, %v; the world is %v", c, frames[0].Index, got, err, w)
-		}
-	}
-}
-
-func TestARingIsBoundedAndThenAllocatesNothing(t *testing.T) {
-	ring, err := NewRing(time.Second, Config{})
-	must(t, err)
-	frames, input := newFeeder(t), make([]byte, 300<<10)
-	play := func(input []byte) {
-		for range 400 {
-			frame, timing := frames.next()
-			must(t, ring.Input(frame.LastTick, input))
-			ring.Observe(frame, timing)
-		}
-	}
-	simtest.Equal(t, "allocations", testing.AllocsPerRun(3, func() { play(input[:8]) }), 0)
-	must(t, ring.Checkpoint(nil)) // the only one, so only the size makes it forget
-	ring.Observe(frames.next())
-	play(input)
-	if ring.size > maxRingBytes || ring.size < maxRingBytes/2 {
-		t.Errorf("it holds %d bytes", ring.size)
 	}
 }
 
@@ -201,13 +156,13 @@ func TestTheFrameThatPanicsIsOnDiskBeforeThePanicGoesOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var file strings.Builder
 		recorder, err := NewRecorder(&file, Config{})
-		must(t, err)
-		defer func() { must(t, recorder.Close()) }()
+		simtest.Must(t, err)
+		defer func() { simtest.Must(t, recorder.Close()) }()
 		loop, _ := newLoop(t, takt.Config{}, recorder)
 		defer func() {
 			simtest.Equal(t, "the panic", fmt.Sprint(recover()), "tick 20")
 			reader, err := NewReader(strings.NewReader(file.String()))
-			must(t, err)
+			simtest.Must(t, err)
 			var last string
 			for frame, timing := range reader.Replay() {
 				last = fmt.Sprintf("%s %t", reader.Input(20), probe.Open(timing.Quirks, frame.Index).Panicked)
@@ -217,7 +172,7 @@ func TestTheFrameThatPanicsIsOnDiskBeforeThePanicGoesOn(t *testing.T) {
 		for frame := range loop.Frames(t.Context()) {
 			for tick := range frame.Ticks() {
 				if tick.Index == 20 {
-					must(t, errors.Join(recorder.Input(20, []byte("fa")), recorder.Input(20, []byte("tal"))))
+					simtest.Must(t, errors.Join(recorder.Input(20, []byte("fa")), recorder.Input(20, []byte("tal"))))
 					panic("tick 20")
 				}
 			}
@@ -228,16 +183,16 @@ func TestTheFrameThatPanicsIsOnDiskBeforeThePanicGoesOn(t *testing.T) {
 func TestLostInputIsNeverSilent(t *testing.T) {
 	for want, lose := range map[string]func(*Recorder, *feeder){
 		"some input of frame 4 was lost": func(r *Recorder, f *feeder) {
-			must(t, r.Input(4, make([]byte, 300<<10)))
+			simtest.Must(t, r.Input(4, make([]byte, 300<<10)))
 			simtest.Equal(t, "the error", fmt.Sprint(r.Input(4, make([]byte, 100<<10))), "capture: the input of tick 4 is lost; want at most 384 KiB in one frame")
 			f.feed(r, 2)
 		},
-		"frame 4 has an input or a checksum for tick 9": func(r *Recorder, f *feeder) { must(t, r.Input(9, []byte{1})); f.feed(r, 9) },
-		"the last 1 frames were lost":                   func(r *Recorder, _ *feeder) { must(t, r.Input(4, []byte{1})) },
+		"frame 4 has an input or a checksum for tick 9": func(r *Recorder, f *feeder) { simtest.Must(t, r.Input(9, []byte{1})); f.feed(r, 9) },
+		"the last 1 frames were lost":                   func(r *Recorder, _ *feeder) { simtest.Must(t, r.Input(4, []byte{1})) },
 	} {
 		var file strings.Builder
 		r, err := NewRecorder(&file, Config{})
-		must(t, err)
+		simtest.Must(t, err)
 		frames := newFeeder(t)
 		frames.feed(r, 3)
 		lose(r, frames)
@@ -251,15 +206,15 @@ func TestLostInputIsNeverSilent(t *testing.T) {
 func TestLongInputsPassThroughTheQueueWhole(t *testing.T) {
 	var file bytes.Buffer
 	r, err := NewRecorder(&file, Config{Buffer: 8, Lossless: true})
-	must(t, err)
+	simtest.Must(t, err)
 	frames, input := newFeeder(t), func(tick int64) []byte { return bytes.Repeat([]byte{byte(tick), 7}, 5003*int(tick)) }
 	for tick := int64(1); tick <= 30; tick++ {
-		must(t, r.Input(tick, input(tick)))
+		simtest.Must(t, r.Input(tick, input(tick)))
 		frames.feed(r, 1)
 	}
-	must(t, r.Close())
+	simtest.Must(t, r.Close())
 	reader, err := NewReader(&file)
-	must(t, err)
+	simtest.Must(t, err)
 	var whole int
 	for frame := range reader.Replay() {
 		if bytes.Equal(reader.Input(frame.LastTick), input(frame.LastTick)) {
@@ -273,7 +228,7 @@ func TestAPacedReplayTakesAsLongAsTheGameDid(t *testing.T) {
 	recording, _ := recordWorld(t, 100)
 	synctest.Test(t, func(t *testing.T) {
 		reader, err := NewReader(strings.NewReader(recording))
-		must(t, err)
+		simtest.Must(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), 1505*ms)
 		defer cancel()
 		began := time.Now()
@@ -285,7 +240,7 @@ func TestAPacedReplayTakesAsLongAsTheGameDid(t *testing.T) {
 	})
 }
 
-var update = flag.Bool("update", false, "write game.takt and feel.takt in testdata again, which is allowed only before their version is released")
+var update = flag.Bool("update", false, "write the fixtures of version 3 again, which is allowed only until it is released")
 
 func findPath() { time.Sleep(60 * ms) }
 
@@ -293,12 +248,12 @@ func findPath() { time.Sleep(60 * ms) }
 func recordHitch(t *testing.T) (recording string, live []stats.LateFrame) {
 	var file strings.Builder
 	monitor, err := stats.New(stats.Config{IgnoreGC: true})
-	must(t, err)
+	simtest.Must(t, err)
 	loop, err := takt.New(takt.Config{Observers: []takt.Observer{monitor}})
-	must(t, err)
+	simtest.Must(t, err)
 	w := world(5)
 	recorder, err := NewRecorder(&file, Config{Stacks: true, Header: w.save()})
-	must(t, err)
+	simtest.Must(t, err)
 	for frame := range loop.Frames(t.Context()) {
 		if frame.Index <= 2 {
 			if frame.Index == 2 {
@@ -320,21 +275,21 @@ func recordHitch(t *testing.T) (recording string, live []stats.LateFrame) {
 			break
 		}
 	}
-	must(t, errors.Join(loop.Close(), recorder.Close()))
+	simtest.Must(t, errors.Join(loop.Close(), recorder.Close()))
 	return file.String(), monitor.Total().LastLate
 }
 
 func lateFramesOf(t *testing.T, recording string) (causes []string, late []stats.LateFrame) {
 	reader, err := NewReader(strings.NewReader(recording))
-	must(t, err)
+	simtest.Must(t, err)
 	monitor, err := stats.New(stats.Config{IgnoreGC: true})
-	must(t, err)
+	simtest.Must(t, err)
 	for frame, timing := range reader.Replay() {
 		monitor.Observe(frame, timing)
 	}
-	must(t, reader.Err())
+	simtest.Must(t, reader.Err())
 	reader, err = NewReader(strings.NewReader(recording))
-	must(t, err)
+	simtest.Must(t, err)
 	for row := range reader.Rows() {
 		causes = append(causes, row.Cause)
 	}
@@ -350,24 +305,22 @@ func TestARecordingKeepsZonesStacksAndCauses(t *testing.T) {
 			t.Errorf("the recording has %v and %+v; the monitor had %+v", causes, late, live)
 		}
 		if *update {
-			must(t, os.WriteFile("testdata/game.takt", []byte(recording), 0o644))
+			simtest.Must(t, os.WriteFile("testdata/game3.takt", []byte(recording), 0o644))
 		}
 	})
 }
 
-func gameFixture(t testing.TB) string {
-	data, err := os.ReadFile("testdata/game.takt")
-	must(t, err)
-	return string(data)
-}
+func gameFixture(t testing.TB) string { return fixture(t, "game.takt") }
 
-func TestVersion2StillHoldsAWholeGame(t *testing.T) {
-	w, frames, err := replayWorld(gameFixture(t), nil)
-	must(t, err)
-	_, late := lateFramesOf(t, gameFixture(t))
-	simtest.Equal(t, "the game", fmt.Sprint(len(frames), frames[0].Index, frames[9].LastTick, w != 5), "10 3 14 true")
-	simtest.Equal(t, "its hitch", fmt.Sprintf("%d %v %q %s %s", late[0].Index, late[0].Cause, late[0].Zone, late[0].State, late[0].Function),
-		`9 update "=path, \"find\"\n€" sleep github.com/takt/takt/capture.findPath`)
+func TestVersions2And3StillHoldAWholeGame(t *testing.T) {
+	for _, name := range []string{"game.takt", "game3.takt"} {
+		w, frames, err := replayWorld(fixture(t, name), nil)
+		simtest.Must(t, err)
+		_, late := lateFramesOf(t, fixture(t, name))
+		simtest.Equal(t, "the game", fmt.Sprint(len(frames), frames[0].Index, frames[9].LastTick, w != 5), "10 3 14 true")
+		simtest.Equal(t, "its hitch", fmt.Sprintf("%d %v %q %s %s", late[0].Index, late[0].Cause, late[0].Zone, late[0].State, late[0].Function),
+			`9 update "=path, \"find\"\n€" sleep github.com/takt/takt/capture.findPath`)
+	}
 }
 
 func TestADamagedGameIsNamed(t *testing.T) {
@@ -394,11 +347,11 @@ func TestADamagedGameIsNamed(t *testing.T) {
 
 func TestMistakesWithARingOrAReaderAreNamed(t *testing.T) {
 	ring, err := NewRing(time.Second, Config{})
-	must(t, err)
+	simtest.Must(t, err)
 	simtest.Equal(t, "saving an unused ring", ring.Save(filepath.Join(t.TempDir(), "ring.takt")), errEmptyRing)
-	must(t, ring.Checkpoint([]byte{1}))
+	simtest.Must(t, ring.Checkpoint([]byte{1}))
 	simtest.Equal(t, "a checkpoint before a tick", strings.Contains(fmt.Sprint(ring.Input(1, nil)), "after a checkpoint"), true)
-	must(t, errors.Join((*Ring)(nil).Input(1, []byte{1}), (*Ring)(nil).Checkpoint(nil), (*Recorder)(nil).Input(1, []byte{1}), (*Recorder)(nil).Close()))
+	simtest.Must(t, errors.Join((*Ring)(nil).Input(1, []byte{1}), (*Ring)(nil).Checkpoint(nil), (*Recorder)(nil).Input(1, []byte{1}), (*Recorder)(nil).Close()))
 
 	_, reader := indexes(t, []byte(gameFixture(t)))
 	for range reader.Replay() {
@@ -409,11 +362,11 @@ func TestMistakesWithARingOrAReaderAreNamed(t *testing.T) {
 
 func TestFreezesAndALeastFrameRateReplay(t *testing.T) {
 	var file strings.Builder
-	var live witness
+	var live simtest.Witness
 	var w world
 	cfg := takt.Config{MinFrameRate: takt.Hz(30)}
 	recorder, err := NewRecorder(&file, Config{Loop: cfg})
-	must(t, err)
+	simtest.Must(t, err)
 	loop, sim := newLoop(t, cfg, recorder, &live)
 	for frame := range loop.Frames(t.Context()) {
 		for range frame.Ticks() {
@@ -421,23 +374,66 @@ func TestFreezesAndALeastFrameRateReplay(t *testing.T) {
 		}
 		w.play(t, frame, recorder)
 		if frame.Index%25 == 0 {
-			must(t, errors.Join(loop.Freeze(70*ms), loop.SetScale(8)))
+			simtest.Must(t, errors.Join(loop.Freeze(70*ms), loop.SetScale(8)))
 			loop.SetTickLimit(frame.LastTick + 100)
 		}
 		if frame.Index == 60 {
 			break
 		}
 	}
-	must(t, recorder.Close())
-	if *update {
-		must(t, os.WriteFile("testdata/feel.takt", []byte(file.String()), 0o644))
-	}
-	stored, err := os.ReadFile("testdata/feel.takt")
-	must(t, err)
-	for _, recording := range []string{file.String(), string(stored)} {
+	simtest.Must(t, recorder.Close())
+	for _, recording := range []string{file.String(), fixture(t, "feel.takt")} {
 		got, frames, err := replayWorld(recording, nil)
-		must(t, err)
+		simtest.Must(t, err)
 		simtest.Equal(t, "the world", got, w)
-		simtest.Equal(t, "the frames", slices.EqualFunc(frames, live, func(f takt.Frame, o observed) bool { return f == o.frame }), true)
+		simtest.Equal(t, "the frames", slices.Equal(frames, live.Frames), true)
 	}
+}
+
+func TestADamagedStateIsNamed(t *testing.T) {
+	for _, c := range []struct{ from, to, want string }{
+		{",dtb,", ",dt,", "line 5: cannot replay further: frame 1 is missing"},
+		{"\n3,", "\n# lost 1\n3,", "frame 1 is missing"},
+		{"\n5,83333334,16666667,1,", "\n5,83333334,16666667,2,", "line 7: the ticks or the delta of frame 5 do not follow"},
+		{"\n5,83333334,16666667,", "\n5,83333334,16666668,", "line 7: the ticks or the delta of frame 5 do not follow"},
+		{",4,,,", ",0,,,", `line 6: last_tick is "0"`},
+		{",4,,,", ",4,fast,,", `line 6: pacing is "fast"`},
+		{",4,,,", ",4,,,Z", "line 6: state is"},
+		{",4,,,", ",4,,,U", "line 6: state is"},
+		{",4,,,", ",4,,,O-1", "line 6: the state of frame 4 does not fit its row"},
+	} {
+		if _, _, err := replayWorld(strings.Replace(fixture(t, "game3.takt"), c.from, c.to, 1), nil); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("with %s: got %v; want %s", c.to, err, c.want)
+		}
+	}
+}
+
+func TestVersion3NeedsNoneOfTheConfigsRules(t *testing.T) {
+	recording, want := recordWorld(t, 100)
+	got, _, err := replayWorld(strings.Replace(recording, `"policy":"catch-up"`, `"policy":"queue","tick_rate":"7Hz","max_catch_up":2`, 1), nil)
+	simtest.Must(t, err)
+	simtest.Equal(t, "the world", got, want)
+}
+
+func TestANewRecorderHasOnlyItsOwnZones(t *testing.T) {
+	var files [2]strings.Builder
+	var recorder *Recorder
+	var remove func()
+	loop, _ := newLoop(t, takt.Config{})
+	for frame := range loop.Frames(t.Context()) {
+		loop.Zone(fmt.Sprint("frame", frame.Index)).End()
+		switch frame.Index {
+		case 10, 4000:
+			var err error
+			recorder, err = NewRecorder(&files[frame.Index/4000], Config{})
+			simtest.Must(t, err)
+			remove = loop.AddObserver(recorder)
+		case 12, 4002:
+			remove()
+			simtest.Must(t, recorder.Close())
+		case 4003:
+			simtest.Must(t, loop.Close())
+		}
+	}
+	simtest.Equal(t, "zones", fmt.Sprint(regexp.MustCompile(`frame\d+`).FindAllString(files[1].String(), -1)), "[frame4001]")
 }

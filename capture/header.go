@@ -19,25 +19,6 @@ const (
 	endLine       = "# end"
 )
 
-// version is the one that is written.
-const version = 2
-
-// layout is what differs between the rows of one version and another.
-type layout struct {
-	columns string
-	flags   string // the letters, in the order that Row.flags gives them
-}
-
-const version1Columns = "frame,stamp,delta,ticks,dropped,tick_rate,frame_rate,scale,flags,ready,deadline,start,end,interval,update,draw,present,spin"
-
-// A later version only adds columns and flags, at the end.
-func layoutOf(version int) layout {
-	if version == 1 {
-		return layout{version1Columns, "dpfrsko"}
-	}
-	return layout{version1Columns + ",skipped,waited,pacing,limit,cause,state,zones,stack,inputs,checksums", "dpfrskowxizh"}
-}
-
 // storedConfig is the part of a takt.Config that is data. It is spelt out so
 // that renaming a field there cannot change the format.
 type storedConfig struct {
@@ -88,7 +69,7 @@ func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
 	for some := range slices.Chunk(game, headerLineBytes) {
 		text = append(bytesAsText.AppendEncode(append(text, gamePrefix...), some), '\n')
 	}
-	return append(append(text, layoutOf(version).columns...), '\n'), err
+	return append(append(text, layouts[version].columns...), '\n'), err
 }
 
 func decodeConfig(text []byte) (cfg takt.Config, gameBytes int, err error) {

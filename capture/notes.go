@@ -29,20 +29,35 @@ type terms = probe.Terms
 // scribe turns frames into rows and notes, on the loop's goroutine. A Recorder and a Ring each have one.
 type scribe struct {
 	terms
-	judge   verdict.Judge
-	started bool
+	judge    verdict.Judge
+	observed int64 // the Index of the last frame, or 0
 
+	givenIn           int64  // the frame in which these were given, or unknownFrame
 	inputs, checksums []byte // since the last frame
 	overflowed        bool
 	notes             []byte
 }
 
-func newScribe(cfg *Config) scribe {
-	s := scribe{terms: probe.Asking(cfg.Stacks)}
+const unknownFrame = -1
+
+func (s *scribe) init(cfg *Config) {
+	probe.Ask(s, cfg.Stacks)
+	s.givenIn = unknownFrame
 	if !timekind.InBubble() {
 		s.judge.GC = verdict.RuntimeGC()
 	}
-	return s
+}
+
+// followLoop discards what was given in a frame that was not observed, such as that of AddObserver.
+func (s *scribe) followLoop() {
+	frame, known := probe.CurrentFrame(&s.terms)
+	if !known || frame == s.givenIn {
+		return
+	}
+	if s.givenIn != s.observed && frame > 1 {
+		s.discard()
+	}
+	s.givenIn = frame
 }
 
 func (s *scribe) input(tick int64, data []byte) error {
@@ -63,6 +78,7 @@ func (s *scribe) checksum(tick int64, sum uint64) {
 }
 
 func (s *scribe) makeRoom(tick int64, size int) error {
+	s.followLoop()
 	switch {
 	case tick < 1:
 		s.overflowed = true
@@ -80,17 +96,19 @@ func (s *scribe) discard() {
 	s.inputs, s.checksums, s.overflowed = s.inputs[:0], s.checksums[:0], false
 }
 
-// describe fills in a row, and returns its notes. They last until the next call, and are nil if all are empty.
-func (s *scribe) describe(f *takt.Frame, t *takt.Timing, row *Row) []byte {
-	if !s.started && probe.Simulated(s) {
+// describe fills in a record, and returns its notes. They last until the next call, and are nil if all are empty.
+func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) []byte {
+	if probe.Simulated(&s.terms) {
 		s.judge.GC = nil
 	}
-	s.started = true
-	row.set(f, t)
+	s.followLoop()
+	s.observed = f.Index
 	found := probe.Open(t.Quirks, f.Index)
-	row.panicked, row.inputLost, row.stackSkipped, row.Cause = found.Panicked, s.overflowed, found.Skipped, ""
+	r.frame, r.timing, r.cause = *f, *t, ""
+	r.timing.Quirks = probe.Sealed{} // the notes have those
+	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, s.overflowed, found.Skipped
 	if late := s.judge.Next(f, t); late.By > 0 {
-		row.Cause = late.Cause.String()
+		r.cause = late.Cause.String()
 	}
 	defer s.discard()
 	if len(found.Zones) == 0 && found.Stack.State == "" && !s.pending() {

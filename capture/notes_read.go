@@ -17,11 +17,11 @@ type tickNotes struct {
 	checksums map[int64]uint64
 }
 
-func (n *tickNotes) read(in *cells, row *Row) {
-	found := probe.Findings{Frame: row.Index, Panicked: row.panicked, Skipped: row.stackSkipped}
-	found.Zones, found.Stack = in.zones(row.Timing.Start), in.stack()
+func (n *tickNotes) read(in *cells, r *record) {
+	found := probe.Findings{Frame: r.frame.Index, Panicked: r.panicked, Skipped: r.stackSkipped}
+	found.Zones, found.Stack = in.zones(r.timing.Start), in.stack()
 	if probe.Seal(&found) != (probe.Sealed{}) {
-		row.Timing.Quirks = probe.Seal(new(found)) // a copy of its own, since the row may be kept
+		r.timing.Quirks = probe.Seal(new(found)) // a copy of its own, since the row may be kept
 	}
 	if n.inputs == nil {
 		n.inputs, n.checksums = map[int64][]byte{}, map[int64]uint64{}

@@ -15,7 +15,7 @@ type queue struct {
 }
 
 type slot struct {
-	row        Row
+	record     record
 	notes      int // their length
 	lostBefore int64
 }
@@ -28,10 +28,10 @@ func (q *queue) hasRoom(notes int) bool {
 }
 
 // push reports whether the queue has just become half full.
-func (q *queue) push(row *Row, notes []byte, lostBefore int64) (filling bool) {
+func (q *queue) push(r *record, notes []byte, lostBefore int64) (filling bool) {
 	written, size := q.written.Load(), uint64(len(q.slots))
 	s := &q.slots[written%size]
-	s.row, s.notes, s.lostBefore = *row, len(notes), lostBefore
+	s.record, s.notes, s.lostBefore = *r, len(notes), lostBefore
 	if len(notes) > 0 {
 		if q.text == nil {
 			q.text = make([]byte, q.textSize())

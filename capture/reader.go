@@ -21,14 +21,14 @@ const (
 // Reader reads a recording once, in bounded memory. Range over [Reader.Rows] or
 // [Reader.Replay], then check [Reader.Err].
 type Reader struct {
-	in      *bufio.Reader
-	line    int
-	version int
-	codec   codec
-	config  takt.Config
-	header  []byte
-	notes   tickNotes
-	long    []byte // a line that is longer than the buffer
+	in   *bufio.Reader
+	line int
+
+	codec  codec
+	config takt.Config
+	header []byte
+	notes  tickNotes
+	long   []byte // a line that is longer than the buffer
 
 	index     int64 // of the last row
 	verified  int64
@@ -51,8 +51,7 @@ func NewReader(in io.Reader) (*Reader, error) {
 	case number > version:
 		r.fail(fmt.Errorf("the recording is of version %d, and this takt reads up to version %d: use a newer takt", number, version))
 	default:
-		r.version, r.codec.layout = number, layoutOf(number)
-		r.readHead()
+		r.readHead(number)
 	}
 	if r.err != nil {
 		return nil, r.err
@@ -60,7 +59,7 @@ func NewReader(in io.Reader) (*Reader, error) {
 	return r, nil
 }
 
-func (r *Reader) readHead() {
+func (r *Reader) readHead(version int) {
 	config, ok := r.expect(configPrefix)
 	if !ok {
 		return
@@ -71,6 +70,7 @@ func (r *Reader) readHead() {
 	if err != nil {
 		r.fail(fmt.Errorf("bad config: %w", err))
 	}
+	r.codec = newCodec(version, &r.config)
 	for r.err == nil && len(r.header) < gameBytes {
 		text, _ := r.expect(gamePrefix)
 		r.header, err = bytesAsText.Strict().AppendDecode(r.header, text)
@@ -145,16 +145,16 @@ func (r *Reader) Config() takt.Config { return r.config }
 // Rows yields the recorded frames in order. Where frames were lost, Index jumps.
 func (r *Reader) Rows() iter.Seq[Row] {
 	return func(yield func(Row) bool) {
-		var row Row
-		for r.next(&row) {
-			if !yield(row) {
+		var rec record
+		for r.next(&rec) {
+			if !yield(rec.row()) {
 				return
 			}
 		}
 	}
 }
 
-func (r *Reader) next(row *Row) bool {
+func (r *Reader) next(rec *record) bool {
 	for !r.done {
 		line, whole := r.nextLine()
 		count, isLost := bytes.CutPrefix(line, []byte(lostPrefix))
@@ -166,7 +166,7 @@ func (r *Reader) next(row *Row) bool {
 		case isLost:
 			r.addLost(count)
 		default:
-			err := r.decode(line, row)
+			err := r.decode(line, rec)
 			if err == nil {
 				return true
 			}
@@ -176,17 +176,14 @@ func (r *Reader) next(row *Row) bool {
 	return false
 }
 
-func (r *Reader) decode(line []byte, row *Row) error {
-	if err := r.codec.decode(line, row, &r.notes); err != nil {
+func (r *Reader) decode(line []byte, rec *record) error {
+	if err := r.codec.decode(line, rec, &r.notes); err != nil {
 		return err
 	}
-	if row.Index <= r.index {
-		return fmt.Errorf("frame %d comes after frame %d; want each frame once, and in order", row.Index, r.index)
+	if rec.frame.Index <= r.index {
+		return fmt.Errorf("frame %d comes after frame %d; want each frame once, and in order", rec.frame.Index, r.index)
 	}
-	r.index = row.Index
-	if r.version == 1 {
-		row.Pacing = r.config.Pacing
-	}
+	r.index = rec.frame.Index
 	return nil
 }
 

@@ -9,24 +9,27 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // version1 is a recording that every later takt must open. Never regenerate it.
-func version1(t testing.TB) string {
-	data, err := os.ReadFile("testdata/version1.takt")
-	must(t, err)
+func version1(t testing.TB) string { return fixture(t, "version1.takt") }
+
+func fixture(t testing.TB, name string) string {
+	data, err := os.ReadFile("testdata/" + name)
+	simtest.Must(t, err)
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
 func TestVersion1StillReplays(t *testing.T) {
 	reader, err := NewReader(strings.NewReader(version1(t)))
-	must(t, err)
+	simtest.Must(t, err)
 	var counts []int
 	var last takt.Frame
 	for frame := range reader.Replay() {
 		counts, last = append(counts, frame.TickCount), frame
 	}
-	must(t, reader.Err())
+	simtest.Must(t, reader.Err())
 	// A stall, a pause with a step, half speed, a sprint, a reset and a change of rate.
 	if want := []int{2, 2, 10, 2, 0, 3, 0, 1, 1, 1, 1, 0, 2, 1, 2, 1}; !slices.Equal(counts, want) {
 		t.Errorf("ticks are %v, want %v", counts, want)
@@ -38,9 +41,9 @@ func TestVersion1StillReplays(t *testing.T) {
 
 func TestVersion1StillReads(t *testing.T) {
 	reader, err := NewReader(strings.NewReader(version1(t)))
-	must(t, err)
+	simtest.Must(t, err)
 	rows, us := slices.Collect(reader.Rows()), time.Microsecond
-	must(t, reader.Err())
+	simtest.Must(t, reader.Err())
 	want := Row{
 		Index: 6, Stamp: 400_000 * us, Delta: 20_000 * us, TickCount: 3,
 		TickRate: takt.Hz(100), FrameRate: takt.Hz(50), Scale: 1, Paused: true, Forced: true,
@@ -88,12 +91,12 @@ func replayAll(text string) error {
 }
 
 func TestAnEditorsWhiteSpaceIsIgnored(t *testing.T) {
-	must(t, replayAll("\ufeff"+strings.ReplaceAll(version1(t), "\n", " \r\n\r\n")))
+	simtest.Must(t, replayAll("\ufeff"+strings.ReplaceAll(version1(t), "\n", " \r\n\r\n")))
 }
 
 func TestBadRecordings(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"version 1", "version 3", "line 1: the recording is of version 3, and this takt reads up to version 2"},
+		{"version 1", "version 4", "line 1: the recording is of version 4, and this takt reads up to version 3"},
 		{"version 1", "version 2", "line 3: the line starts with"},
 		{"# takt", "fps,", "line 1: not a takt recording"},
 		{"# config", "config", "line 2: the line starts with"},
@@ -123,9 +126,10 @@ func TestBadRecordings(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add(version1(f))
 	hosted, err := os.ReadFile("testdata/version2/host-capped.takt")
-	must(f, err)
+	simtest.Must(f, err)
 	f.Add(string(hosted))
 	f.Add(gameFixture(f))
+	f.Add(fixture(f, "game3.takt"))
 	f.Add(strings.Replace(version1(f), `"saved_tick":1000`, `"destiny":true,"max_catch_up":1.5`, 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := replayAll(text); err != nil && !strings.HasPrefix(err.Error(), "capture: line ") {
@@ -135,14 +139,13 @@ func FuzzReader(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for row := range reader.Rows() {
-			var again Row
-			c := codec{layout: layoutOf(version)}
-			line := endRow(c.encode(nil, &row), 0)
-			err := c.decode(bytes.TrimSpace(line), &again, new(tickNotes))
-			again.Timing.Quirks = row.Timing.Quirks
-			if err != nil || again != row {
-				t.Fatalf("%+v came back as %+v, %v", row, again, err)
+		writer, again := newCodec(version, &reader.config), newCodec(version, &reader.config)
+		for read := (record{}); reader.next(&read) && reader.codec.version == version; {
+			var back record
+			err := again.decode(bytes.TrimSpace(endRow(writer.encode(nil, &read), 0)), &back, new(tickNotes))
+			back.timing.Quirks = read.timing.Quirks
+			if checkState(&read.frame, new(takt.Frame)) == nil && (err != nil || back != read) {
+				t.Fatalf("%+v came back as %+v, %v", read, back, err)
 			}
 		}
 	})

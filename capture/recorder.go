@@ -15,7 +15,7 @@ import (
 // Config describes a [Recorder] or a [Ring]. The zero value records a loop made from the
 // zero [takt.Config].
 type Config struct {
-	// Loop is the config of the loop or stepper to be recorded. Replay needs it.
+	// Loop is the config of the loop or stepper to be recorded, for reports and for [Reader.Config].
 	Loop takt.Config
 	// Header is whatever the game needs to start a replay, such as a seed or a saved
 	// world, up to 32 MiB. [Reader.Header] gives it back.
@@ -58,8 +58,8 @@ const (
 type Recorder struct {
 	scribe
 	queue      queue
-	row        Row
-	midGame    bool          // the first frame was not the loop's first
+	codec      codec // the writer's
+	record     record
 	unfinished atomic.Bool   // there is input for a frame that has not been observed
 	flushed    atomic.Uint64 // the rows that have left the queue and been written
 	lossless   bool
@@ -121,11 +121,13 @@ func newRecorder(cfg Config) (r *Recorder, header []byte, err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("capture: Loop: %w", err)
 	}
-	return &Recorder{
-		scribe: newScribe(&cfg), queue: queue{slots: make([]slot, cfg.Buffer)}, lossless: cfg.Lossless,
+	r = &Recorder{
+		codec: newCodec(version, &cfg.Loop), queue: queue{slots: make([]slot, cfg.Buffer)}, lossless: cfg.Lossless,
 		filling: make(chan struct{}, 1), drained: make(chan struct{}, 1),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
-	}, header, nil
+	}
+	r.init(&cfg)
+	return r, header, nil
 }
 
 // Input records the game's input for a tick of the frame in progress, in any form. Call
@@ -158,17 +160,13 @@ func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 || r.closed.Load() { // frame 0 only sets a Stepper's origin
 		return
 	}
-	if !r.started {
-		r.midGame = frame.Index > 1
-	}
-	notes := r.describe(&frame, &timing, &r.row)
-	r.row.hasState = r.midGame
+	notes := r.describe(&frame, &timing, &r.record)
 	var patience <-chan time.Time
-	if r.row.panicked {
+	if r.record.panicked {
 		patience = time.After(panicPatience)
 	}
 	for !r.queue.hasRoom(len(notes)) {
-		if !r.lossless && !r.row.panicked || !r.awaitWriter(patience) {
+		if !r.lossless && !r.record.panicked || !r.awaitWriter(patience) {
 			r.lost.Add(1)
 			r.unmarked.Add(1)
 			r.unfinished.Store(false)
@@ -181,13 +179,13 @@ func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	}
 	// Waking a goroutine costs far more than the rest, so it is left to its timer
 	// unless the queue is filling.
-	if r.queue.push(&r.row, notes, lostBefore) {
+	if r.queue.push(&r.record, notes, lostBefore) {
 		signal(r.filling)
 	}
 	if r.unfinished.Load() {
 		r.unfinished.Store(false)
 	}
-	for more := r.row.panicked; more && r.flushed.Load() < r.queue.written.Load(); {
+	for more := r.record.panicked; more && r.flushed.Load() < r.queue.written.Load(); {
 		more = r.awaitWriter(patience)
 	}
 }

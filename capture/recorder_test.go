@@ -15,6 +15,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // feeder makes the frames of a steady 60 Hz loop.
@@ -23,9 +24,9 @@ type feeder struct {
 	frames  int64
 }
 
-func newFeeder(t failer) *feeder {
+func newFeeder(t simtest.Failer) *feeder {
 	stepper, err := takt.NewStepper(takt.Config{})
-	must(t, err)
+	simtest.Must(t, err)
 	stepper.Advance(0)
 	return &feeder{stepper: stepper}
 }
@@ -47,11 +48,11 @@ func (f *feeder) feed(r *Recorder, frames int) {
 func indexes(t *testing.T, recording []byte) (found []int64, reader *Reader) {
 	t.Helper()
 	reader, err := NewReader(bytes.NewReader(recording))
-	must(t, err)
+	simtest.Must(t, err)
 	for row := range reader.Rows() {
 		found = append(found, row.Index)
 	}
-	must(t, reader.Err())
+	simtest.Must(t, reader.Err())
 	return found, reader
 }
 
@@ -79,13 +80,13 @@ func TestAStalledDiskLosesFramesAndSaysSo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file, frames := &disk{stall: make(chan struct{})}, newFeeder(t)
 		r, err := NewRecorder(file, Config{Buffer: 4})
-		must(t, err)
+		simtest.Must(t, err)
 		frames.feed(r, 7) // would deadlock if Observe waited
 		file.stall <- struct{}{}
 		synctest.Wait() // the header is written, and frames 1 to 4 are being
 		frames.feed(r, 6)
 		close(file.stall)
-		must(t, r.Close())
+		simtest.Must(t, r.Close())
 
 		got, reader := indexes(t, file.Bytes())
 		if want := []int64{1, 2, 3, 4, 8, 9, 10, 11}; !slices.Equal(got, want) || r.Lost() != 5 || reader.Lost() != 5 {
@@ -102,10 +103,10 @@ func TestLosslessWaitsForTheDisk(t *testing.T) {
 		file := &disk{stall: make(chan struct{})}
 		time.AfterFunc(time.Minute, func() { close(file.stall) })
 		r, err := NewRecorder(file, Config{Buffer: 1, Lossless: true})
-		must(t, err)
+		simtest.Must(t, err)
 		began := time.Now()
 		newFeeder(t).feed(r, 1000)
-		must(t, r.Close())
+		simtest.Must(t, r.Close())
 		if got, _ := indexes(t, file.Bytes()); len(got) != 1000 || r.Lost() != 0 || time.Since(began) != time.Minute {
 			t.Errorf("%d frames and %d lost in %v; want 1000 and none, in the minute of the stall", len(got), r.Lost(), time.Since(began))
 		}
@@ -116,21 +117,21 @@ func TestFramesReachTheFileWithoutClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var file bytes.Buffer
 		r, err := NewRecorder(&file, Config{})
-		must(t, err)
+		simtest.Must(t, err)
 		newFeeder(t).feed(r, 3)
 		time.Sleep(flushEvery)
 		synctest.Wait()
 		if got, reader := indexes(t, file.Bytes()); len(got) != 3 || !reader.Truncated() {
 			t.Errorf("got %v, truncated %v; want 3 frames of an open recording", got, reader.Truncated())
 		}
-		must(t, r.Close())
+		simtest.Must(t, r.Close())
 	})
 }
 
 func TestAFullDiskIsReportedAndTheLoopRunsOn(t *testing.T) {
 	file := &disk{room: 2000}
 	r, err := NewRecorder(file, Config{Buffer: 8, Lossless: true})
-	must(t, err)
+	simtest.Must(t, err)
 	newFeeder(t).feed(r, 500)
 	if !errors.Is(r.Err(), errFull) || !errors.Is(r.Close(), errFull) {
 		t.Fatalf("got %v, want the disk's error", r.Err())
@@ -143,10 +144,10 @@ func TestAFullDiskIsReportedAndTheLoopRunsOn(t *testing.T) {
 func TestUseAfterClose(t *testing.T) {
 	var file bytes.Buffer
 	r, err := NewRecorder(&file, Config{Buffer: 1, Lossless: true})
-	must(t, err)
-	must(t, r.Close())
+	simtest.Must(t, err)
+	simtest.Must(t, r.Close())
 	newFeeder(t).feed(r, 5)
-	must(t, r.Close())
+	simtest.Must(t, r.Close())
 	if got, reader := indexes(t, file.Bytes()); got != nil || reader.Truncated() {
 		t.Errorf("got %v, truncated %v; want a whole, empty recording", got, reader.Truncated())
 	}
@@ -161,7 +162,7 @@ func TestConfigIsKept(t *testing.T) {
 	}
 	want.Quirks = quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true, XNA: true})
 	header, err := encodeHeader(want, nil)
-	must(t, err)
+	simtest.Must(t, err)
 	if _, reader := indexes(t, header); !reflect.DeepEqual(reader.Config(), want) {
 		t.Errorf("got %+v, want %+v", reader.Config(), want)
 	}
@@ -183,7 +184,7 @@ func TestBadConfig(t *testing.T) {
 
 func TestObserveDoesNotAllocate(t *testing.T) {
 	r, _, err := newRecorder(Config{Buffer: 500}) // with no goroutine, so the ring fills as well
-	must(t, err)
+	simtest.Must(t, err)
 	frame, timing := newFeeder(t).next()
 	if allocs := testing.AllocsPerRun(1000, func() { r.Observe(frame, timing) }); allocs != 0 {
 		t.Errorf("%v allocations a frame", allocs)
@@ -194,7 +195,7 @@ func TestObserveDoesNotAllocate(t *testing.T) {
 // writer could not keep up, and losing a frame is cheaper than keeping it.
 func BenchmarkObserve(b *testing.B) {
 	r, _, err := newRecorder(Config{})
-	must(b, err)
+	simtest.Must(b, err)
 	var observer takt.Observer = r
 	frame, timing := newFeeder(b).next()
 	b.ReportAllocs()
@@ -207,7 +208,7 @@ func BenchmarkObserve(b *testing.B) {
 // BenchmarkLossless is the whole cost of a frame, with the other goroutine's encoding.
 func BenchmarkLossless(b *testing.B) {
 	r, err := NewRecorder(io.Discard, Config{Lossless: true})
-	must(b, err)
+	simtest.Must(b, err)
 	frames := newFeeder(b)
 	frames.feed(r, 1000)
 	frame, timing := frames.next()
@@ -215,14 +216,14 @@ func BenchmarkLossless(b *testing.B) {
 	for b.Loop() {
 		r.Observe(frame, timing)
 	}
-	must(b, r.Close())
+	simtest.Must(b, r.Close())
 }
 
 func TestCreateOwnsItsFileAndSparesItFromABadConfig(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "run.takt")
 	recorder, err := Create(path, Config{})
-	must(t, err)
-	must(t, recorder.Close())
+	simtest.Must(t, err)
+	simtest.Must(t, recorder.Close())
 	if err := recorder.file.Close(); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("closing the file again gave %v", err)
 	}

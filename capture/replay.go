@@ -5,36 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
-	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
 // Replay yields the frames that the game saw, with their recorded timings. It does not wait
 // between them. In each, [Reader.Input] gives the inputs back, and [Reader.Verify] checks
-// the game. A recording replays under the rules of the release that made it.
+// the game. The frames are the same in every later release.
 //
-// Every frame is checked against the recording. Replay stops with an error if the ticks
-// differ, and at lost frames or input, beyond which the state is unknown. It must begin
-// at the first row.
+// Replay stops with an error at a row that does not follow from the one before, and at lost
+// frames or input, beyond which the game's state is unknown. It must begin at the first row.
 func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 	return func(yield func(takt.Frame, takt.Timing) bool) {
-		p, err := newPlayer(r.config, r.version)
+		var err error
 		if r.index > 0 {
 			err = errors.New("cannot replay, as rows have been read already; want a new Reader")
 		}
-		var row Row
-		for err == nil && r.next(&row) {
-			err = p.play(&row, r.lost)
-			if err == nil {
-				err = r.checkNotes(&row, &p.frame)
-			}
-			if err == nil && !yield(p.frame, row.Timing) {
+		var rec record
+		for p := (player{Reader: r}); err == nil && r.next(&rec); {
+			err = p.play(&rec)
+			if err == nil && !yield(rec.frame, rec.timing) {
 				return
 			}
 		}
@@ -73,102 +66,60 @@ func (r *Reader) ReplayPaced(ctx context.Context) iter.Seq2[takt.Frame, takt.Tim
 	}
 }
 
-func (r *Reader) checkNotes(row *Row, f *takt.Frame) error {
-	if row.inputLost {
-		return fmt.Errorf("cannot replay further: some input of frame %d was lost", row.Index)
+// player checks each row of a replay against the one before.
+type player struct {
+	*Reader
+	previous  takt.Frame
+	restepper *restepper // nil if the rows hold whole frames
+}
+
+func (p *player) play(r *record) error {
+	f := &r.frame
+	if p.previous.Index == 0 {
+		if err := p.begin(f); err != nil {
+			return err
+		}
+	} else if f.Index != p.previous.Index+1 {
+		return missing(p.previous.Index+1, f)
 	}
-	if tick, found := r.notes.strayTick(f.LastTick-int64(f.TickCount)+1, f.LastTick); found {
-		return fmt.Errorf("cannot replay further: frame %d has an input or a checksum for tick %d, which is not one of its own", row.Index, tick)
+	if err := p.complete(f); err != nil {
+		return err
+	}
+	p.previous = *f
+	if r.inputLost {
+		return fmt.Errorf("cannot replay further: some input of frame %d was lost", f.Index)
+	}
+	if tick, found := p.notes.strayTick(f.LastTick-int64(f.TickCount)+1, f.LastTick); found {
+		return fmt.Errorf("cannot replay further: frame %d has an input or a checksum for tick %d, which is not one of its own", f.Index, tick)
 	}
 	return nil
 }
 
-type player struct {
-	stepper  *takt.Stepper
-	forceOne atomic.Bool
-	replay   quirk.Replay
-	frame    takt.Frame // the latest
-	midGame  bool
-	fits     bool // the loop had a MinFrameRate
-	now      time.Duration
-}
-
-func newPlayer(cfg takt.Config, version int) (p *player, err error) {
-	p = &player{replay: quirk.Replay{Version1: version == 1}, fits: cfg.MinFrameRate != takt.Rate{}}
-	quirks := quirk.Of(&cfg.Quirks)
-	quirks.ForceOneTick, quirks.Replay = &p.forceOne, &p.replay
-	p.stepper, err = takt.NewStepper(cfg)
-	if err != nil {
-		return nil, err
+func (p *player) begin(first *takt.Frame) (err error) {
+	standsAlone := p.codec.begins || p.codec.old.hasState
+	switch {
+	case standsAlone && p.lost == 0:
+	case first.Index > 1:
+		err = missing(1, first)
+	case p.codec.version < 3:
+		p.restepper, err = newRestepper(p.config, p.codec.version)
+	default:
+		err = errors.New("cannot replay: the first row lacks the flag b, or frames were lost before it")
 	}
-	p.stepper.Advance(0)
-	return p, nil
-}
-
-// play takes the number of frames marked as lost so far.
-func (p *player) play(row *Row, lost int64) error {
-	next := p.frame.Index + 1
-	if next == 1 && row.hasState && lost == 0 {
-		p.midGame, next = true, row.Index
-	}
-	if row.Index != next {
-		return fmt.Errorf("cannot replay further: frame %d is missing, and the next is %d", next, row.Index)
-	}
-	if !p.midGame {
-		return p.step(row)
-	}
-	err := row.checkFollows(&p.frame)
-	p.frame = row.frame()
 	return err
 }
 
-func (p *player) step(row *Row) error {
-	if err := p.setControls(row); err != nil {
-		return err
+// complete makes sure that the row has given a whole frame.
+func (p *player) complete(f *takt.Frame) error {
+	switch {
+	case p.restepper != nil:
+		return p.restepper.complete(f, &p.codec.old)
+	case p.codec.version < 3 && !p.codec.old.hasState:
+		return fmt.Errorf("frame %d has no state, which a recording that starts in the middle of a game needs", f.Index)
 	}
-	// Deltas, not stamps: they already hold what the stepper made of a faulty clock.
-	p.now += row.Delta
-	frame := p.stepper.Advance(p.now)
-	if frame.TickCount != row.TickCount || frame.DroppedTicks != row.DroppedTicks {
-		return fmt.Errorf("frame %d replays with %d ticks and %d dropped, but had %d and %d: was Config.Loop the config of the recorded loop?",
-			row.Index, frame.TickCount, frame.DroppedTicks, row.TickCount, row.DroppedTicks)
-	}
-	// A Loop decides these two from its pacing, of which a stepper knows nothing.
-	frame.RunningSlowly, frame.SkipDraw = row.runningSlowly, row.skipDraw
-	frame.Stamp = row.Stamp
-	p.frame = frame
-	return nil
+	return checkState(f, &p.previous)
 }
 
-// setControls restores the controls and the loop's conditions, which are all that a
-// frame depends on. A ramp, or several scales at once, is just their product.
-func (p *player) setControls(row *Row) error {
-	s := p.stepper
-	p.forceOne.Store(row.forcedOne)
-	p.replay.Gap, p.replay.Frozen, p.replay.Fit = row.gap, row.frozen, 0
-	if p.fits && row.DroppedTicks > 0 {
-		p.replay.Fit = int64(row.TickCount)
-	}
-	if row.Reset {
-		s.Reset()
-	}
-	s.Resume()
-	if row.Paused {
-		s.Pause()
-	}
-	if !p.replay.Version1 {
-		_ = s.SetPacing(row.Pacing) // the reader has checked it
-	}
-	s.SetTickLimit(math.MaxInt64)
-	if row.limited {
-		s.SetTickLimit(row.limit)
-	}
-	var err error
-	switch {
-	case row.Forced && row.TickCount > 1:
-		err = s.Step(row.TickCount)
-	case row.Forced: // one step is the same as a sprint of one
-		err = s.Sprint(1)
-	}
-	return errors.Join(err, s.SetTickRate(row.TickRate), s.SetFrameRate(row.FrameRate), s.SetScale(row.Scale))
+func missing(index int64, next *takt.Frame) error {
+	return fmt.Errorf("cannot replay further: frame %d is missing, and the next is %d", index, next.Index)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestMain(m *testing.M) {
@@ -26,28 +27,6 @@ func TestMain(m *testing.M) {
 	}
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("runtime.handleEvent")) // js/wasm's own
 }
-
-// failer is what a testing.T and a rapid.T have in common.
-type failer interface {
-	Helper()
-	Fatal(...any)
-}
-
-func must(t failer, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-type observed struct {
-	frame  takt.Frame
-	timing takt.Timing
-}
-
-type witness []observed
-
-func (w *witness) Observe(f takt.Frame, t takt.Timing) { *w = append(*w, observed{f, t}) }
 
 func drawRate(t *rapid.T, label string) takt.Rate {
 	return rapid.SampledFrom([]takt.Rate{
@@ -88,16 +67,17 @@ func drawControl(t *rapid.T, loop *takt.Loop, forceOne *atomic.Bool) func() {
 	controls := []func(){
 		loop.Pause, loop.Resume, loop.Reset, loop.ClearFrameRate,
 		func() {
-			must(t, loop.SetPacing([]takt.Pacing{takt.PaceCapped, takt.PaceServer, takt.PaceHost}[count%3]))
+			simtest.Must(t, loop.SetPacing([]takt.Pacing{takt.PaceCapped, takt.PaceServer, takt.PaceHost}[count%3]))
 		},
-		func() { must(t, loop.Step(count)) },
-		func() { must(t, loop.Sprint(count)) },
-		func() { must(t, loop.SetScale(scale)) },
-		func() { must(t, loop.RampScale("slow motion", scale, over)) },
-		func() { must(t, loop.SetTickRate(rate)) },
-		func() { must(t, loop.SetFrameRate(rate)) },
+		func() { simtest.Must(t, loop.Step(count)) },
+		func() { simtest.Must(t, loop.Sprint(count)) },
+		func() { simtest.Must(t, loop.SetScale(scale)) },
+		func() { simtest.Must(t, loop.RampScale("slow motion", scale, over)) },
+		func() { simtest.Must(t, loop.SetTickRate(rate)) },
+		func() { simtest.Must(t, loop.SetFrameRate(rate)) },
+		loop.Thaw,
 		func() { loop.SetFocused(on) },
-		func() { must(t, loop.Freeze(over)) },
+		func() { simtest.Must(t, loop.Freeze(over)) },
 		func() { loop.SetTickLimit(loop.Latest().LastTick + int64(count*count) - 2) },
 		func() { loop.SetTickLimit(loop.Latest().LastTick + int64(count)) },
 		func() { loop.SetTickLimit(math.MaxInt64) },
@@ -118,13 +98,13 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 		}
 		cfg := drawConfig(t)
 		var file bytes.Buffer
-		var live witness
+		var live simtest.Witness
 		recorder, err := NewRecorder(&file, Config{Loop: cfg, Buffer: 16, Lossless: true})
-		must(t, err)
+		simtest.Must(t, err)
 		defer func() { _ = recorder.Close() }()
 		cfg.Clock, cfg.Observers = sim, []takt.Observer{recorder, &live}
 		loop, err := takt.New(cfg)
-		must(t, err)
+		simtest.Must(t, err)
 		for range rapid.IntRange(0, 30).Draw(t, "controls") {
 			sim.At(drawDuration(t, "at", 0, 2*time.Second), drawControl(t, loop, quirk.Of(&cfg.Quirks).ForceOneTick))
 		}
@@ -143,7 +123,7 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 			}
 			sim.Advance(time.Second)
 		}
-		must(t, recorder.Close())
+		simtest.Must(t, recorder.Close())
 		checkReplay(t, file.Bytes(), live)
 	})
 }
@@ -153,11 +133,11 @@ func TestReplayOfAStepper(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cfg := drawConfig(t)
 		var file bytes.Buffer
-		var live witness
+		var live simtest.Witness
 		recorder, err := NewRecorder(&file, Config{Loop: cfg})
-		must(t, err)
+		simtest.Must(t, err)
 		stepper, err := takt.NewStepper(cfg)
-		must(t, err)
+		simtest.Must(t, err)
 		var now time.Duration
 		recorder.Observe(stepper.Advance(now), takt.Timing{})
 		for _, step := range rapid.SliceOfN(rapid.Int64Range(-400e6, 400e6), 1, 50).Draw(t, "steps") {
@@ -166,21 +146,22 @@ func TestReplayOfAStepper(t *testing.T) {
 			recorder.Observe(frame, takt.Timing{})
 			live.Observe(frame, takt.Timing{})
 		}
-		must(t, recorder.Close())
+		simtest.Must(t, recorder.Close())
 		checkReplay(t, file.Bytes(), live)
 	})
 }
 
-func checkReplay(t *rapid.T, recording []byte, live witness) {
+func checkReplay(t *rapid.T, recording []byte, live simtest.Witness) {
 	reader, err := NewReader(bytes.NewReader(recording))
-	must(t, err)
+	simtest.Must(t, err)
+	var replayed simtest.Witness
 	for frame, timing := range reader.Replay() {
-		if got := (observed{frame, timing}); got != live[0] {
-			t.Fatalf("replayed %+v\nrecorded %+v", got, live[0])
+		if i := len(replayed.Frames); frame != live.Frames[i] || timing != live.Timings[i] {
+			t.Fatalf("replayed %+v %+v\nrecorded %+v %+v", frame, timing, live.Frames[i], live.Timings[i])
 		}
-		live = live[1:]
+		replayed.Observe(frame, timing)
 	}
-	if reader.Err() != nil || reader.Truncated() || len(live) > 0 {
-		t.Fatalf("%d frames not replayed; error %v, truncated %v", len(live), reader.Err(), reader.Truncated())
+	if left := len(live.Frames) - len(replayed.Frames); reader.Err() != nil || reader.Truncated() || left > 0 {
+		t.Fatalf("%d frames not replayed; error %v, truncated %v", left, reader.Err(), reader.Truncated())
 	}
 }

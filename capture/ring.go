@@ -1,16 +1,15 @@
 package capture
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
-	"sync"
+	"io/fs"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/sys/replace"
 )
 
 // Ring keeps a game's latest frames in memory, to be saved on a key press or a hitch.
@@ -18,37 +17,26 @@ import (
 // WriteTo are safe from any. On a nil Ring, Input, Checksum and Checkpoint do nothing.
 type Ring struct {
 	scribe
-	loop        takt.Config
-	length      time.Duration
-	checkpoint  []byte // for the end of the frame in progress
-	afterFrame  []byte // for the start of the next
-	checkpoints bool   // the game makes them
-
-	mu     sync.Mutex
-	frames []kept // those before first have been forgotten
-	first  int
-	unseen int    // the first frame that forget has not looked at
-	notes  []byte // of all the frames, end to end
-	size   int    // of those not forgotten, in bytes
+	loop   takt.Config
+	start  checkpoint // for the start of the frame in progress
+	end    checkpoint // for its end
+	record record
+	store  store
 }
 
-type kept struct {
-	row        Row
-	notes      int    // their length
-	checkpoint []byte // the game before this frame, or nil
+// checkpoint is a state of the game. It is nil if there is none.
+type checkpoint struct {
+	state []byte
+	// precedes is the Index of the frame after it. It is 0 for whichever frame is observed
+	// next, if the ring did not know its loop yet.
+	precedes int64
 }
-
-const (
-	maxRingBytes = 128 << 20
-	keptBytes    = 320 // roughly, apart from the notes and the checkpoint
-)
 
 var errEmptyRing = errors.New("capture: the ring has no frames; want it among the loop's observers")
 
-func (k *kept) size() int { return keptBytes + k.notes + len(k.checkpoint) }
-
 // NewRing returns a Ring that keeps at least so much real time, as far as 128 MiB allows.
 // cfg.Header stands for the game before the ring's first frame. Buffer and Lossless are ignored.
+// A ring that is removed from its loop and added again starts afresh.
 func NewRing(length time.Duration, cfg Config) (*Ring, error) {
 	if length <= 0 {
 		return nil, fmt.Errorf("capture: the ring's length is %v; want more than 0", length)
@@ -56,7 +44,9 @@ func NewRing(length time.Duration, cfg Config) (*Ring, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	return &Ring{scribe: newScribe(&cfg), loop: cfg.Loop, afterFrame: append([]byte{}, cfg.Header...), length: length}, nil
+	r := &Ring{loop: cfg.Loop, start: checkpoint{state: append([]byte{}, cfg.Header...)}, store: store{length: length}}
+	r.init(&cfg)
+	return r, nil
 }
 
 // Input is as [Recorder.Input].
@@ -64,8 +54,9 @@ func (r *Ring) Input(tick int64, data []byte) error {
 	if r == nil {
 		return nil
 	}
-	if r.checkpoint != nil {
-		r.checkpoint = nil
+	r.catchUp()
+	if r.end.state != nil {
+		r.end = checkpoint{}
 		return errors.Join(r.input(tick, data), fmt.Errorf("capture: tick %d came after a checkpoint in its frame, so that was discarded; want Checkpoint after all of a frame's ticks", tick))
 	}
 	return r.input(tick, data)
@@ -88,8 +79,19 @@ func (r *Ring) Checkpoint(state []byte) error {
 	if len(state) > maxHeaderBytes {
 		return fmt.Errorf("capture: the checkpoint has %d bytes; want at most %d", len(state), maxHeaderBytes)
 	}
-	r.checkpoint, r.checkpoints = append(make([]byte, 0, len(state)), state...), true
+	r.catchUp()
+	r.end, r.store.checkpointed = checkpoint{state: append(make([]byte, 0, len(state)), state...)}, true
+	if frame, known := probe.CurrentFrame(&r.terms); known {
+		r.end.precedes = frame + 1
+	}
 	return nil
+}
+
+// catchUp deals with a checkpoint from a frame that was not observed, such as that of AddObserver.
+func (r *Ring) catchUp() {
+	if frame, known := probe.CurrentFrame(&r.terms); known && r.end.state != nil && r.end.precedes <= frame {
+		r.start, r.end = r.end, checkpoint{}
+	}
 }
 
 // Observe keeps a frame. It allocates only while the ring is growing.
@@ -97,52 +99,25 @@ func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 {
 		return
 	}
-	var k kept
-	notes := r.describe(&frame, &timing, &k.row)
-	k.notes, k.checkpoint = len(notes), r.afterFrame
-	r.afterFrame, r.checkpoint = r.checkpoint, nil
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.frames, r.notes, r.size = append(r.frames, k), append(r.notes, notes...), r.size+k.size()
-	r.forget(frame.UITime - r.length)
-}
-
-// forget drops the frames that began before a time, as far as it can and still start at a checkpoint.
-func (r *Ring) forget(before time.Duration) {
-	start := r.first
-	for r.unseen = max(r.unseen, r.first); r.unseen < len(r.frames); r.unseen++ {
-		if k := &r.frames[r.unseen]; k.row.state.uiTime-k.row.Delta > before {
-			break
-		} else if k.checkpoint != nil || !r.checkpoints {
-			start = r.unseen
-		}
+	r.catchUp()
+	start := r.start
+	if start.precedes != 0 && start.precedes != frame.Index {
+		start.state = nil
 	}
-	for ; r.first < start || r.size > maxRingBytes && r.first+1 < len(r.frames); r.first++ {
-		r.size -= r.frames[r.first].size()
-		r.frames[r.first].checkpoint = nil
-	}
-	if gone := r.first; gone > len(r.frames)/2 {
-		r.notes = slices.Delete(r.notes, 0, r.notesBefore(gone))
-		r.frames, r.first, r.unseen = slices.Delete(r.frames, 0, gone), 0, r.unseen-gone
-	}
-}
-
-func (r *Ring) notesBefore(frame int) (length int) {
-	for i := range r.frames[:frame] {
-		length += r.frames[i].notes
-	}
-	return length
+	r.start, r.end = checkpoint{r.end.state, frame.Index + 1}, checkpoint{}
+	notes := r.describe(&frame, &timing, &r.record)
+	r.store.add(&r.record, notes, start.state, cap(r.start.state))
 }
 
 // WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet.
-// The loop waits only while the frames are copied.
+// The loop does not wait for it.
 func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
-	header, frames, notes := r.snapshot()
-	if len(frames) == 0 {
+	blocks := r.store.borrow()
+	defer r.store.giveBack()
+	if len(blocks) == 0 {
 		return 0, errEmptyRing
 	}
-	text, err := encodeHeader(r.loop, header)
+	text, err := encodeHeader(r.loop, blocks[0].checkpoint)
 	flush := func() {
 		if err == nil {
 			var n int
@@ -151,10 +126,13 @@ func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
 		}
 		text = text[:0]
 	}
-	c := codec{layout: layoutOf(version)}
-	for _, k := range frames {
-		k.row.hasState = frames[0].row.Index > 1
-		text, notes = endRow(append(c.encode(text, &k.row), notes[:k.notes]...), k.notes), notes[k.notes:]
+	c := newCodec(version, &r.loop)
+	for _, b := range blocks {
+		for i := range b.frames {
+			k := &b.frames[i]
+			text = endRow(append(c.encode(text, &k.record), b.notes[:k.notes]...), k.notes)
+			b.notes = b.notes[k.notes:]
+		}
 		if len(text) >= batchBytes {
 			flush()
 		}
@@ -164,31 +142,17 @@ func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
 	return written, err
 }
 
-// snapshot starts at the first frame that a game can be loaded for, if there is one.
-func (r *Ring) snapshot() (header []byte, frames []kept, notes []byte) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	first := r.first + slices.IndexFunc(r.frames[r.first:], func(k kept) bool { return k.checkpoint != nil })
-	if first < r.first {
-		first = r.first
-	} else {
-		header = r.frames[first].checkpoint
-	}
-	return header, slices.Clone(r.frames[first:]), bytes.Clone(r.notes[r.notesBefore(first):])
-}
-
-// Save is WriteTo for a new file at path, in place of any that is there.
+// Save is WriteTo for a file at path, in place of any that is there. If it fails, that one stays as it was.
 func (r *Ring) Save(path string) error {
-	r.mu.Lock()
-	empty := len(r.frames) == 0
-	r.mu.Unlock()
-	if empty { // first, so that it costs no file
+	if r.store.empty() { // first, so that it costs no file
 		return errEmptyRing
 	}
-	file, err := os.Create(path)
+	err := replace.File(path, func(w io.Writer) error {
+		_, err := r.WriteTo(w)
+		return err
+	}, nil)
 	if err != nil {
-		return err // it names the path
+		return &fs.PathError{Op: "save", Path: path, Err: err}
 	}
-	_, err = r.WriteTo(file)
-	return errors.Join(err, file.Close())
+	return nil
 }

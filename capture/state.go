@@ -3,104 +3,122 @@ package capture
 import (
 	"bytes"
 	"fmt"
-	"math"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/wide"
 )
 
-// state is the part of a frame that a stepper works out from all the frames before. A
-// recording that starts in the middle of a game lacks those, so each of its rows has this.
-type state struct {
-	lastTick, owed                           int64
-	gameTime, gameDelta, uiTime, smoothDelta time.Duration
-	alpha                                    float64
-	exact                                    quirk.Exact
-	demand                                   headroom.Demand
-	accumulated                              uint8
-	skipInput, fixedClock, timed, early      bool
-}
+// A row's state is the numbers of its frame that have no column. Each is written as its
+// difference from a guess, and left out if the guess is right. The guesses are part of the
+// format, and have nothing to do with the engine's rules: any frame can be written.
 
-const stateFlags = "ncte"
+// The numbers of the state, in order. A guess uses only those before it.
+const (
+	uiTime = iota
+	smoothDelta
+	gameDelta
+	gameTime
+	owedTicks
+	skipped
+	part
+	alpha
+	roundedUp
+	demand
+	accumulated
 
-func (s *state) set(f *takt.Frame) {
+	stateKeys = "USDGOKPARMC"
+	stateBase = 36
+	alphaUnit = 1 << 52
+)
+
+type state [len(stateKeys)]int64
+
+func stateOf(f *takt.Frame) state {
 	facts := quirk.OfFrame(&f.Quirks)
-	*s = state{
-		lastTick: f.LastTick, owed: f.OwedTicks, gameTime: f.GameTime, gameDelta: f.GameDelta, uiTime: f.UITime, smoothDelta: f.SmoothDelta,
-		alpha: f.Alpha, exact: facts.Exact, demand: facts.Demand, accumulated: facts.Accumulated,
-		skipInput: f.SkipInput, fixedClock: facts.FixedClock, timed: facts.Timed, early: facts.Early,
+	return state{
+		uiTime: int64(f.UITime), smoothDelta: int64(f.SmoothDelta), gameDelta: int64(f.GameDelta), gameTime: int64(f.GameTime),
+		owedTicks: f.OwedTicks, skipped: int64(facts.Skipped), part: facts.Part, alpha: int64(f.Alpha * alphaUnit),
+		roundedUp: facts.RoundedUp, demand: int64(facts.Demand), accumulated: int64(facts.Accumulated),
 	}
 }
 
-// frame puts together the frame of a row that has its state.
-func (r *Row) frame() takt.Frame {
-	s := &r.state
-	f := takt.Frame{
-		Index: r.Index, Stamp: r.Stamp, Delta: r.Delta, SmoothDelta: s.smoothDelta, UITime: s.uiTime, GameTime: s.gameTime, GameDelta: s.gameDelta,
-		TickCount: r.TickCount, LastTick: s.lastTick, OwedTicks: s.owed, DroppedTicks: r.DroppedTicks, Alpha: s.alpha,
-		TickRate: r.TickRate, FrameRate: r.FrameRate, Scale: r.Scale, Paused: r.Paused, Forced: r.Forced, Reset: r.Reset, Limited: r.limited, Frozen: r.frozen,
-		RunningSlowly: r.runningSlowly, SkipDraw: r.skipDraw, SkipInput: s.skipInput,
-	}
-	*quirk.OfFrame(&f.Quirks) = quirk.Frame{
-		Skipped: r.gap.Skipped, Waited: r.gap.Waited, Draining: r.gap.Draining, Pacing: uint8(r.Pacing), ForcedOne: r.forcedOne,
-		Exact: s.exact, Demand: s.demand, Accumulated: s.accumulated, FixedClock: s.fixedClock, Timed: s.timed, Early: s.early,
-	}
-	return f
+func (s *state) putIn(f *takt.Frame) {
+	f.UITime, f.SmoothDelta = time.Duration(s[uiTime]), time.Duration(s[smoothDelta])
+	f.GameDelta, f.GameTime = time.Duration(s[gameDelta]), time.Duration(s[gameTime])
+	f.OwedTicks, f.Alpha = s[owedTicks], float64(s[alpha])/alphaUnit
+	facts := quirk.OfFrame(&f.Quirks)
+	facts.Skipped, facts.Part, facts.RoundedUp = time.Duration(s[skipped]), s[part], s[roundedUp]
+	facts.Demand, facts.Accumulated = headroom.Demand(s[demand]), uint8(s[accumulated])
 }
 
-func (s *state) flags() [4]*bool { return [...]*bool{&s.skipInput, &s.fixedClock, &s.timed, &s.early} }
-
-func (s *state) numbers() [8]*int64 {
-	return [...]*int64{
-		&s.lastTick, &s.owed, (*int64)(&s.gameTime), (*int64)(&s.gameDelta), (*int64)(&s.uiTime), (*int64)(&s.smoothDelta),
-		&s.exact.Part, &s.exact.RoundedUp,
+// guess uses the frame's columns, and the frame before. Its sums may wrap, as the differences then do.
+func (s *state) guess(number int, f, before *takt.Frame) int64 {
+	switch number {
+	case uiTime:
+		return int64(before.UITime + f.Stamp - before.Stamp)
+	case smoothDelta:
+		return int64(f.Delta)
+	case gameDelta:
+		return int64(f.TickCount) * int64(f.TickRate.Interval())
+	case gameTime:
+		return int64(before.GameTime) + s[gameDelta]
+	case alpha:
+		if _, inTick := engine.Rate(f.TickRate).Units(); !quirk.OfFrame(&f.Quirks).Early {
+			return wide.Floor(s[part], alphaUnit, inTick)
+		}
+	case demand:
+		return int64(quirk.OfFrame(&before.Quirks).Demand)
 	}
+	return 0
 }
 
-func (s *state) encode(cell []byte) []byte {
-	for _, n := range s.numbers() {
-		cell = append(strconv.AppendInt(cell, *n, 10), ' ')
-	}
-	cell = append(strconv.AppendFloat(cell, s.alpha, 'g', -1, 64), ' ')
-	cell = append(strconv.AppendInt(cell, int64(s.demand), 10), ' ')
-	flags := s.flags()
-	return appendFlags(append(strconv.AppendInt(cell, int64(s.accumulated), 10), ':'), stateFlags, flags[:])
-}
-
-func (s *state) decode(cell []byte) bool {
-	numbers, letters, ok := bytes.Cut(cell, []byte(":"))
-	fields, flags := bytes.Fields(numbers), s.flags()
-	if !ok || len(fields) != len(s.numbers())+3 || !setFlags(letters, stateFlags, flags[:]) {
-		return false
-	}
-	for i, n := range s.numbers() {
-		var err error
-		*n, err = strconv.ParseInt(string(fields[i]), 10, 64)
-		if err != nil || *n < 0 {
-			return false
+func appendState(cell []byte, f, before *takt.Frame) []byte {
+	s := stateOf(f)
+	for number, value := range s {
+		if difference := value - s.guess(number, f, before); difference != 0 {
+			cell = strconv.AppendInt(append(cell, stateKeys[number]), difference, stateBase)
 		}
 	}
-	fields = fields[len(s.numbers()):]
-	alpha, alphaErr := strconv.ParseFloat(string(fields[0]), 64)
-	demand, demandErr := strconv.ParseUint(string(fields[1]), 10, 2)
-	accumulated, err := strconv.ParseUint(string(fields[2]), 10, 8)
-	s.alpha, s.demand, s.accumulated = alpha, headroom.Demand(demand), uint8(accumulated)
-	return alphaErr == nil && demandErr == nil && err == nil && alpha >= 0 && alpha < 1 && !math.Signbit(alpha)
+	return cell
 }
 
-// checkFollows stands in for the stepper's check of each row.
-func (r *Row) checkFollows(previous *takt.Frame) error {
-	s := &r.state
-	switch {
-	case !r.hasState:
-		return fmt.Errorf("frame %d has no state, which a recording that starts in the middle of a game needs", r.Index)
-	case s.lastTick < int64(r.TickCount) || s.timed && r.Scale < 1e-9:
-		return fmt.Errorf("the state of frame %d does not fit its row", r.Index)
-	case previous.Index > 0 && (s.lastTick-int64(r.TickCount) != previous.LastTick || s.uiTime-r.Delta != previous.UITime):
-		return fmt.Errorf("the ticks or the delta of frame %d do not follow from the frame before", r.Index)
+// readState completes a frame whose columns have been read. It reports false if the cell is damaged.
+func readState(cell []byte, f, before *takt.Frame) bool {
+	var s state
+	for number := range s {
+		s[number] = s.guess(number, f, before)
+		if len(cell) == 0 || cell[0] != stateKeys[number] {
+			continue
+		}
+		rest := bytes.TrimLeft(cell[1:], "-0123456789abcdefghijklmnopqrstuvwxyz")
+		difference, err := strconv.ParseInt(string(cell[1:len(cell)-len(rest)]), stateBase, 64)
+		if err != nil {
+			return false
+		}
+		s[number], cell = s[number]+difference, rest
+	}
+	s.putIn(f)
+	return len(cell) == 0
+}
+
+// checkState refuses a frame that no engine could have made, or not after the one before, which may be zero.
+func checkState(f, before *takt.Frame) error {
+	s := stateOf(f)
+	_, inTick := engine.Rate(f.TickRate).Units()
+	inRange := slices.Min(s[:]) >= 0 && s[alpha] < alphaUnit && s[part] < inTick && s[demand] <= int64(headroom.FrameRate)
+	hasDueTimes := !quirk.OfFrame(&f.Quirks).Timed || f.Scale >= 1e-9
+	if !inRange || !hasDueTimes || f.LastTick < int64(f.TickCount) {
+		return fmt.Errorf("the state of frame %d does not fit its row", f.Index)
+	}
+	follows := f.LastTick-int64(f.TickCount) == before.LastTick && f.UITime == wide.Add(before.UITime, f.Delta)
+	if before.Index > 0 && !follows {
+		return fmt.Errorf("the ticks or the delta of frame %d do not follow from the frame before", f.Index)
 	}
 	return nil
 }

@@ -12,15 +12,15 @@ const batchBytes = 64 << 10
 // writer is the recorder's goroutine.
 type writer struct {
 	*Recorder
-	out     io.Writer
-	codec   codec
+	out io.Writer
+
 	batch   []byte
 	rowEnds []int // where in batch each row ends, to count those that a failed write loses
 }
 
 func (r *Recorder) run(out io.Writer, header []byte) {
 	defer close(r.stopped)
-	w := writer{Recorder: r, out: out, codec: codec{layout: layoutOf(version)}, batch: header}
+	w := writer{Recorder: r, out: out, batch: header}
 	w.flush()
 	ticker := time.NewTicker(flushEvery)
 	defer ticker.Stop()
@@ -45,7 +45,7 @@ func (r *Recorder) run(out io.Writer, header []byte) {
 func (w *writer) drain() {
 	for s := w.queue.first(); s != nil; s = w.queue.first() {
 		w.markLost(s.lostBefore)
-		w.batch = endRow(w.queue.appendNotes(w.codec.encode(w.batch, &s.row)), s.notes)
+		w.batch = endRow(w.queue.appendNotes(w.codec.encode(w.batch, &s.record)), s.notes)
 		w.rowEnds = append(w.rowEnds, len(w.batch))
 		w.queue.pop()
 		if len(w.batch) >= batchBytes {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/engine"
 )
 
 // Tick is one step of one loop.
@@ -42,7 +42,7 @@ type Loop struct {
 
 	// Written under mu and the fleet's lock, or under mu alone by the worker that
 	// has claimed the loop.
-	steady   bool // see quirk.Glider
+	steady   bool // see engine.Glider
 	paused   bool
 	asleep   bool // only the fleet's lock changes it
 	stopped  bool
@@ -84,7 +84,7 @@ type extras struct {
 	casualWork decaying
 	slept      bool          // its last tick ended asleep
 	blocked    time.Duration // in all
-	slow       bool          // its last turn was
+	slow       bool          // its last turn took longer than SlowTick
 	slowAgain  time.Duration // when it may next be reported as slow
 }
 
@@ -170,7 +170,7 @@ func (l *Loop) extra() *extras {
 	return l.extras.Load()
 }
 
-func (l *Loop) glider() quirk.Glider { return quirk.GliderOf(&l.stepper) }
+func (l *Loop) glider() *engine.Glider { return (*engine.Glider)(&l.stepper) }
 
 // Name returns the loop's [LoopConfig.Name].
 func (l *Loop) Name() string { return l.name }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
@@ -19,7 +20,6 @@ type position struct {
 type timeline struct {
 	marks [128]mark
 	count int64
-	rate  takt.Rate // kept here, so that a pointer to it allocates nothing
 }
 
 // mark is where the game stood at a frame's stamp, and how fast it had come there.
@@ -36,9 +36,8 @@ func (t *timeline) mark(i int64) *mark { return &t.marks[i%int64(len(t.marks))] 
 
 func (t *timeline) add(f *takt.Frame) {
 	facts := quirk.OfFrame(&f.Quirks)
-	t.rate = f.TickRate
-	ticks, length := quirk.UnitsOf(&t.rate)
-	m := mark{stamp: f.Stamp, delta: f.Delta, ticks: f.LastTick + f.OwedTicks, part: facts.Exact.Part, length: max(length, 1)}
+	ticks, length := engine.Rate(f.TickRate).Units()
+	m := mark{stamp: f.Stamp, delta: f.Delta, ticks: f.LastTick + f.OwedTicks, part: facts.Part, length: max(length, 1)}
 	if facts.Early {
 		m.ticks--
 	}

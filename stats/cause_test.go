@@ -32,7 +32,7 @@ type game struct {
 func newGame(t testing.TB, cfg takt.Config, simCfg clock.SimConfig) *game {
 	t.Helper()
 	g := &game{sim: clock.NewSim(simCfg), monitor: newMonitor(t, Config{})}
-	g.monitor.sampler.judge.GC = g
+	g.monitor.sampler.judge.GC, g.monitor.asksRuntime = g, false
 	cfg.Clock, cfg.Observers = g.sim, []takt.Observer{g.monitor, g}
 	cfg.Vblank.Display = simdisplay.New(g.sim, takt.Ratio(60000, 1001), 107*ms)
 	var err error

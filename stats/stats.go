@@ -37,12 +37,12 @@ type Config struct {
 	// RecentFrames is how many frames [Monitor.Recent] can look back over, up to 2^20.
 	// The default is 4,096: over a minute at 60 Hz.
 	RecentFrames int
-	// IgnoreGC never blames the garbage collector. Set it on a simulated clock and
-	// for a replay, where this process's collector has no part in the frame times.
+	// IgnoreGC never blames the garbage collector. Set it for a replay, where this process's
+	// collector has no part in the frame times. A loop on a simulated clock implies it.
 	IgnoreGC bool
 	// Stacks reads the loop's stack while a frame is overrunning, for [LateFrame.Stack]. That stops
 	// every goroutine, so it is kept to 1% of real time. It needs the Monitor to be an observer
-	// of a [takt.Loop] itself, and does nothing on a simulated clock or in WebAssembly.
+	// of a [takt.Loop], and does nothing on a simulated clock or in WebAssembly.
 	Stacks bool
 }
 
@@ -54,8 +54,9 @@ const (
 // Monitor is a [takt.Observer] that keeps statistics of one loop.
 type Monitor struct {
 	terms
-	sampler sampler // the loop's alone
-	late    chan LateFrame
+	sampler     sampler // the loop's alone
+	asksRuntime bool    // about its collector; also the loop's
+	late        chan LateFrame
 
 	// The loop adds to one batch while readers empty the other. It takes the pointer
 	// for the moment that it writes, so it is a reader that waits, never the loop.
@@ -88,10 +89,11 @@ func New(cfg Config) (*Monitor, error) {
 	newBatch := func() *batch { return &batch{ring.New[sample](frames), newTally()} }
 	m := &Monitor{spare: newBatch(), total: newTally(), recent: ring.New[sample](frames), window: newTally()}
 	m.filling.Store(newBatch())
-	m.terms, m.late = probe.Asking(cfg.Stacks), make(chan LateFrame, keptLateFrames)
+	m.late = make(chan LateFrame, keptLateFrames)
+	probe.Ask(m, cfg.Stacks)
 	m.sampler.judge.Tolerance = cfg.Tolerance
 	if !cfg.IgnoreGC {
-		m.sampler.judge.GC = verdict.RuntimeGC()
+		m.sampler.judge.GC, m.asksRuntime = verdict.RuntimeGC(), true
 	}
 	return m, nil
 }
@@ -102,6 +104,9 @@ func New(cfg Config) (*Monitor, error) {
 func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 { // a Stepper's origin, not a frame
 		return
+	}
+	if m.asksRuntime && probe.Simulated(&m.terms) {
+		m.sampler.judge.GC, m.asksRuntime = nil, false
 	}
 	s := m.sampler.sample(&frame, &timing)
 	b := m.filling.Swap(nil)

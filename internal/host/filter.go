@@ -15,8 +15,11 @@ import (
 // prediction is a long mean. When frame times really wander, it is the latest of them.
 // So the filter keeps several, and uses the smoothest that has lately done about as well as any.
 //
-// Recordings replay through it, so any change to its steps needs a new version of the format.
+// Recordings of version 2 replay through it, so a change to its steps needs a flag in engine.Legacy.
 type Filter struct {
+	// TrustsFastStamps keeps the old rules, under which noise that is a large part of a frame reaches the steps.
+	TrustsFastStamps bool
+
 	predictors predictors
 	change     changeDetector
 	recent     recentFrames
@@ -30,6 +33,10 @@ type Filter struct {
 const (
 	// longestLag bounds the lag of slow frames, for which two frames would be a long time.
 	longestLag = 50 * time.Millisecond
+	// mostNoise is how far noise in its two stamps can move a frame's length.
+	mostNoise = 8 * time.Millisecond
+	// That can be most of a refresh that is shorter than fastRefresh.
+	fastRefresh = 10 * time.Millisecond
 	// shortestStall is the shortest frame that may be passed on whole. Of a shorter
 	// hitch, as much is spread over later frames as the lag allows.
 	shortestStall = 50 * time.Millisecond
@@ -48,6 +55,12 @@ const (
 
 // Lag returns real time less the sum of the steps.
 func (f *Filter) Lag() time.Duration { return f.lag }
+
+// Period returns the mean length of recent frames, or zero before the first.
+func (f *Filter) Period() time.Duration { return f.predictors.mean() }
+
+// Restart forgets the frames so far, and keeps the lag.
+func (f *Filter) Restart() { *f = Filter{lag: f.lag} }
 
 // Settle is Step for a frame that says nothing about the host, such as a load. It repays the lag at once.
 func (f *Filter) Settle(delta time.Duration) time.Duration {
@@ -69,7 +82,11 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 	shortest, secondShortest := f.recent.shortest()
 
 	// Under two frames, even if many miss their refresh, plus the error of the stamps themselves.
-	mostLag := min(min(period, secondShortest+period/16)*7/4, longestLag) + f.grain
+	mostLag := min(min(period, secondShortest+period/16)*7/4, longestLag)
+	if period <= fastRefresh && !f.TrustsFastStamps { // on a fast display the shortest frames are mostly noise
+		mostLag = max(mostLag, min(period*7/4+period-shortest, mostNoise))
+	}
+	mostLag += f.grain
 	hitch := delta > period+mostLag && p.frames > 0 || delta > longestPeriod+f.grain
 	f.learn(f.recent.last(), hitch, clockStepped)
 	if hitch && delta >= shortestStall {
@@ -77,6 +94,9 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 	}
 
 	owed := f.lag + delta
+	if !f.TrustsFastStamps && (owed-period).Abs() > mostLag {
+		f.followHiddenChange(owed - period)
+	}
 	f.meanLag += (min(owed-p.best(), mostLag) - f.meanLag) / lagSmoothing
 	step := p.best() + f.meanLag/lagRepayment
 	if p.steady() { // a coarse clock leaves a ripple in both terms
@@ -94,6 +114,28 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 	}
 	f.lag = owed - step
 	return step
+}
+
+// followHiddenChange finds a new rate that is nearer to the old one than the noise is large. Such
+// a change shows only as a lag that keeps growing, while no single frame stands out.
+func (f *Filter) followHiddenChange(lag time.Duration) {
+	const frames = 6
+	p, period := &f.predictors, f.predictors.mean()
+	if !p.steady() || p.frames < 2*len(f.recent.lengths) || f.grain > 0 {
+		return
+	}
+	var sum time.Duration
+	for back := range frames {
+		length := f.recent.before(back)
+		if (length - period).Abs() > min(mostNoise, period*7/8) {
+			return
+		}
+		sum += length
+	}
+	if off := sum/frames - period; off.Abs() > period/16 && off > 0 == (lag > 0) {
+		p.restart(period+off, frames)
+		f.last = p.mean()
+	}
 }
 
 // learn keeps rare events out of the means. The lag repays those, and if the means did

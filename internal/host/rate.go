@@ -10,6 +10,7 @@ import (
 type Rate struct {
 	recent recentFrames
 	mean   time.Duration
+	noise  time.Duration // how far it has lately moved a frame's length
 	hz     int
 	// slowStarts counts the slow frames that were passed over before there was a rate.
 	slowStarts int
@@ -18,12 +19,21 @@ type Rate struct {
 const (
 	// A slower host is taken to be stalling. A faster one is not waiting for a display.
 	slowestHz, fastestHz = 10, 1000
+
 	// An engine's first frames are often slow. A few that are longer than any display's are passed over.
 	longestRefresh, mostSlowStarts = time.Second / 20, 3
 )
 
 // Hz returns the rate to the nearest hertz, or 0 if it is not known yet.
 func (r *Rate) Hz() int { return r.hz }
+
+// Restart forgets the frames so far, and takes the rate to be hz, which is 0 for unknown.
+func (r *Rate) Restart(hz int) {
+	*r = Rate{hz: hz}
+	if hz > 0 {
+		r.mean = time.Second / time.Duration(hz)
+	}
+}
 
 // Add learns from a frame that f has just filtered.
 func (r *Rate) Add(f *Filter) {
@@ -34,6 +44,8 @@ func (r *Rate) Add(f *Filter) {
 	r.recent.add(f.recent.last())
 	interval := r.usual(f)
 	switch off := interval - r.mean; {
+	case r.noise > r.mean/3 && off.Abs() <= r.noise/4: // so much noise leaves some in the mean of so few frames
+		r.mean += off / 32
 	case off.Abs() > r.mean/5:
 		r.mean = interval
 	case off.Abs() > r.mean/20:
@@ -56,14 +68,23 @@ func (r *Rate) usual(f *Filter) time.Duration {
 	sorted := r.recent.lengths
 	slices.Sort(sorted[:r.recent.count])
 	median := sorted[(r.recent.count-1)/2]
+	// A missed refresh makes no frame short, so the short ones show the noise. It makes as many long.
+	r.noise -= r.noise / noiseMemory
+	if median > fastRefresh {
+		r.noise = 0
+	} else if short := median - sorted[0]; 2*short <= mostNoise { // more is a change of rate
+		r.noise = max(r.noise, 2*short)
+	}
+	reach := max(median/2, r.noise+r.noise/4)
 	var sum, near time.Duration
 	for _, length := range r.recent.all() {
-		if (length - median).Abs() <= median/2 {
+		if (length - median).Abs() <= reach {
 			sum, near = sum+length, near+1
 		}
 	}
 	if median < f.predictors.mean()/8 && f.grain > 0 || 8*int(near) < 5*r.recent.count {
 		return f.predictors.mean()
 	}
+
 	return sum / near
 }

@@ -13,8 +13,11 @@ func (r *recentFrames) add(length time.Duration) {
 	r.count, r.next = min(r.count+1, len(r.lengths)), (r.next+1)%len(r.lengths)
 }
 
-func (r *recentFrames) last() time.Duration {
-	return r.lengths[(r.next+len(r.lengths)-1)%len(r.lengths)]
+func (r *recentFrames) last() time.Duration { return r.before(0) }
+
+// before returns the length that is so many frames before the last.
+func (r *recentFrames) before(back int) time.Duration {
+	return r.lengths[(r.next+len(r.lengths)-1-back)%len(r.lengths)]
 }
 
 func (r *recentFrames) all() []time.Duration { return r.lengths[:r.count] }

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/takt/takt/internal/sys/timekind"
@@ -9,6 +10,8 @@ import (
 // alarm calls a function on another goroutine, unless it is set again first.
 type alarm interface {
 	set(after time.Duration)
+	// step is how early or late it can ring, if the system's timers move in coarse steps.
+	step() time.Duration
 	// stop must not be called by that function, nor under a lock that it takes.
 	stop()
 }
@@ -26,3 +29,10 @@ type goAlarm struct{ timer *time.Timer }
 
 func (a goAlarm) set(after time.Duration) { a.timer.Reset(after) }
 func (a goAlarm) stop()                   { a.timer.Stop() }
+
+func (goAlarm) step() time.Duration {
+	if runtime.GOOS == "windows" {
+		return time.Second / 64
+	}
+	return 0
+}

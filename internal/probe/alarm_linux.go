@@ -47,6 +47,8 @@ func (a *fdAlarm) set(after time.Duration) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, uintptr(a.fd), 0, uintptr(unsafe.Pointer(&spec)), 0, 0, 0) // it fails only for a bad argument
 }
 
+func (*fdAlarm) step() time.Duration { return 0 }
+
 func (a *fdAlarm) stop() {
 	a.stopping.Store(true)
 	a.set(0)

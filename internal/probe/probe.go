@@ -2,7 +2,10 @@
 // frame's zones, and where its goroutine was if it overran.
 package probe
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // Findings are those of one frame. A Loop uses them again, so they last only for a call of Observe.
 type Findings struct {
@@ -60,10 +63,19 @@ func Open(s Sealed, frame int64) *Findings {
 	return s.findings
 }
 
+// Loop is what an observer may know of the loop that it has been added to.
+type Loop struct {
+	// Simulated is set if this process's collector has no part in the frame times.
+	Simulated bool
+	// Frame is the Index of the frame in progress. It is nil if there is no takt.Loop.
+	Frame *atomic.Int64
+}
+
 // Terms are what an observer and its Loop tell each other. An observer embeds them under
 // an unexported name, which adds nothing to its API.
 type Terms struct {
-	stacks, simulated bool
+	stacks bool
+	loop   atomic.Pointer[Loop]
 }
 
 // Party is an observer that has Terms.
@@ -71,14 +83,25 @@ type Party interface{ terms() *Terms }
 
 func (t *Terms) terms() *Terms { return t }
 
-// Asking returns the terms of an observer that may want stacks.
-func Asking(stacks bool) Terms { return Terms{stacks: stacks} }
+// Ask sets whether a new observer wants stacks.
+func Ask(p Party, stacks bool) { p.terms().stacks = stacks }
 
-// Agree tells an observer whether its loop's clock is simulated, and returns whether it wants stacks.
-func Agree(p Party, simulated bool) (stacks bool) {
-	p.terms().simulated = simulated
+// Join tells an observer of its loop, and returns whether it wants stacks.
+func Join(p Party, loop *Loop) (stacks bool) {
+	p.terms().loop.Store(loop)
 	return p.terms().stacks
 }
 
-// Simulated reports what Agree was told.
-func Simulated(p Party) bool { return p.terms().simulated }
+// Simulated reports what Join was told.
+func Simulated(t *Terms) bool {
+	loop := t.loop.Load()
+	return loop != nil && loop.Simulated
+}
+
+// CurrentFrame returns the Index of the loop's frame in progress, or false if there is no telling.
+func CurrentFrame(t *Terms) (int64, bool) {
+	if loop := t.loop.Load(); loop != nil && loop.Frame != nil {
+		return loop.Frame.Load(), true
+	}
+	return 0, false
+}

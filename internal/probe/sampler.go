@@ -2,10 +2,13 @@ package probe
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/sys/cputime"
 	"github.com/takt/takt/internal/sys/stacks"
+	"github.com/takt/takt/internal/wide"
 )
 
 // Phase is the part of its frame that a loop is in.
@@ -21,16 +24,19 @@ const (
 // Sampler reads the stack of a loop's goroutine when a frame overruns. Each frame puts
 // its timer off, so while frames are on time nothing else runs.
 type Sampler struct {
-	phase func() Phase
-	alarm alarm
+	clock  clock.Clock // the loop's, since time.Now can move in steps of 15.6 ms
+	phase  func() Phase
+	alarm  alarm
+	ending atomic.Bool // the frame is over, and End is waiting for mu
 
-	mu        sync.Mutex // held while the stacks are read
+	mu        sync.Mutex // held while the stacks are read, and never while the clock is
 	reader    stacks.Reader
 	open      bool
+	stopped   bool
 	goroutine stacks.ID
-	began     time.Time
+	began     time.Duration
 	cpu       time.Duration // the process's, before the wait for the frame
-	due       time.Time     // when the timer is to go off
+	due       time.Duration // when the timer is to go off
 	silent    time.Duration // the longest that it was kept from that, with the process idle
 	stack     Stack
 	skipped   bool
@@ -42,93 +48,104 @@ const (
 	againAfter = 5
 	// A frame that overruns by less than grace is not late.
 	grace = time.Millisecond
-	// leastSilence is more than a timer's own error.
+	// leastSilence is more than a fine timer's own error.
 	leastSilence = 5 * time.Millisecond
+	forever      = 100 * 365 * 24 * time.Hour
 )
 
-// NewSampler returns a sampler that asks phase from another goroutine.
-func NewSampler(phase func() Phase) *Sampler {
-	s := &Sampler{phase: phase}
+// NewSampler returns a sampler that asks c and phase from another goroutine.
+func NewSampler(c clock.Clock, phase func() Phase) *Sampler {
+	s := &Sampler{clock: c, phase: phase}
 	s.alarm = newAlarm(s.sample)
 	return s
 }
 
 // Expect readies the sampler for a frame on this goroutine, which is to start after wait.
 func (s *Sampler) Expect(goroutine stacks.ID, wait, interval time.Duration) {
+	now := s.clock.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.goroutine, s.cpu = goroutine, cputime.Process()
-	s.setTimer(time.Now(), wait+interval+grace)
+	s.setTimer(now, wait+interval+grace)
 }
 
 // Begin starts to watch the frame. It is quick if the frame is as expected.
 func (s *Sampler) Begin(interval time.Duration) {
+	now := s.clock.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open, s.began, s.silent, s.stack, s.skipped = true, time.Now(), 0, Stack{}, false
-	if (s.due.Sub(s.began) - interval - grace).Abs() > grace/2 {
-		s.setTimer(s.began, interval+grace)
+	s.open, s.began, s.silent, s.stack, s.skipped = true, now, 0, Stack{}, false
+	if (s.due - now - interval - grace).Abs() > grace/2 {
+		s.setTimer(now, interval+grace)
 	}
 }
 
-func (s *Sampler) setTimer(now time.Time, after time.Duration) {
-	s.due = now.Add(after)
+func (s *Sampler) setTimer(now, after time.Duration) {
+	s.due = wide.Add(now, after)
 	s.alarm.set(after)
 }
 
 // End ends the frame, and adds what was seen to its findings.
 func (s *Sampler) End(findings *Findings) {
-	now := time.Now()
+	s.ending.Store(true)
+	now := s.clock.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.ending.Store(false)
 	if !s.open {
 		return
 	}
 	s.open = false
-	s.noteSilence(now)
-	// The frame's budget ran out before the timer could notice, so the silence may be shorter than the stop.
+	if !s.stopped {
+		s.noteSilence(now)
+	}
 	findings.Stack, findings.Skipped = s.stack, s.skipped
-	if s.silent > now.Sub(s.began)/4 {
+	// The frame's budget ran out before the timer could notice, so the silence may be shorter than the stop.
+	if s.silent > (now-s.began)/4 {
 		findings.Stack, findings.Skipped = Stack{State: Stopped}, false
 	}
 }
 
 // noteSilence tells a process that was stopped from one that was too busy to run the timer.
-func (s *Sampler) noteSilence(now time.Time) {
-	if late := now.Sub(s.due); late > leastSilence && cputime.Process()-s.cpu < now.Sub(s.began)-late/2 {
+// Where timers are coarse, so is the count of CPU time, and both get the benefit of the doubt.
+func (s *Sampler) noteSilence(now time.Duration) {
+	step := s.alarm.step()
+	if now <= s.due || now-s.due <= step+leastSilence {
+		return
+	}
+	late := now - s.due - step
+	if worked := cputime.Process() - s.cpu + step; worked < now-s.began-late/2 {
 		s.silent = max(s.silent, late)
 	}
 }
 
 func (s *Sampler) sample() {
-	now := time.Now()
+	now := s.clock.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.open || now.Before(s.due) {
+	if !s.open || s.stopped {
+		return
+	}
+	if now < s.due { // a coarse timer can be early too
+		s.alarm.set(max(s.due-now, grace))
 		return
 	}
 	s.noteSilence(now)
 	phase := s.phase()
 	if phase == NotWorking {
-		s.due = now.Add(forever)
+		s.due = wide.Add(now, forever)
 		return
 	}
-	s.setTimer(now, (againAfter-1)*now.Sub(s.began))
+	s.setTimer(now, (againAfter-1)*max(now-s.began, grace))
 	dump := s.reader.Read()
 	s.skipped = dump == nil && s.stack.State == ""
-	if dump == nil || s.phase() != phase {
+	if dump == nil || s.phase() != phase || s.ending.Load() {
 		return
 	}
-	if trace, ok := dump.Of(s.goroutine); ok && !trace.Has(endOfFrame) {
+	if trace, ok := dump.Of(s.goroutine); ok {
 		s.stack = stackOf(trace, phase)
 	}
 }
-
-const (
-	forever = 100 * 365 * 24 * time.Hour
-	// endOfFrame is on the stack of a loop that was only waiting for the sampler.
-	endOfFrame = "takt.(*Loop).endFrame"
-)
 
 func stackOf(trace stacks.Trace, phase Phase) Stack {
 	if trace.Collecting() {
@@ -142,10 +159,10 @@ func stackOf(trace stacks.Trace, phase Phase) Stack {
 	return Stack{State: state, Functions: trace.Lines(mostFunctions), Function: trace.Own(), InTicks: phase == InTicks}
 }
 
-// Stop ends the sampler. It waits for a reading that is under way.
+// Stop ends the sampler. It waits for a reading that is under way. End still gives what was seen.
 func (s *Sampler) Stop() {
 	s.mu.Lock()
-	s.open = false
+	s.stopped = true
 	s.mu.Unlock()
 	s.alarm.stop()
 }

@@ -40,9 +40,6 @@ type Rules struct {
 	WakesForTicks bool
 	// AlwaysVsync wants vsync under any pacing.
 	AlwaysVsync bool
-
-	// Replay is as in Set.
-	Replay *Replay
 }
 
 // plain is shared, so that each stepper of a fleet need not have its own.
@@ -53,13 +50,10 @@ func (s *Set) Rules() *Rules {
 	if *s == (Set{}) {
 		return &plain
 	}
-	r := &Rules{FixedMargins: s.DestinyPump, WakesForTicks: s.XNA, AlwaysVsync: s.XNA, Replay: s.Replay}
+	r := &Rules{FixedMargins: s.DestinyPump, WakesForTicks: s.XNA, AlwaysVsync: s.XNA}
 	if s.Destiny {
 		r.OneRate, r.TickCap, r.QueuedStep, r.ForceOneTick = true, TickCap, QueuedStep, s.ForceOneTick
 		r.RelativeDeadline, r.StartWithin, r.VblankTimeout = true, StartWithin, VblankTimeout
 	}
 	return r
 }
-
-// Version1 reports whether a version 1 recording is being replayed.
-func (r *Rules) Version1() bool { return r.Replay != nil && r.Replay.Version1 }

@@ -88,7 +88,7 @@ func Tolerance(interval time.Duration) time.Duration { return max(interval/10, t
 
 // Previous returns the timing of the frame before f, and whether the time between them means anything.
 func (j *Judge) Previous(f *takt.Frame, t *takt.Timing) (previous *takt.Timing, follows bool) {
-	return &j.previous, j.index > 0 && !f.Reset && t.Start >= j.previous.Start
+	return &j.previous, j.index > 0 && f.Index == j.index+1 && !f.Reset && t.Start >= j.previous.Start
 }
 
 // Next judges a frame. It fills in the timing's Interval, if that is missing.

@@ -43,17 +43,15 @@ func On(tb testing.TB, cfg takt.Config, sim *clock.Sim) *Rig {
 	tb.Helper()
 	r := &Rig{Sim: sim, tb: tb}
 	cfg.Clock, cfg.Observers = sim, append(cfg.Observers, r)
-	loop, err := takt.New(cfg)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { Must(tb, loop.Close()) })
-	r.Loop = loop
+	r.Loop = NewLoop(tb, cfg)
 	return r
 }
 
 // Observe implements takt.Observer.
-func (r *Rig) Observe(_ takt.Frame, timing takt.Timing) { r.played[len(r.played)-1].Timing = timing }
+func (r *Rig) Observe(frame takt.Frame, timing takt.Timing) {
+	last := &r.played[len(r.played)-1]
+	last.Frame, last.Timing = frame, timing // an ended frame has no pointer to its loop, so it can be compared
+}
 
 // Play runs the loop until its UI clock reaches end, and returns the frames.
 func (r *Rig) Play(end time.Duration) []Played {
@@ -85,8 +83,14 @@ func (r *Rig) Play(end time.Duration) []Played {
 // Last returns the last of the frames.
 func Last(frames []Played) Played { return frames[len(frames)-1] }
 
+// Failer is what a testing.TB and a rapid.T have in common.
+type Failer interface {
+	Helper()
+	Fatal(...any)
+}
+
 // Must ends the test on an error.
-func Must(tb testing.TB, err error) {
+func Must(tb Failer, err error) {
 	tb.Helper()
 	if err != nil {
 		tb.Fatal(err)

@@ -58,7 +58,7 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	probe.Agree(t.recorder, from != realTime) // A loop tells only its own observers that time is simulated.
+	probe.Join(t.recorder, &probe.Loop{Simulated: from != realTime}) // a replay has no loop to say so
 	return t, nil
 }
 

@@ -2,9 +2,12 @@ package report
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/takt/takt/internal/sys/replace"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -13,15 +16,15 @@ var errInterrupted = errors.New("interrupted")
 // temporary file to remove.
 type interrupts chan os.Signal
 
-func catchInterrupts() interrupts {
+func catchInterrupts() replace.Guard {
 	caught := make(interrupts, 1)
 	signal.Notify(caught, os.Interrupt, syscall.SIGTERM)
 	return caught
 }
 
-// during returns the result of work, or errInterrupted without waiting for it:
+// During returns the result of work, or errInterrupted without waiting for it:
 // drawing a page can take seconds between writes.
-func (caught interrupts) during(work func() error) error {
+func (caught interrupts) During(work func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	select {
@@ -32,12 +35,17 @@ func (caught interrupts) during(work func() error) error {
 	}
 }
 
-// release lets the signals kill again. It returns errInterrupted if one has come
+// Release lets the signals kill again. It returns errInterrupted if one has come
 // that during did not report.
-func (caught interrupts) release() error {
+func (caught interrupts) Release() error {
 	signal.Stop(caught)
 	if len(caught) > 0 {
 		return errInterrupted
 	}
 	return nil
+}
+
+// replaceFile leaves whatever was at path as it was, after a failure or an interrupt.
+func replaceFile(path string, write func(io.Writer) error) error {
+	return replace.File(path, write, catchInterrupts)
 }

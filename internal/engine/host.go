@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/host"
+)
+
+// hostState is what a Stepper has learnt of its host under PaceHost.
+type hostState struct {
+	filter  host.Filter
+	learner host.Rate
+	rate    Rate // zero until learnt
+
+	frameCap Rate // as of the last frame; zero for none
+	// The host's own rate, as last learnt while no cap held it down: freeHz at any speed,
+	// and quickHz before a slow spell. Each is zero if it is not known.
+	freeHz, quickHz int
+	unsettled       int // frames still to pass on unfiltered
+}
+
+const (
+	// Frames of slowSpell or longer may be a hidden tab's or a loading screen's. No display
+	// is as slow as slowestDisplay.
+	slowSpell, slowestDisplay = time.Second / 45, time.Second / 20
+	// When a cap changes, one frame ends the old wait, and the next falls in with the host.
+	framesToSettle = 2
+)
+
+var assumedHostRate = Ratio(DefaultHz, 1)
+
+// filterHost returns the time to play for the frame, and sets its SmoothDelta.
+func (s *Stepper) filterHost(c *Conditions, f *Frame) time.Duration {
+	h, delta := s.host, f.Delta
+	if s.controls.pacing != PaceHost {
+		step := h.filter.Settle(delta)
+		s.books.adjust(h.filter.Lag())
+		s.host, f.SmoothDelta = nil, s.smoother.next(delta)
+		return step
+	}
+	chosen := !s.legacy.has(hostNeverRestarts) && s.passOverChosenTime(c)
+	switch {
+	case s.controls.reset || s.frames == 1 && delta == 0:
+		f.SmoothDelta = h.filter.Settle(delta)
+	case chosen || s.policy == Queue && s.due.whole > 0: // frames that drain a queue may come back to back
+		f.SmoothDelta = delta
+	default:
+		h.filter.TrustsFastStamps = s.legacy.has(hostTrustsFastStamps)
+		f.SmoothDelta = h.filter.Step(delta)
+		if !s.legacy.has(hostRateGiven) && !s.overran(c.Work, delta) {
+			h.learn()
+		}
+	}
+	return f.SmoothDelta
+}
+
+// passOverChosenTime keeps a slow spell that the game chose or forgave from being taken for
+// the host's rate. It reports whether this frame's length says nothing about the host.
+func (s *Stepper) passOverChosenTime(c *Conditions) bool {
+	h := s.host
+	if frameCap := s.controls.mostFrames(c); frameCap != h.frameCap {
+		h.changeCap(frameCap)
+	}
+	if s.controls.reset {
+		h.forgetSlowSpell()
+	}
+	if c.Waited > s.interval+s.interval/8 && c.Waited > h.frameCap.Interval()*9/8 { // a lower cap has come and gone
+		h.unsettled = framesToSettle
+	}
+	if h.unsettled == 0 {
+		return false
+	}
+	h.unsettled--
+	return true
+}
+
+// overran reports whether the game's own work explains a long frame, which then says
+// nothing about the host. Work that misses a refresh waits for the next.
+func (s *Stepper) overran(work, delta time.Duration) bool {
+	return work > s.interval && delta <= work.Truncate(s.interval)+s.interval*5/4
+}
+
+func (h *hostState) learn() {
+	before := h.learner.Hz()
+	h.learner.Add(&h.filter)
+	hz := h.learner.Hz()
+	if hz != before {
+		h.rate = rateOf(hz)
+	}
+	if holdsDown(h.frameCap, h.rate) {
+		return
+	}
+	h.freeHz = hz
+	if h.filter.Period() < slowSpell {
+		h.quickHz = hz
+	}
+}
+
+// changeCap starts afresh if frames are now to come at another rate.
+func (h *hostState) changeCap(frameCap Rate) {
+	old := h.frameCap
+	h.frameCap = frameCap
+	matters := holdsDown(old, h.rate) || holdsDown(frameCap, rateOf(h.freeHz))
+	slight := (frameCap.Interval() - old.Interval()).Abs() <= old.Interval()/16
+	if matters && !slight && (h.filter.Period() > 0 || h.unsettled > 0) {
+		h.restart(h.freeHz)
+		h.unsettled = framesToSettle
+	}
+}
+
+// forgetSlowSpell goes back to the rate before it. If the host stays slow, that is learnt
+// from the next frame, and later calls do nothing.
+func (h *hostState) forgetSlowSpell() {
+	period, quick := h.filter.Period(), rateOf(h.quickHz)
+	fell := quick.Valid() && period >= max(slowSpell, quick.Interval()*5/4) || period > slowestDisplay
+	if fell && period > h.frameCap.Interval()*17/16 {
+		h.restart(h.quickHz)
+		h.freeHz, h.quickHz = h.quickHz, 0
+	}
+}
+
+// restart takes the host's rate to be hz until frames show another.
+func (h *hostState) restart(hz int) {
+	h.filter.Restart()
+	h.learner.Restart(hz)
+	h.rate = rateOf(hz)
+}
+
+// holdsDown reports whether a cap is what sets the pace of a host with this rate, which may be unknown.
+func holdsDown(frameCap, rate Rate) bool {
+	return frameCap.Valid() && rate.Interval() <= frameCap.Interval()*17/16
+}
+
+// rateOf returns the zero Rate for zero.
+func rateOf(hz int) Rate {
+	if hz == 0 {
+		return Rate{}
+	}
+	return Ratio(int64(hz), 1)
+}
+
+// under returns the frame rate under a cap, which may be zero.
+func (h *hostState) under(frameCap Rate) Rate {
+	if !frameCap.Valid() {
+		return h.rate.Or(assumedHostRate)
+	}
+	if h.rate.Interval() > frameCap.Interval() {
+		return h.rate
+	}
+	return frameCap
+}
+
+func (h *hostState) lag() time.Duration {
+	if h == nil {
+		return 0
+	}
+	return h.filter.Lag()
+}

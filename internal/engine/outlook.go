@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/wide"
+)
+
+// Outlook is what a Stepper tells its Loop, so that the next frame can be planned.
+// It takes in the controls that no frame has applied yet.
+type Outlook struct {
+	Frames   int64         // made so far
+	Stamp    time.Duration // the last frame's
+	Step     time.Duration // the length of its ticks
+	Patience time.Duration // the longest step back of the clock that is waited out
+
+	Pacing     Pacing
+	FrameRate  Rate          // in force
+	Interval   time.Duration // of FrameRate
+	ChosenRate Rate          // by the user; zero while it follows the tick rate
+	Idle       bool          // lack of focus is holding the frame rate down
+
+	TickAt  time.Duration // as NextTick; set only with Ticking
+	Ticking bool
+	// WakesForTicks is set if frames wait for the next tick rather than for the grid.
+	WakesForTicks bool
+	// Hurry is set if a tick is waiting that the next frame may run at once.
+	Hurry bool
+	// TicksAreFrames is set if ticks come by the clock, at the frame rate.
+	TicksAreFrames bool
+	// Rationed is set while MaxCatchUp is spacing the ticks, at a scale of 1.
+	Rationed bool
+	// QueuedEvery is the real length of a tick, while Queue owes ticks that MaxCatchUp holds back.
+	QueuedEvery time.Duration
+}
+
+// Outlook fills in o. It works out when the next tick is due only if that can affect the plan.
+func (s *Stepper) Outlook(c *Conditions, o *Outlook) {
+	controls := &s.controls
+	o.Frames, o.Stamp, o.Step, o.Patience = s.frames, s.stamp, s.step, s.patience()
+	o.Ticking, o.Hurry, o.QueuedEvery = false, false, 0
+	o.Pacing, o.WakesForTicks = controls.pacing, controls.pacing == PaceServer || s.rules.WakesForTicks
+	o.ChosenRate, o.FrameRate, o.Idle = controls.frameRate, s.effectiveFrameRate(c), controls.idle(c)
+	o.Interval = s.interval
+	if o.FrameRate != s.frameRate {
+		o.Interval = o.FrameRate.Interval()
+	}
+	if !o.WakesForTicks && !s.spacesTicks() && s.due.whole <= 0 && !s.forcing() {
+		return
+	}
+	o.TickAt, o.Ticking = s.NextTick(c)
+	// A single step keeps its place on the grid.
+	o.Hurry = o.Ticking && o.TickAt <= s.stamp && !controls.stepping()
+	o.TicksAreFrames = o.FrameRate == controls.tickRate && s.demand.ByTheClock()
+	o.Rationed = s.spacesTicks() && s.scale == unit
+	if o.Ticking && s.holdsTicksBack() && s.policy == Queue {
+		o.QueuedEvery = s.Tempo(c).Tick
+	}
+}
+
+// Tempo is how fast the game is set to run.
+type Tempo struct {
+	Paused bool
+	Tick   time.Duration // the real length of a tick; zero at a scale of zero
+	Frame  time.Duration // the interval between frames
+}
+
+// Tempo takes a scale that is on a ramp at its highest.
+func (s *Stepper) Tempo(c *Conditions) Tempo {
+	t := Tempo{Paused: s.controls.stopped(c) || s.waitsAtLimit(), Frame: s.effectiveFrameRate(c).Interval()}
+	if scale := s.controls.scales().peak(); scale > 0 {
+		t.Tick = time.Duration(wide.Ceil(int64(s.controls.tickRate.Duration(1)), int64(unit), int64(scale)))
+	}
+	return t
+}

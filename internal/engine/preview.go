@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"math"
+	"time"
+
+	"github.com/takt/takt/internal/wide"
+)
+
+// NextTick returns the earliest stamp at which Advance will have a tick due, if one is coming.
+func (s *Stepper) NextTick(c *Conditions) (time.Duration, bool) {
+	switch {
+	case !s.started:
+		return 0, false
+	case s.forcing():
+		return s.stamp, true
+	case s.controls.stopped(c) || s.room() == 0:
+		return 0, false
+	case s.controls.reset || s.controls.tickRate != s.tickRate || s.effectiveFrameRate(c) != s.frameRate:
+		return s.previewTick(c)
+	}
+	return s.stampAfter(s.untilScaledTick())
+}
+
+// previewTick applies the waiting controls to a shallow copy, with the code that Advance uses. So
+// for a frame with no time, withhold must not write through any pointer except catchUp, which is copied too.
+func (s *Stepper) previewTick(c *Conditions) (time.Duration, bool) {
+	preview, catchUp := *s, catchUpLimit{}
+	if s.catchUp != nil {
+		catchUp = *s.catchUp
+		preview.catchUp = &catchUp
+	}
+	preview.withhold(c, &Frame{}, 0)
+	return s.stampAfter(preview.untilScaledTick())
+}
+
+// untilScaledTick is untilTick at the scales that have been asked for.
+func (s *Stepper) untilScaledTick() time.Duration {
+	scales := s.controls.scales()
+	if scales.ramps() > 0 && s.demand.ByTheClock() {
+		return s.untilTickInRamp()
+	}
+	return s.untilTick(scales.peak())
+}
+
+// never is the wait for a tick that is not coming.
+const never time.Duration = -1
+
+func (s *Stepper) stampAfter(wait time.Duration) (time.Duration, bool) {
+	if wait == never {
+		return 0, false
+	}
+	if frozen := s.FrozenFor(); frozen > 0 {
+		wait = wide.Add(frozen, max(wait, 1))
+	}
+	return wide.Add(s.stamp, wait), true
+}
+
+// untilTick returns the length of the shortest frame that runs a tick at this scale.
+func (s *Stepper) untilTick(scale Scale) time.Duration {
+	switch {
+	case scale == 0 && s.rules.TickCap > 0 && s.due.whole > 0 && !s.holdsTicksBack():
+		return 0 // the queue drains at any scale
+	case scale == 0 && !s.fixedClock():
+		return never
+	case !s.demand.ByTheClock():
+		return s.frameRate.Duration(1)
+	}
+	wait := s.due.untilTick(scale, s.tickRate)
+	if s.spacesTicks() {
+		wait = max(wait, s.catchUp.untilAllowed(s.justTicked, scale, s.tickRate))
+	}
+	return wait
+}
+
+// untilTickInRamp searches for the shortest frame that runs a tick, because in a ramp
+// a frame's scale depends on its length.
+func (s *Stepper) untilTickInRamp() time.Duration {
+	ticksWithin := func(length time.Duration) bool {
+		wait := s.untilTick(s.controls.scales().preview(length))
+		return wait != never && wait <= length
+	}
+	tooShort, enough := time.Duration(-1), s.step
+	for !ticksWithin(enough) {
+		if enough == math.MaxInt64 {
+			return never
+		}
+		tooShort, enough = enough, wide.Mul(enough, 2)
+	}
+	for enough-tooShort > 1 {
+		if middle := tooShort + (enough-tooShort)/2; ticksWithin(middle) {
+			enough = middle
+		} else {
+			tooShort = middle
+		}
+	}
+	return enough
+}

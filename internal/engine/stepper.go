@@ -1,0 +1,212 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/steady"
+	"github.com/takt/takt/internal/wide"
+)
+
+// Stepper is the state behind a takt.Stepper.
+type Stepper struct {
+	// All that an ordinary tick needs comes first, up to books.elapsed, so that a
+	// large fleet fetches little memory.
+	stamp    time.Duration // the highest so far
+	lastTick int64
+	gameTime time.Duration
+	timeline timeline
+	due      accumulator
+	tickRate Rate          // in the latest frame
+	step     time.Duration // a tick's Delta
+	books    books
+
+	// Fixed by the Settings.
+	rules      *quirk.Rules
+	catchUp    *catchUpLimit // nil for none
+	maxBacklog time.Duration
+	policy     Policy
+	demand     headroom.Demand
+	keepJitter bool
+	legacy     Legacy
+
+	started     bool
+	clockBehind bool // the clock reads less than a stamp that it has already given
+	justTicked  bool
+
+	controls controls
+
+	// What the other controls were in the latest frame, and what follows from them.
+	frameRate Rate
+	scale     Scale
+	interval  time.Duration // a frame's
+	backlog   backlog
+
+	frames   int64
+	alpha    fraction
+	host     *hostState // nil unless the pacing is PaceHost
+	smoother smoother
+	cadence  cadence
+	strain   strain
+}
+
+// New returns a Stepper that has not started.
+func New(cfg *Settings) *Stepper {
+	s := &Stepper{
+		rules:      cfg.Rules,
+		maxBacklog: cfg.MaxBacklog,
+		policy:     cfg.Policy,
+		keepJitter: cfg.KeepJitter,
+		controls:   controls{tickRate: cfg.TickRate, frameRate: cfg.FrameRate},
+		scale:      unit,
+		lastTick:   cfg.SavedTick.Index,
+	}
+	s.demand = s.tickDemand()
+	if s.rules.OneRate {
+		s.controls.frameRate = cfg.TickRate
+	}
+	if cfg.MaxCatchUp != 0 {
+		s.catchUp = &catchUpLimit{speed: ScaleOf(cfg.MaxCatchUp)}
+	}
+	s.SetPacing(cfg.Pacing)
+	s.setRates(cfg.TickRate, s.effectiveFrameRate(&Conditions{}))
+	s.backlog = s.backlogFor(0)
+
+	// A game that has only ever had this rate keeps its timeline from zero, and so
+	// goes on exactly as if it had never been saved.
+	if saved := cfg.SavedTick; saved.Time != 0 && saved.Time != s.tickRate.Duration(saved.Index) {
+		s.timeline = timeline{saved.Index, saved.Time}
+	}
+	s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
+	s.books.opening = s.gameTime
+	return s
+}
+
+// Clone returns a stepper in the same state that shares nothing with s.
+func (s *Stepper) Clone() *Stepper {
+	clone := *s
+	if s.catchUp != nil {
+		clone.catchUp = new(*s.catchUp)
+	}
+	if s.host != nil {
+		clone.host = new(*s.host)
+	}
+	if rare := s.controls.rare; rare != nil {
+		clone.controls.rare = new(*rare)
+		clone.controls.rare.scales = slices.Clone(rare.scales)
+	}
+	return &clone
+}
+
+// Advance is the one transition from a frame to the next. It fills in a zeroed frame.
+// The first call only sets the origin.
+//
+// Every frame passes through every stage, and each stage reads the controls that concern
+// it. So a control only has to store what was asked for.
+func (s *Stepper) Advance(now time.Duration, c *Conditions, f *Frame) {
+	f.Stamp = now
+	if !s.started {
+		s.started, s.stamp = true, now
+		s.describe(f)
+		return
+	}
+	old := s.speed()
+	measured := s.measure(now, c, f)
+	played := s.withhold(c, f, measured)
+	s.rescale(f, played)
+	s.limitBacklog(c, f, &old, measured)
+	s.makeTicks(c, f, played)
+	s.commit(f)
+	s.judgeStrain(c, f)
+	s.describe(f)
+}
+
+// measure returns the frame's length: the time since the last stamp, or under
+// PaceHost what the filter makes of that.
+func (s *Stepper) measure(now time.Duration, c *Conditions, f *Frame) time.Duration {
+	delta, move := steady.Since(s.stamp, now, s.patience())
+	// A step back counts once, however many stamps it lasts for.
+	s.books.clockSteps += c.ClockSteps
+	if move == steady.Jumped || move == steady.Behind && !s.clockBehind {
+		s.books.clockSteps++
+	}
+	s.clockBehind = move == steady.Behind
+	if !s.clockBehind {
+		s.stamp = now
+	}
+	s.frames++
+	s.books.elapsed = wide.Add(s.books.elapsed, delta)
+	f.Delta = delta
+	if s.host != nil {
+		return s.filterHost(c, f)
+	}
+	f.SmoothDelta = s.smoother.next(delta)
+	return delta
+}
+
+// patience returns the longest step back of the clock that is waited out.
+func (s *Stepper) patience() time.Duration {
+	if s.maxBacklog == NoBacklogLimit {
+		return DefaultBacklog
+	}
+	return s.maxBacklog
+}
+
+// rescale moves the ramps on, and sets the scale that the frame's time is played at.
+func (s *Stepper) rescale(f *Frame, played time.Duration) {
+	if s.controls.rare == nil {
+		return
+	}
+	if f.Paused {
+		played = 0
+	}
+	s.scale = s.controls.rare.scales.advance(played)
+}
+
+// commit moves game time past the frame's ticks.
+func (s *Stepper) commit(f *Frame) {
+	s.justTicked = f.TickCount > 0
+	if !s.justTicked {
+		return
+	}
+	s.spend(int64(f.TickCount))
+	if f.TickCount > 1 && s.gameTime < math.MaxInt64 {
+		f.Hidden.RoundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
+	} else if f.TickCount > 1 {
+		f.Hidden.RoundedUp = int64(s.timeline.timeOf(s.lastTick-int64(f.TickCount)+1, s.tickRate))
+	}
+	if f.GameDelta == 0 {
+		f.GameDelta = wide.Mul(s.step, f.TickCount)
+	}
+}
+
+// spend moves the tick count and game time past so many ticks.
+func (s *Stepper) spend(ticks int64) {
+	s.lastTick += ticks
+	switch {
+	case s.lastTick == s.timeline.index: // a variable step
+		s.gameTime = s.timeline.time
+	case ticks == 1 && s.gameTime < math.MaxInt64/2:
+		s.gameTime = s.timeline.timeNear(s.gameTime+s.step, s.lastTick, s.tickRate)
+	default:
+		s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
+	}
+}
+
+// describe copies the state after the frame into it.
+func (s *Stepper) describe(f *Frame) {
+	f.Index, f.UITime = s.frames, s.books.elapsed
+	f.LastTick, f.GameTime = s.lastTick, s.gameTime
+	f.OwedTicks = max(s.due.whole, 0)
+	f.Alpha = float64(s.alpha) / float64(oneTick)
+	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, 1
+	if s.scale != unit {
+		f.Scale = s.scale.float()
+	}
+	f.SkipDraw = s.controls.pacing == PaceServer
+	f.Hidden.Demand, f.Hidden.Pacing = s.demand, uint8(s.controls.pacing)
+	f.Hidden.Early, f.Hidden.Part = s.due.whole < 0, s.due.part
+}

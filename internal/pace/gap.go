@@ -1,0 +1,132 @@
+package pace
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/wide"
+)
+
+// Gap follows the controls that come between two frames of a Loop.
+//
+// A stepper applies the latest controls to the whole frame. That would play the wait
+// before a Resume, and would count a wait at a low rate as a stall. So the loop
+// notes when each control came, and tells the stepper how much time to skip.
+type Gap struct {
+	began, at   time.Duration // the last frame's stamp, and the last control's time
+	startedLate time.Duration // how long after its stamp the last frame started, if it left ticks owed
+	waited      time.Duration // how much of the last frame was the loop's choice, if it left none
+	tempo       engine.Tempo  // since at; set only if controlled
+
+	controlled bool
+	paused     time.Duration
+	played     time.Duration // the real time that the game time so far would take at tick
+	tick       time.Duration // the latest tempo.Tick that was not zero
+	longest    time.Duration // frame interval
+}
+
+// longestGrace bounds the pause that is too short to skip, when ticks are slow.
+const longestGrace = 50 * time.Millisecond
+
+// Restart begins the gap that follows the frame at stamp.
+func (g *Gap) Restart(stamp time.Duration) {
+	if g.controlled {
+		*g = Gap{}
+	}
+	g.began, g.at, g.waited, g.startedLate = stamp, stamp, 0, 0
+}
+
+// Started notes when that frame started, how long it was waited for, and the ticks that it left owed.
+func (g *Gap) Started(start, waited time.Duration, owed int64) {
+	if owed > 0 {
+		g.startedLate = max(start-g.began, 0)
+	} else {
+		g.waited = waited
+	}
+}
+
+// Longest returns the longest frame interval that a control has replaced.
+func (g *Gap) Longest() time.Duration { return g.longest }
+
+// Control notes a control that came at now.
+func (g *Gap) Control(now time.Duration, before, after engine.Tempo) {
+	if !g.controlled {
+		g.controlled, g.tick = true, before.Tick
+	}
+	length := max(now-g.at, 0)
+	g.at += length
+	switch {
+	case before.Paused:
+		g.paused += length
+	case before.Tick > 0:
+		g.played = wide.Add(g.played, length)
+	}
+	if after.Tick > 0 && after.Tick != g.tick {
+		if g.tick > 0 {
+			g.played = time.Duration(wide.Floor(int64(g.played), int64(after.Tick), int64(g.tick)))
+		}
+		g.tick = after.Tick
+	}
+	g.tempo, g.longest = after, max(g.longest, before.Frame)
+}
+
+// Thaw notes that the last control ended a freeze, of which the last frame left so much.
+// The game stood still until then, so that time counts as paused.
+func (g *Gap) Thaw(frozen time.Duration) {
+	taken := min(frozen, g.at-g.began-g.paused)
+	g.paused, g.played = g.paused+taken, max(g.played-taken, 0)
+}
+
+// excess returns the time before the last control that was paused, and the time that was
+// lost to a slower speed. Either counts as none if it is less than a tick, so that a
+// control made in a frame leaves the ticks in phase with the frames.
+func (g *Gap) excess() (paused, slower time.Duration) {
+	if g.tempo.Tick == 0 {
+		return 0, 0
+	}
+	if g.paused >= g.grace() {
+		paused = g.paused
+	}
+	if lost := g.at - g.began - g.paused - g.played; lost >= g.tempo.Tick {
+		slower = lost
+	}
+	return paused, slower
+}
+
+func (g *Gap) grace() time.Duration { return min(g.tempo.Tick, longestGrace) }
+
+// Skip sets the time to skip, and returns the frame's stamp. That is no earlier than the
+// control, since time after the stamp could not be skipped.
+func (g *Gap) Skip(stamp time.Duration, c *engine.Conditions) time.Duration {
+	c.Skipped, c.Paused = 0, 0
+	if !g.controlled {
+		return stamp
+	}
+	paused, slower := g.excess()
+	if paused+slower == 0 || stamp < g.began {
+		return stamp
+	}
+	stamp = max(stamp, g.at)
+	// A tick's worth is left, so that a frame that the control has woken runs a tick.
+	delta := stamp - g.began
+	c.Paused = max(min(paused, delta-g.grace()), 0)
+	c.Skipped = c.Paused + max(min(slower, delta-c.Paused-g.tempo.Tick), 0)
+	return stamp
+}
+
+// Waited returns how much of the frame at stamp was a wait that the loop chose. An ordinary
+// frame that overran is not one: the usual backlog limit is for that.
+func (g *Gap) Waited(stamp time.Duration, planned *Plan, longestPlan, frameInterval time.Duration) time.Duration {
+	delta, chosen := max(stamp-g.began, 0), max(g.longest, longestPlan)
+	switch {
+	case (planned.Kind == OnTimer || planned.Kind == Throttled) && stamp == planned.Stamp:
+		return delta
+	case delta > planned.Interval && delta < g.waited: // the game was running the ticks of a longer wait
+		return delta
+	case planned.Kind != OnVblank && chosen <= min(planned.Interval, frameInterval):
+		return min(delta, g.startedLate)
+	case delta <= chosen+planned.Interval: // a late wake, or falling in with a display
+		return delta
+	}
+	return chosen
+}

@@ -1,0 +1,196 @@
+// Package pace plans when a loop's next frame starts, from the engine's outlook: on a grid, by
+// a display, or at once. It is told the time, and has no clock, lock or goroutine.
+package pace
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/wide"
+)
+
+// Plan is when the next frame should start.
+type Plan struct {
+	Deadline time.Duration
+	Stamp    time.Duration // what the stepper is told if the frame starts in time
+	Interval time.Duration // the frame length aimed for
+	Kind     Kind
+}
+
+// Immediate returns a plan for a frame that is to start now, whatever was planned.
+func Immediate(now, interval time.Duration, kind Kind) Plan {
+	return Plan{Deadline: now, Stamp: now, Interval: interval, Kind: kind}
+}
+
+// Timing is how a frame went.
+type Timing struct {
+	Start, End time.Duration
+	Work       time.Duration // its ticks and its draw
+}
+
+// span is the interval, and the delay of a late start.
+func (p *Plan) span() time.Duration { return p.Interval + max(p.Deadline-p.Stamp, 0) }
+
+// Kind says what set a plan's deadline.
+type Kind uint8
+
+// The kinds.
+const (
+	OnTimer Kind = iota
+	OnVblank
+	AtOnce
+	AfterJump // the clock has gone a long way back
+	Throttled // only to save the CPU, so it is not worth a spin
+)
+
+// Pacer plans frames from the stepper's outlook. The loop asks it again after a
+// sleep if a control has come, or if the display may have refreshed.
+type Pacer struct {
+	rules    *quirk.Rules
+	idleRate engine.Rate
+	vblank   vblankPacer
+
+	// The grid: frame k is due at origin + k/rate.
+	origin time.Duration
+	rate   engine.Rate
+
+	longest time.Duration // the longest span of any plan for the next frame
+}
+
+const (
+	shortestFrame = time.Second / engine.MaxHz
+	// shortestHostFrame keeps a hidden window, whose swap returns at once, from using a whole core.
+	shortestHostFrame = time.Millisecond
+)
+
+// New returns a Pacer for a loop with these rules, this rate while unfocused, and this display.
+func New(rules *quirk.Rules, idleRate engine.Rate, vblank Vblank) Pacer {
+	return Pacer{rules: rules, idleRate: idleRate, vblank: vblankPacer{Vblank: vblank, timeout: rules.VblankTimeout}}
+}
+
+// Longest returns the longest wait of any plan since the last frame.
+func (p *Pacer) Longest() time.Duration { return p.longest }
+
+// Plan takes the time now, and the time at which the loop became free to wait.
+func (p *Pacer) Plan(o *engine.Outlook, now, ready time.Duration) Plan {
+	next := p.choose(o, now, ready)
+	p.longest = max(p.longest, next.span())
+	return next
+}
+
+func (p *Pacer) choose(o *engine.Outlook, now, ready time.Duration) Plan {
+	rate, interval, phased := o.FrameRate, o.Interval, o.Pacing == engine.PaceVblank && !o.Idle
+	if phased {
+		rate = p.vblank.timerRate(o)
+		interval = rate.Interval()
+	}
+	if o.Hurry {
+		return Immediate(ready, interval, AtOnce)
+	}
+	var next Plan
+	if phased {
+		next, phased = p.vblank.plan(o, now, ready)
+	}
+	if !phased {
+		next = p.planByTimer(o, rate, interval, ready)
+	}
+	// Queue runs one tick a frame, so frames no faster than ticks would never catch up.
+	if o.QueuedEvery > 0 && o.QueuedEvery <= next.Interval && o.TickAt < next.Deadline {
+		return Plan{Deadline: o.TickAt, Stamp: o.TickAt, Interval: next.Interval}
+	}
+	return next
+}
+
+func (p *Pacer) planByTimer(o *engine.Outlook, rate engine.Rate, interval, ready time.Duration) Plan {
+	next := Plan{Interval: interval}
+	// A frame that may start early must still take time, or a simulated clock would stand still.
+	shortest := shortestFrame + p.rules.StartWithin
+	switch {
+	case o.Pacing == engine.PaceHost:
+		next.Deadline, next.Kind = p.hostDeadline(o, ready)
+	case o.Pacing == engine.PaceUncapped && !o.Idle:
+		next.Deadline, next.Kind = max(wide.Add(o.Stamp, shortest), ready), AtOnce
+	case p.rules.RelativeDeadline:
+		next.Deadline = wide.Add(o.Stamp, max(rate.Duration(1), shortest))
+	case o.Ticking && o.TicksAreFrames && rate == o.FrameRate && (o.WakesForTicks || o.Rationed):
+		// Catching up at a limited speed needs frames closer together than the grid's.
+		next.Deadline = o.TickAt
+		if o.TickAt-o.Stamp > interval {
+			next.Deadline = min(o.TickAt, wide.Add(o.Stamp, rate.Duration(1)))
+		}
+	default:
+		next.Deadline = p.gridPointAfter(o.Stamp, rate)
+	}
+	next.Stamp = next.Deadline
+	return next
+}
+
+// hostDeadline holds a frame back only for a cap.
+func (p *Pacer) hostDeadline(o *engine.Outlook, ready time.Duration) (time.Duration, Kind) {
+	limit := o.ChosenRate
+	if o.Idle {
+		limit = p.idleRate
+	}
+	switch {
+	case o.Frames == 0:
+	case limit.Valid():
+		if deadline := p.gridPointAfter(o.Stamp, limit); deadline > ready {
+			return deadline, OnTimer
+		}
+	case runtime.GOOS != "js": // a browser's callback may not wait, and a hidden tab gets none
+		if deadline := wide.Add(o.Stamp, shortestHostFrame); deadline > ready {
+			return deadline, Throttled
+		}
+	}
+	return ready, AtOnce
+}
+
+// gridPointAfter passes over any deadlines that a stall has missed. The grid
+// keeps its phase, so that frames still start as ticks fall due.
+func (p *Pacer) gridPointAfter(stamp time.Duration, rate engine.Rate) time.Duration {
+	if rate != p.rate || stamp < p.origin {
+		p.origin, p.rate = stamp, rate
+	}
+	return wide.Add(p.origin, rate.Duration(rate.Ticks(stamp-p.origin)+1))
+}
+
+// Stamp returns what to tell the stepper of a frame that starts at now. A late wake
+// is left out, so that it cannot disturb the ticks. An overrun or a stall is kept.
+func (p *Pacer) Stamp(next *Plan, o *engine.Outlook, now, ready time.Duration) time.Duration {
+	switch {
+	case next.Kind == AfterJump:
+		return next.Stamp
+	case p.rules.RelativeDeadline:
+	case next.Kind == OnVblank:
+		now = next.Stamp
+	case next.Kind == OnTimer && ready <= next.Deadline && now-next.Deadline < next.Interval:
+		now = next.Stamp
+	}
+	return max(now, o.Stamp)
+}
+
+// Started moves the grid's origin to a frame that later ones should be timed from.
+func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
+	// A late start comes up to an interval after its stamp. That wait falls in the next frame.
+	p.longest = 0
+	if next.Kind == OnVblank {
+		p.longest = next.span()
+	}
+	offGrid := f.Stamp != next.Stamp
+	// On a variable-refresh display, a short frame after a long one would be too fast for the panel.
+	variable := o.Pacing == engine.PaceVblank && p.vblank.variable()
+	// Skipped time moves the ticks, and the frames must move with them.
+	skipped := f.Hidden.Skipped > 0
+	if f.Reset || next.Kind == OnVblank || offGrid && (variable || skipped) {
+		p.origin = f.Stamp
+	}
+}
+
+// Ended learns from how a frame went.
+func (p *Pacer) Ended(planned *Plan, t Timing) {
+	if planned.Kind == OnVblank {
+		p.vblank.ended(planned, &t)
+	}
+}

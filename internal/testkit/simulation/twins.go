@@ -1,0 +1,54 @@
+package simulation
+
+import (
+	"fmt"
+
+	"github.com/takt/takt"
+)
+
+// compareWithTwins runs a healthy game again without each thing that should make no difference to it.
+func (w *world) compareWithTwins(seed uint64) {
+	c := &w.cfg
+	// A late wake can let a control in before the frame, and some pacings have no deadline to stamp a frame with.
+	hidesNoise := w.asked.controls == 0 && c.Pacing == takt.PaceCapped && !w.isDestiny() && w.faults.Resolution == 0
+	for _, twin := range []struct {
+		what    string
+		applies bool
+		remove  func(*scene)
+	}{
+		{"MaxCatchUp", c.MaxCatchUp != 0, func(s *scene) { s.cfg.MaxCatchUp = 0 }},
+		{"MinFrameRate", c.MinFrameRate != takt.Rate{}, func(s *scene) { s.cfg.MinFrameRate = takt.Rate{} }},
+		{"MaxBacklog", c.MaxBacklog != takt.NoBacklogLimit, func(s *scene) { s.cfg.MaxBacklog = takt.NoBacklogLimit }},
+		{"AutoDivisor", c.Vblank.AutoDivisor, func(s *scene) { s.cfg.Vblank.AutoDivisor = false }},
+		{"an observer", w.audience.ring != nil, func(s *scene) { s.watched = false }},
+		{"noise in the wakes", hidesNoise && w.faults.Jitter > 0, func(s *scene) { s.faults.Jitter = 0 }},
+	} {
+		if twin.applies {
+			w.compare(twin.what, play(seed, twin.remove))
+		}
+	}
+}
+
+// compare stops at the game's first hitch, which is what the options are for.
+func (w *world) compare(what string, twin *world) {
+	w.must(twin.broken)
+	for i := 0; i < len(w.played) && w.broken == nil && !w.hitchesAt(i); i++ {
+		if got, want := &w.played[i], &twin.played[i]; got.Frame != want.Frame {
+			w.must(fmt.Errorf("%s does nothing to a game with no trouble\nbefore  %+v\nwith    %+v\nwithout %+v", what, w.played[max(i-1, 0)], *got, *want))
+		}
+	}
+}
+
+// hitchesAt reports whether a frame came late: for the work or the host before it, or for its own wake.
+func (w *world) hitchesAt(i int) bool {
+	f := &w.played[i]
+	interval := f.timing.Interval
+	if i > 0 {
+		before := &w.played[i-1].timing
+		interval = min(interval, before.Interval)
+		if before.Start-before.Deadline+before.Update+before.Draw > interval*9/10 || before.Present > interval+interval/4 {
+			return true
+		}
+	}
+	return f.timing.Start-max(f.timing.Deadline, f.timing.Ready) > interval/2 || w.hasNoBacklog() && pacingOf(&f.Frame) == takt.PaceHost
+}
