@@ -8,6 +8,7 @@ package audioclock
 
 import (
 	"fmt"
+	"math"
 	"sync"
 	"time"
 )
@@ -15,10 +16,11 @@ import (
 // Config describes a [Clock].
 type Config struct {
 	// Delay is how long sound takes from the device to the ear, as over Bluetooth, up
-	// to 10 s either way. [Clock.Position] is that much earlier.
+	// to 10 s either way. [Clock.Position] is that much earlier. It is real time, at any speed.
 	Delay time.Duration
 	// Level is how much sound [Clock.Ratio] keeps waiting in the buffer, up to 10 s.
-	// The default is 32 ms.
+	// It is real time, at any speed. It must last from one write to the next, and for two of the
+	// device's steps. The default, 32 ms, is too little for a game that writes once a frame.
 	Level time.Duration
 }
 
@@ -29,10 +31,13 @@ type Clock struct {
 	delay, level time.Duration
 	device       device
 	regulator    regulator
+	song         song
 
-	// The smooth position, and when it was last worked out.
+	// The smooth position in playing time, and when it was last worked out.
 	played, playedAt time.Duration
 	playing          bool
+	// heard is the least that Position may return from heardAt on.
+	heard, heardAt time.Duration
 }
 
 const (
@@ -43,6 +48,8 @@ const (
 	mostSlew = 0.05
 	// A larger gap is jumped, or waited out.
 	leapBeyond = 20 * time.Millisecond
+
+	slowest, fastest = 0.1, 10.0
 )
 
 // New returns a Clock at position 0, or an error that names what is wrong with cfg.
@@ -50,7 +57,7 @@ func New(cfg Config) (*Clock, error) {
 	if cfg.Level < 0 || cfg.Level > longest {
 		return nil, fmt.Errorf("audioclock: Level is %v; want up to %v, or 0 for the default", cfg.Level, longest)
 	}
-	c := &Clock{level: cfg.Level}
+	c := &Clock{level: cfg.Level, song: newSong()}
 	if c.level == 0 {
 		c.level = defaultLevel
 	}
@@ -68,6 +75,43 @@ func (c *Clock) SetDelay(delay time.Duration) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.delay = delay
+	c.forgetHeard()
+	return nil
+}
+
+// SetSpeed says that the song plays at a multiple of its normal speed, from 0.1 to 10. Positions
+// stay places in the song, so at 1.5 they gain 1.5 s in a second. The speed is kept over a seek.
+//
+// The change counts from the latest time that the Clock was given, so make it just after a
+// [Clock.Report] or [Clock.Position]. If the device changes later, its reports correct that.
+func (c *Clock) SetSpeed(speed float64) error {
+	if math.IsNaN(speed) || speed < slowest || speed > fastest {
+		return fmt.Errorf("audioclock: the speed is %v; want from %v to %v", speed, slowest, fastest)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before := c.song.speed()
+	if speed == before {
+		return nil
+	}
+	if !c.device.known {
+		c.song.restart(c.played, speed)
+		c.forgetHeard()
+		return nil
+	}
+	now := c.device.askedAt
+	if c.playing {
+		now = max(now, c.playedAt)
+	}
+	next := part{playingTime: c.playedBy(now), at: now, speed: speed, timed: true}
+	if c.device.stopped(now) { // the position has run on past where the device stands
+		next.playingTime, next.timed = c.device.played, false
+	}
+	// Either may lie beyond the change, and must keep its place in the song.
+	played, reported := c.song.place(c.played), c.song.place(c.device.played)
+	c.song.change(next)
+	c.played = c.song.playingTime(played)
+	c.device.changeSpeed(c.song.playingTime(reported), before/speed)
 	return nil
 }
 
@@ -79,10 +123,10 @@ func (c *Clock) SetDelay(delay time.Duration) error {
 func (c *Clock) Report(played, at time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.device.wentBack(played) {
+	if c.device.wentBack(c.song.playingTime(played)) {
 		c.seek(played)
 	}
-	c.device.report(played, at)
+	c.device.report(c.song.playingTime(played), at)
 }
 
 // Seek moves the position at once, either way. It stays there until the next report.
@@ -94,8 +138,13 @@ func (c *Clock) Seek(to time.Duration) {
 
 func (c *Clock) seek(to time.Duration) {
 	c.device.restart(to)
+	c.song.restart(to, c.song.speed())
 	c.played, c.playing = to, false
+	c.forgetHeard()
 }
+
+// forgetHeard lets the position go back.
+func (c *Clock) forgetHeard() { c.heard, c.heardAt = math.MinInt64, math.MinInt64 }
 
 // Position returns the sound that is being heard at a time. As time goes on it never goes back,
 // except at a seek. For an earlier time than one already asked about, such as that of a key
@@ -103,7 +152,13 @@ func (c *Clock) seek(to time.Duration) {
 func (c *Clock) Position(at time.Duration) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.playedBy(at) - c.delay
+	position := c.song.placeAt(c.playedBy(at)-c.delay, at-c.delay)
+	if at < c.heardAt {
+		return position
+	}
+	// A negative delay looks ahead at the present speed, which may then fall.
+	c.heard, c.heardAt = max(c.heard, position), at
+	return c.heard
 }
 
 func (c *Clock) playedBy(at time.Duration) time.Duration {
@@ -132,11 +187,12 @@ func (c *Clock) playedBy(at time.Duration) time.Duration {
 // Ratio takes how much sound has been given to the device in all, and returns how fast to make
 // it so that [Config.Level] stays waiting: from 0.995 to 1.005, which cannot be heard. Use it as a
 // time scale, or as the output samples for each input sample of a resampler. Call it after each write.
+// Under [Clock.SetSpeed], written is a place in the song, and the ratio multiplies that speed.
 func (c *Clock) Ratio(written, at time.Duration) float64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.device.known {
 		return 1
 	}
-	return c.regulator.ratio(c.level-(written-c.playedBy(at)), at, c.device.speed())
+	return c.regulator.ratio(c.level-(c.song.playingTime(written)-c.playedBy(at)), at, c.device.speed())
 }

@@ -6,7 +6,8 @@ import (
 )
 
 // device estimates the line that a device's reports lie about, with a Kalman filter. Its
-// state is in seconds: how far the line is above the latest report, and its drift.
+// state is in seconds: how far the line is above the latest report, and its drift. Positions
+// are in playing time (see [song]), so the line is the same at any speed.
 type device struct {
 	known    bool
 	played   time.Duration // in the latest report
@@ -14,19 +15,27 @@ type device struct {
 	askedAt  time.Duration // when it was last repeated
 	step     time.Duration // the largest recent one between reports
 	backward int           // reports in a row
+	polling  polling
+	bounds   bounds
+	width    float64 // how far above the latest report the line may be, if that was polled
 
 	above, drift                      float64
 	aboveDoubt, bothDoubt, driftDoubt float64 // their variances, and the covariance
 	noise, bias                       float64 // the variance of a report, and the mean of the latest errors
+	// speedDoubt is a variance to add if a report misses soon after a change of speed, whose moment is only a guess.
+	speedDoubt float64
 }
 
 const (
 	firstNoise, leastNoise = 3e-3, 1e-4 // deviations, in seconds
+	firstPolledNoise       = 5e-4
 	firstDrift, mostDrift  = 1e-3, 0.02
 	// driftWander is how much the drift is expected to change in a second.
 	driftWander = 2e-6
-	firstStep   = 50 * time.Millisecond
-	longestStep = 500 * time.Millisecond
+	// speedSettles is the time constant of speedDoubt, in seconds.
+	speedSettles = 0.1
+	firstStep    = 50 * time.Millisecond
+	longestStep  = 500 * time.Millisecond
 )
 
 func (d *device) speed() float64 { return 1 + d.drift }
@@ -34,17 +43,40 @@ func (d *device) speed() float64 { return 1 + d.drift }
 // estimate stops a little beyond where the next report is due.
 func (d *device) estimate(at time.Duration) time.Duration {
 	above := d.above
+	if d.polled() {
+		above = d.bounds.clamp(above)
+	}
 	if d.fellBehind() { // until the next reports say whether the device did, or only that report
-		above = 0
+		above = d.width / 2
 	}
 	return min(d.played+time.Duration(above*1e9+float64(at-d.at)*d.speed()), d.farthest())
 }
 
+// stopped reports whether the next report is overdue, as in a pause.
+func (d *device) stopped(at time.Duration) bool { return d.estimate(at) == d.farthest() }
+
+// changeSpeed takes the latest report's new playing time, and the old speed over the new.
+func (d *device) changeSpeed(played time.Duration, stretch float64) {
+	moved := (d.played - played).Seconds()
+	d.played, d.above = played, d.above+moved
+	d.bounds.shift(moved)
+
+	// An error in the song takes longer to play at a lower speed.
+	d.aboveDoubt *= stretch * stretch
+	d.bothDoubt *= stretch
+	late := d.step.Seconds() * (1 - stretch)
+	d.speedDoubt += late * late
+	// An error too small to show in one report is then averaged out soon.
+	d.aboveDoubt += min(late*late, d.noise/8)
+}
+
 // fellBehind reports whether the latest report is far below the line, as after an underrun.
-func (d *device) fellBehind() bool { return d.above > leapBeyond.Seconds()+4*math.Sqrt(d.noise) }
+func (d *device) fellBehind() bool {
+	return d.above > d.width+leapBeyond.Seconds()+4*math.Sqrt(d.noise)
+}
 
 func (d *device) farthest() time.Duration {
-	return d.played + d.step*3/2 + time.Duration(4e9*math.Sqrt(d.noise))
+	return d.played + d.step*3/2 + time.Duration(1e9*(d.width+4*math.Sqrt(d.noise)))
 }
 
 // restart keeps what is known of the device itself.
@@ -65,43 +97,127 @@ func (d *device) report(played, at time.Duration) {
 		d.askedAt = at
 	case !d.known:
 		if d.noise == 0 {
-			d.noise, d.driftDoubt, d.step = firstNoise*firstNoise, firstDrift*firstDrift, firstStep
+			d.forget()
+			d.step = firstStep
 		}
 		d.known, d.played, d.at, d.askedAt = true, played, at, at
-		d.above, d.aboveDoubt, d.bothDoubt, d.bias = 0, d.noise, 0, 0
+		d.startLine(0, d.width)
+		d.bounds.start(0, d.width)
 	default:
-		moved := at
-		if d.askedAt > d.at && at > d.askedAt { // it moved at some time since it was last asked
-			moved -= min(at-d.askedAt, played-d.played) / 2
-		}
-		d.correct((played - d.played).Seconds(), (moved - d.at).Seconds())
-		if !d.fellBehind() {
-			d.step = max(min(played-d.played, longestStep), d.step-d.step/64)
-		}
-		d.played, d.at, d.askedAt = played, moved, moved
+		d.advance(played, at)
 	}
 }
 
-// correct takes in a report that is so much sound and so much time after the last.
-func (d *device) correct(sound, elapsed float64) {
+// advance takes in a report that is further on than the last.
+func (d *device) advance(played, at time.Duration) {
+	sound, elapsed := (played - d.played).Seconds(), (at - d.at).Seconds()
+	wasPolled := d.polled()
+	d.width = max(d.polling.add(move{
+		sound: sound, held: (d.askedAt - d.at).Seconds(), gap: (at - d.askedAt).Seconds(),
+		guessed: d.speedDoubt > shortestStep*shortestStep/4,
+	}), 0)
+	if d.polled() == wasPolled {
+		d.predict(sound, elapsed)
+		d.correct()
+		if d.polled() {
+			d.bound(sound, elapsed)
+		}
+	} else { // the earlier reports were misread
+		d.forget()
+		// The line also lay within a step of the report before.
+		low := min(max(elapsed-sound, 0), d.width)
+		high := max(min(elapsed-sound+d.polling.step, d.width), low)
+		d.startLine(low, high)
+		d.bounds.start(low, high)
+	}
+	if !d.fellBehind() {
+		d.step = max(min(played-d.played, longestStep), d.step-d.step/64)
+	}
+	d.played, d.at, d.askedAt = played, at, at
+}
+
+func (d *device) polled() bool { return d.polling.step > 0 }
+
+// forget drops what was learnt of the drift and the noise.
+func (d *device) forget() {
+	d.drift, d.driftDoubt, d.noise = 0, firstDrift*firstDrift, firstNoise*firstNoise
+	if d.polled() {
+		d.noise = firstPolledNoise * firstPolledNoise
+	}
+}
+
+// startLine puts the line from low to high above the latest report.
+func (d *device) startLine(low, high float64) {
+	d.above, d.aboveDoubt, d.bothDoubt, d.bias = (low+high)/2, d.noise+(high-low)*(high-low)/12, 0, 0
+}
+
+// predict follows the line to a report that is so much sound and so much time after the last.
+func (d *device) predict(sound, elapsed float64) {
 	d.above += elapsed*d.speed() - sound
 	d.aboveDoubt += elapsed * (2*d.bothDoubt + elapsed*d.driftDoubt)
 	d.bothDoubt += elapsed * d.driftDoubt
 	d.driftDoubt += math.Abs(elapsed) * driftWander * driftWander
 
+	miss := max(-d.above, d.above-d.width, 0)
+	if miss*miss > 6*(d.noise+d.aboveDoubt) { // too far for noise, so blame any change of speed
+		d.aboveDoubt += min(d.speedDoubt, 16*miss*miss)
+	}
+	d.speedDoubt *= math.Exp(-math.Abs(elapsed) / speedSettles)
+}
+
+// correct takes in that the line is from 0 to width above the report, apart from noise.
+func (d *device) correct() {
+	total := d.noise + d.aboveDoubt
+	deviation := math.Sqrt(total)
+
 	// One wild report moves the line little. Several that err the same way mean that the
 	// line itself has moved, as after an underrun, a pause or a seek.
-	deviation := math.Sqrt(d.noise + d.aboveDoubt)
-	miss := min(max(-d.above, -4*deviation), 4*deviation)
-	d.bias += (miss - d.bias) / 8
+	width := d.width / deviation
+	low := min(max(-d.above/deviation, -4-width), 4)
+	outside := max(low, 0) + min(low+width, 0)
+	d.bias += (outside*deviation - d.bias) * d.weight(outside) / 8
 	if math.Abs(d.bias) > 1.25*deviation {
-		d.above, d.aboveDoubt, d.bothDoubt, d.bias = 0, d.noise, 0, 0
+		d.startLine(0, d.width)
 		return
 	}
-	total := d.noise + d.aboveDoubt
+	mean, variance := within(low, low+width)
+	miss, learnt := mean*deviation, (1-variance)/total
 	d.above += miss * d.aboveDoubt / total
 	d.drift = min(max(d.drift+miss*d.bothDoubt/total, -mostDrift), mostDrift)
-	d.driftDoubt -= d.bothDoubt * d.bothDoubt / total
-	d.aboveDoubt, d.bothDoubt = d.aboveDoubt*d.noise/total, d.bothDoubt*d.noise/total
-	d.noise = max(d.noise+(min(miss*miss, 4*d.noise)-d.noise)/64, leastNoise*leastNoise)
+	d.driftDoubt -= d.bothDoubt * d.bothDoubt * learnt
+	d.bothDoubt -= d.bothDoubt * d.aboveDoubt * learnt
+	d.aboveDoubt -= d.aboveDoubt * d.aboveDoubt * learnt
+	seen := miss * miss
+	if d.polled() { // only the part of the miss that is likely to be noise
+		seen = d.noise * (1 + d.noise/total*(mean*mean+variance-1))
+	}
+	d.noise = max(d.noise+(min(seen, 4*d.noise)-d.noise)/64, leastNoise*leastNoise)
+}
+
+// bound narrows the bounds by the latest poll. If that contradicts them, they start again from the filter's line.
+func (d *device) bound(sound, elapsed float64) {
+	d.bounds.narrow(sound, elapsed, d.width)
+	if !d.bounds.hold() {
+		reach := leastLeeway + 2*math.Sqrt(d.aboveDoubt)
+		d.bounds.start(d.above-reach, d.above+reach)
+	}
+}
+
+// weight is how much a report says about a move of the line. A poll that fits says little.
+func (d *device) weight(outside float64) float64 {
+	if d.polled() && outside == 0 {
+		return 0.125
+	}
+	return 1
+}
+
+// within returns the mean and variance of the part of a standard normal distribution from low to high.
+func within(low, high float64) (mean, variance float64) {
+	if high-low < 1e-3 {
+		return low, 0
+	}
+	atLow, atHigh := math.Exp(-low*low/2), math.Exp(-high*high/2)
+	area := (math.Erf(high/math.Sqrt2) - math.Erf(low/math.Sqrt2)) * math.Sqrt(math.Pi/2)
+	mean = (atLow - atHigh) / area
+	return mean, 1 + (low*atLow-high*atHigh)/area - mean*mean
 }

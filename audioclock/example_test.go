@@ -39,3 +39,23 @@ func ExampleClock_Ratio() {
 	fmt.Printf("%.4f\n", ratio)
 	// Output: 1.0016
 }
+
+// A song plays for 10 s at normal speed, and then half as fast again, on headphones that are 100 ms late.
+func ExampleClock_SetSpeed() {
+	song, err := audioclock.New(audioclock.Config{Delay: 100 * time.Millisecond})
+	if err != nil {
+		log.Fatal(err)
+	}
+	const change, step = 10 * time.Second, 20 * time.Millisecond
+	for now := step; now <= change; now += step {
+		song.Report(now, now)
+	}
+	if err := song.SetSpeed(1.5); err != nil {
+		log.Fatal(err)
+	}
+	for since := step; since <= 2*time.Second; since += step {
+		song.Report(change+since*3/2, change+since)
+	}
+	fmt.Println(song.Position(12 * time.Second).Round(time.Millisecond))
+	// Output: 12.85s
+}
