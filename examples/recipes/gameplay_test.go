@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/audioclock"
 	"github.com/takt/takt/input"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/job"
@@ -147,41 +146,5 @@ func TestLoadInTheBackground(t *testing.T) {
 		load := func(context.Context, float64) error { runs++; time.Sleep(45 * ms); return nil }
 		simtest.Must(t, loadInTheBackground(ctx, newLoop(t, takt.Config{TickRate: takt.Hz(100)}), load, 0))
 		simtest.Equal(t, "runs", runs, 20)
-	})
-}
-
-// card is a sound card that plays 300 ppm fast, and has 32 ms of sound to start with.
-type card struct {
-	started time.Time
-	written time.Duration
-}
-
-func (c *card) Played() time.Duration      { return time.Since(c.started) * 10003 / 10000 }
-func (c *card) Written() time.Duration     { return c.written + 32*ms }
-func (c *card) Write(length time.Duration) { c.written += length }
-
-func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, soundOf func(takt.Tick) time.Duration) error {
-	device, err := audioclock.New(audioclock.Config{})
-	if err != nil {
-		return err
-	}
-	for frame := range loop.Frames(ctx) {
-		device.Report(speaker.Played(), loop.Now()) // better, in the device's callback
-		for tick := range frame.Ticks() {
-			speaker.Write(soundOf(tick))
-			speed := device.Ratio(speaker.Written(), frame.Due(tick))
-			if err := loop.RampScale("audio", speed, 0); err != nil {
-				return err
-			}
-		}
-	}
-	return loop.Err()
-}
-
-func TestFollowTheSoundCard(t *testing.T) {
-	runFor(t, 4*time.Minute, func(ctx context.Context, t *testing.T) {
-		speaker := &card{started: time.Now()}
-		timedOut(t, followTheSoundCard(ctx, newLoop(t, takt.Config{}), speaker, func(tick takt.Tick) time.Duration { return tick.Delta }))
-		simtest.Near(t, "the sound that is waiting; at normal speed it would have run out", speaker.Written()-speaker.Played(), 24*ms, 12*ms)
 	})
 }
