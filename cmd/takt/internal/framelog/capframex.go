@@ -30,7 +30,9 @@ type capFrameX struct {
 // rationed refuses to read on when one token has taken too much.
 type rationed struct {
 	io.Reader
-	left int
+	left  int
+	total int64 // bytes read so far
+	ended bool  // the decoder asked for more, and there was none
 }
 
 var errLongToken = fmt.Errorf("a value is longer than the limit of %d bytes", maxLineBytes)
@@ -41,6 +43,8 @@ func (r *rationed) Read(p []byte) (int, error) {
 	}
 	n, err := r.Reader.Read(p[:min(len(p), 64<<10)])
 	r.left -= n
+	r.total += int64(n)
+	r.ended = n == 0 && errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	return n, err
 }
 
@@ -48,9 +52,10 @@ func readCapFrameX(name string, r io.Reader, unit time.Duration) (*Log, error) {
 	c := &capFrameX{source: rationed{Reader: r}}
 	c.in = json.NewDecoder(&c.source)
 	err := c.value("")
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the JSON is cut short")
-	} else if err == nil {
+	if err != nil && c.source.ended { // the decoder's error and offset for this differ between releases of Go
+		return nil, fileError(name, fmt.Errorf("byte %d: the JSON is cut short", c.source.total))
+	}
+	if err == nil {
 		if _, end := c.in.Token(); !errors.Is(end, io.EOF) {
 			err = errors.New("the file goes on after the end of its JSON")
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 )
 
@@ -120,6 +121,24 @@ func TestARecordingSavedByASpreadsheet(t *testing.T) {
 		}
 		if got, want := figures(mustRead(t, saved.String())), figures(mustRead(t, clean)); got != want {
 			t.Errorf("with %q: got %s, want %s", separator, got, want)
+		}
+	}
+}
+
+// The decoder's own error and offset for cut input differ between releases of Go.
+func TestJSONThatIsCutAnywhereIsSaidToBeCutAtItsEnd(t *testing.T) {
+	const whole = `{"Info": {"ProcessName":"a\u00e9\n", "Comment":null}, "Runs":[{"CaptureData":` +
+		`{"MsBetweenPresents":[16.5, 1.7e+1], "Dropped":[true,false]}}, {}]}`
+	mustRead(t, whole)
+	for length := len(`{"`); length < len(whole); length++ {
+		want := fmt.Sprintf("log: byte %d: the JSON is cut short", length)
+		if _, err := Read("log", strings.NewReader(whole[:length])); err == nil || err.Error() != want {
+			t.Errorf("%s: got %v, want %s", whole[:length], err, want)
+		}
+	}
+	for _, text := range []string{`{"a":[1,]`, `{"a":x`, `{"a":1]`, whole + "tru"} {
+		if _, err := Read("log", iotest.DataErrReader(strings.NewReader(text))); err == nil || strings.Contains(err.Error(), "cut") {
+			t.Errorf("%s: got %v, want another error", text, err)
 		}
 	}
 }
