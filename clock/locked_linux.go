@@ -29,10 +29,10 @@ const (
 
 func newLockedThread() lockedThread { return lockedThread{checkEvery: firstCheckGap} }
 
-// mayHold reports whether the caller is locked to its thread, and no other goroutine
-// needs its processor until deadline, as far as can be told now.
+// mayHold reports whether the caller is locked to its thread, no other goroutine needs its
+// processor until deadline as far as can be told now, and the runtime could take it back.
 func (l *lockedThread) mayHold(now, deadline time.Duration) bool {
-	if deadline-now > longestHold || !nap.Preemptible {
+	if deadline-now > longestHold {
 		return false
 	}
 	if now >= l.checkAt {
@@ -45,5 +45,5 @@ func (l *lockedThread) mayHold(now, deadline time.Duration) bool {
 		return false
 	}
 	free, _ := l.processors.Count()
-	return free > 0
+	return free > 0 && nap.Preemptible()
 }

@@ -37,6 +37,8 @@ func NewSystem() *System {
 	c := &System{monotonic: newMonotonic(), fallback: newGoTimer()}
 	if timekind.InBubble() {
 		c.bubble, c.tried = NewStandard(), true
+	} else {
+		nap.Preemptible() // the first call is slow, and would make a frame late
 	}
 	return c
 }
@@ -68,7 +70,8 @@ func (c *System) Sleep(deadline time.Duration) bool {
 
 // Nap is a sleep of up to a millisecond that ends as punctually as the platform
 // allows. On Linux it keeps the goroutine's processor as a spin would, is deaf to
-// Wake, and ends early on a signal. Elsewhere, and for longer, it is Sleep.
+// Wake, and ends early on a signal. Elsewhere, for longer, and where Go's runtime
+// cannot preempt the goroutine, it is Sleep.
 func (c *System) Nap(deadline time.Duration) {
 	if left := deadline - c.Now(); left > longestNap || c.bubble != nil || !preciseNap(left) {
 		c.Sleep(deadline)
@@ -77,7 +80,7 @@ func (c *System) Nap(deadline time.Duration) {
 
 const longestNap = time.Millisecond
 
-// preciseNap reports false if the platform has nothing better than Sleep.
+// preciseNap reports false if there is nothing better than Sleep.
 func preciseNap(length time.Duration) bool {
 	if !nap.Available || length <= 0 {
 		return nap.Available

@@ -67,7 +67,7 @@ func New(cfg Config) (*Fleet, error) {
 	if cfg.Clock == nil {
 		system := clock.NewSystem()
 		f.cfg.Clock, f.ownClock = system, system
-		if f.timeKind == timekind.Actual && nap.Available && nap.Preemptible {
+		if f.timeKind == timekind.Actual && nap.Preemptible() {
 			f.crew.mostNapping = min(cfg.Workers, runtime.GOMAXPROCS(0)) - 1
 			f.mu.spins = f.crew.mostNapping > 0
 		}

@@ -97,7 +97,7 @@ func (f *Fleet) needsNapper(wait time.Duration) bool {
 	return f.mayNap(wait) && others < f.crew.mostNapping && float64(others) <= f.demandInCores()
 }
 
-// nap reports false, at once, if the rest of the program needs the processor.
+// nap reports false, at once, if the rest of the program needs the processor, or could not get it back.
 func (f *Fleet) nap(w *worker, length time.Duration) (napped bool) {
 	justSlept := f.now()-f.crew.sleptAt < 50*time.Microsecond // the sleeper may still have its processor
 	f.crew.napping++

@@ -2,15 +2,7 @@
 // so a nap wakes none of the runtime's threads and does not queue to run again.
 package nap
 
-import (
-	"os"
-	"runtime/metrics"
-	"strings"
-)
-
-// Preemptible is false if the runtime may not use a signal to get a processor back.
-// A sleep that keeps one would then hold up the garbage collector.
-var Preemptible = !strings.Contains(os.Getenv("GODEBUG"), "asyncpreemptoff=1")
+import "runtime/metrics"
 
 // Processors tells whether other goroutines need the processor that a nap would keep.
 // It belongs to one goroutine.

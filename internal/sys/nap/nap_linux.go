@@ -10,9 +10,11 @@ import (
 // Available reports whether this platform can nap.
 const Available = true
 
-// For naps, and reports false if the system refused. A signal ends a nap early, which
-// is also how the garbage collector interrupts it.
-func For(length time.Duration) bool {
+// For naps. It reports false, at once, if the caller is not [Preemptible] or the system
+// refused. A signal ends a nap early, which is also how the garbage collector interrupts it.
+func For(length time.Duration) bool { return Preemptible() && rawSleep(length) }
+
+func rawSleep(length time.Duration) bool {
 	spec := unix.NsecToTimespec(int64(length))
 	_, _, errno := unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&spec)), 0, 0)
 	return errno == 0 || errno == unix.EINTR

@@ -7,6 +7,9 @@ import "time"
 // Available reports whether this platform can nap.
 const Available = false
 
+// Preemptible reports false.
+func Preemptible() bool { return false }
+
 // For reports false.
 func For(time.Duration) bool { return false }
 

@@ -52,8 +52,13 @@ func walk(a *arena, share []entry, origin time.Duration, stopping *atomic.Bool) 
 			due := start + s.phase
 			for now < due {
 				now = a.now()
-				if now < due {
-					nap.For(max(due-now, shortestNap))
+				if now >= due {
+					break
+				}
+				length := max(due-now, shortestNap)
+				napped := nap.For(length)
+				if !napped {
+					nap.InSystemCall(length)
 				}
 			}
 			if stopping.Load() {
