@@ -3,11 +3,9 @@ package stacks
 import (
 	"bytes"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // ID is a goroutine's number.
@@ -31,6 +29,8 @@ type Trace struct {
 	State string
 	// Functions are innermost first.
 	Functions []string
+
+	places []string // each function's file and line
 }
 
 // Of returns the trace of a goroutine, or false if the dump lacks it.
@@ -50,8 +50,12 @@ func (d Dump) Of(id ID) (Trace, bool) {
 		if strings.HasPrefix(line, "created by ") {
 			break
 		}
-		if arguments := strings.LastIndexByte(line, '('); arguments > 0 && line[0] != '\t' {
-			t.Functions = append(t.Functions, line[:arguments])
+		place, isPlace := strings.CutPrefix(line, "\t")
+		arguments := strings.LastIndexByte(line, '(')
+		if isPlace && len(t.places) > 0 {
+			t.places[len(t.places)-1] = place
+		} else if !isPlace && arguments > 0 {
+			t.Functions, t.places = append(t.Functions, line[:arguments]), append(t.places, "")
 		}
 	}
 	return t, true
@@ -71,28 +75,3 @@ func (t Trace) Collecting() bool {
 func (t Trace) Lines(most int) string {
 	return strings.Join(t.Functions[:min(most, len(t.Functions))], "\n")
 }
-
-// Own returns the innermost function of the program's main module. Failing that, it returns
-// the innermost outside the standard library.
-func (t Trace) Own() string {
-	module := mainModule()
-	for _, name := range t.Functions {
-		rest, inModule := strings.CutPrefix(name, module)
-		if strings.HasPrefix(name, "main.") || inModule && module != "" && strings.IndexAny(rest, "./_") == 0 {
-			return name
-		}
-	}
-	for _, name := range t.Functions {
-		if host, _, hasPath := strings.Cut(name, "/"); hasPath && strings.Contains(host, ".") {
-			return name
-		}
-	}
-	return ""
-}
-
-var mainModule = sync.OnceValue(func() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Path
-	}
-	return ""
-})
