@@ -89,6 +89,23 @@ func TestEachSlowIncidentHasTheStackOfItsOwnTick(t *testing.T) {
 	})
 }
 
+// With one seat, a goroutine ends after each slow tick, and its worker is used again by a new one.
+func TestAWorkerThatIsUsedAgainHasItsNewStack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, fleet.Config{Workers: 1})
+		for i := range int64(5) {
+			r.add(fleet.LoopConfig{TickRate: takt.Hz(1), Tick: on(2*i+1, func(fleet.Tick) { waitForTheDisk() })})
+		}
+		r.runFor(12 * time.Second)
+		equal(t, "incidents", len(r.incidents), 5)
+		for i, incident := range r.incidents {
+			if !bytes.Contains(incident.Stack, []byte("waitForTheDisk")) {
+				t.Errorf("incident %d has the stack %s", i, incident.Stack)
+			}
+		}
+	})
+}
+
 func TestSlowIncidentsAreRateLimited(t *testing.T) {
 	everyOther := func(tick fleet.Tick) error {
 		time.Sleep(time.Duration(tick.Index%2) * 25 * ms)

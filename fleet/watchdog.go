@@ -220,15 +220,17 @@ func (f *Fleet) addStacks(findings []finding) {
 		return
 	}
 	dump := new(stacks.Reader).Read()
-	stuck := make([]bool, len(findings))
+	stuck := make([]stacks.ID, len(findings)) // zero if the worker has moved on
 	f.mu.Lock()
 	for i, found := range findings {
-		stuck[i] = found.worker.began == found.batchBegan && found.worker.cursor.Load() != finished
+		if w := found.worker; w.began == found.batchBegan && w.cursor.Load() != finished {
+			stuck[i] = w.goroutine
+		}
 	}
 	f.mu.Unlock()
-	for i := range findings {
-		if stuck[i] {
-			findings[i].Stack = dump.Find(frameOf(findings[i].worker))
+	for i, goroutine := range stuck {
+		if goroutine != 0 {
+			findings[i].Stack = dump.Text(goroutine)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/sys/nap"
 	"github.com/takt/takt/internal/sys/oncpu"
+	"github.com/takt/takt/internal/sys/stacks"
 )
 
 // worker is a goroutine that runs batches of turns.
@@ -38,8 +39,9 @@ type worker struct {
 	unreported bool // and has yet to report that
 
 	// Shared with the watchdog.
-	cursor atomic.Int32 // the turn in progress, or seized or finished
-	span   oncpu.Span
+	cursor    atomic.Int32 // the turn in progress, or seized or finished
+	span      oncpu.Span
+	goroutine stacks.ID // set before the first batch, and read under the lock during one
 
 	// The goroutine's own.
 	left        bool // refill has told it to leave
@@ -51,6 +53,7 @@ type worker struct {
 	letter      letter // the one in progress
 	now, offset time.Duration
 	processors  nap.Processors
+	scratch     [64]byte // for stacks.Current
 
 	_ [128]byte // keeps the next worker off these cache lines
 }
@@ -100,18 +103,13 @@ func newWorker(f *Fleet) *worker {
 	return w
 }
 
-// work must keep a frame of its own: frameOf finds the goroutine's stack by it.
-//
-//go:noinline
 func (w *worker) work() {
+	w.goroutine = stacks.Current(&w.scratch)
 	defer w.finish()
 	for w.fleet.refill(w) {
 		w.runBatch()
 	}
 }
-
-// frameOf returns the line that only this worker's stack trace has.
-func frameOf(w *worker) string { return fmt.Sprintf("(*worker).work(%p", w) }
 
 // finish ends the goroutine. If it holds a batch, the user's code has panicked or
 // called runtime.Goexit. Catching that here keeps a defer out of every tick.

@@ -5,6 +5,7 @@ package stacks
 import (
 	"bytes"
 	"runtime"
+	"strconv"
 	"sync"
 	"time"
 
@@ -36,14 +37,24 @@ func (r *Reader) read(size int) (dump Dump, whole bool) {
 	return r.buffer[:length], length < len(r.buffer)
 }
 
-// Find returns the stack of the first goroutine whose trace has text in it, or nil.
-func (d Dump) Find(text string) []byte {
-	for stack := range bytes.SplitSeq(d, []byte("\n\n")) {
-		if bytes.Contains(stack, []byte(text)) {
-			return append(bytes.Clone(bytes.TrimSuffix(stack, []byte("\n"))), '\n')
-		}
+// Text returns a copy of a goroutine's part of the dump, or nil if the dump lacks it.
+func (d Dump) Text(id ID) []byte {
+	part := d.part(id)
+	if part == nil {
+		return nil
 	}
-	return nil
+	return append(bytes.Clone(part), '\n')
+}
+
+func (d Dump) part(id ID) []byte {
+	// The goroutine that made the dump comes first, and no other is wanted by it.
+	const gap = "\n\n"
+	start := bytes.Index(d, []byte(gap+"goroutine "+strconv.FormatUint(uint64(id), 10)+" "))
+	if start < 0 {
+		return nil
+	}
+	part, _, _ := bytes.Cut(d[start+len(gap):], []byte(gap))
+	return bytes.TrimSuffix(part, []byte("\n"))
 }
 
 // What one goroutine is expected to add to a dump, until one has been measured.

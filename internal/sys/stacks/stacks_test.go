@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -30,20 +32,37 @@ func TestDumpsTakeAHundredthOfRealTime(t *testing.T) {
 	}
 }
 
-func waitHere(done chan struct{}) { <-done }
+func waitHere(ids chan ID, done chan struct{}) {
+	ids <- Current(new([64]byte))
+	<-done
+}
 
-func TestFindGivesOneGoroutinesStack(t *testing.T) {
+func TestTextTellsApartGoroutinesInOneFunction(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		done := make(chan struct{})
+		ids, done := make(chan ID, 3), make(chan struct{})
 		defer close(done)
-		go waitHere(done)
+		for range cap(ids) {
+			go waitHere(ids, done)
+		}
 		synctest.Wait()
 		dump := new(Reader).Read()
-		if stack := string(dump.Find("stacks.waitHere(")); !strings.HasPrefix(stack, "goroutine ") || !strings.Contains(stack, "chan receive") || strings.Contains(stack, "\n\n") {
-			t.Errorf("got %q", stack)
+		for range cap(ids) {
+			id := <-ids
+			stack := string(dump.Text(id))
+			if !strings.HasPrefix(stack, fmt.Sprintf("goroutine %d [chan receive", id)) || strings.Count(stack, "stacks.waitHere(") != 1 ||
+				!strings.HasSuffix(stack, "\n") || strings.Contains(stack, "\n\n") {
+				t.Errorf("goroutine %d: got %q", id, stack)
+			}
 		}
-		if stack := dump.Find("no such function"); stack != nil {
+		if stack := dump.Text(math.MaxUint64); stack != nil {
 			t.Errorf("got %q; want nil", stack)
 		}
 	})
+}
+
+func TestCurrentAllocatesNothing(t *testing.T) {
+	scratch := new([64]byte)
+	if allocs := testing.AllocsPerRun(10, func() { Current(scratch) }); allocs != 0 {
+		t.Errorf("%v allocations", allocs)
+	}
 }

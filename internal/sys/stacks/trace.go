@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -35,13 +34,11 @@ type Trace struct {
 
 // Of returns the trace of a goroutine, or false if the dump lacks it.
 func (d Dump) Of(id ID) (Trace, bool) {
-	// The goroutine that made the dump comes first, and no other is wanted by it.
-	_, rest, ok := bytes.Cut(d, []byte("\n\ngoroutine "+strconv.FormatUint(uint64(id), 10)+" "))
-	if !ok {
+	part := d.part(id)
+	if part == nil {
 		return Trace{}, false
 	}
-	rest, _, _ = bytes.Cut(rest, []byte("\n\n"))
-	header, calls, _ := strings.Cut(string(rest), "\n")
+	header, calls, _ := strings.Cut(string(part), "\n")
 	_, state, _ := strings.Cut(header, "[")
 	t := Trace{State: state[:strings.IndexAny(state+"]", ",]")]}
 	t.State, _, _ = strings.Cut(t.State, " labels:")
