@@ -7,6 +7,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func init() { blockingWays = append(blockingWays, blockingWay{"in a system call", nap.InSystemCall}) }
@@ -22,7 +23,7 @@ func TestRealBlockingIsNotLoad(t *testing.T) {
 			}
 			return nil
 		}})
-		equal(t, "Run", r.Run(t.Context()), nil)
+		simtest.Equal(t, "Run", r.Run(t.Context()), nil)
 		if stats := r.Stats(); stats.Blocked < stats.Busy/2 || m.Stats().Cost > 7*ms {
 			t.Errorf("%s: %v of %v was found blocked, and a tick costs %v", way.name, stats.Blocked, stats.Busy, m.Stats().Cost)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // onceASecond returns a tick that acts at a random place in each second.
@@ -35,9 +36,9 @@ func TestMatchesThatWaitForADatabaseLoseNoTickAndAddNoLoad(t *testing.T) {
 			}
 			stats := r.runFor(4 * time.Second)
 			expectUnharmed(t, matches, rate, 4*time.Second, 10*ms)
-			equal(t, "load", stats.Load, 0)
-			equal(t, "time blocked, of that busy", stats.Blocked, stats.Busy)
-			equal(t, "a match's time blocked, in whole waits", matches[0].Stats().Blocked.Round(3*wait+wait/2), 3*wait+wait/2)
+			simtest.Equal(t, "load", stats.Load, 0)
+			simtest.Equal(t, "time blocked, of that busy", stats.Blocked, stats.Busy)
+			simtest.Equal(t, "a match's time blocked, in whole waits", matches[0].Stats().Blocked.Round(3*wait+wait/2), 3*wait+wait/2)
 			if stats.Blocked < 1900*wait {
 				t.Errorf("%v was found blocked; want nearly 2000 × %v", stats.Blocked, wait)
 			}
@@ -53,18 +54,18 @@ func TestBeyondMaxBlockedTicksWaitAndAnIncidentSaysSo(t *testing.T) {
 		answered := make(chan struct{})
 		matches := r.addMany(30, fleet.LoopConfig{TickRate: takt.Hz(50), Tick: on(2, func(fleet.Tick) { waitForTheDatabase(answered) })})
 		time.AfterFunc(200*ms, func() {
-			equal(t, "loops blocked, with the workers' own", r.Stats().BlockedLoops, 10)
+			simtest.Equal(t, "loops blocked, with the workers' own", r.Stats().BlockedLoops, 10)
 			close(answered)
 		})
 		stats := r.runFor(time.Second)
 
 		expectUnharmed(t, matches, takt.Hz(50), time.Second, 200*ms)
-		equal(t, "counted", stats.Incidents[fleet.Saturated], 1)
+		simtest.Equal(t, "counted", stats.Incidents[fleet.Saturated], 1)
 		if len(r.incidents) != 1 {
 			t.Fatalf("incidents: %v", r.incidents)
 		}
 		got := r.incidents[0]
-		equal(t, "incident", fmt.Sprint(got.Kind, ": ", got.Err), "saturated: fleet: 10 loops are blocked, so ticks are waiting; MaxBlocked is 8")
+		simtest.Equal(t, "incident", fmt.Sprint(got.Kind, ": ", got.Err), "saturated: fleet: 10 loops are blocked, so ticks are waiting; MaxBlocked is 8")
 		if !bytes.Contains(got.Stack, []byte("waitForTheDatabase")) {
 			t.Errorf("the stack is %s", got.Stack)
 		}
@@ -80,7 +81,7 @@ func TestEachSlowIncidentHasTheStackOfItsOwnTick(t *testing.T) {
 		r.add(fleet.LoopConfig{Name: "waitForTheDisk", Tick: on(2, func(fleet.Tick) { waitForTheDisk() })})
 		time.AfterFunc(time.Second, func() { close(answered) })
 		r.runFor(2 * time.Second)
-		equal(t, "incidents", len(r.incidents), 2)
+		simtest.Equal(t, "incidents", len(r.incidents), 2)
 		for _, incident := range r.incidents {
 			if stack := string(incident.Stack); !strings.Contains(stack, incident.Loop.Name()) || strings.Count(stack, "fleet_test.waitFor") != 1 {
 				t.Errorf("%s has the stack %s", incident.Loop.Name(), stack)
@@ -97,7 +98,7 @@ func TestAWorkerThatIsUsedAgainHasItsNewStack(t *testing.T) {
 			r.add(fleet.LoopConfig{TickRate: takt.Hz(1), Tick: on(2*i+1, func(fleet.Tick) { waitForTheDisk() })})
 		}
 		r.runFor(12 * time.Second)
-		equal(t, "incidents", len(r.incidents), 5)
+		simtest.Equal(t, "incidents", len(r.incidents), 5)
 		for i, incident := range r.incidents {
 			if !bytes.Contains(incident.Stack, []byte("waitForTheDisk")) {
 				t.Errorf("incident %d has the stack %s", i, incident.Stack)
@@ -116,7 +117,7 @@ func TestSlowIncidentsAreRateLimited(t *testing.T) {
 			r := newRig(t, fleet.Config{})
 			r.addMany(matches, fleet.LoopConfig{TickRate: takt.Hz(64), Tick: everyOther})
 			stats := r.runFor(25 * time.Second)
-			equal(t, "counted", stats.Incidents[fleet.Slow], int64(want.counted))
+			simtest.Equal(t, "counted", stats.Incidents[fleet.Slow], int64(want.counted))
 			if got := len(r.incidents); got > want.reported || got < min(want.counted, 28) {
 				t.Errorf("%d matches made %d reports; want about %d", matches, got, want.reported)
 			}

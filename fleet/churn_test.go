@@ -11,6 +11,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // churn is goroutines and ticks that do everything to each other's loops at random.
@@ -110,7 +111,7 @@ func (c *churn) replace(random *rand.Rand) bool {
 		},
 	})
 	if err != nil {
-		equal(c.t.(*testing.T), "Add", err, fleet.ErrClosed)
+		simtest.Equal(c.t.(*testing.T), "Add", err, fleet.ErrClosed)
 		return false
 	}
 	c.added.Add(1)
@@ -131,7 +132,7 @@ func TestChurnLosesNothing(t *testing.T) {
 	report := func(incident fleet.Incident) { c.notRun.Add(int64(incident.NotRun)) }
 	c.rig = newRig(t, fleet.Config{Workers: 4, MaxBlocked: 4, SlowTick: ms, Report: report})
 	var running sync.WaitGroup
-	running.Go(func() { equal(t, "Run", c.Run(t.Context()), nil) })
+	running.Go(func() { simtest.Equal(t, "Run", c.Run(t.Context()), nil) })
 	for seed := range uint64(4) {
 		running.Go(func() {
 			for random := rand.New(rand.NewPCG(seed, 0)); c.replace(random); {
@@ -147,14 +148,14 @@ func TestChurnLosesNothing(t *testing.T) {
 	for c.ticks.Load() < 5000 || c.added.Load() < 1000 {
 		time.Sleep(ms)
 	}
-	equal(t, "Shutdown, in the middle of it all", c.Shutdown(t.Context()), nil)
+	simtest.Equal(t, "Shutdown, in the middle of it all", c.Shutdown(t.Context()), nil)
 	running.Wait()
 
 	stats := c.Stats()
-	equal(t, "hooks run", c.hooks.Load(), c.added.Load())
-	equal(t, "Stats.Ticks", stats.Ticks, c.ticks.Load())
-	equal(t, "loops left", [...]int{stats.Loops, stats.PausedLoops, stats.SleepingLoops, stats.BlockedLoops, stats.SlowLoops}, [5]int{})
-	near(t, "load", stats.Load, 0)
+	simtest.Equal(t, "hooks run", c.hooks.Load(), c.added.Load())
+	simtest.Equal(t, "Stats.Ticks", stats.Ticks, c.ticks.Load())
+	simtest.Equal(t, "loops left", [...]int{stats.Loops, stats.PausedLoops, stats.SleepingLoops, stats.BlockedLoops, stats.SlowLoops}, [5]int{})
+	simtest.Near(t, "load", stats.Load, 0, 0.005)
 	// NotRun also counts the Calls that were waiting.
 	if missing := c.accepted.Load() - c.ran.Load(); missing > c.notRun.Load() || missing < c.notRun.Load()-c.callsRefused.Load() {
 		t.Errorf("%d posts did not run; %d functions were reported, of which up to %d were calls", missing, c.notRun.Load(), c.callsRefused.Load())

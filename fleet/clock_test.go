@@ -8,6 +8,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestAnEventThatPanicsIsAnOrdinaryPanic(t *testing.T) {
@@ -16,9 +17,9 @@ func TestAnEventThatPanicsIsAnOrdinaryPanic(t *testing.T) {
 	m := r.add(fleet.LoopConfig{})
 	r.sim.At(105*ms, func() { panic("boom") })
 	defer func() {
-		equal(t, "Run panicked with the event's value", recover() == "boom", true)
-		equal(t, "the loop is done", isClosed(m.Done()), true)
-		equal(t, "incidents", len(r.incidents), 0)
+		simtest.Equal(t, "Run panicked with the event's value", recover() == "boom", true)
+		simtest.Equal(t, "the loop is done", isClosed(m.Done()), true)
+		simtest.Equal(t, "incidents", len(r.incidents), 0)
 	}()
 	r.runFor(time.Second)
 }
@@ -46,10 +47,10 @@ func TestAWrappedSimHasOneWorkerAndMayUseTheFleet(t *testing.T) {
 	w := &wrapped{Sim: clock.NewSim(clock.SimConfig{})}
 	r := newRig(t, fleet.Config{Clock: w})
 	w.fleet = r.Fleet
-	equal(t, "workers", r.Stats().Workers, 1)
+	simtest.Equal(t, "workers", r.Stats().Workers, 1)
 	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(1)})
 	w.At(500*ms, func() { _ = m.SetTickRate(takt.Hz(100)) })
 	w.At(time.Second+ms, m.Stop)
-	equal(t, "Run", r.Run(t.Context()), nil)
-	equal(t, "ticks", len(m.ticks), 50)
+	simtest.Equal(t, "Run", r.Run(t.Context()), nil)
+	simtest.Equal(t, "ticks", len(m.ticks), 50)
 }

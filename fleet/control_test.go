@@ -12,6 +12,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestAPauseOwesNothing(t *testing.T) {
@@ -19,16 +20,16 @@ func TestAPauseOwesNothing(t *testing.T) {
 	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Tick: on(10, func(tick fleet.Tick) { tick.Loop.Pause() })})
 	r.sim.At(time.Second, func() {
 		m.Pause()
-		equal(t, "paused loops", r.Stats().PausedLoops, 1)
+		simtest.Equal(t, "paused loops", r.Stats().PausedLoops, 1)
 	})
 	r.sim.At(time.Hour+5*ms, m.Resume)
 	r.sim.At(time.Hour+7*ms, m.Resume)
 	stats := r.runFor(time.Hour + 105*ms)
 
-	equal(t, "ticks", len(m.ticks), 20)
-	equal(t, "first tick after the pause", m.ticks[10].Due, time.Hour+10*ms)
-	equal(t, "ledger", m.Ledger(), takt.Ledger{Elapsed: time.Hour + 100*ms, Simulated: 200 * ms, Paused: time.Hour - 100*ms})
-	equal(t, "paused loops", stats.PausedLoops, 0)
+	simtest.Equal(t, "ticks", len(m.ticks), 20)
+	simtest.Equal(t, "first tick after the pause", m.ticks[10].Due, time.Hour+10*ms)
+	simtest.Equal(t, "ledger", m.Ledger(), takt.Ledger{Elapsed: time.Hour + 100*ms, Simulated: 200 * ms, Paused: time.Hour - 100*ms})
+	simtest.Equal(t, "paused loops", stats.PausedLoops, 0)
 }
 
 func TestAPauseKeepsTicksThatWereAlreadyDue(t *testing.T) {
@@ -41,7 +42,7 @@ func TestAPauseKeepsTicksThatWereAlreadyDue(t *testing.T) {
 		m.Resume()
 	})
 	r.runFor(1105 * ms)
-	equal(t, "ticks", len(m.ticks), 10)
+	simtest.Equal(t, "ticks", len(m.ticks), 10)
 }
 
 func TestChangingTheRate(t *testing.T) {
@@ -56,7 +57,7 @@ func TestChangingTheRate(t *testing.T) {
 	})
 	r.runFor(2*time.Second + batching)
 
-	equal(t, "last tick after a change from within", own.ticks[len(own.ticks)-1].Tick, takt.Tick{Index: 110, Time: 2 * time.Second, Delta: 10 * ms})
+	simtest.Equal(t, "last tick after a change from within", own.ticks[len(own.ticks)-1].Tick, takt.Tick{Index: 110, Time: 2 * time.Second, Delta: 10 * ms})
 	for _, m := range []*match{roused, paused} {
 		if m.ticks[0].Due > 1010*ms || len(m.ticks) < 100 || len(m.ticks) > 101 || m.Ledger().DroppedTicks != 0 {
 			t.Errorf("%d ticks from %v, %+v; want 100 from 1s with no burst", len(m.ticks), m.ticks[0].Due, m.Ledger())
@@ -72,7 +73,7 @@ func TestStopping(t *testing.T) {
 	outside, paused := add(nil), add(nil)
 	inside := add(on(12, func(tick fleet.Tick) { // in the middle of catching up
 		tick.Loop.Stop()
-		equal(t, "done within its last tick", isClosed(tick.Loop.Done()), false)
+		simtest.Equal(t, "done within its last tick", isClosed(tick.Loop.Done()), false)
 	}))
 	byError := add(func(fleet.Tick) error { return takt.ErrStop })
 	var child *match
@@ -86,14 +87,14 @@ func TestStopping(t *testing.T) {
 	r.sim.Stall(100*ms, 100*ms)
 	r.sim.At(500*ms, func() {
 		for _, m := range []*match{outside, paused, inside, byError, child} {
-			equal(t, "done", isClosed(m.Done()), true)
+			simtest.Equal(t, "done", isClosed(m.Done()), true)
 		}
 	})
 	stats := r.runFor(time.Second)
 
-	equal(t, "ticks", [...]int{len(outside.ticks), len(inside.ticks), len(byError.ticks), len(child.ticks)}, [...]int{5, 12, 1, 3})
-	equal(t, "loops, paused loops and incidents", stats.Loops+stats.PausedLoops+len(r.incidents), 0)
-	equal(t, "load", stats.Load, 0)
+	simtest.Equal(t, "ticks", [...]int{len(outside.ticks), len(inside.ticks), len(byError.ticks), len(child.ticks)}, [...]int{5, 12, 1, 3})
+	simtest.Equal(t, "loops, paused loops and incidents", stats.Loops+stats.PausedLoops+len(r.incidents), 0)
+	simtest.Equal(t, "load", stats.Load, 0)
 }
 
 func TestShutdownWaitsForRunningTicks(t *testing.T) {
@@ -113,14 +114,14 @@ func TestShutdownWaitsForRunningTicks(t *testing.T) {
 			if !errors.Is(err, wantErr) || err != nil && !strings.Contains(err.Error(), `"stuck"`) {
 				t.Errorf("Shutdown returned %v; want %v, naming the loop", err, wantErr)
 			}
-			equal(t, "Run's error", <-ran, nil)
-			equal(t, "when both had returned", r.Now(), min(1010*ms, 15*ms+deadline))
-			equal(t, "the paused loop is done", isClosed(pausedDone), true)
-			equal(t, "the stuck loop is done", isClosed(stuck.Done()), wantErr == nil)
+			simtest.Equal(t, "Run's error", <-ran, nil)
+			simtest.Equal(t, "when both had returned", r.Now(), min(1010*ms, 15*ms+deadline))
+			simtest.Equal(t, "the paused loop is done", isClosed(pausedDone), true)
+			simtest.Equal(t, "the stuck loop is done", isClosed(stuck.Done()), wantErr == nil)
 
 			<-stuck.Done()
-			equal(t, "its ticks", len(stuck.ticks), 1)
-			equal(t, "a second Shutdown", r.Shutdown(ctx), nil)
+			simtest.Equal(t, "its ticks", len(stuck.ticks), 1)
+			simtest.Equal(t, "a second Shutdown", r.Shutdown(ctx), nil)
 		})
 	}
 }
@@ -132,15 +133,15 @@ func TestAFleetRunsOnce(t *testing.T) {
 		if err := r.Run(t.Context()); err == nil {
 			t.Error("a second Run was let in")
 		}
-		equal(t, "Shutdown", r.Shutdown(t.Context()), nil)
+		simtest.Equal(t, "Shutdown", r.Shutdown(t.Context()), nil)
 	})
-	equal(t, "Run", r.Run(t.Context()), nil)
+	simtest.Equal(t, "Run", r.Run(t.Context()), nil)
 
 	_, err := r.Add(fleet.LoopConfig{Tick: r.costing(0)})
-	equal(t, "Add afterwards", err, fleet.ErrClosed)
-	equal(t, "Run afterwards", r.Run(t.Context()), fleet.ErrClosed)
-	equal(t, "room afterwards", r.HasRoom(takt.Hz(1), 0), false)
-	equal(t, "Shutdown without Run", newRig(t, fleet.Config{}).Shutdown(t.Context()), nil)
+	simtest.Equal(t, "Add afterwards", err, fleet.ErrClosed)
+	simtest.Equal(t, "Run afterwards", r.Run(t.Context()), fleet.ErrClosed)
+	simtest.Equal(t, "room afterwards", r.HasRoom(takt.Hz(1), 0), false)
+	simtest.Equal(t, "Shutdown without Run", newRig(t, fleet.Config{}).Shutdown(t.Context()), nil)
 }
 
 func TestBadConfigurationIsNamed(t *testing.T) {
@@ -181,8 +182,8 @@ func TestALowRateThatComesAndGoesDropsNothing(t *testing.T) {
 			r.sim.At(at, func() { _ = m.SetTickRate(takt.Hz(hz)) })
 		}
 		r.runFor(3 * time.Second)
-		equal(t, "dropped", m.Ledger().DroppedTicks, 0)
-		equal(t, "ticks", len(m.ticks), 60+66)
+		simtest.Equal(t, "dropped", m.Ledger().DroppedTicks, 0)
+		simtest.Equal(t, "ticks", len(m.ticks), 60+66)
 	}
 }
 

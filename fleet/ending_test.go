@@ -15,6 +15,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestOnStopRunsOnceWithTheReason(t *testing.T) {
@@ -22,10 +23,10 @@ func TestOnStopRunsOnceWithTheReason(t *testing.T) {
 	add := func(name string, tick func(fleet.Tick) error) (m *match) {
 		m = r.add(fleet.LoopConfig{Name: name, Tick: tick, OnStop: func(reason error) {
 			got[name] += reason.Error()
-			equal(t, name+": Err", m.Err(), reason)
-			equal(t, name+": done before the hook has returned", isClosed(m.Done()), false)
+			simtest.Equal(t, name+": Err", m.Err(), reason)
+			simtest.Equal(t, name+": done before the hook has returned", isClosed(m.Done()), false)
 		}})
-		equal(t, name+": Err while it runs", m.Err(), nil)
+		simtest.Equal(t, name+": Err while it runs", m.Err(), nil)
 		return m
 	}
 	won := fmt.Errorf("red won: %w", takt.ErrStop)
@@ -39,7 +40,7 @@ func TestOnStopRunsOnceWithTheReason(t *testing.T) {
 		add("asleep", on(1, func(tick fleet.Tick) { tick.Loop.SleepUntil(math.MaxInt64) })),
 		add("running", nil),
 	}
-	r.sim.At(100*ms, func() { equal(t, "hooks run before the fleet's end", len(got), 5) })
+	r.sim.At(100*ms, func() { simtest.Equal(t, "hooks run before the fleet's end", len(got), 5) })
 	r.runFor(time.Second)
 
 	for name, want := range map[string]string{
@@ -47,12 +48,12 @@ func TestOnStopRunsOnceWithTheReason(t *testing.T) {
 		"panicked": "fleet: a tick panicked: no such map", "exited": "fleet: a tick called runtime.Goexit",
 		"paused": "fleet: closed", "asleep": "fleet: closed", "running": "fleet: closed",
 	} {
-		equal(t, name, got[name], want)
+		simtest.Equal(t, name, got[name], want)
 	}
 	for _, m := range matches {
-		equal(t, m.Name()+" is done", isClosed(m.Done()), true)
+		simtest.Equal(t, m.Name()+" is done", isClosed(m.Done()), true)
 	}
-	equal(t, "hooks counted as calls", r.Stats().Calls, 0)
+	simtest.Equal(t, "hooks counted as calls", r.Stats().Calls, 0)
 }
 
 func TestAcceptedFunctionsRunBeforeOnStop(t *testing.T) {
@@ -62,7 +63,7 @@ func TestAcceptedFunctionsRunBeforeOnStop(t *testing.T) {
 		"Shutdown in an event": func(r *rig, m *match) {
 			r.sim.At(time.Second, func() {
 				is(t, "Shutdown", r.Shutdown(t.Context()), nil)
-				equal(t, "done by then", isClosed(m.Done()), true)
+				simtest.Equal(t, "done by then", isClosed(m.Done()), true)
 			})
 			is(t, "Run", r.Run(t.Context()), nil)
 		},
@@ -73,7 +74,7 @@ func TestAcceptedFunctionsRunBeforeOnStop(t *testing.T) {
 			_ = m.Post(func() { r.sim.Advance(ms); log += word })
 		}
 		end(r, m)
-		equal(t, name, log, "a b end")
+		simtest.Equal(t, name, log, "a b end")
 	}
 }
 
@@ -82,7 +83,7 @@ func TestAHookThatPanicsIsReportedAndKeepsTheReason(t *testing.T) {
 	m := r.add(fleet.LoopConfig{OnStop: func(error) { calls++; panic("no disk") }})
 	m.Stop()
 	r.runFor(time.Second)
-	equal(t, "calls, incidents, done and reason", fmt.Sprint(calls, len(r.incidents), isClosed(m.Done()), m.Err()), "1 1 true "+takt.ErrStop.Error())
+	simtest.Equal(t, "calls, incidents, done and reason", fmt.Sprint(calls, len(r.incidents), isClosed(m.Done()), m.Err()), "1 1 true "+takt.ErrStop.Error())
 }
 
 func TestHooksThatBlockRunSideBySide(t *testing.T) {
@@ -98,9 +99,9 @@ func TestHooksThatBlockRunSideBySide(t *testing.T) {
 			if err := r.Shutdown(ctx); (err == nil) != (want > 0) || err != nil && !strings.Contains(err.Error(), `1000 loops`) {
 				t.Errorf("Shutdown within %v: %v", deadline, err)
 			}
-			equal(t, "saved by then", saved.Load(), want)
+			simtest.Equal(t, "saved by then", saved.Load(), want)
 			is(t, "a patient Shutdown", r.Shutdown(t.Context()), nil)
-			equal(t, "saved in the end", saved.Load(), 1000)
+			simtest.Equal(t, "saved in the end", saved.Load(), 1000)
 		})
 	}
 }
@@ -112,6 +113,6 @@ func TestAFailureAfterStopIsTheReason(t *testing.T) {
 	_ = m.Post(func() { panic("half updated") })
 	m.Stop()
 	r.runFor(time.Second)
-	equal(t, "OnStop's reason", reason.Error(), "fleet: a posted function panicked: half updated")
-	equal(t, "Err", m.Err(), reason)
+	simtest.Equal(t, "OnStop's reason", reason.Error(), "fleet: a posted function panicked: half updated")
+	simtest.Equal(t, "Err", m.Err(), reason)
 }

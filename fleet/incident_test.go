@@ -15,6 +15,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func blockFor(d time.Duration) func(fleet.Tick) { return func(fleet.Tick) { time.Sleep(d) } }
@@ -28,14 +29,14 @@ func TestABlockedMatchAndAPanicCostTheRestNoTick(t *testing.T) {
 			blocked := r.add(fleet.LoopConfig{TickRate: rate, Tick: on(10, blockFor(time.Second))})
 			panicked := r.add(fleet.LoopConfig{TickRate: rate, Tick: on(20, explode)})
 			rest := r.addMany(200, fleet.LoopConfig{TickRate: rate})
-			time.AfterFunc(500*ms, func() { equal(t, "slow loops meanwhile", r.Stats().SlowLoops, 1) })
+			time.AfterFunc(500*ms, func() { simtest.Equal(t, "slow loops meanwhile", r.Stats().SlowLoops, 1) })
 			stats := r.runFor(2*time.Second + ms)
 
 			expectUnharmed(t, rest, rate, 2*time.Second, 20*ms+batching+1)
-			equal(t, "the blocked match's drops", blocked.Ledger().DroppedTicks, 64-16)
-			equal(t, "its ticks", len(blocked.ticks), 128-48)
-			equal(t, "the panicked match's ticks", len(panicked.ticks), 20)
-			equal(t, "loops, slow loops and drops", [...]int{stats.Loops, stats.SlowLoops, int(stats.DroppedTicks)}, [...]int{201, 0, 48})
+			simtest.Equal(t, "the blocked match's drops", blocked.Ledger().DroppedTicks, 64-16)
+			simtest.Equal(t, "its ticks", len(blocked.ticks), 128-48)
+			simtest.Equal(t, "the panicked match's ticks", len(panicked.ticks), 20)
+			simtest.Equal(t, "loops, slow loops and drops", [...]int{stats.Loops, stats.SlowLoops, int(stats.DroppedTicks)}, [...]int{201, 0, 48})
 
 			if len(r.incidents) != 2 {
 				t.Fatalf("incidents: %v", r.incidents)
@@ -67,7 +68,7 @@ func TestManyMatchesBlockingTogetherCostTheRestNoTick(t *testing.T) {
 			})
 			stats := r.runFor(1500 * ms)
 			expectUnharmed(t, rest, rate, 1500*ms, rounds*20*ms+ms)
-			equal(t, "slow incidents", stats.Incidents[fleet.Slow], int64(blocking))
+			simtest.Equal(t, "slow incidents", stats.Incidents[fleet.Slow], int64(blocking))
 		})
 	}
 }
@@ -85,7 +86,7 @@ func TestAMatchThatIsAlwaysSlowDelaysTheRestOnce(t *testing.T) {
 
 			expectUnharmed(t, early, rate, 3*time.Second, 44*ms) // at worst a turn of 15 ms, then 28 ms of the next
 			expectUnharmed(t, <-late, rate, 2*time.Second, batching)
-			equal(t, "incidents", len(r.incidents), 1)
+			simtest.Equal(t, "incidents", len(r.incidents), 1)
 		})
 	}
 }
@@ -128,12 +129,12 @@ func TestEachWayOfFailingIsReported(t *testing.T) {
 	for _, incident := range r.incidents {
 		got[incident.Loop.Name()] = fmt.Sprint(incident.Kind, ": ", incident.Err, ", ", errors.Is(incident.Err, io.EOF))
 	}
-	equal(t, "error", got["error"], "failed: EOF, true")
-	equal(t, "panic", got["panic"], "panicked: fleet: a tick panicked: EOF, true")
-	equal(t, "goexit", got["goexit"], "panicked: fleet: a tick called runtime.Goexit, false")
-	equal(t, "slow", got["slow"], "slow: fleet: a tick has taken 30ms; SlowTick is 20ms, false")
-	equal(t, "counts", fmt.Sprint(stats.Incidents), "map[slow:1 failed:1 panicked:2 saturated:0]")
-	equal(t, "loops left", stats.Loops, 1)
+	simtest.Equal(t, "error", got["error"], "failed: EOF, true")
+	simtest.Equal(t, "panic", got["panic"], "panicked: fleet: a tick panicked: EOF, true")
+	simtest.Equal(t, "goexit", got["goexit"], "panicked: fleet: a tick called runtime.Goexit, false")
+	simtest.Equal(t, "slow", got["slow"], "slow: fleet: a tick has taken 30ms; SlowTick is 20ms, false")
+	simtest.Equal(t, "counts", fmt.Sprint(stats.Incidents), "map[slow:1 failed:1 panicked:2 saturated:0]")
+	simtest.Equal(t, "loops left", stats.Loops, 1)
 }
 
 func TestIncidentsAreLoggedByDefault(t *testing.T) {
@@ -143,7 +144,7 @@ func TestIncidentsAreLoggedByDefault(t *testing.T) {
 
 	f, _ := fleet.New(fleet.Config{Clock: clock.NewSim(clock.SimConfig{})})
 	_, _ = f.Add(fleet.LoopConfig{Name: "de\ndust", Tick: on(1, explode)})
-	equal(t, "Run", f.Run(t.Context()), nil)
+	simtest.Equal(t, "Run", f.Run(t.Context()), nil)
 	for _, want := range []string{`loop="de\ndust"`, "no such map", "fleet_test.explode"} {
 		if !strings.Contains(logged.String(), want) {
 			t.Errorf("%q is not in the log: %s", want, &logged)

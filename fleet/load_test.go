@@ -10,41 +10,35 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
-
-func near(t *testing.T, what string, got, want float64) {
-	t.Helper()
-	if math.Abs(got-want) > 0.005 {
-		t.Errorf("%s: got %v; want %v", what, got, want)
-	}
-}
 
 func TestLoadFollowsTheLoops(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Cost: ms, Tick: r.costing(3 * ms)})
-	near(t, "as declared", r.Load(), 0.1)
+	simtest.Near(t, "as declared", r.Load(), 0.1, 0.005)
 	r.sim.At(3005*ms, func() {
-		near(t, "as measured", r.Load(), 0.3)
-		equal(t, "room for 0.4", r.HasRoom(takt.Hz(100), 4*ms), true)
-		equal(t, "room for 0.6", r.HasRoom(takt.Hz(100), 6*ms), false)
+		simtest.Near(t, "as measured", r.Load(), 0.3, 0.005)
+		simtest.Equal(t, "room for 0.4", r.HasRoom(takt.Hz(100), 4*ms), true)
+		simtest.Equal(t, "room for 0.6", r.HasRoom(takt.Hz(100), 6*ms), false)
 		_ = m.SetTickRate(takt.Hz(200))
-		near(t, "at twice the rate", r.Load(), 0.6)
+		simtest.Near(t, "at twice the rate", r.Load(), 0.6, 0.005)
 		_ = m.SetTickRate(takt.Hz(1000))
-		near(t, "beyond one worker", r.Load(), 1)
+		simtest.Near(t, "beyond one worker", r.Load(), 1, 0.005)
 		m.Pause()
-		near(t, "paused", r.Load(), 1)
+		simtest.Near(t, "paused", r.Load(), 1, 0.005)
 		m.Stop()
 	})
-	equal(t, "stopped", r.runFor(4*time.Second).Load, 0)
+	simtest.Equal(t, "stopped", r.runFor(4*time.Second).Load, 0)
 }
 
 func TestThereIsNoRoomForTheImpossible(t *testing.T) {
 	r := newRig(t, fleet.Config{Workers: 64})
-	equal(t, "a whole worker", r.HasRoom(takt.Hz(100), 10*ms), true)
-	equal(t, "more than a worker", r.HasRoom(takt.Hz(100), 11*ms), false)
-	equal(t, "the longest cost", r.HasRoom(takt.Hz(1_000_000), math.MaxInt64), false)
-	equal(t, "a negative cost", r.HasRoom(takt.Hz(100), -ms), false)
-	equal(t, "a bad rate", r.HasRoom(takt.Hz(0), 0), false)
+	simtest.Equal(t, "a whole worker", r.HasRoom(takt.Hz(100), 10*ms), true)
+	simtest.Equal(t, "more than a worker", r.HasRoom(takt.Hz(100), 11*ms), false)
+	simtest.Equal(t, "the longest cost", r.HasRoom(takt.Hz(1_000_000), math.MaxInt64), false)
+	simtest.Equal(t, "a negative cost", r.HasRoom(takt.Hz(100), -ms), false)
+	simtest.Equal(t, "a bad rate", r.HasRoom(takt.Hz(0), 0), false)
 }
 
 func TestARushOfAdmissionsCannotOverfill(t *testing.T) {
@@ -59,20 +53,20 @@ func TestARushOfAdmissionsCannotOverfill(t *testing.T) {
 	}
 	callers.Wait()
 	stats := r.Stats()
-	equal(t, "admitted", stats.Loops, 20)
-	equal(t, "refused", stats.Refused, 80)
+	simtest.Equal(t, "admitted", stats.Loops, 20)
+	simtest.Equal(t, "refused", stats.Refused, 80)
 }
 
 func TestLatenessIsCountedUpToAndIncludingEachBound(t *testing.T) {
 	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{0, 125 * us, 125*us + 1, 2 * time.Second}})
 	r.add(fleet.LoopConfig{TickRate: takt.Every(time.Minute), Tick: r.costing(ms)})
 	stats := r.runFor(270 * time.Second)
-	equal(t, "first bucket", stats.Lateness[0], fleet.LateTicks{Within: 125 * us, Ticks: 2})
-	equal(t, "second bucket", stats.Lateness[1], fleet.LateTicks{Within: 250 * us, Ticks: 3})
-	equal(t, "last bucket", stats.Lateness[len(stats.Lateness)-1], fleet.LateTicks{Within: 1024 * ms, Ticks: 3})
-	equal(t, "ticks", stats.Ticks, 4)
-	equal(t, "sum", stats.LateSeconds, 2.000250001)
-	equal(t, "busy", stats.Busy, 4*ms)
+	simtest.Equal(t, "first bucket", stats.Lateness[0], fleet.LateTicks{Within: 125 * us, Ticks: 2})
+	simtest.Equal(t, "second bucket", stats.Lateness[1], fleet.LateTicks{Within: 250 * us, Ticks: 3})
+	simtest.Equal(t, "last bucket", stats.Lateness[len(stats.Lateness)-1], fleet.LateTicks{Within: 1024 * ms, Ticks: 3})
+	simtest.Equal(t, "ticks", stats.Ticks, 4)
+	simtest.Equal(t, "sum", stats.LateSeconds, 2.000250001)
+	simtest.Equal(t, "busy", stats.Busy, 4*ms)
 }
 
 func TestAReserveKeepsRoomForMatchesThatAreCheapForNow(t *testing.T) {
@@ -83,10 +77,10 @@ func TestAReserveKeepsRoomForMatchesThatAreCheapForNow(t *testing.T) {
 		r.sim.At(i*10*ms, func() { _, _ = r.Admit(cfg) })
 	}
 	r.sim.At(5*time.Second, func() {
-		near(t, "while players load", r.Load(), 41*64*300e-6)
+		simtest.Near(t, "while players load", r.Load(), 41*64*300e-6, 0.005)
 		cost = 350 * us
 	})
 	stats := r.runFor(10 * time.Second)
-	equal(t, "admitted", stats.Loops, 41)
-	near(t, "once they cost more than their reserve", stats.Load, 41*64*350e-6)
+	simtest.Equal(t, "admitted", stats.Loops, 41)
+	simtest.Near(t, "once they cost more than their reserve", stats.Load, 41*64*350e-6, 0.005)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func is(t *testing.T, what string, err error, wants ...error) {
@@ -43,8 +44,8 @@ func TestAPostRunsAtOnceAndInOrder(t *testing.T) {
 		})
 	}
 	stats := r.runFor(time.Minute)
-	equal(t, "log", strings.Join(log, ","), "a 1s,b 1s,c 1s,a 2s,b 2s,c 2s,a 3s,b 3s,c 3s")
-	equal(t, "calls, ticks, paused and asleep", fmt.Sprint(stats.Calls, stats.Ticks, stats.PausedLoops, stats.SleepingLoops), "9 0 1 1")
+	simtest.Equal(t, "log", strings.Join(log, ","), "a 1s,b 1s,c 1s,a 2s,b 2s,c 2s,a 3s,b 3s,c 3s")
+	simtest.Equal(t, "calls, ticks, paused and asleep", fmt.Sprint(stats.Calls, stats.Ticks, stats.PausedLoops, stats.SleepingLoops), "9 0 1 1")
 }
 
 func TestACallWaitsForTheTickAndNoLonger(t *testing.T) {
@@ -57,8 +58,8 @@ func TestACallWaitsForTheTickAndNoLonger(t *testing.T) {
 				time.Sleep([]time.Duration{500 * ms, 1500 * ms, 2050 * ms}[at] - r.Now())
 				var ticks int
 				is(t, "Call", m.Call(t.Context(), func() { ticks = len(m.ticks) }), nil)
-				equal(t, "ticks before it", ticks, at)
-				equal(t, "when it returned", r.Now(), want)
+				simtest.Equal(t, "ticks before it", ticks, at)
+				simtest.Equal(t, "when it returned", r.Now(), want)
 			}
 			time.Sleep(time.Second)
 		})
@@ -71,7 +72,7 @@ func TestATickMayCallAnotherLoopOnOneWorker(t *testing.T) {
 		callee := r.add(fleet.LoopConfig{})
 		r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Tick: func(fleet.Tick) error { return callee.Call(t.Context(), func() { calls++ }) }})
 		r.runFor(time.Second)
-		equal(t, "calls", calls, 100)
+		simtest.Equal(t, "calls", calls, 100)
 	})
 }
 
@@ -83,8 +84,8 @@ func TestAFullMailboxAndAStoppedLoopSaySo(t *testing.T) {
 		is(t, "Post", m.Post(count), nil)
 	}
 	is(t, "a Call too many", m.Call(t.Context(), count), fleet.ErrMailboxFull)
-	equal(t, "a Post too many", m.Post(count).Error(), `fleet: the mailbox is full: "den" has 3 functions waiting`)
-	equal(t, "no function", m.Post(nil).Error(), "fleet: the function is nil; want one to run")
+	simtest.Equal(t, "a Post too many", m.Post(count).Error(), `fleet: the mailbox is full: "den" has 3 functions waiting`)
+	simtest.Equal(t, "no function", m.Post(nil).Error(), "fleet: the function is nil; want one to run")
 
 	usual := r.add(fleet.LoopConfig{})
 	for usual.Post(count) == nil {
@@ -93,9 +94,9 @@ func TestAFullMailboxAndAStoppedLoopSaySo(t *testing.T) {
 	m.Stop()
 	err := m.Post(count)
 	is(t, "Post after Stop", err, fleet.ErrStopped)
-	equal(t, "that would stop a tick in silence", errors.Is(err, takt.ErrStop), false)
+	simtest.Equal(t, "that would stop a tick in silence", errors.Is(err, takt.ErrStop), false)
 	r.runFor(time.Second)
-	equal(t, "functions run", ran, 3+1024)
+	simtest.Equal(t, "functions run", ran, 3+1024)
 	is(t, "Call after the fleet's end", usual.Call(t.Context(), count), fleet.ErrStopped, fleet.ErrClosed)
 }
 
@@ -112,10 +113,10 @@ func TestACallThatGivesUpSaysWhetherItsFunctionBegan(t *testing.T) {
 		is(t, "a long function", within(10*ms, func() { time.Sleep(time.Second); log += "long " }), fleet.ErrUnfinished, context.DeadlineExceeded)
 		is(t, "Post", m.Post(func() { log += "first " }), nil)
 		time.AfterFunc(ms, func() { is(t, "Post", m.Post(func() { log += "second " }), nil) })
-		equal(t, "one that waited behind it", within(10*ms, func() { log += "withdrawn " }), context.DeadlineExceeded)
-		equal(t, "one with no time", within(0, func() { log += "late " }), context.DeadlineExceeded)
+		simtest.Equal(t, "one that waited behind it", within(10*ms, func() { log += "withdrawn " }), context.DeadlineExceeded)
+		simtest.Equal(t, "one with no time", within(0, func() { log += "late " }), context.DeadlineExceeded)
 		is(t, "one in the place that was freed", within(time.Hour, func() { log += "last" }), nil)
-		equal(t, "log", log, "long first second last")
+		simtest.Equal(t, "log", log, "long first second last")
 		<-m.Done()
 	})
 }
@@ -136,11 +137,11 @@ func TestAFailureAccountsForEveryAcceptedFunction(t *testing.T) {
 		is(t, "the Call behind it", <-behind, fleet.ErrStopped, io.ErrShortWrite)
 		<-bystander.Done()
 
-		equal(t, "the bystander's ticks", len(bystander.ticks) >= 99, true)
-		equal(t, "incidents", len(r.incidents), 2)
+		simtest.Equal(t, "the bystander's ticks", len(bystander.ticks) >= 99, true)
+		simtest.Equal(t, "incidents", len(r.incidents), 2)
 		failure, crash := r.incidents[0], r.incidents[1]
-		equal(t, "the panic", fmt.Sprint(crash.Kind, crash.Loop == m.Loop, crash.NotRun, bytes.Contains(crash.Stack, []byte("mailbox_test.go"))), "panicked true 2 true")
-		equal(t, "the failure", fmt.Sprint(failure.Kind, failure.Loop == failing.Loop, failure.NotRun), "failed true 1")
+		simtest.Equal(t, "the panic", fmt.Sprint(crash.Kind, crash.Loop == m.Loop, crash.NotRun, bytes.Contains(crash.Stack, []byte("mailbox_test.go"))), "panicked true 2 true")
+		simtest.Equal(t, "the failure", fmt.Sprint(failure.Kind, failure.Loop == failing.Loop, failure.NotRun), "failed true 1")
 	})
 }
 
@@ -189,7 +190,7 @@ func TestCallsThatBlockCostTheirOwnLoopNoTick(t *testing.T) {
 		ran := flood(m, func() { time.Sleep(50 * ms) })
 		r.runFor(5010 * ms)
 		expectUnharmed(t, []*match{m}, rate, 5*time.Second, 51*ms)
-		equal(t, "calls in the run, and at its end", *ran, 101+3)
+		simtest.Equal(t, "calls in the run, and at its end", *ran, 101+3)
 	})
 }
 
@@ -213,12 +214,12 @@ func TestCallsCountAsLoadUntilTheyEnd(t *testing.T) {
 		r.sim.At(at, func() { _ = other.Post(func() { r.sim.Advance(2 * ms) }) })
 	}
 	r.sim.At(10*time.Second, func() {
-		near(t, "load", r.Load(), 0.3)
-		near(t, "the lobby's", lobby.Stats().Load, 0.1)
+		simtest.Near(t, "load", r.Load(), 0.3, 0.005)
+		simtest.Near(t, "the lobby's", lobby.Stats().Load, 0.1, 0.005)
 		other.Stop()
-		near(t, "once the other has stopped", r.Load(), 0.1)
+		simtest.Near(t, "once the other has stopped", r.Load(), 0.1, 0.005)
 	})
-	near(t, "later", r.runFor(20*time.Second).Load, 0)
+	simtest.Near(t, "later", r.runFor(20*time.Second).Load, 0, 0.005)
 }
 
 // BenchmarkCall reports the median round trip to a match that has long been idle.

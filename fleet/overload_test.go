@@ -9,6 +9,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // timed adds a loop that has the given share of the load, and keeps when each tick began.
@@ -109,7 +110,7 @@ func TestMaxCatchUpIsKeptAfterOverload(t *testing.T) {
 		}
 	}
 	last := (*starts)[len(*starts)-2:]
-	equal(t, "the last gap, once it has caught up", last[1]-last[0], rate.Interval())
+	simtest.Equal(t, "the last gap, once it has caught up", last[1]-last[0], rate.Interval())
 }
 
 func TestAFastLoopWithMaxCatchUpCatchesUpThoughWakesAreBatched(t *testing.T) {
@@ -117,7 +118,7 @@ func TestAFastLoopWithMaxCatchUpCatchesUpThoughWakesAreBatched(t *testing.T) {
 	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(5000), MaxCatchUp: 1.25})
 	r.sim.Stall(100*ms, 100*ms)
 	r.runFor(time.Second)
-	equal(t, "ticks, to the nearest ten", (len(m.ticks)+5)/10*10, 5000)
+	simtest.Equal(t, "ticks, to the nearest ten", (len(m.ticks)+5)/10*10, 5000)
 }
 
 func TestALoopThatCatchesUpHoldsUpNoOther(t *testing.T) {
@@ -128,5 +129,5 @@ func TestALoopThatCatchesUpHoldsUpNoOther(t *testing.T) {
 	r.sim.At(5010*ms, func() { rest = r.addMany(20, fleet.LoopConfig{TickRate: rate}) })
 	r.runFor(6005 * ms)
 	expectUnharmed(t, rest, rate, 990*ms, 2*ms+batching)
-	equal(t, "the debtor's ticks", fmt.Sprint(len(debtor.ticks)), "600")
+	simtest.Equal(t, "the debtor's ticks", fmt.Sprint(len(debtor.ticks)), "600")
 }

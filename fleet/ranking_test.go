@@ -12,6 +12,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestTheCostliestMatchesAreListed(t *testing.T) {
@@ -24,7 +25,7 @@ func TestTheCostliestMatchesAreListed(t *testing.T) {
 	var top []fleet.LoopStats
 	r.sim.At(time.Second, func() {
 		top = r.Costliest(3)
-		equal(t, "all, and none", [...]int{len(r.Costliest(1000)), len(r.Costliest(-1))}, [...]int{104, 0})
+		simtest.Equal(t, "all, and none", [...]int{len(r.Costliest(1000)), len(r.Costliest(-1))}, [...]int{104, 0})
 	})
 	r.runFor(2 * time.Second)
 
@@ -32,14 +33,14 @@ func TestTheCostliestMatchesAreListed(t *testing.T) {
 	for _, s := range top {
 		got = append(got, fmt.Sprintf("%s %v %.3f %t", s.Loop.Name(), s.Cost, s.Load, s.DroppedTicks > 0))
 	}
-	equal(t, "name, cost, load and drops", strings.Join(got, "; "), "heavy 14ms 0.700 false; fast 10µs 0.010 true; light 20µs 0.001 false")
+	simtest.Equal(t, "name, cost, load and drops", strings.Join(got, "; "), "heavy 14ms 0.700 false; fast 10µs 0.010 true; light 20µs 0.001 false")
 }
 
 func TestALoopKnowsHowLateItIs(t *testing.T) {
 	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{3 * ms}})
 	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10)})
 	r.runFor(time.Second)
-	equal(t, "lateness", m.Stats().Lateness, 3*ms)
+	simtest.Equal(t, "lateness", m.Stats().Lateness, 3*ms)
 }
 
 func TestProfileLabelsNameTheLoopInTicksAndCalls(t *testing.T) {
@@ -55,7 +56,7 @@ func TestProfileLabelsNameTheLoopInTicksAndCalls(t *testing.T) {
 			m := r.add(fleet.LoopConfig{Name: name, Tick: func(fleet.Tick) error { look(name); return takt.ErrStop }})
 			_ = m.Post(func() { look(name) })
 		}
-		equal(t, "Run", r.Run(t.Context()), nil)
-		equal(t, "labels seen", fmt.Sprint(seen), fmt.Sprint([]bool{labelled, labelled, labelled, labelled}))
+		simtest.Equal(t, "Run", r.Run(t.Context()), nil)
+		simtest.Equal(t, "labels seen", fmt.Sprint(seen), fmt.Sprint([]bool{labelled, labelled, labelled, labelled}))
 	}
 }

@@ -139,13 +139,6 @@ func expectUnharmed(t *testing.T, matches []*match, rate takt.Rate, run, bound t
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v; want %v", what, got, want)
-	}
-}
-
 func isClosed(c <-chan struct{}) bool {
 	select {
 	case <-c:

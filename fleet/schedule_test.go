@@ -12,6 +12,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func TestEachLoopKeepsItsOwnRate(t *testing.T) {
@@ -38,8 +39,8 @@ func TestTheDefaultRateIsTheSteppers(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	m := r.add(fleet.LoopConfig{SavedTick: takt.Tick{Index: 600}, Tick: r.costing(ms)})
 	stats := r.runFor(time.Second + 5*ms)
-	equal(t, "last tick", m.ticks[len(m.ticks)-1].Tick, takt.Tick{Index: 660, Time: 11 * time.Second, Delta: takt.Hz(60).Interval()})
-	near(t, "load", stats.Load, 0.06)
+	simtest.Equal(t, "last tick", m.ticks[len(m.ticks)-1].Tick, takt.Tick{Index: 660, Time: 11 * time.Second, Delta: takt.Hz(60).Interval()})
+	simtest.Near(t, "load", stats.Load, 0.06, 0.005)
 }
 
 // expectSpread checks that the matches' last ticks fill each tenth of an interval evenly.
@@ -97,7 +98,7 @@ func TestWakesComeInBatchesAndNotAtAllWhenIdle(t *testing.T) {
 			time.Sleep(time.Second)
 			before := watched.reads.Load() + watched.sleeps.Load()
 			time.Sleep(time.Hour)
-			equal(t, "uses of the clock in an idle hour", watched.reads.Load()+watched.sleeps.Load()-before, 0)
+			simtest.Equal(t, "uses of the clock in an idle hour", watched.reads.Load()+watched.sleeps.Load()-before, 0)
 		}
 		expectStill()
 
@@ -155,7 +156,7 @@ func TestAClockThatJumpsBackStopsNoLoop(t *testing.T) {
 	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100)})
 	r.sim.Jump(505*ms, -time.Hour)
 	r.runFor(1005 * ms)
-	equal(t, "ticks, less the one in which the clock jumped", len(m.ticks), 99)
+	simtest.Equal(t, "ticks, less the one in which the clock jumped", len(m.ticks), 99)
 }
 
 func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
@@ -166,7 +167,7 @@ func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
 			matches = append(matches, r.addMany(kind.loops, fleet.LoopConfig{TickRate: takt.Hz(kind.hz), Tick: r.costing(cost)})...)
 		}
 	}
-	near(t, "load", r.runFor(20*time.Second).Load, 2)
+	simtest.Near(t, "load", r.runFor(20*time.Second).Load, 2, 0.005)
 	stats := r.Stats()
 
 	var ran, dropped int64
@@ -176,12 +177,12 @@ func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
 			t.Errorf("match %d got %.3f of its ticks; want half", i, share)
 		}
 		due := int64(ledger.Elapsed / m.ticks[0].Delta)
-		equal(t, "ticks run, owed and dropped", int64(len(m.ticks))+int64(ledger.Owed/m.ticks[0].Delta)+ledger.DroppedTicks, due)
+		simtest.Equal(t, "ticks run, owed and dropped", int64(len(m.ticks))+int64(ledger.Owed/m.ticks[0].Delta)+ledger.DroppedTicks, due)
 		ran, dropped = ran+int64(len(m.ticks)), dropped+ledger.DroppedTicks
 	}
-	equal(t, "Stats.Ticks", stats.Ticks, ran)
-	equal(t, "Stats.DroppedTicks", stats.DroppedTicks, dropped)
-	equal(t, "incidents", len(r.incidents), 0)
+	simtest.Equal(t, "Stats.Ticks", stats.Ticks, ran)
+	simtest.Equal(t, "Stats.DroppedTicks", stats.DroppedTicks, dropped)
+	simtest.Equal(t, "incidents", len(r.incidents), 0)
 }
 
 func TestEachLoopHasItsOwnPolicyAfterAStall(t *testing.T) {
@@ -195,11 +196,11 @@ func TestEachLoopHasItsOwnPolicyAfterAStall(t *testing.T) {
 	r.sim.Stall(1001*ms, time.Second)
 	r.runFor(3001 * ms)
 
-	equal(t, "ticks with the default backlog", len(usual.ticks), 225)
-	equal(t, "its drops", usual.Ledger().DroppedTicks, 75)
-	equal(t, "ticks with no limit", len(patient.ticks), 300)
-	equal(t, "ticks when queued", len(queued.ticks), 225)
-	equal(t, "ticks at one a frame", len(slowed.ticks), 201)
+	simtest.Equal(t, "ticks with the default backlog", len(usual.ticks), 225)
+	simtest.Equal(t, "its drops", usual.Ledger().DroppedTicks, 75)
+	simtest.Equal(t, "ticks with no limit", len(patient.ticks), 300)
+	simtest.Equal(t, "ticks when queued", len(queued.ticks), 225)
+	simtest.Equal(t, "ticks at one a frame", len(slowed.ticks), 201)
 	if got := len(gentle.ticks); got < 220 || got > 227 {
 		t.Errorf("at 1.25×: %d ticks; want about 225", got)
 	}

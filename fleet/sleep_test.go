@@ -14,6 +14,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/sys/cputime"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
 )
 
@@ -85,11 +86,11 @@ func TestTimersFireOnTheirTicksInAMatchThatSleepsBetweenThem(t *testing.T) {
 		return nil
 	}})
 	is(t, "Run, which ends when no tick is to come", r.Run(t.Context()), nil)
-	equal(t, "log", fmt.Sprint(log), "[ticks 100 turn 1802 hour 216001]")
+	simtest.Equal(t, "log", fmt.Sprint(log), "[ticks 100 turn 1802 hour 216001]")
 	if len(m.ticks) > 5 {
 		t.Errorf("%d ticks ran", len(m.ticks))
 	}
-	equal(t, "simulated", m.Ledger().Simulated, takt.Hz(60).Duration(216001))
+	simtest.Equal(t, "simulated", m.Ledger().Simulated, takt.Hz(60).Duration(216001))
 }
 
 func TestASleepingLoopCountsOnlyAsItsReserve(t *testing.T) {
@@ -100,8 +101,8 @@ func TestASleepingLoopCountsOnlyAsItsReserve(t *testing.T) {
 	reserved := r.add(cfg)
 	expect := func(at time.Duration, load float64, asleep int) {
 		r.sim.At(at, func() {
-			near(t, fmt.Sprint("load at ", at), r.Load(), load)
-			equal(t, "sleeping loops", r.Stats().SleepingLoops, asleep)
+			simtest.Near(t, fmt.Sprint("load at ", at), r.Load(), load, 0.005)
+			simtest.Equal(t, "sleeping loops", r.Stats().SleepingLoops, asleep)
 		})
 	}
 	expect(0, 0.1, 0)
@@ -124,8 +125,8 @@ func TestARateChangedInASleepAppliesFromThen(t *testing.T) {
 		r.sim.At(time.Second+ms, func() { _ = m.SetTickRate(takt.Hz(hz)) })
 		r.runFor(102 * time.Second)
 		rest := takt.Hz(hz).Duration(100)
-		equal(t, "the first tick", m.ticks[0].Tick, takt.Tick{Index: 110, Time: time.Second + rest, Delta: rest / 100})
-		equal(t, "its due time", m.ticks[0].Due, time.Second+rest)
+		simtest.Equal(t, "the first tick", m.ticks[0].Tick, takt.Tick{Index: 110, Time: time.Second + rest, Delta: rest / 100})
+		simtest.Equal(t, "its due time", m.ticks[0].Due, time.Second+rest)
 	}
 }
 
@@ -144,7 +145,7 @@ func TestALateLoopCanSleepOverWhatItOwes(t *testing.T) {
 	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Tick: on(1, func(tick fleet.Tick) { tick.Loop.SleepUntil(5) })})
 	r.sim.Stall(ms, 104*ms)
 	r.runFor(205 * ms)
-	equal(t, "second tick, ticks and drops", fmt.Sprint(m.ticks[1].Index, m.ticks[1].Due, len(m.ticks), m.Ledger().DroppedTicks), "5 50ms 17 0")
+	simtest.Equal(t, "second tick, ticks and drops", fmt.Sprint(m.ticks[1].Index, m.ticks[1].Due, len(m.ticks), m.Ledger().DroppedTicks), "5 50ms 17 0")
 }
 
 // BenchmarkAsleep reports the share of a core that 100,000 sleeping matches take.
@@ -203,7 +204,7 @@ func TestAPostedFunctionCanStartATimerOnASleepingMatch(t *testing.T) {
 		})
 	})
 	r.runFor(time.Hour)
-	equal(t, "when it fired", fired, 90*time.Second)
+	simtest.Equal(t, "when it fired", fired, 90*time.Second)
 }
 
 func TestAReadingIsRightThroughSleepsAndPauses(t *testing.T) {
@@ -213,8 +214,8 @@ func TestAReadingIsRightThroughSleepsAndPauses(t *testing.T) {
 		read := func(at time.Duration, tick, speed float64, then func()) {
 			r.sim.At(at, func() {
 				got := m.Reading()
-				near(t, fmt.Sprint(policy, ": the tick at ", at), float64(got.Tick)+got.Fraction, tick)
-				equal(t, "its clock and speed", fmt.Sprint(got.Clock, got.Speed), fmt.Sprint(at, speed))
+				simtest.Near(t, fmt.Sprint(policy, ": the tick at ", at), float64(got.Tick)+got.Fraction, tick, 0.005)
+				simtest.Equal(t, "its clock and speed", fmt.Sprint(got.Clock, got.Speed), fmt.Sprint(at, speed))
 				then()
 			})
 		}

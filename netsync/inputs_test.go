@@ -13,7 +13,7 @@ import (
 func newInputs(t *testing.T, ahead int) *netsync.Inputs[string] {
 	t.Helper()
 	inputs, err := netsync.NewInputs[string](ahead)
-	must(t, err)
+	simtest.Must(t, err)
 	return inputs
 }
 
@@ -79,7 +79,7 @@ func TestAClientSteersOnEarliness(t *testing.T) {
 			}
 			w.deliver = func(s netsync.Sample) {
 				if ticks, ok := q.Earliness(); ok {
-					w.send(w.down, func() { must(t, w.client.AddEarliness(ticks)) })
+					w.send(w.down, func() { simtest.Must(t, w.client.AddEarliness(ticks)) })
 				}
 				w.add(s)
 			}

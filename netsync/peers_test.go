@@ -8,6 +8,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 )
 
@@ -48,7 +49,7 @@ func startPlayers(t *testing.T, seed uint64, count int, inputDelay int64) (*cloc
 		p := &player{sim: sim, ppm: []int64{200, -200, 70, -130}[i], game: newStepper(t, takt.Config{})}
 		var err error
 		p.peers, err = netsync.NewPeers(p.game)
-		must(t, err)
+		simtest.Must(t, err)
 		players[i] = p
 		for j := range players {
 			p.inputs = append(p.inputs, newInputs(t, 120))
@@ -56,7 +57,9 @@ func startPlayers(t *testing.T, seed uint64, count int, inputDelay int64) (*cloc
 				if sent := p.now(); j != i {
 					send(i, j, 0.03, func() {
 						reading := netsync.Read(players[j].frame, players[j].now())
-						send(j, i, 0.03, func() { must(t, p.peers.Add(j, netsync.Sample{Sent: sent, Received: p.now(), Server: reading})) })
+						send(j, i, 0.03, func() {
+							simtest.Must(t, p.peers.Add(j, netsync.Sample{Sent: sent, Received: p.now(), Server: reading}))
+						})
 					})
 				}
 			})
@@ -74,7 +77,7 @@ func startPlayers(t *testing.T, seed uint64, count int, inputDelay int64) (*cloc
 			p.game.SetTickLimit(limit)
 			p.frame = p.game.Advance(p.now())
 			p.status, err = p.peers.Steer(p.frame)
-			must(t, err)
+			simtest.Must(t, err)
 			for tick := range p.frame.Ticks() {
 				for _, from := range p.inputs {
 					if _, ok := from.Take(tick.Index); !ok && inputDelay > 0 {
@@ -130,11 +133,11 @@ func TestPeersAreBounded(t *testing.T) {
 	_, err := netsync.NewPeers(nil)
 	wantError(t, err, "nil")
 	peers, err := netsync.NewPeers(newStepper(t, takt.Config{}))
-	must(t, err)
+	simtest.Must(t, err)
 	for id := range 256 {
-		must(t, peers.Add(id, steadySample(0)))
+		simtest.Must(t, peers.Add(id, steadySample(0)))
 	}
 	wantError(t, peers.Add(-1, steadySample(1)), "peer -1 would be one too many")
 	wantError(t, peers.Add(0, netsync.Sample{Sent: time.Second}), "Sent is 1s")
-	must(t, peers.Add(-1, steadySample(101))) // the others have been forgotten
+	simtest.Must(t, peers.Add(-1, steadySample(101))) // the others have been forgotten
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 )
 
@@ -149,7 +150,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 	wantError(t, err, "nil")
 
 	for i := range 16 {
-		must(t, w.game.RampScale(string(rune('a'+i)), 2, 0))
+		simtest.Must(t, w.game.RampScale(string(rune('a'+i)), 2, 0))
 	}
 	_, err = w.client.Steer(w.game.Advance(0))
 	wantError(t, err, "one too many")
@@ -158,7 +159,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 func TestReadCarriesTheFrameForward(t *testing.T) {
 	server := newStepper(t, takt.Config{TickRate: takt.Hz(8), Pacing: takt.PaceServer})
 	server.Advance(0)
-	must(t, server.SetScale(0.5))
+	simtest.Must(t, server.SetScale(0.5))
 	got := netsync.Read(server.Advance(250*ms), 625*ms)
 	if want := (netsync.Reading{Clock: 625 * ms, Tick: 2, Fraction: 0.5, Speed: 4}); got != want {
 		t.Errorf("got %+v; want %+v", got, want)
@@ -203,7 +204,7 @@ func TestAllocatesNothing(t *testing.T) {
 		s := steadySample(n)
 		w.add(s)
 		_, err := w.client.Steer(w.game.Advance(s.Received))
-		must(t, err)
+		simtest.Must(t, err)
 	})
 	if allocs != 0 {
 		t.Errorf("%v allocations for a sample and a frame; want 0", allocs)

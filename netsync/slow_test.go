@@ -10,6 +10,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 )
 
@@ -20,7 +21,7 @@ func overloadedServers() map[string]overloaded {
 	loop := func(policy takt.Policy) overloaded {
 		return func(ctx context.Context, w *world, work func()) {
 			loop, err := takt.New(takt.Config{Pacing: takt.PaceServer, Policy: policy, Clock: w.sim})
-			must(w.t, err)
+			simtest.Must(w.t, err)
 			w.read = func() netsync.Reading { return netsync.Read(loop.Latest(), loop.Now()) }
 			for frame := range loop.Frames(ctx) {
 				for range frame.Ticks() {
@@ -32,14 +33,14 @@ func overloadedServers() map[string]overloaded {
 	match := func(byHand bool) overloaded {
 		return func(ctx context.Context, w *world, work func()) {
 			f, err := fleet.New(fleet.Config{Clock: w.sim, Report: func(fleet.Incident) {}})
-			must(w.t, err)
+			simtest.Must(w.t, err)
 			var latest netsync.Reading
 			match, err := f.Add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
 				latest = netsync.Reading{Clock: tick.Due, Tick: tick.Index, Speed: 60}
 				work()
 				return nil
 			}})
-			must(w.t, err)
+			simtest.Must(w.t, err)
 			w.read = match.Reading
 			if byHand {
 				w.read = func() netsync.Reading { return latest.At(f.Now()) }
@@ -99,7 +100,7 @@ func followOverload(w *world, serve overloaded, speed float64, from time.Duratio
 func TestAClientFollowsAServerThatAloneIsSlowedOrPaused(t *testing.T) {
 	settled(t, func(w *world) {
 		for _, scale := range []float64{0.5, 0.1, 1, 0, 1} {
-			must(t, w.server.SetScale(scale))
+			simtest.Must(t, w.server.SetScale(scale))
 			w.run(8 * time.Second)
 			if w.status.ServerScale != scale || math.Abs(w.frame.Scale-scale) > scale/5 {
 				t.Fatalf("at a scale of %v, the client runs at %v and sees %v", scale, w.frame.Scale, w.status.ServerScale)

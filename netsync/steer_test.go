@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 )
 
@@ -35,11 +36,11 @@ func TestStaysOnTargetForAnHour(t *testing.T) {
 func TestSteersALoop(t *testing.T) {
 	w := newWorld(t, 1)
 	loop, err := takt.New(takt.Config{Clock: w.sim, FrameRate: takt.Hz(144)})
-	must(t, err)
+	simtest.Must(t, err)
 	w.client, err = netsync.New(loop, netsync.Config{})
-	must(t, err)
+	simtest.Must(t, err)
 	// Left alone, the client would drift by seven ticks in this time.
-	w.sim.At(10*time.Minute, func() { must(t, loop.Close()) })
+	w.sim.At(10*time.Minute, func() { simtest.Must(t, loop.Close()) })
 	for frame := range loop.Frames(t.Context()) {
 		w.steer(frame)
 		if frame.Stamp > 3*time.Second {
@@ -60,9 +61,9 @@ func TestRecoversWithoutAJump(t *testing.T) {
 		"half the pings lost":   func(w *world) { w.loss = 0.5 },
 		"a minute of silence":   func(w *world) { w.loss = 1; w.run(time.Minute); w.loss = 0.05 },
 		"a local hit-stop": func(w *world) {
-			must(w.t, w.game.RampScale("hit", 0, 0))
+			simtest.Must(w.t, w.game.RampScale("hit", 0, 0))
 			w.run(100 * ms)
-			must(w.t, w.game.RampScale("hit", 1, 0))
+			simtest.Must(w.t, w.game.RampScale("hit", 1, 0))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -129,9 +130,9 @@ func TestLeadIsExactOnASteadyLink(t *testing.T) {
 func TestSharedSlowMotionShortensTheLead(t *testing.T) {
 	settled(t, func(w *world) {
 		for _, scale := range []float64{0.25, 1, 2} {
-			must(t, w.server.RampScale("", scale, time.Second))
+			simtest.Must(t, w.server.RampScale("", scale, time.Second))
 			w.run(w.down)
-			must(t, w.game.RampScale("", scale, time.Second))
+			simtest.Must(t, w.game.RampScale("", scale, time.Second))
 			w.run(10 * time.Second)
 			w.run(time.Second, w.onTarget)
 			if w.status.ServerScale != scale || math.Abs(w.frame.Scale/scale-1) > 0.0501 {
@@ -162,9 +163,9 @@ func TestSharedPauseKeepsTheLead(t *testing.T) {
 
 func TestClientCanFollowServerScale(t *testing.T) {
 	settled(t, func(w *world) {
-		follow := func() { must(t, w.game.SetScale(w.status.ServerScale)) }
+		follow := func() { simtest.Must(t, w.game.SetScale(w.status.ServerScale)) }
 		for _, scale := range []float64{0.5, 0, 1} {
-			must(t, w.server.SetScale(scale))
+			simtest.Must(t, w.server.SetScale(scale))
 			w.run(10*time.Second, follow)
 			if w.status.ServerScale != scale {
 				t.Fatalf("ServerScale is %v; want %v", w.status.ServerScale, scale)

@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 )
 
 func newView(t testing.TB, cfg netsync.ViewConfig) *netsync.View {
 	t.Helper()
 	view, err := netsync.NewView(cfg)
-	must(t, err)
+	simtest.Must(t, err)
 	return view
 }
 

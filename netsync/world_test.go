@@ -8,6 +8,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 )
 
@@ -61,28 +62,21 @@ func newWorld(t *testing.T, seed uint64) *world {
 func newStepper(t testing.TB, cfg takt.Config) *takt.Stepper {
 	t.Helper()
 	stepper, err := takt.NewStepper(cfg)
-	must(t, err)
+	simtest.Must(t, err)
 	return stepper
-}
-
-func must(t testing.TB, err error) {
-	if err != nil {
-		t.Helper()
-		t.Fatal(err)
-	}
 }
 
 func (w *world) configure(cfg netsync.Config) {
 	var err error
 	w.client, err = netsync.New(w.game, cfg)
-	must(w.t, err)
+	simtest.Must(w.t, err)
 }
 
 func (w *world) startServer(tick int64) {
 	w.server = newStepper(w.t, takt.Config{Pacing: takt.PaceServer, SavedTick: takt.Tick{Index: tick}})
 }
 
-func (w *world) add(s netsync.Sample) { must(w.t, w.client.Add(s)) }
+func (w *world) add(s netsync.Sample) { simtest.Must(w.t, w.client.Add(s)) }
 
 func (w *world) readServer() netsync.Reading {
 	if w.read != nil {
@@ -114,7 +108,7 @@ func (w *world) ping() {
 func (w *world) steer(frame takt.Frame) {
 	before := w.status
 	status, err := w.client.Steer(frame)
-	must(w.t, err)
+	simtest.Must(w.t, err)
 	w.frame, w.status, w.truth = frame, status, w.readServer()
 	if status.Jumped && before.Synced {
 		w.jumps++

@@ -11,6 +11,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/simdisplay"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const ms = time.Millisecond
@@ -86,13 +87,6 @@ func (g *game) run(t testing.TB, frames int64, each func(index int64)) Summary {
 	return g.monitor.Total()
 }
 
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
 func pacings() map[string]takt.Config {
 	destiny := quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true})
 	return map[string]takt.Config{
@@ -122,8 +116,8 @@ func TestHealthyLoopHasNoLateFrames(t *testing.T) {
 	for name, cfg := range configs {
 		g := newGame(t, cfg, clock.SimConfig{Start: time.Hour, Jitter: ms / 2})
 		g.tick, g.draw = 2*ms, 3*ms
-		want(t, name, fmt.Sprint(g.run(t, 2000, nil).LastLate), "[]")
-		want(t, name+": readings of the collector", g.gcReads, 0)
+		simtest.Equal(t, name, fmt.Sprint(g.run(t, 2000, nil).LastLate), "[]")
+		simtest.Equal(t, name+": readings of the collector", g.gcReads, 0)
 	}
 }
 
@@ -135,7 +129,7 @@ func TestLockingToADisplayAtAnyPhaseIsNotLate(t *testing.T) {
 		for start := range 17 {
 			g := newGame(t, cfg, clock.SimConfig{Start: time.Duration(start) * ms})
 			g.draw = 3 * ms
-			want(t, name, fmt.Sprint(g.run(t, 30, nil).LastLate), "[]")
+			simtest.Equal(t, name, fmt.Sprint(g.run(t, 30, nil).LastLate), "[]")
 		}
 	}
 }
@@ -144,7 +138,7 @@ func TestSteadyVsyncJustBelowTheFrameRateIsNotLate(t *testing.T) {
 	for _, pacing := range []takt.Pacing{takt.PaceCapped, takt.PaceUncapped} {
 		g := newGame(t, takt.Config{Pacing: pacing}, clock.SimConfig{})
 		g.draw, g.display = 3*ms, simdisplay.New(g.sim, takt.Ratio(60000, 1001), 0)
-		want(t, pacing.String(), g.run(t, 5000, nil).Late, 0)
+		simtest.Equal(t, pacing.String(), g.run(t, 5000, nil).Late, 0)
 	}
 }
 
@@ -162,7 +156,7 @@ func TestControlsMakeNoFrameLate(t *testing.T) {
 			g.sim.At(time.Duration(i+1)*1077*ms, control)
 		}
 		g.sim.At(15*time.Second, func() { _ = g.loop.Close() })
-		want(t, name, fmt.Sprint(g.run(t, -1, nil).LastLate), "[]")
+		simtest.Equal(t, name, fmt.Sprint(g.run(t, -1, nil).LastLate), "[]")
 	}
 }
 
@@ -202,15 +196,15 @@ func TestEachHitchGetsItsCause(t *testing.T) {
 func TestOversleep(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50), Wait: takt.WaitEco}, clock.SimConfig{Oversleep: []time.Duration{0, 0, 5 * ms, 0, ms}})
 	total := g.run(t, 10, nil)
-	want(t, "late frames", fmt.Sprint(total.LastLate), "[frame 3 was 5ms late: oversleep frame 8 was 5ms late: oversleep]")
-	want(t, "lateness", total.Lateness.Mean, 1200*time.Microsecond)
+	simtest.Equal(t, "late frames", fmt.Sprint(total.LastLate), "[frame 3 was 5ms late: oversleep frame 8 was 5ms late: oversleep]")
+	simtest.Equal(t, "lateness", total.Lateness.Mean, 1200*time.Microsecond)
 
 	g = newGame(t, takt.Config{TickRate: takt.Hz(50), Wait: takt.WaitEco}, clock.SimConfig{Oversleep: []time.Duration{0, 15 * ms}})
-	want(t, "most of a frame", g.run(t, 10, nil).LateBy(Oversleep), 5)
+	simtest.Equal(t, "most of a frame", g.run(t, 10, nil).LateBy(Oversleep), 5)
 
 	g = newGame(t, takt.Config{Wait: takt.WaitEco}, clock.SimConfig{Oversleep: []time.Duration{0, 5 * ms}})
 	g.monitor.sampler.judge.Tolerance = 6 * ms
-	want(t, "within a wider tolerance", g.run(t, 10, nil).Late, 0)
+	simtest.Equal(t, "within a wider tolerance", g.run(t, 10, nil).Late, 0)
 }
 
 func TestThePartThatGrewIsBlamedNotTheLargest(t *testing.T) {
@@ -222,8 +216,8 @@ func TestThePartThatGrewIsBlamedNotTheLargest(t *testing.T) {
 			g.tick = 9 * ms
 		}
 	})
-	want(t, "late frames", total.LastLate[total.Late-1], LateFrame{Index: 51, Start: 1024 * ms, By: 4 * ms, Cause: Update})
-	want(t, "how many", total.Late, 1)
+	simtest.Equal(t, "late frames", total.LastLate[total.Late-1], LateFrame{Index: 51, Start: 1024 * ms, By: 4 * ms, Cause: Update})
+	simtest.Equal(t, "how many", total.Late, 1)
 }
 
 func TestWorkThatMissesARefreshIsNotBlamedOnVsync(t *testing.T) {
@@ -234,14 +228,14 @@ func TestWorkThatMissesARefreshIsNotBlamedOnVsync(t *testing.T) {
 			g.draw, g.present = 21*ms, 19*ms
 		}
 	})
-	want(t, "late frames", fmt.Sprint(total.LastLate), "[frame 51 was 20ms late: draw]")
+	simtest.Equal(t, "late frames", fmt.Sprint(total.LastLate), "[frame 51 was 20ms late: draw]")
 }
 
 func TestCausesSurviveJSON(t *testing.T) {
 	data, err := json.Marshal(Causes())
-	want(t, "JSON", fmt.Sprint(string(data), err), `["update","draw","vsync","oversleep","gc","stall","host"]<nil>`)
+	simtest.Equal(t, "JSON", fmt.Sprint(string(data), err), `["update","draw","vsync","oversleep","gc","stall","host"]<nil>`)
 	var causes []Cause
-	want(t, "error", json.Unmarshal(data, &causes), nil)
-	want(t, "causes", slices.Equal(causes, Causes()), true)
-	want(t, "an unknown one", new(Cause).UnmarshalText([]byte("luck")) != nil, true)
+	simtest.Equal(t, "error", json.Unmarshal(data, &causes), nil)
+	simtest.Equal(t, "causes", slices.Equal(causes, Causes()), true)
+	simtest.Equal(t, "an unknown one", new(Cause).UnmarshalText([]byte("luck")) != nil, true)
 }

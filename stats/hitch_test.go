@@ -44,7 +44,7 @@ func TestALateFrameNamesTheZoneThatGrew(t *testing.T) {
 	for len(g.monitor.LateFrames()) > 0 {
 		got = append(got, (<-g.monitor.LateFrames()).String())
 	}
-	want(t, "late frames", strings.Join(got, "\n"), `frame 51 was 7ms late: draw, zone "pathfind"
+	simtest.Equal(t, "late frames", strings.Join(got, "\n"), `frame 51 was 7ms late: draw, zone "pathfind"
 frame 81 was 7ms late: draw, zone "ai"
 frame 111 was 7ms late: draw, zone "ai"
 frame 141 was 7ms late: draw, zone "entity"
@@ -59,7 +59,7 @@ func TestZonesAllocateNothing(t *testing.T) {
 			g.loop.Zone("entity").End()
 		}
 	})
-	want(t, "allocations", allocs, 0)
+	simtest.Equal(t, "allocations", allocs, 0)
 }
 
 func TestAZoneIsARegionOfTheExecutionTrace(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAZoneIsARegionOfTheExecutionTrace(t *testing.T) {
 	loop.Zone("a zone of takt's").End()
 	trace.Stop()
 	simtest.Must(t, loop.Close())
-	want(t, "the trace has it", bytes.Contains(file.Bytes(), []byte("a zone of takt's")), true)
+	simtest.Equal(t, "the trace has it", bytes.Contains(file.Bytes(), []byte("a zone of takt's")), true)
 }
 
 func loadLevel()   { time.Sleep(40 * ms) }
@@ -113,13 +113,13 @@ func TestALateFrameNamesTheFunctionThatOverran(t *testing.T) {
 			_, why, _ := strings.Cut(late.String(), "late: ")
 			got = append(got, fmt.Sprint(late.Index, " ", why))
 		}
-		want(t, "late frames", strings.Join(got, "\n"), `11 update, in stats.loadLevel, waiting (sleep)
+		simtest.Equal(t, "late frames", strings.Join(got, "\n"), `11 update, in stats.loadLevel, waiting (sleep)
 21 update, in stats.saveGame, waiting (chan receive)
 31 draw, in stats.loadLevel, waiting (sleep)
 41 update
 51 vsync`)
 		lines := strings.Split(monitor.Total().LastLate[0].Stack, "\n")
-		want(t, "the first two functions", fmt.Sprint(lines[:2]), "[time.Sleep github.com/takt/takt/stats.loadLevel]")
+		simtest.Equal(t, "the first two functions", fmt.Sprint(lines[:2]), "[time.Sleep github.com/takt/takt/stats.loadLevel]")
 	})
 }
 

@@ -13,32 +13,26 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 func steady(count int64, d time.Duration) Distribution {
 	return Distribution{count, d, d, d, d, d, d, d}
 }
 
-func near(t *testing.T, what string, got, want float64) {
-	t.Helper()
-	if math.Abs(got-want) > 1e-6 {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func TestSteadyLoop(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(100), FrameRate: takt.Hz(50)}, clock.SimConfig{})
 	g.tick, g.draw, g.present = 3*ms, 4*ms, 5*ms
 	s := g.run(t, 100, nil)
-	want(t, "counts", fmt.Sprint(s.Frames, s.Draws, s.Ticks, s.Elapsed, s.Dropped), "100 100 200 2s 0s")
-	want(t, "frame time", s.FrameTime, steady(99, 20*ms))
-	want(t, "tick cost", s.TickCost, steady(200, 3*ms))
-	want(t, "draw cost", s.DrawCost, steady(100, 4*ms))
-	want(t, "lateness", s.Lateness, steady(100, 0))
-	want(t, "animation error", s.AnimationError, steady(99, 0))
-	near(t, "update headroom", s.UpdateHeadroom, 0.7)
-	near(t, "draw headroom", s.DrawHeadroom, 0.8)
-	near(t, "headroom", s.Headroom, 0.5)
+	simtest.Equal(t, "counts", fmt.Sprint(s.Frames, s.Draws, s.Ticks, s.Elapsed, s.Dropped), "100 100 200 2s 0s")
+	simtest.Equal(t, "frame time", s.FrameTime, steady(99, 20*ms))
+	simtest.Equal(t, "tick cost", s.TickCost, steady(200, 3*ms))
+	simtest.Equal(t, "draw cost", s.DrawCost, steady(100, 4*ms))
+	simtest.Equal(t, "lateness", s.Lateness, steady(100, 0))
+	simtest.Equal(t, "animation error", s.AnimationError, steady(99, 0))
+	simtest.Near(t, "update headroom", s.UpdateHeadroom, 0.7, 1e-6)
+	simtest.Near(t, "draw headroom", s.DrawHeadroom, 0.8, 1e-6)
+	simtest.Near(t, "headroom", s.Headroom, 0.5, 1e-6)
 }
 
 func TestHeadroomAgreesWithTheLoop(t *testing.T) {
@@ -46,7 +40,7 @@ func TestHeadroomAgreesWithTheLoop(t *testing.T) {
 		for _, tick := range []time.Duration{2 * ms, 40 * ms} {
 			g := newGame(t, cfg, clock.SimConfig{Start: time.Hour})
 			g.tick, g.draw = tick, ms/2
-			near(t, name, g.run(t, 200, nil).Headroom, g.loop.Headroom())
+			simtest.Near(t, name, g.run(t, 200, nil).Headroom, g.loop.Headroom(), 1e-6)
 		}
 	}
 }
@@ -55,16 +49,16 @@ func TestDroppedTimeAgreesWithTheLedger(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50)}, clock.SimConfig{})
 	g.sim.Stall(110*ms, 2*time.Hour)
 	s, ledger := g.run(t, 20, nil), g.loop.Ledger()
-	want(t, "ticks", s.DroppedTicks, 359987)
-	want(t, "time", s.Dropped, ledger.Dropped)
-	want(t, "elapsed", s.Elapsed, ledger.Elapsed)
-	want(t, "a percentile beyond the histogram", s.FrameTime.P99, 2*time.Hour+10*ms)
+	simtest.Equal(t, "ticks", s.DroppedTicks, 359987)
+	simtest.Equal(t, "time", s.Dropped, ledger.Dropped)
+	simtest.Equal(t, "elapsed", s.Elapsed, ledger.Elapsed)
+	simtest.Equal(t, "a percentile beyond the histogram", s.FrameTime.P99, 2*time.Hour+10*ms)
 }
 
 func TestPercentilesAreWithinATenthOfAPercent(t *testing.T) {
 	g := newGame(t, takt.Config{}, clock.SimConfig{})
 	cost := g.run(t, 1000, func(index int64) { g.draw = time.Duration(index) * 10 * time.Microsecond }).DrawCost
-	want(t, "exact figures", fmt.Sprint(cost.Min, cost.Mean, cost.Max), "10µs 5.005ms 10ms")
+	simtest.Equal(t, "exact figures", fmt.Sprint(cost.Min, cost.Mean, cost.Max), "10µs 5.005ms 10ms")
 	for exact, got := range map[time.Duration]time.Duration{5000: cost.P50, 9500: cost.P95, 9900: cost.P99, 9990: cost.P999} {
 		exact *= time.Microsecond
 		if got < exact || got > exact+exact/1000 {
@@ -76,11 +70,11 @@ func TestPercentilesAreWithinATenthOfAPercent(t *testing.T) {
 func TestAnimationError(t *testing.T) {
 	g := newGame(t, takt.Config{TickRate: takt.Hz(50)}, clock.SimConfig{})
 	uneven := g.run(t, 100, func(index int64) { g.draw = time.Duration(index%2) * 3 * ms })
-	want(t, "uneven draws", uneven.AnimationError, steady(99, 3*ms))
+	simtest.Equal(t, "uneven draws", uneven.AnimationError, steady(99, 3*ms))
 
 	g = newGame(t, takt.Config{TickRate: takt.Hz(50), Policy: takt.OnePerFrame}, clock.SimConfig{})
 	g.tick = 25 * ms
-	want(t, "a game slowed by its frames", g.run(t, 100, nil).AnimationError, steady(99, 5*ms))
+	simtest.Equal(t, "a game slowed by its frames", g.run(t, 100, nil).AnimationError, steady(99, 5*ms))
 
 	g = newGame(t, takt.Config{TickRate: takt.Hz(35), FrameRate: takt.Hz(144), KeepJitter: true}, clock.SimConfig{})
 	smooth := g.run(t, 400, func(index int64) {
@@ -95,8 +89,8 @@ func TestAnimationError(t *testing.T) {
 			g.loop.SuppressDraw()
 		}
 	}).AnimationError
-	want(t, "interpolated frames measured", smooth.Count, 347)
-	want(t, "their error is only rounding", smooth.Max < time.Microsecond, true)
+	simtest.Equal(t, "interpolated frames measured", smooth.Count, 347)
+	simtest.Equal(t, "their error is only rounding", smooth.Max < time.Microsecond, true)
 }
 
 func TestRecentForgetsAndTotalDoesNot(t *testing.T) {
@@ -107,12 +101,12 @@ func TestRecentForgetsAndTotalDoesNot(t *testing.T) {
 			g.draw = 30 * ms
 		}
 	})
-	want(t, "total", fmt.Sprint(total.Frames, total.Late, total.DrawCost.Max), "5000 20 30ms")
-	want(t, "late frames kept", fmt.Sprint(len(total.LastLate), total.LastLate[0].Index, total.LastLate[15].Index), "16 51 201")
+	simtest.Equal(t, "total", fmt.Sprint(total.Frames, total.Late, total.DrawCost.Max), "5000 20 30ms")
+	simtest.Equal(t, "late frames kept", fmt.Sprint(len(total.LastLate), total.LastLate[0].Index, total.LastLate[15].Index), "16 51 201")
 	recent := g.monitor.Recent(time.Second)
-	want(t, "the last second", fmt.Sprint(recent.Elapsed, recent.Late, recent.DrawCost), fmt.Sprint(time.Second, 0, steady(50, ms)))
-	want(t, "frames in the longest window", g.monitor.Recent(time.Hour).Frames, defaultRecentFrames)
-	want(t, "frames in no window", g.monitor.Recent(0).Frames, 0)
+	simtest.Equal(t, "the last second", fmt.Sprint(recent.Elapsed, recent.Late, recent.DrawCost), fmt.Sprint(time.Second, 0, steady(50, ms)))
+	simtest.Equal(t, "frames in the longest window", g.monitor.Recent(time.Hour).Frames, defaultRecentFrames)
+	simtest.Equal(t, "frames in no window", g.monitor.Recent(0).Frames, 0)
 }
 
 func TestReadersChangeNothing(t *testing.T) {
@@ -153,20 +147,20 @@ func TestLoopGoesOnWhileAReaderIsStuck(t *testing.T) {
 			g.monitor.readers.Unlock()
 		}
 	})
-	want(t, "frames", total.Frames, 10000)
+	simtest.Equal(t, "frames", total.Frames, 10000)
 }
 
 func TestWithAStepper(t *testing.T) {
 	monitor := newMonitor(t, Config{IgnoreGC: true})
 	stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(50)})
-	want(t, "error", err, nil)
+	simtest.Equal(t, "error", err, nil)
 	for _, now := range []time.Duration{0, 20 * ms, 40 * ms, 90 * ms, 10 * ms} {
 		timing := takt.Timing{Ready: now, Deadline: now, Start: now, End: now + ms, Draw: ms, Drawn: true}
 		monitor.Observe(stepper.Advance(now), timing)
 	}
 	s := monitor.Total()
-	want(t, "summary", fmt.Sprint(s.Frames, s.FrameTime.Count, s.LastLate), "4 2 [frame 3 was 30ms late: stall]")
-	near(t, "headroom", s.Headroom, 0.95)
+	simtest.Equal(t, "summary", fmt.Sprint(s.Frames, s.FrameTime.Count, s.LastLate), "4 2 [frame 3 was 30ms late: stall]")
+	simtest.Near(t, "headroom", s.Headroom, 0.95, 1e-6)
 }
 
 func TestBadConfigNamesTheField(t *testing.T) {
@@ -174,7 +168,7 @@ func TestBadConfigNamesTheField(t *testing.T) {
 		"Tolerance is -1ms": {Tolerance: -ms}, "RecentFrames is -1": {RecentFrames: -1}, "RecentFrames is 2000000": {RecentFrames: 2e6},
 	} {
 		_, err := New(cfg)
-		want(t, message, strings.Contains(fmt.Sprint(err), message), true)
+		simtest.Equal(t, message, strings.Contains(fmt.Sprint(err), message), true)
 	}
 }
 
@@ -195,6 +189,6 @@ func feeder(monitor *Monitor, length time.Duration) func() {
 func TestObserveAllocatesNothing(t *testing.T) {
 	for _, length := range []time.Duration{20 * ms, time.Hour} {
 		feed := feeder(newMonitor(t, Config{RecentFrames: 8}), length)
-		want(t, "allocations", testing.AllocsPerRun(200, feed), 0)
+		simtest.Equal(t, "allocations", testing.AllocsPerRun(200, feed), 0)
 	}
 }

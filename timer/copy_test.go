@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
 )
 
@@ -29,10 +30,10 @@ func TestARestoredSetPlaysAsItDidTheFirstTime(t *testing.T) {
 		playAtRandom(&set, seed+100, int(seed%4)*40) // a wrong prediction
 		set.CopyFrom(&saved)
 		set.CopyFrom(&set)
-		want(t, playAtRandom(&set, seed, 30), first)
+		simtest.Equal(t, "what fired", playAtRandom(&set, seed, 30), first)
 	}
 	set.CopyFrom(new(timer.Set[int]))
-	want(t, playAtRandom(&set, 1, 30), playAtRandom(new(timer.Set[int]), 1, 30))
+	simtest.Equal(t, "what fired", playAtRandom(&set, 1, 30), playAtRandom(new(timer.Set[int]), 1, 30))
 }
 
 func hundredTimers() *timer.Set[string] {
@@ -46,7 +47,7 @@ func hundredTimers() *timer.Set[string] {
 
 func TestCopyingAllocatesNothing(t *testing.T) {
 	set, saved := hundredTimers(), new(timer.Set[string])
-	want(t, testing.AllocsPerRun(10, func() { saved.CopyFrom(set); set.CopyFrom(saved) }), 0)
+	simtest.Equal(t, "allocations", testing.AllocsPerRun(10, func() { saved.CopyFrom(set); set.CopyFrom(saved) }), 0)
 }
 
 // It saves to a ring of eight, as a rollback game does.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
 )
 
@@ -39,12 +40,12 @@ func save[T any](t *testing.T, set timer.Set[T]) string {
 // Every later version must pass this test with the file as it is.
 func TestVersion1Loads(t *testing.T) {
 	var set timer.Set[event]
-	want(t, json.Unmarshal([]byte(fixture(t)), &set), nil)
-	want(t, set.Now(), tickAt(takt.Hz(60), 100))
-	want(t, set.After(timer.Ticks(1), event{"new"}), 7)
-	want(t, play(&set, takt.Hz(60), 100),
+	simtest.Must(t, json.Unmarshal([]byte(fixture(t)), &set))
+	simtest.Equal(t, "Now", set.Now(), tickAt(takt.Hz(60), 100))
+	simtest.Equal(t, "the next ID", set.After(timer.Ticks(1), event{"new"}), 7)
+	simtest.Equal(t, "what fired", play(&set, takt.Hz(60), 100),
 		"101:{new} 120:{wave} 120:{start} 131:{silent} 150:{door} 160:{fuse} 180:{wave} 180:{start}")
-	want(t, set.Len(), 1)
+	simtest.Equal(t, "Len", set.Len(), 1)
 }
 
 func TestBadSaveIsNamedAndChangesNothing(t *testing.T) {
@@ -78,7 +79,7 @@ func TestBadSaveIsNamedAndChangesNothing(t *testing.T) {
 		if err := set.UnmarshalJSON([]byte(data)); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v; want %q", err, message)
 		}
-		want(t, play(&set, takt.Hz(60), 200), "1:{kept}")
+		simtest.Equal(t, "what fired", play(&set, takt.Hz(60), 200), "1:{kept}")
 	}
 }
 
@@ -119,7 +120,7 @@ func TestRandomUseMatchesAModelThroughSaves(t *testing.T) {
 			for fired := range set.Advance(tickAt(rate, index)) {
 				got = append(got, fired.ID)
 			}
-			want(t, fmt.Sprint(got), fmt.Sprint(due))
+			simtest.Equal(t, "what fired", fmt.Sprint(got), fmt.Sprint(due))
 			models[set.After(timer.GameTime(time.Duration(length)*ms), 0)] = model{0, now + length}
 			models[must(set.Every(timer.GameTime(time.Duration(period)*ms), 0))] = model{period, now + period}
 			for _, id := range []timer.ID{victim, timer.ID(2*index - 60)} {
@@ -127,9 +128,9 @@ func TestRandomUseMatchesAModelThroughSaves(t *testing.T) {
 				delete(models, id)
 			}
 		}
-		want(t, json.Unmarshal([]byte(save(t, reloaded)), &reloaded), nil)
+		simtest.Must(t, json.Unmarshal([]byte(save(t, reloaded)), &reloaded))
 	}
-	want(t, save(t, reloaded), save(t, straight))
+	simtest.Equal(t, "the saved set", save(t, reloaded), save(t, straight))
 }
 
 func FuzzLoad(f *testing.F) {
@@ -147,7 +148,7 @@ func FuzzLoad(f *testing.F) {
 			}
 		}
 		saved := save(t, set)
-		want(t, again.UnmarshalJSON([]byte(saved)), nil)
-		want(t, save(t, again), saved)
+		simtest.Must(t, again.UnmarshalJSON([]byte(saved)))
+		simtest.Equal(t, "the saved set", save(t, again), saved)
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
 )
 
@@ -38,13 +39,6 @@ func play[T any](set *timer.Set[T], rate takt.Rate, n int64) string {
 	return strings.Join(log, " ")
 }
 
-func want[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
 func must(id timer.ID, err error) timer.ID {
 	if err != nil {
 		panic(err)
@@ -59,8 +53,8 @@ func TestEachKindInEachUnit(t *testing.T) {
 		set.Timeout(length, "timeout")
 		must(set.Countdown(2, length, "countdown"))
 		must(set.Every(length, "every"))
-		want(t, play(&set, takt.Hz(60), 10), "3:after 3:countdown 3:every 4:timeout 6:countdown 6:every 9:every")
-		want(t, set.Len(), 1)
+		simtest.Equal(t, "what fired", play(&set, takt.Hz(60), 10), "3:after 3:countdown 3:every 4:timeout 6:countdown 6:every 9:every")
+		simtest.Equal(t, "Len", set.Len(), 1)
 	}
 }
 
@@ -89,8 +83,8 @@ func TestAnHourIsExactHoweverItIsWritten(t *testing.T) {
 		play(&set, rate, 1)
 		set.After(timer.GameTime(time.Hour), 0)
 		set.After(timer.GameTime(time.Duration(n)*rate.Interval()), 0)
-		want(t, len(slices.Collect(set.Advance(tickAt(rate, n)))), 0)
-		want(t, len(slices.Collect(set.Advance(tickAt(rate, n+1)))), 2)
+		simtest.Equal(t, "timers that fired early", len(slices.Collect(set.Advance(tickAt(rate, n)))), 0)
+		simtest.Equal(t, "timers that fired", len(slices.Collect(set.Advance(tickAt(rate, n+1)))), 2)
 	}
 }
 
@@ -135,24 +129,24 @@ func TestTimersFollowTheLoopsControls(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			loop, err := takt.New(takt.Config{TickRate: takt.Hz(30), Clock: clock.NewSim(clock.SimConfig{})})
-			want(t, err, nil)
+			simtest.Must(t, err)
 			var set timer.Set[time.Duration]
 			set.After(timer.GameTime(5*time.Second), c.seconds)
 			set.After(timer.Ticks(150), c.inTicks)
 			for frame := range loop.Frames(t.Context()) {
 				for tick := range frame.Ticks() {
 					for fired := range set.Advance(tick) {
-						want(t, frame.Stamp, fired.Payload)
+						simtest.Equal(t, "the stamp", frame.Stamp, fired.Payload)
 					}
 				}
 				if frame.Stamp == time.Second {
-					want(t, c.atOneSecond(loop), nil)
+					simtest.Must(t, c.atOneSecond(loop))
 				}
 				if frame.Stamp > 10*time.Second {
 					break
 				}
 			}
-			want(t, set.Len(), 0)
+			simtest.Equal(t, "Len", set.Len(), 0)
 		})
 	}
 }
@@ -164,7 +158,7 @@ func TestOrderWithinATick(t *testing.T) {
 	set.After(timer.GameTime(100*ms), "100")
 	set.After(timer.GameTime(70*ms), "70")
 	set.After(timer.Ticks(1), "tick-b")
-	want(t, play(&set, takt.Hz(10), 1), "1:50s 1:70 1:50s 1:100 1:tick-a 1:tick-b")
+	simtest.Equal(t, "what fired", play(&set, takt.Hz(10), 1), "1:50s 1:70 1:50s 1:100 1:tick-a 1:tick-b")
 }
 
 func TestChangesMadeWhileFiring(t *testing.T) {
@@ -173,13 +167,13 @@ func TestChangesMadeWhileFiring(t *testing.T) {
 		first := must(set.Every(length, "first"))
 		cancelled, restarted := set.After(length, "cancelled"), set.After(length, "restarted")
 		for fired := range set.Advance(tickAt(takt.Hz(60), 1)) {
-			want(t, fired, timer.Fired[string]{ID: first, Payload: "first", Left: -1})
-			want(t, set.Cancel(first) && set.Cancel(cancelled) && set.Restart(restarted), true)
+			simtest.Equal(t, "the timer", fired, timer.Fired[string]{ID: first, Payload: "first", Left: -1})
+			simtest.Equal(t, "whether all were found", set.Cancel(first) && set.Cancel(cancelled) && set.Restart(restarted), true)
 			set.After(timer.Ticks(0), "zero")
 			set.After(timer.GameTime(-ms), "negative")
 		}
-		want(t, play(&set, takt.Hz(60), 5), "2:negative 2:restarted 2:zero")
-		want(t, set.Cancel(first) || set.Restart(restarted) || set.Cancel(0), false)
+		simtest.Equal(t, "what fired", play(&set, takt.Hz(60), 5), "2:negative 2:restarted 2:zero")
+		simtest.Equal(t, "whether any was found", set.Cancel(first) || set.Restart(restarted) || set.Cancel(0), false)
 	}
 }
 
@@ -191,21 +185,21 @@ func TestFiringsNotRangedOverAreKept(t *testing.T) {
 	for range set.Advance(tickAt(takt.Hz(60), 1)) {
 		break
 	}
-	want(t, play(&set, takt.Hz(60), 1), "2:b 2:c")
+	simtest.Equal(t, "what fired", play(&set, takt.Hz(60), 1), "2:b 2:c")
 }
 
 func TestRestartPutsOffATimeoutAndRefillsACountdown(t *testing.T) {
 	var set timer.Set[string]
 	rate := takt.Hz(30)
 	silent, count := set.Timeout(timer.Ticks(5), "silent"), must(set.Countdown(2, timer.Ticks(4), "count"))
-	want(t, play(&set, rate, 5), "4:count")
+	simtest.Equal(t, "what fired", play(&set, rate, 5), "4:count")
 	set.Restart(silent)
 	set.Restart(count)
 	left, _ := set.Remaining(silent)
-	want(t, left, timer.Ticks(5))
-	want(t, play(&set, rate, 20), "9:count 11:silent 13:count")
+	simtest.Equal(t, "the time left", left, timer.Ticks(5))
+	simtest.Equal(t, "what fired", play(&set, rate, 20), "9:count 11:silent 13:count")
 	_, ok := set.Remaining(silent)
-	want(t, ok, false)
+	simtest.Equal(t, "whether it was found", ok, false)
 }
 
 func TestRemainingCountsDownInWholeTicks(t *testing.T) {
@@ -215,8 +209,8 @@ func TestRemainingCountsDownInWholeTicks(t *testing.T) {
 	id := set.After(timer.GameTime(time.Second), 0)
 	for n := int64(60); n > 0; n-- {
 		left, _ := set.Remaining(id)
-		want(t, left.InTicks(rate, timer.Up), n)
-		want(t, left.InTicks(rate, timer.Down), n)
+		simtest.Equal(t, "ticks rounded up", left.InTicks(rate, timer.Up), n)
+		simtest.Equal(t, "ticks rounded down", left.InTicks(rate, timer.Down), n)
 		play(&set, rate, 1)
 	}
 }
@@ -229,18 +223,18 @@ func TestLongestLengthsDoNotWrapRound(t *testing.T) {
 		set.Timeout(length, 0)
 		must(set.Every(length, 0))
 	}
-	want(t, play(&set, takt.Hz(60), 5), "")
+	simtest.Equal(t, "what fired", play(&set, takt.Hz(60), 5), "")
 }
 
 func TestBadRepeatsAreNamed(t *testing.T) {
 	var set timer.Set[int]
 	_, err := set.Every(timer.Ticks(0), 0)
-	want(t, fmt.Sprint(err), "timer: period is 0 ticks; want at least 1 tick or 1µs")
+	simtest.Equal(t, "the error", fmt.Sprint(err), "timer: period is 0 ticks; want at least 1 tick or 1µs")
 	_, err = set.Countdown(3, timer.GameTime(5), 0)
-	want(t, fmt.Sprint(err), "timer: period is 5ns; want at least 1 tick or 1µs")
+	simtest.Equal(t, "the error", fmt.Sprint(err), "timer: period is 5ns; want at least 1 tick or 1µs")
 	_, err = set.Countdown(0, timer.Ticks(1), 0)
-	want(t, fmt.Sprint(err), "timer: count is 0; want 1 or more")
-	want(t, set.Len(), 0)
+	simtest.Equal(t, "the error", fmt.Sprint(err), "timer: count is 0; want 1 or more")
+	simtest.Equal(t, "Len", set.Len(), 0)
 }
 
 func TestRounding(t *testing.T) {
@@ -258,19 +252,19 @@ func TestRounding(t *testing.T) {
 	for _, rate := range rates() {
 		for n := range int64(500) {
 			for _, d := range []time.Duration{timer.Ticks(n).InTime(rate), time.Duration(n) * rate.Interval()} {
-				want(t, timer.GameTime(d).InTicks(rate, timer.Up), n)
-				want(t, timer.GameTime(d).InTicks(rate, timer.Down), n)
+				simtest.Equal(t, "ticks rounded up", timer.GameTime(d).InTicks(rate, timer.Up), n)
+				simtest.Equal(t, "ticks rounded down", timer.GameTime(d).InTicks(rate, timer.Down), n)
 			}
 		}
 	}
-	want(t, timer.GameTime(time.Second).InTicks(takt.Hz(0), timer.Up), 0)
+	simtest.Equal(t, "ticks at no rate", timer.GameTime(time.Second).InTicks(takt.Hz(0), timer.Up), 0)
 }
 
 func TestSteadyUseAllocatesNothing(t *testing.T) {
 	var set timer.Set[int]
 	must(set.Every(timer.GameTime(5*ms), 0))
 	rate := takt.Hz(60)
-	want(t, testing.AllocsPerRun(1000, func() {
+	simtest.Equal(t, "allocations", testing.AllocsPerRun(1000, func() {
 		for fired := range set.Advance(tickAt(rate, set.Now().Index+1)) {
 			set.Cancel(set.After(timer.Ticks(9), fired.Payload))
 		}
@@ -316,7 +310,7 @@ func countFirings(set *timer.Set[int], tick takt.Tick) (n int) {
 
 func TestNextDueIsNeverLateAndAtMostATickEarly(t *testing.T) {
 	var empty timer.Set[int]
-	want(t, empty.NextDue(), math.MaxInt64)
+	simtest.Equal(t, "NextDue", empty.NextDue(), math.MaxInt64)
 	for _, rate := range rates() {
 		for _, length := range []timer.Length{timer.Ticks(0), timer.Ticks(7), timer.GameTime(0), timer.GameTime(rate.Duration(9)), timer.GameTime(rate.Duration(500) + 1)} {
 			var set timer.Set[int]

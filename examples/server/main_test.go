@@ -19,6 +19,8 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // process is a running program. It is killed after a minute, which ends any wait for it.
@@ -34,8 +36,8 @@ func start(t *testing.T, program string, args ...string) process {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stderr = os.Stderr
 	output, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	simtest.Must(t, err)
+	simtest.Must(t, cmd.Start())
 	t.Cleanup(func() { cancel(); _ = cmd.Wait() })
 	return process{cmd, t, bufio.NewScanner(output)}
 }
@@ -56,11 +58,11 @@ func (p process) await(pattern string) []string {
 func scrape(t *testing.T, url string) map[string]float64 {
 	t.Helper()
 	response, err := http.Get(url)
-	must(t, err)
+	simtest.Must(t, err)
 	defer func() { _ = response.Body.Close() }()
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(response.Body)
-	must(t, err)
+	simtest.Must(t, err)
 	values := map[string]float64{}
 	for name, family := range families {
 		for _, m := range family.GetMetric() {
@@ -72,11 +74,11 @@ func scrape(t *testing.T, url string) map[string]float64 {
 
 func (p process) stop() {
 	p.t.Helper()
-	must(p.t, p.Process.Signal(syscall.SIGTERM))
+	simtest.Must(p.t, p.Process.Signal(syscall.SIGTERM))
 	for p.output.Scan() {
 		p.t.Log(p.output.Text())
 	}
-	must(p.t, p.Wait())
+	simtest.Must(p.t, p.Wait())
 }
 
 // programs is the directory that holds the built server and client.
@@ -115,12 +117,12 @@ func TestPrograms(t *testing.T) {
 func (dir programs) testHitRate(t *testing.T, rewind string, least, most float64) {
 	server, address, metricsURL := dir.server(t, "127.0.0.1:0", rewind)
 	conn, err := net.Dial("udp", address)
-	must(t, err)
+	simtest.Must(t, err)
 	for _, data := range malformedPackets() {
 		_, err := conn.Write(data)
-		must(t, err)
+		simtest.Must(t, err)
 	}
-	must(t, conn.Close())
+	simtest.Must(t, conn.Close())
 	first, second := dir.client(t, address, 1), dir.client(t, address, 2)
 
 	var metrics map[string]float64

@@ -10,14 +10,8 @@ import (
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func address(port uint16) netip.AddrPort {
 	return netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), port)
@@ -27,9 +21,9 @@ func address(port uint16) netip.AddrPort {
 func startServer(t *testing.T, send sendFunc) (*server, *fleet.Fleet) {
 	t.Helper()
 	f, err := fleet.New(fleet.Config{})
-	must(t, err)
+	simtest.Must(t, err)
 	s, err := newServer(f, 1, maxRewind, newCounters(), send)
-	must(t, err)
+	simtest.Must(t, err)
 	go func() { _ = f.Run(t.Context()) }()
 	return s, f
 }
@@ -76,7 +70,7 @@ func FuzzPackets(f *testing.F) {
 			s.handle(member, data)
 			s.handle(stranger, data)
 			time.Sleep(time.Second)
-			must(t, s.matches[0].loop.Err())
+			simtest.Must(t, s.matches[0].loop.Err())
 		})
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"testing"
 	"time"
+
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 func startProxy(t *testing.T, serverAddress string, seed uint64) string {
 	t.Helper()
 	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
+	simtest.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	server := netip.MustParseAddrPort(serverAddress)
 	up, down := rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))

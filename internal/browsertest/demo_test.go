@@ -12,6 +12,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
+
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 // watch notes how far the tick in the readout is from where the time that the tab was shown would put it.
@@ -34,20 +36,20 @@ func TestTheDemoRunsNoBurstAfterItsTabWasHidden(t *testing.T) {
 	server := exec.CommandContext(t.Context(), build(t, "./examples/browser"), "-listen=127.0.0.1:0")
 	server.Dir = root
 	output, err := server.StdoutPipe()
-	must(t, err)
-	must(t, server.Start())
+	simtest.Must(t, err)
+	simtest.Must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
 	line, err := bufio.NewReader(output).ReadString('\n')
-	must(t, err)
+	simtest.Must(t, err)
 
-	must(t, chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(strings.TrimPrefix(line, "open ")))))
+	simtest.Must(t, chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(strings.TrimPrefix(line, "open ")))))
 	await[bool](tab, t, watch+" || true")
 	await[bool](tab, t, "window.running")
 	_, err = chromedp.CallBrowser(tab, target.CreateTarget, target.CreateTargetParams{URL: "about:blank"}) // in front, in the same window
-	must(t, err)
+	simtest.Must(t, err)
 	time.Sleep(2 * time.Second)
 	_, err = chromedp.Call(tab, page.BringToFront, cdp.Empty{})
-	must(t, err)
+	simtest.Must(t, err)
 	got := await[struct{ HiddenFor, Extra float64 }](tab, t, "window.result")
 	// A burst would be the backlog's five ticks. The frame itself may have one, and the readout rounds.
 	if got.HiddenFor < 1500 || got.Extra > 2.5 {
@@ -58,6 +60,6 @@ func TestTheDemoRunsNoBurstAfterItsTabWasHidden(t *testing.T) {
 func await[T any](tab context.Context, t *testing.T, expression string) T {
 	t.Helper()
 	result, err := chromedp.Run(tab, chromedp.Poll[T](expression, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(30*time.Second)))
-	must(t, err)
+	simtest.Must(t, err)
 	return result
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/takt/takt/internal/testkit/simtest"
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of each page in this `folder`")
@@ -54,14 +56,14 @@ func writePages(t *testing.T) (pages []string) {
 	}
 	long := strings.Repeat("LongNameWithNoBreaks", 5)[:85]
 	game, err := os.ReadFile(root + "/capture/testdata/game.takt")
-	must(t, err)
+	simtest.Must(t, err)
 	for name, content := range map[string]string{
 		"game.takt": strings.ReplaceAll(string(game), "findPath", long),
 		long + "1.csv": "Application,ProcessID,SwapChainAddress,FrameTime\n" + strings.Repeat(long+".exe,1,0x00000225A1B2C3D4,7\n", 100_000) +
 			long + ".exe,1,0x00000225A1B2C3D4,123456\n" + long + ".exe,1,0x00000225A1B2FFFF,9\n",
 		long + "2.txt": strings.Repeat("16\n17\n16.5\n", 3000) + "90\n",
 	} {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		simtest.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	run("simulate", "--duration=10m", "--update=3ms", "--draw=5ms", "--stall=300s:80ms,301s:40ms,301.5s:150ms", "--record=long.takt")
 	run("simulate", "--duration=20s", "--frame-rate=144", "--display=60", "--draw=2ms", "--record=missing.takt")
@@ -82,18 +84,18 @@ func TestNothingOnAReportIsCutOff(t *testing.T) {
 			for _, look := range [][2]string{{"light", "none"}, {"dark", "none"}, {"light", "active"}, {"dark", "active"}} {
 				features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look[0]}, {Name: "forced-colors", Value: look[1]}}
 				_, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-				must(t, err)
-				must(t, chromedp.Do(tab, chromedp.EmulateViewport(width, 800), chromedp.Navigate("file://"+page)))
+				simtest.Must(t, err)
+				simtest.Must(t, chromedp.Do(tab, chromedp.EmulateViewport(width, 800), chromedp.Navigate("file://"+page)))
 				found, err := chromedp.Run(tab, chromedp.Evaluate[[]string](faults))
-				must(t, err)
+				simtest.Must(t, err)
 				name := fmt.Sprintf("%s-%d-%s-%s", strings.TrimSuffix(filepath.Base(page), ".html"), width, look[0], look[1])
 				if len(found) > 0 {
 					t.Errorf("%s: %q", name, found[:min(len(found), 5)])
 				}
 				if *screenshots != "" {
 					picture, err := chromedp.Run(tab, chromedp.FullScreenshot(100))
-					must(t, err)
-					must(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
+					simtest.Must(t, err)
+					simtest.Must(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
 				}
 			}
 		}
