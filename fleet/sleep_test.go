@@ -231,3 +231,36 @@ func TestAReadingIsRightThroughSleepsAndPauses(t *testing.T) {
 		r.runFor(91 * time.Second)
 	}
 }
+
+func TestASleepSkipsNoTickInAPause(t *testing.T) {
+	for name, inThePause := range map[string]func(*match){
+		"LastTick":    func(m *match) { m.LastTick() },
+		"SleepUntil":  func(m *match) { m.SleepUntil(1000) },
+		"SetTickRate": func(m *match) { _ = m.SetTickRate(takt.Hz(60)) },
+		"Wake":        func(m *match) { m.Wake() },
+	} {
+		r := simulate(t, clock.SimConfig{})
+		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(60)})
+		m.SleepUntil(math.MaxInt64)
+		var last takt.Tick
+		r.sim.At(time.Second+ms, m.Pause)
+		r.sim.At(10*time.Second+ms, func() { inThePause(m); last = m.LastTick() })
+		r.sim.At(11*time.Second+2*ms, func() { m.Resume(); m.Wake() })
+		r.runFor(12 * time.Second)
+		simtest.Equal(t, "after "+name+", the last tick", last.Index, 60)
+		simtest.Equal(t, "the first tick that ran", m.ticks[0].Index, 61)
+	}
+}
+
+func TestARateRaisedInAPausedSleepAppliesFromTheResume(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10)})
+	m.SleepUntil(110)
+	r.sim.At(time.Second+ms, m.Pause)
+	r.sim.At(5*time.Second+ms, func() { _ = m.SetTickRate(takt.Hz(100)) })
+	r.sim.At(10*time.Second+ms, m.Resume)
+	r.runFor(20 * time.Second)
+	simtest.Equal(t, "the first tick", m.ticks[0].Tick, takt.Tick{Index: 110, Time: 2 * time.Second, Delta: 10 * ms})
+	// A second after the new phase, which lies in the 10 ms before the resume.
+	simtest.Near(t, "its due time", m.ticks[0].Due, 10996*ms, 5*ms)
+}

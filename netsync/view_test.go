@@ -268,3 +268,51 @@ func TestABadViewConfigIsNamed(t *testing.T) {
 }
 
 var seeds = flag.Uint64("seeds", 2, "how many seeds each view is tried on")
+
+// statusAfter plays a view for so many frames. In each frame, send gives
+// the snapshot that arrives, or -1, and the clock's reading.
+func statusAfter(t *testing.T, send func(frame int64) (tick int64, now time.Duration), frames int64) netsync.ViewStatus {
+	view := newView(t, netsync.ViewConfig{})
+	for frame := range frames {
+		tick, now := send(frame)
+		if tick >= 0 {
+			view.Add(tick, now)
+		}
+		view.At(now + ms)
+	}
+	return view.Status()
+}
+
+func TestTheWaitForARestartedServerAddsNoDelay(t *testing.T) {
+	const stop, start, end = 1800, 1824, 2400 // the server is silent for 400 ms, which is no outage
+	steady := statusAfter(t, func(frame int64) (int64, time.Duration) { return frame, takt.Hz(60).Duration(frame) }, end)
+	got := statusAfter(t, func(frame int64) (tick int64, now time.Duration) {
+		switch {
+		case frame >= start:
+			tick = frame + 1_000_000
+		case frame >= stop:
+			tick = -1
+		default:
+			tick = frame
+		}
+		return tick, takt.Hz(60).Duration(frame)
+	}, end)
+	simtest.Equal(t, "restarts", got.Restarts, 1)
+	simtest.Near(t, "the delay", got.Delay, steady.Delay, time.Microsecond)
+}
+
+func TestAViewGoesOnLearningAfterItsClockJumpsBack(t *testing.T) {
+	const change, end = 1800, 4800
+	play := func(jump time.Duration) netsync.ViewStatus {
+		return statusAfter(t, func(frame int64) (tick int64, now time.Duration) {
+			tick, now = frame, takt.Hz(60).Duration(frame)
+			if frame >= change {
+				now -= jump
+			} else if frame%6 != 0 { // ten snapshots a second need a longer delay than sixty
+				tick = -1
+			}
+			return tick, now
+		}, end)
+	}
+	simtest.Near(t, "the delay", play(time.Hour).Delay, play(0).Delay, time.Microsecond)
+}
