@@ -15,13 +15,6 @@ import (
 
 const root = "../.."
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // openTab starts Chromium, or the program that CHROMIUM names.
 func openTab(t *testing.T) context.Context {
 	t.Helper()
