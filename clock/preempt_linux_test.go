@@ -20,7 +20,8 @@ func printSleeps(t *testing.T, steps string) {
 	var preempt unix.Sigset_t
 	preempt.Val[0] = 1 << (unix.SIGURG - 1)
 	mask := func(how int) {
-		if err := unix.PthreadSigmask(how, &preempt, nil); err != nil {
+		err := unix.PthreadSigmask(how, &preempt, nil)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -53,7 +54,8 @@ func TestAProcessorIsKeptOnlyWherePreemptionWorks(t *testing.T) {
 	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-o", linkedOff,
 		"-trimpath", "-ldflags=-X=runtime.godebugDefault=asyncpreemptoff=1")
 	build.Env = append(os.Environ(), "GOARCH="+runtime.GOARCH, "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
+	out, err := build.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	plain := os.Args[0]

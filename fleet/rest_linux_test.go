@@ -18,7 +18,8 @@ func everNaps(f *Fleet) bool {
 	defer f.mu.Unlock()
 	w := newWorker(f)
 	for range 200 {
-		if f.mayNap(0) && f.nap(w, time.Microsecond) {
+		napped := f.mayNap(0) && f.nap(w, time.Microsecond)
+		if napped {
 			return true
 		}
 		time.Sleep(100 * time.Microsecond)

@@ -16,7 +16,8 @@ import (
 // The first call stops the world. Later ones make two quick system calls, since a
 // program can ignore or block the runtime's signal at any time.
 func Preemptible() bool {
-	if !handled() || blocked() {
+	checkHandler()
+	if handlerLost.Load() || blocked() {
 		return false
 	}
 	// With one processor nothing else runs that could stop the world, and a trial would take a whole time slice.
@@ -39,14 +40,13 @@ var (
 	tried        atomic.Bool
 )
 
-// handled reports whether the runtime's handler has been in place at every call. The runtime
-// sends a thread no signal until the last was handled, so one that is lost is lost for good.
-func handled() bool {
+// checkHandler sets handlerLost if the runtime's handler is not in place. Nothing clears it: the
+// runtime sends a thread no signal until the last was handled, so after a lost one it sends no more.
+func checkHandler() {
 	const ignore = 1 // SIG_IGN; SIG_DFL is 0, and also ignores this signal
 	if now := handler(); now <= ignore || now != firstHandler {
 		handlerLost.Store(true)
 	}
-	return !handlerLost.Load()
 }
 
 // handler returns 0 if the kernel will not say.
@@ -70,7 +70,8 @@ func blocked() bool {
 var runtimeSignals = sync.OnceValue(func() bool {
 	defer tried.Store(true)
 	for range 3 { // a trial misses the signal if its goroutine was being preempted already
-		if trial() {
+		signalled := trial()
+		if signalled {
 			return true
 		}
 	}
