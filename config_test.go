@@ -115,7 +115,7 @@ func TestFieldsThatAreIgnored(t *testing.T) {
 
 func TestTheEngineNumbersItsChoicesAsTaktDoes(t *testing.T) {
 	simtest.Equal(t, "policies", fmt.Sprintf("%d", []takt.Policy{takt.CatchUp, takt.Queue, takt.OnePerFrame, takt.Variable}),
-		fmt.Sprint([]engine.Policy{engine.CatchUp, engine.Queue, engine.OnePerFrame, engine.Variable}))
+		fmt.Sprintf("%d", []engine.Policy{engine.CatchUp, engine.Queue, engine.OnePerFrame, engine.Variable}))
 	simtest.Equal(t, "pacings", fmt.Sprintf("%d", []takt.Pacing{takt.PaceCapped, takt.PaceVblank, takt.PaceServer, takt.PaceUncapped, takt.PaceHost}),
-		fmt.Sprint([]engine.Pacing{engine.PaceCapped, engine.PaceVblank, engine.PaceServer, engine.PaceUncapped, engine.PaceHost}))
+		fmt.Sprintf("%d", []engine.Pacing{engine.PaceCapped, engine.PaceVblank, engine.PaceServer, engine.PaceUncapped, engine.PaceHost}))
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"time"
+	"unsafe"
 
 	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/headroom"
@@ -93,16 +94,9 @@ type Frame struct {
 	meter *meter // a Loop's, to tell the cost of ticks from that of drawing
 }
 
-// set copies what the engine decided. Field by field is quicker than a literal.
-func (f *Frame) set(made *engine.Frame) {
-	f.Index, f.Stamp, f.Delta, f.SmoothDelta = made.Index, made.Stamp, made.Delta, made.SmoothDelta
-	f.UITime, f.GameTime, f.GameDelta, f.Alpha = made.UITime, made.GameTime, made.GameDelta, made.Alpha
-	f.TickCount, f.LastTick, f.OwedTicks, f.DroppedTicks = made.TickCount, made.LastTick, made.OwedTicks, made.DroppedTicks
-	f.TickRate, f.FrameRate, f.Scale = Rate(made.TickRate), Rate(made.FrameRate), made.Scale
-	f.Paused, f.Forced, f.Reset, f.Limited, f.Frozen = made.Paused, made.Forced, made.Reset, made.Limited, made.Frozen
-	f.RunningSlowly, f.SkipDraw, f.SkipInput = made.RunningSlowly, made.SkipDraw, made.SkipInput
-	*quirk.OfFrame(&f.Quirks) = made.Hidden
-}
+// inner lets the engine fill in the frame, which saves a copy. An engine.Frame has the same
+// fields in the same places, up to meter. TestAFrameIsLaidOutAsTheEngines checks that.
+func (f *Frame) inner() *engine.Frame { return (*engine.Frame)(unsafe.Pointer(f)) }
 
 // Ticks yields the frame's ticks in order. Any that a break passes over do not come again.
 func (f Frame) Ticks() iter.Seq[Tick] {

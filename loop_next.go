@@ -154,37 +154,38 @@ func (l *Loop) step(now, ready time.Duration) {
 	o, planned, f, t := &l.outlook, &l.plan, &l.current.frame, &l.current.timing
 	start := l.pump.Start(now, planned.Deadline)
 	stamp := l.pacer.Stamp(planned, o, start, ready)
-	var made engine.Frame
+	lastRate := f.FrameRate
 
 	l.mu.Lock()
 	stepper, c, longest := l.stepper.inner(), &l.conditions, l.gap.Longest()
 	stamp = l.setConditions(stamp)
 	sprinting := stepper.Sprinting()
-	stepper.Advance(stamp, c, &made)
-	c.Skipped = 0 // or NextTick's preview would take it for the next frame's
+	*f = Frame{}
+	stepper.Advance(stamp, c, f.inner())
+	c.Skipped, c.Paused = 0, 0
 	stepper.Outlook(c, o)
 	l.gap.Restart(stamp)
-	l.gap.Started(start, c.Waited, made.OwedTicks)
+	l.gap.Started(start, c.Waited, f.OwedTicks)
 	wasObserved := len(l.audience.members) > 0
-	l.frames, l.audience = made.Index, l.nextAudience
+	l.frames, l.audience = f.Index, l.nextAudience
 	l.mu.Unlock()
 
-	*t = Timing{Ready: ready, Deadline: planned.Deadline, Interval: planned.Interval}
+	*t = Timing{} // and then its fields, which is quicker than copying a literal
+	t.Ready, t.Deadline, t.Interval = ready, planned.Deadline, planned.Interval
 	if o.Pacing == engine.PaceHost {
 		t.Interval = o.Interval // which this frame may have changed
 	}
-	if longest > t.Interval && longest > f.FrameRate.Interval() {
+	if longest > t.Interval && longest > lastRate.Interval() {
 		// A lower rate came and went with no frame. Observers must not take its wait for a stall.
 		t.Interval = longest
 	}
 	// A sprint that drew every frame would run at the display's pace.
 	if sprinting && (stamp-l.sprintDraw).Abs() < planned.Interval {
-		made.SkipDraw = true
+		f.SkipDraw = true
 	} else {
 		l.sprintDraw = stamp
 	}
-	l.pacer.Started(planned, o, &made)
-	f.set(&made)
+	l.pacer.Started(planned, o, f.inner())
 	l.current.plan, l.current.step, l.clockSteps = *planned, o.Step, 0
 	if !wasObserved && len(l.audience.members) > 0 && f.Index > 1 {
 		l.zones.Load().log.Take() // those belong to frames that nobody observed
@@ -197,11 +198,13 @@ func (l *Loop) setConditions(stamp time.Duration) time.Duration {
 	c, last, t := &l.conditions, &l.current.frame, &l.current.timing
 	c.ClockSteps, c.Work, c.Interval = l.clockSteps, t.Update+t.Draw, max(l.gap.Longest(), l.plan.Interval)
 	c.Draining = last.OwedTicks > 0 && last.DroppedTicks == 0
-	stamp = l.gap.Skip(stamp, c)
+	if l.gap.Controlled() {
+		stamp = l.gap.Skip(stamp, c)
+	}
 	c.Waited = l.gap.Waited(stamp, &l.plan, l.pacer.Longest(), l.outlook.Interval)
 	if l.fit.Longest > 0 {
 		l.fit.Learn(last.TickCount, t.Update, t.Draw)
-		c.MostTicks = l.fit.MostTicks(l.stepper.inner().Tempo(c).Tick, c.Interval, c.Waited)
+		c.MostTicks = l.fit.MostTicks(l.stepper.inner().TickLength(), c.Interval, c.Waited)
 	}
 	return stamp
 }

@@ -1,6 +1,7 @@
 package takt_test
 
 import (
+	"container/list"
 	"runtime"
 	"strings"
 	"testing"
@@ -62,7 +63,10 @@ func TestWrappedObserversOfASimulatedRunDoNotBlameTheRealCollector(t *testing.T)
 	simtest.Must(t, err)
 	recorder, err := capture.NewRecorder(&file, capture.Config{})
 	simtest.Must(t, err)
-	live := make([]*int, 1<<21) // so that a collection takes longer than the hitch
+	live := list.New() // so that a collection takes longer than the hitch
+	for range 200_000 {
+		live.PushBack(nil)
+	}
 	rig := simtest.New(t, takt.Config{Observers: []takt.Observer{forwarder{monitor, recorder}}}, clock.SimConfig{})
 	rig.OnFrame = func(frame takt.Frame) {
 		if frame.Index == 10 {

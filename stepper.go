@@ -36,9 +36,7 @@ var withoutLoop engine.Conditions
 // backlog limit, time resumes when the clock has regained its place; after a
 // longer one, it resumes from now.
 func (s *Stepper) Advance(now time.Duration) (frame Frame) {
-	var made engine.Frame
-	s.inner().Advance(now, &withoutLoop, &made)
-	frame.set(&made)
+	s.inner().Advance(now, &withoutLoop, frame.inner())
 	return frame
 }
 

@@ -10,7 +10,9 @@ import (
 
 // song converts between places in the song and playing time, which is how long the device
 // has played. The two are the same until the speed changes.
-type song struct{ parts ring.Ring[part] }
+type song struct {
+	parts *ring.Ring[part] // a pointer, which keeps a Clock comparable
+}
 
 // part is played at one speed. The oldest also covers all that came before it.
 type part struct {
@@ -24,7 +26,7 @@ type part struct {
 const keptParts = 1024
 
 func newSong() song {
-	s := song{ring.New[part](keptParts)}
+	s := song{new(ring.New[part](keptParts))}
 	s.restart(0, 1)
 	return s
 }

@@ -419,6 +419,7 @@ func TestANewRecorderHasOnlyItsOwnZones(t *testing.T) {
 	var files [2]strings.Builder
 	var recorder *Recorder
 	var remove func()
+	var outlasting takt.Zone
 	loop, _ := newLoop(t, takt.Config{})
 	for frame := range loop.Frames(t.Context()) {
 		loop.Zone(fmt.Sprint("frame", frame.Index)).End()
@@ -430,7 +431,10 @@ func TestANewRecorderHasOnlyItsOwnZones(t *testing.T) {
 			remove = loop.AddObserver(recorder)
 		case 12, 4002:
 			remove()
+			outlasting = loop.Zone("frame0")
 			simtest.Must(t, recorder.Close())
+		case 20:
+			outlasting.End()
 		case 4003:
 			simtest.Must(t, loop.Close())
 		}

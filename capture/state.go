@@ -68,6 +68,12 @@ func (s *state) guess(number int, f, before *takt.Frame) int64 {
 		return int64(f.TickCount) * int64(f.TickRate.Interval())
 	case gameTime:
 		return int64(before.GameTime) + s[gameDelta]
+	case part:
+		inNanosecond, inTick := engine.Rate(f.TickRate).Units()
+		if partBefore := quirk.OfFrame(&before.Quirks).Part; quirk.OfFrame(&f.Quirks).Timed && f.Scale == 1 && partBefore >= 0 {
+			_, rest := wide.MulAddDiv(int64(f.Delta), inNanosecond, partBefore, inTick)
+			return rest
+		}
 	case alpha:
 		if _, inTick := engine.Rate(f.TickRate).Units(); !quirk.OfFrame(&f.Quirks).Early {
 			return wide.Floor(s[part], alphaUnit, inTick)

@@ -10,6 +10,7 @@ import (
 	"runtime/trace"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/takt/takt"
@@ -207,5 +208,36 @@ func TestKeepTheLastSeconds(t *testing.T) {
 		}
 		simtest.Must(t, ring.Save("bug.takt"))
 		simtest.Equal(t, "the replayed world", replayFile(t, "bug.takt"), world)
+	})
+}
+
+type whilePlaying struct{ monitor *stats.Monitor }
+
+func (w whilePlaying) Observe(frame takt.Frame, timing takt.Timing) {
+	if !frame.Paused {
+		w.monitor.Observe(frame, timing)
+	}
+}
+
+func (w whilePlaying) Unwrap() []takt.Observer { return []takt.Observer{w.monitor} }
+
+func TestAWrappedMonitorNamesTheFunctionAndNotThePause(t *testing.T) {
+	simtest.SkipWithoutStacks(t)
+	synctest.Test(t, func(t *testing.T) {
+		monitor, err := stats.New(stats.Config{Stacks: true, IgnoreGC: true})
+		simtest.Must(t, err)
+		loop := simtest.NewLoop(t, takt.Config{Observers: []takt.Observer{whilePlaying{monitor}}})
+		for range 100 {
+			switch simtest.Next(t, loop).Index {
+			case 10:
+				loop.Pause()
+			case 70:
+				loop.Resume()
+			case 80:
+				time.Sleep(time.Second)
+			}
+		}
+		late := monitor.Total().LastLate
+		simtest.Equal(t, "late frames", fmt.Sprintf("%d %d %s", len(late), late[0].Index, late[0].State), "1 81 sleep")
 	})
 }

@@ -111,6 +111,8 @@ func control(loop *takt.Loop, event string) (err error) {
 		err = loop.RampScale("slow motion", 0.25, 300*time.Millisecond)
 	case "hit":
 		err = loop.Freeze(120 * time.Millisecond)
+	case "move cancelled":
+		loop.Thaw()
 	case "level loaded":
 		loop.Reset() // do not catch up on the loading time
 	}
@@ -119,7 +121,7 @@ func control(loop *takt.Loop, event string) (err error) {
 
 func TestControl(t *testing.T) {
 	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(100)}, clock.SimConfig{})
-	events := map[int64]string{10: "menu opened", 30: "menu closed", 50: "hit", 80: "level loaded", 100: "aiming"}
+	events := map[int64]string{10: "menu opened", 30: "menu closed", 50: "hit", 65: "hit", 68: "move cancelled", 80: "level loaded", 100: "aiming"}
 	rig.OnFrame = func(frame takt.Frame) {
 		if frame.Index == 80 {
 			rig.Sim.Advance(time.Second)
@@ -128,7 +130,7 @@ func TestControl(t *testing.T) {
 	}
 	last := simtest.Last(rig.Play(3 * time.Second))
 	simtest.Equal(t, "the scale", last.Scale, 0.25)
-	simtest.Equal(t, "the time not played", rig.Ledger().Paused, 200*ms+120*ms+990*ms)
+	simtest.Equal(t, "the time not played", rig.Ledger().Paused, 200*ms+120*ms+30*ms+990*ms)
 	simtest.Equal(t, "dropped", rig.Ledger().DroppedTicks, 0)
 }
 

@@ -9,10 +9,10 @@ import (
 
 // backlog is how far the game may fall behind before ticks are dropped.
 type backlog struct {
-	length  time.Duration // of real time
-	ticks   int32         // the same at the present scale; Frame.TickCount may have only 32 bits
-	widened bool          // for this frame only, so the next must work it out again
-	grew    bool          // widened for ticks that were already owed
+	length time.Duration // of real time
+	ticks  int32         // the same at the present scale; Frame.TickCount may have only 32 bits
+	stale  bool          // the speed has changed, or it was widened for one frame only
+	grew   bool          // widened for ticks that were already owed
 }
 
 // usualBacklog is never less than a tick or a frame.
@@ -23,7 +23,7 @@ func (s *Stepper) usualBacklog() time.Duration {
 // backlogFor returns the limit for a frame that was waited for that long.
 func (s *Stepper) backlogFor(waited time.Duration) backlog {
 	usual := s.usualBacklog()
-	b := backlog{length: max(usual, waited), ticks: math.MaxInt32, widened: waited > usual}
+	b := backlog{length: max(usual, waited), ticks: math.MaxInt32, stale: waited > usual}
 	if s.maxBacklog != NoBacklogLimit {
 		b.ticks = int32(max(s.ticksIn(b.length), 1))
 	}
@@ -35,24 +35,19 @@ func (s *Stepper) ticksIn(d time.Duration) int64 {
 	return min(wide.Ceil(int64(s.scale.Apply(d)), s.tickRate.ticks, s.tickRate.nanos), math.MaxInt32)
 }
 
-// speed is what the backlog limit depends on, among the controls.
-type speed struct {
-	tickRate, frameRate Rate
-	scale               Scale
-}
-
-func (s *Stepper) speed() speed { return speed{s.tickRate, s.frameRate, s.scale} }
-
 // limitBacklog keeps the limit in step with the speed, and makes room for the time that is
 // not the game's fault: the wait that the loop chose, and whatever the host's filter has added.
-func (s *Stepper) limitBacklog(c *Conditions, f *Frame, old *speed, measured time.Duration) {
+func (s *Stepper) limitBacklog(c *Conditions, f *Frame, oldFrameRate Rate, measured time.Duration) {
 	excused := c.Waited
+	// Under such rules, lack of focus slows the frames and not their rate, and a late wake is in the stamp.
+	if s.rules.OneRate && (c.Interval > s.interval || c.Interval >= s.maxBacklog) {
+		excused = max(excused, c.Interval)
+	}
 	if added := measured - f.Delta; added > 0 {
 		excused = wide.Add(max(excused, min(f.Delta, s.usualBacklog())), added)
 	}
-	sameSpeed := s.tickRate == old.tickRate && s.frameRate == old.frameRate && s.scale == old.scale
-	if !sameSpeed || s.backlog.widened || excused >= s.backlog.length || c.Draining {
-		s.updateBacklog(f, old.frameRate, excused, c.Draining)
+	if s.backlog.stale || excused >= s.backlog.length || c.Draining {
+		s.updateBacklog(f, oldFrameRate, excused, c.Draining)
 	}
 }
 
@@ -76,7 +71,7 @@ func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, waited time.Duratio
 		room = max(room+owed, int64(old.ticks))
 	}
 	if room > int64(s.backlog.ticks) {
-		s.backlog.ticks, s.backlog.widened = int32(min(room, math.MaxInt32)), true
+		s.backlog.ticks, s.backlog.stale = int32(min(room, math.MaxInt32)), true
 		s.backlog.grew = draining && !f.Paused && s.scale > 0
 	}
 }

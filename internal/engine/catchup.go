@@ -19,8 +19,8 @@ type catchUpLimit struct {
 	behind bool // since a hitch, some tick has always been owed
 	// spacing goes on after that, while a loop that wakes for each tick is still gaining time.
 	spacing bool
-	owing   bool  // the frame began with ticks owed
-	excused int64 // the ticks that were due in the last frame that did not
+	owing   bool  // the last frame left ticks owed
+	excused int64 // the ticks that were due in the first frame to do so, and those of chosen waits since
 
 	// The long frames since the game was last level for forgetAfter.
 	longest time.Duration
@@ -55,7 +55,7 @@ func (s *Stepper) watchForHitch(length, ordinary time.Duration) {
 	}
 	// A frame that is worth about one tick leaves nothing to catch up.
 	hitch := length-ordinary > noise && game-s.step > s.step/2
-	l.owing = s.due.whole > 0
+
 	l.behind = l.behind && l.owing || hitch || s.legacy.has(catchUpAlwaysLimited)
 
 	late := length > l.speed.Apply(ordinary) && game > l.speed.Apply(s.step)
@@ -67,7 +67,11 @@ func (s *Stepper) watchForHitch(length, ordinary time.Duration) {
 func (s *Stepper) earnCredit(c *Conditions, f *Frame, elapsed time.Duration) {
 	l, earning := s.catchUp, elapsed
 	if elapsed > l.previous && elapsed >= s.interval {
-		earning = min(elapsed, max(s.frameRate.Duration(1), c.Waited, l.previous))
+		earning = min(elapsed, max(s.frameRate.Duration(1), c.Interval, c.Waited, l.previous))
+	}
+	l.owing = l.owing && s.due.whole > 0 // a Reset forgives them
+	if l.owing && !l.behind {
+		l.excused += s.tickRate.Ticks(s.scale.Apply(c.Waited))
 	}
 	s.watchForHitch(min(elapsed, f.Delta), earning) // what a host's filter adds is no hitch
 	if earning < elapsed && !s.legacy.has(noCreditForLongFrames) {
@@ -124,7 +128,8 @@ func (s *Stepper) allowTicks(wanted, due int64) int64 {
 		l.credit = accumulator{whole: 1}
 	}
 
-	if count < due {
+	l.owing = count < due
+	if l.owing {
 		l.level = 0
 		return count
 	}

@@ -17,6 +17,7 @@ type controls struct {
 
 type rareControls struct {
 	scales        layers
+	scalesAtRest  bool  // since the last frame, so their product is the stepper's scale
 	steps, sprint int64 // ticks left of each
 	tickLimit     tickLimit
 	frozen        time.Duration // still to pass
@@ -39,6 +40,8 @@ func (c *controls) scales() layers {
 	return c.rare.scales
 }
 
+func (c *controls) rescaling() bool { return c.rare != nil && !c.rare.scalesAtRest }
+
 func (c *controls) stepping() bool { return c.rare != nil && c.rare.steps > 0 }
 
 // stopped keeps the user's pause apart from that of losing focus, so neither ends the other.
@@ -56,18 +59,23 @@ func (c *controls) focusedRate() Rate {
 
 // idle reports whether lack of focus is holding the frame rate down.
 func (c *controls) idle(under *Conditions) bool {
-	return under.Unfocused != nil && under.Unfocused.FrameRate.Interval() > c.focusedRate().Interval()
+	return under.Unfocused != nil && c.fasterThan(under.Unfocused.FrameRate)
 }
+
+func (c *controls) fasterThan(rate Rate) bool { return c.focusedRate().Interval() < rate.Interval() }
 
 // mostFrames is focusedRate, unless lack of focus holds that down.
 func (c *controls) mostFrames(under *Conditions) Rate {
-	if under.Unfocused != nil && c.idle(under) {
+	if c.idle(under) {
 		return under.Unfocused.FrameRate
 	}
 	return c.focusedRate()
 }
 
 func (s *Stepper) effectiveFrameRate(under *Conditions) Rate {
+	if under.Unfocused == nil && s.controls.pacing != PaceHost { // the usual case needs no call
+		return s.controls.frameRate.Or(s.controls.tickRate)
+	}
 	rate := s.controls.mostFrames(under)
 	if s.controls.pacing == PaceHost {
 		return s.host.under(rate)
@@ -119,7 +127,9 @@ func (s *Stepper) Sprinting() bool {
 
 // RampScale moves one of the scales that multiply together.
 func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
-	return s.controls.edit().scales.set(name, to, over)
+	rare := s.controls.edit()
+	rare.scalesAtRest = false
+	return rare.scales.set(name, to, over)
 }
 
 // Ramps returns how many scales are on a ramp.

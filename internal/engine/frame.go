@@ -12,7 +12,7 @@ type Tick struct {
 	Time, Delta time.Duration
 }
 
-// Frame is what one call of Advance decided. Its fields mean what those of takt.Frame do.
+// Frame is what one call of Advance decided. It is the start of a takt.Frame, field for field.
 type Frame struct {
 	Index                             int64
 	Stamp, Delta, SmoothDelta, UITime time.Duration

@@ -80,11 +80,7 @@ func (g *Glider) Skip(index int64, now time.Duration) {
 }
 
 // Steady reports whether Step may be used, until the next control.
-func (g *Glider) Steady() bool {
-	plain := g.demand.ByTheClock() && g.catchUp == nil && g.rules.TickCap == 0
-	untouched := controls{tickRate: g.tickRate, pacing: PaceServer}
-	return plain && g.controls == untouched && !g.backlog.widened
-}
+func (g *Glider) Steady() bool { return (*Stepper)(g).plain() && !g.backlog.stale }
 
 // Step runs the next tick, given what NextTick returned. It returns when that tick fell due,
 // and NextTick's new answer. If a frame might drop ticks, it does nothing and the Index is zero.

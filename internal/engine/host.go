@@ -59,7 +59,7 @@ func (s *Stepper) filterHost(c *Conditions, f *Frame) time.Duration {
 func (s *Stepper) passOverChosenTime(c *Conditions) bool {
 	h := s.host
 	if frameCap := s.controls.mostFrames(c); frameCap != h.frameCap {
-		h.changeCap(frameCap)
+		h.changeCap(frameCap, s.frames == 1)
 	}
 	if s.controls.reset {
 		h.forgetSlowSpell()
@@ -97,19 +97,19 @@ func (h *hostState) learn() {
 }
 
 // changeCap starts afresh if frames are now to come at another rate.
-func (h *hostState) changeCap(frameCap Rate) {
+func (h *hostState) changeCap(frameCap Rate, first bool) {
 	old := h.frameCap
 	h.frameCap = frameCap
-	matters := holdsDown(old, h.rate) || holdsDown(frameCap, rateOf(h.freeHz))
+	matters := holdsDown(old, h.rate) || frameCap.Interval() > rateOf(h.freeHz).Interval()
 	slight := (frameCap.Interval() - old.Interval()).Abs() <= old.Interval()/16
-	if matters && !slight && (h.filter.Period() > 0 || h.unsettled > 0) {
+	if matters && !slight && !first {
 		h.restart(h.freeHz)
 		h.unsettled = framesToSettle
 	}
 }
 
 // forgetSlowSpell goes back to the rate before it. If the host stays slow, that is learnt
-// from the next frame, and later calls do nothing.
+// from the next frames, and later calls do nothing.
 func (h *hostState) forgetSlowSpell() {
 	period, quick := h.filter.Period(), rateOf(h.quickHz)
 	fell := quick.Valid() && period >= max(slowSpell, quick.Interval()*5/4) || period > slowestDisplay
@@ -126,9 +126,10 @@ func (h *hostState) restart(hz int) {
 	h.rate = rateOf(hz)
 }
 
-// holdsDown reports whether a cap is what sets the pace of a host with this rate, which may be unknown.
+// holdsDown reports whether a cap may be what set the rate, which may be unknown. A rate
+// that is learnt from a few capped frames can be well below the cap.
 func holdsDown(frameCap, rate Rate) bool {
-	return frameCap.Valid() && rate.Interval() <= frameCap.Interval()*17/16
+	return frameCap.Valid() && rate.Interval() <= frameCap.Interval()*3/2
 }
 
 // rateOf returns the zero Rate for zero.

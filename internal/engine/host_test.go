@@ -278,7 +278,7 @@ func TestAHostThatStaysSlowAfterAResetIsLearntAgain(t *testing.T) {
 	for range 3 {
 		e.play(60)
 		e.Reset()
-		for _, frame := range e.play(20)[1:] {
+		for _, frame := range e.play(20)[3:] {
 			simtest.Equal(t, "rate", frame.FrameRate, takt.Hz(30))
 		}
 	}

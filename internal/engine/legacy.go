@@ -12,10 +12,12 @@ const (
 	hostNeverRestarts
 	// hostTrustsFastStamps is host.Filter.TrustsFastStamps.
 	hostTrustsFastStamps
-	// catchUpAlwaysLimited applies MaxCatchUp to a game that is not behind.
+	// catchUpAlwaysLimited applies MaxCatchUp to a game that is not behind, and to Destiny's forced tick.
 	catchUpAlwaysLimited
 	// longFramesSoonForgotten has MaxCatchUp forget them after a quarter of a second of frames of any length.
 	longFramesSoonForgotten
+	// heldAfterRunningEarly releases a tick that the limit held even if it has since run early, which loses a tick's time.
+	heldAfterRunningEarly
 	// noCreditForLongFrames holds long frames to an ordinary one's ticks, even if they keep coming.
 	noCreditForLongFrames
 	// loadInSmoothDelta leaves the time that Reset forgave in SmoothDelta.
@@ -24,7 +26,7 @@ const (
 
 // The rules of each version of the recording format that needs some.
 const (
-	Version2 = hostRateGiven | hostNeverRestarts | hostTrustsFastStamps | catchUpAlwaysLimited | longFramesSoonForgotten
+	Version2 = hostRateGiven | hostNeverRestarts | hostTrustsFastStamps | catchUpAlwaysLimited | longFramesSoonForgotten | heldAfterRunningEarly
 	Version1 = Version2 | noCreditForLongFrames | loadInSmoothDelta
 )
 

@@ -54,7 +54,7 @@ func (s *Stepper) Outlook(c *Conditions, o *Outlook) {
 	o.TicksAreFrames = o.FrameRate == controls.tickRate && s.demand.ByTheClock()
 	o.Rationed = s.spacesTicks() && s.scale == unit
 	if o.Ticking && s.holdsTicksBack() && s.policy == Queue {
-		o.QueuedEvery = s.Tempo(c).Tick
+		o.QueuedEvery = s.TickLength()
 	}
 }
 
@@ -67,9 +67,17 @@ type Tempo struct {
 
 // Tempo takes a scale that is on a ramp at its highest.
 func (s *Stepper) Tempo(c *Conditions) Tempo {
-	t := Tempo{Paused: s.controls.stopped(c) || s.waitsAtLimit(), Frame: s.effectiveFrameRate(c).Interval()}
-	if scale := s.controls.scales().peak(); scale > 0 {
-		t.Tick = time.Duration(wide.Ceil(int64(s.controls.tickRate.Duration(1)), int64(unit), int64(scale)))
+	return Tempo{Paused: s.controls.stopped(c) || s.waitsAtLimit(), Tick: s.TickLength(), Frame: s.effectiveFrameRate(c).Interval()}
+}
+
+// TickLength returns the Tempo's Tick.
+func (s *Stepper) TickLength() time.Duration {
+	switch scale := s.controls.scales().peak(); scale {
+	case 0:
+		return 0
+	case unit:
+		return s.controls.tickRate.Duration(1)
+	default:
+		return time.Duration(wide.Ceil(int64(s.controls.tickRate.Duration(1)), int64(unit), int64(scale)))
 	}
-	return t
 }

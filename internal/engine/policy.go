@@ -122,6 +122,9 @@ func (s *Stepper) stepDue(c *Conditions, f *Frame) {
 	}
 	f.TickCount, f.Hidden.Timed = int(count), s.scale > 0
 	s.due.whole -= count
+	if s.due.whole < 0 && s.controls.held() && !s.legacy.has(heldAfterRunningEarly) {
+		s.controls.rare.tickLimit.held = false
+	}
 
 	alpha := s.cadence.alpha(count, s.due.whole, part)
 	if s.holdsTicksBack() {
@@ -188,6 +191,9 @@ func (s *Stepper) stepCapped(c *Conditions, f *Frame, elapsed time.Duration) {
 	facts.ForcedOne = s.rules.ForceOneTick != nil && s.rules.ForceOneTick.Load()
 	if facts.ForcedOne {
 		s.overrideDue(queued + 1)
+		if s.catchUp != nil && !s.legacy.has(catchUpAlwaysLimited) {
+			s.catchUp.credit.whole++
+		}
 	}
 	facts.Accumulated = uint8(min(s.due.whole-queued, s.rules.TickCap))
 

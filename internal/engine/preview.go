@@ -12,14 +12,25 @@ func (s *Stepper) NextTick(c *Conditions) (time.Duration, bool) {
 	switch {
 	case !s.started:
 		return 0, false
+	case s.plain() && c.Unfocused == nil:
+		return wide.Add(s.stamp, s.due.untilTickNear(s.step, s.tickRate)), true
 	case s.forcing():
 		return s.stamp, true
 	case s.controls.stopped(c) || s.room() == 0:
 		return 0, false
 	case s.controls.reset || s.controls.tickRate != s.tickRate || s.effectiveFrameRate(c) != s.frameRate:
 		return s.previewTick(c)
+
+	case s.controls.rescaling():
+		return s.stampAfter(s.untilScaledTick())
 	}
-	return s.stampAfter(s.untilScaledTick())
+	return s.stampAfter(s.untilTick(s.scale))
+}
+
+// plain reports whether only the clock decides the ticks, as it does in most servers.
+func (s *Stepper) plain() bool {
+	c := &s.controls
+	return c.rare == nil && !c.paused && !c.reset && c.tickRate == s.tickRate && s.catchUp == nil && s.demand.ByTheClock()
 }
 
 // previewTick applies the waiting controls to a shallow copy, with the code that Advance uses. So
@@ -59,7 +70,7 @@ func (s *Stepper) stampAfter(wait time.Duration) (time.Duration, bool) {
 // untilTick returns the length of the shortest frame that runs a tick at this scale.
 func (s *Stepper) untilTick(scale Scale) time.Duration {
 	switch {
-	case scale == 0 && s.rules.TickCap > 0 && s.due.whole > 0 && !s.holdsTicksBack():
+	case scale == 0 && s.rules.TickCap > 0 && s.due.whole > 0 && (!s.holdsTicksBack() || s.catchUp.credit.whole > 0):
 		return 0 // the queue drains at any scale
 	case scale == 0 && !s.fixedClock():
 		return never

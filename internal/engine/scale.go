@@ -103,9 +103,7 @@ func (ls *layers) set(name string, scale float64, over time.Duration) error {
 
 // advance moves every ramp on by d and returns the product of their means.
 func (ls *layers) advance(d time.Duration) Scale {
-	if ls.ramps() == 0 {
-		return ls.peak()
-	}
+
 	product := unit
 	for i := range *ls {
 		product = product.times((*ls)[i].advance(d))

@@ -113,11 +113,13 @@ func (s *Stepper) Advance(now time.Duration, c *Conditions, f *Frame) {
 		s.describe(f)
 		return
 	}
-	old := s.speed()
+	oldFrameRate := s.frameRate
 	measured := s.measure(now, c, f)
 	played := s.withhold(c, f, measured)
-	s.rescale(f, played)
-	s.limitBacklog(c, f, &old, measured)
+	if s.controls.rescaling() {
+		s.rescale(f, played)
+	}
+	s.limitBacklog(c, f, oldFrameRate, measured)
 	s.makeTicks(c, f, played)
 	s.commit(f)
 	s.judgeStrain(c, f)
@@ -157,13 +159,14 @@ func (s *Stepper) patience() time.Duration {
 
 // rescale moves the ramps on, and sets the scale that the frame's time is played at.
 func (s *Stepper) rescale(f *Frame, played time.Duration) {
-	if s.controls.rare == nil {
-		return
-	}
 	if f.Paused {
 		played = 0
 	}
-	s.scale = s.controls.rare.scales.advance(played)
+	rare := s.controls.rare
+	rare.scalesAtRest = rare.scales.ramps() == 0
+	if scale := rare.scales.advance(played); scale != s.scale {
+		s.scale, s.backlog.stale = scale, true
+	}
 }
 
 // commit moves game time past the frame's ticks.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"time"
 )
 
@@ -21,15 +20,20 @@ const (
 
 // judgeStrain sets the frame's RunningSlowly.
 func (s *Stepper) judgeStrain(c *Conditions, f *Frame) {
-	ordinary := max(cmp.Or(c.Interval, s.interval), s.step)
+	ordinary := s.interval
+	if c.Interval > 0 {
+		ordinary = c.Interval
+	}
+	ordinary = max(ordinary, s.step)
 	took := f.Delta
 	if s.host != nil && f.DroppedTicks == 0 { // a slow display is not the game's fault
 		took = c.Work
 	}
 	overran := took > ordinary+ordinary/16
 	owing := s.due.whole > 0 && s.policy != Queue && s.scale > 0
+	cutToFit := c.MostTicks > 0 && f.DroppedTicks > 0 // such a frame may well be on time
 	running := !f.Paused && !f.Forced && !f.Reset
-	f.RunningSlowly = s.strain.update(f.Delta, running && (overran || owing || f.DroppedTicks > 0))
+	f.RunningSlowly = s.strain.update(f.Delta, running && (overran || owing || cutToFit))
 }
 
 func (s *strain) update(delta time.Duration, late bool) bool {

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -49,4 +50,12 @@ func TestRunningSlowlyClearsAfterTheSameDelay(t *testing.T) {
 			simtest.Near(t, "delay", lastSlow-recovered, 490*ms, 11*ms)
 		}
 	}
+}
+
+func TestPunctualFramesThatKeepDroppingTicksAreRunningSlowly(t *testing.T) {
+	rig := simtest.New(t, takt.Config{FrameRate: takt.Hz(30), MinFrameRate: takt.Hz(30)}, clock.SimConfig{})
+	rig.Update = 20 * ms
+	last := simtest.Last(rig.Play(2 * time.Second))
+	simtest.Near(t, "the frame's length", last.Delta, time.Second/30, 1)
+	simtest.Equal(t, "dropped, and running slowly", fmt.Sprint(last.DroppedTicks, last.RunningSlowly), "1 true")
 }

@@ -92,3 +92,17 @@ func TestAHeldTickStaysAllButDueAtANewRate(t *testing.T) {
 	next, _ := s.NextTick()
 	simtest.Equal(t, "the next tick", next, 2*ms+1)
 }
+
+func TestAHeldTickThatRunsEarlyIsNotWaitedForAgain(t *testing.T) {
+	s := simtest.Started(t, takt.Config{TickRate: takt.Hz(100)})
+	s.SetTickLimit(5)
+	for k := range time.Duration(10) {
+		s.Advance((k + 1) * 10 * ms)
+	}
+	s.SetTickLimit(math.MaxInt64)
+	simtest.Must(t, s.Freeze(10*ms-1)) // the next frame plays one slowed nanosecond, which is no game time
+	simtest.Must(t, s.SetScale(0.999))
+	simtest.Equal(t, "the tick that was held", s.Advance(110*ms).LastTick, 6)
+	simtest.Must(t, s.SetScale(1))
+	simtest.Equal(t, "a frame later", s.Advance(120*ms+1).LastTick, 7)
+}

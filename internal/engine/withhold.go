@@ -63,6 +63,7 @@ func (s *Stepper) changeTickRate(tickRate, frameRate Rate, elapsed time.Duration
 func (s *Stepper) setRates(tickRate, frameRate Rate) {
 	s.tickRate, s.step = tickRate, tickRate.Interval()
 	s.frameRate, s.interval = frameRate, frameRate.Interval()
+	s.backlog.stale = true
 }
 
 // forgive applies a Reset. It gives up the owed ticks and the part of elapsed beyond

@@ -83,7 +83,8 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 
 	// Under two frames, even if many miss their refresh, plus the error of the stamps themselves.
 	mostLag := min(min(period, secondShortest+period/16)*7/4, longestLag)
-	if period <= fastRefresh && !f.TrustsFastStamps { // on a fast display the shortest frames are mostly noise
+	fast := period <= fastRefresh && !f.TrustsFastStamps
+	if fast { // the shortest frames are then mostly noise
 		mostLag = max(mostLag, min(period*7/4+period-shortest, mostNoise))
 	}
 	mostLag += f.grain
@@ -94,7 +95,7 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 	}
 
 	owed := f.lag + delta
-	if !f.TrustsFastStamps && (owed-period).Abs() > mostLag {
+	if fast && (owed-period).Abs() > mostLag {
 		f.followHiddenChange(owed - period)
 	}
 	f.meanLag += (min(owed-p.best(), mostLag) - f.meanLag) / lagSmoothing
@@ -124,15 +125,15 @@ func (f *Filter) followHiddenChange(lag time.Duration) {
 	if !p.steady() || p.frames < 2*len(f.recent.lengths) || f.grain > 0 {
 		return
 	}
-	var sum time.Duration
+	var sum, noise time.Duration
 	for back := range frames {
 		length := f.recent.before(back)
 		if (length - period).Abs() > min(mostNoise, period*7/8) {
 			return
 		}
-		sum += length
+		sum, noise = sum+length, max(noise, (length-f.recent.last()).Abs())
 	}
-	if off := sum/frames - period; off.Abs() > period/16 && off > 0 == (lag > 0) {
+	if off := sum/frames - period; min(off.Abs(), noise) > period/16 && off > 0 == (lag > 0) {
 		p.restart(period+off, frames)
 		f.last = p.mean()
 	}

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"slices"
 	"time"
 )
 
@@ -32,6 +31,9 @@ func (r *Rate) Restart(hz int) {
 	*r = Rate{hz: hz}
 	if hz > 0 {
 		r.mean = time.Second / time.Duration(hz)
+		for range 2 { // so that one odd frame is not the median
+			r.recent.add(r.mean)
+		}
 	}
 }
 
@@ -65,8 +67,7 @@ func (r *Rate) Add(f *Filter) {
 // usual returns the mean of the frames near the median, if most are. Otherwise the
 // stamps come in bunches or from a coarse clock, and only their long mean says anything.
 func (r *Rate) usual(f *Filter) time.Duration {
-	sorted := r.recent.lengths
-	slices.Sort(sorted[:r.recent.count])
+	sorted := r.recent.sorted()
 	median := sorted[(r.recent.count-1)/2]
 	// A missed refresh makes no frame short, so the short ones show the noise. It makes as many long.
 	r.noise -= r.noise / noiseMemory
@@ -77,7 +78,7 @@ func (r *Rate) usual(f *Filter) time.Duration {
 	}
 	reach := max(median/2, r.noise+r.noise/4)
 	var sum, near time.Duration
-	for _, length := range r.recent.all() {
+	for _, length := range sorted {
 		if (length - median).Abs() <= reach {
 			sum, near = sum+length, near+1
 		}

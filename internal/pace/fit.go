@@ -1,6 +1,7 @@
 package pace
 
 import (
+	"math"
 	"time"
 
 	"github.com/takt/takt/internal/wide"
@@ -33,9 +34,13 @@ func (t *Fit) MostTicks(every, interval, waited time.Duration) int64 {
 	// Frames that are slower by choice are no reason to drop a tick.
 	length := max(t.Longest, interval)
 	most := max(int64((length-rest)/tick), 1)
-	if every > 0 && wide.Floor(int64(tick), int64(length), int64(every)) <= int64(length-rest) {
+	wait := max(interval, waited)
+	if every == 0 || wide.Mul(every, int(min(most-1, math.MaxInt32))) >= wait {
+		return most
+	}
+	if wide.Floor(int64(tick), int64(length), int64(every)) <= int64(length-rest) {
 		// The game can keep up, so it runs all the ticks of that time, and one that noise has moved.
-		most = max(most, wide.Ceil(int64(max(interval, waited)), 1, int64(every))+1)
+		most = wide.Ceil(int64(wait), 1, int64(every)) + 1
 	}
 	return most
 }

@@ -45,6 +45,9 @@ func (g *Gap) Started(start, waited time.Duration, owed int64) {
 	}
 }
 
+// Controlled reports whether a control has come since the last frame.
+func (g *Gap) Controlled() bool { return g.controlled }
+
 // Longest returns the longest frame interval that a control has replaced.
 func (g *Gap) Longest() time.Duration { return g.longest }
 
@@ -98,10 +101,7 @@ func (g *Gap) grace() time.Duration { return min(g.tempo.Tick, longestGrace) }
 // Skip sets the time to skip, and returns the frame's stamp. That is no earlier than the
 // control, since time after the stamp could not be skipped.
 func (g *Gap) Skip(stamp time.Duration, c *engine.Conditions) time.Duration {
-	c.Skipped, c.Paused = 0, 0
-	if !g.controlled {
-		return stamp
-	}
+
 	paused, slower := g.excess()
 	if paused+slower == 0 || stamp < g.began {
 		return stamp
@@ -124,6 +124,9 @@ func (g *Gap) Waited(stamp time.Duration, planned *Plan, longestPlan, frameInter
 	case delta > planned.Interval && delta < g.waited: // the game was running the ticks of a longer wait
 		return delta
 	case planned.Kind != OnVblank && chosen <= min(planned.Interval, frameInterval):
+		if planned.Kind == AtOnce { // a control may have ended a wait
+			return min(delta, g.startedLate+min(max(g.at-planned.Deadline, 0), chosen))
+		}
 		return min(delta, g.startedLate)
 	case delta <= chosen+planned.Interval: // a late wake, or falling in with a display
 		return delta

@@ -55,6 +55,8 @@ type Pacer struct {
 	// The grid: frame k is due at origin + k/rate.
 	origin time.Duration
 	rate   engine.Rate
+	points int64         // the k that was last planned, or 0
+	point  time.Duration // when that is due
 
 	longest time.Duration // the longest span of any plan for the next frame
 }
@@ -151,9 +153,15 @@ func (p *Pacer) hostDeadline(o *engine.Outlook, ready time.Duration) (time.Durat
 // keeps its phase, so that frames still start as ticks fall due.
 func (p *Pacer) gridPointAfter(stamp time.Duration, rate engine.Rate) time.Duration {
 	if rate != p.rate || stamp < p.origin {
-		p.origin, p.rate = stamp, rate
+		p.origin, p.rate, p.points = stamp, rate, 0
 	}
-	return wide.Add(p.origin, rate.Duration(rate.Ticks(stamp-p.origin)+1))
+	// Most frames are stamped with the last point, and then the next needs one division less.
+	if stamp != p.point || p.points == 0 {
+		p.points = rate.Ticks(stamp - p.origin)
+	}
+	p.points++
+	p.point = wide.Add(p.origin, rate.Duration(p.points))
+	return p.point
 }
 
 // Stamp returns what to tell the stepper of a frame that starts at now. A late wake
@@ -184,7 +192,7 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	// Skipped time moves the ticks, and the frames must move with them.
 	skipped := f.Hidden.Skipped > 0
 	if f.Reset || next.Kind == OnVblank || offGrid && (variable || skipped) {
-		p.origin = f.Stamp
+		p.origin, p.points = f.Stamp, 0
 	}
 }
 

@@ -1,7 +1,10 @@
 // Package percentile holds the project's one exact percentile routine.
 package percentile
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Number is a sample type. It includes time.Duration.
 type Number interface {
@@ -30,4 +33,16 @@ func Of[T Number](sorted []T, p float64) T {
 		step = math.Round(step)
 	}
 	return sorted[below] + T(step)
+}
+
+// Replace keeps a sliding window sorted. It puts value in place of old, which must be in sorted.
+func Replace[T Number](sorted []T, old, value T) {
+	i, _ := slices.BinarySearch(sorted, old)
+	for ; i > 0 && sorted[i-1] > value; i-- {
+		sorted[i] = sorted[i-1]
+	}
+	for ; i < len(sorted)-1 && sorted[i+1] < value; i++ {
+		sorted[i] = sorted[i+1]
+	}
+	sorted[i] = value
 }

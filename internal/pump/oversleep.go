@@ -1,8 +1,9 @@
 package pump
 
 import (
-	"slices"
 	"time"
+
+	"github.com/takt/takt/internal/percentile"
 )
 
 // oversleep remembers how late the recent sleeps of one kind ended. A margin taken
@@ -16,18 +17,11 @@ type oversleep struct {
 const window = 64
 
 func (o *oversleep) add(late time.Duration) {
-	i, _ := slices.BinarySearch(o.sorted[:], o.recent[o.next])
+	if oldest := o.recent[o.next]; oldest != late {
+		percentile.Replace(o.sorted[:], oldest, late)
+	}
 	o.recent[o.next] = late
 	o.next = (o.next + 1) % window
-
-	// The new time takes the oldest one's place, and moves to where it belongs.
-	for ; i > 0 && o.sorted[i-1] > late; i-- {
-		o.sorted[i] = o.sorted[i-1]
-	}
-	for ; i < window-1 && o.sorted[i+1] < late; i++ {
-		o.sorted[i] = o.sorted[i+1]
-	}
-	o.sorted[i] = late
 }
 
 // rank returns the worst oversleep once the given number of worse ones are set aside.

@@ -58,11 +58,6 @@ func (d Dump) Of(id ID) (Trace, bool) {
 	return t, true
 }
 
-// Has reports whether a function's name ends with suffix.
-func (t Trace) Has(suffix string) bool {
-	return slices.ContainsFunc(t.Functions, func(name string) bool { return strings.HasSuffix(name, suffix) })
-}
-
 // Collecting reports whether the goroutine was working for the garbage collector or waiting for it.
 func (t Trace) Collecting() bool {
 	return strings.Contains(t.State, "GC") || strings.HasPrefix(t.State, "garbage collection") || slices.Contains(t.Functions, "runtime.GC")

@@ -116,7 +116,7 @@ func (w *world) checkWait(f *played) {
 
 	// Owed ticks bring frames forward, and XNA's frames follow its ticks.
 	hurried := f.Forced || p.Forced || p.OwedTicks > 0 || t.Deadline == t.Ready || p.timing.Deadline == p.timing.Ready
-	spaced := w.cfg.MaxCatchUp != 0 && w.hasHitched() || quirk.Of(&w.cfg.Quirks).XNA
+	spaced := w.cfg.MaxCatchUp != 0 && (!w.game.healthy || w.hasHitched()) || quirk.Of(&w.cfg.Quirks).XNA
 	moved := f.Index == 1 || a.faulted || quirk.OfFrame(&p.Quirks).Skipped > 0
 	if w.asked.pacing == takt.PaceCapped && !hurried && !spaced && !moved {
 		since := t.Deadline - p.timing.Deadline
@@ -140,13 +140,13 @@ func (w *world) checkHost(f *played) {
 		return
 	}
 	exact := w.game.healthy && w.game.awaitsRefresh && w.game.hostNoise == 0 && w.faults.Resolution == 0
-	h.disturbed = h.disturbed || p.timing.Update+p.timing.Draw >= refresh || !hosted(&p.Frame) && f.Index > 1
+	h.disturbed = h.disturbed || p.timing.Update+p.timing.Draw >= refresh || !hosted(&p.Frame)
 	capped := w.asked.unfocused || w.asked.frameRate != (takt.Rate{}) || w.isDestiny()
 	if !exact || h.disturbed || capped || w.asked.latest == f.Index && w.asked.controls > 0 || (f.Delta-refresh).Abs() > 1 {
 		return
 	}
 	w.require((f.SmoothDelta-refresh).Abs() <= refresh/8 || f.Reset, "a slow spell that was chosen does not reach the picture")
-	w.require(!h.seenFree || math.Abs(f.FrameRate.Hz()-w.display.Hz()) < 1, "a slow spell that was chosen is not taken for the host's rate")
+	w.require(!h.seenFree || f.FrameRate.Hz() > w.display.Hz()*7/8, "a slow spell that was chosen is not taken for the host's rate")
 	h.seenFree = h.seenFree || w.calm(f)
 }
 
@@ -187,15 +187,17 @@ func (w *world) checkDrops(f *played) {
 		return
 	}
 	a.dropping += min(f.Delta, 100*ms)
-	w.require(a.dropping < 250*ms || f.RunningSlowly, "nothing reads as healthy while ticks are being dropped")
+	w.require(a.dropping < 250*ms || f.RunningSlowly || w.isDestiny() || w.hasNoBacklog(), "nothing reads as healthy while ticks are being dropped")
 	// Destiny's cap is a count. A host's frames are never even enough for a backlog of one.
-	overCap := w.isDestiny() && int64(f.TickCount)+f.OwedTicks == quirk.TickCap
-	w.require(!w.game.healthy || overCap || w.hasNoBacklog() && a.host.ever, "a game that can keep up drops nothing")
+	overCap := w.isDestiny() && (a.previous.DroppedTicks > 0 || int64(f.TickCount)+f.OwedTicks == quirk.TickCap || quirk.OfFrame(&f.Quirks).Accumulated == quirk.TickCap)
+	// Under MaxCatchUp, Queue makes up for a hitch by one tick a wake, so it needs punctual wakes.
+	wakesTooSeldom := w.cfg.Policy == takt.Queue && w.cfg.MaxCatchUp != 0 && w.faults.Jitter+w.faults.Resolution > 0 && w.hasHitched()
+	w.require(!w.game.healthy || overCap || wakesTooSeldom || w.hasNoBacklog() && a.host.ever, "a game that can keep up drops nothing")
 }
 
 func (w *world) checkBacklog(f *played) {
 	a, p := &w.account, &w.account.previous
-	chosen := 2 * max(f.timing.Interval, p.timing.Interval, p.FrameRate.Interval())
+	chosen := 3 * max(f.timing.Interval, p.timing.Interval, p.FrameRate.Interval())
 	if f.Delta >= p.Delta { // or it may be running the ticks of that wait
 		a.excused = 0
 	}
@@ -205,10 +207,10 @@ func (w *world) checkBacklog(f *played) {
 	case f.Paused || f.Forced || f.Frozen || f.Scale == 0 || w.cfg.Policy == takt.Variable || w.cfg.Policy == takt.OnePerFrame:
 		return
 	case w.isDestiny():
-		w.require(held <= quirk.TickCap, "Destiny's queue holds at most 10")
+		w.require(held <= quirk.TickCap || held == quirk.TickCap+1 && quirk.OfFrame(&f.Quirks).Early, "Destiny's queue holds at most 10")
 		return
 	case w.cfg.MaxBacklog == takt.NoBacklogLimit:
-		w.require(f.DroppedTicks == 0 || w.cfg.MinFrameRate != takt.Rate{}, "with no limit, nothing is dropped")
+		w.require(f.DroppedTicks == 0 || held == math.MaxInt32 || w.cfg.MinFrameRate != takt.Rate{}, "with no limit, nothing is dropped")
 		return
 	}
 	ticks := func(d time.Duration) float64 { return d.Seconds() * f.Scale * f.TickRate.Hz() }

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/takt/takt"
 )
@@ -9,8 +10,9 @@ import (
 // compareWithTwins runs a healthy game again without each thing that should make no difference to it.
 func (w *world) compareWithTwins(seed uint64) {
 	c := &w.cfg
-	// A late wake can let a control in before the frame, and some pacings have no deadline to stamp a frame with.
-	hidesNoise := w.asked.controls == 0 && c.Pacing == takt.PaceCapped && !w.isDestiny() && w.faults.Resolution == 0
+	// A late wake can let a control in before the frame. A frame that does not wait has no deadline to be stamped with.
+	alwaysWaits := c.Pacing == takt.PaceCapped && !slices.ContainsFunc(w.played, func(f played) bool { return f.OwedTicks > 0 })
+	hidesNoise := w.asked.controls == 0 && alwaysWaits && !w.isDestiny() && w.faults.Resolution == 0
 	for _, twin := range []struct {
 		what    string
 		applies bool
@@ -45,10 +47,12 @@ func (w *world) hitchesAt(i int) bool {
 	interval := f.timing.Interval
 	if i > 0 {
 		before := &w.played[i-1].timing
+		missedRefresh := before.End > w.played[i-1].Stamp+before.Interval && pacingOf(&w.played[i-1].Frame) == takt.PaceVblank
 		interval = min(interval, before.Interval)
-		if before.Start-before.Deadline+before.Update+before.Draw > interval*9/10 || before.Present > interval+interval/4 {
+		if missedRefresh || before.Start-before.Deadline+before.Update+before.Draw > interval*9/10 || before.End-before.Start > interval+interval/4 {
 			return true
 		}
 	}
-	return f.timing.Start-max(f.timing.Deadline, f.timing.Ready) > interval/2 || w.hasNoBacklog() && pacingOf(&f.Frame) == takt.PaceHost
+	wokeLate := max(f.timing.Start-max(f.timing.Deadline, f.timing.Ready), w.faults.Resolution) > interval/2
+	return wokeLate || w.hasNoBacklog() && pacingOf(&f.Frame) == takt.PaceHost
 }
