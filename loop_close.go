@@ -54,14 +54,15 @@ func (l *Loop) release() error {
 }
 
 // Close ends the loop and frees its clock. A closed loop makes no more frames, and
-// closing it again does nothing.
+// closing it again is harmless.
 //
 // Frames and Run finish their current frame, and Close does not wait for that. If the
 // last frame came from [Loop.Next], Close ends it and tells the observers.
 //
 // That frame may still be running on another goroutine, as when a signal handler calls Close.
 // So there Close first waits up to 100 ms for that goroutine to call Next or Close, which then
-// tells the observers. It never ends a frame whose ticks another goroutine has yet to finish.
+// tells the observers. It never ends a frame whose ticks another goroutine has yet to finish,
+// so the game's goroutine should call Close as well, and be the one that closes a recorder.
 func (l *Loop) Close() (err error) {
 	l.closing.Store(true)
 	if l.takeToShutDown() {

@@ -117,6 +117,7 @@ func (c *Clock) SetSpeed(speed float64) error {
 
 // Report says that the device had played so much at a time. Call it from the device's callback.
 // Asking a player for its position in every frame also works, but is less exact.
+// Under [Clock.SetSpeed], played is the place in the song, not the length of the output.
 //
 // A pause or an underrun needs no call: the position stops soon after the reports do.
 // Three reports in a row that are further back count as a [Clock.Seek].

@@ -222,7 +222,7 @@ func (r *Recorder) Err() error {
 	return nil
 }
 
-var errClosedEarly = errors.New("capture: some input is lost, as the recorder never saw its frame end; want the recorder among the loop's observers, and closed after the loop")
+var errClosedEarly = errors.New("capture: some input is lost, as the recorder never saw its frame end; want the recorder among the loop's observers, and closed after the loop by the goroutine that runs the frames")
 
 // Close writes what is left, marks the recording complete and returns
 // [Recorder.Err]. Call it once the loop has ended. It is also an error if a frame with

@@ -31,9 +31,9 @@ func (s *Stepper) judgeStrain(c *Conditions, f *Frame) {
 	}
 	overran := took > ordinary+ordinary/16
 	owing := s.due.whole > 0 && s.policy != Queue && s.scale > 0
-	cutToFit := c.MostTicks > 0 && f.DroppedTicks > 0 // such a frame may well be on time
+	dropping := f.DroppedTicks > 0 // such a frame may well be on time
 	running := !f.Paused && !f.Forced && !f.Reset
-	f.RunningSlowly = s.strain.update(f.Delta, running && (overran || owing || cutToFit))
+	f.RunningSlowly = s.strain.update(f.Delta, running && (overran || owing || dropping))
 }
 
 func (s *strain) update(delta time.Duration, late bool) bool {

@@ -145,7 +145,8 @@ func (w *world) checkHost(f *played) {
 	if !exact || h.disturbed || capped || w.asked.latest == f.Index && w.asked.controls > 0 || (f.Delta-refresh).Abs() > 1 {
 		return
 	}
-	w.require((f.SmoothDelta-refresh).Abs() <= refresh/8 || f.Reset, "a slow spell that was chosen does not reach the picture")
+	afterShortFrame := p.Delta < refresh-1 // the host did call early, to get back to its refreshes
+	w.require((f.SmoothDelta-refresh).Abs() <= refresh/8 || f.Reset || afterShortFrame, "a slow spell that was chosen does not reach the picture")
 	w.require(!h.seenFree || f.FrameRate.Hz() > w.display.Hz()*7/8, "a slow spell that was chosen is not taken for the host's rate")
 	h.seenFree = h.seenFree || w.calm(f)
 }
@@ -187,12 +188,13 @@ func (w *world) checkDrops(f *played) {
 		return
 	}
 	a.dropping += min(f.Delta, 100*ms)
-	w.require(a.dropping < 250*ms || f.RunningSlowly || w.isDestiny() || w.hasNoBacklog(), "nothing reads as healthy while ticks are being dropped")
+	w.require(a.dropping < 250*ms || f.RunningSlowly, "nothing reads as healthy while ticks are being dropped")
 	// Destiny's cap is a count. A host's frames are never even enough for a backlog of one.
 	overCap := w.isDestiny() && (a.previous.DroppedTicks > 0 || int64(f.TickCount)+f.OwedTicks == quirk.TickCap || quirk.OfFrame(&f.Quirks).Accumulated == quirk.TickCap)
 	// Under MaxCatchUp, Queue makes up for a hitch by one tick a wake, so it needs punctual wakes.
 	wakesTooSeldom := w.cfg.Policy == takt.Queue && w.cfg.MaxCatchUp != 0 && w.faults.Jitter+w.faults.Resolution > 0 && w.hasHitched()
-	w.require(!w.game.healthy || overCap || wakesTooSeldom || w.hasNoBacklog() && a.host.ever, "a game that can keep up drops nothing")
+	forcedOverLimit := quirk.OfFrame(&f.Quirks).ForcedOne && float64(w.cfg.MaxBacklog)*f.Scale < float64(2*f.TickRate.Interval())
+	w.require(!w.game.healthy || overCap || wakesTooSeldom || forcedOverLimit || w.hasNoBacklog() && a.host.ever, "a game that can keep up drops nothing")
 }
 
 func (w *world) checkBacklog(f *played) {
@@ -220,6 +222,9 @@ func (w *world) checkBacklog(f *played) {
 	most := limit
 	if a.excused >= limit || !w.calm(f) {
 		most += max(a.excused, min(f.Delta, 2*time.Second)*time.Duration(min(w.asked.controls, 1)))
+	}
+	if quirk.OfFrame(&f.Quirks).Timed { // the scale is the mean over the whole frame
+		most = max(most, limit+f.Delta)
 	}
 	if hosted(&f.Frame) || hosted(&p.Frame) {
 		most += limit + mostLag
