@@ -37,6 +37,11 @@ type Config struct {
 	// is due, and noise in the stamps reaches the pattern of ticks. Server pacing
 	// implies it.
 	KeepJitter bool
+	// LowLatency shows a press sooner. Where a tick is a whole number of frames, it runs each tick in
+	// the first frame that shows any of it: at 60 on 60, Alpha is then just under 1. For that the game
+	// may run up to 0.2% off real time, which the [Ledger] counts as Adjusted. It gives way to any
+	// time scale. Under [PaceVblank] it also implies [VblankConfig.LateStart].
+	LowLatency bool
 	// SavedTick is the last tick that a saved game ran; the first tick follows it.
 	// If only its Index is set, its Time is worked out from TickRate.
 	SavedTick Tick
@@ -97,7 +102,7 @@ func (c *Config) settings() (engine.Settings, error) {
 	settings := engine.Settings{
 		TickRate: tickRate.inner(), FrameRate: c.FrameRate.inner(), Policy: engine.Policy(c.Policy), Pacing: engine.Pacing(c.Pacing),
 		MaxBacklog: cmp.Or(c.MaxBacklog, engine.DefaultBacklog), MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter,
-		SavedTick: engine.Tick(c.SavedTick), Rules: rules,
+		LowLatency: c.LowLatency, SavedTick: engine.Tick(c.SavedTick), Rules: rules,
 	}
 	return settings, errors.Join(
 		tickRate.check("TickRate"),

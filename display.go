@@ -1,8 +1,10 @@
 package takt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/takt/takt/internal/pace"
@@ -13,6 +15,7 @@ type Display interface {
 	// Refresh returns the latest refresh at or before now that the display has
 	// evidence of, or false if it has not found the period. It must not block.
 	// The loop extrapolates from it, and paces by timer once it is stale.
+	// With false, Period may be the one that the system claims.
 	Refresh(now time.Duration) (Refresh, bool)
 }
 
@@ -29,15 +32,16 @@ type Refresh struct {
 // block, so it does not race when vsync is off.
 type VblankConfig struct {
 	// Display says when the screen refreshes. If it is also an [Observer], the loop
-	// tells it of each frame.
+	// tells it of each frame. If it has AddTime(time.Duration), that gets the times of [Loop.Presented].
 	Display Display
 	// Divisor starts a frame on every Nth refresh, up to 16. By default it is 1, or
 	// the nearest match to Config.FrameRate if that is set.
 	Divisor int
 	// Offset moves frames after the refresh, or before it if negative, by up to a second.
 	Offset time.Duration
-	// LateStart begins each frame just in time to finish for its refresh, judging
-	// by recent frames, so that input is polled as late as possible.
+	// LateStart begins each frame just in time to finish for its refresh, so that input is
+	// polled as late as possible. It remembers the longest work of the last minute or so, and learns
+	// the GPU's time from refreshes that are missed. [Config.LowLatency] implies it.
 	LateStart bool
 	// AutoDivisor settles on a steady 30 rather than a ragged 45. The divisor goes
 	// up when over 10% of frames miss their refresh in 2 s, and comes back after
@@ -49,13 +53,13 @@ type VblankConfig struct {
 	VariableRefresh Rate
 }
 
-func (c VblankConfig) forPacer() pace.Vblank {
+func (c VblankConfig) forPacer(lowLatency bool) pace.Vblank {
 	return pace.Vblank{
 		Refresh: func(now time.Duration) (at, period time.Duration, ok bool) {
 			refresh, ok := c.Display.Refresh(now)
 			return refresh.At, refresh.Period, ok
 		},
-		Divisor: c.Divisor, Offset: c.Offset, LateStart: c.LateStart, AutoDivisor: c.AutoDivisor,
+		Divisor: c.Divisor, Offset: c.Offset, LateStart: c.LateStart || lowLatency, AutoDivisor: c.AutoDivisor, Probes: lowLatency,
 		VariableRefresh: c.VariableRefresh.inner(),
 	}
 }
@@ -72,4 +76,44 @@ func (c VblankConfig) check() error {
 		return fmt.Errorf("takt: Vblank.Offset is %v; want from -1s to 1s", c.Offset)
 	}
 	return nil
+}
+
+// Presented says that the frame with this Index reached the screen at a time on the loop's clock, as
+// X Present, Wayland, DXGI and Vulkan can tell a game. It is safe from any goroutine.
+//
+// The times go to the display's estimate, and to monitors and recordings. A late start learns
+// from them, and leaves out a refresh to empty a queue of frames. A report that is repeated,
+// over 64 frames late or impossible is ignored.
+func (l *Loop) Presented(index int64, at time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if index > l.frames-pace.MostReports && index <= l.frames {
+		l.reports.Overwrite(&pace.Report{Index: index, At: at})
+		l.reported.Store(true)
+	}
+}
+
+// takeReports passes on what Presented has been told, in the order of the frames.
+func (l *Loop) takeReports(now time.Duration) {
+	var room [pace.MostReports]pace.Report
+	reports := room[:0]
+	l.mu.Lock()
+	l.reported.Store(false)
+	for l.reports.Len() > 0 {
+		reports = append(reports, l.reports.Pop())
+	}
+	l.mu.Unlock()
+
+	slices.SortStableFunc(reports, func(a, b pace.Report) int { return cmp.Compare(a.Index, b.Index) })
+	estimate, _ := l.vblank.Display.(interface{ AddTime(time.Duration) })
+	for _, report := range reports {
+		shown, ok := l.pacer.Presented(report, now)
+		if !ok {
+			continue
+		}
+		l.shown = append(l.shown, shown) // at most one for each remembered frame
+		if estimate != nil {
+			estimate.AddTime(report.At)
+		}
+	}
 }

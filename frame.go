@@ -158,6 +158,17 @@ func (f Frame) Due(tick Tick) time.Duration {
 	return f.Stamp - scale.Undo(time.Duration(since))
 }
 
+// OnScreen returns when the frame is expected to be shown, on the clock of Stamp, as for a
+// camera that predicts. It reports false unless the loop is in step with a display under
+// [PaceVblank], or is told show times by [Loop.Presented]. Without those times it takes the
+// swap chain to hold no earlier frame.
+func (f Frame) OnScreen() (time.Duration, bool) {
+	if after := quirk.OfFrame(&f.Quirks).OnScreenAfter; after > 0 {
+		return f.Stamp + time.Duration(after), true
+	}
+	return 0, false
+}
+
 // SmoothGameDelta is SmoothDelta in game time, for particles and cameras that move on every frame.
 // It follows the scale, and is zero in a pause or a freeze. Where the clock does not decide
 // how far the game moves, as when ticks are dropped or stepped, it is GameDelta.

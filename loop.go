@@ -12,9 +12,11 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/hidden"
 	"github.com/takt/takt/internal/latest"
 	"github.com/takt/takt/internal/pace"
 	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/ring"
 	"github.com/takt/takt/internal/pump"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/sys/stacks"
@@ -49,6 +51,7 @@ type loopShared struct {
 	latest     latest.Value[Frame]
 	headroom   atomic.Uint64 // the bits of a float64
 	replan     atomic.Bool   // a control has come since the outlook was read
+	reported   atomic.Bool   // Presented has been called since the reports were taken in
 	waitingFor atomic.Int64  // the Index of the last frame that the loop had to wait for
 
 	ready  atomic.Pointer[readySignal] // nil until Ready is called
@@ -87,6 +90,7 @@ type loopOwned struct {
 	// What its observers are told.
 	audience  audience
 	findings  probe.Findings
+	shown     []hidden.Shown // since the last frame ended
 	sampler   *probe.Sampler // nil until an observer wants stacks
 	goroutine stacks.ID      // the owner's; zero until the sampler needs it
 	scratch   [64]byte
@@ -99,6 +103,7 @@ type loopGuarded struct {
 	stepper      *Stepper
 	conditions   engine.Conditions
 	gap          pace.Gap
+	reports      ring.Ring[pace.Report]
 	nextAudience audience
 	chosenWait   Wait
 	pacing       Pacing
@@ -134,10 +139,11 @@ func New(cfg Config) (*Loop, error) {
 	l.zones.Store(&zoneSink{clock: l.clock})
 	l.closed, l.told = make(chan struct{}), make(chan struct{})
 
-	l.pacer = pace.New(l.rules, l.unfocused.FrameRate, cfg.Vblank.forPacer())
+	l.pacer = pace.New(l.rules, l.unfocused.FrameRate, cfg.Vblank.forPacer(cfg.LowLatency))
 	l.pump = pump.New(l.clock, pump.Eco)
 	l.reading, l.fit.Longest = math.MinInt64, cfg.MinFrameRate.Interval()
 
+	l.reports = ring.New[pace.Report](pace.MostReports)
 	l.stepper, l.chosenWait, l.pacing = stepper, cfg.Wait, cfg.Pacing
 	for _, observer := range cfg.Observers {
 		l.AddObserver(observer)

@@ -17,7 +17,6 @@ import (
 type currentFrame struct {
 	frame  Frame
 	timing Timing
-	plan   pace.Plan
 	step   time.Duration // of its ticks
 	open   bool          // frame has not ended
 }
@@ -113,6 +112,9 @@ func (l *Loop) beginWaiting() bool {
 // look plans the next frame, and reports whether it is due. The loop has been free to wait since ready.
 func (l *Loop) look(now, ready time.Duration) (due bool) {
 	o := &l.outlook
+	if l.reported.Load() {
+		l.takeReports(now)
+	}
 	if l.replan.Load() {
 		l.mu.Lock()
 		l.replan.Store(false)
@@ -171,7 +173,7 @@ func (l *Loop) step(now, ready time.Duration) {
 	l.mu.Unlock()
 
 	*t = Timing{} // and then its fields, which is quicker than copying a literal
-	t.Ready, t.Deadline, t.Interval = ready, planned.Deadline, planned.Interval
+	t.Ready, t.Deadline, t.Interval = ready, planned.Deadline, planned.Interval+planned.Skip
 	if o.Pacing == engine.PaceHost {
 		t.Interval = o.Interval // which this frame may have changed
 	}
@@ -186,7 +188,7 @@ func (l *Loop) step(now, ready time.Duration) {
 		l.sprintDraw = stamp
 	}
 	l.pacer.Started(planned, o, f.inner())
-	l.current.plan, l.current.step, l.clockSteps = *planned, o.Step, 0
+	l.current.step, l.clockSteps = o.Step, 0
 	if !wasObserved && len(l.audience.members) > 0 && f.Index > 1 {
 		l.zones.Load().log.Take() // those belong to frames that nobody observed
 	}
@@ -222,7 +224,7 @@ func (l *Loop) begin(now time.Duration, expected bool) {
 		}
 		l.sampler.Begin(c.timing.Interval)
 	}
-	c.timing.Start, c.timing.Spin = l.pump.Finish(now, c.plan.Deadline)
+	c.timing.Start, c.timing.Spin = l.pump.Finish(now, c.timing.Deadline)
 }
 
 // endAndLearn is endFrame for a loop that may go on to plan another frame.
@@ -232,7 +234,7 @@ func (l *Loop) endAndLearn() (endedEarly bool) {
 		return false
 	}
 	endedEarly = l.endFrame()
-	l.pacer.Ended(&c.plan, pace.Timing{Start: t.Start, End: t.End, Work: t.Update + t.Draw})
+	l.pacer.Ended(c.frame.Index, pace.Timing{Ready: t.Ready, Start: t.Start, End: t.End, Work: t.Update + t.Draw})
 	return endedEarly
 }
 
@@ -256,6 +258,7 @@ func (l *Loop) endFrame() (endedEarly bool) {
 	if len(l.audience.members) > 0 {
 		l.tellObservers(f, t)
 	}
+	l.shown = l.shown[:0]
 	if l.display != nil && f.pacing() == PaceVblank {
 		l.display.Observe(*f, *t)
 	}

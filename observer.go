@@ -134,7 +134,7 @@ func (l *Loop) dropSampler() {
 // tellObservers gives them the frame that has ended.
 func (l *Loop) tellObservers(f *Frame, t *Timing) {
 	found := &l.findings
-	*found = probe.Findings{Frame: f.Index, Zones: l.zones.Load().log.Take(), Panicked: found.Panicked}
+	*found = probe.Findings{Frame: f.Index, Zones: l.zones.Load().log.Take(), Shown: l.shown, Panicked: found.Panicked}
 	if l.sampler != nil {
 		l.sampler.End(found)
 	}

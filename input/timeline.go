@@ -18,8 +18,9 @@ type position struct {
 
 // timeline turns real times into positions, over the latest frames.
 type timeline struct {
-	marks [128]mark
-	count int64
+	marks       [128]mark
+	count       int64
+	startsAfter int32 // of the latest frame
 }
 
 // mark is where the game stood at a frame's stamp, and how fast it had come there.
@@ -38,6 +39,15 @@ func (t *timeline) add(f *takt.Frame) {
 	facts := quirk.OfFrame(&f.Quirks)
 	ticks, length := engine.Rate(f.TickRate).Units()
 	m := mark{stamp: f.Stamp, delta: f.Delta, ticks: f.LastTick + f.OwedTicks, part: facts.Part, length: max(length, 1)}
+	// A late start polls after its stamp. And a tick that is held in step with frames takes all the input until it runs.
+	m.stamp += time.Duration(facts.StartsAfter)
+	if frames := int64(facts.FramesPerTick); frames > 0 {
+		m.part = wide.Ceil(wide.Floor(m.part, frames, m.length), m.length, frames)
+	}
+	if t.count > 0 && facts.StartsAfter != t.startsAfter {
+		m.delta = max(m.delta+time.Duration(facts.StartsAfter-t.startsAfter), 0)
+	}
+	t.startsAfter = facts.StartsAfter
 	if facts.Early {
 		m.ticks--
 	}
@@ -46,6 +56,9 @@ func (t *timeline) add(f *takt.Frame) {
 		m.speed = float64(f.TickCount) * float64(length) / float64(max(f.Delta, 1))
 	case !f.Paused:
 		m.speed = float64(ticks) * f.Scale
+	}
+	if m.delta != f.Delta && m.delta > 0 { // the frame's game time is spread over the time between the polls
+		m.speed *= float64(f.Delta) / float64(m.delta)
 	}
 	*t.mark(t.count), t.count = m, t.count+1
 }

@@ -42,6 +42,7 @@ type Estimator struct {
 	// The result has a lock of its own so that Refresh never waits for a fit.
 	publishing sync.Mutex
 	latest     takt.Refresh
+	claimed    time.Duration // reported
 }
 
 // Add reports that the display's refresh counter reached count at the given time. It need
@@ -69,7 +70,8 @@ func (e *Estimator) AddSwap(called, returned time.Duration) {
 }
 
 // SetReportedRate passes on the rate that the system claims for the display; call it again
-// when the window changes monitor. The claim never becomes the estimate. It only settles how
+// when the window changes monitor. The claim never becomes the estimate. A loop with
+// LowLatency goes by it until there is one, and it settles how
 // many refreshes lie between reports that have no count, and is ignored unless they come at
 // a whole multiple of it, within 2%. A rate outside 20 to 1,000 Hz, such as the 0 that stands
 // for "unknown" in GLFW and SDL, withdraws the claim.
@@ -80,18 +82,21 @@ func (e *Estimator) SetReportedRate(hz float64) {
 	if period := float64(time.Second) / hz; plausible(period) {
 		e.reported = period
 	}
+	e.publishing.Lock()
+	defer e.publishing.Unlock()
+	e.claimed = time.Duration(e.reported)
 }
 
 // Refresh returns the fitted time of the latest refresh reported, moved back by whole
 // periods if that is after now. It returns false before the first lock, and when the reports
-// lie so far ahead of now that they must come from another clock.
+// lie so far ahead of now that they must come from another clock. The Period is then that of the reported rate, if any.
 func (e *Estimator) Refresh(now time.Duration) (takt.Refresh, bool) {
 	e.publishing.Lock()
-	latest := e.latest
+	latest, claimed := e.latest, e.claimed
 	e.publishing.Unlock()
 
 	if latest.Period == 0 || latest.At > now+maxSilence {
-		return takt.Refresh{}, false
+		return takt.Refresh{Period: claimed}, false
 	}
 	if ahead := latest.At - now; ahead > 0 {
 		latest.At -= (ahead + latest.Period - 1) / latest.Period * latest.Period

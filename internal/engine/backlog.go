@@ -36,7 +36,7 @@ func (s *Stepper) ticksIn(d time.Duration) int64 {
 }
 
 // limitBacklog keeps the limit in step with the speed, and makes room for the time that is
-// not the game's fault: the wait that the loop chose, and whatever the host's filter has added.
+// not the game's fault: the wait that the loop chose, and whatever the filters have added.
 func (s *Stepper) limitBacklog(c *Conditions, f *Frame, oldFrameRate Rate, measured time.Duration) {
 	excused := c.Waited
 	// Under such rules, lack of focus slows the frames and not their rate, and a late wake is in the stamp.

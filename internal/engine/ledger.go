@@ -27,7 +27,7 @@ type books struct {
 func (s *Stepper) Ledger() Ledger {
 	b := &s.books
 	return Ledger{
-		Elapsed: b.elapsed, Simulated: s.gameTime - b.opening, Owed: s.owed() + s.host.lag(),
+		Elapsed: b.elapsed, Simulated: s.gameTime - b.opening, Owed: s.owed() + s.host.lag() + s.controls.phaseDebt(),
 		Dropped: b.dropped, Paused: b.paused, Adjusted: b.adjusted,
 		DroppedTicks: b.droppedTicks, ClockSteps: b.clockSteps,
 	}

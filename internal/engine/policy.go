@@ -137,7 +137,7 @@ func (s *Stepper) stepDue(c *Conditions, f *Frame) {
 // absorbsJitter reports whether the next tick may run early to keep the rhythm.
 func (s *Stepper) absorbsJitter(f *Frame) bool {
 	switch {
-	case s.keepJitter || s.controls.pacing == PaceServer:
+	case s.keepJitter || s.controls.pacing == PaceServer || f.Hidden.FramesPerTick > 0:
 		return false
 	case s.host == nil:
 		return true

@@ -16,6 +16,7 @@ type Settings struct {
 	MaxBacklog          time.Duration
 	MaxCatchUp          float64
 	KeepJitter          bool
+	LowLatency          bool
 	SavedTick           Tick
 	Rules               *quirk.Rules
 }

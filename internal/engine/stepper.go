@@ -71,6 +71,9 @@ func New(cfg *Settings) *Stepper {
 	if cfg.MaxCatchUp != 0 {
 		s.catchUp = &catchUpLimit{speed: ScaleOf(cfg.MaxCatchUp)}
 	}
+	if cfg.LowLatency && s.demand.ByTheClock() && s.rules.TickCap == 0 && !s.rules.WakesForTicks {
+		s.controls.edit().phase = new(phaseLock)
+	}
 	s.SetPacing(cfg.Pacing)
 	s.setRates(cfg.TickRate, s.effectiveFrameRate(&Conditions{}))
 	s.backlog = s.backlogFor(0)
@@ -97,6 +100,9 @@ func (s *Stepper) Clone() *Stepper {
 	if rare := s.controls.rare; rare != nil {
 		clone.controls.rare = new(*rare)
 		clone.controls.rare.scales = slices.Clone(rare.scales)
+		if rare.phase != nil {
+			clone.controls.rare.phase = new(*rare.phase)
+		}
 	}
 	return &clone
 }
@@ -118,6 +124,10 @@ func (s *Stepper) Advance(now time.Duration, c *Conditions, f *Frame) {
 	played := s.withhold(c, f, measured)
 	if s.controls.rescaling() {
 		s.rescale(f, played)
+	}
+	if rare := s.controls.rare; rare != nil && rare.phase != nil {
+		inPhase := s.holdPhase(c, f, played)
+		measured, played = measured+inPhase-played, inPhase
 	}
 	s.limitBacklog(c, f, oldFrameRate, measured)
 	s.makeTicks(c, f, played)

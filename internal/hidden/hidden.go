@@ -19,6 +19,12 @@ type Frame struct {
 	// Part is how much of the tick after OwedTicks has passed. See engine.Rate.Units.
 	Part int64
 
+	// StartsAfter is how long after Stamp a late start polls input. OnScreenAfter is how long
+	// after Stamp the frame is expected on screen, or zero if that is not known. Both are in ns.
+	StartsAfter, OnScreenAfter int32
+	// FramesPerTick is set while LowLatency holds ticks in step with frames.
+	FramesPerTick uint8
+
 	Pacing      uint8 // a takt.Pacing
 	Demand      headroom.Demand
 	Accumulated uint8 // Destiny's count, before the fixed clock overrides it
@@ -26,4 +32,13 @@ type Frame struct {
 	ForcedOne   bool // Destiny's force-one-tick flag was up
 	Timed       bool // the ticks have due times of their own
 	Early       bool // the last tick ran before it was due
+}
+
+// Shown is what a report from the game says of an earlier frame.
+type Shown struct {
+	Frame   int64         // its Index
+	Latency time.Duration // from its start to the screen
+	// Refreshes have passed since the frame that was reported before it, and Missed of them had no
+	// new frame although one was planned. Both are zero if the display's period is not known.
+	Refreshes, Missed int64
 }

@@ -3,6 +3,7 @@
 package pace
 
 import (
+	"math"
 	"runtime"
 	"time"
 
@@ -17,6 +18,9 @@ type Plan struct {
 	Stamp    time.Duration // what the stepper is told if the frame starts in time
 	Interval time.Duration // the frame length aimed for
 	Kind     Kind
+	// On a display's grid, Target is the refresh that the frame is meant for. Skip is the
+	// time before it that is left out, to empty a queue.
+	Target, Skip time.Duration
 }
 
 // Immediate returns a plan for a frame that is to start now, whatever was planned.
@@ -26,12 +30,12 @@ func Immediate(now, interval time.Duration, kind Kind) Plan {
 
 // Timing is how a frame went.
 type Timing struct {
-	Start, End time.Duration
-	Work       time.Duration // its ticks and its draw
+	Ready, Start, End time.Duration
+	Work              time.Duration // its ticks and its draw
 }
 
 // span is the interval, and the delay of a late start.
-func (p *Plan) span() time.Duration { return p.Interval + max(p.Deadline-p.Stamp, 0) }
+func (p *Plan) span() time.Duration { return p.Interval + p.Skip + max(p.Deadline-p.Stamp, 0) }
 
 // Kind says what set a plan's deadline.
 type Kind uint8
@@ -51,12 +55,16 @@ type Pacer struct {
 	rules    *quirk.Rules
 	idleRate engine.Rate
 	vblank   vblankPacer
+	screen   screen
+	evenCap  evenCap
 
 	// The grid: frame k is due at origin + k/rate.
 	origin time.Duration
 	rate   engine.Rate
 	points int64         // the k that was last planned, or 0
 	point  time.Duration // when that is due
+
+	shift time.Duration // of the grid, from the next frame on
 
 	longest time.Duration // the longest span of any plan for the next frame
 }
@@ -84,18 +92,19 @@ func (p *Pacer) Plan(o *engine.Outlook, now, ready time.Duration) Plan {
 
 func (p *Pacer) choose(o *engine.Outlook, now, ready time.Duration) Plan {
 	rate, interval, phased := o.FrameRate, o.Interval, o.Pacing == engine.PaceVblank && !o.Idle
-	if phased {
+	var next Plan
+	onGrid := false
+	if phased && !o.Hurry {
+		next, onGrid = p.vblank.plan(o, &p.screen, now, ready)
+	}
+	if phased && !onGrid {
 		rate = p.vblank.timerRate(o)
 		interval = rate.Interval()
 	}
 	if o.Hurry {
 		return Immediate(ready, interval, AtOnce)
 	}
-	var next Plan
-	if phased {
-		next, phased = p.vblank.plan(o, now, ready)
-	}
-	if !phased {
+	if !onGrid {
 		next = p.planByTimer(o, rate, interval, ready)
 	}
 	// Queue runs one tick a frame, so frames no faster than ticks would never catch up.
@@ -138,7 +147,7 @@ func (p *Pacer) hostDeadline(o *engine.Outlook, ready time.Duration) (time.Durat
 	switch {
 	case o.Frames == 0:
 	case limit.Valid():
-		if deadline := p.gridPointAfter(o.Stamp, limit); deadline > ready {
+		if deadline := p.gridPointAfter(o.Stamp, limit) + p.shift; deadline > ready {
 			return deadline, OnTimer
 		}
 	case runtime.GOOS != "js": // a browser's callback may not wait, and a hidden tab gets none
@@ -154,6 +163,7 @@ func (p *Pacer) hostDeadline(o *engine.Outlook, ready time.Duration) (time.Durat
 func (p *Pacer) gridPointAfter(stamp time.Duration, rate engine.Rate) time.Duration {
 	if rate != p.rate || stamp < p.origin {
 		p.origin, p.rate, p.points = stamp, rate, 0
+		p.evenCap, p.shift = evenCap{}, 0
 	}
 	// Most frames are stamped with the last point, and then the next needs one division less.
 	if stamp != p.point || p.points == 0 {
@@ -186,6 +196,10 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	if next.Kind == OnVblank {
 		p.longest = next.span()
 	}
+	if p.shift != 0 && next.Kind == OnTimer {
+		p.origin, p.points = p.origin+p.shift, 0
+	}
+	p.shift = 0
 	offGrid := f.Stamp != next.Stamp
 	// On a variable-refresh display, a short frame after a long one would be too fast for the panel.
 	variable := o.Pacing == engine.PaceVblank && p.vblank.variable()
@@ -194,11 +208,53 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	if f.Reset || next.Kind == OnVblank || offGrid && (variable || skipped) {
 		p.origin, p.points = f.Stamp, 0
 	}
+	p.launch(next, o, f)
 }
 
-// Ended learns from how a frame went.
-func (p *Pacer) Ended(planned *Plan, t Timing) {
-	if planned.Kind == OnVblank {
-		p.vblank.ended(planned, &t)
+// launch starts to follow a frame to the screen, and tells it what is known of that.
+func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
+	s, v, flight := &p.screen, &p.vblank, p.screen.flight(f.Index)
+	flight.index, flight.plan, flight.start, flight.end, flight.reported = f.Index, *next, max(next.Deadline, f.Stamp), 0, false
+	flight.period, flight.rises, flight.reserve = 0, v.late.reserve.rises, v.late.reserve.length()
+	flight.capped = o.Pacing == engine.PaceHost && next.Kind == OnTimer && !o.Idle
+	var onScreen time.Duration
+	switch {
+	case next.Kind == OnVblank:
+		flight.period, v.searching, onScreen = v.period, 0, next.Target
+		if s.reporting(f.Stamp) {
+			onScreen = max(onScreen, s.firstFree(f.Index, v.period))
+		}
+		f.Hidden.StartsAfter = nanoseconds(next.Deadline - f.Stamp)
+	case o.Pacing == engine.PaceVblank:
+		v.searching = wide.Add(v.searching, next.Interval)
+	case o.Pacing == engine.PaceHost && !o.ChosenRate.Valid() && !o.Idle:
+		flight.period, flight.plan.Interval = o.Interval, o.Interval
+	}
+	if next.Kind != OnVblank {
+		if !s.reporting(f.Stamp) {
+			return
+		}
+		onScreen = flight.start + s.latency
+	}
+	f.Hidden.OnScreenAfter = nanoseconds(onScreen - f.Stamp)
+}
+
+// nanoseconds fits a length into the 32 bits that a frame has for it, or returns zero.
+func nanoseconds(length time.Duration) int32 {
+	if length < 0 || length > math.MaxInt32 {
+		return 0
+	}
+	return int32(length)
+}
+
+// Ended learns from how the frame with this index went.
+func (p *Pacer) Ended(index int64, t Timing) {
+	f := p.screen.flight(index)
+	f.start, f.workEnd, f.end = t.Start, t.Start+t.Work, t.End
+	switch {
+	case f.plan.Kind == OnVblank:
+		p.vblank.ended(f, &p.screen, &t)
+	case f.capped:
+		p.shift = p.evenCap.shift(&f.plan, &t)
 	}
 }

@@ -8,12 +8,14 @@ import (
 
 // Vblank is takt.VblankConfig.
 type Vblank struct {
-	// Refresh asks the display for a point of its grid, and its period.
+	// Refresh asks the display for a point of its grid, and its period. With no grid, the period may be a claim.
 	Refresh                func(now time.Duration) (at, period time.Duration, ok bool)
 	Divisor                int
 	Offset                 time.Duration
 	LateStart, AutoDivisor bool
 	VariableRefresh        engine.Rate
+	// Probes is set if the timer is to look for the grid at the claimed rate.
+	Probes bool
 }
 
 // MaxDivisor is the most refreshes that a frame can be given.
@@ -23,21 +25,34 @@ const MaxDivisor = 16
 type vblankPacer struct {
 	Vblank
 	timeout time.Duration // a preset's, in place of staleAfter
-	period  time.Duration // of the display, in the latest Plan
+	period  time.Duration // of the display, in the latest plan
 
-	late lateStart
-	auto autoDivisor
+	claimed   time.Duration // the period that the system claims; zero if none
+	searching time.Duration // for how long frames have gone by timer
+
+	// queued is how many refreshes a frame is to wait in the swap chain, because its lead is longer
+	// than its interval. It rises only in place of a skipped refresh, so stamps stay even.
+	queued time.Duration
+	late   lateStart
+	auto   autoDivisor
 }
 
-// staleAfter is how long the grid is trusted without a refresh to confirm it.
-const staleAfter = 75 * time.Millisecond
+const (
+	// staleAfter is how long the grid is trusted without a refresh to confirm it.
+	staleAfter = 75 * time.Millisecond
+	// probeFor is long enough to fill a swap chain of three.
+	probeFor   = 3 * time.Second
+	mostQueued = 3
+	// waitedForScreen is the shortest swap that is taken to have waited.
+	waitedForScreen = time.Millisecond
+)
 
 func (v *vblankPacer) variable() bool { return v.VariableRefresh.Valid() }
 
 // timerRate returns the rate to pace by when there is no grid.
 func (v *vblankPacer) timerRate(o *engine.Outlook) engine.Rate {
 	if !v.variable() {
-		return o.FrameRate
+		return v.probeRate(o)
 	}
 	// At the very top of its range a display falls back to vsync, and queues frames.
 	top := engine.Every(min(v.VariableRefresh.Interval()*100/97, engine.MaxSeconds*time.Second))
@@ -47,38 +62,91 @@ func (v *vblankPacer) timerRate(o *engine.Outlook) engine.Rate {
 	return top
 }
 
+// probeRate is at first a little above the claimed rate, which may be rounded down. Swaps then soon
+// wait, and show the grid. If they never do, it settles on that rate.
+func (v *vblankPacer) probeRate(o *engine.Outlook) engine.Rate {
+	if !v.Probes || v.claimed == 0 {
+		return o.FrameRate
+	}
+	interval := v.divisor(o.ChosenRate, v.claimed) * v.claimed
+	switch {
+	case v.searching < probeFor:
+		return engine.Every(interval - interval/20)
+	case (interval - o.Interval).Abs() < interval/50:
+		return o.FrameRate
+	}
+	return engine.Every(interval)
+}
+
 // plan returns the next frame, or false if the display's grid is unknown or stale.
-func (v *vblankPacer) plan(o *engine.Outlook, now, ready time.Duration) (Plan, bool) {
+func (v *vblankPacer) plan(o *engine.Outlook, s *screen, now, ready time.Duration) (Plan, bool) {
 	if v.variable() {
 		return Plan{}, false
 	}
 	refreshedAt, period, ok := v.Refresh(now)
-	if !ok || period < shortestFrame || period > time.Second {
+	if period < shortestFrame || period > time.Second {
+		v.claimed = 0
+		return Plan{}, false
+	}
+	v.claimed = max(period, time.Millisecond)
+	interval := v.divisor(o.ChosenRate, period) * period
+	if !ok || (now-refreshedAt).Abs() > v.patience(s, interval, period, now) {
 		return Plan{}, false
 	}
 	v.period = period
-	interval := v.divisor(o.ChosenRate) * v.period
-	timeout := v.timeout
-	if timeout == 0 {
-		timeout = max(staleAfter, 2*interval+v.period)
-	}
-	if (now - refreshedAt).Abs() > timeout {
-		return Plan{}, false
-	}
 
 	// The grid point nearest to one interval after the last frame.
-	ideal := o.Stamp + interval + v.period/2
-	slot := ideal - ((ideal-refreshedAt-v.Offset)%v.period+v.period)%v.period
-	delay, usable := time.Duration(0), v.period
+	ideal := o.Stamp + interval + period/2
+	slot := ideal - ((ideal-refreshedAt-v.Offset)%period+period)%period
+	next := Plan{Interval: interval, Kind: OnVblank}
+	delay, usable := time.Duration(0), period
 	if v.LateStart && v.late.measured() {
-		delay, usable = v.late.delay(interval), interval
+		usable = interval
 	}
 	// Work that overran moves the frame to a later refresh. A late wake does too, but the
 	// frame then starts at once: if it waited again, wakes that are always late would stop the game.
-	slot = v.stillUsable(slot, usable, ready)
+	slot = v.stillUsable(slot, usable+v.queued*period, ready)
+	if v.LateStart && v.late.measured() && !v.late.work.overloaded(interval) {
+		if s.reporting(now) {
+			next.Skip = v.emptyQueue(s.firstFree(o.Frames+1, period)-v.target(slot, interval), interval)
+			slot += next.Skip
+		}
+		delay = max(interval+v.queued*period-v.late.lead(), 0)
+	}
 	deadline := slot + delay
-	slot = v.stillUsable(slot, usable, now)
-	return Plan{Deadline: max(deadline, min(slot, now)), Stamp: slot, Interval: interval, Kind: OnVblank}, true
+	next.Stamp = v.stillUsable(slot, usable+v.queued*period, now)
+	next.Deadline, next.Target = max(deadline, min(next.Stamp, now)), v.target(next.Stamp, interval)
+	return next, true
+}
+
+// patience returns how old the grid's last refresh may be. A game's reports come some time after theirs.
+func (v *vblankPacer) patience(s *screen, interval, period, now time.Duration) time.Duration {
+	if v.timeout > 0 {
+		return v.timeout
+	}
+	patience := max(staleAfter, 2*interval+period)
+	if s.reporting(now) {
+		patience += max(s.heardAt-s.shownAt, 0) + mostQueued*period
+	}
+	return patience
+}
+
+// target returns the refresh that a frame with this stamp is meant for.
+func (v *vblankPacer) target(stamp, interval time.Duration) time.Duration {
+	return stamp + interval + v.queued*v.period + (-v.Offset%v.period+v.period)%v.period
+}
+
+// emptyQueue returns how long to leave out, when earlier frames will keep this one from its refresh
+// for so long. The screen goes on showing those. If the lead needs that time, the frame keeps it instead.
+func (v *vblankPacer) emptyQueue(heldUp, interval time.Duration) time.Duration {
+	refreshes := min(max(heldUp+v.period/2, 0)/v.period, 2*mostQueued)
+	for ; refreshes > 0 && v.late.lead() > interval+v.queued*v.period; refreshes-- {
+		if v.queued == mostQueued {
+			return 0
+		}
+		v.queued++
+	}
+	return refreshes * v.period
 }
 
 // stillUsable returns the first grid point from slot that is less than usable before now.
@@ -89,18 +157,48 @@ func (v *vblankPacer) stillUsable(slot, usable, now time.Duration) time.Duration
 	return slot
 }
 
-func (v *vblankPacer) divisor(chosen engine.Rate) time.Duration {
+func (v *vblankPacer) divisor(chosen engine.Rate, period time.Duration) time.Duration {
 	divisor := time.Duration(v.Divisor)
 	if divisor == 0 {
-		divisor = max((chosen.Interval()+v.period/2)/v.period, 1)
+		divisor = max((chosen.Interval()+period/2)/period, 1)
 	}
 	return divisor + time.Duration(v.auto.extra)
 }
 
 // ended learns from a frame that was planned on the grid.
-func (v *vblankPacer) ended(planned *Plan, t *Timing) {
-	v.late.add(t.Work)
+func (v *vblankPacer) ended(f *flight, s *screen, t *Timing) {
+	reporting := s.reporting(t.End)
+	coverable := f.plan.Interval
+	if reporting && !s.blocks {
+		coverable += mostQueued * v.period
+	}
+	v.late.work.add(t.Work+max(t.Start-max(f.plan.Deadline, t.Ready), 0), coverable-leastReserve)
+	// With no reports, a swap that waited is the only sign of when the frame was shown.
+	if !reporting && t.End-f.workEnd >= waitedForScreen {
+		v.judge(f, t.End, false, false)
+	}
 	if v.AutoDivisor {
-		v.auto.add(planned, t, v.period)
+		v.auto.add(&f.plan, t, v.period)
+	}
+}
+
+// judge tells the reserve whether a frame made its refresh. It may have been queued behind others.
+func (v *vblankPacer) judge(f *flight, shownAt time.Duration, queued, canQueue bool) {
+	r, late := &v.late.reserve, shownAt-f.plan.Target
+	// Work that ran into the reserve explains a miss by itself, and so does a reserve that has since risen.
+	hadReserve := f.plan.Target-f.workEnd >= f.reserve-leastRise/8 && f.rises == r.rises
+	// One frame that is several refreshes late is a hitch, which no reserve would have covered.
+	hitch := late > f.period*3/2 && r.calm > inARow
+	most := f.plan.Interval
+	if canQueue || v.queued > 0 {
+		most += mostQueued * f.period
+	}
+	switch {
+	case late < f.period/2:
+		r.made()
+	case hitch:
+		r.calm = 0
+	case !queued && hadReserve:
+		r.missed(most)
 	}
 }

@@ -5,6 +5,8 @@ package probe
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/takt/takt/internal/hidden"
 )
 
 // Findings are those of one frame. A Loop uses them again, so they last only for a call of Observe.
@@ -12,6 +14,8 @@ type Findings struct {
 	Frame int64 // its Index
 	Zones []Zone
 	Stack Stack
+	// Shown are the reports that the loop took in since the frame before, which are of earlier frames.
+	Shown []hidden.Shown
 	// Skipped is set if a stack was wanted, and reading it would have taken too much time.
 	Skipped bool
 	// Panicked is set if the frame's body did not return.
@@ -46,7 +50,7 @@ type Sealed struct{ findings *Findings }
 
 // Seal wraps findings for takt.Timing.
 func Seal(findings *Findings) Sealed {
-	if len(findings.Zones) == 0 && findings.Stack.State == "" && !findings.Skipped && !findings.Panicked {
+	if len(findings.Zones)+len(findings.Shown) == 0 && findings.Stack.State == "" && !findings.Skipped && !findings.Panicked {
 		return Sealed{}
 	}
 	return Sealed{findings}

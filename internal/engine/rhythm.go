@@ -1,0 +1,100 @@
+package engine
+
+import "time"
+
+// rhythm finds out whether stamps lie on a grid whose period is a whole share of a tick, to within
+// 0.2%. It fits a line to them, as smoother does, but only modulo that period. So missed
+// refreshes, hitches and bunched stamps do not disturb it.
+type rhythm struct {
+	tick   time.Duration
+	frames int           // in a tick; zero if there is no such number
+	share  time.Duration // tick / frames
+	other  int           // frames in a row that have suggested another number
+
+	finePeriod time.Duration // the fitted one, times fine
+	off        time.Duration // how far the last stamp was from the line
+	memory     time.Duration // stamps in the fit
+	noise      time.Duration // the mean size of off
+	doubt      int           // rises with stamps that are far off
+	steadyFor  time.Duration
+}
+
+const (
+	mostFramesPerTick = 64
+	// framesToSwitch outlasts a wrong guess at the frame's length after a hitch.
+	framesToSwitch = 12
+	fine           = 1 << 12
+	longestMemory  = 384
+	// mostDoubt is six far stamps in a row. A spike that a swap chain absorbs gives fewer.
+	mostDoubt   = 12
+	steadyToFit = time.Second
+)
+
+func (r *rhythm) period() time.Duration { return (r.finePeriod + fine/2) / fine }
+
+// holds reports whether the grid has been there for long enough to trust.
+func (r *rhythm) holds() bool { return r.steadyFor >= steadyToFit }
+
+// follow takes in a frame's length, the tick's, and a rough length of an ordinary frame.
+func (r *rhythm) follow(delta, tick, usual time.Duration) {
+	r.choose(tick, usual)
+	if r.frames == 0 || delta > time.Second {
+		r.off = 0
+		return
+	}
+	period := r.period()
+	periods := max(r.off+delta+period/2, 0) / period
+	r.off += delta - periods*period
+	bound := max(4*r.noise, period/32)
+	r.noise += (r.off.Abs() - r.noise) / min(r.memory, 64)
+	if r.off.Abs() > bound && r.memory > 8 {
+		r.doubt += 2
+	} else {
+		r.doubt = max(r.doubt-1, 0)
+		r.fit(periods)
+	}
+	if r.doubt >= mostDoubt { // the stamps have left the line for good
+		r.off, r.doubt, r.memory, r.steadyFor = 0, 0, 2, 0
+	}
+
+	// Once it holds, it has a little more room, so that it does not come and go at the limit.
+	near := r.share/mostOff + r.share/50_000
+	if r.holds() {
+		near += near / 16
+	}
+	if (r.period()-r.share).Abs() > near || r.noise > period/6 {
+		r.steadyFor = 0
+	} else {
+		r.steadyFor = min(r.steadyFor+min(delta, 2*period), steadyToFit)
+	}
+}
+
+// fit moves the line towards the last stamp, by the gains of a least-squares fit.
+func (r *rhythm) fit(periods time.Duration) {
+	r.memory = min(r.memory+1, longestMemory)
+	n := r.memory
+	r.finePeriod += r.off * fine * 6 / (n * (n + 1)) / max(periods, 1)
+	r.finePeriod = min(max(r.finePeriod, r.share*fine*63/64), r.share*fine*65/64)
+	r.off -= r.off * 2 * (2*n - 1) / (n * (n + 1))
+}
+
+// choose starts afresh if a tick has become another number of frames.
+func (r *rhythm) choose(tick, usual time.Duration) {
+	frames := 0
+	if usual > 0 && tick <= time.Second && tick < usual*mostFramesPerTick {
+		frames = int((tick + usual/2) / usual)
+	}
+	if frames == r.frames && tick == r.tick {
+		r.other = 0
+		return
+	}
+	r.other++
+	if r.other < framesToSwitch && r.holds() && tick == r.tick {
+		return
+	}
+	*r = rhythm{tick: tick, frames: frames, memory: 1}
+	if frames > 0 {
+		r.share = tick / time.Duration(frames)
+		r.finePeriod = r.share * fine
+	}
+}

@@ -1,0 +1,103 @@
+package pace
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/hidden"
+)
+
+// Report is a game's word that a frame reached the screen. It may be wrong in any way.
+type Report struct {
+	Index int64
+	At    time.Duration
+}
+
+// MostReports is how many frames are remembered, and so how late a report may come.
+const MostReports = 64
+
+// screen follows frames from their start until they are shown.
+type screen struct {
+	flights [MostReports]flight
+
+	// The newest frame that has been reported.
+	newest  int64
+	shownAt time.Duration
+	latency time.Duration // from its start
+	heardAt time.Duration // when its report was taken in
+	// blocks is set if its swap did not return until it was shown, so that no frame can be queued.
+	blocks bool
+}
+
+// flight is a frame on its way to the screen.
+type flight struct {
+	index          int64
+	plan           Plan
+	period         time.Duration // of the display; zero if it is not known
+	start, workEnd time.Duration
+	end            time.Duration // zero until it has ended
+	rises          int           // of the reserve, when it was planned
+	reserve        time.Duration
+	capped         bool // it waited for a cap under PaceHost
+	reported       bool
+}
+
+const (
+	// longestFlight is beyond any swap chain.
+	longestFlight = time.Second
+	// earlyReport allows for a display server that stamps a refresh a little ahead.
+	earlyReport = 2 * time.Millisecond
+	// feedbackLasts is how long a game still counts as reporting after its last report.
+	feedbackLasts = time.Second
+)
+
+func (s *screen) flight(index int64) *flight { return &s.flights[uint64(index)%MostReports] }
+
+func (s *screen) reporting(now time.Duration) bool {
+	return s.newest > 0 && (now-s.heardAt).Abs() < feedbackLasts
+}
+
+// Presented takes in a report. It returns false for one that is repeated or cannot be true.
+func (p *Pacer) Presented(r Report, now time.Duration) (shown hidden.Shown, ok bool) {
+	s := &p.screen
+	f := s.flight(r.Index)
+	possible := r.At > f.start && r.At-f.start > 0 && r.At-f.start <= longestFlight && r.At <= now+earlyReport
+	inOrder := s.newest == 0 || r.Index > s.newest == (r.At > s.shownAt) || r.At == s.shownAt || !s.reporting(now)
+	if r.Index <= 0 || f.index != r.Index || f.reported || !possible || !inOrder {
+		return hidden.Shown{}, false
+	}
+	f.reported, shown = true, hidden.Shown{Frame: r.Index, Latency: r.At - f.start}
+	if r.Index < s.newest {
+		return shown, true
+	}
+	if frames := r.Index - s.newest; s.reporting(now) && frames < MostReports {
+		shown.Refreshes, shown.Missed = s.count(r, frames)
+	}
+	// A frame that followed the one before on the very next refresh may only have been waiting its turn.
+	queued := s.newest > 0 && r.At-s.shownAt < time.Duration(r.Index-s.newest)*f.period+f.period/2
+	s.newest, s.shownAt, s.latency, s.heardAt = r.Index, r.At, shown.Latency, now
+	s.blocks = f.end != 0 && f.end > r.At-f.period/4
+	if f.plan.Kind == OnVblank && f.end != 0 {
+		p.vblank.judge(f, r.At, queued, !s.blocks)
+	}
+	return shown, true
+}
+
+// count returns the refreshes since the newest frame was shown, and how many more those are than were planned.
+func (s *screen) count(r Report, frames int64) (refreshes, missed int64) {
+	period := s.flight(r.Index).period
+	var planned time.Duration
+	for index := r.Index - frames + 1; index <= r.Index; index++ {
+		f := s.flight(index)
+		if f.period == 0 {
+			return 0, 0
+		}
+		planned += f.plan.Interval
+	}
+	refreshes = int64((r.At - s.shownAt + period/2) / period)
+	return refreshes, max(refreshes-int64((planned+period/2)/period), 0)
+}
+
+// firstFree returns the earliest refresh that the frame with this index can have, if each before it takes one.
+func (s *screen) firstFree(index int64, period time.Duration) time.Duration {
+	return s.shownAt + time.Duration(index-s.newest)*period
+}
