@@ -32,7 +32,7 @@ const (
 var layouts = [...]layout{
 	1: {1, firstColumns, "dpfrsko"},
 	2: {2, firstColumns + ",skipped,waited,pacing,limit,cause,state" + notesColumns, "dpfrskowxizh"},
-	3: {3, firstColumns + ",last_tick,pacing,cause,state" + notesColumns, "dpfrskoxizhlncteb"},
+	3: {3, firstColumns + ",last_tick,pacing,cause,state" + notesColumns + ",shown", "dpfrskoxizhlncteb"},
 }
 
 // codec turns the records of one file into lines, or its lines into records. It takes them in order.
@@ -118,7 +118,7 @@ func (c *codec) frameBefore() *takt.Frame {
 // endRow takes the length of the row's notes.
 func endRow(line []byte, notes int) []byte {
 	if notes == 0 {
-		line = append(line, ",,,"...)
+		line = append(line, ",,,,"...)
 	}
 	return append(line, '\n')
 }
@@ -155,7 +155,7 @@ func (c *codec) decode(line []byte, r *record, notes *tickNotes) error {
 	default:
 		c.decodeVersion3(&in, r)
 	}
-	notes.read(&in, r)
+	notes.read(&in, r, c.version)
 	return in.err
 }
 
@@ -165,9 +165,7 @@ func (c *codec) decodeVersion3(in *cells, r *record) {
 		in.pacing(r)
 	}
 	r.cause = in.cause()
-	if !readState(in.next(), &r.frame, c.frameBefore()) {
-		in.reject("letters of " + stateKeys + " in that order, each with a number in base 36")
-	}
+	in.state(&r.frame, c.frameBefore())
 	c.previous = r.frame
 }
 

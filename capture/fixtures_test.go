@@ -14,6 +14,8 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/destiny"
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -43,12 +45,15 @@ func summariseReplay(t *testing.T, recording []byte) string {
 	simtest.Must(t, err)
 	digest, whole := fnv.New64a(), fnv.New64a()
 	var frames, lastTick, dropped int64
-	for f := range reader.Replay() {
+	for f, timing := range reader.Replay() {
 		frames, lastTick, dropped = f.Index, f.LastTick, dropped+f.DroppedTicks
 		simtest.Must(t, binary.Write(digest, binary.LittleEndian, []int64{
 			f.LastTick, f.OwedTicks, int64(f.GameTime), int64(f.GameDelta), int64(f.SmoothDelta), int64(math.Float64bits(f.Alpha)),
 		}))
 		spell(whole, f)
+		for _, shown := range probe.Open(timing.Quirks, f.Index).Shown {
+			fmt.Fprintln(whole, shown.Frame, int64(shown.Latency), shown.Refreshes, shown.Missed)
+		}
 	}
 	simtest.Must(t, reader.Err())
 	return fmt.Sprintf("%d %d %d %016x %016x", frames, lastTick, dropped, digest.Sum64(), whole.Sum64())
@@ -59,6 +64,10 @@ func spell(w io.Writer, f takt.Frame) {
 	fmt.Fprintln(w, f.Index, int64(f.Stamp), int64(f.Delta), int64(f.SmoothDelta), int64(f.UITime), int64(f.GameTime), int64(f.GameDelta),
 		f.TickCount, f.LastTick, f.OwedTicks, f.DroppedTicks, f.Alpha, f.TickRate, f.FrameRate, f.Scale,
 		f.Paused, f.Forced, f.Reset, f.Limited, f.Frozen, f.RunningSlowly, f.SkipDraw, f.SkipInput, int64(f.SmoothGameDelta()))
+	onScreen, known := f.OnScreen()
+	if facts := quirk.OfFrame(&f.Quirks); known || facts.StartsAfter != 0 || facts.FramesPerTick != 0 {
+		fmt.Fprintln(w, int64(onScreen), facts.StartsAfter, facts.FramesPerTick)
+	}
 	var records destiny.Publisher
 	records.Publish(f)
 	fmt.Fprintf(w, "%x\n", records.Latest())
@@ -68,7 +77,7 @@ func spell(w io.Writer, f takt.Frame) {
 	}
 }
 
-// The fixtures of version 3 are the frames of those of version 2, written again.
+// Most fixtures of version 3 are the frames of those of version 2, written again.
 func TestVersion3HoldsTheSameFramesInAtMostAThirdMore(t *testing.T) {
 	recordings, err := filepath.Glob("testdata/version2/*.takt")
 	simtest.Must(t, err)

@@ -30,6 +30,7 @@ type storedConfig struct {
 	MaxBacklog time.Duration `json:"max_backlog,omitzero"`
 	MaxCatchUp float64       `json:"max_catch_up,omitzero"`
 	KeepJitter bool          `json:"keep_jitter,omitzero"`
+	LowLatency bool          `json:"low_latency,omitzero"`
 	SavedIndex int64         `json:"saved_tick,omitzero"`
 	SavedTime  time.Duration `json:"saved_time,omitzero"`
 
@@ -58,7 +59,7 @@ func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
 	quirks := quirk.Of(&c.Quirks)
 	config, err := json.Marshal(storedConfig{
 		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
-		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter,
+		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter, LowLatency: c.LowLatency,
 		SavedIndex: c.SavedTick.Index, SavedTime: c.SavedTick.Time, MinFrameRate: c.MinFrameRate,
 		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset, LateStart: c.Vblank.LateStart,
 		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
@@ -72,7 +73,7 @@ func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
 	return append(append(text, layouts[version].columns...), '\n'), err
 }
 
-func decodeConfig(text []byte) (cfg takt.Config, gameBytes int, err error) {
+func decodeConfig(text []byte, version int) (cfg takt.Config, gameBytes int, err error) {
 	var s storedConfig
 	if err := json.Unmarshal(text, &s); err != nil {
 		return takt.Config{}, 0, err
@@ -82,7 +83,7 @@ func decodeConfig(text []byte) (cfg takt.Config, gameBytes int, err error) {
 	}
 	c := takt.Config{
 		TickRate: s.TickRate, FrameRate: s.FrameRate, Policy: s.Policy, Pacing: s.Pacing, Wait: s.Wait,
-		MaxBacklog: s.MaxBacklog, MaxCatchUp: s.MaxCatchUp, KeepJitter: s.KeepJitter,
+		MaxBacklog: s.MaxBacklog, MaxCatchUp: s.MaxCatchUp, KeepJitter: s.KeepJitter, LowLatency: s.LowLatency && version >= 3,
 		SavedTick: takt.Tick{Index: s.SavedIndex, Time: s.SavedTime}, MinFrameRate: s.MinFrameRate,
 		Vblank: takt.VblankConfig{
 			Divisor: s.Divisor, Offset: s.Offset, LateStart: s.LateStart,

@@ -14,7 +14,7 @@ import (
 )
 
 // A row's notes are its last cells, which are empty in most rows and can be long: the
-// zones, the stack, the inputs and the checksums. Each is a list, with spaces between.
+// zones, the stack, the inputs, the checksums and the show reports. Each is a list, with spaces between.
 
 const (
 	// maxInputBytes is the most text for one frame's inputs and checksums.
@@ -111,18 +111,19 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) []byte {
 		r.cause = late.Cause.String()
 	}
 	defer s.discard()
-	if len(found.Zones) == 0 && found.Stack.State == "" && !s.pending() {
+	if len(found.Zones)+len(found.Shown) == 0 && found.Stack.State == "" && !s.pending() {
 		return nil
 	}
 	notes := append(appendZones(s.notes[:0], found.Zones, t.Start), ',')
 	notes = append(appendStack(notes, &found.Stack), ',')
-	s.notes = append(append(append(notes, s.inputs...), ','), s.checksums...)
+	notes = append(append(append(notes, s.inputs...), ','), s.checksums...)
+	s.notes = appendShown(append(notes, ','), found.Shown)
 	return s.notes
 }
 
-// appendKey begins an item of a list.
+// appendKey begins an item of a list, which may follow other cells.
 func appendKey(list []byte, key int64) []byte {
-	if len(list) > 0 {
+	if len(list) > 0 && list[len(list)-1] != ',' {
 		list = append(list, ' ')
 	}
 	return append(strconv.AppendInt(list, key, 10), ':')

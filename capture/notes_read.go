@@ -17,12 +17,19 @@ type tickNotes struct {
 	checksums map[int64]uint64
 }
 
-func (n *tickNotes) read(in *cells, r *record) {
+func (n *tickNotes) read(in *cells, r *record, version int) {
 	found := probe.Findings{Frame: r.frame.Index, Panicked: r.panicked, Skipped: r.stackSkipped}
 	found.Zones, found.Stack = in.zones(r.timing.Start), in.stack()
+	n.readTicks(in)
+	if version >= 3 {
+		found.Shown = in.shown(r.frame.Index)
+	}
 	if probe.Seal(&found) != (probe.Sealed{}) {
 		r.timing.Quirks = probe.Seal(new(found)) // a copy of its own, since the row may be kept
 	}
+}
+
+func (n *tickNotes) readTicks(in *cells) {
 	if n.inputs == nil {
 		n.inputs, n.checksums = map[int64][]byte{}, map[int64]uint64{}
 	}

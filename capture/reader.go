@@ -66,7 +66,7 @@ func (r *Reader) readHead(version int) {
 	}
 	var err error
 	var gameBytes int
-	r.config, gameBytes, err = decodeConfig(config)
+	r.config, gameBytes, err = decodeConfig(config, version)
 	if err != nil {
 		r.fail(fmt.Errorf("bad config: %w", err))
 	}

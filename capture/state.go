@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -31,8 +32,11 @@ const (
 	roundedUp
 	demand
 	accumulated
+	startsAfter
+	onScreenAfter
+	framesPerTick
 
-	stateKeys = "USDGOKPARMC"
+	stateKeys = "USDGOKPARMCLVF"
 	stateBase = 36
 	alphaUnit = 1 << 52
 )
@@ -45,6 +49,7 @@ func stateOf(f *takt.Frame) state {
 		uiTime: int64(f.UITime), smoothDelta: int64(f.SmoothDelta), gameDelta: int64(f.GameDelta), gameTime: int64(f.GameTime),
 		owedTicks: f.OwedTicks, skipped: int64(facts.Skipped), part: facts.Part, alpha: int64(f.Alpha * alphaUnit),
 		roundedUp: facts.RoundedUp, demand: int64(facts.Demand), accumulated: int64(facts.Accumulated),
+		startsAfter: int64(facts.StartsAfter), onScreenAfter: int64(facts.OnScreenAfter), framesPerTick: int64(facts.FramesPerTick),
 	}
 }
 
@@ -55,7 +60,11 @@ func (s *state) putIn(f *takt.Frame) {
 	facts := quirk.OfFrame(&f.Quirks)
 	facts.Skipped, facts.Part, facts.RoundedUp = time.Duration(s[skipped]), s[part], s[roundedUp]
 	facts.Demand, facts.Accumulated = headroom.Demand(s[demand]), uint8(s[accumulated])
+	facts.StartsAfter, facts.OnScreenAfter, facts.FramesPerTick = int32(s[startsAfter]), int32(s[onScreenAfter]), uint8(s[framesPerTick])
 }
+
+// narrow is the largest value of each number that putIn could cut short. It is zero for the rest.
+var narrow = state{startsAfter: math.MaxInt32, onScreenAfter: math.MaxInt32, framesPerTick: math.MaxUint8}
 
 // guess uses the frame's columns, and the frame before. Its sums may wrap, as the differences then do.
 func (s *state) guess(number int, f, before *takt.Frame) int64 {
@@ -80,6 +89,12 @@ func (s *state) guess(number int, f, before *takt.Frame) int64 {
 		}
 	case demand:
 		return int64(quirk.OfFrame(&before.Quirks).Demand)
+	case startsAfter:
+		return int64(quirk.OfFrame(&before.Quirks).StartsAfter)
+	case onScreenAfter:
+		return int64(quirk.OfFrame(&before.Quirks).OnScreenAfter)
+	case framesPerTick:
+		return int64(quirk.OfFrame(&before.Quirks).FramesPerTick)
 	}
 	return 0
 }
@@ -94,9 +109,10 @@ func appendState(cell []byte, f, before *takt.Frame) []byte {
 	return cell
 }
 
-// readState completes a frame whose columns have been read. It reports false if the cell is damaged.
-func readState(cell []byte, f, before *takt.Frame) bool {
+// state completes a frame whose columns have been read.
+func (c *cells) state(f, before *takt.Frame) {
 	var s state
+	cell := c.next()
 	for number := range s {
 		s[number] = s.guess(number, f, before)
 		if len(cell) == 0 || cell[0] != stateKeys[number] {
@@ -105,12 +121,17 @@ func readState(cell []byte, f, before *takt.Frame) bool {
 		rest := bytes.TrimLeft(cell[1:], "-0123456789abcdefghijklmnopqrstuvwxyz")
 		difference, err := strconv.ParseInt(string(cell[1:len(cell)-len(rest)]), stateBase, 64)
 		if err != nil {
-			return false
+			break
 		}
 		s[number], cell = s[number]+difference, rest
+		if most := narrow[number]; most > 0 && (s[number] < 0 || s[number] > most) {
+			c.reject(fmt.Sprintf("%c to come to a number from 0 to %d", stateKeys[number], most))
+		}
+	}
+	if len(cell) > 0 {
+		c.reject("letters of " + stateKeys + " in that order, each with a number in base 36")
 	}
 	s.putIn(f)
-	return len(cell) == 0
 }
 
 // checkState refuses a frame that no engine could have made, or not after the one before, which may be zero.
