@@ -21,6 +21,7 @@ type sample struct {
 	load           headroom.Load
 	late           LateFrame // By is zero if it was not
 	ticks          int32
+	reports        uint16 // how many show reports came with it; a series holds those
 	drawn          bool
 	skippedStack   bool
 }

@@ -21,8 +21,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/takt/takt/internal/ring"
-
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/verdict"
@@ -65,7 +63,7 @@ type Monitor struct {
 	readers sync.Mutex // guards what follows
 	spare   *batch
 	total   tally
-	recent  ring.Ring[sample]
+	recent  series
 	window  tally // scratch for Recent
 }
 
@@ -73,7 +71,7 @@ type terms = probe.Terms
 
 // batch is the frames that no reader has seen yet.
 type batch struct {
-	newest ring.Ring[sample]
+	newest series
 	older  tally // those pushed out of newest
 }
 
@@ -86,8 +84,8 @@ func New(cfg Config) (*Monitor, error) {
 		return nil, fmt.Errorf("stats: RecentFrames is %d; want from 1 to %d, or 0 for the default", cfg.RecentFrames, maxRecentFrames)
 	}
 	frames := cmp.Or(cfg.RecentFrames, defaultRecentFrames)
-	newBatch := func() *batch { return &batch{ring.New[sample](frames), newTally()} }
-	m := &Monitor{spare: newBatch(), total: newTally(), recent: ring.New[sample](frames), window: newTally()}
+	newBatch := func() *batch { return &batch{newSeries(frames), newTally()} }
+	m := &Monitor{spare: newBatch(), total: newTally(), recent: newSeries(frames), window: newTally()}
 	m.filling.Store(newBatch())
 	m.late = make(chan LateFrame, keptLateFrames)
 	probe.Ask(m, cfg.Stacks)
@@ -110,10 +108,7 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 	}
 	s := m.sampler.sample(&frame, &timing)
 	b := m.filling.Swap(nil)
-	if b.newest.Full() {
-		b.older.add(b.newest.At(0))
-	}
-	b.newest.Overwrite(&s)
+	b.newest.add(&s, probe.Open(timing.Quirks, frame.Index).Shown, &b.older)
 	m.filling.Store(b)
 	if s.late.By > 0 {
 		select {
@@ -142,14 +137,8 @@ func (m *Monitor) Recent(span time.Duration) Summary {
 	m.readers.Lock()
 	defer m.readers.Unlock()
 	m.collect()
-	first := m.recent.Len()
-	for ; first > 0 && span > 0; first-- {
-		span -= m.recent.At(first - 1).delta
-	}
 	m.window.reset()
-	for i := first; i < m.recent.Len(); i++ {
-		m.window.add(m.recent.At(i))
-	}
+	m.recent.tallyLatest(span, &m.window)
 	return m.window.summary()
 }
 
@@ -164,10 +153,6 @@ func (m *Monitor) collect() {
 		m.total.merge(&b.older)
 		b.older.reset()
 	}
-	for i := range b.newest.Len() {
-		m.total.add(b.newest.At(i))
-		m.recent.Overwrite(b.newest.At(i))
-	}
-	b.newest.Clear()
+	b.newest.moveTo(&m.recent, &m.total)
 	m.spare = b
 }

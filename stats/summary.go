@@ -33,6 +33,13 @@ type Summary struct {
 	// It is in real time whatever the scale, and is not taken in a pause or a sprint.
 	AnimationError Distribution
 
+	// ToScreen is the time from a frame's start until it was shown. It needs [takt.Loop.Presented],
+	// and each report counts with the frame that follows it.
+	ToScreen Distribution `json:",omitzero"`
+	// Refreshes is how many of the display's refreshes those reports cover, and MissedRefreshes is how many
+	// of them had no new frame although one was planned. Both are zero if the display's period is not known.
+	Refreshes, MissedRefreshes int64 `json:",omitzero"`
+
 	// Headroom is the share of real time that would be left free at the configured
 	// rates and scale, as [takt.Loop.Headroom] has it:
 	//

@@ -6,6 +6,7 @@ import (
 	"github.com/takt/takt/internal/ring"
 
 	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/hidden"
 	"github.com/takt/takt/internal/histogram"
 	"github.com/takt/takt/internal/wide"
 )
@@ -27,19 +28,21 @@ const keptLateFrames = 16
 // tally adds up samples.
 type tally struct {
 	counts
-	times [measureCount]histogram.Histogram
-	late  ring.Ring[LateFrame]
+	times    [measureCount]histogram.Histogram
+	toScreen histogram.Histogram // apart from times, as a frame can bring any number
+	late     ring.Ring[LateFrame]
 }
 
 type counts struct {
 	frames, draws, droppedTicks, skippedStacks int64
+	refreshes, missedRefreshes                 int64
 	elapsed, dropped                           time.Duration
 	load                                       headroom.Load
 	byCause                                    [causeCount]int64
 }
 
 func newTally() tally {
-	t := tally{late: ring.New[LateFrame](keptLateFrames)}
+	t := tally{toScreen: histogram.New(finestTime, longestTime), late: ring.New[LateFrame](keptLateFrames)}
 	for m := range t.times {
 		t.times[m] = histogram.New(finestTime, longestTime)
 	}
@@ -49,6 +52,7 @@ func newTally() tally {
 func (t *tally) reset() {
 	t.counts = counts{}
 	t.late.Clear()
+	t.toScreen.Reset()
 	for m := range t.times {
 		t.times[m].Reset()
 	}
@@ -79,6 +83,11 @@ func (t *tally) add(s *sample) {
 	}
 }
 
+func (t *tally) addReport(shown hidden.Shown) {
+	t.toScreen.Add(shown.Latency)
+	t.refreshes, t.missedRefreshes = wide.Add(t.refreshes, shown.Refreshes), wide.Add(t.missedRefreshes, shown.Missed)
+}
+
 // merge adds a tally of later frames.
 func (t *tally) merge(later *tally) {
 	t.frames += later.frames
@@ -87,6 +96,8 @@ func (t *tally) merge(later *tally) {
 	t.droppedTicks = wide.Add(t.droppedTicks, later.droppedTicks)
 	t.elapsed, t.dropped = wide.Add(t.elapsed, later.elapsed), wide.Add(t.dropped, later.dropped)
 	t.load.Add(later.load)
+	t.toScreen.Merge(&later.toScreen)
+	t.refreshes, t.missedRefreshes = wide.Add(t.refreshes, later.refreshes), wide.Add(t.missedRefreshes, later.missedRefreshes)
 	for cause, count := range later.byCause {
 		t.byCause[cause] += count
 	}
@@ -108,7 +119,8 @@ func (t *tally) summary() Summary {
 		DrawCost:       distribution(&t.times[drawCost]),
 		Lateness:       distribution(&t.times[lateness]),
 		AnimationError: distribution(&t.times[animationError]),
-		Headroom:       t.load.Headroom(), UpdateHeadroom: t.load.UpdateHeadroom(), DrawHeadroom: t.load.DrawHeadroom(),
+		ToScreen:       distribution(&t.toScreen), Refreshes: t.refreshes, MissedRefreshes: t.missedRefreshes,
+		Headroom: t.load.Headroom(), UpdateHeadroom: t.load.UpdateHeadroom(), DrawHeadroom: t.load.DrawHeadroom(),
 		SkippedStacks: t.skippedStacks, byCause: t.byCause,
 	}
 	for _, count := range t.byCause {

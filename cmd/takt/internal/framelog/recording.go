@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sort"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/hidden"
 	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/verdict"
@@ -37,6 +39,8 @@ type Parts struct {
 	Late *verdict.Late
 	// Zones start from the frame's start. Their names come from the file, so they need escaping.
 	Zones []probe.Zone
+	// Shown is the report of this frame, from a later row. With none, only its Frame is set.
+	Shown hidden.Shown
 	Mark  GapKind // Load, LowerRate or NoGap
 
 	hz     float32 // that it was meant to come at
@@ -187,11 +191,22 @@ func (r *recording) add(row, next *capture.Row, late verdict.Late) error {
 	}
 	r.noteRate(&parts, row, ending)
 	loop.Parts = append(loop.Parts, parts)
+	loop.noteShown(probe.Open(t.Quirks, row.Index).Shown)
 	if err := r.stream.add(length); err != nil {
 		return err
 	}
 	r.lose(next.Index-row.Index-1, cmp.Or(next.Timing.Start-t.Start, next.Stamp-next.Delta-row.Stamp+length)-length)
 	return nil
+}
+
+// noteShown gives each report to the frame that it is about, so that the two are left out together.
+func (l *Loop) noteShown(reports []hidden.Shown) {
+	for _, shown := range reports {
+		i, recorded := sort.Find(len(l.Parts), func(i int) int { return cmp.Compare(shown.Frame, l.Parts[i].Shown.Frame) })
+		if recorded {
+			l.Parts[i].Shown = shown
+		}
+	}
 }
 
 func (r *recording) partsOf(row *capture.Row, length time.Duration) Parts {
@@ -204,6 +219,7 @@ func (r *recording) partsOf(row *capture.Row, length time.Duration) Parts {
 	parts := Parts{
 		Update: take(t.Update), Draw: take(t.Draw), Present: take(t.Present),
 		Ticks: int64(row.TickCount), DroppedTicks: row.DroppedTicks, Zones: probe.Open(t.Quirks, row.Index).Zones,
+		Shown: hidden.Shown{Frame: row.Index},
 	}
 	for i := range parts.Zones {
 		parts.Zones[i].Start -= t.Start

@@ -88,6 +88,10 @@ func figureRows() []figureRow {
 		{"update p99", millis, func(s *summary) figure { return onlyIf(loop(s).Timed, s.UpdateP99) }, ""},
 		{"draw p99", millis, func(s *summary) figure { return onlyIf(loop(s).DrawTimed, s.DrawP99) }, ""},
 		{labelHeadroom, unit{100, 1, "%"}, func(s *summary) figure { return s.Headroom }, "1 - (mean cost of a tick x ticks a second + mean cost of a draw x frames a second)"},
+		{"to screen median", millis, func(s *summary) figure { return figure(s.ToScreenP50) }, "from a frame's start until it was shown"},
+		{"to screen p99", millis, func(s *summary) figure { return figure(s.ToScreenP99) }, ""},
+		{"refreshes", count, func(s *summary) figure { return figure(s.Refreshes) }, ""},
+		{"missed refreshes", count, func(s *summary) figure { return figure(s.MissedRefreshes) }, "those with no new frame although one was planned"},
 		{"lost frames", count, func(s *summary) figure { return onlyIf(s.LostFrames > 0, s.LostFrames) }, ""},
 	}
 }

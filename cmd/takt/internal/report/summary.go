@@ -61,6 +61,7 @@ type summary struct {
 	AnimationError figure `json:"animation_error_ms"`
 
 	loopSummary
+	screenSummary
 
 	Worst []worstFrame `json:"worst_frames"`
 
@@ -104,7 +105,7 @@ func figuresOf(stream *framelog.Stream, targetHz float64) *summary {
 		Frames: len(sorted), Seconds: ms(stream.Total) / 1000, AverageFPS: fps(len(sorted), stream.Total),
 		P50: at(0.5), P95: at(0.95), P99: at(0.99), P999: at(0.999), Max: at(1),
 		Low1: low(sorted, 100), Low01: low(sorted, 1000), Low1ByTime: lowByTime(sorted, stream.Total/100),
-		Stutters: stutters(stream), loopSummary: summariseLoop(stream), TargetFPS: unknown(),
+		Stutters: stutters(stream), loopSummary: summariseLoop(stream), screenSummary: summariseScreen(stream.Loop), TargetFPS: unknown(),
 		stream: stream, min: at(0),
 	}
 	const curveSteps = 200
