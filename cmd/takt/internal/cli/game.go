@@ -16,7 +16,7 @@ type stage struct {
 	display takt.Display                // for --vblank
 	work    func(time.Duration)         // uses the CPU for that long
 	freeze  func(time.Duration)         // does nothing for that long
-	present func()                      // nil without vsync
+	screen  *screen                     // nil without vsync
 	after   func(time.Duration, func()) // calls the function later
 	watch   takt.Observer               // may be nil
 	limit   *sizeLimit                  // nil on the real clock
@@ -78,6 +78,7 @@ func (g *game) closeAtEnd() {
 }
 
 func (g *game) playFrame(ctx context.Context, frame *takt.Frame) {
+	polled := g.clock.Now()
 	for tick := range frame.Ticks() {
 		if ctx.Err() != nil {
 			return
@@ -85,17 +86,17 @@ func (g *game) playFrame(ctx context.Context, frame *takt.Frame) {
 		g.tally.tickLate.Add(g.clock.Now() - frame.Due(tick))
 		g.work(g.Update)
 	}
-	g.draw(frame)
+	g.draw(frame, polled)
 }
 
-func (g *game) draw(frame *takt.Frame) {
+func (g *game) draw(frame *takt.Frame, polled time.Duration) {
 	if frame.SkipDraw {
 		return
 	}
 	g.work(g.Draw)
-	if g.present != nil && g.loop.WantsVsync() {
+	if g.screen != nil && g.loop.WantsVsync() {
 		g.loop.EndWork()
-		g.present()
+		g.screen.present(g.loop, frame, polled)
 	}
 }
 

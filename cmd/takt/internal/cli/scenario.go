@@ -24,6 +24,7 @@ type scenario struct {
 	MaxCatchUp float64      `placeholder:"SPEED" group:"Loop" help:"The fastest that owed ticks are made up, such as 1.25."`
 	Scale      *float64     `placeholder:"SPEED" group:"Loop" help:"The speed of game time, from 0 to 1000000."`
 	Vblank     bool         `group:"Loop" help:"Start frames in phase with the display."`
+	LowLatency bool         `group:"Loop" help:"Hold ticks in phase with frames. With --vblank, also start frames late."`
 
 	Update   time.Duration  `placeholder:"TIME" group:"Game" help:"The cost of a tick."`
 	Draw     time.Duration  `placeholder:"TIME" group:"Game" help:"The cost of a draw."`
@@ -32,6 +33,8 @@ type scenario struct {
 
 	Record string `placeholder:"FILE" group:"Output" help:"Write a recording, for report and --replay."`
 	JSON   bool   `name:"json" group:"Output" help:"Print the summary as JSON."`
+
+	hosted bool // by simulate's --host
 }
 
 const (
@@ -86,7 +89,7 @@ func (s *scenario) preset() string {
 // choosesLoop reports whether any flag says what loop to run.
 func (s *scenario) choosesLoop() bool {
 	return s.Preset != nil || s.TickRate.given() || s.FrameRate.given() || s.Policy != nil ||
-		s.MaxBacklog.limit != 0 || s.MaxCatchUp != 0 || s.Scale != nil
+		s.MaxBacklog.limit != 0 || s.MaxCatchUp != 0 || s.Scale != nil || s.LowLatency
 }
 
 func (s *scenario) config() takt.Config {
@@ -97,7 +100,10 @@ func (s *scenario) config() takt.Config {
 	if s.TickRate.given() {
 		cfg.TickRate = s.TickRate.rate
 	}
-	cfg.FrameRate, cfg.MaxCatchUp = s.FrameRate.rate, s.MaxCatchUp
+	cfg.FrameRate, cfg.MaxCatchUp, cfg.LowLatency = s.FrameRate.rate, s.MaxCatchUp, s.LowLatency
+	if s.hosted {
+		cfg.Pacing = takt.PaceHost
+	}
 	if s.Policy != nil {
 		cfg.Policy = *s.Policy
 	}
@@ -139,10 +145,26 @@ func (s *scenario) check() error {
 			s.TickRate.rate, s.FrameRate.rate)
 	}
 	_, _, err := s.stepper()
-	return errors.Join(err,
+	return errors.Join(err, s.checkLowLatency(),
 		checkTime("--update", s.Update, 0, longestCost),
 		checkTime("--draw", s.Draw, 0, longestCost),
 		checkTime("--duration", s.duration(time.Second), time.Microsecond, longestRun))
+}
+
+// checkLowLatency refuses the flag where it can neither move a tick nor start a frame late.
+func (s *scenario) checkLowLatency() error {
+	const idle = "--low-latency does nothing with %s %v, unless --vblank is given"
+	switch policy := s.config().Policy; {
+	case !s.LowLatency || s.Vblank:
+		return nil
+	case s.preset() != "default":
+		return fmt.Errorf(idle, "--preset", s.preset())
+	case policy == takt.OnePerFrame || policy == takt.Variable:
+		return fmt.Errorf(idle, "--policy", policy)
+	case s.scale() != 1:
+		return fmt.Errorf(idle, "--scale", s.scale())
+	}
+	return nil
 }
 
 func checkTime(flag string, value, least, most time.Duration) error {

@@ -12,13 +12,16 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/cmd/takt/internal/progress"
 	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/simdisplay"
 )
 
 type simulateCommand struct {
 	Scenario scenario `embed:""`
 
-	Display   rateFlag      `placeholder:"HZ" group:"Simulation" help:"Present with vsync on a simulated display."`
+	Display rateFlag  `placeholder:"HZ" group:"Display" help:"Present with vsync on a simulated display."`
+	Host    bool      `group:"Display" help:"Let the swap pace the loop, as inside an engine. --frame-rate is then a cap."`
+	Chain   swapChain `embed:""`
+	Compare bool      `group:"Display" help:"Print a table of latency for takt beside other loops."`
+
 	Oversleep time.Duration `placeholder:"TIME" group:"Simulation" help:"Each sleep ends late by a random time up to this."`
 	Seed      uint64        `placeholder:"N" group:"Simulation" help:"The seed of the random times."`
 	Replay    string        `placeholder:"FILE" group:"Simulation" help:"Take the frame times from a recording or any log that report reads."`
@@ -29,6 +32,10 @@ type simulateCommand struct {
 
 func (c *simulateCommand) Validate() error {
 	s := &c.Scenario
+	if err := c.checkDisplay(); err != nil {
+		return err
+	}
+	s.hosted = c.Host
 	if err := errors.Join(s.check(), checkTime("--oversleep", c.Oversleep, 0, longestCost)); err != nil {
 		return err
 	}
@@ -41,6 +48,8 @@ func (c *simulateCommand) Validate() error {
 		return errors.New("--process needs --replay")
 	case s.Vblank && !c.Display.given():
 		return errors.New("--vblank needs --display HZ")
+	case c.Compare:
+		return c.checkComparison()
 	}
 	return c.checkRates()
 }
@@ -66,6 +75,11 @@ func (c *simulateCommand) framesPerSecond() float64 {
 	}
 	interval := origin.FrameRate.Interval()
 	switch {
+	case c.Host:
+		interval = c.Display.rate.Interval()
+		if s.FrameRate.given() {
+			interval = max(interval, s.FrameRate.rate.Interval())
+		}
 	case s.Vblank:
 		interval = min(interval, c.Display.rate.Interval())
 	case cfg.Pacing == takt.PaceUncapped && quirk.Of(&cfg.Quirks).XNA:
@@ -114,10 +128,9 @@ func (c *simulateCommand) newStage() stage {
 	sim := clock.NewSim(clock.SimConfig{Jitter: c.Oversleep, Seed: c.Seed})
 	on := stage{clock: sim, work: sim.Advance, freeze: sim.Advance, after: sim.At, limit: c.newLimit()}
 	if c.Display.given() {
-		display := simdisplay.New(sim, c.Display.rate, 0)
-		on.present = func() { display.Present() }
+		on.screen = newScreen(sim, c.Display.rate, c.Chain, c.length())
 		if c.Scenario.Vblank {
-			on.display = display
+			on.display = on.screen.display
 		}
 	}
 	return on
@@ -126,6 +139,9 @@ func (c *simulateCommand) newStage() stage {
 func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) error {
 	if c.Replay != "" {
 		return c.replay(ctx, stdout, stderr)
+	}
+	if c.Compare {
+		return c.compare(ctx, stdout)
 	}
 	s, length := &c.Scenario, c.length()
 	rehearsal, err := newGame(s, c.newStage(), nil, length)
@@ -151,7 +167,12 @@ func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) err
 	if err != nil {
 		return errors.Join(err, t.close(stderr))
 	}
-	return errors.Join(t.summarise(elapsed).write(stdout, s.JSON), t.close(stderr))
+	sum := t.summarise(elapsed)
+	// The meter takes game time to keep up with real time.
+	if on.screen != nil && s.scale() == 1 && sum.DroppedTicks == 0 {
+		sum.Display = on.screen.figures()
+	}
+	return errors.Join(sum.write(stdout, s.JSON), t.close(stderr))
 }
 
 type simProgress struct {

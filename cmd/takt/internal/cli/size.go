@@ -60,8 +60,9 @@ func (g *game) rehearse(ctx context.Context) error {
 				return err
 			}
 		}
+		polled := g.clock.Now()
 		g.work(wide.Mul(g.Update, frame.TickCount))
-		g.draw(&frame)
+		g.draw(&frame, polled)
 	}
 	return nil
 }

@@ -27,6 +27,7 @@ type summary struct {
 	TickLate      spread        `json:"tick_late_us"`
 	FrameTime     spread        `json:"frame_time_us"`
 	Animation     spread        `json:"animation_error_us"`
+	Display       *seen         `json:"display,omitempty"`
 	// A replay does not wait, so it has none of these.
 	*waiting
 }
@@ -48,7 +49,7 @@ type spread struct {
 }
 
 func spreadOf(p50, p99, worst time.Duration) spread {
-	return spread{float64(p50) / 1e3, float64(p99) / 1e3, float64(worst) / 1e3}
+	return spread{micros(p50), micros(p99), micros(worst)}
 }
 
 func share[T ~int64](part, whole T) float64 { return float64(part) / float64(max(whole, 1)) }
@@ -79,11 +80,15 @@ func (t *tally) summarise(elapsed time.Duration) *summary {
 	return s
 }
 
+func writeJSON[T summary | comparison](w io.Writer, result T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
 func (s *summary) write(w io.Writer, asJSON bool) error {
 	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(s)
+		return writeJSON(w, *s)
 	}
 	var text strings.Builder
 	row := func(name, value string) { fmt.Fprintf(&text, "%-16s %s\n", name, value) }
@@ -104,6 +109,10 @@ func (s *summary) write(w io.Writer, asJSON bool) error {
 			cost += fmt.Sprintf("; %.1f%% for everything but the work", 100**s.WaitCPU)
 		}
 		row("waiting cost", cost)
+	}
+	if d := s.Display; d != nil {
+		row("latency", fmt.Sprintf("%s from a press to the screen; %s from a frame's start", readable(d.Latency), readable(d.Lead)))
+		row("refreshes", fmt.Sprintf("%.2f%% had no new frame; motion error %s", 100*d.Missed, readable(d.Motion)))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
