@@ -330,3 +330,22 @@ func ExampleLoop_Thaw() {
 	// 40ms 0s true
 	// 60ms 20ms false
 }
+
+// At 60 on 60, a frame shows none of the tick that it has just run. With LowLatency it shows all of it.
+func ExampleConfig_lowLatency() {
+	for _, lowLatency := range []bool{false, true} {
+		loop, err := takt.New(takt.Config{LowLatency: lowLatency, Clock: clock.NewSim(clock.SimConfig{})})
+		if err != nil {
+			log.Fatal(err)
+		}
+		for frame := range loop.Frames(context.Background()) {
+			if frame.Index == 600 { // it has long since found the rate of the frames
+				fmt.Printf("LowLatency %v: %d tick, alpha %.2f\n", lowLatency, frame.TickCount, frame.Alpha)
+				loop.Close()
+			}
+		}
+	}
+	// Output:
+	// LowLatency false: 1 tick, alpha 0.00
+	// LowLatency true: 1 tick, alpha 1.00
+}

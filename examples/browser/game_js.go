@@ -25,6 +25,7 @@ func run() error {
 		return err
 	}
 	clock := compare.NewClock() // only for the comparison: a game leaves Config.Clock alone
+	// No LowLatency, so that takt and the accumulator beside it keep the same time.
 	loop, err := takt.New(takt.Config{
 		TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost, Clock: clock, Observers: []takt.Observer{monitor},
 	})

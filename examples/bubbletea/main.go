@@ -16,7 +16,7 @@ func main() {
 }
 
 func play(options ...tea.ProgramOption) error {
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(10), FrameRate: takt.Hz(60)})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(10), FrameRate: takt.Hz(60), LowLatency: true})
 	if err != nil {
 		return err
 	}

@@ -91,19 +91,20 @@ func TestTheBallMovesBetweenTicks(t *testing.T) {
 	})
 }
 
+// Once LowLatency has found the rate, a tick runs one frame after it falls due.
 func TestEachKeyReachesOneTick(t *testing.T) {
 	withPlayer(t, func(p player) {
 		p.expect(105*ms, screen{0, 7, 7, "hits 0  misses 0  tick 1  headroom 100.0%"})
 		p.press("jjjk")
 		p.expect(190*ms, screen{3, 8, 7, "hits 0  misses 0  tick 1  headroom 100.0%"})
 		p.expect(205*ms, screen{4, 8, 9, "hits 0  misses 0  tick 2  headroom 100.0%"})
-		p.expect(3105*ms, screen{0, 9, 9, "hits 1  misses 0  tick 31  headroom 100.0%"})
+		p.expect(3120*ms, screen{1, 9, 9, "hits 1  misses 0  tick 31  headroom 100.0%"})
 	})
 }
 
 func TestABatLeftAloneMisses(t *testing.T) {
 	withPlayer(t, func(p player) {
-		p.expect(3105*ms, screen{0, 9, 7, "hits 0  misses 1  tick 31  headroom 100.0%"})
+		p.expect(3120*ms, screen{1, 9, 7, "hits 0  misses 1  tick 31  headroom 100.0%"})
 	})
 }
 
@@ -113,6 +114,6 @@ func TestAPauseHoldsTheBallAndIgnoresKeys(t *testing.T) {
 		p.press(" jjj")
 		p.expect(10305*ms, screen{8, 9, 7, "hits 0  misses 0  tick 3  headroom 100.0%  paused"})
 		p.press(" ")
-		p.expect(10405*ms, screen{12, 10, 7, "hits 0  misses 0  tick 4  headroom 100.0%"})
+		p.expect(10420*ms, screen{13, 10, 7, "hits 0  misses 0  tick 4  headroom 100.0%"})
 	})
 }

@@ -56,6 +56,7 @@ type game struct {
 	pumps     int // by the loop's goroutine alone
 }
 
+// play leaves LowLatency off: it does not move this preset's ticks.
 func play(cfg takt.Config, out io.Writer) (err error) {
 	g := &game{out: out, charged: true}
 	loop, loopErr := takt.New(cfg)

@@ -22,7 +22,7 @@ import (
 )
 
 func main() {
-	config := takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost}
+	config := takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost, LowLatency: true}
 	flag.TextVar(&config.FrameRate, "cap", takt.Rate{}, "start with frames capped at this `rate`; the c key switches the cap")
 	record := flag.String("record", "", "record every frame, with its input, to this `file`")
 	duration := flag.Duration("duration", 0, "quit after this long; 0 for never")

@@ -39,6 +39,7 @@ func play(ctx context.Context, opts options, keyboard *os.File, out io.Writer) (
 		return err
 	}
 	// MinFrameRate keeps frames, and so writes, coming when fast-forward cannot keep up.
+	// No LowLatency: it gives way while the sound card steers the loop.
 	g.loop, err = takt.New(takt.Config{TickRate: tickRate, MinFrameRate: takt.Hz(30), KeepJitter: true})
 	if err != nil {
 		return err

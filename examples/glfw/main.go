@@ -46,7 +46,7 @@ func run(duration time.Duration) error {
 
 	// The swap decides when frames come, and takt learns the rate from them.
 	glfw.SwapInterval(1)
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost, LowLatency: true})
 	if err != nil {
 		return err
 	}

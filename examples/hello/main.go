@@ -12,7 +12,7 @@ import (
 )
 
 func main() {
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144)})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144), LowLatency: true})
 	if err != nil {
 		log.Fatal(err)
 	}

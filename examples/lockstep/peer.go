@@ -43,7 +43,7 @@ func newPeer(id int, predict int64, network link, out *log.Logger) (*peer, error
 			return nil, err
 		}
 	}
-	p.loop, err = takt.New(takt.Config{})
+	p.loop, err = takt.New(takt.Config{}) // no LowLatency: it gives way while the peers steer the loop
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func TestInABrowser(t *testing.T) {
 	global := js.Global()
 	global.Call("eval", `globalThis.document = new EventTarget(); globalThis.requestAnimationFrame = f => { globalThis.nextFrame = f }`)
 	sim := clock.NewSim(clock.SimConfig{})
-	loop := newLoop(t, takt.Config{TickRate: takt.Hz(50), Pacing: takt.PaceHost, Clock: sim})
+	loop := newLoop(t, takt.Config{TickRate: takt.Hz(50), Pacing: takt.PaceHost, LowLatency: true, Clock: sim})
 	ticks := 0
 	inABrowser(loop, func(frame takt.Frame) { ticks += frame.TickCount })
 	for i := range 101 {

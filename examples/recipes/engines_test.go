@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/vblank"
 )
 
@@ -18,7 +17,7 @@ type vsyncWindow struct{ opened time.Time }
 func (w vsyncWindow) SwapBuffers() { time.Sleep(20*ms - time.Since(w.opened)%(20*ms)) }
 
 func behindABlockingSwap(ctx context.Context, window vsyncWindow, play func(takt.Frame)) error {
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), Pacing: takt.PaceHost})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), Pacing: takt.PaceHost, LowLatency: true})
 	if err != nil {
 		return err
 	}
@@ -41,31 +40,56 @@ func TestBehindABlockingSwap(t *testing.T) {
 	})
 }
 
-func startJustInTime(reportedHz int) (*takt.Loop, error) {
-	display := new(vblank.Swaps)
-	display.SetReportedRate(float64(reportedHz))
-	loop, err := takt.New(takt.Config{
-		Pacing:    takt.PaceVblank,
-		Vblank:    takt.VblankConfig{Display: display, Divisor: 1, LateStart: true},
-		FrameRate: takt.Hz(reportedHz + 1), // until the swaps show the true rate
-	})
-	return loop, err
+// reportingWindow is a vsyncWindow that says when each frame was shown. It opens as the loop's clock starts.
+type reportingWindow struct {
+	vsyncWindow
+	shown func(index int64, at time.Duration)
 }
 
-func TestStartJustInTime(t *testing.T) {
-	runFor(t, 3*time.Second, func(ctx context.Context, t *testing.T) {
-		loop, err := startJustInTime(50)
-		simtest.Must(t, err)
-		defer loop.Close()
-		window := vsyncWindow{time.Now()}
-		var inputAge time.Duration
-		for range loop.Frames(ctx) {
-			polled := time.Now()
+func (w *reportingWindow) RefreshRate() int { return 50 }
+
+func (w *reportingWindow) OnShown(shown func(int64, time.Duration)) { w.shown = shown }
+
+func (w *reportingWindow) Swap(index int64) {
+	w.SwapBuffers()
+	w.shown(index, time.Since(w.opened))
+}
+
+func withTheLeastLag(ctx context.Context, window *reportingWindow, play func(takt.Frame)) error {
+	display := new(vblank.Swaps)
+	display.SetReportedRate(float64(window.RefreshRate()))
+	loop, err := takt.New(takt.Config{
+		TickRate:   takt.Hz(60),
+		Pacing:     takt.PaceVblank,
+		Vblank:     takt.VblankConfig{Display: display},
+		LowLatency: true,
+	})
+	if err != nil {
+		return err
+	}
+	defer loop.Close()
+	window.OnShown(loop.Presented) // if it has show times: a frame's Index, and a time on the loop's clock
+	for frame := range loop.Frames(ctx) {
+		play(frame) // poll, tick and draw
+		loop.EndWork()
+		window.Swap(frame.Index)
+	}
+	return loop.Err()
+}
+
+func TestWithTheLeastLag(t *testing.T) {
+	runFor(t, 30*time.Second, func(ctx context.Context, t *testing.T) {
+		window := &reportingWindow{vsyncWindow: vsyncWindow{time.Now()}}
+		var shown picture
+		var lead time.Duration
+		timedOut(t, withTheLeastLag(ctx, window, func(frame takt.Frame) {
+			shown.draw(float64(frame.LastTick) + frame.Alpha)
+			lead = 20*ms - time.Since(window.opened)%(20*ms)
 			time.Sleep(5 * ms)
-			loop.EndWork()
-			window.SwapBuffers()
-			inputAge = time.Since(polled)
+		}))
+		shown.movesBy(t, 60.0/50, 0.003)
+		if lead < 5*ms || lead > 10*ms {
+			t.Errorf("5 ms of work starts %v before its refresh; want from 5 to 10 ms", lead)
 		}
-		simtest.Equal(t, "the age of input when its frame is shown", inputAge, 5*ms*11/10+1500*time.Microsecond)
 	})
 }

@@ -102,7 +102,7 @@ func loadAGame(saved []byte, game *savedGame) (*takt.Loop, error) {
 	if err := json.Unmarshal(saved, game); err != nil { // game.Timers is a timer.Set
 		return nil, err
 	}
-	return takt.New(takt.Config{SavedTick: game.Timers.Now()})
+	return takt.New(takt.Config{SavedTick: game.Timers.Now(), LowLatency: true})
 }
 
 func TestLoadAGame(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 )
 
 func runAGame(ctx context.Context, world *World, pollInput func(), draw func(float64)) error {
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144)})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144), LowLatency: true})
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func TestRunAGame(t *testing.T) {
 }
 
 func replaceAnAccumulator(world *World, running func() bool, drawAndSwap func(alpha float64)) error {
-	stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(60), Pacing: takt.PaceHost})
+	stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(60), Pacing: takt.PaceHost, LowLatency: true})
 	if err != nil {
 		return err
 	}

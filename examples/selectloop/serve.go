@@ -11,6 +11,7 @@ const tickInterval = 20 * time.Millisecond
 
 // serveWithLoop runs the ticks that fell due during a message as soon as it has been handled.
 func serveWithLoop(ctx context.Context, m *match, inbox <-chan message) error {
+	// No LowLatency: a server has no frames to hold its ticks in phase with.
 	loop, err := takt.New(takt.Config{TickRate: takt.Every(tickInterval), Pacing: takt.PaceServer})
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ func main() {
 	}
 }
 
+// play leaves LowLatency off: it does not move this preset's ticks.
 func play(cfg takt.Config, work func(time.Duration), out io.Writer) error {
 	loop, err := takt.New(cfg)
 	if err != nil {

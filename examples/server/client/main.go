@@ -38,6 +38,7 @@ func run(address string, match uint32, picture bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
+	// No LowLatency: it gives way while netsync steers the loop.
 	loop, err := takt.New(takt.Config{TickRate: takt.Hz(arena.TickHz)})
 	if err != nil {
 		return err

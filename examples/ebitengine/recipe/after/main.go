@@ -1,4 +1,4 @@
-// Command after is ../before with fixed ticks, smooth motion, a cap, a monitor and a
+// Command after is ../before with fixed ticks, smooth motion, a monitor and a
 // recording, which it writes to game.takt. docs/recipes/engines.md shows the change.
 package main
 
@@ -48,7 +48,7 @@ func (g *game) Draw(screen *ebiten.Image) {
 }
 
 func main() {
-	config := takt.Config{Pacing: takt.PaceHost, TickRate: takt.Hz(60), FrameRate: takt.Hz(120)}
+	config := takt.Config{Pacing: takt.PaceHost, TickRate: takt.Hz(60), LowLatency: true}
 	recorder, errRecorder := capture.Create("game.takt", capture.Config{Loop: config})
 	monitor, errMonitor := stats.New(stats.Config{})
 	config.Observers = []takt.Observer{monitor, recorder}
