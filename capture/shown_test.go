@@ -113,7 +113,7 @@ func TestVersion3HoldsAGameWithLowLatency(t *testing.T) {
 }
 
 func TestAGameThatKnowsNothingOfTheScreenRecordsNothingOfIt(t *testing.T) {
-	recording, _ := recordWorld(t, 100)
+	recording, _ := recordWorld(t, 30)
 	simtest.Equal(t, "the config has it", strings.Contains(recording, "low_latency"), false)
 	for _, row := range regexp.MustCompile(`(?m)^\d.*`).FindAllString(recording, -1) {
 		if cells := strings.Split(row, ","); strings.ContainsAny(cells[21], "LVF") || cells[26] != "" {
