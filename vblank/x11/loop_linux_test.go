@@ -97,7 +97,7 @@ func BenchmarkPhase(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			defer func() { _ = w.socket.Close() }()
+			defer func() { _ = w.Socket.Close() }()
 			var starts []time.Duration
 			for b.Loop() {
 				if _, err := w.await(); err != nil {

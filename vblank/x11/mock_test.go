@@ -20,6 +20,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/sys/xwire"
+	"github.com/takt/takt/internal/testkit/xauth"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -66,7 +68,7 @@ func (m mock) start(t *testing.T, network string) Config {
 		t.Fatal(err)
 	}
 	if tcp, ok := listener.Addr().(*net.TCPAddr); ok {
-		address = fmt.Sprintf("127.0.0.1:%d", tcp.Port-firstPort)
+		address = fmt.Sprintf("127.0.0.1:%d", tcp.Port-xwire.FirstPort)
 	}
 	var serving sync.WaitGroup
 	serving.Go(func() {
@@ -79,7 +81,7 @@ func (m mock) start(t *testing.T, network string) Config {
 		_ = listener.Close()
 		serving.Wait() // for ever, if the client leaks its socket
 	})
-	return Config{Display: address, Authority: writeFile(t, nil), Timeout: time.Minute}
+	return Config{Display: address, Authority: xauth.File(t, nil), Timeout: time.Minute}
 }
 
 func (m mock) serve(client net.Conn) {
@@ -110,12 +112,12 @@ func (m mock) awaitExchange(client net.Conn, exchange int) ([]byte, error) {
 		if _, err := io.ReadFull(client, asked); err != nil {
 			return nil, err
 		}
-		asked = append(asked, make([]byte, 4*order.Uint16(asked[2:])-4)...)
+		asked = append(asked, make([]byte, 4*xwire.Order.Uint16(asked[2:])-4)...)
 		if _, err := io.ReadFull(client, asked[4:]); err != nil {
 			return nil, err
 		}
 		switch {
-		case asked[0] == mockOpcode && asked[1] == opSelectInput: // has no reply
+		case asked[0] == mockOpcode && asked[1] == xwire.OpPresentSelectInput: // has no reply
 		case asked[0] == mockOpcode || exchange == atExtension:
 			return asked, nil
 		default:
@@ -131,20 +133,20 @@ func (m mock) answer(exchange int, asked []byte) []byte {
 	case atGreeting:
 		b := make([]byte, 8+32+40)
 		b[0], b[6], b[8+20], b[8+32] = 1, (32+40)/4, 1, mockRoot
-		order.PutUint32(b[8+4:], 0x400000)
-		order.PutUint32(b[8+8:], 0x1fffff)
+		xwire.Order.PutUint32(b[8+4:], 0x400000)
+		xwire.Order.PutUint32(b[8+8:], 0x1fffff)
 		return b
 	case atExtension, atVersion:
-		return []byte{0: packetReply, 8: 1, 9: mockOpcode, 31: 0}
+		return []byte{0: xwire.PacketReply, 8: 1, 9: mockOpcode, 31: 0}
 	}
 	if !m.hasty {
 		time.Sleep(mockPeriod - now()%mockPeriod)
 	}
 	count := now() / mockPeriod
-	b := []byte{0: packetGeneric, 1: mockOpcode, 4: 2, 8: completeNotify, 10: kindNotifyMSC, 39: 0}
+	b := []byte{0: xwire.PacketGeneric, 1: mockOpcode, 4: 2, 8: xwire.CompleteNotify, 10: xwire.KindNotifyMSC, 39: 0}
 	copy(b[16:24], asked[len(asked)-36:]) // window and serial
-	order.PutUint64(b[24:], uint64((count*mockPeriod+m.skew)/time.Microsecond))
-	order.PutUint64(b[32:], uint64(count))
+	xwire.Order.PutUint64(b[24:], uint64((count*mockPeriod+m.skew)/time.Microsecond))
+	xwire.Order.PutUint64(b[32:], uint64(count))
 	return b
 }
 
@@ -236,9 +238,9 @@ func TestOpenNamesTheFault(t *testing.T) {
 
 		"not an X server":         replacing(atGreeting, []byte("HTTP/1.1 400"), true),
 		"cut short":               replacing(atGreeting, []byte{0: 1, 6: 8, 8 + 20: 1, 39: 0}, true),
-		"closed the connection":   replacing(atVersion, []byte{packetReply, 0}, false),
-		"lacks the Present":       replacing(atExtension, []byte{0: packetReply, 31: 0}, true),
-		"want at most 4096":       replacing(atExtension, []byte{0: packetReply, 7: 0xff, 31: 0}, true),
+		"closed the connection":   replacing(atVersion, []byte{xwire.PacketReply, 0}, false),
+		"lacks the Present":       replacing(atExtension, []byte{0: xwire.PacketReply, 31: 0}, true),
+		"want at most 4096":       replacing(atExtension, []byte{0: xwire.PacketReply, 7: 0xff, 31: 0}, true),
 		"request 140.2 with erro": replacing(atFirstEvent, []byte{1: 17, 8: 2, 10: mockOpcode, 31: 0}, true),
 	} {
 		_, err := Open(t.Context(), server.start(t, "unix"))

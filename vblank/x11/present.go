@@ -3,33 +3,13 @@ package x11
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"time"
+
+	"github.com/takt/takt/internal/sys/xwire"
 )
-
-// The Present extension, version 1.0.
-const (
-	opQueryVersion = 0
-	opNotifyMSC    = 2
-	opSelectInput  = 3
-
-	completeNotifyMask = 2
-	completeNotify     = 1
-	completeNotifySize = 40
-	kindNotifyMSC      = 1
-)
-
-// refresh is the server's word that its counter (MSC) reached count at a time (UST).
-type refresh struct {
-	count uint64
-	at    time.Duration
-}
 
 // watcher asks a server about one window's refreshes.
 type watcher struct {
-	wire
-	setup
+	*xwire.Conn
 	opcode byte
 	window uint32
 
@@ -41,54 +21,30 @@ type watcher struct {
 
 // connect returns a watcher that has had one answer, so the window is known to exist.
 func connect(ctx context.Context, config Config) (*watcher, error) {
-	server, err := parseDisplay(config.Display)
+	w := new(watcher)
+	err := xwire.Connect(ctx, config.Display, config.Authority, func(conn *xwire.Conn) error {
+		w.Conn = conn
+		return w.subscribe(config)
+	})
 	if err != nil {
-		return nil, err
-	}
-	socket, err := server.dial(ctx)
-	if err != nil {
-		return nil, err
-	}
-	w := &watcher{wire: newWire(socket)}
-	keepOpen := context.AfterFunc(ctx, func() { _ = socket.Close() })
-	err = w.subscribe(server, config)
-	if !keepOpen() {
-		err = context.Cause(ctx)
-	}
-	if err != nil {
-		_ = socket.Close() // err says more
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *watcher) subscribe(server address, config Config) (err error) {
-	// Many servers need no cookie, so the lack of one matters only after a refusal.
-	cookie, noCookie := readCookie(config.Authority, hostOf(w.socket.RemoteAddr()), server.number)
-	w.setup, err = w.greet(cookie, server.screen)
-	if errors.Is(err, errRefused) && noCookie != nil {
-		return fmt.Errorf("%w; no cookie was sent: %w", err, noCookie)
-	}
+func (w *watcher) subscribe(config Config) (err error) {
+	w.opcode, err = w.Present()
 	if err != nil {
 		return err
 	}
-	w.opcode, err = w.extension("Present")
-	if err != nil {
-		return err
-	}
-	_, err = w.call(request(nil, w.opcode, opQueryVersion, 1, 0))
-	if err != nil {
-		return err
-	}
-	w.window = cmp.Or(config.Window, w.root)
-	if w.window == w.root {
+	w.window = cmp.Or(config.Window, w.Root)
+	if w.window == w.Root {
 		err = w.checkRoot()
 		if err != nil {
 			return err
 		}
 	}
-	eventID := w.idBase | w.idStep()
-	_, err = w.socket.Write(request(nil, w.opcode, opSelectInput, eventID, w.window, completeNotifyMask))
+	err = w.Send(w.opcode, xwire.OpPresentSelectInput, w.ID(1), w.window, xwire.CompleteNotifyMask)
 	if err != nil {
 		return err
 	}
@@ -101,22 +57,19 @@ func (w *watcher) subscribe(server address, config Config) (err error) {
 	return err
 }
 
-// idStep is the lowest bit of idMask.
-func (s setup) idStep() uint32 { return s.idMask & -s.idMask }
-
 // await blocks until the next refresh. It names no count, so it cannot be left waiting for
 // one that a restarted counter will never reach.
-func (w *watcher) await() (refresh, error) {
+func (w *watcher) await() (xwire.Completion, error) {
 	if err := w.ask(1); err != nil {
-		return refresh{}, err
+		return xwire.Completion{}, err
 	}
 	return w.answer()
 }
 
 // ask requests an event at the next count that divisor divides, or at once if it is 0.
 func (w *watcher) ask(divisor uint32) error {
-	w.serial = w.idBase | (w.serial+w.idStep())&w.idMask
-	_, err := w.socket.Write(request(w.buffer[:0], w.opcode, opNotifyMSC,
+	w.serial = w.IDBase | (w.serial+w.IDStep())&w.IDMask
+	_, err := w.Socket.Write(xwire.Request(w.buffer[:0], w.opcode, xwire.OpNotifyMSC,
 		w.window, w.serial, 0,
 		0, 0, // target count; this and the next two have 64 bits
 		divisor, 0,
@@ -125,15 +78,6 @@ func (w *watcher) ask(divisor uint32) error {
 	return err
 }
 
-func (w *watcher) answer() (refresh, error) {
-	for {
-		p, err := w.next()
-		if err != nil {
-			return refresh{}, err
-		}
-		if len(p) >= completeNotifySize && p[0] == packetGeneric && p[1] == w.opcode &&
-			order.Uint16(p[8:]) == completeNotify && p[10] == kindNotifyMSC && order.Uint32(p[20:]) == w.serial {
-			return refresh{order.Uint64(p[32:]), time.Duration(order.Uint64(p[24:])) * time.Microsecond}, nil
-		}
-	}
+func (w *watcher) answer() (xwire.Completion, error) {
+	return w.AwaitCompletion(w.opcode, xwire.KindNotifyMSC, w.serial)
 }

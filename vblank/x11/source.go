@@ -19,6 +19,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/sys/xwire"
 	"github.com/takt/takt/vblank"
 )
 
@@ -93,7 +94,7 @@ func (s *Source) Close() (err error) {
 	s.mu.Lock()
 	if !s.closed {
 		s.closed = true
-		err = s.watcher.socket.Close()
+		err = s.watcher.Socket.Close()
 	}
 	s.mu.Unlock()
 	<-s.done
@@ -115,22 +116,22 @@ func (s *Source) follow() {
 		}
 		// A server on another machine stamps by another clock. Arrival is the next best thing.
 		arrived := system.Now()
-		if (arrived - r.at).Abs() > time.Second {
-			r.at = arrived
+		if (arrived - r.At).Abs() > time.Second {
+			r.At = arrived
 		}
-		s.estimator.Add(r.count, r.at)
+		s.estimator.Add(r.Count, r.At)
 
 		// A server that answers without waiting must not cost a whole core.
-		if (r.at - previous).Abs() < 250*time.Microsecond {
+		if (r.At - previous).Abs() < 250*time.Microsecond {
 			time.Sleep(time.Millisecond)
 		}
-		previous = r.at
+		previous = r.At
 	}
 }
 
-func (s *Source) await() (refresh, error) {
-	if err := s.watcher.socket.SetDeadline(time.Now().Add(s.config.Timeout)); err != nil {
-		return refresh{}, err
+func (s *Source) await() (xwire.Completion, error) {
+	if err := s.watcher.Socket.SetDeadline(time.Now().Add(s.config.Timeout)); err != nil {
+		return xwire.Completion{}, err
 	}
 	r, err := s.watcher.await()
 	if errors.Is(err, os.ErrDeadlineExceeded) {

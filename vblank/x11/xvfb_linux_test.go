@@ -7,29 +7,32 @@ import (
 	"testing"
 	"time"
 
+	"github.com/takt/takt/internal/sys/xwire"
+	"github.com/takt/takt/internal/testkit/xauth"
 	"github.com/takt/takt/internal/testkit/xvfb"
 )
 
 func TestXvfbWantsItsCookie(t *testing.T) {
-	const secret = "0123456789abcdef"
+	const secret, cookieScheme = "0123456789abcdef", "MIT-MAGIC-COOKIE-1"
+	const familyLocal, familyWild = 256, 65535
 	hostname, err := os.Hostname()
 	if err != nil {
 		t.Fatal(err)
 	}
-	good := entry(familyLocal, hostname, "", cookieScheme, secret)
-	server := xvfb.Start(t, 144, "-auth", writeFile(t, good))
+	good := xauth.Entry(familyLocal, hostname, "", cookieScheme, secret)
+	server := xvfb.Start(t, 144, "-auth", xauth.File(t, good))
 	config := configFor(server)
 
 	for want, file := range map[string][]byte{
-		"Invalid MIT-MAGIC-COOKIE-1 key": entry(familyWild, "", "", cookieScheme, "fedcba9876543210"),
-		"has no MIT-MAGIC-COOKIE-1":      entry(familyLocal, "not"+hostname, "", cookieScheme, secret),
+		"Invalid MIT-MAGIC-COOKIE-1 key": xauth.Entry(familyWild, "", "", cookieScheme, "fedcba9876543210"),
+		"has no MIT-MAGIC-COOKIE-1":      xauth.Entry(familyLocal, "not"+hostname, "", cookieScheme, secret),
 		"is cut short":                   good[:len(good)-1],
 	} {
-		config.Authority = writeFile(t, file)
+		config.Authority = xauth.File(t, file)
 		_, err := Open(t.Context(), config)
 		wantError(t, err, want)
 	}
-	config.Authority = writeFile(t, good)
+	config.Authority = xauth.File(t, good)
 	awaitLock(t, mustOpen(t, config), server.Period, server.Period/100)
 }
 
@@ -42,8 +45,8 @@ func TestXvfbScreensAndWindows(t *testing.T) {
 	for _, source := range []*Source{first, second, third} {
 		awaitLock(t, source, server.Period, server.Period/100)
 	}
-	if first.watcher.root == third.watcher.root {
-		t.Errorf("both screens have the root window %#x", first.watcher.root)
+	if first.watcher.Root == third.watcher.Root {
+		t.Errorf("both screens have the root window %#x", first.watcher.Root)
 	}
 
 	config := configFor(server)
@@ -65,7 +68,7 @@ func TestXvfbWindowIsDestroyed(t *testing.T) {
 	source := mustOpen(t, config)
 	awaitLock(t, source, server.Period, server.Period/100)
 
-	_ = owner.socket.Close() // its windows go with it
+	_ = owner.Socket.Close() // its windows go with it
 	<-source.done
 	wantError(t, source.Err(), fmt.Sprintf("window %#x does not exist", config.Window))
 }
@@ -73,7 +76,7 @@ func TestXvfbWindowIsDestroyed(t *testing.T) {
 func TestXwaylandRefusesTheRootWindowAndTakesAnother(t *testing.T) {
 	server := xvfb.StartXwayland(t)
 	config, owner := configFor(server), createWindow(t, server)
-	for _, config.Window = range []uint32{0, owner.root} {
+	for _, config.Window = range []uint32{0, owner.Root} {
 		wantRefusal(t, config)
 	}
 	config.Window = owner.window
@@ -88,26 +91,18 @@ func TestXwaylandRefusesTheRootWindowAndTakesAnother(t *testing.T) {
 func createWindow(t *testing.T, server xvfb.Server) *watcher {
 	t.Helper()
 	const opCreateWindow, inputOutput = 1, 1
-	target, err := parseDisplay(server.Display)
+	w := new(watcher)
+	err := xwire.Connect(t.Context(), server.Display, os.DevNull, func(conn *xwire.Conn) error {
+		w.Conn, w.window = conn, conn.ID(1)
+		err := w.Send(opCreateWindow, 0, w.window, w.Root, 0, 8<<16|8, inputOutput<<16, 0, 0)
+		// Any reply shows that the server has made the window.
+		_, created := w.Extension("Present")
+		return errors.Join(err, created)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	socket, err := target.dial(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = socket.Close() })
-	w := &watcher{wire: newWire(socket)}
-	w.setup, err = w.greet(nil, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	w.window = w.idBase | w.idStep()
-	_, err = socket.Write(request(nil, opCreateWindow, 0, w.window, w.root, 0, 8<<16|8, inputOutput<<16, 0, 0))
-	// Any reply shows that the server has made the window.
-	if _, created := w.extension("Present"); errors.Join(err, created) != nil {
-		t.Fatal(err, created)
-	}
+	t.Cleanup(func() { _ = w.Socket.Close() })
 	return w
 }
 

@@ -6,7 +6,10 @@ import (
 	"fmt"
 
 	"github.com/takt/takt/internal/sys/xwayland"
+	"github.com/takt/takt/internal/sys/xwire"
 )
+
+const opGetAtomName = 17 // of the core protocol
 
 // The RandR extension, version 1.5. Its list of monitors always fits in a packet, which its
 // list of outputs and modes may not.
@@ -30,7 +33,7 @@ func (w *watcher) checkRoot() error {
 // ones, such as 22.1, name their monitors XWAYLAND0 and so on.
 func (w *watcher) isXwayland() (bool, error) {
 	const sign = "XWAYLAND"
-	if _, err := w.extension(sign); !errors.Is(err, errLacks) {
+	if _, err := w.Extension(sign); !errors.Is(err, xwire.ErrLacks) {
 		return err == nil, err
 	}
 	names, err := w.monitorNames()
@@ -38,11 +41,11 @@ func (w *watcher) isXwayland() (bool, error) {
 		return false, err
 	}
 	for _, atom := range names {
-		reply, err := w.call(request(nil, opGetAtomName, 0, atom))
+		reply, err := w.Call(xwire.Request(nil, opGetAtomName, 0, atom))
 		if err != nil {
 			return false, err
 		}
-		if bytes.HasPrefix(reply[packetSize:], []byte(sign)) {
+		if bytes.HasPrefix(reply[xwire.PacketSize:], []byte(sign)) {
 			return true, nil
 		}
 	}
@@ -51,26 +54,26 @@ func (w *watcher) isXwayland() (bool, error) {
 
 // monitorNames returns the atom that names each monitor, or none if the server cannot list them.
 func (w *watcher) monitorNames() ([]uint32, error) {
-	randr, err := w.extension("RANDR")
-	if errors.Is(err, errLacks) {
+	randr, err := w.Extension("RANDR")
+	if errors.Is(err, xwire.ErrLacks) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	const major, minor = 1, 5
-	version, err := w.call(request(nil, randr, opRandRQueryVersion, major, minor))
-	if err != nil || order.Uint32(version[8:]) != major || order.Uint32(version[12:]) < minor {
+	version, err := w.Call(xwire.Request(nil, randr, opRandRQueryVersion, major, minor))
+	if err != nil || xwire.Order.Uint32(version[8:]) != major || xwire.Order.Uint32(version[12:]) < minor {
 		return nil, err
 	}
 	const inactiveToo = 0
-	list, err := w.call(request(nil, randr, opGetMonitors, w.root, inactiveToo))
+	list, err := w.Call(xwire.Request(nil, randr, opGetMonitors, w.Root, inactiveToo))
 	if err != nil {
 		return nil, err
 	}
 	var atoms []uint32
-	for at := packetSize; at+monitorSize <= len(list); at += monitorSize + 4*int(order.Uint16(list[at+6:])) {
-		if atom := order.Uint32(list[at:]); atom != 0 { // asking for the name of None is an error
+	for at := xwire.PacketSize; at+monitorSize <= len(list); at += monitorSize + 4*int(xwire.Order.Uint16(list[at+6:])) {
+		if atom := xwire.Order.Uint32(list[at:]); atom != 0 { // asking for the name of None is an error
 			atoms = append(atoms, atom)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/takt/takt/internal/sys/xwayland"
+	"github.com/takt/takt/internal/sys/xwire"
 )
 
 // identity is what a mock server says about itself. The zero value has only Present.
@@ -19,10 +20,10 @@ type identity struct {
 
 func (id identity) answer(asked []byte) []byte {
 	const randrOpcode, badRequest = mockOpcode + 1, 1
-	reply := []byte{0: packetReply, 31: 0}
+	reply := []byte{0: xwire.PacketReply, 31: 0}
 	switch {
-	case asked[0] == opQueryExtension:
-		if slices.Contains(id.extensions, string(asked[8:][:order.Uint16(asked[4:])])) {
+	case asked[0] == xwire.OpQueryExtension:
+		if slices.Contains(id.extensions, string(asked[8:][:xwire.Order.Uint16(asked[4:])])) {
 			reply[8], reply[9] = 1, randrOpcode
 		}
 	case asked[0] == randrOpcode && asked[1] == opRandRQueryVersion:
@@ -39,11 +40,11 @@ func (id identity) answer(asked []byte) []byte {
 	case asked[0] == opGetAtomName && asked[4] >= 1 && int(asked[4]) <= len(id.monitors):
 		name := id.monitors[asked[4]-1]
 		reply[8] = byte(len(name))
-		reply = appendPadded(reply, []byte(name))
+		reply = xwire.AppendPadded(reply, []byte(name))
 	default:
-		return []byte{0: packetError, 1: badRequest, 8: asked[1], 10: asked[0], 31: 0}
+		return []byte{0: xwire.PacketError, 1: badRequest, 8: asked[1], 10: asked[0], 31: 0}
 	}
-	order.PutUint32(reply[4:], uint32(len(reply)-packetSize)/4)
+	xwire.Order.PutUint32(reply[4:], uint32(len(reply)-xwire.PacketSize)/4)
 	return reply
 }
 

@@ -1,40 +1,23 @@
-package x11
+package xwire
 
 import (
 	"bytes"
-	"encoding/binary"
 	"net"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/takt/takt/internal/testkit/xauth"
 )
-
-func entry(family uint16, fields ...string) []byte {
-	b := binary.BigEndian.AppendUint16(nil, family)
-	for _, field := range fields {
-		b = append(binary.BigEndian.AppendUint16(b, uint16(len(field))), field...)
-	}
-	return b
-}
-
-func writeFile(t *testing.T, content []byte) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "my cookies")
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func TestFindCookiePicksTheFirstMatch(t *testing.T) {
 	file := slices.Concat(
-		entry(familyLocal, "box", "0", "XDM-AUTHORIZATION-1", "other scheme"),
-		entry(familyLocal, "box", "0", cookieScheme, "local"),
-		entry(familyInternet, "\xc0\x00\x02\x01", "0", cookieScheme, "remote"),
-		entry(familyLocal, "box", "", cookieScheme, "any display"),
-		entry(familyWild, "", "0", cookieScheme, "any host"),
+		xauth.Entry(familyLocal, "box", "0", "XDM-AUTHORIZATION-1", "other scheme"),
+		xauth.Entry(familyLocal, "box", "0", cookieScheme, "local"),
+		xauth.Entry(familyInternet, "\xc0\x00\x02\x01", "0", cookieScheme, "remote"),
+		xauth.Entry(familyLocal, "box", "", cookieScheme, "any display"),
+		xauth.Entry(familyWild, "", "0", cookieScheme, "any host"),
 		[]byte("\x01"),
 	)
 	for _, c := range []struct {
@@ -54,7 +37,7 @@ func TestFindCookiePicksTheFirstMatch(t *testing.T) {
 }
 
 func TestADamagedFileGivesNoCookie(t *testing.T) {
-	whole := entry(familyWild, "box", "0", cookieScheme, "0123456789abcdef")
+	whole := xauth.Entry(familyWild, "box", "0", cookieScheme, "0123456789abcdef")
 	damaged := [][]byte{
 		append([]byte("\xef\xbb\xbf"), whole...),
 		[]byte("box/unix:0  MIT-MAGIC-COOKIE-1  30313233\r\n"), // what "xauth list" prints
@@ -72,10 +55,10 @@ func TestADamagedFileGivesNoCookie(t *testing.T) {
 
 func TestReadCookieSaysWhyThereIsNone(t *testing.T) {
 	for path, want := range map[string]string{
-		t.TempDir():       "not a regular file",
-		writeFile(t, nil): "has no MIT-MAGIC-COOKIE-1 for display 0",
-		writeFile(t, make([]byte, maxAuthoritySize+1)): "at most 1 MiB",
-		filepath.Join(t.TempDir(), "absent"):           "absent",
+		t.TempDir():        "not a regular file",
+		xauth.File(t, nil): "has no MIT-MAGIC-COOKIE-1 for display 0",
+		xauth.File(t, make([]byte, maxAuthoritySize+1)): "at most 1 MiB",
+		filepath.Join(t.TempDir(), "absent"):            "absent",
 	} {
 		t.Setenv("XAUTHORITY", path)
 		if _, err := readCookie("", host{}, "0"); err == nil || !strings.Contains(err.Error(), want) {
@@ -85,14 +68,14 @@ func TestReadCookieSaysWhyThereIsNone(t *testing.T) {
 }
 
 func FuzzParsers(f *testing.F) {
-	f.Add(entry(familyWild, "", "0", cookieScheme, "secret"), uint8(0))
+	f.Add(xauth.Entry(familyWild, "", "0", cookieScheme, "secret"), uint8(0))
 	f.Add(bytes.Repeat([]byte{2, 0}, 200), uint8(1))
 	f.Fuzz(func(t *testing.T, data []byte, screen uint8) {
 		if cookie, err := findCookie(data, host{}, "0"); err == nil && !bytes.Contains(data, cookie) {
 			t.Errorf("made up the cookie %q", cookie)
 		}
-		if s, err := parseSetup(data, int(screen)); err == nil && !bytes.Contains(data, order.AppendUint32(nil, s.root)) {
-			t.Errorf("made up the root window %#x", s.root)
+		if s, err := parseSetup(data, int(screen)); err == nil && !bytes.Contains(data, Order.AppendUint32(nil, s.Root)) {
+			t.Errorf("made up the root window %#x", s.Root)
 		}
 	})
 }

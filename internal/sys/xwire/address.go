@@ -1,4 +1,4 @@
-package x11
+package xwire
 
 import (
 	"context"
@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-const firstPort = 6000 // display N listens on TCP port 6000+N
+// FirstPort is the TCP port of display 0. Display N listens N above it.
+const FirstPort = 6000
 
 // address is a parsed display name.
 type address struct {
@@ -54,7 +55,7 @@ func parseDisplay(name string) (address, error) {
 			a.targets = []string{"@" + a.targets[0], a.targets[0]}
 		}
 	case protocol == "" || protocol == "tcp" || protocol == "inet" || protocol == "inet6":
-		port := strconv.FormatUint(firstPort+number, 10)
+		port := strconv.FormatUint(FirstPort+number, 10)
 		a.network, a.targets = "tcp", []string{net.JoinHostPort(strings.Trim(host, "[]"), port)}
 	default:
 		return address{}, fmt.Errorf("protocol %q is not unix, tcp, inet or inet6", protocol)
