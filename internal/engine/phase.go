@@ -9,6 +9,7 @@ import (
 // phaseLock applies Config.LowLatency. While a tick is a whole number of frames, each frame plays
 // exactly its share of a tick, and the frames end just short of each tick's due time. So a tick
 // runs as late as it can, with the freshest input, and the frame that runs it shows a full share.
+// It does the same for other simple ratios, at which the phase would also be fixed at each launch.
 type phaseLock struct {
 	rhythm rhythm
 	// debt is real time that has been neither played nor written off. The ledger counts it as owed.
@@ -45,7 +46,7 @@ func (s *Stepper) holdPhase(c *Conditions, f *Frame, played time.Duration) time.
 		p.debt -= repaid
 		return wide.AddSigned(played, repaid)
 	}
-	f.Hidden.FramesPerTick = uint8(p.rhythm.frames)
+	f.Hidden.FramesPerTick = uint8(p.rhythm.cycle.frames)
 	game := p.wholeFrames(played)
 	game += s.slew(&p.rhythm, game)
 	p.debt += played - game
@@ -82,9 +83,10 @@ func (s *Stepper) slew(r *rhythm, game time.Duration) time.Duration {
 	}
 	after := s.due
 	after.add(game+shortOfTick, s.tickRate)
-	_, beyond := wide.MulAddDiv(after.part, int64(r.frames), 0, s.tickRate.nanos)
-	ahead := time.Duration(beyond / int64(r.frames) / s.tickRate.ticks)
-	behind := max(r.share-ahead, 0)
+	frames := int64(r.cycle.frames)
+	_, beyond := wide.MulAddDiv(after.part, frames, 0, s.tickRate.nanos)
+	ahead := time.Duration(beyond / frames / s.tickRate.ticks)
+	behind := max(r.tick/r.cycle.frames-ahead, 0)
 
 	// Running at the display's rate takes some of the allowance in one direction, and adds to it in the other.
 	const rounding = 4 * time.Nanosecond

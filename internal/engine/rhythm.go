@@ -2,14 +2,14 @@ package engine
 
 import "time"
 
-// rhythm finds out whether stamps lie on a grid whose period is a whole share of a tick, to within
+// rhythm finds out whether stamps lie on a grid whose period is a simple fraction of a tick, to within
 // 0.2%. It fits a line to them, as smoother does, but only modulo that period. So missed
 // refreshes, hitches and bunched stamps do not disturb it.
 type rhythm struct {
-	tick   time.Duration
-	frames int           // in a tick; zero if there is no such number
-	share  time.Duration // tick / frames
-	other  int           // frames in a row that have suggested another number
+	tick  time.Duration
+	cycle cycle
+	share time.Duration // a frame's game time
+	other int           // frames in a row that have suggested another cycle
 
 	finePeriod time.Duration // the fitted one, times fine
 	off        time.Duration // how far the last stamp was from the line
@@ -19,8 +19,13 @@ type rhythm struct {
 	steadyFor  time.Duration
 }
 
+// cycle is so many ticks in so many frames, as 4 in 5 for 60 on 75. It is zero if there is no simple ratio.
+type cycle struct{ ticks, frames time.Duration }
+
 const (
-	mostFramesPerTick = 64
+	mostFramesInCycle = 64
+	// In a cycle of several ticks, the phase can change the latency by a tick / frames. Less than this is left alone.
+	leastGain = 2 * time.Millisecond
 	// framesToSwitch outlasts a wrong guess at the frame's length after a hitch.
 	framesToSwitch = 12
 	fine           = 1 << 12
@@ -38,7 +43,7 @@ func (r *rhythm) holds() bool { return r.steadyFor >= steadyToFit }
 // follow takes in a frame's length, the tick's, and a rough length of an ordinary frame.
 func (r *rhythm) follow(delta, tick, usual time.Duration) {
 	r.choose(tick, usual)
-	if r.frames == 0 || delta > time.Second {
+	if r.cycle.frames == 0 || delta > time.Second {
 		r.off = 0
 		return
 	}
@@ -78,13 +83,14 @@ func (r *rhythm) fit(periods time.Duration) {
 	r.off -= r.off * 2 * (2*n - 1) / (n * (n + 1))
 }
 
-// choose starts afresh if a tick has become another number of frames.
+// choose starts afresh if the cycle has changed.
 func (r *rhythm) choose(tick, usual time.Duration) {
-	frames := 0
-	if usual > 0 && tick <= time.Second && tick < usual*mostFramesPerTick {
-		frames = int((tick + usual/2) / usual)
+	if tick == r.tick && (usual-r.share).Abs() <= r.share/256 {
+		r.other = 0
+		return
 	}
-	if frames == r.frames && tick == r.tick {
+	found := cycleOf(tick, usual)
+	if found == r.cycle && tick == r.tick {
 		r.other = 0
 		return
 	}
@@ -92,9 +98,25 @@ func (r *rhythm) choose(tick, usual time.Duration) {
 	if r.other < framesToSwitch && r.holds() && tick == r.tick {
 		return
 	}
-	*r = rhythm{tick: tick, frames: frames, memory: 1}
-	if frames > 0 {
-		r.share = tick / time.Duration(frames)
+	*r = rhythm{tick: tick, cycle: found, memory: 1}
+	if found.frames > 0 {
+		r.share = tick * found.ticks / found.frames
 		r.finePeriod = r.share * fine
 	}
+}
+
+func cycleOf(tick, frame time.Duration) cycle {
+	if frame <= 0 || max(tick, frame) > time.Second || tick >= frame*mostFramesInCycle {
+		return cycle{}
+	}
+	whole := (tick + frame/2) / frame
+	if (whole*frame - tick).Abs() <= tick/32 {
+		return cycle{1, whole}
+	}
+	for frames := time.Duration(1); frames <= min(tick/leastGain, mostFramesInCycle); frames++ {
+		if ticks := (frames*frame + tick/2) / tick; (frames*frame - ticks*tick).Abs() <= frames*frame/256 {
+			return cycle{ticks, frames}
+		}
+	}
+	return cycle{}
 }

@@ -22,7 +22,8 @@ type Frame struct {
 	// StartsAfter is how long after Stamp a late start polls input. OnScreenAfter is how long
 	// after Stamp the frame is expected on screen, or zero if that is not known. Both are in ns.
 	StartsAfter, OnScreenAfter int32
-	// FramesPerTick is set while LowLatency holds ticks in step with frames.
+	// FramesPerTick is set while LowLatency holds ticks in step with frames. If a tick is no whole
+	// number of frames, it is the fewest frames that take a whole number of ticks.
 	FramesPerTick uint8
 
 	Pacing      uint8 // a takt.Pacing

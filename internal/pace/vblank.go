@@ -97,6 +97,10 @@ func (v *vblankPacer) plan(o *engine.Outlook, s *screen, now, ready time.Duratio
 
 	// The grid point nearest to one interval after the last frame.
 	ideal := o.Stamp + interval + period/2
+	if v.LateStart && v.searching > 0 {
+		// The last frame went by timer, perhaps just before its refresh. To round up would leave one out.
+		ideal -= period * 3 / 8
+	}
 	slot := ideal - ((ideal-refreshedAt-v.Offset)%period+period)%period
 	next := Plan{Interval: interval, Kind: OnVblank}
 	delay, usable := time.Duration(0), period
