@@ -215,7 +215,8 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	s, v, flight := &p.screen, &p.vblank, p.screen.flight(f.Index)
 	flight.index, flight.plan, flight.start, flight.end, flight.reported = f.Index, *next, max(next.Deadline, f.Stamp), 0, false
-	flight.period, flight.rises, flight.reserve = 0, v.late.reserve.rises, v.late.reserve.length()
+	flight.period, flight.rises, flight.reserve, flight.judged = 0, v.late.reserve.rises, v.late.reserve.length(), false
+	v.sleptFor = 0
 	flight.capped = o.Pacing == engine.PaceHost && next.Kind == OnTimer && !o.Idle
 	var onScreen time.Duration
 	switch {

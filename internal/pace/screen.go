@@ -39,6 +39,7 @@ type flight struct {
 	reserve        time.Duration
 	capped         bool // it waited for a cap under PaceHost
 	reported       bool
+	judged         bool // the reserve has been told of it
 }
 
 const (
@@ -76,7 +77,7 @@ func (p *Pacer) Presented(r Report, now time.Duration) (shown hidden.Shown, ok b
 	queued := s.newest > 0 && r.At-s.shownAt < time.Duration(r.Index-s.newest)*f.period+f.period/2
 	s.newest, s.shownAt, s.latency, s.heardAt = r.Index, r.At, shown.Latency, now
 	s.blocks = f.end != 0 && f.end > r.At-f.period/4
-	if f.plan.Kind == OnVblank && f.end != 0 {
+	if f.plan.Kind == OnVblank && f.end != 0 && !f.judged {
 		p.vblank.judge(f, r.At, queued, !s.blocks)
 	}
 	return shown, true

@@ -32,9 +32,10 @@ type vblankPacer struct {
 
 	// queued is how many refreshes a frame is to wait in the swap chain, because its lead is longer
 	// than its interval. It rises only in place of a skipped refresh, so stamps stay even.
-	queued time.Duration
-	late   lateStart
-	auto   autoDivisor
+	queued   time.Duration
+	sleptFor time.Duration // the deadline of the latest plan for the next frame, or zero
+	late     lateStart
+	auto     autoDivisor
 }
 
 const (
@@ -120,6 +121,12 @@ func (v *vblankPacer) plan(o *engine.Outlook, s *screen, now, ready time.Duratio
 	deadline := slot + delay
 	next.Stamp = v.stillUsable(slot, usable+v.queued*period, now)
 	next.Deadline, next.Target = max(deadline, min(next.Stamp, now)), v.target(next.Stamp, interval)
+	if v.LateStart { // a report that came during the sleep must not make the wake look late
+		if v.sleptFor != 0 {
+			next.Deadline = max(next.Deadline, min(v.sleptFor, now))
+		}
+		v.sleptFor = next.Deadline
+	}
 	return next, true
 }
 
@@ -177,8 +184,8 @@ func (v *vblankPacer) ended(f *flight, s *screen, t *Timing) {
 		coverable += mostQueued * v.period
 	}
 	v.late.work.add(t.Work+max(t.Start-max(f.plan.Deadline, t.Ready), 0), coverable-leastReserve)
-	// With no reports, a swap that waited is the only sign of when the frame was shown.
-	if !reporting && t.End-f.workEnd >= waitedForScreen {
+	// A swap that waits until its frame is shown tells that sooner than a report. With no reports, it is the only sign.
+	if (s.blocks || !reporting) && t.End-f.workEnd >= waitedForScreen {
 		v.judge(f, t.End, false, false)
 	}
 	if v.AutoDivisor {
@@ -189,8 +196,7 @@ func (v *vblankPacer) ended(f *flight, s *screen, t *Timing) {
 // judge tells the reserve whether a frame made its refresh. It may have been queued behind others.
 func (v *vblankPacer) judge(f *flight, shownAt time.Duration, queued, canQueue bool) {
 	r, late := &v.late.reserve, shownAt-f.plan.Target
-	// Work that ran into the reserve explains a miss by itself, and so does a reserve that has since risen.
-	hadReserve := f.plan.Target-f.workEnd >= f.reserve-leastRise/8 && f.rises == r.rises
+	f.judged = true
 	// One frame that is several refreshes late is a hitch, which no reserve would have covered.
 	hitch := late > f.period*3/2 && r.calm > inARow
 	most := f.plan.Interval
@@ -199,10 +205,10 @@ func (v *vblankPacer) judge(f *flight, shownAt time.Duration, queued, canQueue b
 	}
 	switch {
 	case late < f.period/2:
-		r.made()
+		r.made(f.plan.Interval)
 	case hitch:
 		r.calm = 0
-	case !queued && hadReserve:
-		r.missed(most)
+	case !queued && f.rises == r.rises: // or it was planned before the last rise
+		r.missed(min(f.plan.Target-f.workEnd, f.reserve), f.period, most)
 	}
 }

@@ -1,0 +1,62 @@
+package pace
+
+import "time"
+
+// reserve learns the time from the end of a frame's work until it can be shown. Only a miss shows
+// that time. So a miss adds far more than is likely to be needed, and the excess then falls until
+// it is gone or a frame misses again. A rise of any size costs about two misses.
+type reserve struct {
+	learnt time.Duration // beyond leastReserve
+	excess time.Duration
+
+	rises int // so far
+	calm  int // frames since the last miss
+
+	sinceTest time.Duration // or since the last miss
+	tests     int           // since the last miss that no test caused
+}
+
+const (
+	// leastReserve also keeps a swap waiting for long enough that it is known to have waited.
+	leastReserve = 1200 * time.Microsecond
+	// margin is kept above a reserve that has proved too short.
+	margin = 900 * time.Microsecond
+	// Misses that are at most inARow frames apart have one cause.
+	inARow = 3
+	// What was learnt may no longer be needed, but a test costs a miss. One millisecond is tested after
+	// testAfter, and ten after a tenth of that. Each test makes the wait four times as long, up to mostTests.
+	testAfter = 10 * time.Minute
+	mostTests = 2
+)
+
+func (r *reserve) length() time.Duration { return leastReserve + r.learnt + r.excess }
+
+// made notes a frame of this length that was shown on time.
+func (r *reserve) made(interval time.Duration) {
+	r.calm++
+	r.sinceTest += interval
+	r.excess = max(r.excess-r.excess/128-12*time.Microsecond, 0)
+	if r.learnt >= time.Millisecond && r.sinceTest > testAfter<<(2*r.tests)/r.learnt*time.Millisecond {
+		r.learnt, r.excess = 0, r.learnt+r.excess
+		r.sinceTest, r.tests = 0, min(r.tests+1, mostTests)
+	}
+}
+
+// missed notes a frame that was late, although its work left it so long. The reserve may rise to most.
+func (r *reserve) missed(left, period, most time.Duration) {
+	needed, had := left+margin-leastReserve, r.learnt+r.excess
+	switch {
+	case left < leastReserve+r.learnt-margin/8: // its own work explains it, but a new scene may have more for the GPU too
+		r.excess = max(r.excess, period/3)
+	case r.excess == 0:
+		r.learnt, r.excess, r.tests = needed, period/4, 0
+	case r.calm <= inARow && needed >= had:
+		r.excess = 2*r.excess + margin
+	default:
+		r.learnt, r.excess = needed, max(had-needed, 0)
+	}
+	room := max(most-leastReserve, 0)
+	r.learnt = min(r.learnt, room)
+	r.excess = min(r.excess, room-r.learnt)
+	r.rises, r.calm, r.sinceTest = r.rises+1, 0, 0
+}
