@@ -47,7 +47,7 @@ func (s *Stepper) Advance(now time.Duration) (frame Frame) {
 //
 // It can be early while several scales are on ramps, and before the frame that applies a
 // Reset or a new tick rate: call Advance then, and ask again. Under [Config.MaxCatchUp]
-// it spaces owed ticks evenly. Under [PaceHost] it is an estimate, since stamps are filtered.
+// it spaces owed ticks evenly. Under [PaceHost] and [Config.LowLatency] it is an estimate, since stamps are filtered.
 func (s *Stepper) NextTick() (time.Duration, bool) { return s.inner().NextTick(&withoutLoop) }
 
 // Pause stops game time. Frames go on, and so does the UI clock.

@@ -21,7 +21,7 @@ var (
 	// pure packages have no clock, lock or goroutine.
 	pure       = regexp.MustCompile(`^internal/(engine|pace|host|hidden|headroom|percentile|steady|wide)/`)
 	pureImport = regexp.MustCompile(`^(cmp|fmt|math|math/bits|runtime|slices|strconv|strings|time|/internal/(engine|host|hidden|headroom|percentile|steady|wide|quirk))$`)
-	pureTime   = []string{"Duration", "ParseDuration", "Nanosecond", "Microsecond", "Millisecond", "Second", "Hour"}
+	pureTime   = []string{"Duration", "ParseDuration", "Nanosecond", "Microsecond", "Millisecond", "Second", "Minute", "Hour"}
 )
 
 func mayImport(file, path string) bool {

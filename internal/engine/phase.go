@@ -15,6 +15,7 @@ type phaseLock struct {
 	// debt is real time that has been neither played nor written off. The ledger counts it as owed.
 	debt   time.Duration
 	scaled time.Duration // for how much longer another scale has the say
+	locked bool          // in the latest frame
 }
 
 const (
@@ -37,11 +38,13 @@ func (s *Stepper) holdPhase(c *Conditions, f *Frame, played time.Duration) time.
 	if s.scale != unit {
 		p.scaled = yieldFor
 	}
+	p.locked = false
 	if f.Paused || f.Forced || f.Frozen || s.waitsAtLimit() {
 		return played
 	}
-	paced := s.controls.pacing != PaceServer && s.controls.pacing != PaceUncapped
-	if !paced || p.scaled > 0 || !p.rhythm.holds() || played > time.Hour {
+	leaving := p.rhythm.wavers() && (played-p.rhythm.share).Abs() > p.rhythm.share/8
+	p.locked = s.controls.evenlyPaced() && p.scaled == 0 && p.rhythm.holds() && !leaving && played <= time.Hour
+	if !p.locked {
 		repaid := min(max(p.debt, -played/debtRepayment), played/debtRepayment)
 		p.debt -= repaid
 		return wide.AddSigned(played, repaid)
@@ -68,9 +71,11 @@ func (s *Stepper) usualFrame(c *Conditions) time.Duration {
 }
 
 // wholeFrames rounds the time that is owed. It leans towards one frame, so that noise cannot give 0, 2, 0, 2.
+// A host's filter repays a missed refresh slowly. That debt is written off, or it would be a second jump long after.
 func (p *phaseLock) wholeFrames(played time.Duration) time.Duration {
 	owed, share := played+p.debt, p.rhythm.share
-	if (owed - share).Abs() <= share*5/8 {
+	ordinary := (played-share).Abs() <= share/8 && p.debt.Abs() <= share*5/2
+	if ordinary || (owed-share).Abs() <= share*5/8 {
 		return share
 	}
 	return max(owed+share/2, 0) / share * share
@@ -97,6 +102,18 @@ func (s *Stepper) slew(r *rhythm, game time.Duration) time.Duration {
 	}
 	return min(behind, faster*(game/r.share))
 }
+
+// untilFrameAfter rounds the wait for a tick up to whole frames, if a shorter frame would play no time.
+func (s *Stepper) untilFrameAfter(wait time.Duration) time.Duration {
+	rare := s.controls.rare
+	if wait <= 0 || rare == nil || rare.phase == nil || !rare.phase.locked || !s.controls.evenlyPaced() || s.spacesTicks() {
+		return wait
+	}
+	r := &rare.phase.rhythm
+	return max((wait+r.share-1)/r.share*r.share-r.off, 1)
+}
+
+func (c *controls) evenlyPaced() bool { return c.pacing != PaceServer && c.pacing != PaceUncapped }
 
 func (c *controls) phaseDebt() time.Duration {
 	if c.rare == nil || c.rare.phase == nil {

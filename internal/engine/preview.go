@@ -24,7 +24,7 @@ func (s *Stepper) NextTick(c *Conditions) (time.Duration, bool) {
 	case s.controls.rescaling():
 		return s.stampAfter(s.untilScaledTick())
 	}
-	return s.stampAfter(s.untilTick(s.scale))
+	return s.stampAfter(s.untilFrameAfter(s.untilTick(s.scale)))
 }
 
 // plain reports whether only the clock decides the ticks, as it does in most servers.

@@ -33,12 +33,17 @@ const (
 	// mostDoubt is six far stamps in a row. A spike that a swap chain absorbs gives fewer.
 	mostDoubt   = 12
 	steadyToFit = time.Second
+	// longestShare leaves out frames that are slow by choice, as without focus. Rounding to one would be a burst.
+	longestShare = 60 * time.Millisecond
 )
 
 func (r *rhythm) period() time.Duration { return (r.finePeriod + fine/2) / fine }
 
 // holds reports whether the grid has been there for long enough to trust.
 func (r *rhythm) holds() bool { return r.steadyFor >= steadyToFit }
+
+// wavers reports whether more than a single stamp has lately been off the grid.
+func (r *rhythm) wavers() bool { return r.doubt > 2 }
 
 // follow takes in a frame's length, the tick's, and a rough length of an ordinary frame.
 func (r *rhythm) follow(delta, tick, usual time.Duration) {
@@ -106,7 +111,7 @@ func (r *rhythm) choose(tick, usual time.Duration) {
 }
 
 func cycleOf(tick, frame time.Duration) cycle {
-	if frame <= 0 || max(tick, frame) > time.Second || tick >= frame*mostFramesInCycle {
+	if frame <= 0 || frame > longestShare || tick > time.Second || tick >= frame*mostFramesInCycle {
 		return cycle{}
 	}
 	whole := (tick + frame/2) / frame

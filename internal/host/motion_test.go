@@ -26,8 +26,10 @@ const (
 const warmUp = 2 * time.Second
 
 // drawnByTakt returns ticks + alpha under PaceHost, at 60 ticks a second.
-func drawnByTakt(tb testing.TB) motion.Stepper {
-	stepper, err := takt.NewStepper(takt.Config{Pacing: takt.PaceHost})
+func drawnByTakt(tb testing.TB) motion.Stepper { return drawnWith(tb, false) }
+
+func drawnWith(tb testing.TB, lowLatency bool) motion.Stepper {
+	stepper, err := takt.NewStepper(takt.Config{Pacing: takt.PaceHost, LowLatency: lowLatency})
 	simtest.Must(tb, err)
 	return func(stamp time.Duration) float64 {
 		frame := stepper.Advance(stamp)
@@ -80,6 +82,26 @@ func TestHostMotionHasATenthOfThePlainError(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestLowLatencyKeepsTheMotionSmooth(t *testing.T) {
+	compare := func(row motionRow, warmUp time.Duration) {
+		on, off := motion.Measure(row.Frames, drawnWith(t, true), warmUp), motion.Measure(row.Frames, drawnByTakt(t), warmUp)
+		plain := motion.Measure(row.Frames, motion.Plain, warmUp)
+		if on.Mean > max(off.Mean*1.1+0.02, plain.Mean*min(off.Mean/plain.Mean*2, 1.1)) || row.Spikes && on.Worst > plain.Worst/10 {
+			t.Errorf("%.4g Hz, %s: %+v; %+v with the switch off, and plain has %+v", row.hz, row.Name, on, off, plain)
+		}
+	}
+	for seed, hz := range []float64{30, 50, 60000.0 / 1001, 60, 75, 119.88, 144, 240} {
+		for _, c := range slices.Concat(motion.Disturbed(hz, uint64(seed)), motion.Varying(hz, uint64(seed))) {
+			compare(motionRow{c, hz}, warmUp)
+		}
+	}
+	t.Run("real logs", func(t *testing.T) {
+		for _, log := range realLogs(t) {
+			compare(log, 0)
+		}
+	})
 }
 
 func TestNoPeerMovesMuchMoreSmoothly(t *testing.T) {

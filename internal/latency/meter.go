@@ -25,7 +25,8 @@ func PictureOf(f *takt.Frame, polled, shown time.Duration) Picture {
 		p.Drawn -= time.Duration((1 - f.Alpha) * float64(step))
 	}
 	if f.TickCount > 0 {
-		p.FirstTick = f.GameTime - time.Duration(f.TickCount-1)*step
+		// The first of several ticks is seen no sooner than its frame.
+		p.FirstTick = max(f.GameTime-time.Duration(f.TickCount-1)*step, p.Drawn)
 	}
 	return p
 }

@@ -74,7 +74,7 @@ func (s Scene) Play(cfg takt.Config) (Figures, error) {
 		loop.EndWork()
 		shown := st.display.Swap(gpu, func(at time.Duration) {
 			if s.Feedback {
-				st.sim.At(at+reportDelay, func() { loop.Presented(frame.Index, at) })
+				st.sim.At(at+ReportDelay, func() { loop.Presented(frame.Index, at) })
 			}
 		})
 		st.meter.Add(PictureOf(&frame, polled, shown))
@@ -85,8 +85,8 @@ func (s Scene) Play(cfg takt.Config) (Figures, error) {
 	return st.figures(), loop.Close()
 }
 
-// reportDelay is how long a show time takes to reach the game.
-const reportDelay = 500 * time.Microsecond
+// ReportDelay is how long a show time takes to reach the game.
+const ReportDelay = 500 * time.Microsecond
 
 // BestLead returns the shortest fixed lead that would have missed only one refresh in a thousand.
 func (s Scene) BestLead() time.Duration {

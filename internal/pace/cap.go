@@ -5,8 +5,8 @@ import "time"
 // evenCap keeps a cap under PaceHost in step with a display that it is a whole fraction of. The
 // cap's own grid drifts against the refreshes, and while frames end near one, they are held unevenly.
 //
-// The host comes back at a refresh, so the time from a frame's deadline until then is the grid's
-// phase. It is held where it is. If it leaps by a refresh, it is held halfway between the two.
+// A swap that waits ends at a refresh, and a report names one. The time from a frame's deadline until then
+// is the grid's phase. It is held where it is. If it leaps by a refresh, it is held halfway between the two.
 type evenCap struct {
 	phase, held time.Duration // the last frame's, and the one to hold; zero if there is none
 	work        time.Duration // the last frame's
@@ -23,28 +23,29 @@ const (
 	mostCapShift = 400
 )
 
-// shift learns from a frame that waited for the cap, and returns how far to move the grid.
-func (c *evenCap) shift(planned *Plan, t *Timing) time.Duration {
-	phase := t.End - planned.Deadline
-	if waited := t.End - t.Start - t.Work; waited < waitedForScreen/4 || phase > 2*planned.Interval {
+// shift learns from a frame that waited for the cap and was then held until a refresh. It returns how far to move the grid.
+func (c *evenCap) shift(f *flight, refreshedAt time.Duration) time.Duration {
+	phase, work := refreshedAt-f.plan.Deadline, f.workEnd-f.start
+	if phase > 2*f.plan.Interval {
 		return 0
 	}
 	if c.held == 0 {
-		*c = evenCap{phase: phase, held: phase, work: t.Work, unrest: mostUnrest}
+		*c = evenCap{phase: phase, held: phase, work: work, unrest: mostUnrest}
+		return 0
 	}
 	change := phase - c.phase
 	leapt := change.Abs() >= leastLeap
-	if leapt && (t.Work-c.work).Abs() < change.Abs() { // or it was a hitch
+	if leapt && (work-c.work).Abs() < change.Abs() { // or it was a hitch
 		c.refresh, c.held = change.Abs(), (phase+c.phase)/2
 	}
 	if !leapt {
 		c.unrest += (change.Abs() - c.unrest) / 16
 	}
-	c.phase, c.work = phase, t.Work
+	c.phase, c.work = phase, work
 	off := phase - c.held
-	if c.unrest > mostUnrest || c.refresh > 0 && off.Abs() > c.refresh*3/4 || c.refresh == 0 && leapt {
+	if c.unrest >= mostUnrest || c.refresh > 0 && off.Abs() > c.refresh*3/4 || c.refresh == 0 && leapt {
 		return 0
 	}
-	most := planned.Interval / mostCapShift
+	most := f.plan.Interval / mostCapShift
 	return min(max(off/16, -most), most)
 }

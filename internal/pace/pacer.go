@@ -64,7 +64,8 @@ type Pacer struct {
 	points int64         // the k that was last planned, or 0
 	point  time.Duration // when that is due
 
-	shift time.Duration // of the grid, from the next frame on
+	// The grid is to move by shift. A report can change that after the next frame was planned with shifted.
+	shift, shifted time.Duration
 
 	longest time.Duration // the longest span of any plan for the next frame
 }
@@ -147,7 +148,9 @@ func (p *Pacer) hostDeadline(o *engine.Outlook, ready time.Duration) (time.Durat
 	switch {
 	case o.Frames == 0:
 	case limit.Valid():
-		if deadline := p.gridPointAfter(o.Stamp, limit) + p.shift; deadline > ready {
+		deadline := p.gridPointAfter(o.Stamp, limit) + p.shift
+		p.shifted = p.shift
+		if deadline > ready {
 			return deadline, OnTimer
 		}
 	case runtime.GOOS != "js": // a browser's callback may not wait, and a hidden tab gets none
@@ -196,10 +199,10 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	if next.Kind == OnVblank {
 		p.longest = next.span()
 	}
-	if p.shift != 0 && next.Kind == OnTimer {
-		p.origin, p.points = p.origin+p.shift, 0
+	if p.shifted != 0 && next.Kind == OnTimer {
+		p.origin, p.points = p.origin+p.shifted, 0
 	}
-	p.shift = 0
+	p.shift, p.shifted = p.shift-p.shifted, 0
 	offGrid := f.Stamp != next.Stamp
 	// On a variable-refresh display, a short frame after a long one would be too fast for the panel.
 	variable := o.Pacing == engine.PaceVblank && p.vblank.variable()
@@ -255,7 +258,7 @@ func (p *Pacer) Ended(index int64, t Timing) {
 	switch {
 	case f.plan.Kind == OnVblank:
 		p.vblank.ended(f, &p.screen, &t)
-	case f.capped:
-		p.shift = p.evenCap.shift(&f.plan, &t)
+	case f.capped && f.end-f.workEnd >= waitedForScreen/4 && !p.screen.reporting(t.End):
+		p.shift += p.evenCap.shift(f, t.End)
 	}
 }

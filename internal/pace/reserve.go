@@ -23,9 +23,9 @@ const (
 	margin = 900 * time.Microsecond
 	// Misses that are at most inARow frames apart have one cause.
 	inARow = 3
-	// What was learnt may no longer be needed, but a test costs a miss. One millisecond is tested after
-	// testAfter, and ten after a tenth of that. Each test makes the wait four times as long, up to mostTests.
-	testAfter = 10 * time.Minute
+	// What was learnt may no longer be needed, but a test costs a miss. So it comes after testAfter, divided
+	// by the square of the milliseconds at stake. Each test makes that four times as long, up to mostTests.
+	testAfter = 30 * time.Minute
 	mostTests = 2
 )
 
@@ -34,13 +34,15 @@ func (r *reserve) length() time.Duration { return leastReserve + r.learnt + r.ex
 // made notes a frame of this length that was shown on time.
 func (r *reserve) made(interval time.Duration) {
 	r.calm++
-	r.sinceTest += interval
-	r.excess = max(r.excess-r.excess/128-12*time.Microsecond, 0)
-	if r.learnt >= time.Millisecond && r.sinceTest > testAfter<<(2*r.tests)/r.learnt*time.Millisecond {
+	r.sinceTest = min(r.sinceTest+interval, 24*time.Hour)
+	r.fall()
+	if atStake := r.learnt / time.Millisecond; r.sinceTest*atStake*atStake > testAfter<<(2*r.tests) {
 		r.learnt, r.excess = 0, r.learnt+r.excess
 		r.sinceTest, r.tests = 0, min(r.tests+1, mostTests)
 	}
 }
+
+func (r *reserve) fall() { r.excess = max(r.excess-r.excess/128-12*time.Microsecond, 0) }
 
 // missed notes a frame that was late, although its work left it so long. The reserve may rise to most.
 func (r *reserve) missed(left, period, most time.Duration) {
@@ -52,7 +54,7 @@ func (r *reserve) missed(left, period, most time.Duration) {
 		r.learnt, r.excess, r.tests = needed, period/4, 0
 	case r.calm <= inARow && needed >= had:
 		r.excess = 2*r.excess + margin
-	default:
+	case r.calm > inARow:
 		r.learnt, r.excess = needed, max(had-needed, 0)
 	}
 	room := max(most-leastReserve, 0)

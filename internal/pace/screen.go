@@ -77,8 +77,12 @@ func (p *Pacer) Presented(r Report, now time.Duration) (shown hidden.Shown, ok b
 	queued := s.newest > 0 && r.At-s.shownAt < time.Duration(r.Index-s.newest)*f.period+f.period/2
 	s.newest, s.shownAt, s.latency, s.heardAt = r.Index, r.At, shown.Latency, now
 	s.blocks = f.end != 0 && f.end > r.At-f.period/4
-	if f.plan.Kind == OnVblank && f.end != 0 && !f.judged {
+	switch {
+	case f.end == 0:
+	case f.plan.Kind == OnVblank && !f.judged:
 		p.vblank.judge(f, r.At, queued, !s.blocks)
+	case f.capped:
+		p.shift += p.evenCap.shift(f, r.At)
 	}
 	return shown, true
 }

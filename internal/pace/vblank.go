@@ -206,9 +206,11 @@ func (v *vblankPacer) judge(f *flight, shownAt time.Duration, queued, canQueue b
 	switch {
 	case late < f.period/2:
 		r.made(f.plan.Interval)
+	case queued: // it says nothing of the reserve, and a full queue may last until the excess is gone
+		r.fall()
 	case hitch:
 		r.calm = 0
-	case !queued && f.rises == r.rises: // or it was planned before the last rise
+	case f.rises == r.rises: // or it was planned before the last rise
 		r.missed(min(f.plan.Target-f.workEnd, f.reserve), f.period, most)
 	}
 }

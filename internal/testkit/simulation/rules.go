@@ -19,6 +19,8 @@ type account struct {
 	dropped   int64
 	dropping  time.Duration // for how long every frame has dropped ticks, counting at most 100 ms of each
 
+	slewed, longestShare time.Duration // while LowLatency held the phase
+
 	faulted    bool
 	wasFrozen  bool // and has not ticked since
 	wasLimited bool // and the held tick may not have been released yet
@@ -44,6 +46,9 @@ const mostLag = 175 * ms
 func pacingOf(f *takt.Frame) takt.Pacing { return takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing) }
 
 func hosted(f *takt.Frame) bool { return pacingOf(f) == takt.PaceHost }
+
+// mayHoldPhase reports whether LowLatency may have found the frames' rhythm by the next one. That takes a second.
+func (w *world) mayHoldPhase(f *takt.Frame) bool { return w.cfg.LowLatency && f.UITime >= 800*ms }
 
 // Observe checks a frame that has ended.
 func (w *world) Observe(frame takt.Frame, timing takt.Timing) {
@@ -161,11 +166,18 @@ func (w *world) checkLedger(f *played, l takt.Ledger) {
 		return
 	}
 	facts := quirk.OfFrame(&f.Quirks)
-	w.require(w.asked.controls > 0 || l.Adjusted == 0 && l.Paused == 0, "no time vanishes")
 	paused, length := l.Paused-a.ledger.Paused, f.Delta
 	if hosted(&f.Frame) {
 		length = f.SmoothDelta
 	}
+	var slew time.Duration // the most that holding the phase may gain or lose
+	if facts.FramesPerTick > 0 {
+		slew, a.slewed, a.longestShare = length/500, a.slewed+length/500, max(a.longestShare, min(length, 60*ms), f.FrameRate.Interval())
+		w.require(w.cfg.LowLatency && f.Scale == 1, "only LowLatency holds the phase, and it gives way to a scale")
+	} else if a.longestShare > 0 { // what it still owes is played at the scale
+		slew = time.Duration(float64(length) / 128 * math.Abs(1-f.Scale))
+	}
+	w.require(w.asked.controls > 0 || l.Adjusted.Abs() <= a.slewed && l.Paused == 0, "no time vanishes")
 	w.require(paused >= 0, "paused time never falls")
 	atLimit := f.Limited || a.wasLimited
 	a.wasLimited = f.Limited || a.wasLimited && (paused == 0 || f.Paused || f.Forced || f.Reset || f.Scale == 0 || facts.Skipped > 0)
@@ -173,11 +185,12 @@ func (w *world) checkLedger(f *played, l takt.Ledger) {
 	if !atLimit && !f.Forced && !facts.ForcedOne && !f.Reset && f.TickRate == p.TickRate && !leftHost {
 		w.require(f.Paused && paused == length || !f.Paused && paused <= facts.Skipped, "paused time is booked as paused")
 		scaledAway := float64(length-paused) - float64(length-max(paused, facts.Skipped))*f.Scale
-		w.require(math.Abs(float64(l.Adjusted-a.ledger.Adjusted)-scaledAway) <= 3, "only the scale and skipped time are adjusted")
+		w.require(math.Abs(float64(l.Adjusted-a.ledger.Adjusted)-scaledAway) <= float64(3+slew), "only the scale, skipped time and the phase are adjusted")
 	}
 	if w.cfg.Policy == takt.CatchUp && w.cfg.MaxCatchUp == 0 && !hosted(&f.Frame) {
 		owed := l.Owed.Seconds() * f.TickRate.Hz()
-		w.require(f.OwedTicks == 0 && (math.Abs(owed-f.Alpha) <= 0.5 || a.wasFrozen), "ticks + alpha stays within half a tick of the ledger")
+		rounded := a.longestShare.Seconds() * f.TickRate.Hz() * 5 / 2 // LowLatency plays whole frames
+		w.require(f.OwedTicks == 0 && (math.Abs(owed-f.Alpha) <= 0.5+rounded || a.wasFrozen), "ticks + alpha stays within half a tick of the ledger")
 	}
 }
 

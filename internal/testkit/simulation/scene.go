@@ -33,6 +33,8 @@ type game struct {
 
 	awaitsRefresh bool // under PaceHost; otherwise its window is hidden
 	hostNoise     time.Duration
+
+	reports bool // it calls Presented, truly if it is healthy
 }
 
 const tenYears = 10 * 365 * 24 * time.Hour
@@ -55,6 +57,7 @@ func (w *world) drawScene(seed uint64) {
 	w.game = game{
 		healthy: w.oneIn(2), update: w.upTo(pick(w, 0, tick/4, 2*tick)), draw: w.upTo(pick(w, 0, ms, 40*ms)), uneven: w.oneIn(2),
 		controlEvery: pick(w, 0, 0, 4, 20), awaitsRefresh: !w.oneIn(4), hostNoise: pick(w, 0, 0, ms),
+		reports: w.oneIn(3),
 	}
 	if w.game.healthy {
 		w.makeHealthy(tick)
@@ -114,6 +117,7 @@ func (w *world) drawConfig() {
 		func() { c.MaxCatchUp = pick(w, 0, 0, 0, 1.25, 4) },
 		func() { c.MinFrameRate = pick(w, takt.Rate{}, takt.Rate{}, takt.Hz(30), takt.Hz(10)) },
 		func() { c.KeepJitter = w.oneIn(4) },
+		func() { c.LowLatency = w.oneIn(3) },
 		func() {
 			c.Unfocused = takt.UnfocusedConfig{FrameRate: pick(w, takt.Rate{}, takt.Hz(1)), Pause: w.oneIn(2)}
 		},

@@ -31,7 +31,7 @@ func (w *world) followWithShadow(f takt.Frame) {
 
 // checkNextTick holds NextTick to what Advance does on copies of the shadow.
 func (w *world) checkNextTick() {
-	if w.asked.pacing == takt.PaceHost || hosted(&w.shadowed) || w.forceOne != nil && w.forceOne.Load() { // it is then an estimate
+	if w.asked.pacing == takt.PaceHost || hosted(&w.shadowed) || w.mayHoldPhase(&w.shadowed) || w.forceOne != nil && w.forceOne.Load() { // it is then an estimate
 		return
 	}
 	last := w.shadowed.Stamp

@@ -41,6 +41,7 @@ type world struct {
 	scene
 	isTwin bool // it runs only to be compared
 	sim    *clock.Sim
+	screen *simdisplay.Display
 	loop   *takt.Loop
 	origin time.Duration
 	broken error
@@ -89,7 +90,8 @@ func play(seed uint64, twin func(*scene)) *world {
 	w.sim = clock.NewSim(w.faults)
 	w.origin = w.sim.Now()
 	w.cfg.Clock, w.cfg.Observers = w.sim, []takt.Observer{w}
-	w.cfg.Vblank.Display = simdisplay.New(w.sim, w.display, w.origin+w.upTo(50*ms))
+	w.screen = simdisplay.New(w.sim, w.display, w.origin+w.upTo(50*ms))
+	w.cfg.Vblank.Display = w.screen
 	loop, loopErr := takt.New(w.cfg)
 	shadow, shadowErr := takt.NewStepper(w.cfg)
 	w.must(errors.Join(loopErr, shadowErr))
@@ -142,11 +144,25 @@ func (w *world) frame(f takt.Frame) bool {
 	}
 	w.sim.Advance(draw)
 	w.loop.EndWork()
+	if g.reports {
+		w.report(f.Index)
+	}
 	if g.awaitsRefresh && pacingOf(&f) == takt.PaceHost {
 		since := w.sim.Now() - w.origin
 		w.sim.Advance(w.display.Duration(w.display.Ticks(since)+1) - since + w.upTo(g.hostNoise))
 	}
 	return f.Index < framesPerSeed && w.broken == nil
+}
+
+// report tells the loop that a frame was shown at the next refresh, or in a game with faults at any time.
+func (w *world) report(index int64) {
+	now := w.sim.Now()
+	refresh := w.screen.RefreshAfter(now)
+	at, delay := refresh, w.upTo(pick(w, 0, ms, 100*ms))
+	if !w.game.healthy && w.oneIn(4) {
+		index, at = index+w.Int64N(5)-3, at+w.upTo(pick(w, 50*ms, time.Hour))-20*ms
+	}
+	w.sim.At(refresh-w.origin+delay, func() { w.loop.Presented(index, at) })
 }
 
 func (w *world) schedule(span time.Duration) {

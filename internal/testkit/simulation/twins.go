@@ -12,7 +12,7 @@ func (w *world) compareWithTwins(seed uint64) {
 	c := &w.cfg
 	// A late wake can let a control in before the frame. A frame that does not wait has no deadline to be stamped with.
 	alwaysWaits := c.Pacing == takt.PaceCapped && !slices.ContainsFunc(w.played, func(f played) bool { return f.OwedTicks > 0 })
-	hidesNoise := w.asked.controls == 0 && alwaysWaits && !w.isDestiny() && w.faults.Resolution == 0
+	hidesNoise := w.asked.controls == 0 && alwaysWaits && !w.isDestiny() && w.faults.Resolution == 0 && !w.game.reports
 	for _, twin := range []struct {
 		what    string
 		applies bool

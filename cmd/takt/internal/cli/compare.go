@@ -18,6 +18,8 @@ type comparison struct {
 	OwnWindow  []comparedLoop `json:"own_window"`
 	BestLead   float64        `json:"best_lead_us"`
 	Limit      float64        `json:"limit_us"`
+
+	queueStaysFull bool
 }
 
 type comparedLoop struct {
@@ -75,6 +77,7 @@ func (c *simulateCommand) compare(ctx context.Context, stdout io.Writer) error {
 	}
 	lead := scene.BestLead()
 	table := comparison{InAnEngine: inAnEngine, OwnWindow: ownWindow, BestLead: micros(lead), Limit: micros(scene.Limit(lead))}
+	table.queueStaysFull = scene.Depth > 1 && !scene.Feedback
 	if c.Scenario.JSON {
 		return writeJSON(stdout, table)
 	}
@@ -114,5 +117,8 @@ func (c comparison) String() string {
 	text.WriteString("\n")
 	section("with its own window", c.OwnWindow)
 	fmt.Fprintf(&text, "%-34s %9s %9s\n", "  the best fixed lead", millis(c.Limit), millis(c.BestLead))
+	if c.queueStaysFull {
+		text.WriteString("\nThe peers are told when frames are shown, and takt is not, so its queue stays full.\nFor like against like, add --feedback or --depth 1.\n")
+	}
 	return text.String()
 }

@@ -18,11 +18,7 @@ type swapChain struct {
 	Feedback bool          `group:"Display" help:"Tell the loop when each frame was shown, with Loop.Presented."`
 }
 
-const (
-	usualDepth, mostDepth = 2, 8
-	// reportDelay is how long a show time takes to reach the game, as under --compare.
-	reportDelay = 500 * time.Microsecond
-)
+const usualDepth, mostDepth = 2, 8
 
 func (c swapChain) given() bool { return c != swapChain{} }
 
@@ -76,14 +72,10 @@ func (s *screen) present(loop *takt.Loop, frame *takt.Frame, polled time.Duratio
 	shown := s.display.Swap(s.GPU, func(at time.Duration) {
 		if s.Feedback {
 			index := frame.Index
-			s.sim.At(at+reportDelay, func() { loop.Presented(index, at) })
+			s.sim.At(at+latency.ReportDelay, func() { loop.Presented(index, at) })
 		}
 	})
-	picture := latency.PictureOf(frame, polled, shown)
-	if picture.FirstTick != 0 { // the first of several ticks is seen no sooner than its frame
-		picture.FirstTick = max(picture.FirstTick, picture.Drawn)
-	}
-	s.meter.Add(picture)
+	s.meter.Add(latency.PictureOf(frame, polled, shown))
 }
 
 // figures returns nil if too little was shown to tell.
