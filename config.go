@@ -40,7 +40,8 @@ type Config struct {
 	// LowLatency shows a press sooner. Where a tick is a whole number of frames, it runs each tick in
 	// the first frame that shows any of it: at 60 on 60, Alpha is then just under 1. For that the game
 	// may run up to 0.2% off real time, which the [Ledger] counts as Adjusted. It gives way to any
-	// time scale. Under [PaceVblank] it also implies [VblankConfig.LateStart].
+	// time scale, and leaves most other ratios of ticks to frames alone. Under [PaceVblank]
+	// it also implies [VblankConfig.LateStart].
 	LowLatency bool
 	// SavedTick is the last tick that a saved game ran; the first tick follows it.
 	// If only its Index is set, its Time is worked out from TickRate.

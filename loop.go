@@ -16,9 +16,9 @@ import (
 	"github.com/takt/takt/internal/latest"
 	"github.com/takt/takt/internal/pace"
 	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/ring"
 	"github.com/takt/takt/internal/pump"
 	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/ring"
 	"github.com/takt/takt/internal/sys/stacks"
 )
 

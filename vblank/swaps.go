@@ -13,7 +13,8 @@ import (
 //
 // Only swaps that waited for the screen are used. Where none does, there is no grid and the
 // loop keeps to its timer. Call [Estimator.SetReportedRate] if you can: swaps at 60 frames
-// a second may never reveal a 120 Hz display. The zero value is ready to use.
+// a second may never reveal a 120 Hz display. The times of [takt.Loop.Presented] are used too.
+// The zero value is ready to use.
 type Swaps struct {
 	Estimator
 
