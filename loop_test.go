@@ -3,6 +3,7 @@ package takt_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"runtime"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/internal/testkit/simulation"
 )
 
 const (
@@ -223,5 +225,18 @@ func TestLoopAbsorbsClockFaults(t *testing.T) {
 			simtest.Equal(t, "ledger", rig.Ledger(),
 				takt.Ledger{Elapsed: 2 * time.Second, Simulated: 2 * time.Second, ClockSteps: int64(c.steps)})
 		})
+	}
+}
+
+var (
+	simSeeds = flag.Uint64("seeds", 1000, "how many seeds TestSimulation runs")
+	simFirst = flag.Uint64("seed", 0, "the first seed that TestSimulation runs")
+)
+
+func TestSimulation(t *testing.T) {
+	for seed := *simFirst; seed < *simFirst+*simSeeds; seed++ {
+		if err := simulation.Run(seed); err != nil {
+			t.Fatalf("%v\nreplay with: go test -run TestSimulation . -seed %d -seeds 1", err, seed)
+		}
 	}
 }
