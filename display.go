@@ -32,7 +32,8 @@ type Refresh struct {
 // block, so it does not race when vsync is off.
 type VblankConfig struct {
 	// Display says when the screen refreshes. If it is also an [Observer], the loop
-	// tells it of each frame. If it has AddTime(time.Duration), that gets the times of [Loop.Presented].
+	// tells it of each frame. If it has AddTime(time.Duration), that gets the times of
+	// [Loop.Presented] instead, while they come.
 	Display Display
 	// Divisor starts a frame on every Nth refresh, up to 16. By default it is 1, or
 	// the nearest match to Config.FrameRate if that is set.
@@ -93,6 +94,14 @@ func (l *Loop) Presented(index int64, at time.Duration) {
 	}
 }
 
+// estimate is a Display that can be fed show times.
+type estimate interface{ AddTime(time.Duration) }
+
+func (l *Loop) estimate() estimate {
+	e, _ := l.vblank.Display.(estimate)
+	return e
+}
+
 // takeReports passes on what Presented has been told, in the order of the frames.
 func (l *Loop) takeReports(now time.Duration) {
 	var room [pace.MostReports]pace.Report
@@ -105,7 +114,7 @@ func (l *Loop) takeReports(now time.Duration) {
 	l.mu.Unlock()
 
 	slices.SortStableFunc(reports, func(a, b pace.Report) int { return cmp.Compare(a.Index, b.Index) })
-	estimate, _ := l.vblank.Display.(interface{ AddTime(time.Duration) })
+	estimate := l.estimate()
 	for _, report := range reports {
 		shown, ok := l.pacer.Presented(report, now)
 		if !ok {

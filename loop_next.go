@@ -259,7 +259,8 @@ func (l *Loop) endFrame() (endedEarly bool) {
 		l.tellObservers(f, t)
 	}
 	l.shown = l.shown[:0]
-	if l.display != nil && f.pacing() == PaceVblank {
+	// A swap returns at another phase than a report gives, and an estimate that is fed both finds a false rate.
+	if l.display != nil && f.pacing() == PaceVblank && (l.estimate() == nil || !l.pacer.Reporting(t.End)) {
 		l.display.Observe(*f, *t)
 	}
 	return endedEarly

@@ -70,14 +70,15 @@ func (e *Estimator) AddSwap(called, returned time.Duration) {
 }
 
 // SetReportedRate passes on the rate that the system claims for the display; call it again
-// when the window changes monitor. The claim never becomes the estimate. A loop with
-// LowLatency goes by it until there is one, and it settles how
+// when the window changes monitor, and an estimate that disagrees is found afresh. The claim never
+// becomes the estimate. A loop with LowLatency goes by it until there is one, and it settles how
 // many refreshes lie between reports that have no count, and is ignored unless they come at
 // a whole multiple of it, within 2%. A rate outside 20 to 1,000 Hz, such as the 0 that stands
 // for "unknown" in GLFW and SDL, withdraws the claim.
 func (e *Estimator) SetReportedRate(hz float64) {
 	e.feeding.Lock()
 	defer e.feeding.Unlock()
+	before := e.reported
 	e.reported = 0
 	if period := float64(time.Second) / hz; plausible(period) {
 		e.reported = period
@@ -85,6 +86,10 @@ func (e *Estimator) SetReportedRate(hz float64) {
 	e.publishing.Lock()
 	defer e.publishing.Unlock()
 	e.claimed = time.Duration(e.reported)
+	// Frames at the old rate may never show a faster display.
+	if before != 0 && e.reported != 0 && multiple(e.reported, before) != 1 && multiple(e.reported, e.fit.period) != 1 {
+		e.recent, e.fit, e.trial, e.latest = run{}, fit{}, 0, takt.Refresh{}
+	}
 }
 
 // Refresh returns the fitted time of the latest refresh reported, moved back by whole

@@ -232,7 +232,7 @@ func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	case o.Pacing == engine.PaceVblank:
 		v.searching = wide.Add(v.searching, next.Interval)
 	case o.Pacing == engine.PaceHost && !o.ChosenRate.Valid() && !o.Idle:
-		flight.period, flight.plan.Interval = o.Interval, o.Interval
+		flight.period, flight.plan.Interval = s.hostPeriod(o.Interval), o.Interval
 	}
 	if next.Kind != OnVblank {
 		if !s.reporting(f.Stamp) {

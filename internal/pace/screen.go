@@ -26,6 +26,9 @@ type screen struct {
 	heardAt time.Duration // when its report was taken in
 	// blocks is set if its swap did not return until it was shown, so that no frame can be queued.
 	blocks bool
+
+	hostInterval time.Duration // as the loop has learnt it
+	hostFrames   int           // since that changed
 }
 
 // flight is a frame on its way to the screen.
@@ -56,6 +59,22 @@ func (s *screen) flight(index int64) *flight { return &s.flights[uint64(index)%M
 func (s *screen) reporting(now time.Duration) bool {
 	return s.newest > 0 && (now-s.heardAt).Abs() < feedbackLasts
 }
+
+// hostPeriod returns zero until the host's rate has settled. While a queue fills, frames come faster than refreshes.
+func (s *screen) hostPeriod(interval time.Duration) time.Duration {
+	const settled = 16
+	if (interval - s.hostInterval).Abs() > interval/16 {
+		s.hostFrames = 0
+	}
+	s.hostInterval, s.hostFrames = interval, min(s.hostFrames+1, settled)
+	if s.hostFrames < settled {
+		return 0
+	}
+	return interval
+}
+
+// Reporting reports whether the game is saying when its frames are shown.
+func (p *Pacer) Reporting(now time.Duration) bool { return p.screen.reporting(now) }
 
 // Presented takes in a report. It returns false for one that is repeated or cannot be true.
 func (p *Pacer) Presented(r Report, now time.Duration) (shown hidden.Shown, ok bool) {

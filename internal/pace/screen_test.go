@@ -12,28 +12,35 @@ import (
 	"github.com/takt/takt/input"
 	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/stats"
 	"github.com/takt/takt/vblank"
 )
 
 // window is the recipe for a game with its own window: 3 ms of work and 1 ms on the GPU, at 60 Hz with a queue of 3.
 type window struct {
 	*simtest.Rig
-	shown map[int64]time.Duration
+	swaps   vblank.Swaps
+	display *simdisplay.Display
+	shown   map[int64]time.Duration
 }
 
 // newWindow calls report as each frame is swapped, with the time at which it will be shown.
 func newWindow(t *testing.T, report func(w *window, index int64, at time.Duration)) *window {
-	swaps := new(vblank.Swaps)
-	swaps.SetReportedRate(60)
-	cfg := takt.Config{Pacing: takt.PaceVblank, LowLatency: true, Vblank: takt.VblankConfig{Display: swaps}}
-	w := &window{Rig: simtest.New(t, cfg, clock.SimConfig{}), shown: map[int64]time.Duration{}}
-	display := simdisplay.New(w.Sim, takt.Hz(60), 5*ms)
-	display.Depth, w.Draw = 3, 3*ms
+	w := &window{shown: map[int64]time.Duration{}}
+	w.Rig = simtest.New(t, takt.Config{Pacing: takt.PaceVblank, LowLatency: true, Vblank: takt.VblankConfig{Display: &w.swaps}}, clock.SimConfig{})
+	w.moveTo(60, 3)
+	w.Draw = 3 * ms
 	w.Present = func() {
 		index := w.Latest().Index
-		w.shown[index] = display.Swap(ms, func(at time.Duration) { report(w, index, at) })
+		w.shown[index] = w.display.Swap(ms, func(at time.Duration) { report(w, index, at) })
 	}
 	return w
+}
+
+func (w *window) moveTo(hz, depth int) {
+	w.swaps.SetReportedRate(float64(hz))
+	w.display = simdisplay.New(w.Sim, takt.Hz(hz), 5*ms)
+	w.display.Depth = depth
 }
 
 func (w *window) tell(when time.Duration, index int64, at time.Duration) {
@@ -95,6 +102,48 @@ func TestBadReportsAreHarmless(t *testing.T) {
 		w.Play(15 * time.Second)
 		w.expectEmptyQueue(t, name, w.Play(20*time.Second))
 	}
+}
+
+func TestShowTimesThatDisagreeWithTheSwapsMissNothing(t *testing.T) {
+	for _, offset := range []time.Duration{-ms, ms, 2 * ms, 5 * ms} {
+		w := newWindow(t, func(w *window, index int64, at time.Duration) { w.tell(at+offset+ms, index, at+offset) })
+		w.moveTo(60, 1)
+		w.Play(15 * time.Second)
+		frames := w.Play(25 * time.Second)
+		simtest.Near(t, "frames", len(frames), 600, 1)
+		last := simtest.Last(frames)
+		simtest.Near(t, "lead", w.shown[last.Index]-last.Timing.Start, 5*ms, 1200*us)
+	}
+}
+
+func TestALoopFindsAFasterMonitorThatIsReported(t *testing.T) {
+	for _, hz := range []int{120, 144} {
+		for depth := 1; depth <= 3; depth++ {
+			for _, report := range []func(*window, int64, time.Duration){promptly, func(*window, int64, time.Duration) {}} {
+				w := newWindow(t, report)
+				w.moveTo(60, depth)
+				w.Play(10 * time.Second)
+				w.moveTo(hz, depth)
+				w.Play(15 * time.Second)
+				simtest.Near(t, "frames", len(w.Play(20*time.Second)), 5*hz, 1)
+			}
+		}
+	}
+}
+
+func TestAQueueThatFillsAtTheStartIsNoMiss(t *testing.T) {
+	monitor, err := stats.New(stats.Config{})
+	simtest.Must(t, err)
+	rig := simtest.New(t, takt.Config{Pacing: takt.PaceHost, Observers: []takt.Observer{monitor}}, clock.SimConfig{})
+	display := simdisplay.New(rig.Sim, takt.Hz(60), 5*ms)
+	display.Depth, rig.Draw = 3, 3*ms
+	rig.Present = func() {
+		index := rig.Latest().Index
+		display.Swap(ms, func(at time.Duration) { rig.Sim.At(at, func() { rig.Presented(index, at) }) })
+	}
+	rig.Play(2 * time.Second)
+	simtest.Near(t, "refreshes", monitor.Total().Refreshes, 100, 20)
+	simtest.Equal(t, "missed", monitor.Total().MissedRefreshes, 0)
 }
 
 func TestAFrameDoesNotGuessWhenItIsShown(t *testing.T) {

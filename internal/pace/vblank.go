@@ -89,6 +89,9 @@ func (v *vblankPacer) plan(o *engine.Outlook, s *screen, now, ready time.Duratio
 		v.claimed = 0
 		return Plan{}, false
 	}
+	if (period-v.claimed).Abs() > period/16 && v.claimed != 0 { // a new monitor is looked for afresh
+		v.searching = min(v.searching, 1)
+	}
 	v.claimed = max(period, time.Millisecond)
 	interval := v.divisor(o.ChosenRate, period) * period
 	if !ok || (now-refreshedAt).Abs() > v.patience(s, interval, period, now) {

@@ -77,7 +77,7 @@ func (c *simulateCommand) compare(ctx context.Context, stdout io.Writer) error {
 	}
 	lead := scene.BestLead()
 	table := comparison{InAnEngine: inAnEngine, OwnWindow: ownWindow, BestLead: micros(lead), Limit: micros(scene.Limit(lead))}
-	table.queueStaysFull = scene.Depth > 1 && !scene.Feedback
+	table.queueStaysFull = len(ownWindow) > 0 && scene.Depth > 1 && !scene.Feedback
 	if c.Scenario.JSON {
 		return writeJSON(stdout, table)
 	}
