@@ -30,6 +30,8 @@ type Reader struct {
 	notes  tickNotes
 	long   []byte // a line that is longer than the buffer
 
+	watcher *watcher // nil until Watch
+
 	index     int64 // of the last row
 	verified  int64
 	lost      int64

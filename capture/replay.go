@@ -20,28 +20,17 @@ import (
 // frames or input, beyond which the game's state is unknown. It must begin at the first row.
 func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 	return func(yield func(takt.Frame, takt.Timing) bool) {
-		var err error
-		if r.index > 0 {
-			err = errors.New("cannot replay, as rows have been read already; want a new Reader")
-		}
 		var rec record
-		for p := (player{Reader: r}); err == nil && r.next(&rec); {
-			err = p.play(&rec)
-			if err == nil && !yield(rec.frame, rec.timing) {
+		for p := r.newPlayer(); p.advance(&rec); {
+			if !yield(rec.frame, rec.timing) {
 				return
 			}
-		}
-		if err == nil && r.lost > 0 {
-			err = fmt.Errorf("cannot replay further: the last %d frames were lost", r.lost)
-		}
-		if err != nil {
-			r.fail(err)
 		}
 	}
 }
 
-// ReplayPaced is [Reader.Replay] at the recorded pace, hitches included, so that a
-// person can watch. If ctx ends it stops, and [Reader.Err] wraps the context's error.
+// ReplayPaced is [Reader.Replay] at the recorded pace, hitches included. If ctx ends it stops, and
+// [Reader.Err] wraps the context's error. Inside an engine, or with controls, use [Reader.Watch].
 func (r *Reader) ReplayPaced(ctx context.Context) iter.Seq2[takt.Frame, takt.Timing] {
 	return func(yield func(takt.Frame, takt.Timing) bool) {
 		system := clock.NewSystem()
@@ -71,6 +60,28 @@ type player struct {
 	*Reader
 	previous  takt.Frame
 	restepper *restepper // nil if the rows hold whole frames
+}
+
+func (r *Reader) newPlayer() player {
+	if r.index > 0 {
+		r.fail(errors.New("cannot replay, as rows have been read already; want a new Reader"))
+	}
+	return player{Reader: r}
+}
+
+// advance reads the next frame, or reports false at the end or at an error.
+func (p *player) advance(rec *record) bool {
+	if !p.next(rec) {
+		if p.lost > 0 {
+			p.fail(fmt.Errorf("cannot replay further: the last %d frames were lost", p.lost))
+		}
+		return false
+	}
+	err := p.play(rec)
+	if err != nil {
+		p.fail(err)
+	}
+	return err == nil
 }
 
 func (p *player) play(r *record) error {

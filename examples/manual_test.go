@@ -27,6 +27,25 @@ func find(t *testing.T, extension string, roots ...string) (paths []string) {
 	return paths
 }
 
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func between(t *testing.T, text, from, to string) string {
+	t.Helper()
+	_, rest, started := strings.Cut(text, from)
+	inside, _, ended := strings.Cut(rest, to)
+	if !started || !ended {
+		t.Fatalf("found nothing between %q and %q", from, to)
+	}
+	return inside
+}
+
 func pages(t *testing.T) []string { return find(t, ".md", "../README.md", "README.md", "../docs") }
 
 var (
@@ -41,7 +60,7 @@ var (
 // testedCode returns the files that the manual may quote, with no indentation.
 func testedCode(t *testing.T) string {
 	var code strings.Builder
-	for _, path := range find(t, ".go", "recipes", "hello", "bubbletea", "ebitengine/recipe") {
+	for _, path := range find(t, ".go", "recipes", "hello", "bubbletea", "ebitengine") {
 		code.WriteString("\n" + read(t, path))
 	}
 	return indentation.ReplaceAllString(code.String()+read(t, "../contrib/prometheus/example_test.go"), "")

@@ -8,16 +8,16 @@ import (
 	"github.com/takt/takt"
 )
 
-// drawCourt puts the ball between two ticks, so that it moves a column at a time and not four.
-func drawCourt(previous, current court, alpha float64) string {
-	x, y := between(previous.x, current.x, alpha), between(previous.y, current.y, alpha)
+// draw takes the ball's place between two ticks, so that it moves a column at a time and not four.
+func (c *court) draw(ballX, ballY float64) string {
+	x, y := int(math.Round(ballX)), int(math.Round(ballY))
 	wall := strings.Repeat("─", width+1)
 
 	var out strings.Builder
 	out.WriteString(wall + "┐\n")
 	for row := range height {
 		bat, floor := " ", strings.Repeat(" ", width)
-		if current.batCovers(row) {
+		if c.batCovers(row) {
 			bat = "█"
 		}
 		if row == y {
@@ -27,10 +27,6 @@ func drawCourt(previous, current court, alpha float64) string {
 	}
 	out.WriteString(wall + "┘\n")
 	return out.String()
-}
-
-func between(from, to int, alpha float64) int {
-	return from + int(math.Round(float64(to-from)*alpha))
 }
 
 func drawStatus(c court, frame takt.Frame, headroom float64) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/input"
+	"github.com/takt/takt/interp"
 )
 
 // frameDue says that the loop's Next will not wait.
@@ -14,11 +15,12 @@ type frameDue struct{}
 
 // model joins a loop to Bubble Tea. Only Bubble Tea's own goroutine touches it.
 type model struct {
-	loop              *takt.Loop
-	moves             *input.Buffer[move]
-	previous, current court
-	paused            bool
-	picture           string
+	loop    *takt.Loop
+	moves   *input.Buffer[move]
+	court   court
+	ball    interp.Point
+	paused  bool
+	picture string
 }
 
 func newModel(loop *takt.Loop) (*model, error) {
@@ -26,7 +28,9 @@ func newModel(loop *takt.Loop) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &model{loop: loop, moves: moves, previous: newCourt(), current: newCourt()}, nil
+	m := &model{loop: loop, moves: moves, court: newCourt()}
+	m.ball.Teleport(float64(m.court.x), float64(m.court.y))
+	return m, nil
 }
 
 func (m *model) Init() tea.Cmd { return m.awaitFrame() }
@@ -62,12 +66,12 @@ func (m *model) runFrame() tea.Cmd {
 	if err != nil { // the loop is closed
 		return tea.Quit
 	}
-	for range frame.Ticks() {
+	for tick := range frame.Ticks() {
 		moves, _ := m.moves.Take() // a terminal has no key releases to lose
-		m.previous = m.current
-		m.current.step(moves)
+		m.court.step(moves)
+		m.ball.Set(tick, float64(m.court.x), float64(m.court.y))
 	}
-	m.picture = drawCourt(m.previous, m.current, frame.Alpha) + drawStatus(m.current, frame, m.loop.Headroom())
+	m.picture = m.court.draw(m.ball.At(frame)) + drawStatus(m.court, frame, m.loop.Headroom())
 	return m.awaitFrame()
 }
 

@@ -1,108 +1,107 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"image"
+	"encoding/json"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
-	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
-	"github.com/takt/takt"
-	"github.com/takt/takt/capture"
-	"github.com/takt/takt/examples/internal/scene"
-	"github.com/takt/takt/input"
-	"github.com/takt/takt/stats"
+	taktebiten "github.com/takt/takt/contrib/ebiten"
+	"github.com/takt/takt/contrib/ebiten/inpututil"
+	"github.com/takt/takt/interp"
 )
 
+const width, height, margin = 640, 400, 40
+
+// body moves in pixels a second. What is exported is the game's state, and the rest is for the picture.
+type body struct {
+	X, Y, DX, DY, Heading float64
+
+	place interp.Point
+	angle interp.Angle
+}
+
 type game struct {
-	loop     *takt.Loop
-	frame    takt.Frame        // from Update, for Draw
-	recorder *capture.Recorder // nil if nothing is recorded
-	world    *scene.Scene
-	clicks   *input.Buffer[image.Point]
-	overlay  overlay
-	capRate  takt.Rate
-	capped   bool
+	Ship  body
+	Rocks [9]body
+
 	duration time.Duration
 }
 
-func newGame(loop *takt.Loop, monitor *stats.Monitor, recorder *capture.Recorder, capRate takt.Rate, duration time.Duration) (*game, error) {
-	clicks, err := input.NewBuffer[image.Point](input.Config{})
-	if err != nil {
-		return nil, err
+func (g *game) start(seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	g.Ship = body{X: width / 2, Y: height / 2}
+	for i := range g.Rocks {
+		g.Rocks[i] = body{X: width * random.Float64(), Y: height * random.Float64(), DX: 90 * random.NormFloat64(), DY: 90 * random.NormFloat64()}
 	}
-	return &game{
-		loop: loop, recorder: recorder, world: scene.New(), clicks: clicks, overlay: overlay{monitor: monitor},
-		capRate: cmp.Or(capRate, takt.Hz(30)), capped: capRate != takt.Rate{}, duration: duration,
-	}, nil
 }
 
-// Update is called once a frame, and runs however many ticks are due.
-func (g *game) Update() (err error) {
-	// Quit before Next, so that the last frame in the recording is one that was drawn.
-	if g.duration > 0 && g.frame.UITime >= g.duration {
+func (g *game) Update() error {
+	if g.duration > 0 && taktebiten.Tick().Time > g.duration {
 		return ebiten.Termination
 	}
-	g.frame, err = g.loop.Next(context.Background())
-	if err != nil {
-		return err
+	dt := 1 / float64(ebiten.TPS())
+	g.Ship.steer(dt)
+	g.Ship.move(dt)
+	for i := range g.Rocks {
+		g.Rocks[i].Heading += dt
+		g.Rocks[i].move(dt)
 	}
+	if inpututil.IsKeyJustPressed(ebiten.KeyH) {
+		findPaths()
+	}
+	return nil
+}
 
-	// A click is "just pressed" for one frame, which may have no tick or several.
-	// The buffer keeps it for exactly one.
+func (b *body) steer(dt float64) {
+	if inpututil.IsKeyPressed(ebiten.KeyArrowLeft) {
+		b.Heading -= 4 * dt
+	}
+	if inpututil.IsKeyPressed(ebiten.KeyArrowRight) {
+		b.Heading += 4 * dt
+	}
+	if inpututil.IsKeyPressed(ebiten.KeyArrowUp) {
+		b.DX, b.DY = b.DX+300*dt*math.Cos(b.Heading), b.DY+300*dt*math.Sin(b.Heading)
+	}
 	if inpututil.IsMouseButtonJustPressed(ebiten.MouseButtonLeft) {
-		g.clicks.Push(image.Pt(ebiten.CursorPosition()))
+		x, y := inpututil.CursorPosition()
+		b.X, b.Y = float64(x), float64(y)
+		b.place.Teleport(b.X, b.Y)
 	}
-	for tick := range g.frame.Ticks() {
-		if err := g.tick(tick); err != nil {
-			return err
-		}
-	}
-
-	// The keys control the loop and must work in a pause, so they do not wait for a tick.
-	for _, key := range ebiten.AppendInputChars(nil) {
-		if err := g.press(key); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-func (g *game) tick(tick takt.Tick) error {
-	defer g.loop.Zone("world").End()
-	clicks, _ := g.clicks.Take() // a lost click leaves nothing held down
-	var input []byte
-	for _, at := range clicks {
-		input = scene.AppendClick(input, at.X, at.Y)
-	}
-	if err := g.recorder.Input(tick.Index, input); err != nil {
-		return err
-	}
-	g.world.Play(tick, input)
-	g.recorder.Checksum(tick.Index, g.world.Checksum())
-	return nil
+func (b *body) move(dt float64) {
+	b.X, b.Y = b.X+b.DX*dt, b.Y+b.DY*dt
+	dx, dy := wrap(b.X, width), wrap(b.Y, height)
+	b.X, b.Y = b.X+dx, b.Y+dy
+	b.place.Shift(dx, dy)
+	b.place.Set(taktebiten.Tick(), b.X, b.Y)
+	b.angle.Set(taktebiten.Tick(), b.Heading)
 }
 
-func (g *game) press(key rune) error {
-	if key != 'c' && key != 'C' {
-		return g.world.Press(key, g.loop)
-	}
-	g.capped = !g.capped
-	if g.capped {
-		return g.loop.SetFrameRate(g.capRate)
-	}
-	g.loop.ClearFrameRate()
-	return nil
+// wrap returns what brings a body that has left the screen back on its other side.
+func wrap(at, size float64) float64 {
+	around := size + 2*margin
+	return -around * math.Floor((at+margin)/around)
 }
 
-func (g *game) Draw(screen *ebiten.Image) {
-	c := canvas{screen}
-	g.world.Draw(c, g.frame, g.frame.Alpha)
-	g.world.DrawReadout(c)
-	g.overlay.draw(c, g.frame, g.capRate, g.capped)
-	g.loop.EndWork() // from here to the next Update is the engine's time
+// findPaths stands for slow code.
+func findPaths() {
+	for began := time.Now(); time.Since(began) < 80*time.Millisecond; {
+		continue
+	}
 }
 
-func (*game) Layout(int, int) (width, height int) { return scene.Width, scene.Height }
+func (g *game) save() []byte {
+	state, _ := json.Marshal(g) // it holds only finite numbers
+	return state
+}
+
+func (g *game) load(state []byte) error { return json.Unmarshal(state, g) }
+
+func (g *game) checksum() uint64 { return uint64(crc32.ChecksumIEEE(g.save())) }
+
+func (*game) Layout(int, int) (int, int) { return width, height }

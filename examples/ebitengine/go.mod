@@ -13,8 +13,11 @@ require (
 	github.com/ebitengine/hideconsole v1.0.0 // indirect
 	github.com/ebitengine/purego v0.8.0 // indirect
 	github.com/jezek/xgb v1.1.1 // indirect
+	github.com/takt/takt/contrib/ebiten v0.0.0
 	golang.org/x/sync v0.8.0 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 )
 
 replace github.com/takt/takt => ../..
+
+replace github.com/takt/takt/contrib/ebiten => ../../contrib/ebiten

@@ -1,81 +1,60 @@
-// Command ebitengine shows takt inside an engine that owns the loop: input for
-// each tick, a cap, a monitor and a recording.
+// Command ebitengine is a small game on takt's adapter, with every option. Steer with the arrows, click
+// to jump, and press H for a hitch. F6 pauses, F7 steps, F8 changes the speed, and F9 saves bug.takt.
 //
-//	cd examples/ebitengine && go run . -cap 30 -record run.takt
+//	go -C examples/ebitengine run . -record run.takt
+//	go -C examples/ebitengine run . -replay run.takt
 //
 // On Linux it needs a C compiler and the X11 and OpenGL headers.
 package main
 
 import (
-	"errors"
 	"flag"
-	"fmt"
 	"log"
-	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
-	"github.com/takt/takt"
-	"github.com/takt/takt/capture"
-	"github.com/takt/takt/examples/internal/scene"
-	"github.com/takt/takt/stats"
+	taktebiten "github.com/takt/takt/contrib/ebiten"
 )
 
 func main() {
-	config := takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost, LowLatency: true}
-	flag.TextVar(&config.FrameRate, "cap", takt.Rate{}, "start with frames capped at this `rate`; the c key switches the cap")
-	record := flag.String("record", "", "record every frame, with its input, to this `file`")
-	duration := flag.Duration("duration", 0, "quit after this long; 0 for never")
+	record := flag.String("record", "", "record the game to this `file`")
+	replay := flag.String("replay", "", "watch this `file`")
+	plain := flag.Bool("plain", false, "run with no option")
+	game := new(game)
+	flag.DurationVar(&game.duration, "duration", 0, "quit after this much game time; 0 for never")
 	flag.Parse()
 	log.SetFlags(0)
 
+	ebiten.SetWindowSize(width, height)
+	ebiten.SetWindowTitle("takt with Ebitengine")
 	var err error
-	if *record == "" {
-		err = play(config, nil, *duration)
+	if *plain {
+		err = runPlainly(game)
 	} else {
-		err = playAndRecord(config, *duration, *record)
+		err = runWithOptions(game, *record, *replay)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
+	frame := taktebiten.Frame()
+	log.Printf("%d frames and %d ticks in %.1f s", frame.Index, frame.LastTick, frame.UITime.Seconds())
 }
 
-func playAndRecord(config takt.Config, duration time.Duration, path string) error {
-	recorder, err := capture.Create(path, capture.Config{Loop: config})
-	if err != nil {
-		return err
-	}
-	config.Observers = append(config.Observers, recorder)
-	err = play(config, recorder, duration) // closes the loop, which gives the recorder its last frame
-	return errors.Join(err, recorder.Close())
+func runPlainly(game *game) error {
+	game.start(1)
+	err := taktebiten.RunGame(game) // was ebiten.RunGame(game)
+	return err
 }
 
-func play(config takt.Config, recorder *capture.Recorder, duration time.Duration) error {
-	monitor, err := stats.New(stats.Config{Stacks: true})
-	if err != nil {
-		return err
+func runWithOptions(game *game, record, replay string) error {
+	options := &taktebiten.Options{
+		Controls: true, Overlay: true, LogLateFrames: true,
+		Record: record, Replay: replay, // file names, or empty
+		Seed: game.start, Checksum: game.checksum,
 	}
-	config.Observers = append(config.Observers, monitor)
-	loop, err := takt.New(config)
-	if err != nil {
-		return err
+	if replay == "" {
+		options.Ring = "bug.takt"
 	}
-	defer loop.Close()
-	g, err := newGame(loop, monitor, recorder, config.FrameRate, duration)
-	if err != nil {
-		return err
-	}
-
-	// Switch the engine's own fixed step off, so that it calls Update once a frame.
-	ebiten.SetTPS(ebiten.SyncWithFPS)
-	ebiten.SetWindowSize(scene.Width, scene.Height)
-	ebiten.SetWindowTitle("takt with Ebitengine")
-	if err := ebiten.RunGame(g); err != nil {
-		return err
-	}
-	fmt.Println(g.world.Summary())
-	for _, late := range monitor.Total().LastLate {
-		fmt.Println(late)
-	}
-	return nil
+	options.Save, options.Load = game.save, game.load
+	return taktebiten.RunGameWithOptions(game, options)
 }

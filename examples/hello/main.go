@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/interp"
 )
 
 func main() {
@@ -18,15 +19,15 @@ func main() {
 	}
 	defer loop.Close()
 
-	previous, height, speed := 0.0, 0.0, 10.0
+	height, speed := 0.0, 10.0
+	var shown interp.Float // the height between two ticks
 	for frame := range loop.Frames(context.Background()) {
 		for tick := range frame.Ticks() {
-			previous = height
 			speed -= 9.8 * tick.Delta.Seconds()
 			height += speed * tick.Delta.Seconds()
+			shown.Set(tick, height)
 		}
-		shown := previous + (height-previous)*frame.Alpha
-		fmt.Printf("\r%-60s", strings.Repeat(" ", max(int(shown*10), 0))+"o")
+		fmt.Printf("\r%-60s", strings.Repeat(" ", max(int(shown.At(frame)*10), 0))+"o")
 
 		if frame.GameTime >= 2*time.Second {
 			break

@@ -4,15 +4,48 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"testing"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/input"
 	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/interp"
 	"github.com/takt/takt/job"
 	"github.com/takt/takt/timer"
 )
+
+const worldWidth = 100
+
+type Ship struct {
+	x, y, speed float64
+	shown       interp.Point
+}
+
+func moveShip(ship *Ship, tick takt.Tick) {
+	ship.x += ship.speed * tick.Delta.Seconds()
+	if ship.x >= worldWidth {
+		ship.x -= worldWidth
+		ship.shown.Shift(-worldWidth, 0)
+	}
+	ship.shown.Set(tick, ship.x, ship.y)
+}
+
+func TestDrawObjectsBetweenTicks(t *testing.T) {
+	ship, last := Ship{speed: 144}, 0.0
+	for _, frame := range simtest.New(t, takt.Config{FrameRate: takt.Hz(144)}, clock.SimConfig{}).Play(3 * time.Second) {
+		for tick := range frame.Ticks() {
+			moveShip(&ship, tick)
+		}
+		x, _ := ship.shown.At(frame.Frame)
+		if frame.LastTick > 2 {
+			simtest.Near(t, "step", math.Remainder(x-last, worldWidth), 1, 1e-3)
+		}
+		last = x
+	}
+}
 
 type Key rune
 

@@ -20,16 +20,12 @@ import (
 	"github.com/takt/takt/stats"
 )
 
-func logHitches(cfg takt.Config) (*takt.Loop, error) {
+func logHitches(ctx context.Context, cfg takt.Config) (*takt.Loop, error) {
 	monitor, err := stats.New(stats.Config{Stacks: true})
 	if err != nil {
 		return nil, err
 	}
-	go func() {
-		for late := range monitor.LateFrames() {
-			log.Print(late)
-		}
-	}()
+	go monitor.LogLateFrames(ctx, log.Default())
 	cfg.Observers = append(cfg.Observers, monitor)
 	return takt.New(cfg)
 }
@@ -70,7 +66,7 @@ func TestLogHitches(t *testing.T) {
 	defer log.SetOutput(log.Writer())
 	log.SetOutput(logged)
 	sim := clock.NewSim(clock.SimConfig{})
-	loop, err := logHitches(takt.Config{TickRate: takt.Hz(50), Clock: sim})
+	loop, err := logHitches(t.Context(), takt.Config{TickRate: takt.Hz(50), Clock: sim})
 	simtest.Must(t, err)
 	(&game{loop, sim}).play(t, 15)
 	if line := <-logged; !strings.HasSuffix(line, `frame 11 was 20ms late: update, zone "pathfind"`+"\n") {
@@ -179,6 +175,44 @@ func TestRecordAndReplay(t *testing.T) {
 		simtest.Must(t, record(ctx, takt.Config{}, &world, func() []byte { return []byte{byte(world.X)} }))
 		simtest.Equal(t, "ticks", world.X, 160)
 		simtest.Equal(t, "the replayed world", replayFile(t, "game.takt"), world)
+	})
+}
+
+func watchAReplay(ctx context.Context, reader *capture.Reader, world *World, draw func(takt.Frame)) error {
+	loop, err := reader.Watch(takt.Config{FrameRate: takt.Hz(144), LowLatency: true})
+	if err != nil {
+		return err
+	}
+	defer loop.Close()
+	for frame := range loop.Frames(ctx) {
+		for tick := range reader.Ticks(frame) {
+			world.Apply(reader.Input(tick.Index))
+			world.Step(tick.Delta)
+			reader.Verify(tick.Index, world.Checksum())
+		}
+		draw(frame)
+		if frame.Limited { // the recording has ended
+			break
+		}
+	}
+	return errors.Join(reader.Err(), loop.Err())
+}
+
+func TestWatchAReplay(t *testing.T) {
+	t.Chdir(t.TempDir())
+	world := World{X: 100}
+	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
+		simtest.Must(t, record(ctx, takt.Config{}, &world, func() []byte { return []byte{byte(world.X)} }))
+	})
+	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
+		file, err := os.ReadFile("game.takt")
+		simtest.Must(t, err)
+		reader, err := capture.NewReader(bytes.NewReader(file))
+		simtest.Must(t, err)
+		watched, frames := loadWorld(reader.Header()), 0
+		simtest.Must(t, watchAReplay(ctx, reader, &watched, func(takt.Frame) { frames++ }))
+		simtest.Equal(t, "the world", watched, world)
+		simtest.Near(t, "frames", frames, 147, 3)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/history"
 	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/interp"
 )
 
 func runAGame(ctx context.Context, world *World, pollInput func(), draw func(float64)) error {
@@ -18,14 +19,15 @@ func runAGame(ctx context.Context, world *World, pollInput func(), draw func(flo
 	}
 	defer loop.Close()
 
-	previous := *world
+	var x interp.Float
+	x.Teleport(world.X)
 	for frame := range loop.Frames(ctx) {
 		pollInput()
 		for tick := range frame.Ticks() {
-			previous = *world
 			world.Step(tick.Delta)
+			x.Set(tick, world.X)
 		}
-		draw(previous.X + (world.X-previous.X)*frame.Alpha)
+		draw(x.At(frame))
 	}
 	return loop.Err()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/latency"
+	"github.com/takt/takt/interp"
 	"github.com/takt/takt/vblank"
 )
 
@@ -66,15 +67,15 @@ func (g game) play(ctx context.Context) (latency.Figures, error) {
 
 func (g game) runFrames(ctx context.Context, loop *takt.Loop, chain *swapChain, meter *latency.Meter) error {
 	const speed = 240 // pixels a second
-	var previous, position float64
+	var position interp.Float
 	for frame := range loop.Frames(ctx) {
 		polled := loop.Now() // a game would poll its input here
 		for tick := range frame.Ticks() {
-			previous, position = position, position+speed*tick.Delta.Seconds()
+			position.Set(tick, speed*tick.Time.Seconds())
 		}
 		for loop.Now() < polled+work { //nolint:revive // spinning stands in for a game's work
 		}
-		if err := chain.window.draw(chain.back, previous+(position-previous)*frame.Alpha); err != nil {
+		if err := chain.window.draw(chain.back, position.At(frame)); err != nil {
 			return err
 		}
 

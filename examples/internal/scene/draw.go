@@ -56,10 +56,6 @@ func (s *Scene) Draw(c Canvas, frame takt.Frame, alpha float64) {
 	for i := range s.planets {
 		s.planets[i].draw(c, alpha, planetLooks[i].radius, planetLooks[i].fill)
 	}
-	for _, f := range s.flashes {
-		grown := (float64(f.age) + alpha) / flashTicks
-		c.Disc(f.x, f.y, 6+30*grown, faded(white, 0.7*(1-grown)))
-	}
 }
 
 // drawSky runs on the UI clock, so the stars twinkle on through a pause.

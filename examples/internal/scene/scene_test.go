@@ -68,19 +68,6 @@ func TestKeys(t *testing.T) {
 	}
 }
 
-func TestAFlashLastsHalfASecond(t *testing.T) {
-	s := New()
-	s.Flash(3, 4)
-	for tick := range TickHz {
-		var p picture
-		s.Draw(&p, takt.Frame{}, 0.5)
-		if shown := p.planet == complex(3, 4); shown != (tick < TickHz/2) {
-			t.Errorf("after %d ticks, shown is %v", tick, shown)
-		}
-		s.Update(takt.Tick{Delta: time.Second / TickHz})
-	}
-}
-
 func TestTimeSpentHiddenIsNotCounted(t *testing.T) {
 	s, p := New(), &picture{}
 	s.Draw(p, takt.Frame{Index: 1, Delta: 100 * time.Millisecond}, 0)

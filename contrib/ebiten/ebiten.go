@@ -1,0 +1,125 @@
+// Package taktebiten runs an Ebitengine game on takt. Change one call:
+//
+//	err := taktebiten.RunGame(game) // was ebiten.RunGame(game)
+//
+// Update then runs once a tick, at the rate of ebiten.SetTPS, with [takt.Config.LowLatency]. The engine's
+// input, inpututil and the libraries built on them go on working, and each event reaches one tick.
+// For smooth motion, give [Tick] and [Frame] to package interp.
+//
+// [Options] adds a pause, an overlay, a log of late frames, recording and replay.
+package taktebiten
+
+import (
+	"cmp"
+	"errors"
+	"log"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/contrib/ebiten/internal/drive"
+	"github.com/takt/takt/contrib/ebiten/internal/keycode"
+)
+
+// Options are for [RunGameWithOptions]. Messages go to the standard logger.
+type Options struct {
+	// Engine is passed on to ebiten.RunGameWithOptions.
+	Engine *ebiten.RunGameOptions
+
+	// Controls has F6 pause and resume, F7 run one tick, and F8 go through the speeds 1/2, 1/4, 4, 2 and 1.
+	Controls bool
+	// Overlay shows a graph of frame times, and the function behind the last hitch. F3 hides it.
+	Overlay bool
+	// LogLateFrames logs each kind of late frame with its cause, and folds its repeats.
+	LogLateFrames bool
+	// Observers are told of every frame.
+	Observers []takt.Observer
+
+	// Record is a file to record the game to, for "takt report" and for Replay. To be
+	// replayed, a game must read its input through this module's inpututil.
+	Record string
+	// Ring is a file to which F9 saves the last minute. A browser runs without Record and Ring, and logs that.
+	Ring string
+	// Replay is a recording to watch, in place of the player's input. The game ends with it.
+	// If a checksum differs, the error wraps a capture.MismatchError.
+	Replay string
+
+	// Seed is called once, before the first Update, with a random number or a replay's. Seed the
+	// game's generator with it, and make again whatever was made with random numbers.
+	Seed func(seed uint64)
+	// Checksum digests the game's state after a tick, so that a replay can name the first that differs.
+	Checksum func() uint64
+	// Save and Load copy the game's whole state, with its generator. With them, a Ring that
+	// is saved after the first minute can be replayed too.
+	Save func() []byte
+	Load func(state []byte) error
+}
+
+// RunGame takes the place of ebiten.RunGame.
+func RunGame(game ebiten.Game) error { return RunGameWithOptions(game, nil) }
+
+// RunGameWithOptions takes the place of ebiten.RunGameWithOptions. The options may be nil.
+func RunGameWithOptions(game ebiten.Game, options *Options) error {
+	options = cmp.Or(options, &Options{})
+	wrapped, err := Wrap(game, options)
+	if err != nil {
+		return err
+	}
+	driver := running.Load()
+	err = ebiten.RunGameWithOptions(wrapped, options.Engine)
+	if closeErr := driver.Close(); closeErr != nil {
+		return errors.Join(err, closeErr)
+	}
+	return err
+}
+
+// Wrap returns a game to give to mobile.SetGame, which has no end. So a recording is
+// never marked as complete, and Options.Engine is not used. A process can run one game.
+func Wrap(game ebiten.Game, options *Options) (ebiten.Game, error) {
+	o := cmp.Or(options, &Options{})
+	driver, err := drive.New(new(engine), game.Update, drive.Config{
+		Controls: o.Controls, Overlay: o.Overlay, LogLateFrames: o.LogLateFrames, Observers: o.Observers,
+		Record: o.Record, Ring: o.Ring, Replay: o.Replay, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
+		Keys: drive.Keys{
+			Overlay: keycode.Of(ebiten.KeyF3), Pause: keycode.Of(ebiten.KeyF6), Step: keycode.Of(ebiten.KeyF7),
+			Speed: keycode.Of(ebiten.KeyF8), SaveRing: keycode.Of(ebiten.KeyF9),
+		},
+		NoFiles: runtime.GOOS == "js", Logger: log.Default(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	running.Store(driver)
+	return newAdapter(game, driver, o.Overlay), nil
+}
+
+var running atomic.Pointer[drive.Driver]
+
+// Tick returns the tick that Update is running, or that ran last. Call it only from the game's own methods.
+// Before the game runs, it is the zero Tick.
+func Tick() takt.Tick {
+	if driver := running.Load(); driver != nil {
+		return driver.Tick()
+	}
+	return takt.Tick{}
+}
+
+// Frame returns the frame that Draw is drawing, for its Alpha and its clocks. Call it only from the game's own methods.
+// Before the game runs, it is the zero Frame.
+func Frame() takt.Frame {
+	if driver := running.Load(); driver != nil {
+		return driver.Frame()
+	}
+	return takt.Frame{}
+}
+
+// Loop returns the game's loop, for its controls and zones, or nil before the game runs. Update is not called
+// in its pause, so a pause menu is still the game's own. Leave Next, EndWork and Close to this package.
+func Loop() *takt.Loop {
+	if driver := running.Load(); driver != nil {
+		return driver.Loop
+	}
+	return nil
+}

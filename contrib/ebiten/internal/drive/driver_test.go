@@ -1,0 +1,233 @@
+package drive_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/contrib/ebiten/internal/drive"
+	"github.com/takt/takt/contrib/ebiten/internal/tickinput"
+	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/interp"
+	"github.com/takt/takt/stats"
+)
+
+func idle(*engine) error { return nil }
+
+// events counts what a player did, or what a game saw.
+type events struct {
+	presses, releases int
+	wheel, text       float64
+}
+
+func (v *events) see(s *tickinput.State) {
+	if s.Began(key(jump)) {
+		v.presses++
+	}
+	if s.Ended(key(jump)) {
+		v.releases++
+	}
+	for _, r := range s.Now {
+		if r.Kind == char.Kind {
+			v.text += r.Value
+		}
+	}
+	v.wheel += s.Now.Get(wheel).Value
+}
+
+// player presses a key, types, and scrolls in spells with an event in every frame.
+func player(e *engine, seed uint64) (did *events) {
+	random, did := rand.New(rand.NewPCG(seed, 0)), new(events)
+	var nextToggle time.Duration
+	e.beforeFrame = func() {
+		now := e.sim.Now()
+		if now >= nextToggle {
+			e.held[jump], nextToggle = !e.held[jump], now+time.Duration(80+random.IntN(200))*ms
+			did.presses, did.releases = did.presses+map[bool]int{true: 1}[e.held[jump]], did.releases+map[bool]int{false: 1}[e.held[jump]]
+		}
+		if now/time.Second%3 == 0 {
+			e.wheel, did.wheel = e.wheel+0.25, did.wheel+0.25
+		}
+		if random.IntN(10) == 0 {
+			e.chars, did.text = append(e.chars, 'é'), did.text+'é'
+		}
+	}
+	return did
+}
+
+func TestEachEventReachesOneTickThroughTheEnginesInputAndThroughTakts(t *testing.T) {
+	for _, hz := range []int{30, 50, 60, 75, 120, 144, 240} {
+		for _, tps := range []int{30, 60, 120} {
+			random := rand.New(rand.NewPCG(uint64(hz), uint64(tps)))
+			var engines, takts events
+			var ticks int64
+			e := newEngine(t, hz, tps, drive.Config{}, func(e *engine) error {
+				engines.see(&e.own)
+				takts.see(tickinput.Current())
+				ticks++
+				simtest.Equal(t, "tick", e.Tick().Index, ticks)
+				if random.IntN(2*tps) == 0 {
+					e.sim.Advance(time.Duration(random.IntN(120)) * ms)
+				}
+				return nil
+			})
+			did := player(e, 1)
+			e.play(time.Minute)
+			e.beforeFrame = nil
+			e.play(time.Second)
+
+			what := fmt.Sprint(tps, " on ", hz, ": ")
+			simtest.Equal(t, what+"through the engine", engines, *did)
+			simtest.Equal(t, what+"through takt", takts, *did)
+			simtest.Near(t, what+"ticks", float64(ticks), 61*float64(tps), 0.2*float64(tps))
+		}
+	}
+}
+
+func TestMotionIsSmoothAndTheEnginesDurationsCountTicks(t *testing.T) {
+	for _, c := range [][2]int{{60, 60}, {120, 60}, {144, 60}, {165, 60}, {240, 60}, {75, 60}, {60, 30}, {60, 120}} {
+		hz, tps := c[0], c[1]
+		var shown interp.Float
+		var heldFor int
+		e := newEngine(t, hz, tps, drive.Config{}, func(e *engine) error {
+			shown.Set(e.Tick(), e.Tick().Time.Seconds())
+			if e.held[jump] {
+				heldFor++
+				simtest.Near(t, fmt.Sprint(c, ": duration"), e.own.Now.Get(key(jump)).Ticks, heldFor, tps/hz/2)
+			}
+			return nil
+		})
+		e.play(3 * time.Second)
+		e.held[jump] = true
+		e.play(100 * ms)
+		last := shown.At(e.Frame())
+		e.draw = func() {
+			simtest.Near(t, fmt.Sprint(c, ": step"), (shown.At(e.Frame())-last)*float64(hz), 1, 0.01)
+			last = shown.At(e.Frame())
+		}
+		e.play(30 * time.Second)
+	}
+}
+
+func TestTheGameSeesAndSetsItsOwnTPS(t *testing.T) {
+	want, ticks := 60, 0
+	e := newEngine(t, 144, want, drive.Config{}, func(e *engine) error {
+		simtest.Equal(t, "TPS in Update", e.TPS(), want)
+		ticks++
+		if ticks == 120 {
+			want = 20
+			e.SetTPS(want)
+		}
+		return nil
+	})
+	e.draw = func() { simtest.Equal(t, "TPS in Draw", e.TPS(), want) }
+	e.play(4 * time.Second)
+	simtest.Near(t, "ticks", ticks, 160, 1)
+	e.WithGamesRate(e.draw)
+
+	for _, c := range [][2]int{{0, 0}, {-1, 144}, {30, 30}} { // as from another goroutine
+		e.beforeFrame = func() { e.beforeFrame, want = nil, c[0]; e.WithGamesRate(func() { e.SetTPS(want) }) }
+		e.play(time.Second)
+		ticks = 1000
+		e.play(time.Second)
+		simtest.Near(t, fmt.Sprint("ticks a second at a TPS of ", want), ticks-1000, c[1], 1)
+	}
+}
+
+func TestAnEngineThatStopsOrSlowsItsCallsCausesNoBurstAndNoBlame(t *testing.T) {
+	for _, hz := range []int{60, 144} {
+		for name, away := range map[string]func(*engine){
+			"a hidden tab": func(e *engine) { e.sim.Advance(5 * time.Second) },
+			"a short stop": func(e *engine) { e.sim.Advance(300 * ms) },
+			"lost focus":   func(e *engine) { e.unfocused = true; e.play(5 * time.Second); e.unfocused = false },
+		} {
+			monitor, err := stats.New(stats.Config{})
+			simtest.Must(t, err)
+			var inFrame int
+			e := newEngine(t, hz, 60, drive.Config{Observers: []takt.Observer{monitor}}, func(*engine) error { inFrame++; return nil })
+			e.draw = func() { simtest.Near(t, name+": ticks in a frame", inFrame, 1, 1); inFrame = 0 }
+			e.play(2 * time.Second)
+			away(e)
+			e.play(2 * time.Second)
+			total := monitor.Total()
+			simtest.Equal(t, fmt.Sprint(name, " at ", hz, ": late and dropped"), [2]int64{total.Late, total.DroppedTicks}, [2]int64{})
+			simtest.Equal(t, name+": rate", e.Frame().FrameRate, takt.Hz(hz))
+		}
+	}
+}
+
+func TestTheEnginesStartUpIsForgiven(t *testing.T) {
+	e := newEngine(t, 60, 60, drive.Config{LogLateFrames: true}, idle)
+	e.play(40 * ms)
+	e.sim.Advance(150 * ms)
+	e.play(time.Second)
+	simtest.Must(t, e.Close())
+	simtest.Equal(t, "log", e.log.String(), "")
+}
+
+func TestTheKeysPauseStepAndChangeTheSpeed(t *testing.T) {
+	var ticks int
+	e := newEngine(t, 144, 60, drive.Config{Controls: true, Overlay: true}, func(*engine) error { ticks++; return nil })
+	inASecond := func() int { ticks = 0; e.play(time.Second); return ticks }
+	e.play(time.Second)
+	e.tap(pauseKey)
+	simtest.Equal(t, "paused", inASecond(), 0)
+	simtest.Equal(t, "the overlay says so", strings.HasSuffix(e.Readout.Figures, "paused"), true)
+	e.tap(stepKey)
+	e.tap(stepKey)
+	simtest.Equal(t, "steps", ticks, 2)
+	e.tap(pauseKey)
+	for _, want := range []int{30, 15, 240, 120, 60} {
+		e.tap(speedKey)
+		simtest.Near(t, "ticks a second", inASecond(), want, 2)
+	}
+	e.tap(overlayKey)
+	simtest.Equal(t, "hidden", e.Readout.Hidden, true)
+}
+
+func TestWithoutControlsTheKeysAreTheGames(t *testing.T) {
+	e := newEngine(t, 60, 60, drive.Config{}, idle)
+	e.tap(pauseKey)
+	e.tap(ringKey)
+	simtest.Equal(t, "paused", e.Frame().Paused, false)
+}
+
+func TestAGameHearsOfAClosingWindowInAPause(t *testing.T) {
+	quit := errors.New("quit")
+	closing := tickinput.Of(tickinput.Window, 0, tickinput.Closing)
+	e := newEngine(t, 60, 60, drive.Config{Controls: true}, func(e *engine) error {
+		if e.sampling.Has(closing) {
+			return quit
+		}
+		return nil
+	})
+	e.tap(pauseKey)
+	e.BeginFrame()
+	e.sampling.Set(closing, 1)
+	simtest.Equal(t, "error", e.Update(), quit)
+	simtest.Equal(t, "it draws again", e.BeginDraw(), false)
+}
+
+func TestTheOverlayAndTheLogNameAHitch(t *testing.T) {
+	e := newEngine(t, 60, 60, drive.Config{Overlay: true, LogLateFrames: true}, func(e *engine) error {
+		if e.Tick().Index == 100 {
+			e.sim.Advance(60 * ms)
+		}
+		return nil
+	})
+	e.play(2 * time.Second)
+	simtest.Must(t, e.Close())
+	simtest.Equal(t, "overlay", e.Readout.Hitch, "+50 ms update")
+	simtest.Equal(t, "log", e.log.String(), "frame 103 was 50ms late: update\n")
+}
+
+func TestWithNoOptionAFrameAllocatesNothing(t *testing.T) {
+	e := newEngine(t, 144, 60, drive.Config{}, idle)
+	player(e, 1)
+	e.play(10 * time.Second)
+	simtest.Equal(t, "allocations in a second", testing.AllocsPerRun(3, func() { e.play(time.Second) }), 0)
+}

@@ -1,0 +1,62 @@
+package drive
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/stats"
+)
+
+// Readout is what the overlay shows. It stays empty without Config.Overlay.
+type Readout struct {
+	Hidden bool
+	// Times are of the latest frames, oldest first. A frame is meant to take Interval.
+	Times    [150]time.Duration
+	Interval time.Duration
+	// Figures and Hitch are a line each, of at most ReadoutColumns.
+	Figures, Hitch string
+
+	monitor *stats.Monitor
+	nextAt  time.Duration
+}
+
+// ReadoutColumns is the width of a Readout's text.
+const ReadoutColumns = 50
+
+func (r *Readout) add(f *takt.Frame) {
+	if r.monitor == nil || f.Reset {
+		return
+	}
+	copy(r.Times[:], r.Times[1:])
+	r.Times[len(r.Times)-1], r.Interval = f.Delta, f.FrameRate.Interval()
+	// A reading costs far more than a frame does.
+	if f.UITime < r.nextAt {
+		return
+	}
+	r.nextAt = f.UITime + time.Second/4
+	recent := r.monitor.Recent(time.Second)
+	r.Figures = fmt.Sprintf("%.0f fps  headroom %.0f%%  tick %d", float64(recent.Frames)/max(recent.Elapsed.Seconds(), 0.001), 100*recent.Headroom, f.LastTick)
+	if f.Paused {
+		r.Figures += "  paused"
+	} else if f.Scale != 1 {
+		r.Figures += fmt.Sprintf("  x%.3g", f.Scale)
+	}
+	r.Figures = r.Figures[:min(len(r.Figures), ReadoutColumns)]
+	for _, late := range recent.LastLate {
+		r.noteHitch(late)
+	}
+}
+
+// noteHitch keeps one that names the game's code on show, rather than the host's next slow frame.
+func (r *Readout) noteHitch(late stats.LateFrame) {
+	const in = " in "
+	line, name := fmt.Sprintf("+%d ms %v", late.By.Milliseconds(), late.Cause), []rune(late.Function[strings.LastIndexByte(late.Function, '/')+1:])
+	switch {
+	case len(name) > 0:
+		r.Hitch = line + in + string(name[max(len(name)+len(line)+len(in)-ReadoutColumns, 0):])
+	case !strings.Contains(r.Hitch, in):
+		r.Hitch = line
+	}
+}

@@ -1,0 +1,49 @@
+package stats_test
+
+import (
+	"context"
+	"log"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/stats"
+)
+
+func TestALogOfLateFramesFoldsRepeats(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		monitor, err := stats.New(stats.Config{})
+		simtest.Must(t, err)
+		var out strings.Builder
+		ctx, stop := context.WithCancel(t.Context())
+		go monitor.LogLateFrames(ctx, log.New(&out, "", 0))
+
+		cfg := takt.Config{TickRate: takt.Hz(50), Pacing: takt.PaceHost, Observers: []takt.Observer{monitor}}
+		simtest.PlayEach(t, cfg, 40*time.Second, func(loop *takt.Loop, sim *clock.Sim, f takt.Frame) {
+			time.Sleep(f.Delta)
+			for range f.Ticks() {
+				if f.Index == 1010 {
+					sim.Advance(50 * time.Millisecond)
+				}
+			}
+			loop.EndWork()
+			sim.Advance(20 * time.Millisecond)
+			if f.Index%20 == 0 { // a slow host
+				sim.Advance(time.Duration(20+f.Index/100) * time.Millisecond)
+			}
+		})
+		stop()
+		synctest.Wait()
+		simtest.Equal(t, "the log", out.String(), `
+frame 21 was 20ms late: host
+frame 501 was 25ms late: host (the worst of 25 more like it)
+frame 1011 was 50ms late: update
+frame 1401 was 34ms late: host (the worst of 46 more like it)
+frame 1801 was 38ms late: host (the worst of 21 more like it)
+`[1:])
+	})
+}
