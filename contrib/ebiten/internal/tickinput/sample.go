@@ -32,11 +32,23 @@ const (
 	kinds
 )
 
-// Codes.
+// The codes of a place.
 const (
-	X, Y                          = 0, 1
-	Axes, Buttons, StandardLayout = 0, 1, 2
-	Closing, DroppedFiles         = 0, 1 // of Window
+	X = iota
+	Y
+)
+
+// The codes of PadFact.
+const (
+	Axes = iota
+	Buttons
+	StandardLayout
+)
+
+// The codes of Window.
+const (
+	Closing = iota
+	DroppedFiles
 )
 
 // isSwitch reports whether coming and going are events.

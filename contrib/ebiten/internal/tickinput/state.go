@@ -15,7 +15,8 @@ type State struct {
 
 // Advance starts a tick.
 func (s *State) Advance(next Sample) {
-	s.Now, s.Before = append(s.Before[:0], next...), s.Now
+	s.Now, s.Before = s.Before[:0], s.Now
+	s.Now = append(s.Now, next...)
 	for i := range s.Now {
 		s.Now[i].Ticks = s.Before.Get(s.Now[i].Control).Ticks + 1
 	}
