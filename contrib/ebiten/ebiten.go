@@ -46,7 +46,11 @@ type Options struct {
 	// If a checksum differs, the error wraps a capture.MismatchError.
 	Replay string
 
-	// Seed is called once, before the first Update, with a random number or a replay's. Seed the
+	// Loaded is for a game that loads on another goroutine, which takes a different number of ticks each time.
+	// Until it reports true, Update runs as under ebiten.RunGame, with the zero Tick and no input from this
+	// module's inpututil. Then takt takes over, and a recording or a replay starts.
+	Loaded func() bool
+	// Seed is called once, before the first tick, with a random number or a replay's. Seed the
 	// game's generator with it, and make again whatever was made with random numbers.
 	Seed func(seed uint64)
 	// Checksum digests the game's state after a tick, so that a replay can name the first that differs.
@@ -81,7 +85,7 @@ func Wrap(game ebiten.Game, options *Options) (ebiten.Game, error) {
 	o := cmp.Or(options, &Options{})
 	driver, err := drive.New(new(engine), game.Update, drive.Config{
 		Controls: o.Controls, Overlay: o.Overlay, LogLateFrames: o.LogLateFrames, Observers: o.Observers,
-		Record: o.Record, Ring: o.Ring, Replay: o.Replay, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
+		Record: o.Record, Ring: o.Ring, Replay: o.Replay, Loaded: o.Loaded, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
 		Keys: drive.Keys{
 			Overlay: keycode.Of(ebiten.KeyF3), Pause: keycode.Of(ebiten.KeyF6), Step: keycode.Of(ebiten.KeyF7),
 			Speed: keycode.Of(ebiten.KeyF8), SaveRing: keycode.Of(ebiten.KeyF9),

@@ -144,3 +144,23 @@ func IsStandardGamepadButtonAvailable(id ebiten.GamepadID, button ebiten.Standar
 func StandardGamepadButtonValue(id ebiten.GamepadID, button ebiten.StandardGamepadButton) float64 {
 	return reading(tickinput.Of(tickinput.StandardButtonValue, id, button)).Value
 }
+
+// GamepadIDs is ebiten.GamepadIDs, by ticks.
+func GamepadIDs() []ebiten.GamepadID {
+	return AppendGamepadIDs(nil)
+}
+
+// GamepadAxis is ebiten.GamepadAxis, by ticks.
+func GamepadAxis(id ebiten.GamepadID, axis ebiten.GamepadAxisType) float64 {
+	return GamepadAxisValue(id, axis)
+}
+
+// GamepadAxisNum is ebiten.GamepadAxisNum, by ticks.
+func GamepadAxisNum(id ebiten.GamepadID) int {
+	return GamepadAxisCount(id)
+}
+
+// GamepadButtonNum is ebiten.GamepadButtonNum, by ticks.
+func GamepadButtonNum(id ebiten.GamepadID) int {
+	return GamepadButtonCount(id)
+}

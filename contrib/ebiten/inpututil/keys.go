@@ -82,3 +82,8 @@ func AppendInputChars(runes []rune) []rune {
 	}
 	return runes
 }
+
+// InputChars is ebiten.InputChars, by ticks.
+func InputChars() []rune {
+	return AppendInputChars(nil)
+}

@@ -91,3 +91,8 @@ func TouchPosition(id ebiten.TouchID) (x, y int) {
 func TouchPositionInPreviousTick(id ebiten.TouchID) (x, y int) {
 	return pixel(pair(tickinput.Current().Before, tickinput.Touch, id))
 }
+
+// TouchIDs is ebiten.TouchIDs, by ticks.
+func TouchIDs() []ebiten.TouchID {
+	return AppendTouchIDs(nil)
+}

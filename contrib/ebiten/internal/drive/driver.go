@@ -34,10 +34,11 @@ type Driver struct {
 	keys   keys
 	err    error // it ends the game at the engine's next Update
 
-	frame takt.Frame // the loop's latest
-	tick  takt.Tick  // the latest that has run
-	moved float64    // ticks + alpha, in frame
-	begun bool       // a tick has run
+	frame   takt.Frame // the loop's latest
+	tick    takt.Tick  // the latest that has run
+	moved   float64    // ticks + alpha, in frame
+	begun   bool       // the game has had an Update
+	loading bool       // see Config.Loaded
 
 	sample, sampleBefore tickinput.Sample // of the engine's latest Updates
 	hasEvents            bool
@@ -72,7 +73,7 @@ func New(engine Engine, update func() error, cfg Config) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.rate.changed = true
+	d.rate.changed, d.loading = true, cfg.Loaded != nil
 	tickinput.Publish(&d.input)
 	return d, nil
 }
@@ -96,11 +97,16 @@ func (d *Driver) owed() int64 { return d.frame.LastTick - d.tick.Index }
 func (d *Driver) BeginFrame() {
 	d.hostTook = d.Loop.Now() - d.drawnAt
 	d.rate.lend()
+	d.loading = d.loading && !d.cfg.Loaded()
 }
 
 // Update runs at most one tick with new input.
 func (d *Driver) Update() error {
 	if d.err != nil {
+		return d.err
+	}
+	if d.loading {
+		d.err, d.begun = d.update(), true
 		return d.err
 	}
 	d.updates++
@@ -139,7 +145,7 @@ func (d *Driver) mayRunEarly() bool {
 
 // makeFrame has the loop make one frame in each of the engine's.
 func (d *Driver) makeFrame() {
-	if d.madeOne || d.owed() > 0 || d.err != nil {
+	if d.madeOne || d.loading || d.owed() > 0 || d.err != nil {
 		return
 	}
 	d.madeOne = true
@@ -272,7 +278,9 @@ func (d *Driver) forecast() int {
 		step = d.moved
 	}
 	switch {
-	case d.err != nil || d.replay != nil || d.stopped() || f.Limited: // the keys must still be read
+	case d.loading:
+		return d.rate.games
+	case d.err != nil || d.stopped() || f.Limited: // the keys must still be read
 		return oneUpdate
 	case d.behind > 1: // every frame has events, and only a second Update is free of them
 		return int(max(3*frames, perSecond))

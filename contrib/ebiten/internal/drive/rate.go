@@ -50,7 +50,7 @@ func (r *engineRate) apply(loop *takt.Loop, latest *takt.Frame) error {
 	if r.games == noUpdate {
 		scale = 0
 	}
-	if latest.Index == 0 { // the loop was made with its rate
+	if latest.Index == 0 && r.games <= 0 { // the host's rate is not known yet
 		return loop.RampScale("SetTPS", scale, 0)
 	}
 	return errors.Join(loop.SetTickRate(r.tickRate(latest.FrameRate)), loop.RampScale("SetTPS", scale, 0))

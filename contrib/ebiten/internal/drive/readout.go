@@ -20,6 +20,7 @@ type Readout struct {
 
 	monitor *stats.Monitor
 	nextAt  time.Duration
+	namedAt time.Duration // the Start of the last hitch that had a function
 }
 
 // ReadoutColumns is the width of a Readout's text.
@@ -49,14 +50,14 @@ func (r *Readout) add(f *takt.Frame) {
 	}
 }
 
-// noteHitch keeps one that names the game's code on show, rather than the host's next slow frame.
+// noteHitch keeps one that names the game's code on show for 10 s, rather than the host's next slow frame.
 func (r *Readout) noteHitch(late stats.LateFrame) {
 	const in = " in "
 	line, name := fmt.Sprintf("+%d ms %v", late.By.Milliseconds(), late.Cause), []rune(late.Function[strings.LastIndexByte(late.Function, '/')+1:])
 	switch {
 	case len(name) > 0:
-		r.Hitch = line + in + string(name[max(len(name)+len(line)+len(in)-ReadoutColumns, 0):])
-	case !strings.Contains(r.Hitch, in):
+		r.Hitch, r.namedAt = line+in+string(name[max(len(name)+len(line)+len(in)-ReadoutColumns, 0):]), late.Start
+	case !strings.Contains(r.Hitch, in) || late.Start > r.namedAt+10*time.Second:
 		r.Hitch = line
 	}
 }

@@ -84,7 +84,7 @@ func (r *replay) read(tick takt.Tick) error {
 func (r *replay) report(cfg *Config) error {
 	err := r.reader.Err()
 	if _, differs := errors.AsType[*capture.MismatchError](err); differs {
-		return fmt.Errorf("takt: %s: %w (the game may read input from the engine itself, a clock, a map's order, or random numbers that Seed does not fix)", r.file.Name(), err)
+		return fmt.Errorf("takt: %s: %w (the game may read input from the engine itself, a clock, a map's order, random numbers that Seed does not fix, or another goroutine's work)", r.file.Name(), err)
 	}
 	switch {
 	case err != nil:

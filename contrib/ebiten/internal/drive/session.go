@@ -22,6 +22,7 @@ import (
 type Config struct {
 	Controls, Overlay, LogLateFrames bool
 	Record, Replay, Ring             string
+	Loaded                           func() bool
 	Seed                             func(uint64)
 	Checksum                         func() uint64
 	Save                             func() []byte
@@ -242,7 +243,7 @@ func (s *session) Close() error {
 	s.closeOnce.Do(func() {
 		s.closeErr = errors.Join(s.Loop.Close(), s.release())
 		if (s.recording() || s.replay != nil) && !s.input.Read {
-			s.cfg.Logger.Print("takt: the game never read its input through takt's inpututil, so a replay cannot steer it")
+			s.cfg.Logger.Print("takt: the game never read its input through takt's inpututil; a replay cannot steer one that reads the engine's")
 		}
 		if s.replay != nil && s.closeErr == nil {
 			s.closeErr = s.replay.report(&s.cfg)

@@ -86,6 +86,26 @@ func TestAGameReplaysAtItsOwnSpeedOnAnyDisplay(t *testing.T) {
 	}
 }
 
+func TestAGameThatLoadsInTheBackgroundReplays(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "game.takt")
+	start := func(cfg drive.Config, updatesToLoad int) *engine {
+		g := new(digest)
+		cfg.Loaded = func() bool { return updatesToLoad <= 0 }
+		return newEngine(t, 144, 60, g.config(cfg), func(e *engine) error {
+			updatesToLoad--
+			return g.update(e)
+		})
+	}
+	played := start(drive.Config{Record: path}, 60)
+	player(played, 1)
+	played.play(3 * time.Second)
+	simtest.Must(t, played.Close())
+	watched := start(drive.Config{Replay: path}, 7)
+	simtest.Must(t, watched.playToEnd())
+	simtest.Near(t, "ticks after loading", played.Tick().Index, 120, 3)
+	expectAllMatched(t, watched, played.Tick().Index)
+}
+
 func TestARingThatIsSavedOnAKeyReplaysFromACheckpoint(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "bug.takt")
 	played := record(t, 144, drive.Config{Ring: path}, 90*time.Second)
