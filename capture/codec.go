@@ -32,7 +32,7 @@ const (
 var layouts = [...]layout{
 	1: {1, firstColumns, "dpfrsko"},
 	2: {2, firstColumns + ",skipped,waited,pacing,limit,cause,state" + notesColumns, "dpfrskowxizh"},
-	3: {3, firstColumns + ",last_tick,pacing,cause,state" + notesColumns + ",shown", "dpfrskoxizhlncteb"},
+	3: {3, firstColumns + ",last_tick,pacing,cause,state" + notesColumns + ",shown", "dpfrskoxizhlnctebj"},
 }
 
 // codec turns the records of one file into lines, or its lines into records. It takes them in order.
@@ -51,14 +51,14 @@ func newCodec(version int, cfg *takt.Config) codec {
 }
 
 // flagLetters name what flagsOf returns, in order.
-const flagLetters = "dpfrskoxizhlnctebw"
+const flagLetters = "dpfrskoxizhlnctebwj"
 
 func (c *codec) flagsOf(r *record) [len(flagLetters)]*bool {
 	f, facts := &r.frame, quirk.OfFrame(&r.frame.Quirks)
 	return [...]*bool{
 		&r.timing.Drawn, &f.Paused, &f.Forced, &f.Reset, &f.RunningSlowly, &f.SkipDraw, &facts.ForcedOne,
 		&r.panicked, &r.inputLost, &r.stackSkipped, &f.Frozen,
-		&f.Limited, &f.SkipInput, &facts.FixedClock, &facts.Timed, &facts.Early, &c.begins, &c.old.draining,
+		&f.Limited, &f.SkipInput, &facts.FixedClock, &facts.Timed, &facts.Early, &c.begins, &c.old.draining, &r.slept,
 	}
 }
 
@@ -83,6 +83,7 @@ func timingsOf(t *takt.Timing) [9]*time.Duration {
 func (c *codec) encode(line []byte, r *record) []byte {
 	f := &r.frame
 	c.begins = c.previous.Index == 0 || f.Index != c.previous.Index+1
+	r.slept = !c.begins && f.LastTick-int64(f.TickCount) > c.previous.LastTick
 	for _, n := range [...]int64{f.Index, int64(f.Stamp), int64(f.Delta), int64(f.TickCount), f.DroppedTicks} {
 		line = append(strconv.AppendInt(line, n, 10), ',')
 	}

@@ -1,7 +1,9 @@
 package capture
 
 import (
+	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
@@ -32,10 +34,11 @@ type scribe struct {
 	judge    verdict.Judge
 	observed int64 // the Index of the last frame, or 0
 
-	givenIn           int64  // the frame in which these were given, or unknownFrame
-	inputs, checksums []byte // since the last frame
-	overflowed        bool
-	notes             []byte
+	givenIn    int64  // the frame in which these were given, or unknownFrame
+	given      []byte // inputs, messages and checksums since the last frame: see notes
+	givenText  int    // at least their length as text
+	overflowed bool
+	found      []byte
 }
 
 const unknownFrame = -1
@@ -64,40 +67,53 @@ func (s *scribe) input(tick int64, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if err := s.makeRoom(tick, bytesAsText.EncodedLen(len(data))); err != nil {
-		return err
-	}
-	s.inputs = bytesAsText.AppendEncode(appendKey(s.inputs, tick), data)
-	return nil
-}
-
-func (s *scribe) checksum(tick int64, sum uint64) {
-	if s.makeRoom(tick, 0) == nil {
-		s.checksums = strconv.AppendUint(appendKey(s.checksums, tick), sum, 16)
-	}
-}
-
-func (s *scribe) makeRoom(tick int64, size int) error {
-	s.followLoop()
-	switch {
-	case tick < 1:
+	if tick < 1 {
+		s.followLoop()
 		s.overflowed = true
 		return fmt.Errorf("capture: the tick is %d; want its Index, which is 1 or more", tick)
-	case len(s.inputs)+len(s.checksums)+size > maxInputBytes:
-		s.overflowed = true
+	}
+	if !s.keep(tick, uint64(len(data))+1, data) {
 		return fmt.Errorf("capture: the input of tick %d is lost; want at most %d KiB in one frame", tick, maxInputBytes*3/4>>10)
 	}
 	return nil
 }
 
-func (s *scribe) pending() bool { return len(s.inputs)+len(s.checksums) > 0 || s.overflowed }
-
-func (s *scribe) discard() {
-	s.inputs, s.checksums, s.overflowed = s.inputs[:0], s.checksums[:0], false
+func (s *scribe) message(data []byte) error {
+	if !s.keep(messageKey, uint64(len(data))+1, data) {
+		return fmt.Errorf("capture: a message is lost; want at most %d KiB in one frame", maxInputBytes*3/4>>10)
+	}
+	return nil
 }
 
-// describe fills in a record, and returns its notes. They last until the next call, and are nil if all are empty.
-func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) []byte {
+func (s *scribe) checksum(tick int64, sum uint64) {
+	var data [8]byte
+	binary.LittleEndian.PutUint64(data[:], sum)
+	if !s.keep(tick, 0, data[:]) || tick < 1 {
+		s.overflowed = true
+	}
+}
+
+// keep reports false if the frame has no room for an item.
+func (s *scribe) keep(key int64, form uint64, data []byte) bool {
+	s.followLoop()
+	size := bytesAsText.EncodedLen(len(data))
+	if form == 0 {
+		size = 16
+	}
+	if s.givenText+size > maxInputBytes || key < 0 {
+		s.overflowed = true
+		return false
+	}
+	var digits [20]byte
+	s.givenText += len(strconv.AppendInt(digits[:0], key, 10)) + 2 + size
+	s.given = append(binary.AppendUvarint(binary.AppendUvarint(s.given, uint64(key)), form), data...)
+	return true
+}
+
+func (s *scribe) discard() { s.given, s.givenText, s.overflowed = s.given[:0], 0, false }
+
+// describe fills in a record, and returns its notes. They last until the scribe is next used.
+func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) notes {
 	if probe.Simulated(&s.terms) {
 		s.judge.GC = nil
 	}
@@ -110,15 +126,51 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) []byte {
 	if late := s.judge.Next(f, t); late.By > 0 {
 		r.cause = late.Cause.String()
 	}
-	defer s.discard()
-	if len(found.Zones)+len(found.Shown) == 0 && found.Stack.State == "" && !s.pending() {
-		return nil
+	s.found = s.found[:0]
+	if len(found.Zones)+len(found.Shown) > 0 || found.Stack.State != "" {
+		s.found = append(appendZones(s.found, found.Zones, t.Start), ',')
+		s.found = appendShown(append(appendStack(s.found, &found.Stack), ','), found.Shown)
 	}
-	notes := append(appendZones(s.notes[:0], found.Zones, t.Start), ',')
-	notes = append(appendStack(notes, &found.Stack), ',')
-	notes = append(append(append(notes, s.inputs...), ','), s.checksums...)
-	s.notes = appendShown(append(notes, ','), found.Shown)
-	return s.notes
+	defer s.discard()
+	return notes{s.found, s.given}
+}
+
+// notes are a row's, in the form that a Ring keeps.
+type notes struct {
+	// found is empty, or the cells of the zones, the stack and the show reports.
+	found []byte
+	// given is items. Each is a key, and then 0 and a checksum, or 1 more than a length and so many bytes.
+	given []byte
+}
+
+// messageKey stands in a list of inputs where a tick would.
+const messageKey = 0
+
+// appendText adds the last cells of a row, or nothing if all are empty.
+func (n notes) appendText(text []byte) []byte {
+	if len(n.found)+len(n.given) == 0 {
+		return text
+	}
+	shownAt := bytes.LastIndexByte(n.found, ',') + 1
+	if len(n.found) == 0 {
+		text = append(text, ",,"...)
+	}
+	text = append(n.appendGiven(append(text, n.found[:shownAt]...), false), ',')
+	return append(append(n.appendGiven(text, true), ','), n.found[shownAt:]...)
+}
+
+func (n notes) appendGiven(list []byte, checksums bool) []byte {
+	for in := packed(n.given); len(in) > 0; {
+		key, form := int64(in.number()), in.number()
+		if form == 0 {
+			if sum := in.bytes(8); checksums {
+				list = strconv.AppendUint(appendKey(list, key), binary.LittleEndian.Uint64(sum), 16)
+			}
+		} else if data := in.bytes(form - 1); !checksums {
+			list = bytesAsText.AppendEncode(appendKey(list, key), data)
+		}
+	}
+	return list
 }
 
 // appendKey begins an item of a list, which may follow other cells.

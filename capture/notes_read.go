@@ -15,12 +15,13 @@ import (
 type tickNotes struct {
 	inputs    map[int64][]byte
 	checksums map[int64]uint64
+	messages  [][]byte
 }
 
 func (n *tickNotes) read(in *cells, r *record, version int) {
 	found := probe.Findings{Frame: r.frame.Index, Panicked: r.panicked, Skipped: r.stackSkipped}
 	found.Zones, found.Stack = in.zones(r.timing.Start), in.stack()
-	n.readTicks(in)
+	n.readTicks(in, version)
 	if version >= 3 {
 		found.Shown = in.shown(r.frame.Index)
 	}
@@ -29,13 +30,19 @@ func (n *tickNotes) read(in *cells, r *record, version int) {
 	}
 }
 
-func (n *tickNotes) readTicks(in *cells) {
+func (n *tickNotes) readTicks(in *cells, version int) {
 	if n.inputs == nil {
 		n.inputs, n.checksums = map[int64][]byte{}, map[int64]uint64{}
 	}
 	clear(n.inputs)
 	clear(n.checksums)
+	n.messages = nil
 	in.list("ticks with base64, such as 7:AQI", func(tick int64, text []byte) (err error) {
+		if tick == messageKey && version >= 3 {
+			message, err := bytesAsText.Strict().AppendDecode(nil, text)
+			n.messages = append(n.messages, message)
+			return err
+		}
 		n.inputs[tick], err = bytesAsText.Strict().AppendDecode(n.inputs[tick], text)
 		return err
 	})

@@ -144,7 +144,7 @@ func FuzzReader(f *testing.F) {
 			var back record
 			err := again.decode(bytes.TrimSpace(endRow(writer.encode(nil, &read), 0)), &back, new(tickNotes))
 			back.timing.Quirks = read.timing.Quirks
-			if checkState(&read.frame, new(takt.Frame)) == nil && (err != nil || back != read) {
+			if checkState(&read.frame, new(takt.Frame), false) == nil && (err != nil || back != read) {
 				t.Fatalf("%+v came back as %+v, %v", read, back, err)
 			}
 		}

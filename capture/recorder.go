@@ -60,6 +60,7 @@ type Recorder struct {
 	queue      queue
 	codec      codec // the writer's
 	record     record
+	text       []byte        // of its notes
 	unfinished atomic.Bool   // there is input for a frame that has not been observed
 	flushed    atomic.Uint64 // the rows that have left the queue and been written
 	lossless   bool
@@ -144,6 +145,16 @@ func (r *Recorder) Input(tick int64, data []byte) error {
 	return r.input(tick, data)
 }
 
+// Message records something that changes the game between two ticks, such as a join in a function that is
+// posted to a fleet's loop. [Reader.Messages] gives it back before the frame's ticks. The limit is that of Input.
+func (r *Recorder) Message(data []byte) error {
+	if r == nil || r.closed.Load() {
+		return nil
+	}
+	r.unfinished.Store(true)
+	return r.message(data)
+}
+
 // Checksum records a digest of the game's state after a tick of the frame in
 // progress, for [Reader.Verify]. It need not be called for every tick.
 func (r *Recorder) Checksum(tick int64, sum uint64) {
@@ -160,7 +171,8 @@ func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 || r.closed.Load() { // frame 0 only sets a Stepper's origin
 		return
 	}
-	notes := r.describe(&frame, &timing, &r.record)
+	r.text = r.describe(&frame, &timing, &r.record).appendText(r.text[:0])
+	notes := r.text
 	var patience <-chan time.Time
 	if r.record.panicked {
 		patience = time.After(panicPatience)

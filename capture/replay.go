@@ -93,7 +93,7 @@ func (p *player) play(r *record) error {
 	} else if f.Index != p.previous.Index+1 {
 		return missing(p.previous.Index+1, f)
 	}
-	if err := p.complete(f); err != nil {
+	if err := p.complete(f, r.slept); err != nil {
 		return err
 	}
 	p.previous = *f
@@ -121,14 +121,14 @@ func (p *player) begin(first *takt.Frame) (err error) {
 }
 
 // complete makes sure that the row has given a whole frame.
-func (p *player) complete(f *takt.Frame) error {
+func (p *player) complete(f *takt.Frame, slept bool) error {
 	switch {
 	case p.restepper != nil:
 		return p.restepper.complete(f, &p.codec.old)
 	case p.codec.version < 3 && !p.codec.old.hasState:
 		return fmt.Errorf("frame %d has no state, which a recording that starts in the middle of a game needs", f.Index)
 	}
-	return checkState(f, &p.previous)
+	return checkState(f, &p.previous, slept)
 }
 
 func missing(index int64, next *takt.Frame) error {

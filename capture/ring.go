@@ -62,6 +62,14 @@ func (r *Ring) Input(tick int64, data []byte) error {
 	return r.input(tick, data)
 }
 
+// Message is as [Recorder.Message].
+func (r *Ring) Message(data []byte) error {
+	if r == nil {
+		return nil
+	}
+	return r.message(data)
+}
+
 // Checksum is as [Recorder.Checksum].
 func (r *Ring) Checksum(tick int64, sum uint64) {
 	if r != nil {
@@ -105,14 +113,13 @@ func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 		start.state = nil
 	}
 	r.start, r.end = checkpoint{r.end.state, frame.Index + 1}, checkpoint{}
-	notes := r.describe(&frame, &timing, &r.record)
-	r.store.add(&r.record, notes, start.state, cap(r.start.state))
+	r.store.add(&r.record, r.describe(&frame, &timing, &r.record), start.state, cap(r.start.state))
 }
 
 // WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet.
 // The loop does not wait for it.
 func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
-	blocks := r.store.borrow()
+	blocks, from := r.store.borrow()
 	defer r.store.giveBack()
 	if len(blocks) == 0 {
 		return 0, errEmptyRing
@@ -128,10 +135,12 @@ func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
 	}
 	c := newCodec(version, &r.loop)
 	for _, b := range blocks {
-		for i := range b.frames {
-			k := &b.frames[i]
-			text = endRow(append(c.encode(text, &k.record), b.notes[:k.notes]...), k.notes)
-			b.notes = b.notes[k.notes:]
+		for record, notes := range b.rows() {
+			if record.frame.UITime > from {
+				row := c.encode(text, record)
+				text = notes.appendText(row)
+				text = endRow(text, len(text)-len(row))
+			}
 		}
 		if len(text) >= batchBytes {
 			flush()

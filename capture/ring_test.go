@@ -59,7 +59,7 @@ func liveHeap() int64 {
 }
 
 func TestARingWithOneCheckpointStaysWithinItsLimit(t *testing.T) {
-	for _, c := range []struct{ frames, inputBytes int }{{600_000, 0}, {600, 300 << 10}} {
+	for _, c := range []struct{ frames, inputBytes int }{{400_000, 300}, {600, 300 << 10}} {
 		frames, input, before := newFeeder(t), make([]byte, c.inputBytes), liveHeap()
 		ring, err := NewRing(time.Second, Config{})
 		simtest.Must(t, err)

@@ -35,6 +35,7 @@ type record struct {
 	cause  string
 
 	panicked, inputLost, stackSkipped bool
+	slept                             bool // ticks before it were skipped
 }
 
 func (r *record) row() Row {

@@ -135,7 +135,7 @@ func (c *cells) state(f, before *takt.Frame) {
 }
 
 // checkState refuses a frame that no engine could have made, or not after the one before, which may be zero.
-func checkState(f, before *takt.Frame) error {
+func checkState(f, before *takt.Frame, slept bool) error {
 	s := stateOf(f)
 	_, inTick := engine.Rate(f.TickRate).Units()
 	inRange := slices.Min(s[:]) >= 0 && s[alpha] < alphaUnit && s[part] < inTick && s[demand] <= int64(headroom.FrameRate)
@@ -143,7 +143,8 @@ func checkState(f, before *takt.Frame) error {
 	if !inRange || !hasDueTimes || f.LastTick < int64(f.TickCount) {
 		return fmt.Errorf("the state of frame %d does not fit its row", f.Index)
 	}
-	follows := f.LastTick-int64(f.TickCount) == before.LastTick && f.UITime == wide.Add(before.UITime, f.Delta)
+	skipped := f.LastTick - int64(f.TickCount) - before.LastTick
+	follows := (skipped == 0 || skipped > 0 && slept) && f.UITime == wide.Add(before.UITime, f.Delta)
 	if before.Index > 0 && !follows {
 		return fmt.Errorf("the ticks or the delta of frame %d do not follow from the frame before", f.Index)
 	}

@@ -1,10 +1,10 @@
 package capture
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"time"
-	"unsafe"
 
 	"github.com/takt/takt/internal/ring"
 )
@@ -16,61 +16,40 @@ type store struct {
 
 	mu        sync.Mutex
 	blocks    ring.Ring[block]
-	aged      int // how many of the blocks forgetOld has looked at
+	packer    packer        // of the newest block
+	latest    int64         // the Index of the latest frame
+	ended     time.Duration // its UITime
+	aged      int           // how many of the blocks forgetOld has looked at
 	spares    []block
 	bytes     int // of the blocks and the spares
 	borrowers int // while there are any, no block is used again
 }
 
-// block is consecutive frames. Only the newest block grows, and nothing in a block changes.
-type block struct {
-	checkpoint []byte // the game before the first frame, or nil
-	frames     []kept
-	notes      []byte // of all the frames, end to end
-}
-
-type kept struct {
-	record
-	notes int // their length
-}
-
 const (
 	// maxStoreBytes leaves 4 of the stated 128 MiB for the Ring's other buffers.
 	maxStoreBytes = 124 << 20
-	blockFrames   = 64
-	blockNotes    = 64 << 10
 	mostSpares    = 64
 )
 
-func (b *block) bytes() int {
-	const place = 2 * unsafe.Sizeof(*b) // in store.blocks, which doubles as it grows
-	return int(place) + cap(b.checkpoint) + cap(b.frames)*int(unsafe.Sizeof(kept{})) + cap(b.notes)
-}
-
-func (b *block) full() bool { return len(b.frames) == blockFrames || len(b.notes) >= blockNotes }
-
-func (k *kept) began() time.Duration { return k.frame.UITime - k.frame.Delta }
-
 func (s *store) newest() *block { return s.blocks.At(s.blocks.Len() - 1) }
 
-func (s *store) latest() *kept { return &s.newest().frames[len(s.newest().frames)-1] }
-
 // add keeps a frame, and the checkpoint before it if there is one. So many bytes are held for the next.
-func (s *store) add(r *record, notes, checkpoint []byte, held int) {
+func (s *store) add(r *record, notes notes, checkpoint []byte, held int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.blocks.Len() > 0 && s.latest().frame.Index+1 != r.frame.Index { // a replay could not pass the gap
+	if s.blocks.Len() > 0 && s.latest+1 != r.frame.Index { // a replay could not pass the gap
 		s.drop(s.blocks.Len())
 	}
 	if s.blocks.Len() == 0 || checkpoint != nil || s.newest().full() {
 		b := s.takeSpare()
-		b.checkpoint = checkpoint
+		b.checkpoint, b.began = checkpoint, r.frame.UITime-r.frame.Delta
 		s.blocks.Push(b)
 		s.bytes += b.bytes()
 	}
 	b := s.newest()
 	s.bytes -= b.bytes()
-	b.frames, b.notes = append(b.frames, kept{*r, len(notes)}), append(b.notes, notes...)
+	b.add(&s.packer, r, notes)
+	s.latest, s.ended = r.frame.Index, r.frame.UITime
 	s.bytes += b.bytes()
 	s.forgetOld(r.frame.UITime - s.length)
 	s.shrink(maxStoreBytes - held)
@@ -78,7 +57,7 @@ func (s *store) add(r *record, notes, checkpoint []byte, held int) {
 
 // forgetOld drops the blocks from before a time, as far as it can and still start at a checkpoint.
 func (s *store) forgetOld(before time.Duration) {
-	for ; s.aged < s.blocks.Len() && s.blocks.At(s.aged).frames[0].began() <= before; s.aged++ {
+	for ; s.aged < s.blocks.Len() && s.blocks.At(s.aged).began <= before; s.aged++ {
 		needsFirst := s.checkpointed && s.blocks.At(0).checkpoint != nil
 		if !needsFirst || s.blocks.At(s.aged).checkpoint != nil {
 			s.drop(s.aged)
@@ -104,7 +83,7 @@ func (s *store) drop(count int) {
 		b := s.blocks.Pop()
 		s.bytes -= b.bytes()
 		if s.borrowers == 0 && len(s.spares) < mostSpares {
-			spare := block{frames: b.frames[:0], notes: b.notes[:0]}
+			spare := block{packed: b.packed[:0], rates: b.rates[:0]}
 			s.spares, s.bytes = append(s.spares, spare), s.bytes+spare.bytes()
 		}
 	}
@@ -126,8 +105,8 @@ func (s *store) empty() bool {
 }
 
 // borrow returns the frames to save, which last until giveBack. They start at the
-// first checkpoint. With none, they are the fewest that cover the ring's length.
-func (s *store) borrow() []block {
+// first checkpoint. With none, they are those after a UITime: the fewest that cover the ring's length.
+func (s *store) borrow() (_ []block, from time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.borrowers++
@@ -136,13 +115,9 @@ func (s *store) borrow() []block {
 		blocks[i] = *s.blocks.At(i)
 	}
 	if first := slices.IndexFunc(blocks, func(b block) bool { return b.checkpoint != nil }); first >= 0 || len(blocks) == 0 {
-		return blocks[max(first, 0):]
+		return blocks[max(first, 0):], math.MinInt64
 	}
-	b, before := &blocks[0], s.latest().frame.UITime-s.length
-	for len(b.frames) > 1 && b.frames[1].began() <= before {
-		b.frames, b.notes = b.frames[1:], b.notes[b.frames[0].notes:]
-	}
-	return blocks
+	return blocks, s.ended - s.length
 }
 
 func (s *store) giveBack() {

@@ -20,6 +20,9 @@ func (r *Reader) Header() []byte { return r.header }
 // Input returns what was recorded for a tick of the frame being replayed, or nil if there was none.
 func (r *Reader) Input(tick int64) []byte { return r.notes.inputs[tick] }
 
+// Messages returns what was given to [Recorder.Message] before the ticks of the frame being replayed, in order.
+func (r *Reader) Messages() [][]byte { return r.notes.messages }
+
 // Verify compares the game's checksum after a tick of the frame being replayed with the recorded
 // one, if there is one. At the first difference it reports false, the replay ends with
 // this frame, and [Reader.Err] wraps a [*MismatchError].

@@ -63,6 +63,10 @@ func (r *Reader) Ticks(frame takt.Frame) iter.Seq[takt.Tick] {
 func (w *watcher) take() (tick takt.Tick, more bool) {
 	for more = w.err == nil; more && w.nextTick > w.row.frame.LastTick; {
 		more = w.advance(&w.row)
+		if more && (w.row.slept || len(w.notes.messages) > 0) {
+			w.fail(errors.New("the recording has messages or a sleep, which Watch cannot play; want Replay"))
+			more = false
+		}
 	}
 	if !more {
 		return tick, false

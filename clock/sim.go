@@ -38,6 +38,7 @@ type Sim struct {
 	offset    time.Duration // the reading, less elapsed
 	late      cycle         // of sleeps
 	woken     bool
+	wakeOn    <-chan struct{}
 	events    []event // in order of time, then of scheduling
 }
 
@@ -82,10 +83,23 @@ func (c *Sim) Sleep(deadline time.Duration) bool {
 	}
 	for ran := true; ran && !c.woken; {
 		_, ran = c.move(end)
+		select {
+		case <-c.wakeOn:
+			c.woken, c.wakeOn = true, nil
+		default:
+		}
 	}
 	woken := c.woken
 	c.woken = false
 	return !woken
+}
+
+// WakeOn has an event that closes done end a Sleep, as if it had called Wake. A loop and a fleet
+// give it their context's, so that a simulation ends at the very time that the context does.
+func (c *Sim) WakeOn(done <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.wakeOn = done
 }
 
 // Spin moves to deadline exactly.

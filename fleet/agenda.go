@@ -20,6 +20,8 @@ type agenda struct {
 	contended bool          // a loop has fallen behind since the fleet was last idle
 	front     time.Duration // the rank being served; it keeps up with real time unless contended
 
+	isolation isolation
+
 	mail     ring.Ring[*Loop]
 	mailDebt time.Duration // the work that due ticks are to have before more mail
 }
@@ -38,6 +40,10 @@ const (
 )
 
 func (a *agenda) add(l *Loop, now time.Duration) {
+	if l.next <= now && l.givesWay > 0 {
+		a.isolation.add(l)
+		return
+	}
 	if a.contended && l.next <= now {
 		a.owe(l)
 		return
@@ -61,6 +67,8 @@ func (a *agenda) remove(l *Loop) {
 		a.waiting.remove(l, l.next)
 	case owing:
 		a.owing.remove(l, l.rank)
+	case givingWay:
+		a.isolation.due.remove(l, l.rank)
 	default:
 		return
 	}
@@ -68,9 +76,13 @@ func (a *agenda) remove(l *Loop) {
 }
 
 // ticked moves a loop's rank past the tick that it has had.
-func (a *agenda) ticked(l *Loop, behind bool) {
+func (a *agenda) ticked(l *Loop, behind, gaveWay bool) {
 	if x := l.extras.Load(); x != nil && x.ticksFirst > 0 {
 		x.ticksFirst--
+	}
+	if gaveWay {
+		l.rank = min(l.rank, a.isolation.front) + l.interval
+		return
 	}
 	a.contended = a.contended || behind || l.next < a.front
 	if a.contended {
@@ -85,10 +97,16 @@ func (a *agenda) ready(now time.Duration) (time.Duration, bool) {
 	if a.mail.Len() > 0 || !a.owing.empty() {
 		return now, true
 	}
-	return a.waiting.ready()
+	at, pending := a.waiting.ready()
+	if s := &a.isolation; !s.due.empty() && (!pending || s.openAt < at) {
+		return max(s.openAt, now), true
+	}
+	return at, pending
 }
 
-func (a *agenda) due(now time.Duration) bool { return a.mail.Len() > 0 || a.tickDue(now) }
+func (a *agenda) due(now time.Duration) bool {
+	return a.mail.Len() > 0 || a.tickDue(now) || a.isolation.ready(now)
+}
 
 func (a *agenda) tickDue(now time.Duration) bool { return !a.owing.empty() || a.waiting.readyBy(now) }
 
@@ -139,7 +157,7 @@ func (a *agenda) takeMail(now time.Duration) *Loop {
 	}
 	for a.mail.Len() > 0 && a.mailDebt == 0 {
 		l := a.mail.Pop()
-		x, ticking := l.extra(), l.place == waiting || l.place == owing
+		x, ticking := l.extra(), l.place == waiting || l.place == owing || l.place == givingWay
 		x.listed = false
 		if l.place == resting || ticking && (l.next > now || x.ticksFirst == 0) {
 			a.remove(l)

@@ -19,10 +19,21 @@ const (
 // claim fills the worker's batch, and reports whether it has any.
 func (f *Fleet) claim(w *worker, now time.Duration) bool {
 	var expected time.Duration
-	if l := f.agenda.takeMail(now); l != nil {
+	isolated := &f.agenda.isolation
+	if now >= isolated.surveyAt || f.books.demand > isolated.surveyAbove {
+		f.trouble.review(now)
+		f.surveyCosts(now)
+	}
+	if isolated.ready(now) && isolated.debt == 0 {
+		expected = f.claimGivingWay(w, now)
+	} else if l := f.agenda.takeMail(now); l != nil {
 		w.addTurn(l).mail = true
 	} else {
 		expected = f.claimTicks(w, now)
+	}
+	if len(w.batch) == 0 && isolated.ready(now) && !f.agenda.tickDue(now) {
+		f.agenda.rest()
+		f.crew.surge, expected = 0, f.claimGivingWay(w, now)
 	}
 	if len(w.batch) == 0 {
 		return false
@@ -57,6 +68,11 @@ func (f *Fleet) claimTicks(w *worker, now time.Duration) time.Duration {
 			break
 		}
 		l := from.first()
+		if f.agenda.isolation.holdsBack(l, now) {
+			from.pop()
+			f.agenda.isolation.add(l)
+			continue
+		}
 		alone := l.apartFor > 0 || l.watchFor > 0
 		if alone {
 			size = 1
@@ -92,23 +108,31 @@ func (f *Fleet) takeBack(w *worker) {
 		f.crew.slow--
 	}
 	w.quit()
+	f.agenda.isolation.leave(w)
 	f.release(held)
 	clear(w.batch)
 	w.batch = w.batch[:0]
 }
 
 func (f *Fleet) release(turns []turn) {
-	var served time.Duration
+	var served, all time.Duration
 	for i := range turns {
 		t := &turns[i]
 		f.books.dropped += t.dropped
 		if t.ran > 0 {
 			f.book(t)
+			t.loop.forgetZones()
 		}
 		if !t.mail {
 			served += t.took
 		}
+		all += t.took
 		f.put(t.loop)
+	}
+	if s := &f.agenda.isolation; len(turns) > 0 && turns[0].gaveWay {
+		s.debt = leastShare * (all - turns[0].blocked)
+	} else {
+		s.debt = max(s.debt-max(all, time.Microsecond), 0)
 	}
 	if len(turns) > 0 && !turns[0].mail {
 		f.agenda.served(served)
@@ -132,10 +156,18 @@ func (f *Fleet) book(t *turn) {
 		f.reckonCasual(l, work)
 		return
 	}
-	b.countTick(t.late)
-	f.agenda.ticked(l, t.behind || t.late > farBehind)
-	if !t.tiny {
+	f.trouble.ran++
+	if t.behind || t.late >= l.interval {
+		f.trouble.countBehind(t, f.now())
+	}
+	f.agenda.ticked(l, t.behind || t.late > farBehind, t.gaveWay)
+	if t.tiny {
+		b.countTick(t.late, time.Duration(l.cost))
+	} else {
+		b.countTick(t.late, t.took)
 		l.measure(work, t.late)
+		l.noteLength(t, f.now())
+		f.agenda.isolation.weigh(l, work, f.now())
 		f.reckon(l)
 	}
 	if x := l.extras.Load(); x != nil {

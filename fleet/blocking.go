@@ -2,9 +2,11 @@ package fleet
 
 import (
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt/internal/sys/nap"
+	"github.com/takt/takt/internal/sys/oncpu"
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
@@ -61,10 +63,19 @@ func (w *worker) findBlocking(t *turn) {
 	case f.threads != nil:
 		wait := f.threads.Waited(&w.span, w.now-w.spanBegan)
 		w.inSpan = false
+		if wait.Starved > overdue {
+			f.doubt.starved(wait.Starved, w.now)
+		}
 		if wait.Length < shortestBlock/2 {
 			return
 		}
-		t.blocked, t.blocks = min(wait.Length, t.took), perhaps
+		t.blocks = perhaps
+		found := w.cursor.Load() == seized && t.took < f.cfg.SlowTick // by the watchdog
+		if (wait.Certain || found) && f.doubt.allows(wait, w.now) {
+			t.blocked = min(wait.Length, t.took)
+		} else {
+			f.doubt.until.Store(int64(w.now + waryFor))
+		}
 		if wait.Certain && (w.alone || wait.Length > overdue) || w.cursor.Load() == seized {
 			t.blocks = yes
 		}
@@ -76,6 +87,27 @@ func (w *worker) findBlocking(t *turn) {
 	case f.timeKind == timekind.Actual && t.took > overdue: // there is no telling, so it counts as both
 		t.blocks = yes
 	}
+}
+
+// doubt keeps time that the system has taken from counting as blocked.
+type doubt struct {
+	// until is when spans may stop being checked closely, which costs a system call each.
+	until atomic.Int64
+	// starvedUntil is put off by starvedFor times each wait for a CPU. So it passes the time
+	// now by far only if those waits are over a part in starvedFor of the time.
+	starvedUntil atomic.Int64
+}
+
+const starvedFor, mostStarved = 8, 2 * time.Second
+
+func (d *doubt) starved(wait, now time.Duration) {
+	d.until.Store(int64(now + waryFor))
+	d.starvedUntil.Store(int64(min(max(time.Duration(d.starvedUntil.Load()), now)+starvedFor*wait, now+mostStarved)))
+}
+
+// allows reports whether a wait may be believed. A starved goroutine is also preempted by Go, and then leaves its thread as if it had blocked.
+func (d *doubt) allows(wait oncpu.Wait, now time.Duration) bool {
+	return time.Duration(d.starvedUntil.Load()) < now+mostStarved/8 || wait.KeptThread && !wait.Preempted
 }
 
 // remember decides how the loop's next turns are to be taken.

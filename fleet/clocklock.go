@@ -62,6 +62,14 @@ func (c *clockLock) start(origin time.Duration) {
 // skip leaves out the time since the last reading.
 func (c *clockLock) skip() { c.offset.Store(c.latest.Load() - int64(c.clock.Now())) }
 
+// peek returns the fleet's time without the lock. It may go back if the clock does.
+func (c *clockLock) peek() time.Duration {
+	if !c.started.Load() {
+		return 0
+	}
+	return c.clock.Now() + c.clockOffset()
+}
+
 func (c *clockLock) clockOffset() time.Duration { return time.Duration(c.offset.Load()) }
 
 // read brings latest up to date. It loads latest before it reads the clock, so a

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/takt/takt"
@@ -54,13 +55,18 @@ type LoopConfig struct {
 	// measurements take over, and is what [Fleet.Admit] judges by.
 	Cost time.Duration
 	// Reserve is the least length of a tick that the loop counts as, awake or asleep.
-	// It keeps room for a match that is cheap now and will not stay so.
+	// It keeps room for a match that is cheap now and will not stay so. Ticks within it never give way.
 	Reserve time.Duration
 	// Mailbox is how many functions from [Loop.Post] and [Loop.Call] may be waiting.
 	// The default is 1024. It takes memory only as it fills.
 	Mailbox int
 
-	// These are as in [takt.Config], and have the same defaults.
+	// Observers are told of each tick as a frame, after it and on its goroutine. A capture.Ring
+	// among them records the match. One that panics stops the loop.
+	Observers []takt.Observer
+
+	// These are as in [takt.Config], and have the same defaults. Unless MaxBacklog is set, a
+	// backlog that has not shrunk for a second is dropped.
 	TickRate   takt.Rate
 	Policy     takt.Policy
 	MaxBacklog time.Duration
@@ -116,6 +122,8 @@ func (c *LoopConfig) stepper() (*takt.Stepper, error) {
 		return nil, fmt.Errorf("fleet: Cost is %v; want 0 or more", c.Cost)
 	case c.Reserve < 0:
 		return nil, fmt.Errorf("fleet: Reserve is %v; want 0 or more", c.Reserve)
+	case slices.Contains(c.Observers, nil):
+		return nil, errors.New("fleet: Observers has a nil; want only observers")
 	case c.Mailbox < 0:
 		return nil, fmt.Errorf("fleet: Mailbox is %d; want 1 or more, or 0 for the default", c.Mailbox)
 	}

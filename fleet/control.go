@@ -2,9 +2,11 @@ package fleet
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/wide"
 )
 
 // Pause stops the loop's ticks and its game time, once a tick in progress has run. A
@@ -49,15 +51,19 @@ func (l *Loop) advancePaused(stamp time.Duration) {
 }
 
 // SetTickRate changes the rate from the loop's next tick. Game time goes on from
-// where it is.
+// where it is. A lower rate does not make a sleep last longer: it ends at an earlier Index instead.
 func (l *Loop) SetTickRate(rate takt.Rate) error {
 	if rate.Interval() == 0 {
 		return fmt.Errorf("fleet: TickRate is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz", rate)
 	}
 	l.control(func(now time.Duration) {
 		l.skipSlept(now)
+		l.holdReading(now)
 		x := l.extra()
 		applied := max(x.slower, l.interval)
+		if _, last := l.glider().Position(); l.asleep && x.sleepUntil != math.MaxInt64 && rate.Interval() > applied {
+			x.sleepUntil = last + wide.Ceil(x.sleepUntil-last, int64(applied)-1, int64(rate.Interval()))
+		}
 		_ = l.stepper.SetTickRate(rate) // checked above
 		// A lower rate is applied at once. If the rate rises again before a tick, the
 		// stepper then knows that the wait was chosen, and does not play it as a burst.

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt/clock"
@@ -28,6 +30,10 @@ type Fleet struct {
 	ended    chan struct{}  // closed when Run may return
 	threads  *oncpu.Threads // nil if blocking cannot be told from work by the CPU time
 
+	doubt        doubt
+	refusedCalls atomic.Int64
+	callWaits    sharedTimes
+
 	// mu guards what follows. It is taken once a batch, never held during a tick,
 	// and comes before any Loop's.
 	mu      clockLock
@@ -39,6 +45,7 @@ type Fleet struct {
 	agenda  agenda
 	phases  phases
 	books   books
+	trouble trouble
 
 	crew       crew
 	watchdog   watchdog
@@ -60,6 +67,7 @@ func New(cfg Config) (*Fleet, error) {
 		quiet:    make(chan struct{}),
 		ended:    make(chan struct{}),
 	}
+	f.agenda.isolation.limit = math.MaxFloat32
 	f.crew.idle.L, f.watchdog.at, f.watchdog.apartAt = &f.mu, never, never
 	if f.timeKind == timekind.Actual && oncpu.Available() {
 		f.threads = new(oncpu.Threads)
@@ -83,6 +91,9 @@ func New(cfg Config) (*Fleet, error) {
 // On a simulated clock, Run also ends when no tick or event is left to come. If an
 // event panics between ticks, the fleet stops and Run panics with the same value.
 func (f *Fleet) Run(ctx context.Context) error {
+	if sim, ok := f.cfg.Clock.(interface{ WakeOn(<-chan struct{}) }); ok {
+		sim.WakeOn(ctx.Done())
+	}
 	if err := f.start(ctx); err != nil {
 		return err
 	}

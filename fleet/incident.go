@@ -8,7 +8,7 @@ import (
 
 // Incident is something that went wrong in one loop's tick, posted function or OnStop.
 //
-// Slow and Saturated are rate-limited: [Config.Report] gets at most 10 at once, and then
+// Slow, Saturated and Costly are rate-limited: [Config.Report] gets at most 10 at once, and then
 // one a second. [Stats.Incidents] counts them all. Every failure and panic is reported.
 type Incident struct {
 	Kind Kind
@@ -23,6 +23,11 @@ type Incident struct {
 	Stack []byte
 	// NotRun is how many accepted functions a failure or a panic kept from running.
 	NotRun int
+	// Tick is the Index of the tick, or 0 for a posted function or OnStop. Took is how long that had run.
+	Tick int64
+	Took time.Duration
+	// Zone is the [Loop.Zone] that took half of that time or more, or else the one that it is still in.
+	Zone string
 }
 
 // Kind is a kind of [Incident].
@@ -40,9 +45,12 @@ const (
 	// Saturated says that ticks are waiting because more than [Config.MaxBlocked] are
 	// blocked. Its loop has been blocked the longest. There is at most one in 10 s.
 	Saturated
+	// Costly is a loop that is losing ticks because there is not time for all, and its own cost far
+	// more than the fleet's usual one. It has at most one such incident in 10 s.
+	Costly
 )
 
-// String returns "slow", "failed", "panicked" or "saturated".
+// String returns "slow", "failed", "panicked", "saturated" or "costly".
 func (k Kind) String() string {
 	switch k {
 	case Slow:
@@ -53,6 +61,8 @@ func (k Kind) String() string {
 		return "panicked"
 	case Saturated:
 		return "saturated"
+	case Costly:
+		return "costly"
 	}
 	return fmt.Sprintf("Kind(%d)", int(k))
 }
@@ -110,7 +120,19 @@ func (f *Fleet) markSlow(l *Loop) bool {
 
 func (f *Fleet) slowIncident(t *turn, took time.Duration) Incident {
 	err := fmt.Errorf("fleet: %s has taken %v; SlowTick is %v", t.what(), took.Round(time.Microsecond), f.cfg.SlowTick)
-	return Incident{Kind: Slow, Loop: t.loop, Err: err}
+	return t.incident(Slow, err, took)
+}
+
+// incident may be called by the watchdog, so it asks the loop for the tick and not the turn.
+func (t *turn) incident(kind Kind, err error, took time.Duration) Incident {
+	l := t.loop
+	incident := Incident{Kind: kind, Loop: l, Err: err, Took: took, Zone: l.zoneToBlame(took)}
+	if !t.mail {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		_, incident.Tick = l.glider().Position()
+	}
+	return incident
 }
 
 // panicError describes what recover returned.
@@ -127,6 +149,12 @@ func panicError(what string, value any) error {
 
 func logIncident(incident Incident) {
 	log := slog.With("loop", incident.Loop.Name(), "error", incident.Err)
+	if incident.Tick > 0 {
+		log = log.With("tick", incident.Tick)
+	}
+	if incident.Zone != "" {
+		log = log.With("zone", incident.Zone)
+	}
 	if incident.NotRun > 0 {
 		log = log.With("not_run", incident.NotRun)
 	}
@@ -142,5 +170,7 @@ func logIncident(incident Incident) {
 		log.Error("fleet: a loop panicked")
 	case Saturated:
 		log.Error("fleet: too many loops are blocked")
+	case Costly:
+		log.Warn("fleet: a costly loop is giving way")
 	}
 }

@@ -133,7 +133,7 @@ func TestEachWayOfFailingIsReported(t *testing.T) {
 	simtest.Equal(t, "panic", got["panic"], "panicked: fleet: a tick panicked: EOF, true")
 	simtest.Equal(t, "goexit", got["goexit"], "panicked: fleet: a tick called runtime.Goexit, false")
 	simtest.Equal(t, "slow", got["slow"], "slow: fleet: a tick has taken 30ms; SlowTick is 20ms, false")
-	simtest.Equal(t, "counts", fmt.Sprint(stats.Incidents), "map[slow:1 failed:1 panicked:2 saturated:0]")
+	simtest.Equal(t, "counts", fmt.Sprint(stats.Incidents), "map[slow:1 failed:1 panicked:2 saturated:0 costly:0]")
 	simtest.Equal(t, "loops left", stats.Loops, 1)
 }
 

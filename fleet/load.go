@@ -24,18 +24,22 @@ var ErrFull = errors.New("fleet: full")
 // GOMAXPROCS and, on Linux, the CPU quota of the process's cgroup, as they were at
 // [New]. The quota is ignored on a simulated clock and in a testing/synctest bubble.
 //
-// The load is above 1 under overload. It includes the work of posted functions and of
+// The load is above 1 under overload. Whatever the cause, it is also at least 1 for about 2 s after over 1% of
+// ticks were dropped or most were an interval late, and while a tenth of the loops are hung.
+// It is then at least the ticks that fell due for each that ran, up to 10.
+//
+// It includes the work of posted functions and of
 // ticks between sleeps, and leaves out time found blocked. A loop counts from when it is added, at its
 // [LoopConfig.Cost], and never at less than its [LoopConfig.Reserve]. It counts while
 // paused but not while asleep, and its ticks never count as more than one worker.
 func (f *Fleet) Load() float64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.loadWith(0)
+	return f.load()
 }
 
 // HasRoom reports whether a loop of this rate and cost of a tick would keep the
-// load within [Config.MaxLoad]. It is false for a loop that could not keep up even
+// load within [Config.MaxLoad]. It is false in the trouble that [Fleet.Load] describes, for a loop that could not keep up even
 // on a worker of its own, for a rate or cost out of range, and once the fleet has closed.
 func (f *Fleet) HasRoom(rate takt.Rate, cost time.Duration) bool {
 	rate = rateOrDefault(rate)
@@ -62,8 +66,13 @@ func (f *Fleet) checkRoom(rate takt.Rate, field string, cost time.Duration) erro
 	if load := f.loadWith(shareOf(float32(cost), rate.Interval())); load > f.cfg.MaxLoad {
 		return fmt.Errorf("%w: the load would be %.4g; MaxLoad is %v", ErrFull, load, f.cfg.MaxLoad)
 	}
+	if f.troubleLoad() > 0 {
+		return fmt.Errorf("%w: its ticks are being dropped, or are late", ErrFull)
+	}
 	return nil
 }
+
+func (f *Fleet) load() float64 { return max(f.loadWith(0), f.troubleLoad()) }
 
 func (f *Fleet) loadWith(share int32) float64 {
 	return f.loadOf(float64(f.books.demand+int64(share)) + f.books.casualWork.at(f.now()))

@@ -39,24 +39,36 @@ type Loop struct {
 	place    place
 	apartFor uint8 // turns that it will take without a seat, as it has blocked or been slow
 	watchFor uint8 // turns in which to check whether it blocks
+	givesWay uint8 // for so many more ticks: see isolation
 
 	// Written under mu and the fleet's lock, or under mu alone by the worker that
 	// has claimed the loop.
-	steady   bool // see engine.Glider
 	paused   bool
 	asleep   bool // only the fleet's lock changes it
 	stopped  bool
 	next     time.Duration // when its next tick is due
 	interval time.Duration
 	mu       sync.Mutex
+	steady   bool // see engine.Glider
+	lag      lag
+	lagSince moment
 
-	overrun float32 // see worker.judge; only the worker that has claimed the loop uses it
-	member  int32   // its index in Fleet.loops, under the fleet's lock
-	stepper takt.Stepper
+	worst   float32 // its longest recent tick, in nanoseconds; under the fleet's lock
+	worstAt moment
 
-	// An ordinary tick touches none of these, and only the start of the stepper.
-	fleet *Fleet
-	name  string
+	overrun float32      // see worker.judge; only the worker that has claimed the loop uses it
+	member  int32        // its index in Fleet.loops, under the fleet's lock
+	stepper takt.Stepper // an ordinary tick touches only the start
+
+	*seldomUsed
+}
+
+// seldomUsed is what an ordinary tick does not touch. It is apart so that a Loop is whole cache lines.
+type seldomUsed struct {
+	fleet      *Fleet
+	name       string
+	lagPeak    float32 // guarded as Loop.lag is
+	worstIndex uint32  // the low bits of the Index of Loop.worst
 }
 
 // extras is made when a loop first needs it.
@@ -65,12 +77,17 @@ type extras struct {
 	reserve    time.Duration
 	everyFrame bool            // the policy ticks whenever it is asked
 	labels     context.Context // nil without Config.ProfileLabels
+	audience   *audience       // nil without observers
+
+	zoned atomic.Bool // zones has something in it
 
 	// Guarded by the loop's lock.
 	mailbox mailbox
 	onStop  func(error) // nil once it has been called
 	reason  error
 	final   bool // reason is a failure, or OnStop has been given it
+	zones   zones
+	reached position // the furthest that Reading had come at a control
 
 	// Guarded as Loop.next is.
 	pausedAt   time.Duration
@@ -78,14 +95,16 @@ type extras struct {
 	sleepUntil int64
 
 	// Guarded by the fleet's lock.
-	done       chan struct{}
-	listed     bool // in agenda.mail
-	ticksFirst int  // see agenda.takeMail
-	casualWork decaying
-	slept      bool          // its last tick ended asleep
-	blocked    time.Duration // in all
-	slow       bool          // its last turn took longer than SlowTick
-	slowAgain  time.Duration // when it may next be reported as slow
+	done        chan struct{}
+	listed      bool // in agenda.mail
+	ticksFirst  int  // see agenda.takeMail
+	casualWork  decaying
+	slept       bool          // its last tick ended asleep
+	blocked     time.Duration // in all
+	slow        bool          // its last turn took longer than SlowTick
+	slowAgain   time.Duration // when it may next be reported as slow
+	costlyAgain time.Duration
+	worstZone   string
 }
 
 // place says who has a loop.
@@ -95,6 +114,7 @@ const (
 	resting place = iota // it has no tick to come
 	waiting
 	owing
+	givingWay
 	claimed
 	ended
 )
@@ -140,11 +160,10 @@ func (f *Fleet) newLoop(cfg *LoopConfig) (*Loop, error) {
 		return nil, err
 	}
 	l := &Loop{
-		fleet:    f,
-		tick:     cfg.Tick,
-		name:     cfg.Name,
-		interval: rateOrDefault(cfg.TickRate).Interval(),
-		stepper:  *stepper,
+		seldomUsed: &seldomUsed{fleet: f, name: cfg.Name},
+		tick:       cfg.Tick,
+		interval:   rateOrDefault(cfg.TickRate).Interval(),
+		stepper:    *stepper,
 	}
 	if cfg.Cost > 0 {
 		l.cost, l.samples = float32(cfg.Cost), 1
@@ -155,6 +174,12 @@ func (f *Fleet) newLoop(cfg *LoopConfig) (*Loop, error) {
 	}
 	if cfg.Policy == takt.OnePerFrame || cfg.Policy == takt.Variable {
 		l.extra().everyFrame = true
+	}
+	if cfg.MaxBacklog != 0 {
+		l.lag = kept
+	}
+	if len(cfg.Observers) > 0 {
+		l.observe(cfg.Observers)
 	}
 	if f.cfg.ProfileLabels {
 		l.extra().labels = pprof.WithLabels(context.Background(), pprof.Labels("loop", cfg.Name))
@@ -205,8 +230,11 @@ const smallLateness = time.Millisecond
 func (l *Loop) advance(now time.Duration, t *turn, tick *Tick) bool {
 	l.mu.Lock()
 	ok := !l.paused && !l.asleep && !l.stopped && l.next <= now
-	if ok && (!l.steady || !l.glide(now, tick)) {
+	if ok && (!l.steady || l.lag == shedding && now-l.next >= l.interval || !l.glide(now, tick)) {
 		ok = l.makeFrame(now, t, tick)
+	}
+	if late := now - tick.Due; ok && (late >= l.interval || l.lag != punctual) {
+		l.followBacklog(now, late, t.dropped)
 	}
 	l.mu.Unlock() // not deferred: this is the fleet's busiest code
 	return ok
@@ -232,16 +260,20 @@ func (l *Loop) makeFrame(now time.Duration, t *turn, tick *Tick) bool {
 		stamp = planned
 	}
 	frame := l.stepper.Advance(max(stamp, l.stamp()))
+	var shed int64
+	if l.lag == shedding && frame.TickCount > 0 {
+		shed = l.glider().DropOwed()
+	}
 	l.next, _ = l.stepper.NextTick()
 	l.steady = l.glider().Steady()
 	if x != nil {
 		x.slower = 0
 	}
-	t.dropped, t.behind = frame.DroppedTicks, t.behind || frame.OwedTicks > 0 || frame.DroppedTicks > 0
+	t.dropped, t.behind = frame.DroppedTicks+shed, t.behind || frame.OwedTicks > 0 || frame.DroppedTicks > 0
 	for only := range frame.Ticks() {
 		tick.Tick, tick.Due = only, planned
 		if !everyFrame {
-			tick.Due = frame.Due(only)
+			tick.Due = frame.Due(takt.Tick{Index: only.Index + shed}) // the oldest are the ones dropped
 		}
 	}
 	return frame.TickCount > 0

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/takt/takt/internal/ring"
 
@@ -25,12 +26,14 @@ var (
 type mailbox struct {
 	letters ring.Ring[letter]
 	limit   int // zero for the default
+	refused int64
 }
 
 type letter struct {
-	run   func()
-	reply chan error // nil for a Post
-	hook  bool       // it is the loop's OnStop
+	run    func()
+	reply  chan error // nil for a Post
+	posted time.Duration
+	hook   bool // it is the loop's OnStop
 }
 
 func (m letter) answer(err error) {
@@ -82,6 +85,7 @@ func (l *Loop) send(m letter) error {
 	if m.run == nil {
 		return errors.New("fleet: the function is nil; want one to run")
 	}
+	m.posted = l.fleet.mu.peek()
 	first, err := l.accept(m)
 	if first {
 		f := l.fleet
@@ -102,6 +106,9 @@ func (l *Loop) accept(m letter) (first bool, err error) {
 	limit, reason, count := cmp.Or(x.mailbox.limit, defaultMailbox), x.reason, x.mailbox.letters.Len()
 	if reason == nil && count < limit {
 		x.mailbox.letters.Push(m)
+	} else if reason == nil {
+		x.mailbox.refused++
+		l.fleet.refusedCalls.Add(1)
 	}
 	l.mu.Unlock()
 	switch {

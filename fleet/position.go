@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"time"
+
 	"github.com/takt/takt"
 	"github.com/takt/takt/netsync"
 )
@@ -21,6 +23,22 @@ func (l *Loop) Reading() netsync.Reading {
 	now := l.fleet.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.reading(now)
+}
+
+// position is a tick and a part of the next.
+type position struct {
+	tick     int64
+	fraction float64
+}
+
+// holdReading keeps a new rate from taking back what a client has been told.
+func (l *Loop) holdReading(now time.Duration) {
+	r := l.reading(now)
+	l.extra().reached = position{r.Tick, r.Fraction}
+}
+
+func (l *Loop) reading(now time.Duration) netsync.Reading {
 	r, until := netsync.Reading{Clock: now}, now
 	switch {
 	case l.paused:
@@ -28,7 +46,10 @@ func (l *Loop) Reading() netsync.Reading {
 	case l.stopped:
 		until = l.stamp()
 	}
-	r.Tick, r.Fraction, r.Speed = l.glider().Reach(until, l.asleep)
+	r.Tick, r.Fraction, r.Speed = l.glider().Reach(until, l.asleep, l.lag == shedding)
+	if x := l.extras.Load(); x != nil && (x.reached.tick > r.Tick || x.reached.tick == r.Tick && x.reached.fraction > r.Fraction) {
+		r.Tick, r.Fraction = x.reached.tick, x.reached.fraction
+	}
 	if l.paused || l.stopped {
 		r.Speed = 0
 	}

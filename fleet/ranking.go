@@ -20,6 +20,42 @@ type LoopStats struct {
 	Blocked time.Duration
 	// DroppedTicks were given up at its backlog limit, since it was added.
 	DroppedTicks int64
+	// OwedTicks are due and have not begun. They mount up while a tick hangs.
+	OwedTicks int64
+	// RefusedCalls found its mailbox full, since it was added.
+	RefusedCalls int64
+	// WorstTick is its longest of about the last minute. It is zero if there was none.
+	WorstTick TimedTick
+}
+
+// TimedTick is how long one tick took.
+type TimedTick struct {
+	Index int64
+	// At is when it began, on the clock of [Fleet.Now], to within a few milliseconds.
+	At   time.Duration
+	Took time.Duration
+	// Zone is the [Loop.Zone] that took half of that or more, if any did.
+	Zone string
+}
+
+const worstLasts = time.Minute
+
+// noteLength keeps the worst recent tick.
+func (l *Loop) noteLength(t *turn, now time.Duration) {
+	if float32(t.took) <= l.worst && l.worstAt.ago(now) < worstLasts {
+		return
+	}
+	l.worst, l.worstAt, l.worstIndex = float32(t.took), momentOf(now-t.took), uint32(t.index)
+	if x := l.extras.Load(); x != nil {
+		x.worstZone = l.zoneToBlame(t.took)
+	}
+}
+
+func (l *Loop) recentWorst() float64 {
+	if l.worstAt.ago(l.fleet.now()) >= worstLasts {
+		return 0
+	}
+	return float64(l.worst)
 }
 
 // Stats returns a snapshot.
@@ -34,8 +70,16 @@ func (l *Loop) stats() LoopStats {
 		Loop: l, Load: l.fleet.loadOf(float64(l.share) + l.casualWork()),
 		Cost: time.Duration(l.cost), Lateness: time.Duration(l.late), DroppedTicks: l.Ledger().DroppedTicks,
 	}
+	now := l.fleet.now()
+	s.OwedTicks = l.owed(now)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var zone string
 	if x := l.extras.Load(); x != nil {
-		s.Blocked = x.blocked
+		s.Blocked, s.RefusedCalls, zone = x.blocked, x.mailbox.refused, x.worstZone
+	}
+	if _, last := l.glider().Position(); l.recentWorst() > 0 {
+		s.WorstTick = TimedTick{last - int64(uint32(last)-l.worstIndex), now.Truncate(time.Millisecond) - l.worstAt.ago(now), time.Duration(l.worst), zone}
 	}
 	return s
 }
@@ -50,7 +94,12 @@ func (l *Loop) casualWork() float64 {
 // Costliest returns up to n loops, those whose ticks and calls do the most work in a
 // second, costliest first. A Reserve and time blocked are not work, and nor are the
 // ticks that a pause or a sleep leaves out. It visits every loop, a few at a time, so ticks go on meanwhile.
-func (f *Fleet) Costliest(n int) []LoopStats {
+func (f *Fleet) Costliest(n int) []LoopStats { return f.highest(n, (*Loop).work) }
+
+// Slowest is like Costliest, but ranks by [LoopStats.WorstTick]. It finds a match that had one long tick.
+func (f *Fleet) Slowest(n int) []LoopStats { return f.highest(n, (*Loop).recentWorst) }
+
+func (f *Fleet) highest(n int, measure func(*Loop) float64) []LoopStats {
 	type entry struct {
 		loop *Loop
 		work float64
@@ -65,7 +114,7 @@ func (f *Fleet) Costliest(n int) []LoopStats {
 		f.mu.Lock()
 		for _, l := range some {
 			if !l.stopped {
-				ranked = append(ranked, entry{l, l.work()})
+				ranked = append(ranked, entry{l, measure(l)})
 			}
 		}
 		f.mu.Unlock()

@@ -37,6 +37,7 @@ func (f *Fleet) rest(w *worker, now time.Duration) bool {
 	if seat && pending && c.sleeping && !w.wanted && f.needsNapper(ready-now) {
 		w.wanted = !f.nap(w, max(ready-now, shortestNap))
 		w.spanBegan += f.now() - now // the span goes on, since the thread is the same
+		w.span.Slept()
 		return true
 	}
 	w.endSpan()

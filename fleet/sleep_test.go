@@ -118,14 +118,14 @@ func TestASleepingLoopCountsOnlyAsItsReserve(t *testing.T) {
 }
 
 func TestARateChangedInASleepAppliesFromThen(t *testing.T) {
-	for _, hz := range []int{1, 100} {
+	for hz, ticks := range map[int]int64{1: 10, 100: 100} { // a lower rate keeps the sleep's length, and a higher its ticks
 		r := simulate(t, clock.SimConfig{})
 		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10)})
 		m.SleepUntil(110)
 		r.sim.At(time.Second+ms, func() { _ = m.SetTickRate(takt.Hz(hz)) })
 		r.runFor(102 * time.Second)
-		rest := takt.Hz(hz).Duration(100)
-		simtest.Equal(t, "the first tick", m.ticks[0].Tick, takt.Tick{Index: 110, Time: time.Second + rest, Delta: rest / 100})
+		rest := takt.Hz(hz).Duration(ticks)
+		simtest.Equal(t, "the first tick", m.ticks[0].Tick, takt.Tick{Index: 10 + ticks, Time: time.Second + rest, Delta: takt.Hz(hz).Interval()})
 		simtest.Equal(t, "its due time", m.ticks[0].Due, time.Second+rest)
 	}
 }

@@ -21,8 +21,10 @@ type Stats struct {
 
 	// Ticks have run, and DroppedTicks were given up at a loop's backlog limit.
 	Ticks, DroppedTicks int64
-	// Calls are the functions from Post and Call that have run.
-	Calls int64
+	// OwedTicks are due from loops that have been in one tick or call for over 250 ms. They are not dropped until it returns.
+	OwedTicks int64
+	// Calls are the functions from Post and Call that have run, and RefusedCalls found a full mailbox.
+	Calls, RefusedCalls int64
 	// Busy is the real time spent in ticks and calls, summed over all loops. Blocked is
 	// the part of it that they were found to be waiting.
 	Busy, Blocked time.Duration
@@ -36,6 +38,8 @@ type Stats struct {
 	Lateness []LateTicks
 	// LateSeconds is the sum of every tick's lateness.
 	LateSeconds float64
+	// TickCost is how long ticks took, blocked or not. CallWait is from a Post or a Call until its function began.
+	TickCost, CallWait Histogram
 }
 
 // LateTicks is the number of ticks that began within a time of being due.
@@ -59,10 +63,12 @@ type books struct {
 	lateSum                 float64               // nanoseconds; an overloaded fleet would overflow a Duration in hours
 	busy, blocked           time.Duration
 	dropped, calls, refused int64
-	incidents               [Saturated + 1]int64
+	incidents               [Costly + 1]int64
+	costs                   times
 }
 
-func (b *books) countTick(late time.Duration) {
+func (b *books) countTick(late, cost time.Duration) {
+	b.costs.add(cost)
 	b.late[min(bits.Len64(uint64(max(late-1, 0)/firstLateBound)), lateBounds)]++
 	b.lateSum += float64(late)
 }
@@ -78,7 +84,8 @@ func (b *books) countSleep(begins bool) {
 // Stats returns a snapshot. It takes the same time however many loops there are.
 func (f *Fleet) Stats() Stats {
 	f.mu.Lock()
-	b, blocked, slow, load := f.books, len(f.crew.apart), f.crew.slow, f.loadWith(0)
+	b, blocked, slow, load := f.books, len(f.crew.apart), f.crew.slow, f.load()
+	_, owed := f.hung()
 	f.mu.Unlock()
 
 	s := Stats{
@@ -91,7 +98,11 @@ func (f *Fleet) Stats() Stats {
 		Load:          load,
 		MaxLoad:       f.cfg.MaxLoad,
 		DroppedTicks:  b.dropped,
+		OwedTicks:     owed,
 		Calls:         b.calls,
+		RefusedCalls:  f.refusedCalls.Load(),
+		TickCost:      b.costs.histogram(),
+		CallWait:      f.callWaits.histogram(),
 		Blocked:       b.blocked,
 		Busy:          b.busy,
 		Refused:       b.refused,

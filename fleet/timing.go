@@ -24,21 +24,30 @@ func (w *worker) time(turns []turn) (unusual bool) {
 			w.judge(t)
 		}
 	}
+	if t.gaveWay && (t.dropped > 0 || t.late > standingAfter) {
+		w.noteCostly(t)
+	}
 	if t.took <= t.usual || t.took < shortestBlock || w.fleet.timeKind == timekind.Simulated {
 		return false
 	}
 	w.findBlocking(t)
 	t.tiny = false
 	if len(turns) > 1 && w.cursor.Load() != seized {
-		share(turns)
+		share(turns, len(turns)-1-w.current+int(w.lingered.Load())-1)
 	}
 	return true
 }
 
-// share splits the time of turns that were timed together. That raises their costs, so each
-// is timed by itself from now on, and the one that is to blame is known the next time.
-func share(turns []turn) {
+// share gives the time of turns that were timed together to the one that the watchdog has seen. Failing that it
+// splits it, which raises their costs. So each is timed by itself from now on, and the one to blame is known the next time.
+func share(turns []turn, seen int) {
 	last, count := turns[len(turns)-1], time.Duration(len(turns))
+	if seen >= 0 && seen < len(turns) && last.took > overdue {
+		turns[len(turns)-1].took, turns[len(turns)-1].blocked, turns[len(turns)-1].blocks = 0, 0, no
+		t := &turns[seen]
+		t.took, t.blocked, t.blocks, t.tiny = last.took, last.blocked, last.blocks, false
+		return
+	}
 	for i := range turns {
 		t := &turns[i]
 		t.blocks = no

@@ -127,6 +127,7 @@ func (f *Fleet) suspects() (suspects []suspect) {
 	for _, w := range f.crew.seated {
 		if now >= w.lookAt-overdue {
 			suspects = append(suspects, suspect{worker: w, batchBegan: w.began})
+			w.lingered.Store(w.cursor.Load() + 1)
 			// One that is working is looked at less and less often.
 			w.lookAt = min(now+max(overdue, (now-w.began)/2), max(w.began+f.cfg.SlowTick+1, now+overdue/2))
 		}
@@ -144,6 +145,7 @@ func (f *Fleet) act(suspects []suspect) []finding {
 		if same && (s.blocked || now-s.began > f.cfg.SlowTick) && f.seize(s.worker) && s.blocked {
 			f.crew.surge, f.crew.surgeEnd = f.crew.surge+1, now+4*waryLead
 			f.watchdog.waryUntil = now + waryFor
+			f.agenda.isolation.leave(s.worker)
 		}
 	}
 	var findings []finding
@@ -211,7 +213,7 @@ func (f *Fleet) findSaturation(now time.Duration) []finding {
 	f.books.incidents[Saturated]++
 	w := slices.MinFunc(f.crew.apart, func(a, b *worker) int { return cmp.Compare(a.began, b.began) })
 	err := fmt.Errorf("fleet: %d loops are blocked, so ticks are waiting; MaxBlocked is %d", len(f.crew.apart), f.cfg.MaxBlocked)
-	return []finding{{Incident{Kind: Saturated, Loop: w.batch[w.held].loop, Err: err}, w, w.began}}
+	return []finding{{w.batch[w.held].incident(Saturated, err, now-w.began), w, w.began}}
 }
 
 // addStacks gives a finding its stack only if the worker was in the same turn after that was read.

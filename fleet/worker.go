@@ -40,6 +40,7 @@ type worker struct {
 
 	// Shared with the watchdog.
 	cursor    atomic.Int32 // the turn in progress, or seized or finished
+	lingered  atomic.Int32 // one more than the turn that the watchdog has found it in, or zero
 	span      oncpu.Span
 	goroutine stacks.ID // set before the first batch, and read under the lock during one
 
@@ -68,14 +69,16 @@ type turn struct {
 	loop          *Loop
 	took, blocked time.Duration
 	late          time.Duration
+	index         int64         // the tick's
 	delta         time.Duration // the tick's
 	usual         time.Duration // a longer turn is looked into
-	tiny          bool          // it need not be timed by itself
 	dropped       int64
 	ran, hooks    int32 // the tick or letters, and how many of those were OnStop
 	mail          bool
+	tiny          bool // it need not be timed by itself
 	behind        bool // the loop is an interval or more behind
 	slow          bool
+	gaveWay       bool
 	blocks        verdict
 }
 
@@ -122,7 +125,9 @@ func (w *worker) finish() {
 		t.loop.stopForFailure(err)
 		w.letter.answer(fmt.Errorf("%w: %w", ErrUnfinished, err))
 		w.letter = letter{}
-		f.fail(Incident{Kind: Panicked, Loop: t.loop, Err: err, Stack: debug.Stack()})
+		incident := t.incident(Panicked, err, w.readClock()-w.now)
+		incident.Stack = debug.Stack()
+		f.fail(incident)
 		w.endBatch()
 	} else if !w.left {
 		// The clock, or an event on it, has done the same. A test can recover only in Run.
@@ -158,7 +163,11 @@ func (w *worker) begin(now time.Duration, first *Loop) {
 	}
 	w.current, w.held, w.began, w.now, w.offset = 0, 0, now, now, w.fleet.mu.clockOffset()
 	w.wanted, w.slow, w.judged, w.unreported = false, false, false, false
-	w.closely, w.alone = first.watchFor > 0, first.watchFor > 0 || first.apartFor > 0
+	w.alone = first.watchFor > 0 || first.apartFor > 0
+	w.closely = w.alone || now < time.Duration(w.fleet.doubt.until.Load())
+	if w.lingered.Load() != 0 {
+		w.lingered.Store(0)
+	}
 	if w.alone {
 		w.endSpan() // so that this turn has one to itself
 	}
@@ -213,13 +222,13 @@ func (w *worker) take(t *turn) {
 	if !l.advance(w.now, t, &tick) {
 		return
 	}
-	t.ran, t.late, t.delta = 1, w.now-tick.Due, tick.Delta
+	t.ran, t.late, t.delta, t.index = 1, w.now-tick.Due, tick.Delta, tick.Index
 	if err := l.tick(tick); err == nil {
 		return
 	} else if errors.Is(err, takt.ErrStop) {
 		l.stop(err)
 	} else {
-		f.fail(Incident{Kind: Failed, Loop: l, Err: err})
+		f.fail(t.incident(Failed, err, w.readClock()-w.now))
 	}
 }
 
@@ -229,7 +238,7 @@ func (w *worker) readClock() time.Duration { return max(w.now, w.fleet.cfg.Clock
 func (w *worker) readMail(t *turn) {
 	const mailTime = 100 * time.Microsecond
 	const most = maxBatch // for a clock on which they take no time
-	for t.ran < most && (t.ran == 0 || w.readClock()-w.now < mailTime) {
+	for now := w.now; t.ran < most && now-w.now < mailTime; now = w.readClock() {
 		m, ok := t.loop.nextLetter()
 		if !ok {
 			return
@@ -237,9 +246,15 @@ func (w *worker) readMail(t *turn) {
 		t.ran++
 		if m.hook {
 			t.hooks++
+		} else {
+			w.fleet.callWaits.add(now - m.posted)
 		}
 		w.letter = m
-		m.run()
+		if a := t.loop.extra().audience; a != nil && !m.hook {
+			a.run(m.run)
+		} else {
+			m.run()
+		}
 		w.letter = letter{}
 		m.answer(nil)
 	}

@@ -17,7 +17,7 @@ func NewFleetCollector(name string, f *fleet.Fleet) prometheus.Collector {
 }
 
 func collectFleet(s scrape, stats fleet.Stats) {
-	s.gauge("load", "Share of the fleet's cores that the loops ask for; above 1 under overload.", stats.Load)
+	s.gauge("load", "Share of the fleet's cores that the loops ask for; at least 1 while ticks are being dropped or are late.", stats.Load)
 	s.gauge("max_load", "Load up to which loops are admitted.", stats.MaxLoad)
 	s.gauge("workers", "Loops that may tick at once, not counting blocked or slow ones.", float64(stats.Workers))
 	s.gauge("loops", "Loops added and not stopped.", float64(stats.Loops))
@@ -26,9 +26,12 @@ func collectFleet(s scrape, stats fleet.Stats) {
 	s.gauge("blocked_loops", "Loops that count against MaxBlocked now.", float64(stats.BlockedLoops))
 	s.gauge("slow_loops", "Loops that are in a tick or a call longer than SlowTick.", float64(stats.SlowLoops))
 
+	s.gauge("owed_ticks", "Ticks due from loops that are hung in a tick or a call.", float64(stats.OwedTicks))
+
 	s.counter("ticks_total", "Ticks run.", float64(stats.Ticks))
 	s.counter("dropped_ticks_total", "Ticks given up at a backlog limit.", float64(stats.DroppedTicks))
 	s.counter("calls_total", "Functions from Post and Call that have run.", float64(stats.Calls))
+	s.counter("refused_calls_total", "Functions from Post and Call that found a full mailbox.", float64(stats.RefusedCalls))
 	s.counter("busy_seconds_total", "Time spent in ticks and calls, summed over all loops.", stats.Busy.Seconds())
 	s.counter("blocked_seconds_total", "The part of that time found to be waiting.", stats.Blocked.Seconds())
 	s.counter("refused_loops_total", "Loops that there was no room to admit.", float64(stats.Refused))
@@ -44,4 +47,15 @@ func collectFleet(s scrape, stats fleet.Stats) {
 	}
 	lateness := s.desc("tick_lateness_seconds", "How long after it was due each tick began.")
 	s.out <- prometheus.MustNewConstHistogram(lateness, uint64(stats.Ticks), stats.LateSeconds, buckets)
+
+	s.histogram("tick_cost_seconds", "How long each tick took, blocked or not.", stats.TickCost)
+	s.histogram("call_wait_seconds", "From a Post or a Call until its function began.", stats.CallWait)
+}
+
+func (s scrape) histogram(name, help string, h fleet.Histogram) {
+	buckets := map[float64]uint64{}
+	for _, b := range h.Buckets {
+		buckets[b.Within.Seconds()] = uint64(b.Count)
+	}
+	s.out <- prometheus.MustNewConstHistogram(s.desc(name, help), uint64(h.Count), h.Seconds, buckets)
 }

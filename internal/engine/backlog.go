@@ -65,7 +65,8 @@ func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, waited time.Duratio
 		room = s.ticksIn(waited) + 1 // a remainder of the scale can add one
 	}
 	if owed := s.due.whole; draining {
-		if old.grew { // or an overloaded game's debt could grow on every frame
+		// An overloaded game's debt must not grow on every frame. One that a control held up is not overloaded.
+		if old.grew && (f.Hidden.Skipped == 0 || s.legacy.has(debtGrowsOnce)) {
 			owed = min(owed, int64(s.backlog.ticks))
 		}
 		room = max(room+owed, int64(old.ticks))

@@ -18,18 +18,38 @@ func (g *Glider) Position() (stamp time.Duration, index int64) { return g.stamp,
 func (g *Glider) LastTick() Tick { return Tick{Index: g.lastTick, Time: g.gameTime, Delta: g.step} }
 
 // Reach returns the last tick that is due by now, the part of the next, and the ticks a
-// second. Unless the loop is skipping ticks, it leaves out those that would be dropped.
-func (g *Glider) Reach(now time.Duration, skipping bool) (tick int64, fraction, hz float64) {
+// second. Unless the loop is skipping ticks, it leaves out those that would be dropped: all but one, if it is shedding.
+func (g *Glider) Reach(now time.Duration, skipping, shedding bool) (tick int64, fraction, hz float64) {
 	due, rate, most := g.due, g.controls.tickRate, int64(g.backlog.ticks)
 	due.convert(g.tickRate, rate)
 	due.add(max(now-g.stamp, 0), rate)
-	if !g.demand.ByTheClock() || rate != g.tickRate { // only one tick can be waiting
+	if shedding || !g.demand.ByTheClock() || rate != g.tickRate { // only one tick can be waiting
 		most = max(g.due.whole, 1)
 	}
 	if !skipping && due.whole > most {
 		due = accumulator{whole: most, part: rate.nanos - 1}
 	}
 	return g.lastTick + due.whole, float64(fractionOf(due.part, rate)) / float64(oneTick), rate.Hz()
+}
+
+// Rate returns the tick rate of the latest tick, or a lower one that has been set since.
+func (g *Glider) Rate() Rate { return g.tickRate }
+
+// Dropped returns how many ticks have been dropped so far.
+func (g *Glider) Dropped() int64 { return g.books.droppedTicks }
+
+// DueBy returns how many ticks will have fallen due by now, and not run.
+func (g *Glider) DueBy(now time.Duration) int64 {
+	due := g.due
+	due.add(max(now-g.stamp, 0), g.tickRate)
+	return due.whole
+}
+
+// DropOwed drops the ticks that the latest frame has left owed, and returns how many.
+func (g *Glider) DropOwed() int64 {
+	var dropped Frame
+	(*Stepper)(g).dropBeyond(&dropped, 0)
+	return dropped.DroppedTicks
 }
 
 // DueOf returns when a later tick falls due, or the longest Duration if that is too

@@ -3,7 +3,7 @@ package engine
 // Legacy is a set of rules that the engine has since mended. Recordings of versions 1 and 2
 // hold stamps and controls, not frames, so they replay under the rules that they were made
 // with. This is the whole list. Later versions need none, and no live game has any.
-type Legacy uint8
+type Legacy uint16
 
 const (
 	// hostRateGiven learns no rate from the host, since the recording has it.
@@ -18,6 +18,8 @@ const (
 	longFramesSoonForgotten
 	// heldAfterRunningEarly releases a tick that the limit held even if it has since run early, which loses a tick's time.
 	heldAfterRunningEarly
+	// debtGrowsOnce drops ticks if a pause or a freeze comes while those of a long wait are still owed.
+	debtGrowsOnce
 	// noCreditForLongFrames holds long frames to an ordinary one's ticks, even if they keep coming.
 	noCreditForLongFrames
 	// loadInSmoothDelta leaves the time that Reset forgave in SmoothDelta.
@@ -26,7 +28,7 @@ const (
 
 // The rules of each version of the recording format that needs some.
 const (
-	Version2 = hostRateGiven | hostNeverRestarts | hostTrustsFastStamps | catchUpAlwaysLimited | longFramesSoonForgotten | heldAfterRunningEarly
+	Version2 = hostRateGiven | hostNeverRestarts | hostTrustsFastStamps | catchUpAlwaysLimited | longFramesSoonForgotten | heldAfterRunningEarly | debtGrowsOnce
 	Version1 = Version2 | noCreditForLongFrames | loadInSmoothDelta
 )
 

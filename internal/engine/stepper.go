@@ -28,10 +28,10 @@ type Stepper struct {
 	rules      *quirk.Rules
 	catchUp    *catchUpLimit // nil for none
 	maxBacklog time.Duration
+	legacy     Legacy
 	policy     Policy
 	demand     headroom.Demand
 	keepJitter bool
-	legacy     Legacy
 
 	started     bool
 	clockBehind bool // the clock reads less than a stamp that it has already given

@@ -113,3 +113,14 @@ func TestRunningTheTicksOfALongWaitIsNoStall(t *testing.T) {
 	rig.OnFrame = func(f takt.Frame) { rig.SetFocused(f.UITime >= 3*time.Second) }
 	simtest.Equal(t, "ticks", simtest.Last(rig.Play(6*time.Second)).LastTick, 360)
 }
+
+func TestAFreezeDropsNothingWhileTheTicksOfALongWaitAreOwed(t *testing.T) {
+	rig := simtest.New(t, takt.Config{FrameRate: takt.Hz(1), Policy: takt.Queue}, clock.SimConfig{})
+	rig.OnFrame = func(f takt.Frame) {
+		if f.Index == 3 || f.Index == 6 {
+			simtest.Must(t, rig.Freeze(25*ms))
+		}
+	}
+	rig.Play(5 * time.Second)
+	simtest.Equal(t, "dropped", rig.Ledger().DroppedTicks, 0)
+}

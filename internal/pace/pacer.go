@@ -78,7 +78,7 @@ const (
 
 // New returns a Pacer for a loop with these rules, this rate while unfocused, and this display.
 func New(rules *quirk.Rules, idleRate engine.Rate, vblank Vblank) Pacer {
-	return Pacer{rules: rules, idleRate: idleRate, vblank: vblankPacer{Vblank: vblank, timeout: rules.VblankTimeout}}
+	return Pacer{rules: rules, idleRate: idleRate, vblank: vblankPacer{Vblank: vblank, timeout: rules.VblankTimeout, stampsStarts: rules.RelativeDeadline}}
 }
 
 // Longest returns the longest wait of any plan since the last frame.
@@ -224,7 +224,7 @@ func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	var onScreen time.Duration
 	switch {
 	case next.Kind == OnVblank:
-		flight.period, v.searching, onScreen = v.period, 0, next.Target
+		flight.period, v.searching, v.lastSlot, onScreen = v.period, 0, next.Stamp, next.Target
 		if s.reporting(f.Stamp) {
 			onScreen = max(onScreen, s.firstFree(f.Index, v.period))
 		}

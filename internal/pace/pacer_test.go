@@ -6,6 +6,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/destiny"
 	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
@@ -66,6 +67,18 @@ func TestUncappedDoesNotWait(t *testing.T) {
 	frames := rig.Play(time.Second)
 	simtest.Equal(t, "frames", len(frames), 501)
 	simtest.Equal(t, "ticks", simtest.Last(frames).LastTick, 60)
+}
+
+func TestLateStartKeepsTheFrameRateOfTheDestinyPreset(t *testing.T) {
+	sim, cfg := clock.NewSim(clock.SimConfig{}), destiny.Capped()
+	cfg.Pacing, cfg.TickRate = takt.PaceVblank, takt.Hz(60)
+	cfg.Vblank = takt.VblankConfig{Display: simdisplay.New(sim, takt.Hz(60), 0), Divisor: 1, LateStart: true}
+	rig := simtest.On(t, cfg, sim)
+	rig.Draw = 2 * ms
+	rig.Play(time.Second)
+	for _, frame := range rig.Play(2 * time.Second) {
+		simtest.Near(t, "delta", frame.Delta, time.Second/60, 10*us)
+	}
 }
 
 func TestLateStartSurvivesWakesThatAreAlwaysLate(t *testing.T) {

@@ -27,6 +27,10 @@ type vblankPacer struct {
 	timeout time.Duration // a preset's, in place of staleAfter
 	period  time.Duration // of the display, in the latest plan
 
+	// stampsStarts is a preset's rule. A frame that starts late is then stamped late too, so the next is planned from lastSlot.
+	stampsStarts bool
+	lastSlot     time.Duration
+
 	claimed   time.Duration // the period that the system claims; zero if none
 	searching time.Duration // for how long frames have gone by timer
 
@@ -101,6 +105,9 @@ func (v *vblankPacer) plan(o *engine.Outlook, s *screen, now, ready time.Duratio
 
 	// The grid point nearest to one interval after the last frame.
 	ideal := o.Stamp + interval + period/2
+	if v.LateStart && v.stampsStarts && v.searching == 0 && o.Stamp-v.lastSlot < interval+period/2 && o.Stamp > v.lastSlot {
+		ideal -= o.Stamp - v.lastSlot
+	}
 	if v.LateStart && v.searching > 0 {
 		// The last frame went by timer, perhaps just before its refresh. To round up would leave one out.
 		ideal -= period * 3 / 8

@@ -20,6 +20,9 @@ func (w *Watch) Follow(ctx context.Context, c clock.Clock) {
 		return
 	}
 	w.Stop()
+	if sim, ok := c.(interface{ WakeOn(<-chan struct{}) }); ok {
+		sim.WakeOn(done)
+	}
 	if done != nil {
 		w.done, w.unregister = done, context.AfterFunc(ctx, c.Wake)
 	}

@@ -31,8 +31,8 @@ type Span struct {
 	thread atomic.Pointer[thread] // where it began
 
 	// The thread's CPU time when the span began, and when another began in its place.
-	began, displaced time.Duration
-	sleeps           int64 // the thread's count when it began, or unknown
+	began, displaced    time.Duration
+	sleeps, preemptions int64 // the thread's counts when it began; the first may be unknown
 }
 
 const unknown = -1
@@ -67,12 +67,19 @@ func (ts *Threads) Begin(s *Span, closely bool) {
 	}
 	s.sleeps = unknown
 	if closely {
-		s.sleeps = threadSleeps()
+		s.sleeps, s.preemptions = threadSwitches()
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.read()
 	t.open, s.began = s, t.cpu
+}
+
+// Slept notes one sleep of the thread that was no part of the work.
+func (s *Span) Slept() {
+	if s.sleeps != unknown {
+		s.sleeps++
+	}
 }
 
 // End ends a span that has worked for so long. It saves a system call by taking that on trust.
@@ -92,6 +99,10 @@ type Wait struct {
 	Certain bool
 	// KeptThread says that no other span had the thread meanwhile, as in a system call.
 	KeptThread bool
+	// Preempted says that the system also took that thread's CPU. If the thread never slept, all of
+	// the time is given as Starved, and Length is zero.
+	Preempted bool
+	Starved   time.Duration
 }
 
 // Waited ends a span that has lasted so long.
@@ -108,10 +119,16 @@ func (ts *Threads) Waited(s *Span, lasted time.Duration) Wait {
 	first.mu.Unlock()
 
 	if stayed && last == first {
-		if s.sleeps != unknown && threadSleeps() == s.sleeps {
-			return Wait{}
+		wait := Wait{Length: min(max(lasted-used, 0), lasted), Certain: s.sleeps != unknown, KeptThread: true}
+		if !wait.Certain {
+			return wait
 		}
-		return Wait{Length: min(max(lasted-used, 0), lasted), Certain: s.sleeps != unknown, KeptThread: true}
+		sleeps, preemptions := threadSwitches()
+		if sleeps <= s.sleeps {
+			return Wait{Starved: wait.Length}
+		}
+		wait.Preempted = preemptions != s.preemptions
+		return wait
 	}
 	last.mu.Lock()
 	defer last.mu.Unlock()

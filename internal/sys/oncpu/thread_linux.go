@@ -27,13 +27,14 @@ func threadTime(id int) (time.Duration, bool) {
 	return time.Duration(spec.Nano()), errno == 0
 }
 
-// threadSleeps returns how often the calling thread has given up the CPU of its own accord.
-func threadSleeps() int64 {
+// threadSwitches returns how often the calling thread has given up the CPU, and how often it has been put off it.
+// The call is raw, as in threadTime.
+func threadSwitches() (sleeps, preemptions int64) {
 	var usage unix.Rusage
-	if unix.Getrusage(unix.RUSAGE_THREAD, &usage) != nil {
-		return unknown
+	if _, _, errno := unix.RawSyscall(unix.SYS_GETRUSAGE, unix.RUSAGE_THREAD, uintptr(unsafe.Pointer(&usage)), 0); errno != 0 {
+		return unknown, 0
 	}
-	return int64(usage.Nvcsw) //nolint:unconvert // it has 32 bits on some systems
+	return int64(usage.Nvcsw), int64(usage.Nivcsw) //nolint:unconvert // they have 32 bits on some systems
 }
 
 // threadRunnable reports whether a thread is on a CPU or waiting only for one.

@@ -207,7 +207,8 @@ func (w *world) checkDrops(f *played) {
 	// Under MaxCatchUp, Queue makes up for a hitch by one tick a wake, so it needs punctual wakes.
 	wakesTooSeldom := w.cfg.Policy == takt.Queue && w.cfg.MaxCatchUp != 0 && w.faults.Jitter+w.faults.Resolution > 0 && w.hasHitched()
 	forcedOverLimit := quirk.OfFrame(&f.Quirks).ForcedOne && float64(w.cfg.MaxBacklog)*f.Scale < float64(2*f.TickRate.Interval())
-	w.require(!w.game.healthy || overCap || wakesTooSeldom || forcedOverLimit || w.hasNoBacklog() && a.host.ever, "a game that can keep up drops nothing")
+	mismeasured := w.cfg.MinFrameRate != takt.Rate{} && w.hasCoarseClock()
+	w.require(!w.game.healthy || overCap || mismeasured || wakesTooSeldom || forcedOverLimit || w.hasNoBacklog() && a.host.ever, "a game that can keep up drops nothing")
 }
 
 func (w *world) checkBacklog(f *played) {

@@ -82,6 +82,9 @@ func (w *world) makeHealthy(tick time.Duration) {
 // hasNoBacklog reports whether the limit is only a tick or a frame, so that any delay drops ticks.
 func (s *scene) hasNoBacklog() bool { return s.cfg.MaxBacklog == ms }
 
+// hasCoarseClock reports whether the clock's steps are too long to measure work by.
+func (s *scene) hasCoarseClock() bool { return s.faults.Resolution > ms }
+
 func (s *scene) isDestiny() bool { return quirk.Of(&s.cfg.Quirks).Destiny }
 
 func (s *scene) tickRate() takt.Rate {

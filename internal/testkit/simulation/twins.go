@@ -19,9 +19,9 @@ func (w *world) compareWithTwins(seed uint64) {
 		remove  func(*scene)
 	}{
 		{"MaxCatchUp", c.MaxCatchUp != 0, func(s *scene) { s.cfg.MaxCatchUp = 0 }},
-		{"MinFrameRate", c.MinFrameRate != takt.Rate{}, func(s *scene) { s.cfg.MinFrameRate = takt.Rate{} }},
+		{"MinFrameRate", c.MinFrameRate != takt.Rate{} && !w.hasCoarseClock(), func(s *scene) { s.cfg.MinFrameRate = takt.Rate{} }},
 		{"MaxBacklog", c.MaxBacklog != takt.NoBacklogLimit, func(s *scene) { s.cfg.MaxBacklog = takt.NoBacklogLimit }},
-		{"AutoDivisor", c.Vblank.AutoDivisor, func(s *scene) { s.cfg.Vblank.AutoDivisor = false }},
+		{"AutoDivisor", c.Vblank.AutoDivisor && !w.hasCoarseClock(), func(s *scene) { s.cfg.Vblank.AutoDivisor = false }},
 		{"an observer", w.audience.ring != nil, func(s *scene) { s.watched = false }},
 		{"noise in the wakes", hidesNoise && w.faults.Jitter > 0, func(s *scene) { s.faults.Jitter = 0 }},
 	} {
@@ -54,5 +54,7 @@ func (w *world) hitchesAt(i int) bool {
 		}
 	}
 	wokeLate := max(f.timing.Start-max(f.timing.Deadline, f.timing.Ready), w.faults.Resolution) > interval/2
-	return wokeLate || w.hasNoBacklog() && pacingOf(&f.Frame) == takt.PaceHost
+	wokeLate = wokeLate || w.hasCoarseClock() && f.Delta > interval+interval/4
+	// The rules allow Destiny only the drops of its cap and of its forced tick.
+	return wokeLate || w.isDestiny() && f.DroppedTicks > 0 || w.hasNoBacklog() && pacingOf(&f.Frame) == takt.PaceHost
 }

@@ -6,6 +6,7 @@ package fleetbench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -17,11 +18,12 @@ import (
 
 // Command holds the command's arguments, tagged for kong.
 type Command struct {
-	Loops    *int           `placeholder:"N" group:"One case instead of the usual six" help:"Number of matches (default 10000)."`
-	Rate     takt.Rate      `placeholder:"HZ" group:"One case instead of the usual six" help:"Tick rate of each match (default 64)."`
-	Cost     *time.Duration `placeholder:"TIME" group:"One case instead of the usual six" help:"Work in each tick (default 2us)."`
-	Duration time.Duration  `default:"3s" help:"Time measured for each design in each case, in rounds of about a second."`
-	JSON     bool           `name:"json" help:"Print JSON instead of the table."`
+	Loops     *int           `placeholder:"N" group:"One case instead of the usual six" help:"Number of matches (default 10000)."`
+	Rate      takt.Rate      `placeholder:"HZ" group:"One case instead of the usual six" help:"Tick rate of each match (default 64)."`
+	Cost      *time.Duration `placeholder:"TIME" group:"One case instead of the usual six" help:"Work in each tick (default 2us)."`
+	Duration  time.Duration  `default:"3s" help:"Time measured for each design in each case, in rounds of about a second."`
+	RealShape bool           `help:"Run only the real shape: 1,000 matches at 30 Hz with queries, joins and messages, without and with 8 bad matches."`
+	JSON      bool           `name:"json" help:"Print JSON instead of the table."`
 }
 
 // workload is one case: so many matches, all alike.
@@ -50,15 +52,26 @@ func (c *Command) workloads() []workload {
 		{100_000, takt.Hz(20), 400 * time.Nanosecond},
 		{100, takt.Hz(64), 200 * time.Microsecond},
 	}
-	if c.Loops == nil && c.Cost == nil && c.Rate == (takt.Rate{}) {
+	if c.RealShape {
+		return nil
+	}
+	if !c.oneCase() {
 		return usual
 	}
 	w := usual[1]
 	return []workload{{*cmp.Or(c.Loops, &w.loops), cmp.Or(c.Rate, w.rate), *cmp.Or(c.Cost, &w.cost)}}
 }
 
+func (c *Command) oneCase() bool { return c.Loops != nil || c.Cost != nil || c.Rate != takt.Rate{} }
+
 // Validate reports bad usage.
 func (c *Command) Validate() error {
+	if c.RealShape && c.oneCase() {
+		return errors.New("--real-shape has its own matches, so it does not go with --loops, --rate or --cost")
+	}
+	if c.RealShape {
+		return c.check(workload{shapeMatches, takt.Hz(shapeHz), shapeCost})
+	}
 	for _, w := range c.workloads() {
 		if err := c.check(w); err != nil {
 			return err
@@ -89,13 +102,20 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
 	if err := c.Validate(); err != nil {
 		return err
 	}
-	out := report{Version: formatVersion, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Procs: runtime.GOMAXPROCS(0)}
+	out := report{Version: formatVersion, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Procs: runtime.GOMAXPROCS(0), Cases: []caseResult{}}
 	for _, w := range c.workloads() {
 		result, err := compare(ctx, w, c.Duration, stderr)
 		if err != nil {
 			return err
 		}
 		out.Cases = append(out.Cases, result)
+	}
+	for bad := 0; bad <= badMatches && !c.oneCase(); bad += badMatches {
+		result, err := compareInShape(ctx, bad, c.Duration, stderr)
+		if err != nil {
+			return err
+		}
+		out.RealShape = append(out.RealShape, result)
 	}
 	if c.JSON {
 		return out.writeJSON(stdout)

@@ -11,11 +11,12 @@ import (
 const formatVersion = 1
 
 type report struct {
-	Version  int          `json:"version"`
-	Go       string       `json:"go"`
-	Platform string       `json:"platform"`
-	Procs    int          `json:"gomaxprocs"`
-	Cases    []caseResult `json:"cases"`
+	Version   int           `json:"version"`
+	Go        string        `json:"go"`
+	Platform  string        `json:"platform"`
+	Procs     int           `json:"gomaxprocs"`
+	Cases     []caseResult  `json:"cases"`
+	RealShape []shapeResult `json:"real_shape,omitempty"`
 }
 
 type caseResult struct {
@@ -52,8 +53,39 @@ func (r *report) writeJSON(out io.Writer) error {
 
 func (r *report) writeTable(out io.Writer) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s, %s, GOMAXPROCS %d\n\n", r.Go, r.Platform, r.Procs)
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(&text, "%s, %s, GOMAXPROCS %d\n", r.Go, r.Platform, r.Procs)
+	if len(r.Cases) > 0 {
+		r.writeCases(&text)
+	}
+	if len(r.RealShape) > 0 {
+		r.writeRealShape(&text)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func (r *report) writeRealShape(text *strings.Builder) {
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nthe real shape\tdesign\tlate p50\tlate p99\tticks lost\tCPU")
+	for _, c := range r.RealShape {
+		fmt.Fprintf(table, "%d bad matches\tfleet\t%s\n\ttickers\t%s\n", c.BadMatches, c.Fleet.cells(), c.Tickers.cells())
+	}
+	_ = table.Flush() // a Builder cannot fail
+	text.WriteString("\n1,000 matches at 30 Hz take 16 µs a tick, wait 5 ms about once a second, and get 200 joins and 4,000 messages a second.\n" +
+		"A bad match takes 10 ms a tick. Lateness and loss are the healthy matches'. CPU is the process's, as a share of one core.\n")
+}
+
+func (f *shapeFigures) cells() string {
+	cpu := "-"
+	if f.CPU != nil {
+		cpu = fmt.Sprintf("%.0f%%", 100**f.CPU)
+	}
+	return fmt.Sprintf("%.2f ms\t%.2f ms\t%.1f%%\t%s", f.LateUS.P50/1000, f.LateUS.P99/1000, 100*f.Lost, cpu)
+}
+
+func (r *report) writeCases(text *strings.Builder) {
+	text.WriteString("\n")
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "loops × rate × cost\tdesign\tlate p50\tlate p99\tticks lost\toverhead\tmemory\tidle CPU")
 	for _, c := range r.Cases {
 		fmt.Fprintf(table, "%v\tfleet\t%s\n", c.workload, c.Fleet.cells())
@@ -67,8 +99,6 @@ func (r *report) writeTable(out io.Writer) error {
 		"floor: a thread for each processor walks a fixed array and naps; it has no controls or guards.\n" +
 		"Lateness and overhead are medians of the rounds.\n" +
 		"Overhead is CPU a tick, less the work. Memory is for each loop. Idle is with every loop paused.\n")
-	_, err := io.WriteString(out, text.String())
-	return err
 }
 
 func (f *figures) cells() string {
