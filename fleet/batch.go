@@ -118,15 +118,18 @@ func (f *Fleet) release(turns []turn) {
 	var served, all time.Duration
 	for i := range turns {
 		t := &turns[i]
+		all += t.took
+		if !t.mail {
+			served += t.took
+		}
+		if t.tiny && f.releaseTiny(t) {
+			continue
+		}
 		f.books.dropped += t.dropped
 		if t.ran > 0 {
 			f.book(t)
 			t.loop.forgetZones()
 		}
-		if !t.mail {
-			served += t.took
-		}
-		all += t.took
 		f.put(t.loop)
 	}
 	if s := &f.agenda.isolation; len(turns) > 0 && turns[0].gaveWay {
@@ -137,6 +140,22 @@ func (f *Fleet) release(turns []turn) {
 	if len(turns) > 0 && !turns[0].mail {
 		f.agenda.served(served)
 	}
+}
+
+// releaseTiny does what book and put would for most turns of a large fleet: a tiny tick, on time, of a loop
+// that has had no control. It reports false for any other.
+func (f *Fleet) releaseTiny(t *turn) bool {
+	l, a := t.loop, &f.agenda
+	if t.ran == 0 || t.behind || a.contended || t.late >= min(l.interval, farBehind) || l.next < a.front || l.extras.Load() != nil {
+		return false
+	}
+	f.books.busy += t.took
+	f.books.countTick(t.late)
+	f.books.costs.addTiny(l.cost)
+	f.trouble.ran++
+	l.rank, l.place = l.next, waiting
+	a.waiting.push(l, l.next)
+	return true
 }
 
 // book records a turn in which something ran.
@@ -161,10 +180,11 @@ func (f *Fleet) book(t *turn) {
 		f.trouble.countBehind(t, f.now())
 	}
 	f.agenda.ticked(l, t.behind || t.late > farBehind, t.gaveWay)
+	b.countTick(t.late)
 	if t.tiny {
-		b.countTick(t.late, time.Duration(l.cost))
+		b.costs.addTiny(l.cost)
 	} else {
-		b.countTick(t.late, t.took)
+		b.costs.add(t.took)
 		l.measure(work, t.late)
 		l.noteLength(t, f.now())
 		f.agenda.isolation.weigh(l, work, f.now())

@@ -2,7 +2,11 @@ package fleet_test
 
 import (
 	"context"
+	"crypto/sha256"
+	"os/exec"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
@@ -18,7 +22,7 @@ func TestRealBlockingIsNotLoad(t *testing.T) {
 		r := newRig(t, fleet.Config{Workers: 1})
 		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(50), Tick: func(tick fleet.Tick) error {
 			way.block(15 * ms)
-			if tick.Index == 8 {
+			if tick.Index == 30 { // a wait that ends on a thread that is new to the fleet counts as work
 				go func() { _ = r.Shutdown(context.Background()) }()
 			}
 			return nil
@@ -28,4 +32,17 @@ func TestRealBlockingIsNotLoad(t *testing.T) {
 			t.Errorf("%s: %v of %v was found blocked, and a tick costs %v", way.name, stats.Blocked, stats.Busy, m.Stats().Cost)
 		}
 	}
+}
+
+// On the real clock. Other work on the machine only starves it more.
+func TestTimeThatNeighboursTakeIsNotBlocked(t *testing.T) {
+	for range 4 * runtime.NumCPU() {
+		neighbour := exec.CommandContext(t.Context(), "sh", "-c", "while :; do :; done")
+		simtest.Must(t, neighbour.Start())
+		t.Cleanup(func() { _ = neighbour.Wait() }) // it has been killed
+	}
+	r, data := newRig(t, fleet.Config{}), make([]byte, 64<<10)
+	r.addMany(100*runtime.NumCPU(), fleet.LoopConfig{Tick: func(fleet.Tick) error { sha256.Sum256(data); return nil }})
+	stats := r.runFor(2 * time.Second)
+	simtest.Near(t, "the share found blocked", stats.Blocked.Seconds()/stats.Busy.Seconds(), 0, 0.2)
 }

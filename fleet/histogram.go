@@ -35,6 +35,12 @@ func (t *times) add(d time.Duration) {
 	t.sum += float64(d)
 }
 
+// addTiny takes the mean cost in place of a tick that was not timed by itself.
+func (t *times) addTiny(cost float32) {
+	t.counts[0]++
+	t.sum += float64(cost)
+}
+
 func (t *times) histogram() Histogram {
 	h := Histogram{Seconds: t.sum / float64(time.Second)}
 	for i, count := range t.counts {

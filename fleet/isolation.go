@@ -22,7 +22,8 @@ type isolation struct {
 	openAt  time.Duration // when another may start
 
 	usual, limit float32       // a tick's cost, and the cost beyond which it gives way
-	waryUntil    time.Duration // until then, so does a loop whose cost is not known
+	suspicion    time.Duration // rises with first ticks that are costly, and falls with others
+	waryUntil    time.Duration // until then, a loop that has not ticked gives way too
 	survey       []surveyed
 	surveyAt     time.Duration
 	surveys      int
@@ -47,7 +48,7 @@ const (
 )
 
 func (s *isolation) holdsBack(l *Loop, now time.Duration) bool {
-	return l.givesWay > 0 || l.samples == 0 && now < s.waryUntil
+	return l.givesWay > 0 || l.samples == 0 && now < s.waryUntil && s.suspicion > 0
 }
 
 func (s *isolation) add(l *Loop) {
@@ -95,13 +96,29 @@ func (s *isolation) weigh(l *Loop, work, now time.Duration) {
 	if x := l.extras.Load(); x != nil {
 		limit = max(limit, float32(x.reserve))
 	}
+	if l.samples == 1 {
+		s.weighFirst(work, float32(work) > limit, now)
+	}
 	switch {
 	case float32(work) > limit && l.cost > limit:
-		l.givesWay, s.waryUntil = costlyFor, now+time.Second
+		l.givesWay = costlyFor
 	case float32(work) > limit && work > longTick:
 		l.givesWay = max(l.givesWay, 1)
 	case l.givesWay > 0:
 		l.givesWay--
+	}
+}
+
+// weighFirst notices a rush of new costly loops, whose first ticks would hold up the rest. A hiccup of the machine is no rush.
+func (s *isolation) weighFirst(work time.Duration, costly bool, now time.Duration) {
+	const mostEach, enough, leastRelief = 15 * time.Millisecond, 25 * time.Millisecond, 50 * time.Microsecond
+	if !costly {
+		s.suspicion = max(s.suspicion-max(work, leastRelief), 0)
+		return
+	}
+	s.suspicion = min(s.suspicion+min(work, mostEach), enough)
+	if s.suspicion == enough {
+		s.waryUntil = now + time.Second
 	}
 }
 

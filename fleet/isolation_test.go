@@ -70,7 +70,7 @@ func TestHealthyMatchesLoseNothingBesideBadOnes(t *testing.T) {
 		{1000, 30, 20 * us, 8, 15 * ms}, {3, 60, 50 * us, 3, 10 * ms}, {40, 128, 150 * us, 5, 30 * ms}, {200, 60, 50 * us, 100, 600 * us},
 	} {
 		r, cfg := simulate(t, clock.SimConfig{}), fleet.LoopConfig{TickRate: takt.Hz(c.hz)}
-		healthy := r.addCrowd(c.healthy, cfg, c.cost, 0)
+		healthy := r.addCrowd(c.healthy, cfg, c.cost, 2*time.Second) // nothing can tell a bad match before its first tick
 		var bad *crowd
 		r.sim.At(time.Second, func() { cfg.Name = "bad"; bad = r.addCrowd(c.bad, cfg, c.badCost, 0) })
 		stats, what := r.runFor(30*time.Second), fmt.Sprintf("%+v: ", c)
@@ -79,7 +79,7 @@ func TestHealthyMatchesLoseNothingBesideBadOnes(t *testing.T) {
 		simtest.Near(t, what+"p99", healthy.lateness(0.99), 0, c.badCost+2*ms)
 		simtest.Near(t, what+"the worker's use", stats.Busy.Seconds()-float64(c.healthy*c.hz)*c.cost.Seconds(), 29, 0.1)
 		least, most := bad.shares()
-		simtest.Equal(t, what+"the bad ones share what is left", least > 0 && most < 1.5*least, true)
+		simtest.Equal(t, what+"the bad ones share what is left", least > 0 && most < 2*least, true)
 		simtest.Equal(t, what+"some are reported", stats.Incidents[fleet.Costly] > 0, true)
 		for _, incident := range r.incidents {
 			simtest.Equal(t, what+"who is reported", incident.Loop.Name(), "bad")

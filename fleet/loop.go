@@ -52,12 +52,12 @@ type Loop struct {
 	steady   bool // see engine.Glider
 	lag      lag
 	lagSince moment
+	lagPeak  float32
 
 	worst   float32 // its longest recent tick, in nanoseconds; under the fleet's lock
 	worstAt moment
 
 	overrun float32      // see worker.judge; only the worker that has claimed the loop uses it
-	member  int32        // its index in Fleet.loops, under the fleet's lock
 	stepper takt.Stepper // an ordinary tick touches only the start
 
 	*seldomUsed
@@ -67,8 +67,8 @@ type Loop struct {
 type seldomUsed struct {
 	fleet      *Fleet
 	name       string
-	lagPeak    float32 // guarded as Loop.lag is
-	worstIndex uint32  // the low bits of the Index of Loop.worst
+	member     int32  // its index in Fleet.loops, under the fleet's lock
+	worstIndex uint32 // the low bits of the Index of Loop.worst
 }
 
 // extras is made when a loop first needs it.
@@ -230,7 +230,10 @@ const smallLateness = time.Millisecond
 func (l *Loop) advance(now time.Duration, t *turn, tick *Tick) bool {
 	l.mu.Lock()
 	ok := !l.paused && !l.asleep && !l.stopped && l.next <= now
-	if ok && (!l.steady || l.lag == shedding && now-l.next >= l.interval || !l.glide(now, tick)) {
+	if ok && l.lag == shedding && l.steady && now-l.next >= l.interval { // with no frame, since the fleet is short of time
+		t.dropped, t.behind, l.next = l.glider().KeepOne(now), true, now
+	}
+	if ok && (!l.steady || !l.glide(now, tick)) {
 		ok = l.makeFrame(now, t, tick)
 	}
 	if late := now - tick.Due; ok && (late >= l.interval || l.lag != punctual) {
@@ -269,7 +272,7 @@ func (l *Loop) makeFrame(now time.Duration, t *turn, tick *Tick) bool {
 	if x != nil {
 		x.slower = 0
 	}
-	t.dropped, t.behind = frame.DroppedTicks+shed, t.behind || frame.OwedTicks > 0 || frame.DroppedTicks > 0
+	t.dropped, t.behind = t.dropped+frame.DroppedTicks+shed, t.behind || frame.OwedTicks > 0 || frame.DroppedTicks > 0
 	for only := range frame.Ticks() {
 		tick.Tick, tick.Due = only, planned
 		if !everyFrame {

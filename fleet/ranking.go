@@ -24,7 +24,7 @@ type LoopStats struct {
 	OwedTicks int64
 	// RefusedCalls found its mailbox full, since it was added.
 	RefusedCalls int64
-	// WorstTick is its longest of about the last minute. It is zero if there was none.
+	// WorstTick is its longest of about the last minute. It is zero if none took 20 µs.
 	WorstTick TimedTick
 }
 
@@ -38,11 +38,12 @@ type TimedTick struct {
 	Zone string
 }
 
-const worstLasts = time.Minute
+// To keep a shorter tick than shortestWorst would be much of its overhead.
+const worstLasts, shortestWorst = time.Minute, 20 * time.Microsecond
 
 // noteLength keeps the worst recent tick.
 func (l *Loop) noteLength(t *turn, now time.Duration) {
-	if float32(t.took) <= l.worst && l.worstAt.ago(now) < worstLasts {
+	if t.took < shortestWorst || float32(t.took) <= l.worst && l.worstAt.ago(now) < worstLasts {
 		return
 	}
 	l.worst, l.worstAt, l.worstIndex = float32(t.took), momentOf(now-t.took), uint32(t.index)

@@ -15,8 +15,9 @@ import (
 
 const (
 	// A wake costs as much as dozens of small ticks, so it must be shared by many.
-	minSleep    = 200 * time.Microsecond
-	shortestNap = 250 * time.Microsecond
+	minSleep        = 200 * time.Microsecond
+	shortestNap     = 250 * time.Microsecond
+	mostExtraSpares = 32
 	// longestNap bounds how long a processor is kept from a goroutine that comes to need it.
 	longestNap = time.Millisecond
 	// While others work, the sleeper lets them fall this far behind, and looks in at least this often.
@@ -37,7 +38,9 @@ func (f *Fleet) rest(w *worker, now time.Duration) bool {
 	if seat && pending && c.sleeping && !w.wanted && f.needsNapper(ready-now) {
 		w.wanted = !f.nap(w, max(ready-now, shortestNap))
 		w.spanBegan += f.now() - now // the span goes on, since the thread is the same
-		w.span.Slept()
+		if !w.wanted {
+			w.span.Slept()
+		}
 		return true
 	}
 	w.endSpan()
@@ -48,7 +51,7 @@ func (f *Fleet) rest(w *worker, now time.Duration) bool {
 		if f.sleep(never, 0) {
 			f.close()
 		}
-	case c.spares < f.cfg.Workers-1:
+	case c.spares < f.cfg.Workers-1+min(2*len(c.apart), mostExtraSpares): // blocked turns need others to take over
 		f.rouse(now)
 		c.spares++
 		c.idle.Wait()
@@ -75,7 +78,7 @@ func (f *Fleet) sleep(until, offset time.Duration) (reached bool) {
 // wakeTime returns when the sleeper is needed. While other workers are awake or napping, it
 // is needed only for the load that they cannot carry, and that takes longer to mount up.
 func (f *Fleet) wakeTime(ready, now time.Duration) time.Duration {
-	length, others := minSleep, float64(len(f.crew.seated)+f.crew.napping)
+	length, others := minSleep, float64(f.crew.awake(now))
 	if others > 0 && f.mayNap(ready-now) && now-ready < 2*minSleep {
 		demand := f.demandInCores()
 		length = longestAbsence
@@ -86,6 +89,15 @@ func (f *Fleet) wakeTime(ready, now time.Duration) time.Duration {
 	return max(ready, now+length)
 }
 
+// awake counts the workers that will soon look at the agenda. Most turns without a seat do not block after all.
+func (c *crew) awake(now time.Duration) int {
+	count := len(c.seated) + c.napping
+	if len(c.apart) > 0 && c.apart[len(c.apart)-1].began > now-shortestBlock {
+		count++
+	}
+	return count
+}
+
 func (f *Fleet) demandInCores() float64 { return float64(f.books.demand) / float64(time.Second) }
 
 func (f *Fleet) mayNap(wait time.Duration) bool {
@@ -94,7 +106,7 @@ func (f *Fleet) mayNap(wait time.Duration) bool {
 
 // needsNapper reports whether the load calls for one more worker than those awake.
 func (f *Fleet) needsNapper(wait time.Duration) bool {
-	others := len(f.crew.seated) + f.crew.napping
+	others := f.crew.awake(f.now())
 	return f.mayNap(wait) && others < f.crew.mostNapping && float64(others) <= f.demandInCores()
 }
 
@@ -123,6 +135,7 @@ func (f *Fleet) rouse(now time.Duration) {
 		return
 	}
 	wakeAt, urgent := f.wakeTime(ready, now), f.agenda.mail.Len() > 0 && (f.agenda.mailDebt == 0 || !f.agenda.tickDue(now))
+	urgent = urgent && (c.napping == 0 || f.closed) // a nap ends about as soon as a thread can be woken
 	if urgent {
 		wakeAt = now
 	}

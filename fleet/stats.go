@@ -67,8 +67,7 @@ type books struct {
 	costs                   times
 }
 
-func (b *books) countTick(late, cost time.Duration) {
-	b.costs.add(cost)
+func (b *books) countTick(late time.Duration) {
 	b.late[min(bits.Len64(uint64(max(late-1, 0)/firstLateBound)), lateBounds)]++
 	b.lateSum += float64(late)
 }

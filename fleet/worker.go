@@ -163,8 +163,8 @@ func (w *worker) begin(now time.Duration, first *Loop) {
 	}
 	w.current, w.held, w.began, w.now, w.offset = 0, 0, now, now, w.fleet.mu.clockOffset()
 	w.wanted, w.slow, w.judged, w.unreported = false, false, false, false
-	w.alone = first.watchFor > 0 || first.apartFor > 0
-	w.closely = w.alone || now < time.Duration(w.fleet.doubt.until.Load())
+	w.alone = first.watchFor > 0
+	w.closely = w.alone || first.apartFor > 0 || now < time.Duration(w.fleet.doubt.until.Load())
 	if w.lingered.Load() != 0 {
 		w.lingered.Store(0)
 	}

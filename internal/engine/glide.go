@@ -46,10 +46,20 @@ func (g *Glider) DueBy(now time.Duration) int64 {
 }
 
 // DropOwed drops the ticks that the latest frame has left owed, and returns how many.
-func (g *Glider) DropOwed() int64 {
-	var dropped Frame
-	(*Stepper)(g).dropBeyond(&dropped, 0)
-	return dropped.DroppedTicks
+func (g *Glider) DropOwed() int64 { return g.dropBeyond(0) }
+
+// KeepOne moves a steady stepper to now, and drops all but one of the ticks that are due. It returns how many.
+func (g *Glider) KeepOne(now time.Duration) int64 {
+	length := max(now-g.stamp, 0)
+	g.wait(length)
+	g.due.add(length, g.tickRate)
+	return g.dropBeyond(1)
+}
+
+func (g *Glider) dropBeyond(keep int64) int64 {
+	var frame Frame
+	(*Stepper)(g).dropBeyond(&frame, keep)
+	return frame.DroppedTicks
 }
 
 // DueOf returns when a later tick falls due, or the longest Duration if that is too

@@ -17,7 +17,7 @@ func (a *autoDivisor) add(planned *Plan, t *Timing, period time.Duration) {
 	a.frames++
 	a.length += max(planned.Interval, t.End-t.Start)
 	a.worst = max(a.worst, work)
-	if t.Start+work > planned.Stamp+planned.Interval {
+	if t.Start+work > max(planned.Stamp, planned.Deadline)+planned.Interval { // a late start has its own cure for a miss
 		a.missed++
 	}
 	if a.length < divisorWindow {
