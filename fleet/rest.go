@@ -136,6 +136,7 @@ func (f *Fleet) rouse(now time.Duration) {
 	}
 	wakeAt, urgent := f.wakeTime(ready, now), f.agenda.mail.Len() > 0 && (f.agenda.mailDebt == 0 || !f.agenda.tickDue(now))
 	urgent = urgent && (c.napping == 0 || f.closed) // a nap ends about as soon as a thread can be woken
+	urgent = urgent || f.agenda.isolation.ready(now)
 	if urgent {
 		wakeAt = now
 	}
