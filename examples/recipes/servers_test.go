@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
@@ -171,4 +174,102 @@ func TestRefuseMatchesWhenFull(t *testing.T) {
 	simtest.Equal(t, "matches, at 1.92% of the core each", f.Stats().Loops, 41)
 	simtest.Equal(t, "sent elsewhere", sent, 1)
 	simtest.Must(t, shutDown(f))
+}
+
+func (m *Match) tickWithZones(tick fleet.Tick, findPaths func()) {
+	zone := tick.Loop.Zone("pathfind")
+	findPaths()
+	zone.End()
+}
+
+func logTheSlowest(f *fleet.Fleet, log *log.Logger) {
+	for _, s := range f.Slowest(5) {
+		log.Printf("%s: tick %d took %v, in %q", s.Loop.Name(), s.WorstTick.Index, s.WorstTick.Took, s.WorstTick.Zone)
+	}
+}
+
+func TestFindTheMatchBehindASpike(t *testing.T) {
+	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
+		f, err := startAFleet(ctx)
+		simtest.Must(t, err)
+		var match Match
+		_, err = f.Add(fleet.LoopConfig{Name: "duel", Tick: func(tick fleet.Tick) error {
+			match.tickWithZones(tick, func() {
+				if tick.Index == 70 {
+					time.Sleep(15 * ms)
+				}
+			})
+			return nil
+		}})
+		simtest.Must(t, err)
+		time.Sleep(10 * time.Second)
+		var lines strings.Builder
+		logTheSlowest(f, log.New(&lines, "", 0))
+		simtest.Equal(t, "the log", lines.String(), "duel: tick 70 took 15ms, in \"pathfind\"\n")
+		simtest.Must(t, shutDown(f))
+	})
+}
+
+func (m *Match) addWithARing(f *fleet.Fleet, path string) (*fleet.Loop, func([]byte) error, error) {
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Header: m.Save()})
+	if err != nil {
+		return nil, nil, err
+	}
+	loop, err := f.Add(fleet.LoopConfig{
+		Observers: []takt.Observer{ring},
+		Tick: func(tick fleet.Tick) error {
+			m.Step(tick.Delta)
+			ring.Checksum(tick.Index, m.Checksum())
+			if tick.Index%300 == 0 {
+				return ring.Checkpoint(m.Save())
+			}
+			return nil
+		},
+		OnStop: func(error) { log.Print("saving the match: ", ring.Save(path)) },
+	})
+	receive := func(packet []byte) error {
+		return loop.Post(func() {
+			if ring.Message(packet) == nil { // it refuses one that is too long
+				m.Handle(packet)
+			}
+		})
+	}
+	return loop, receive, err
+}
+
+func (m *Match) replay(reader *capture.Reader) error {
+	m.World = loadWorld(reader.Header())
+	for frame := range reader.Replay() {
+		for _, packet := range reader.Messages() {
+			m.Handle(packet)
+		}
+		for tick := range frame.Ticks() {
+			m.Step(tick.Delta)
+			reader.Verify(tick.Index, m.Checksum())
+		}
+	}
+	return reader.Err()
+}
+
+func TestRecordOneMatch(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "match.takt")
+	runFor(t, time.Hour, func(ctx context.Context, t *testing.T) {
+		f, err := startAFleet(ctx)
+		simtest.Must(t, err)
+		var played, replayed Match
+		_, receive, err := played.addWithARing(f, path)
+		simtest.Must(t, err)
+		for i := range byte(200) {
+			time.Sleep(317 * ms)
+			simtest.Must(t, receive([]byte{i}))
+		}
+		simtest.Must(t, shutDown(f))
+		file, err := os.Open(path)
+		simtest.Must(t, err)
+		defer file.Close()
+		reader, err := capture.NewReader(file)
+		simtest.Must(t, err)
+		simtest.Must(t, replayed.replay(reader))
+		simtest.Equal(t, "the world", replayed.World, played.World)
+	})
 }

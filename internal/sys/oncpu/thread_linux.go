@@ -10,10 +10,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Available reports whether this system gives each thread's CPU time.
+// Available reports whether this system gives each thread's CPU time, finely enough.
 func Available() bool {
-	_, ok := threadTime(threadID())
-	return ok
+	return isFine(func() (time.Duration, bool) { return threadTime(threadID()) })
+}
+
+// isFine reports whether a clock shows the time that it takes to read it. gVisor's moves in
+// steps of 10 ms, by which a short tick's work would look like a wait.
+func isFine(read func() (time.Duration, bool)) bool {
+	for range 8 {
+		before, _ := read()
+		after, ok := read()
+		if ok && after > before && after-before < time.Millisecond {
+			return true
+		}
+	}
+	return false
 }
 
 func threadID() int { return unix.Gettid() }

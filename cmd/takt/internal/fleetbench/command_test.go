@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -51,6 +52,7 @@ func TestBadUsageNamesTheFlag(t *testing.T) {
 		"--duration 0s":               "--duration is 0s",
 		"--duration 2h":               "--duration is 2h",
 		"--duration 20ms":             "--duration is 20ms",
+		"--real-shape --loops 5":      "does not go with --loops",
 	} {
 		if _, err := parse(args); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v; want %q", args, err, want)
@@ -134,5 +136,18 @@ func TestCancellingPrintsNoResult(t *testing.T) {
 	var stdout strings.Builder
 	if err := c.Run(ctx, &stdout, io.Discard); !errors.Is(err, context.Canceled) || stdout.Len() > 0 {
 		t.Errorf("got %v and %q", err, &stdout)
+	}
+}
+
+func TestTheRealShapeRunsBothDesignsWithAndWithoutBadMatches(t *testing.T) {
+	c, _ := parse("--real-shape --duration 100ms")
+	var stdout strings.Builder
+	if err := c.Run(t.Context(), &stdout, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	const cells = ` +[\d.]+ ms +[\d.]+ ms +[\d.]+% +\S+\n`
+	want := regexp.MustCompile(`0 bad matches +fleet` + cells + ` +tickers` + cells + `8 bad matches +fleet` + cells + ` +tickers` + cells)
+	if got := stdout.String(); !want.MatchString(got) || strings.Contains(got, "floor") {
+		t.Errorf("got\n%s\nwant four rows of the real shape and no other case", got)
 	}
 }
