@@ -154,6 +154,17 @@ func (c *Sim) Wake() {
 func (c *Sim) At(at time.Duration, run func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.schedule(at, run)
+}
+
+// After is [Sim.At] for d from now.
+func (c *Sim) After(d time.Duration, run func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.schedule(wide.Add(c.elapsed+c.suspended, max(d, 0)), run)
+}
+
+func (c *Sim) schedule(at time.Duration, run func()) {
 	i := len(c.events)
 	for i > 0 && c.events[i-1].at > at {
 		i--

@@ -13,19 +13,16 @@ import (
 // Config describes a [Client]. The zero value suits an action game.
 type Config struct {
 	// Margin is the lead to keep beyond what the round trip and its jitter call
-	// for, up to 5 s. The default is one tick, since a tick runs up to a frame
-	// after it falls due.
+	// for, up to 5 s. The default is a tick or a frame, whichever is longer, since
+	// a tick runs up to a frame after it falls due.
 	Margin time.Duration
 	// JumpBeyond is how far off the client must be before it jumps, up to an hour.
-	// The default is 250 ms, which takes 5 s to steer away. It is never less than
-	// two ticks.
+	// The default is 250 ms. It is never less than two ticks. A frame that is
+	// longer, and loses time, jumps at once.
 	JumpBeyond time.Duration
 }
 
 const (
-	// marginDeviations covers all of an even spread, and 98% of a normal one.
-	marginDeviations = 2.5
-
 	defaultJumpBeyond = 250 * time.Millisecond
 	minJumpTicks      = 2
 	// slowJumpBeyond takes the place of JumpBeyond around a slow spell of the server.
@@ -34,7 +31,7 @@ const (
 
 // Status says where the client stands in one frame.
 type Status struct {
-	// Synced is false until four samples agree. Till then only Scale and Ignored are set.
+	// Synced is false until four samples agree. Till then only Ping, Scale and Ignored are set.
 	Synced bool
 	// Offset, added to a local tick's Index, gives the server's number for that tick.
 	Offset int64
@@ -51,31 +48,36 @@ type Status struct {
 	// RoundTrip is the mean of recent pings. The target is ahead of ServerTick by
 	// half of it, plus Margin.
 	RoundTrip time.Duration
-	// Margin is [Config.Margin] plus the allowance for jitter, and whatever
-	// [Client.AddEarliness] has called for.
+	// Margin is [Config.Margin] plus the allowances for jitter and for a [Sender]'s
+	// resending, and whatever [Client.AddEarliness] has called for.
 	Margin time.Duration
 	// Ahead is how many ticks the client is beyond its target: negative if behind.
 	Ahead float64
 	// Scale is the steering now in force, from 0.95 to 1.05. Following a slow
-	// server comes on top of it.
+	// server, and healing after a stall, come on top of it.
 	Scale float64
 
 	// Silence is the time since the last sample that was believed.
 	Silence time.Duration
 	// Ignored counts the samples that were duplicate, late or not believed.
 	Ignored int64
+
+	// Ping is set in the frames that should send a ping: ten a second.
+	Ping bool
 }
 
 // Client estimates a server's tick and steers a game towards it. Add is safe from
 // any goroutine; Steer belongs to the one that runs the frames.
 type Client struct {
-	game Scaler
-	cfg  Config
+	game       Scaler
+	jumpBeyond time.Duration
 
 	mu sync.Mutex
 	remote
 	follower   follower
-	trim       trim
+	steerer    steerer
+	margin     margin
+	pinger     pinger
 	serverTick float64
 	ignored    int64
 	synced     bool
@@ -90,12 +92,14 @@ func New(game Scaler, cfg Config) (*Client, error) {
 	case game == nil:
 		return nil, errNilGame
 	case cfg.Margin < 0 || cfg.Margin > maxRoundTrip:
-		return nil, fmt.Errorf("netsync: Margin is %v; want up to %v, or 0 for one tick", cfg.Margin, maxRoundTrip)
+		return nil, fmt.Errorf("netsync: Margin is %v; want up to %v, or 0 for the default", cfg.Margin, maxRoundTrip)
 	case cfg.JumpBeyond < 0 || cfg.JumpBeyond > time.Hour:
 		return nil, fmt.Errorf("netsync: JumpBeyond is %v; want up to %v, or 0 for the default", cfg.JumpBeyond, time.Hour)
 	}
-	cfg.JumpBeyond = cmp.Or(cfg.JumpBeyond, defaultJumpBeyond)
-	return &Client{game: game, cfg: cfg, remote: remote{link: newLink()}, follower: newFollower()}, nil
+	return &Client{
+		game: game, jumpBeyond: cmp.Or(cfg.JumpBeyond, defaultJumpBeyond),
+		remote: remote{link: newLink()}, follower: newFollower(), margin: margin{configured: cfg.Margin},
+	}, nil
 }
 
 // Add takes one sample. It returns an error, and changes nothing, if a field is
@@ -122,8 +126,14 @@ func (c *Client) AddEarliness(ticks float64) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.trim.earliness, c.trim.age, c.trim.reported = ticks, 0, true
+	c.margin.report(ticks)
 	return nil
+}
+
+func (c *Client) setLoss(share float64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.margin.resends, c.margin.loss = true, share
 }
 
 // Steer sets the game's speed for the frames after f. Call it once a frame, before
@@ -137,13 +147,13 @@ func (c *Client) Steer(f takt.Frame) (Status, error) {
 func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	status, hz := Status{Scale: 1, Ignored: c.ignored}, f.TickRate.Hz()
+	status, hz := Status{Scale: 1, Ignored: c.ignored, Ping: c.pinger.due(f.Stamp)}, f.TickRate.Hz()
+	c.margin.observe(f)
 	if !c.link.known() || hz == 0 {
 		return status, 1
 	}
-	server, margin := c.course.actual(), cmp.Or(c.cfg.Margin, f.TickRate.Interval())
-	untrimmed := margin + time.Duration(marginDeviations*float64(c.link.outward.deviation))
-	status.RoundTrip, status.Silence, status.Margin = c.link.roundTrip.mean, c.silence(f.Stamp), untrimmed+c.trim.lead
+	server, untrimmed := c.course.actual(), c.margin.untrimmed(f, c.link.outward.deviation)
+	status.RoundTrip, status.Silence, status.Margin = c.link.roundTrip.mean, c.silence(f.Stamp), untrimmed+c.margin.trim
 	status.ServerScale = server.Speed / hz
 	if tick := float64(server.Tick) + server.ticksAt(c.clockAt(f.Stamp)); tick > c.serverTick || tick < c.serverTick-slowJumpBeyond.Seconds()*hz {
 		c.serverTick = tick
@@ -151,18 +161,38 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	status.ServerTick = c.serverTick
 
 	steers := c.follower.observe(f, status.ServerScale, c.course.faltering(), status.RoundTrip)
+	c.noteStalls(f)
 	c.aim(f, server, steers && !f.Limited, &status)
 	scale = 1
 	if steers {
 		ahead := status.Ahead / cmp.Or(server.Speed, hz)
-		status.Scale -= steering(ahead, f.Delta.Seconds(), settle)
-		scale = c.follower.scale(f.Stamp, status.Scale, ahead)
+		status.Scale = c.steerer.scale(f, ahead, settle)
+		scale = c.follower.scale(f, status.Scale, ahead, c.margin.frame.Seconds())
 	}
 	if steers && server.Speed > 0 {
-		c.trim.update(f.Delta, margin.Seconds()*hz, status.Ahead, untrimmed)
+		c.margin.updateTrim(f, status.Ahead, untrimmed)
 	}
 	c.follower.applied = scale
 	return status, scale
+}
+
+// noteStalls starts the healing if either end has lost time. An overloaded server loses some all
+// the time, and is followed by its speed instead.
+func (c *Client) noteStalls(f *takt.Frame) {
+	if c.lostTime(f) || f.Limited || c.course.slipped && c.course.pace.speed() >= 1 {
+		c.follower.heal(f.Stamp)
+	}
+	if c.follower.healing.covers(f.Stamp) || c.hitched(f) {
+		c.margin.distrustReports(f)
+	}
+	c.course.slipped = false
+}
+
+func (c *Client) hitched(f *takt.Frame) bool { return f.Delta > 2*c.margin.frame }
+
+// lostTime reports whether the game will not make up all of the frame's time.
+func (c *Client) lostTime(f *takt.Frame) bool {
+	return f.DroppedTicks > 0 || f.Reset || oneTickAFrame(f) && c.hitched(f)
 }
 
 // aim works out how far the client is from its target, and jumps if need be.
@@ -172,14 +202,18 @@ func (c *Client) aim(f *takt.Frame, server Reading, mayJump bool, status *Status
 	// Whole ticks stay apart from fractions, which a float64 could not hold beside them.
 	whole, part := server.Tick-f.LastTick-f.OwedTicks, server.ticksAt(arrival+status.Margin)-f.Alpha
 	ahead := func() float64 { return float64(c.offset-whole) - part }
-	beyond := c.cfg.JumpBeyond
-	if c.follower.slow(f.Stamp) {
+	beyond := c.jumpBeyond
+	if c.follower.slow.covers(f.Stamp) {
 		beyond = max(beyond, slowJumpBeyond)
 	}
 	limit := max(beyond.Seconds()*max(f.TickRate.Hz(), server.Speed), minJumpTicks)
-	if c.staysFar(mayJump && math.Abs(ahead()) > limit, f.Stamp) || !c.synced {
-		c.synced, c.far, status.Jumped = true, false, true
-		c.offset = whole + int64(math.Round(part))
+	// The client's own stall needs no ping to confirm it.
+	stalled := mayJump && f.Delta > c.jumpBeyond && c.lostTime(f) && ahead() < -minJumpTicks
+	far := c.staysFar(mayJump && math.Abs(ahead()) > limit, f.Stamp)
+	if far || stalled || !c.synced {
+		c.synced, c.far, c.follower.healing, status.Jumped = true, false, spell{}, true
+		const slack = 0.125 // of a tick; any further behind, inputs would be late for a while
+		c.offset = whole + int64(math.Ceil(part-slack))
 	}
 	status.Synced, status.Offset, status.Ahead = true, c.offset, ahead()
 }

@@ -25,6 +25,11 @@ type course struct {
 	total      point
 	pace       pace
 	shortfalls int // readings in a row that fell well short of the one before
+
+	// A server that is stalled, and still answers, gives one position again and again.
+	stalled bool
+	// slipped is set when it has lost time in one step. Its reader clears it.
+	slipped bool
 }
 
 func (c *course) restart(r Reading) { *c = course{Reading: r, pace: pace{points: c.pace.points[:0]}} }
@@ -33,6 +38,9 @@ func (c *course) restart(r Reading) { *c = course{Reading: r, pace: pace{points:
 func (c *course) actual() Reading {
 	r := c.Reading
 	r.Speed *= min(c.pace.speed(), 1)
+	if c.stalled {
+		r.Speed = 0
+	}
 	return r
 }
 
@@ -58,6 +66,12 @@ func (c *course) predicts(next Reading) bool {
 }
 
 func (c *course) believe(r Reading) {
+	before, wasStalled := c.Reading, c.stalled
+	if !c.predicts(r) {
+		before = c.surprise
+	}
+	c.stalled = r.Speed > 0 && before.ticksTo(r) == 0 && (wasStalled || before.fallsShort(r))
+	c.slipped = c.slipped || wasStalled || r.Speed > 0 && c.fallsShort(r)
 	switch {
 	case c.surprised && c.fallsShort(c.surprise) && c.surprise.fallsShort(r):
 		c.shortfalls = 2
@@ -66,7 +80,7 @@ func (c *course) believe(r Reading) {
 	default:
 		c.shortfalls = 0
 	}
-	if c.Speed > 0 && r.Speed > 0 {
+	if c.Speed > 0 && r.Speed > 0 && !c.stalled && !wasStalled {
 		const longest = 60 // a wild step would cost the sums their precision
 		speed := (c.Speed + r.Speed) / 2
 		c.total.real += min((r.Clock - c.Clock).Seconds(), longest)

@@ -7,13 +7,15 @@ import (
 )
 
 // follower slows a client to the speed of a server that is overloaded, slowed or paused,
-// by as much as the game has not slowed itself.
+// by as much as the game has not slowed itself. After trouble it steers by more than 5%.
 type follower struct {
 	applied float64 // the whole scale that was last set
 	own     float64 // the game's scale apart from that; zero in a pause
 	share   float64 // the part of applied that follows the server
 
-	trustUntil, slowUntil time.Duration
+	trustUntil time.Duration
+	slow       spell // the server has lately been slower than the game
+	healing    spell // one end has lately lost time in a stall
 }
 
 const (
@@ -22,9 +24,19 @@ const (
 	trustFor = 500 * time.Millisecond
 	// slowFor is how long after a slow spell the client still has that to make up for.
 	slowFor = 3 * time.Second
-	// Around a slow spell, an error beyond mild is removed at up to these speeds.
-	mild, hardestBrake, hardestPush = 0.1, 0.75, 0.5
+	healFor = time.Second
+
+	// An error beyond these seconds is steered away hard. A slow server's readings are rough.
+	roughError, healedError = 0.1, 0.005
+	healSettle              = 0.08
+	hardestBrake            = 0.75
+	hardestPush             = 0.5
 )
+
+// spell is a stretch of time. It ends if the clock goes back to before it.
+type spell struct{ from, until time.Duration }
+
+func (s spell) covers(now time.Duration) bool { return now >= s.from && now < s.until }
 
 func newFollower() follower { return follower{applied: 1, own: 1, share: 1} }
 
@@ -50,22 +62,24 @@ func (f *follower) observe(frame *takt.Frame, serverScale float64, faltering boo
 	if share > f.share || frame.Stamp >= f.trustUntil {
 		f.share = share
 	}
-	if f.share < 1 || faltering {
-		f.slowUntil = frame.Stamp + slowFor
+	// A game that runs a little fast, as to follow a sound card, has no slow server.
+	if f.share < 1 && (serverScale < 1-rounding || f.share < 1-maxSteer) || faltering {
+		f.slow = spell{frame.Stamp, frame.Stamp + slowFor}
 	}
 	return own > 0
 }
 
-// slow reports whether the server has lately been slower than the game.
-func (f *follower) slow(now time.Duration) bool {
-	return now < f.slowUntil && now >= f.slowUntil-slowFor
-}
+func (f *follower) heal(now time.Duration) { f.healing = spell{now, now + healFor} }
 
 // scale returns the scale to set, given the ordinary steering and the seconds that the client is ahead.
 // It takes a second to measure a speed, and 5% could not undo the error that builds up meanwhile.
-func (f *follower) scale(now time.Duration, steered, ahead float64) float64 {
-	if f.slow(now) {
-		steered -= min(max((ahead-min(max(ahead, -mild), mild))/settle, -hardestPush), hardestBrake)
+func (f *follower) scale(frame *takt.Frame, steered, ahead, usualFrame float64) float64 {
+	var slowBy float64
+	switch {
+	case f.healing.covers(frame.Stamp):
+		slowBy = (ahead - within(ahead, healedError)) / max(healSettle, 2*usualFrame)
+	case f.slow.covers(frame.Stamp):
+		slowBy = (ahead - within(ahead, roughError)) / settle
 	}
-	return f.share * steered
+	return f.share * (steered - min(max(slowBy, -hardestPush), hardestBrake))
 }

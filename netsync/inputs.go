@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -11,28 +12,41 @@ import (
 // Inputs keeps one player's inputs until their ticks. It has a fixed size, whatever the
 // player sends. Its methods are safe from any goroutine, and allocate nothing.
 type Inputs[T any] struct {
-	mu        sync.Mutex
-	slots     []inputSlot[T] // by tick, for as far behind as ahead
-	ahead     int64
+	mu    sync.Mutex
+	slots byTick[T] // for as far behind as ahead
+	ahead int64
+	// farAhead has the last few that were too early. They count if ticks are skipped, as in a sleep.
+	farAhead byTick[T]
+	held     inputSlot[T] // the newest that is too old for slots
+	holdFor  int64
+
 	started   bool  // Take has been called
+	earliest  int64 // of the ticks that were put before that
 	taken     int64 // the latest tick
 	confirmed int64
-	last      inputSlot[T] // the newest that has been taken
-	stats     InputStats
-	recent    [earlinessTicks]earliness // by tick
+
+	stats    InputStats
+	recent   [earlinessTicks]earliness // by tick
+	batches  batchLog
+	compared T // a field, so that comparing allocates nothing
 }
 
 type inputSlot[T any] struct {
 	tick  int64 // zero if there is none
+	spare int64 // ticks that were still to run before it when it came
 	input T
 }
+
+type byTick[T any] []inputSlot[T]
+
+func (s byTick[T]) at(tick int64) *inputSlot[T] { return &s[tick%int64(len(s))] }
 
 type earliness struct{ tick, spare int64 }
 
 // InputStats counts what became of one player's inputs.
 type InputStats struct {
-	// Each call of Put counts as one of these four. A duplicate is any input after
-	// the first for its tick. An absurd one is for a tick that is too far off either way.
+	// Each input that is put counts as one of these four. A duplicate is for a tick that has its input
+	// already. An absurd one is for a tick that is too far off either way, until a Take skips to it.
 	InTime, Late, Duplicate, Absurd int64
 	// Missing counts the ticks that were taken with no input.
 	Missing int64
@@ -50,27 +64,88 @@ func NewInputs[T any](ahead int) (*Inputs[T], error) {
 	if ahead < 1 || ahead > maxAhead {
 		return nil, fmt.Errorf("netsync: ahead is %d; want from 1 to %d ticks", ahead, maxAhead)
 	}
-	return &Inputs[T]{slots: make([]inputSlot[T], 2*ahead), ahead: int64(ahead)}, nil
+	return newInputs[T](ahead), nil
 }
 
-// Put stores the input for a tick, and reports whether it is the first for that tick and in
-// time. A late input is stored too, for a rollback. Until the first Take no tick is known to be absurd, so any may take another's place.
+func newInputs[T any](ahead int) *Inputs[T] {
+	return &Inputs[T]{
+		slots: make(byTick[T], 2*ahead), ahead: int64(ahead),
+		farAhead: make(byTick[T], min(ahead, defaultBatchSize)), holdFor: maxTick,
+	}
+}
+
+// HoldFor limits how long Take repeats an input, so that a player who vanishes stops walking.
+// After so many ticks with none it gives the zero value. With 0 it never repeats one.
+func (q *Inputs[T]) HoldFor(ticks uint32) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.holdFor = int64(ticks)
+}
+
+// Put stores the input for a tick, and reports whether it is new and in time. A late input is stored
+// too, for a rollback. Until the first Take no tick is known to be absurd, so any may take another's place.
+//
+// The first input for a tick is kept, unless a different one comes two or more ticks later and is still
+// in time. That is from a client which has jumped back, so it replaces what came before the jump.
 func (q *Inputs[T]) Put(tick int64, input T) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if tick < 1 || tick > maxTick || q.started && (tick > q.taken+q.ahead || tick <= q.taken-q.ahead) {
-		q.stats.Absurd++
+	if q.inReach(tick) && q.supersedes(tick, input) {
+		// The stale inputs came about as early as this tick's, and the fresh ones as this one.
+		q.discard(tick, (q.slots.at(tick).spare+q.spare(tick))/2)
+	}
+	return q.put(tick, input)
+}
+
+func (q *Inputs[T]) inReach(tick int64) bool {
+	return tick >= 1 && tick <= maxTick && (!q.started || tick <= q.taken+q.ahead && tick > q.taken-q.ahead)
+}
+
+func (q *Inputs[T]) spare(tick int64) int64 { return tick - q.taken - 1 }
+
+func (q *Inputs[T]) supersedes(tick int64, input T) bool {
+	old := q.slots.at(tick)
+	if old.tick != tick || tick <= q.taken || old.spare-q.spare(tick) < minJumpTicks {
 		return false
 	}
-	slot := q.slot(tick)
-	if slot.tick == tick {
+	q.compared = input
+	return !reflect.DeepEqual(&old.input, &q.compared)
+}
+
+// discard forgets the inputs from a tick on that have yet to run, and that came with more than so much to spare.
+func (q *Inputs[T]) discard(from, spare int64) {
+	from = max(from, q.taken+1)
+	for _, slots := range []byTick[T]{q.slots, q.farAhead} {
+		for i := range slots {
+			if slots[i].tick >= from && slots[i].spare > spare {
+				slots[i] = inputSlot[T]{}
+			}
+		}
+	}
+	q.confirmed = min(q.confirmed, from-1)
+}
+
+func (q *Inputs[T]) put(tick int64, input T) bool {
+	slot := inputSlot[T]{tick, q.spare(tick), input}
+	switch {
+	case !q.inReach(tick):
+		q.stats.Absurd++
+		if tick > q.taken && tick <= maxTick {
+			*q.farAhead.at(tick) = slot
+		}
+		return false
+	case q.slots.at(tick).tick == tick:
 		q.stats.Duplicate++
 		return false
+	case q.started:
+		q.recent[tick%earlinessTicks] = earliness{tick, slot.spare}
+	default:
+		slot.spare = 0
+		if q.earliest == 0 || tick < q.earliest {
+			q.earliest = tick
+		}
 	}
-	*slot = inputSlot[T]{tick, input}
-	if q.started {
-		q.recent[tick%earlinessTicks] = earliness{tick, tick - q.taken - 1}
-	}
+	*q.slots.at(tick) = slot
 	if tick <= q.taken {
 		q.stats.Late++
 		return false
@@ -78,8 +153,6 @@ func (q *Inputs[T]) Put(tick int64, input T) bool {
 	q.stats.InTime++
 	return true
 }
-
-func (q *Inputs[T]) slot(tick int64) *inputSlot[T] { return &q.slots[tick%int64(len(q.slots))] }
 
 // Take returns the input for a tick. Call it in every tick. If that input has not come, it
 // reports false and repeats the latest from before it, which is right for a held key.
@@ -89,55 +162,98 @@ func (q *Inputs[T]) Take(tick int64) (input T, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	tick = min(max(tick, 0), maxTick)
-	found := q.latestBy(tick)
-	ok = found.tick == tick && tick > 0
-	if !ok && tick > q.taken {
-		q.stats.Missing++
-	}
-	if found.tick > q.last.tick {
-		q.last = found
-	}
+	isNew := tick > q.taken
 	if !q.started {
 		q.started, q.confirmed = true, max(q.confirmed, tick-1)
+	} else if tick > q.taken+1 {
+		q.skipTo(tick - 1)
 	}
-	q.taken = max(q.taken, tick)
+	q.moveTo(tick)
 	q.confirm()
+
+	found := q.latestBy(tick)
+	ok = found.tick == tick && tick > 0
+	if !ok && isNew {
+		q.stats.Missing++
+	}
+	if tick-found.tick > q.holdFor {
+		return input, false
+	}
 	return found.input, ok
 }
 
+// startAfter tells a new queue which tick comes before its first.
+func (q *Inputs[T]) startAfter(tick int64) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.started, q.taken, q.confirmed = true, tick, tick
+}
+
+// moveTo keeps the newest taken input whose slot may now be used again.
+func (q *Inputs[T]) moveTo(tick int64) {
+	for old := max(q.taken-q.ahead+1, 1); old <= min(tick-q.ahead, q.taken); old++ {
+		if slot := q.slots.at(old); slot.tick == old {
+			q.held = *slot
+		}
+	}
+	q.taken = max(q.taken, tick)
+}
+
+// skipTo passes over ticks that never ran. Inputs that seemed absurd may turn out to be in reach.
+func (q *Inputs[T]) skipTo(tick int64) {
+	q.moveTo(tick)
+	for _, slot := range q.farAhead {
+		if q.inReach(slot.tick) && slot.tick > q.taken-q.ahead+1 {
+			q.stats.Absurd--
+			q.put(slot.tick, slot.input)
+		}
+	}
+	clear(q.farAhead)
+}
+
 func (q *Inputs[T]) latestBy(tick int64) (found inputSlot[T]) {
-	if q.last.tick <= tick {
-		found = q.last
+	if q.held.tick <= tick {
+		found = q.held
 	}
 	for earlier := tick; earlier > max(found.tick, tick-q.ahead); earlier-- {
-		if slot := q.slot(earlier); slot.tick == earlier {
+		if slot := q.slots.at(earlier); slot.tick == earlier {
 			return *slot
 		}
 	}
 	return found
 }
 
-// Confirmed returns the tick up to which no input is missing, counting from tick 1 or from the
-// first Take. In lockstep, the least of all players' is the limit for SetTickLimit.
+// Confirmed returns the tick up to which no input is missing. It counts from the first Take. Before
+// that it counts from tick 1, or from the earliest input if tick 1 is out of the queue's reach from there.
 func (q *Inputs[T]) Confirmed() int64 {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if !q.started && q.confirmed == 0 && q.earliest > q.ahead {
+		return q.unbrokenAfter(q.earliest - 1)
+	}
 	q.confirm()
 	return q.confirmed
 }
 
-func (q *Inputs[T]) confirm() {
-	for q.slot(q.confirmed+1).tick == q.confirmed+1 {
-		q.confirmed++
+func (q *Inputs[T]) confirm() { q.confirmed = q.unbrokenAfter(q.confirmed) }
+
+func (q *Inputs[T]) unbrokenAfter(tick int64) int64 {
+	for q.slots.at(tick+1).tick == tick+1 {
+		tick++
 	}
+	return tick
 }
 
 // Earliness returns how many ticks recent inputs had to spare, leaving out the latest 2%.
-// At 0 they came just before their ticks, and below it they were late. Send it to the player,
-// for [Client.AddEarliness]. It reports false if too few have come lately.
+// At 0 they came just before their ticks, and below it they were late. An [Ack] carries it;
+// or send it yourself, for [Client.AddEarliness]. It reports false if too few have come lately.
 func (q *Inputs[T]) Earliness() (ticks float64, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	return q.earliness()
+}
+
+func (q *Inputs[T]) earliness() (ticks float64, ok bool) {
 	var room [earlinessTicks]float64
 	spares := room[:0]
 	for _, e := range q.recent {

@@ -16,8 +16,10 @@ import (
 type Peers struct {
 	game Scaler
 
-	mu    sync.Mutex
-	peers []peer
+	mu      sync.Mutex
+	peers   []peer
+	steerer steerer
+	pinger  pinger
 }
 
 type peer struct {
@@ -34,6 +36,8 @@ type PeerStatus struct {
 	Ahead float64
 	// Scale is the steering now in force, from 0.95 to 1.05.
 	Scale float64
+	// Ping is set in the frames that should ping every peer: ten a second.
+	Ping bool
 }
 
 const (
@@ -85,7 +89,7 @@ func (p *Peers) Steer(f takt.Frame) (PeerStatus, error) {
 func (p *Peers) status(f *takt.Frame) PeerStatus {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status, own := PeerStatus{Scale: 1}, Read(*f, f.Stamp)
+	status, own := PeerStatus{Scale: 1, Ping: p.pinger.due(f.Stamp)}, Read(*f, f.Stamp)
 	for i := range p.peers {
 		if other := &p.peers[i]; other.link.known() && other.silence(f.Stamp) < peerSilence {
 			status.Peers++
@@ -94,7 +98,7 @@ func (p *Peers) status(f *takt.Frame) PeerStatus {
 	}
 	status.Ahead /= float64(status.Peers + 1)
 	if running(*f) && f.TickRate.Hz() > 0 {
-		status.Scale -= steering(status.Ahead/f.TickRate.Hz(), f.Delta.Seconds(), peerSettle)
+		status.Scale = p.steerer.scale(f, status.Ahead/f.TickRate.Hz(), peerSettle)
 	}
 	return status
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
+	"github.com/takt/takt/netsync/simlink"
 )
 
 // player is one of several peers, with a clock of its own.
@@ -40,9 +41,11 @@ func every(sim *clock.Sim, from, interval time.Duration, do func()) {
 // startPlayers starts each a little after the last. With an input delay, they play in lockstep.
 func startPlayers(t *testing.T, seed uint64, count int, inputDelay int64) (*clock.Sim, []*player) {
 	sim, random, players := clock.NewSim(clock.SimConfig{}), seeded(seed), make([]*player, count)
+	link := newLink(t, sim, seed, simlink.Config{})
 	send := func(from, to int, loss float64, arrive func()) {
-		if delay := time.Duration(15+18*(from+to)) * ms; random.Float64() >= loss && !players[to].gone {
-			sim.At(sim.Now()+delay+jitter(random, 10*ms), arrive)
+		simtest.Must(t, link.Set(simlink.Config{Delay: time.Duration(15+18*(from+to)) * ms, Jitter: 10 * ms, Loss: loss}))
+		if !players[to].gone {
+			link.Send(arrive)
 		}
 	}
 	for i := range players {

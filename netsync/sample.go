@@ -27,6 +27,9 @@ func Read(f takt.Frame, now time.Duration) Reading {
 	r := Reading{Clock: f.Stamp, Tick: f.LastTick + f.OwedTicks, Fraction: f.Alpha}
 	if running(f) && !f.Limited && !f.Frozen {
 		r.Speed = f.TickRate.Hz() * f.Scale
+		if oneTickAFrame(&f) && f.FrameRate.Hz() > 0 {
+			r.Speed = f.FrameRate.Hz() * f.Scale
+		}
 	}
 	// An overloaded server's frames are long. Carried through one at full speed, its tick
 	// would run ahead and then step back.
@@ -50,6 +53,25 @@ func running(f takt.Frame) bool { return !f.Paused && !f.Forced && f.Scale > 0 }
 // ticksAt returns how far beyond Tick the server is when its clock reads now.
 func (r Reading) ticksAt(now time.Duration) float64 {
 	return r.Fraction + r.Speed*(now-r.Clock).Seconds()
+}
+
+// pinger says which frames send a ping.
+type pinger struct {
+	next    time.Duration
+	started bool
+}
+
+const pingEvery = 100 * time.Millisecond
+
+func (p *pinger) due(now time.Duration) bool {
+	if !p.started || (now-p.next).Abs() > pingEvery {
+		p.started, p.next = true, now
+	}
+	if now < p.next {
+		return false
+	}
+	p.next += pingEvery
+	return true
 }
 
 // Sample is one ping and its answer.

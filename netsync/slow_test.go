@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
@@ -114,10 +113,9 @@ func TestAClientFollowsAServerThatAloneIsSlowedOrPaused(t *testing.T) {
 func TestWholeTicksAtALowRateAreNotTakenForOverload(t *testing.T) {
 	w := newWorld(t, 1)
 	cfg := takt.Config{TickRate: takt.Hz(2), KeepJitter: true}
-	w.server, w.game, w.sim = newStepper(t, cfg), newStepper(t, cfg), clock.NewSim(clock.SimConfig{})
+	w.server, w.game = newStepper(t, cfg), newStepper(t, cfg)
 	w.configure(netsync.Config{})
 	w.deliver = func(s netsync.Sample) { s.Server.Fraction = 0; w.add(s) }
-	w.ping()
 	w.run(2 * time.Second)
 	w.run(time.Minute, func() {
 		if w.status.ServerScale != 1 {

@@ -3,7 +3,12 @@ package netsync
 import (
 	"errors"
 	"fmt"
+	"math"
 	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // ScaleName is the time scale that a [Client] or [Peers] steers with. Set it back to 1
@@ -25,8 +30,37 @@ const (
 // steering returns the share by which to slow down, if so many seconds ahead. Long
 // frames are steered more gently, or each would overshoot.
 func steering(ahead, frame, settle float64) float64 {
-	return min(max(ahead/max(settle, 2*frame), -maxSteer), maxSteer)
+	return within(ahead/max(settle, 2*frame), maxSteer)
 }
+
+// steerer turns a game's distance from its target into a scale.
+type steerer struct {
+	// A game that runs one tick a frame has the speed of its display, not of its clock.
+	// Steering by the distance alone would leave it off its target for good.
+	lasting float64
+}
+
+const (
+	// A distance that lasts is steered by so many times as much, after about so many seconds.
+	lastingGain, lastingAfter = 12, 30
+)
+
+func (s *steerer) scale(f *takt.Frame, ahead, settle float64) float64 {
+	slowBy := steering(ahead, f.Delta.Seconds(), settle)
+	if !oneTickAFrame(f) {
+		return 1 - slowBy
+	}
+	if math.Abs(s.lasting+slowBy) < maxSteer || s.lasting*slowBy < 0 {
+		s.lasting += (lastingGain*slowBy - s.lasting) * min(f.Delta.Seconds(), settle) / lastingAfter
+	}
+	return 1 - within(s.lasting+slowBy, maxSteer)
+}
+
+func oneTickAFrame(f *takt.Frame) bool {
+	return quirk.OfFrame(&f.Quirks).Demand == headroom.FrameRateTimesScale
+}
+
+func within(x, most float64) float64 { return min(max(x, -most), most) }
 
 func steer(game Scaler, scale float64) error {
 	if err := game.RampScale(ScaleName, scale, 0); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
+	"github.com/takt/takt/netsync/simlink"
 )
 
 const (
@@ -24,6 +25,8 @@ type world struct {
 	sim    *clock.Sim
 	random *rand.Rand
 
+	// send applies these to the link, so a test may change them at any time.
+	link             *simlink.Link
 	up, down, jitter time.Duration
 	loss             float64
 	ppm              int64
@@ -51,12 +54,20 @@ func newWorld(t *testing.T, seed uint64) *world {
 		up: 40 * ms, down: 40 * ms, jitter: 20 * ms, loss: 0.05, ppm: 200 - 400*int64(seed%2),
 		pingEvery: 100 * ms, frameEvery: time.Second / 60,
 	}
+	w.link = newLink(t, w.sim, seed, simlink.Config{})
 	w.startServer(w.random.Int64N(1 << 30))
 	w.game = newStepper(t, takt.Config{})
 	w.configure(netsync.Config{})
 	w.deliver = w.add
 	w.sim.At(time.Duration(w.random.Int64N(int64(w.pingEvery))), w.ping)
 	return w
+}
+
+func newLink(t testing.TB, sim *clock.Sim, seed uint64, cfg simlink.Config) *simlink.Link {
+	t.Helper()
+	link, err := simlink.New(sim, seed, cfg)
+	simtest.Must(t, err)
+	return link
 }
 
 func newStepper(t testing.TB, cfg takt.Config) *takt.Stepper {
@@ -89,10 +100,8 @@ func (w *world) readServer() netsync.Reading {
 
 // send loses half the link's share of pings in each direction.
 func (w *world) send(delay time.Duration, arrive func()) {
-	delay += time.Duration((2*w.random.Float64() - 1) * float64(w.jitter))
-	if w.random.Float64() < math.Sqrt(1-w.loss) {
-		w.sim.At(w.sim.Now()+delay, arrive)
-	}
+	simtest.Must(w.t, w.link.Set(simlink.Config{Delay: delay, Jitter: w.jitter, Loss: 1 - math.Sqrt(1-w.loss)}))
+	w.link.Send(arrive)
 }
 
 func (w *world) ping() {

@@ -1,0 +1,114 @@
+package netsync
+
+import "math"
+
+// Batch is the inputs for one packet, from a [Sender] to [Inputs.PutBatch].
+type Batch[T any] struct {
+	// Run changes when the client starts or jumps, and Serial counts the batches.
+	Run, Serial uint32
+	// First is the tick of the first input. The others follow it.
+	First int64
+	// Inputs is shared with later batches, so do not change it. It may be kept.
+	Inputs []T
+}
+
+// Ack is a server's answer to the batches so far, from [Inputs.Ack] to [Sender.Acknowledge].
+// Every field has a fixed size, so encoding/binary can send it as it is.
+type Ack struct {
+	// Tick is the last of that Run which need not be sent again.
+	Tick int64
+	Run  uint32
+	// Loss is the share of recent batches that did not come.
+	Loss float32
+	// Earliness and HasEarliness are the results of [Inputs.Earliness].
+	Earliness    float32
+	HasEarliness bool
+}
+
+// PutBatch stores a batch's inputs. Batches may be lost, repeated or out of order. One from
+// after a jump replaces the inputs that were sent before it.
+func (q *Inputs[T]) PutBatch(b Batch[T]) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	log := &q.batches
+	if b.First < 1 || b.First > maxTick || len(b.Inputs) > maxBatchSize {
+		q.stats.Absurd += int64(len(b.Inputs))
+		return
+	}
+	switch {
+	case log.isOvertaken(b.Run, b.Serial):
+		q.stats.Duplicate += int64(len(b.Inputs))
+		return
+	case b.Run != log.run:
+		q.discard(b.First, math.MinInt64)
+		log.run, log.newest = b.Run, 0
+	}
+	log.count(b.Serial)
+	for i, input := range b.Inputs {
+		tick := b.First + int64(i)
+		q.put(tick, input)
+		if q.inReach(tick) {
+			log.newest = max(log.newest, tick)
+		}
+	}
+}
+
+// Ack returns what to tell the player's [Sender]. Send it with each snapshot.
+func (q *Inputs[T]) Ack() Ack {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	earliness, ok := q.earliness()
+	return Ack{
+		Tick: q.batches.newest, Run: q.batches.run, Loss: float32(q.batches.loss()),
+		Earliness: float32(earliness), HasEarliness: ok,
+	}
+}
+
+// batchLog is what a queue knows of its player's batches.
+type batchLog struct {
+	run    uint32
+	newest int64 // a tick; a batch starts at the oldest that its sender still offers
+
+	serial uint32 // the highest
+	seen   uint64 // bit i is for the batch i before that one
+	known  int    // how many of those bits count
+	// saved is how far the loss is below assumedLoss, so that the zero value assumes it.
+	saved float64
+}
+
+const (
+	// assumedLoss holds until the link has been measured, over about lossMemory batches.
+	assumedLoss = 0.05
+	lossMemory  = 600
+	// A batch counts as lost when so many later ones have been sent.
+	overtakenBy = 32
+	// A longer gap is an outage, which no resending could cover.
+	longestLoss = 8
+)
+
+// isOvertaken reports whether a batch is from just before the latest jump. Any other
+// change of run is believed, so that no stray batch can shut a player out.
+func (l *batchLog) isOvertaken(run, serial uint32) bool {
+	return run != l.run && l.run-run < overtakenBy && l.serial-serial < overtakenBy
+}
+
+func (l *batchLog) count(serial uint32) {
+	if behind := l.serial - serial; l.known > 0 && behind < overtakenBy {
+		l.seen |= 1 << behind
+		return
+	}
+	step := serial - l.serial
+	if step > longestLoss+1 {
+		l.known, step = 0, 1
+	}
+	for range step {
+		if l.known == overtakenBy {
+			lost := float64(^l.seen >> (overtakenBy - 1) & 1)
+			l.saved += (assumedLoss - lost - l.saved) / lossMemory
+		}
+		l.seen, l.known = l.seen<<1, min(l.known+1, overtakenBy)
+	}
+	l.serial, l.seen = serial, l.seen|1
+}
+
+func (l *batchLog) loss() float64 { return max(assumedLoss-l.saved, 0) }

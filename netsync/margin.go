@@ -1,0 +1,91 @@
+package netsync
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// margin is the lead that a client keeps beyond the mean trip to the server.
+type margin struct {
+	configured time.Duration
+	frame      time.Duration // the usual length of one
+	resends    bool          // there is a Sender
+	loss       float64       // the share of its batches
+
+	// Pings cannot show that inputs take another way, or are read at another time.
+	// So the lead is trimmed by how early the server finds them.
+	trim      time.Duration
+	earliness float64 // the latest report
+	age       time.Duration
+	reported  bool
+	stale     time.Duration // for so much longer, reports cover a stall
+}
+
+const (
+	// marginDeviations covers all of an even spread, and 98% of a normal one.
+	marginDeviations = 2.5
+	// frameGuard is for the work of a frame before its inputs are sent.
+	frameGuard = 2 * time.Millisecond
+
+	// There is time to resend an input until only this share is still lost, within a limit.
+	lostInputs    = 1e-5
+	mostResending = 150 * time.Millisecond
+
+	// The server's figure covers its last 64 ticks, so the trim must change more slowly than
+	// that. These are time constants in ticks. Late inputs are worse than early ones.
+	trimUp, trimDown = 128, 512
+	mostTrim         = time.Second
+	reportLasts      = 500 * time.Millisecond
+)
+
+// observe learns the length of a frame. One hitch moves it little.
+func (m *margin) observe(f *takt.Frame) {
+	const weight = 8
+	m.frame = cmp.Or(m.frame, min(f.Delta, pingEvery))
+	m.frame += (min(f.Delta, 2*m.frame+time.Millisecond) - m.frame) / weight
+}
+
+// untrimmed allows for a tick that runs a frame after it falls due, for jitter, and for resending.
+func (m *margin) untrimmed(f *takt.Frame, deviation time.Duration) time.Duration {
+	base := cmp.Or(m.configured, max(f.TickRate.Interval(), m.frame+frameGuard))
+	return base + time.Duration(marginDeviations*float64(deviation)) + m.resending()
+}
+
+func (m *margin) resending() time.Duration {
+	if m.loss <= lostInputs {
+		return 0
+	}
+	resends := math.Log(lostInputs)/math.Log(min(m.loss, 0.5)) - 1
+	return min(time.Duration(resends*float64(max(m.frame, resendEvery))), mostResending)
+}
+
+func (m *margin) report(earliness float64) { m.earliness, m.age, m.reported = earliness, 0, true }
+
+// distrustReports is for after a stall, whose late or early inputs say nothing of the link.
+func (m *margin) distrustReports(f *takt.Frame) {
+	m.stale = healFor + f.TickRate.Duration(earlinessTicks)
+}
+
+// updateTrim takes the ticks by which the client is off its target, which steering will
+// remove anyway. The trim takes away at most the untrimmed margin, and nothing of a Sender's.
+func (m *margin) updateTrim(f *takt.Frame, ahead float64, untrimmed time.Duration) {
+	m.age, m.stale = m.age+f.Delta, max(m.stale-f.Delta, 0)
+	if !m.reported || m.age > reportLasts || m.stale > 0 {
+		return
+	}
+	const rounding = 0.5 // the server counts whole ticks
+	const mostError = 16 // so that one wild report does little
+	want := cmp.Or(m.configured, f.TickRate.Interval()).Seconds() * f.TickRate.Hz()
+	short, over := within(want-rounding-(m.earliness-ahead), mostError), float64(trimUp)
+	if short < 0 {
+		over = trimDown
+	}
+	least := -untrimmed
+	if m.resends {
+		least = 0
+	}
+	m.trim = min(max(m.trim+time.Duration(short/over*float64(f.Delta)), least), mostTrim)
+}

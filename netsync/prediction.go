@@ -1,0 +1,216 @@
+package netsync
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// PredictionConfig describes a [Prediction] of a state S under inputs I. Its
+// functions are all called from [Prediction.Advance]. The first four are required.
+type PredictionConfig[S, I any] struct {
+	// Step runs one tick, as the server does. The tick has the server's number. It may
+	// run many times for one tick, so it must change nothing but the state.
+	Step func(state *S, tick takt.Tick, input I)
+	// Input returns what the player does in a new tick. The result must not change afterwards.
+	Input func(tick takt.Tick) I
+	// Send sends a batch to the server, for [Inputs.PutBatch].
+	Send func(Batch[I])
+	// Ping sends a ping. Its answer goes to [Prediction.Add], with this time as Sent.
+	Ping func(sent time.Duration)
+
+	// Corrected is told of each wrong prediction: the latest state as it was, and as it is now.
+	// Add their difference to what you draw, and fade it. The pointers are good only in the call.
+	Corrected func(was, now *S)
+	// Same reports whether the server's state is near enough to the predicted one.
+	// The default is reflect.DeepEqual.
+	Same func(predicted, actual *S) bool
+	// Copy makes one state equal to another, with nothing shared. The target may be
+	// a zero S. The default is assignment, for an S with no pointer, slice or map.
+	Copy func(to, from *S)
+
+	// History is how many ticks are kept, from 2 to 65,536. The server's state for an older one
+	// is ignored. The default is 256.
+	History int
+	// BatchSize is as for [NewSender].
+	BatchSize int
+	// Client says how the game is steered.
+	Client Config
+}
+
+const defaultHistory = 256
+
+// Prediction shows a player's own inputs at once, on a client of a server. It keeps the
+// game ahead of the server, sends the inputs, and runs ticks again when the server disagrees.
+// Add and Correct are safe from any goroutine; the rest belongs to the one that runs the frames.
+type Prediction[S, I any] struct {
+	cfg    PredictionConfig[S, I]
+	client *Client
+	sender *Sender[I]
+
+	timeline timeline[S, I]
+	hasState bool  // one has come from the server
+	checked  int64 // the tick of the server's latest state, or -1 if none has come since a jump
+	actual   serverState[S]
+	was      S
+
+	mu      sync.Mutex
+	arrived serverState[S] // since the last frame
+}
+
+type serverState[S any] struct {
+	valid bool
+	tick  int64
+	state S
+}
+
+// NewPrediction returns a Prediction that steers game, or an error that names what is wrong with cfg.
+func NewPrediction[S, I any](game Scaler, cfg PredictionConfig[S, I]) (*Prediction[S, I], error) {
+	switch {
+	case cfg.Step == nil || cfg.Input == nil || cfg.Send == nil || cfg.Ping == nil:
+		return nil, errors.New("netsync: one of Step, Input, Send and Ping is nil; want all four")
+	case cfg.History < 0 || cfg.History == 1 || cfg.History > maxAhead:
+		return nil, fmt.Errorf("netsync: History is %d; want from 2 to %d ticks, or 0 for the default", cfg.History, maxAhead)
+	case cfg.Same == nil:
+		cfg.Same = func(a, b *S) bool { return reflect.DeepEqual(a, b) }
+	}
+	client, err := New(game, cfg.Client)
+	if err != nil {
+		return nil, err
+	}
+	sender, err := NewSender[I](client, cfg.BatchSize)
+	if err != nil {
+		return nil, err
+	}
+	timeline, err := newTimeline(cmp.Or(cfg.History, defaultHistory), cfg.Step, cfg.Copy)
+	if err != nil {
+		return nil, err
+	}
+	return &Prediction[S, I]{cfg: cfg, client: client, sender: sender, timeline: timeline, checked: -1}, nil
+}
+
+// Add takes the answer to a ping, as [Client.Add] does.
+func (p *Prediction[S, I]) Add(s Sample) error { return p.client.Add(s) }
+
+// Correct takes the server's state after a tick, and the [Inputs.Ack] that came with it. They may be lost,
+// repeated or out of order. Whatever the state points to must not change afterwards. It returns an
+// error, and changes nothing, if the tick or a field of ack is out of range.
+func (p *Prediction[S, I]) Correct(tick int64, state S, ack Ack) error {
+	if tick < 0 || tick > maxTick {
+		return fmt.Errorf("netsync: the tick is %d; want from 0 to 2^62", tick)
+	}
+	if err := p.sender.Acknowledge(ack); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// A state from before a restart of the server must not keep out those from after it.
+	if overtaken := p.arrived.tick - tick; !p.arrived.valid || overtaken < 0 || overtaken > overtakenBy {
+		p.arrived = serverState[S]{true, tick, state}
+	}
+	return nil
+}
+
+// Advance does a frame's work: it steers, pings, runs the frame's ticks, sends their inputs and
+// applies the server's latest state. Call it in every frame. The only error is that of [Client.Steer].
+func (p *Prediction[S, I]) Advance(f takt.Frame) (Status, error) {
+	status, err := p.client.Steer(f)
+	if status.Ping {
+		p.cfg.Ping(f.Stamp)
+	}
+	if !status.Synced {
+		return status, err
+	}
+	before := f.LastTick - int64(f.TickCount) + status.Offset
+	if status.Jumped || before != p.timeline.newest {
+		p.moveTo(max(before, 0), f.TickRate)
+	}
+	for index := p.timeline.newest + 1; index <= f.LastTick+status.Offset; index++ {
+		p.predict(tickAt(index, f.TickRate))
+	}
+	if batch, ok := p.sender.Next(f); ok {
+		p.cfg.Send(batch)
+	}
+	p.reconcile()
+	return status, err
+}
+
+func tickAt(index int64, rate takt.Rate) takt.Tick {
+	return takt.Tick{Index: index, Time: rate.Duration(index), Delta: rate.Interval()}
+}
+
+// moveTo makes index the newest tick after a jump. The picture carries on as it is, until the server's
+// next state. Ticks that were never sent are given the last input, which the server will have repeated.
+func (p *Prediction[S, I]) moveTo(index int64, rate takt.Rate) {
+	t := &p.timeline
+	last := t.at(t.newest).input
+	if p.hasState {
+		t.copyState(&p.was, &t.at(t.newest).after)
+		t.copyState(&t.at(index).after, &p.was)
+		t.copyState(&t.at(max(index-1, 0)).after, &p.was)
+	}
+	from := t.newest
+	t.newest, p.checked = index, -1
+	for i := t.oldest(); i <= index; i++ {
+		if played := t.at(i); played.tick.Index != i || i > from {
+			played.tick, played.input = tickAt(i, rate), last
+		}
+	}
+}
+
+func (p *Prediction[S, I]) predict(tick takt.Tick) {
+	t, input := &p.timeline, p.cfg.Input(tick)
+	p.sender.Put(tick.Index, input)
+	t.at(tick.Index).input = input
+	if p.hasState {
+		t.play(tick)
+	} else {
+		t.at(tick.Index).tick, t.newest = tick, tick.Index
+	}
+}
+
+// reconcile runs the ticks after the server's latest state again, unless it is as predicted.
+func (p *Prediction[S, I]) reconcile() {
+	p.mu.Lock()
+	p.actual, p.arrived.valid = p.arrived, false
+	p.mu.Unlock()
+
+	t, tick := &p.timeline, p.actual.tick
+	if !p.actual.valid || tick <= p.checked || tick < t.oldest() || tick > t.newest {
+		return
+	}
+	afresh := p.checked < 0
+	p.checked = tick
+	if !afresh && p.cfg.Same(&t.at(tick).after, &p.actual.state) {
+		return
+	}
+	tell := !afresh && p.cfg.Corrected != nil
+	if tell {
+		t.copyState(&p.was, &t.at(t.newest).after)
+	}
+	t.copyState(&t.at(tick).after, &p.actual.state)
+	if afresh && tick == t.newest {
+		t.copyState(&t.at(max(tick-1, 0)).after, &p.actual.state)
+	}
+	t.playAfter(tick)
+	p.hasState = true
+	if tell {
+		p.cfg.Corrected(&p.was, &t.at(t.newest).after)
+	}
+}
+
+// States returns the predicted states before and after the latest tick. Draw the frame's Alpha of the way
+// between them. Do not change them, or use them after the next Advance. It reports false until
+// the server has sent a state.
+func (p *Prediction[S, I]) States() (previous, latest *S, ok bool) {
+	if !p.hasState {
+		return nil, nil, false
+	}
+	previous, latest = p.timeline.lastTwo()
+	return previous, latest, true
+}

@@ -1,0 +1,115 @@
+// Package simlink is a bad network for tests. A [Link] delays, reorders, repeats and
+// loses packets, the same way for the same seed. A packet is a function that runs when it arrives:
+//
+//	link.Send(func() { inputs.PutBatch(batch) })
+package simlink
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/takt/takt/clock"
+)
+
+// Config describes a [Link]. The zero value is a perfect one.
+type Config struct {
+	// Delay is the mean time that a packet takes, up to an hour.
+	Delay time.Duration
+	// Jitter is the most that a packet is early or late, up to Delay. It is spread evenly,
+	// and reorders packets that are sent close together.
+	Jitter time.Duration
+	// Loss, Duplicate and Reorder are shares of the packets, from 0 to 1: those that never
+	// arrive, that arrive twice, and that take twice as long, so that later ones overtake them.
+	Loss, Duplicate, Reorder float64
+}
+
+func (c Config) check() error {
+	const shares = "simlink: %s is %v; want from 0 to 1"
+	switch {
+	case c.Delay < 0 || c.Delay > time.Hour:
+		return fmt.Errorf("simlink: Delay is %v; want from 0 to %v", c.Delay, time.Hour)
+	case c.Jitter < 0 || c.Jitter > c.Delay:
+		return fmt.Errorf("simlink: Jitter is %v; want from 0 to Delay, which is %v", c.Jitter, c.Delay)
+	case !(c.Loss >= 0 && c.Loss <= 1):
+		return fmt.Errorf(shares, "Loss", c.Loss)
+	case !(c.Duplicate >= 0 && c.Duplicate <= 1):
+		return fmt.Errorf(shares, "Duplicate", c.Duplicate)
+	case !(c.Reorder >= 0 && c.Reorder <= 1):
+		return fmt.Errorf(shares, "Reorder", c.Reorder)
+	}
+	return nil
+}
+
+// Link carries packets, in one direction or in several. Its methods are safe from any goroutine.
+type Link struct {
+	after func(time.Duration, func())
+
+	mu      sync.Mutex
+	cfg     Config
+	random  *rand.Rand
+	outages int // in progress
+}
+
+// New returns a Link, or an error that names what is wrong with cfg. Packets arrive on the
+// goroutine that moves sim. If sim is nil they arrive in real time, each on its own goroutine.
+func New(sim *clock.Sim, seed uint64, cfg Config) (*Link, error) {
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	l := &Link{cfg: cfg, random: rand.New(rand.NewPCG(seed, 1))}
+	if sim != nil {
+		l.after = sim.After
+	} else {
+		l.after = func(d time.Duration, run func()) { time.AfterFunc(d, run) }
+	}
+	return l, nil
+}
+
+// Set changes the link for later packets, as a new route does. An error changes nothing.
+func (l *Link) Set(cfg Config) error {
+	if err := cfg.check(); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cfg = cfg
+	return nil
+}
+
+// Send has arrive called once when the packet gets there: never if it is lost, and twice if it is repeated.
+func (l *Link) Send(arrive func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delay := l.delay()
+	if l.happens(l.cfg.Loss) || l.outages > 0 {
+		return
+	}
+	l.after(delay, arrive)
+	if l.happens(l.cfg.Duplicate) {
+		l.after(l.delay(), arrive)
+	}
+}
+
+// Outage loses every packet that is sent from now, for so long.
+func (l *Link) Outage(length time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.outages++
+	l.after(length, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.outages--
+	})
+}
+
+func (l *Link) delay() time.Duration {
+	delay := l.cfg.Delay + time.Duration((2*l.random.Float64()-1)*float64(l.cfg.Jitter))
+	if l.happens(l.cfg.Reorder) {
+		return 2 * delay
+	}
+	return delay
+}
+
+func (l *Link) happens(share float64) bool { return share > 0 && l.random.Float64() >= 1-share }
