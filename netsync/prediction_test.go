@@ -140,7 +140,7 @@ func TestAPredictionStartsAfreshAfterTrouble(t *testing.T) {
 						}
 					}
 					p.run(9*time.Second + length)
-					p.wantRightFrom(ended + time.Second)
+					p.wantRightFrom(ended + time.Second + 300*ms) // a second for inputs, and then a state must come back
 				}
 			})
 		}

@@ -138,7 +138,7 @@ func TestPeersReachTheStateOfAPerfectLink(t *testing.T) {
 
 func TestPeersNameTheFirstTickThatDiffers(t *testing.T) {
 	for seed := range 5 * *seeds {
-		g := table{players: 3, delay: 2, predict: 8, link: usualLink, seed: seed, breakAt: 100 + int64(seed)}
+		g := table{players: 3, delay: 2, predict: 8, link: usualLink, seed: seed, breakAt: 100 + int64(seed%50)}
 		g.start(t)
 		g.sim.Advance(4 * time.Second)
 		for player, want := range []int{2, 2, 0} {

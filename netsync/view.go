@@ -59,6 +59,21 @@ type View struct {
 	at         float64       // a tick
 	drawnAt    float64
 	stoppedFor float64 // seconds for which it has stood still
+	gap        gap     // the latest outage
+	shown      float64 // the latest result of At
+}
+
+// gap is a long run of ticks with no snapshot. The server may have sent none because nothing moved, and
+// then all the change from one end to the other took place in the last stride.
+type gap struct{ from, to, stride int64 }
+
+// cross spreads that stride over the whole gap, so that blending its two ends gives even motion.
+func (g gap) cross(at float64) float64 {
+	if at <= float64(g.from) || at >= float64(g.to) || g.to-g.from <= g.stride {
+		return at
+	}
+	left := min((float64(g.to)-at)/float64(g.stride), 1)
+	return float64(g.to) - left*float64(g.to-g.from)
 }
 
 const (
@@ -98,19 +113,25 @@ func (v *View) Add(tick int64, arrived time.Duration) {
 	if !a.started() {
 		v.origin = arrived
 	}
-	before := a.newestAt
+	before, newest := a.newestAt, a.newest
+	if tick > v.gap.from && tick < v.gap.to && v.gap.to-tick <= quorum*v.gap.stride { // its true end was overtaken
+		v.gap.to = tick
+	}
 	switch a.add(tick, (arrived - v.origin).Seconds()) {
 	case ignored:
 		v.status.Ignored++
 		return
 	case restarted:
 		v.restarts++
-		v.drawing = false
+		v.drawing, v.gap = false, gap{}
 		v.delay.forgetAfter(math.Inf(-1))
 	case clockJumped:
 		v.delay.forgetAfter(math.Inf(-1))
 	case afterOutage:
 		v.delay.forgetAfter(before)
+		if float64(tick-newest)/v.hz > a.outage { // not a slow server's ordinary wait
+			v.gap = gap{newest, tick, a.stride()}
+		}
 	case advanced:
 	}
 	v.status.Newest = a.newest
@@ -133,7 +154,7 @@ func (v *View) At(stamp time.Duration) float64 {
 	farthest, nearest := (quickest-delay)*v.hz, (a.quickest(a.newestAt-paceSpan, a.newestAt, now)-delay)*v.hz
 	if !v.drawing {
 		v.drawing, v.at, v.drawnAt, v.stoppedFor = true, max(nearest, 0), now, 0
-		v.status.Restarts = v.restarts
+		v.status.Restarts, v.shown = v.restarts, v.at
 		if nearest < 0 {
 			v.stoppedFor = memory
 		}
@@ -154,7 +175,8 @@ func (v *View) At(stamp time.Duration) float64 {
 		v.status.Starved++
 	}
 	v.status.Delay, v.status.ServerScale = time.Duration((quickest-v.at/v.hz)/speed*float64(time.Second)), speed
-	return v.at
+	v.shown = max(v.shown, v.gap.cross(v.at))
+	return v.shown
 }
 
 // move returns the tick that the view comes to. Between nearest and farthest it needs no steering.

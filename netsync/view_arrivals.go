@@ -10,7 +10,8 @@ type arrivals struct {
 	pace     pace
 	newest   int64
 	newestAt float64
-	usualGap float64 // between snapshots
+	usualGap float64  // between snapshots
+	strides  [2]int64 // the ticks between the latest ones; one may be long from a loss
 
 	// A run of snapshots that do not follow from the newest, but do from each other.
 	strangers               int
@@ -42,6 +43,9 @@ func (a *arrivals) started() bool { return len(a.pace.points) > 0 }
 // longestGap returns the longest wait for a snapshot that is not an outage.
 func (a *arrivals) longestGap() float64 { return a.outage + 2*a.usualGap }
 
+// stride returns the usual number of ticks from one snapshot to the next.
+func (a *arrivals) stride() int64 { return max(min(a.strides[0], a.strides[1]), 1) }
+
 func (a *arrivals) add(tick int64, at float64) arrival {
 	kind := advanced
 	switch gap := at - a.newestAt; {
@@ -61,6 +65,8 @@ func (a *arrivals) add(tick int64, at float64) arrival {
 		at = max(at, a.newestAt)
 		if gap > a.longestGap() {
 			kind = afterOutage
+		} else {
+			a.strides = [2]int64{a.strides[1], tick - a.newest}
 		}
 		a.usualGap += (min(at-a.newestAt, 2*a.longestGap()) - a.usualGap) / 8
 	}

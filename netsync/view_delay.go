@@ -11,13 +11,24 @@ import (
 // quantile of the newest snapshot's age, counted from the line of the quickest snapshots.
 //
 // A frame is judged only some time after it, by the lower of the lines from before and after.
-// So a delay that has passed counts, and a new route or a pause does not. Times are in seconds.
+// So a delay that has passed counts, and a new route or a pause does not. A stall, which ends in a
+// burst, counts whole even if the server dropped a part of it. Times are in seconds.
 type delayFinder struct {
 	starve float64
 
 	waiting     []frameSample
 	sampledAt   float64
 	long, short ageWindow
+
+	judged  frameSample // the latest
+	inStall bool        // it was in one
+	stall   stall       // the latest
+}
+
+type stall struct {
+	at, length float64
+	// lull is about the longest recent time from one stall to the next. It is zero if the long window had no other.
+	lull float64
 }
 
 type frameSample struct{ at, length, newest, quickest float64 }
@@ -31,16 +42,32 @@ const (
 	guard = 0.001
 	// The long window lasts for this much starving, within bounds. The short one is a third of it.
 	starvedInWindow, shortestWindow, longestWindow = 0.3, 15, 90
+	// A stall is a wait this much longer than usual. A lone one raises the delay for so long.
+	leastStall, loneStallLasts = 0.1, 7
+	// Stalls that come again are expected until there has been none for so many lulls.
+	lullsToWait = 1.25
 )
 
 // seconds goes by the long window, which is the more exact, unless the short one
 // shows that the link has changed.
 func (d *delayFinder) seconds() float64 {
-	delay := min(max(d.long.exceededBy(d.starve), d.short.exceededBy(4*d.starve)), d.short.exceededBy(0)) + guard
+	delay := max(d.exceededBy(&d.long, d.starve), d.exceededBy(&d.short, 4*d.starve))
+	if math.Abs(d.judged.at-d.stall.at) >= lullsToWait*d.stall.lull {
+		delay = min(delay, d.short.exceededBy(0))
+	}
+	delay += guard
 	if d.long.covered < 1 {
 		return max(delay, firstDelay)
 	}
 	return delay
+}
+
+// exceededBy leaves out a stall that has not come again. Early in a game it would be a large share of the window.
+func (d *delayFinder) exceededBy(w *ageWindow, share float64) float64 {
+	if since := d.judged.at - d.stall.at; d.stall.lull == 0 && since > loneStallLasts && since < w.covered {
+		share = max(share, d.stall.length/w.covered)
+	}
+	return w.exceededBy(share)
 }
 
 func (d *delayFinder) sample(at, newest, quickest float64) {
@@ -64,13 +91,42 @@ func (d *delayFinder) learn(a *arrivals) {
 	count, wait := 0, min(paceSpan+d.long.covered, memory)
 	for ; count < len(d.waiting) && d.waiting[count].at+wait < a.newestAt; count++ {
 		f := d.waiting[count]
-		after := a.quickest(f.at, f.at+memory, f.at)
-		if age := (min(f.quickest, after) - f.newest) / a.pace.speed(); age >= -paceSpan {
+		if f.newest != d.judged.newest && !d.judgeWait(a, d.waiting[count:]) {
+			break
+		}
+		d.judged = f
+		line := f.quickest
+		if !d.inStall {
+			line = min(line, a.quickest(f.at, f.at+memory, f.at))
+		}
+		if age := (line - f.newest) / a.pace.speed(); age >= -paceSpan {
 			d.long.add(judgedFrame{max(age, 0), f.length}, window)
 			d.short.add(judgedFrame{max(age, 0), f.length}, window/3)
 		}
 	}
 	d.waiting = slices.Delete(d.waiting, 0, count)
+}
+
+// judgeWait finds whether the frames that had the first one's snapshot were in a stall.
+// It reports false if it is too soon to tell.
+func (d *delayFinder) judgeWait(a *arrivals, frames []frameSample) bool {
+	first, last := frames[0], frames[0]
+	for i := 1; i < len(frames) && frames[i].newest == first.newest; i++ {
+		last = frames[i]
+	}
+	if last.at+paceSpan >= a.newestAt {
+		return false
+	}
+	madeUp := a.quickest(last.at, last.at+memory, last.at) - last.newest
+	d.inStall = min(madeUp, last.at-first.at) > a.usualGap+leastStall
+	if d.inStall {
+		var lull float64
+		if since := first.at - d.stall.at; d.stall.length > 0 && since > 0 && since < d.long.covered {
+			lull = max(since, d.stall.lull*(1-since/d.long.covered/2))
+		}
+		d.stall = stall{first.at, last.at - first.at + first.length, lull}
+	}
+	return true
 }
 
 // ageWindow is the newest snapshot's age in each recent frame.
