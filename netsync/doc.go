@@ -2,14 +2,21 @@
 // looks inside a payload.
 //
 //   - [View] says which of the server's ticks to draw, from the arrivals of snapshots.
+//   - [Prediction] shows a player's own inputs at once, and corrects them by the server's state.
+//   - [Inputs] keeps one player's inputs on the server until their ticks.
+//   - [Rollback] runs one game on peers with no server, in lockstep or on guesses.
+//
+// A Prediction and a Rollback are made of parts that also serve alone:
+//
 //   - [Client] keeps a client's ticks a little ahead of a server's, so that the input for
 //     each tick arrives just before the server runs it.
-//   - [Inputs] keeps one player's inputs until their ticks.
+//   - [Sender] says which inputs to put in each packet.
 //   - [Peers] keeps games with no server on the same tick.
 //
-// A Client and Peers need about ten pings a second, on any transport. The other end answers
+// A Client and Peers need pings, on any transport, and their status says when. The other end answers
 // each with [Read], or with a fleet match's Reading. Pass the answers to Add, and call Steer in
 // every frame. Steering is one named time scale, [ScaleName], which multiplies with the game's own.
 //
 // To keep snapshots for drawing, or states for rewinding a shot, use package history.
+// Package simlink is a bad network for tests.
 package netsync

@@ -32,7 +32,7 @@ type state struct {
 	lastMoves [players]move
 }
 
-func (g *game) step(tick takt.Tick, moves [players]move) {
+func (g *game) step(tick takt.Tick, moves []move) {
 	for bomb := range g.bombs.Advance(tick) {
 		for id, place := range g.places {
 			if max(place-bomb.Payload, bomb.Payload-place) <= blastRadius {
@@ -46,7 +46,7 @@ func (g *game) step(tick takt.Tick, moves [players]move) {
 			g.bombs.After(timer.Ticks(fuseTicks), g.places[id])
 		}
 	}
-	g.lastMoves = moves
+	g.lastMoves = [players]move(moves)
 	g.ticksRun++
 }
 
@@ -56,6 +56,6 @@ func (g *game) copyFrom(other *game) {
 }
 
 // checksum leaves out the bombs: a wrong one shows in the hits when it goes off.
-func (g *game) checksum() uint32 {
-	return crc32.ChecksumIEEE(fmt.Append(nil, g.state))
+func (g *game) checksum() uint64 {
+	return uint64(crc32.ChecksumIEEE(fmt.Append(nil, g.state)))
 }

@@ -14,7 +14,7 @@ const maxPredict = 60
 
 func main() {
 	log.SetFlags(0)
-	predict := flag.Int64("predict", 6, "ticks that a peer may run beyond the confirmed one; 0 is plain lockstep")
+	predict := flag.Int("predict", 6, "ticks that a peer may run beyond the confirmed one; 0 is plain lockstep")
 	length := flag.Duration("length", 5*time.Second, "how long to play")
 	flag.Parse()
 	if err := checkFlags(*predict, *length, flag.Args()); err != nil {
@@ -24,15 +24,13 @@ func main() {
 
 	out := log.New(os.Stdout, "", 0)
 	peers, err := play(*predict, *length, out)
-	if err == nil {
-		err = compareChecksums(peers, out)
-	}
 	if err != nil {
 		log.Fatalln("lockstep:", err)
 	}
+	printChecksums(peers, out)
 }
 
-func checkFlags(predict int64, length time.Duration, args []string) error {
+func checkFlags(predict int, length time.Duration, args []string) error {
 	switch {
 	case predict < 0 || predict > maxPredict:
 		return fmt.Errorf("-predict must be from 0 to %d ticks, not %d", maxPredict, predict)

@@ -7,41 +7,44 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/takt/takt/netsync"
 )
 
 func TestPeersStayTogether(t *testing.T) {
-	for _, predict := range []int64{0, 6, maxPredict} {
+	for _, predict := range []int{0, 6, maxPredict} {
 		t.Run(fmt.Sprint("predict=", predict), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { checkMatch(t, predict) })
 		})
 	}
 }
 
-func checkMatch(t *testing.T, predict int64) {
+func checkMatch(t *testing.T, predict int) {
 	const seconds = 20
 	out := log.New(t.Output(), "", 0)
 	peers, err := play(predict, seconds*time.Second, out)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := compareChecksums(peers, out); err != nil {
-		t.Error(err)
-	}
+	printChecksums(peers, out)
 
+	const leastFinal = (seconds - 1) * 60
 	var positions []float64
 	for _, p := range peers {
-		if final := p.timeline.final; final < (seconds-1)*60 {
-			t.Errorf("peer %d confirmed only %d ticks in %d s", p.id, final, seconds)
+		if len(p.checksums) < leastFinal || !slices.Equal(p.checksums[:leastFinal], peers[0].checksums[:leastFinal]) {
+			t.Fatalf("peer %d has %d final ticks after %d s, or they are not those of peer 0", p.id, len(p.checksums), seconds)
 		}
-		if run, last := p.timeline.game.ticksRun, p.loop.Latest().LastTick; run != last {
-			t.Errorf("peer %d ran %d ticks, but its loop is at tick %d", p.id, run, last)
+		if _, latest := p.rollback.States(); latest.ticksRun != p.loop.Latest().LastTick {
+			t.Errorf("peer %d ran %d ticks, but its loop is at tick %d", p.id, latest.ticksRun, p.loop.Latest().LastTick)
 		}
-		if rollbacks := p.timeline.rollbacks; (rollbacks > 0) != (predict > 0) {
-			t.Errorf("peer %d rolled back %d times", p.id, rollbacks)
+		if (p.rollbacks > 0) != (predict > 0) {
+			t.Errorf("peer %d rolled back %d times", p.id, p.rollbacks)
 		}
 		// In the bubble, all stop at the same instant.
-		positions = append(positions, float64(p.stoppedAt.Tick)+p.stoppedAt.Fraction)
+		reading := netsync.Read(p.loop.Latest(), p.loop.Now())
+		positions = append(positions, float64(reading.Tick)+reading.Fraction)
 	}
+	time.Sleep(time.Second) // for the last packets
 	if slices.Max(positions)-slices.Min(positions) > 0.5 {
 		t.Errorf("the peers ended over half a tick apart, at %.2f", positions)
 	}

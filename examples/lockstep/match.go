@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log"
 	"sync"
 	"time"
+
+	"github.com/takt/takt/netsync"
+	"github.com/takt/takt/netsync/simlink"
 )
 
 const (
@@ -15,42 +17,50 @@ const (
 )
 
 // play runs each peer on its own goroutine, and returns them once all have stopped.
-func play(predict int64, length time.Duration, out *log.Logger) ([]*peer, error) {
+func play(predict int, length time.Duration, out *log.Logger) ([]*peer, error) {
+	link, err := simlink.New(nil, 1, simlink.Config{Delay: 40 * time.Millisecond, Jitter: 10 * time.Millisecond, Loss: 0.05})
+	if err != nil {
+		return nil, err
+	}
+	peers := make([]*peer, players)
+	for id := range peers {
+		peers[id], err = newPeer(id, predict, func(to int, packet netsync.Packet[move]) {
+			link.Send(func() {
+				if err := peers[to].rollback.Receive(id, packet, peers[to].loop.Now()); err != nil {
+					out.Print(err)
+				}
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+		defer peers[id].loop.Close()
+	}
+
 	ctx, cancel := context.WithTimeout(context.Background(), length)
 	defer cancel()
-
-	network := newLink()
-	peers := make([]*peer, players)
 	errs := make([]error, players)
 	var running sync.WaitGroup
-	for id := range players {
-		reports := time.Tick(time.Second) // made before the late starts, so that all report at once
+	for id, p := range peers {
 		running.Go(func() {
 			defer cancel() // the others cannot play on without this one
-			network.discardFor(id, time.Duration(id)*startGap)
-			peers[id], errs[id] = newPeer(id, predict, network, out)
-			if errs[id] == nil {
-				errs[id] = peers[id].run(ctx, reports)
-			}
+			time.Sleep(time.Duration(id) * startGap)
+			errs[id] = p.run(ctx, out)
 		})
 	}
 	running.Wait()
 	return peers, errors.Join(errs...)
 }
 
-// compareChecksums uses the last tick that is final on every peer, as later ones may hold guesses.
-func compareChecksums(peers []*peer, out *log.Logger) error {
-	tick := peers[0].timeline.final
+// printChecksums uses the last tick that is final on every peer, as later ones may hold guesses.
+func printChecksums(peers []*peer, out *log.Logger) {
+	tick := len(peers[0].checksums)
 	for _, p := range peers {
-		tick = min(tick, p.timeline.final)
+		tick = min(tick, len(p.checksums))
 	}
-	var err error
 	for _, p := range peers {
-		checksum := p.timeline.checksumAfter(tick)
-		out.Printf("peer %d: checksum %08x at tick %d, after %d rollbacks", p.id, checksum, tick, p.timeline.rollbacks)
-		if checksum != peers[0].timeline.checksumAfter(tick) {
-			err = fmt.Errorf("the peers disagree at tick %d", tick)
+		if tick > 0 {
+			out.Printf("peer %d: checksum %08x at tick %d, after %d rollbacks", p.id, p.checksums[tick-1], tick, p.rollbacks)
 		}
 	}
-	return err
 }

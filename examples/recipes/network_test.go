@@ -2,14 +2,17 @@ package recipes
 
 import (
 	"context"
+	"math"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/history"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
+	"github.com/takt/takt/netsync/simlink"
 )
 
 const oneWay = 40 * ms
@@ -59,45 +62,181 @@ func TestDrawOtherPlayers(t *testing.T) {
 	})
 }
 
+// Input is what a player does in one tick.
+type Input struct {
+	Push  float64
+	Fire  bool
+	Drawn float64
+}
+
+// Ball is the part of the world that a player's own input moves.
+type Ball struct{ X float64 }
+
+func (b *Ball) Step(_ takt.Tick, input Input) { b.X += input.Push }
+
 // Pong answers a ping.
 type Pong struct {
 	Sent    time.Duration
 	Reading netsync.Reading
 }
 
-// Input is what a player does in one tick.
-type Input struct {
-	Fire  bool
-	Drawn float64
+// Update is what a server sends to a player who predicts.
+type Update struct {
+	Tick int64
+	Ball Ball
+	Ack  netsync.Ack
 }
 
-func answer(loop *takt.Loop, sent time.Duration) Pong {
-	return Pong{Sent: sent, Reading: netsync.Read(loop.Latest(), loop.Now())} // in a fleet: loop.Reading()
+// transport stands for the reader's. Each on function sets what is called when such a packet arrives.
+type transport struct {
+	link   *simlink.Link
+	ready  sync.WaitGroup // until both ends have set their functions
+	ping   func(time.Duration)
+	pong   func(Pong)
+	batch  func(netsync.Batch[Input])
+	update func(Update)
 }
 
-func sendInputJustInTime(ctx context.Context, loop *takt.Loop, onPong func(func(Pong) error), discardPredictions func(), sendInput func(int64)) error {
+func newTransport(t *testing.T) *transport {
+	link, err := simlink.New(nil, 1, simlink.Config{Delay: oneWay, Jitter: 20 * ms, Loss: 0.05})
+	simtest.Must(t, err)
+	n := &transport{link: link}
+	n.ready.Add(4)
+	return n
+}
+
+func (n *transport) send(arrive func()) { n.link.Send(func() { n.ready.Wait(); arrive() }) }
+
+func (n *transport) onPing(f func(time.Duration))         { n.ping = f; n.ready.Done() }
+func (n *transport) onPong(f func(Pong))                  { n.pong = f; n.ready.Done() }
+func (n *transport) onBatch(f func(netsync.Batch[Input])) { n.batch = f; n.ready.Done() }
+func (n *transport) onUpdate(f func(Update))              { n.update = f; n.ready.Done() }
+func (n *transport) sendPing(sent time.Duration)          { n.send(func() { n.ping(sent) }) }
+func (n *transport) sendPong(p Pong)                      { n.send(func() { n.pong(p) }) }
+func (n *transport) sendBatch(batch netsync.Batch[Input]) { n.send(func() { n.batch(batch) }) }
+func (n *transport) sendUpdate(u Update)                  { n.send(func() { n.update(u) }) }
+
+func predict(ctx context.Context, loop *takt.Loop, net *transport, readInput func(takt.Tick) Input, draw func(float64)) error {
+	var slip float64 // what corrections have moved the ball by, still to be faded
+	game, err := netsync.NewPrediction(loop, netsync.PredictionConfig[Ball, Input]{
+		Step: (*Ball).Step, Input: readInput, Send: net.sendBatch, Ping: net.sendPing,
+		Corrected: func(was, now *Ball) { slip += was.X - now.X },
+	})
+	if err != nil {
+		return err
+	}
+	// On any goroutine. An error means a packet that was out of range, and changed nothing.
+	net.onPong(func(p Pong) { _ = game.Add(netsync.Sample{Sent: p.Sent, Received: loop.Now(), Server: p.Reading}) })
+	net.onUpdate(func(u Update) { _ = game.Correct(u.Tick, u.Ball, u.Ack) })
+	for frame := range loop.Frames(ctx) {
+		if _, err := game.Advance(frame); err != nil {
+			return err
+		}
+		slip *= math.Exp(-10 * frame.Delta.Seconds())
+		if from, to, ok := game.States(); ok {
+			draw(from.X + (to.X-from.X)*frame.Alpha + slip)
+		}
+	}
+	return loop.Err()
+}
+
+func serve(ctx context.Context, loop *takt.Loop, net *transport, ball *Ball, collide func(takt.Tick)) error {
+	inputs, err := netsync.NewInputs[Input](128) // one for each player
+	if err != nil {
+		return err
+	}
+	net.onBatch(inputs.PutBatch)
+	net.onPing(func(sent time.Duration) {
+		net.sendPong(Pong{sent, netsync.Read(loop.Latest(), loop.Now())}) // in a fleet: loop.Reading()
+	})
+	for frame := range loop.Frames(ctx) {
+		for tick := range frame.Ticks() {
+			input, _ := inputs.Take(tick.Index) // if none came, it is the last one again
+			ball.Step(tick, input)
+			collide(tick) // whatever the client cannot foresee
+			net.sendUpdate(Update{tick.Index, *ball, inputs.Ack()})
+		}
+	}
+	return loop.Err()
+}
+
+// against runs a client against a server that knocks the ball on by 6, once.
+func against(ctx context.Context, t *testing.T, client func(*takt.Loop, *transport) error) (ball Ball) {
+	net := newTransport(t)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		loop := newLoop(t, takt.Config{Pacing: takt.PaceServer, SavedTick: takt.Tick{Index: 5000}})
+		timedOut(t, serve(ctx, loop, net, &ball, func(tick takt.Tick) {
+			if tick.Index == 5300 {
+				ball.X += 6
+			}
+		}))
+	})
+	timedOut(t, client(newLoop(t, takt.Config{}), net))
+	serving.Wait()
+	time.Sleep(time.Second) // for the last packets
+	return ball
+}
+
+func TestPredict(t *testing.T) {
+	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
+		var shown picture
+		ball := against(ctx, t, func(loop *takt.Loop, net *transport) error {
+			return predict(ctx, loop, net, func(takt.Tick) Input { return Input{Push: 1} }, shown.draw)
+		})
+		for i := 60; i < len(shown); i++ { // the knock is spread over many frames
+			simtest.Near(t, "a step of the picture", shown[i]-shown[i-1], 1.45, 0.55)
+		}
+		shown.movesBy(t, 1, 0.05)
+		simtest.Near(t, "the picture's lead on the server", shown[len(shown)-1]-ball.X, 7, 2)
+	})
+}
+
+func sendInput(ctx context.Context, loop *takt.Loop, net *transport, readInput func() Input) error {
 	client, err := netsync.New(loop, netsync.Config{})
 	if err != nil {
 		return err
 	}
-	onPong(func(p Pong) error { // on any goroutine
-		return client.Add(netsync.Sample{Sent: p.Sent, Received: loop.Now(), Server: p.Reading})
-	})
+	sender, err := netsync.NewSender[Input](client, 0)
+	if err != nil {
+		return err
+	}
+	net.onPong(func(p Pong) { _ = client.Add(netsync.Sample{Sent: p.Sent, Received: loop.Now(), Server: p.Reading}) })
+	net.onUpdate(func(u Update) { _ = sender.Acknowledge(u.Ack) })
 	for frame := range loop.Frames(ctx) {
 		status, err := client.Steer(frame)
 		if err != nil {
 			return err
 		}
-		if status.Jumped {
-			discardPredictions()
+		if status.Ping {
+			net.sendPing(frame.Stamp)
 		}
 		for tick := range frame.Ticks() {
 			if status.Synced {
-				sendInput(tick.Index + status.Offset) // the server's number for this tick
+				sender.Put(tick.Index+status.Offset, readInput()) // the server's number for this tick
 			}
+		}
+		if batch, ok := sender.Next(frame); ok {
+			net.sendBatch(batch)
 		}
 	}
 	return loop.Err()
+}
+
+func TestSendInput(t *testing.T) {
+	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
+		var made float64
+		ball := against(ctx, t, func(loop *takt.Loop, net *transport) error {
+			return sendInput(ctx, loop, net, func() (input Input) {
+				made++
+				if made <= 400 {
+					input.Push = made
+				}
+				return input
+			})
+		})
+		simtest.Equal(t, "the sum of the pushes, and the knock", ball.X, 400*401/2+6)
+	})
 }
 
 // arena stands for the reader's server, with one player.
@@ -121,109 +260,93 @@ func (a *arena) step(tick takt.Tick) {
 	a.sent.Put(tick.Index, a.world) // only in ticks whose snapshot you send
 }
 
-func TestSendInputJustInTimeAndRewind(t *testing.T) {
-	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
-		const joinedAt = 5000
-		server := newLoop(t, takt.Config{Pacing: takt.PaceServer, SavedTick: takt.Tick{Index: joinedAt}})
-		inputs, err := netsync.NewInputs[Input](128)
-		simtest.Must(t, err)
-		sent, err := history.New[World](64)
-		simtest.Must(t, err)
-		a := arena{world: World{X: joinedAt}, inputs: inputs, sent: sent}
-		var serving sync.WaitGroup
-		serving.Go(func() {
-			for frame := range server.Frames(ctx) {
-				for tick := range frame.Ticks() {
-					a.step(tick)
-				}
-			}
-		})
-
-		client, jumps := newLoop(t, takt.Config{}), 0
-		onPong := func(arrive func(Pong) error) {
-			serving.Go(func() {
-				for ; ctx.Err() == nil; time.Sleep(100*ms - 2*oneWay) {
-					sent := client.Now()
-					time.Sleep(oneWay)
-					pong := answer(server, sent)
-					time.Sleep(oneWay)
-					simtest.Must(t, arrive(pong))
-				}
-			})
-		}
-		timedOut(t, sendInputJustInTime(ctx, client, onPong, func() { jumps++ }, func(tick int64) {
-			time.AfterFunc(oneWay, func() { inputs.Put(tick, Input{Fire: tick == 5500, Drawn: 5490.25}) })
-		}))
-		serving.Wait()
-		simtest.Equal(t, "jumps", jumps, 1)
-		simtest.Equal(t, "late inputs", inputs.Stats().Late, 0)
-		simtest.Equal(t, "where the shot found its target", a.aimed, 5490.25)
-	})
-}
-
-const inputDelay = 6 // ticks
-
-// peer stands for the reader's game of two players.
-type peer struct {
-	loop   *takt.Loop
-	peers  *netsync.Peers
-	inputs [2]*netsync.Inputs[byte]
-	send   func(tick int64) // to both players' queues
-	world  World
-}
-
-func (p *peer) step(own, other byte) { p.world.Apply([]byte{own, other}) }
-
-func (p *peer) playInLockstep(ctx context.Context) error {
-	p.loop.SetTickLimit(0)
-	for frame := range p.loop.Frames(ctx) {
-		if _, err := p.peers.Steer(frame); err != nil {
-			return err
-		}
-		for tick := range frame.Ticks() {
-			p.send(tick.Index + inputDelay) // Put it in your own queue too
-			first, _ := p.inputs[0].Take(tick.Index)
-			second, _ := p.inputs[1].Take(tick.Index)
-			p.step(first, second)
-		}
-		p.loop.SetTickLimit(min(p.inputs[0].Confirmed(), p.inputs[1].Confirmed()))
+func TestJudgeAShot(t *testing.T) {
+	inputs, err := netsync.NewInputs[Input](128)
+	simtest.Must(t, err)
+	sent, err := history.New[World](64)
+	simtest.Must(t, err)
+	a := arena{inputs: inputs, sent: sent}
+	inputs.Put(50, Input{Fire: true, Drawn: 40.25})
+	for index := range int64(100) {
+		a.step(takt.Tick{Index: index + 1})
 	}
-	return p.loop.Err()
+	simtest.Equal(t, "where the shot found its target", a.aimed, 40.25)
 }
 
-func TestPlayInLockstep(t *testing.T) {
-	runFor(t, 5*time.Second, func(ctx context.Context, t *testing.T) {
-		const lastSent = 200
+// peer stands for the reader's transport between two players.
+type peer struct {
+	sendTo  func(to int, packet netsync.Packet[byte])
+	receive chan func(int, netsync.Packet[byte]) error
+	shown   picture
+}
+
+func (p *peer) onPacket(f func(int, netsync.Packet[byte]) error) { p.receive <- f }
+
+func (p *peer) readInput(tick takt.Tick) byte { return byte(tick.Index / 10) }
+
+func (p *peer) playAmongPeers(ctx context.Context, loop *takt.Loop, player int) error {
+	game, err := netsync.NewRollback(loop, netsync.RollbackConfig[World, byte]{
+		Players: 2, Player: player, Delay: 2, Predict: 8, // for lockstep: Delay: 6, Predict: 0
+		Input: p.readInput, Send: p.sendTo,
+		Step: func(w *World, tick takt.Tick, inputs []byte) {
+			w.Apply(inputs)
+			w.Step(tick.Delta)
+		},
+		Checksum: func(w *World, _ takt.Tick) uint64 { return w.Checksum() },
+	})
+	if err != nil {
+		return err
+	}
+	p.onPacket(func(from int, packet netsync.Packet[byte]) error { // on any goroutine
+		return game.Receive(from, packet, loop.Now())
+	})
+	for frame := range loop.Frames(ctx) {
+		if _, err := game.Advance(frame); err != nil {
+			return err // a DesyncError names the first tick that differs
+		}
+		from, to := game.States()
+		p.shown.draw(from.X + (to.X-from.X)*frame.Alpha)
+	}
+	return loop.Err()
+}
+
+func TestPlayAmongPeers(t *testing.T) {
+	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
+		link, receivers := newTransport(t).link, [2]func() func(int, netsync.Packet[byte]) error{}
+		var playing sync.WaitGroup
 		var both [2]peer
 		for id := range both {
 			p := &both[id]
-			var err error
-			p.loop = newLoop(t, takt.Config{})
-			p.peers, err = netsync.NewPeers(p.loop)
-			simtest.Must(t, err)
-			for i := range p.inputs {
-				p.inputs[i], err = netsync.NewInputs[byte](128)
-				simtest.Must(t, err)
-				for tick := range int64(inputDelay) {
-					p.inputs[i].Put(tick+1, 0)
-				}
-			}
-			p.send = func(tick int64) {
-				if input := byte(tick) + byte(id); tick <= lastSent {
-					p.inputs[id].Put(tick, input)
-					time.AfterFunc(oneWay, func() { both[1-id].inputs[id].Put(tick, input) })
-				}
+			p.receive = make(chan func(int, netsync.Packet[byte]) error, 1)
+			receivers[id] = sync.OnceValue(func() func(int, netsync.Packet[byte]) error { return <-p.receive })
+			p.sendTo = func(to int, packet netsync.Packet[byte]) {
+				link.Send(func() { simtest.Must(t, receivers[to]()(id, packet)) })
 			}
 		}
-		var playing sync.WaitGroup
 		for id := range both {
 			playing.Go(func() {
-				time.Sleep(time.Duration(id) * 500 * ms)
-				timedOut(t, both[id].playInLockstep(ctx))
+				loop := newLoop(t, takt.Config{SavedTick: takt.Tick{Index: 77}})
+				timedOut(t, both[id].playAmongPeers(ctx, loop, id))
+				both[id].shown.movesBy(t, 1, 0.05)
 			})
 		}
 		playing.Wait()
-		simtest.Equal(t, "the last tick", both[0].loop.Latest().LastTick, lastSent)
-		simtest.Equal(t, "the second peer's world", both[1].world, both[0].world)
+		time.Sleep(time.Second) // for the last packets
 	})
+}
+
+func TestABadLink(t *testing.T) {
+	var arrived int
+	arrive := func() { arrived++ }
+	sim := clock.NewSim(clock.SimConfig{})
+	link, err := simlink.New(sim, 1, simlink.Config{Delay: 40 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sim.At(5*time.Second, func() { link.Outage(2 * time.Second) })
+	for range 600 {
+		link.Send(arrive) // it runs when the packet arrives
+		sim.Advance(time.Second / 60)
+	}
+	simtest.Near(t, "the packets that arrived", arrived, 480*95/100, 12)
 }

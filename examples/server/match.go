@@ -98,8 +98,7 @@ func (m *match) sendSnapshots(tick int64) {
 	}
 	m.sent.Put(tick, snapshot.World) // only what is sent, so that a rewind blends the same states as a client
 	for p := range m.seated {
-		snapshot.Seat = uint8(p.seat)
-		snapshot.Earliness, snapshot.HasEarliness = p.inputs.Earliness()
+		snapshot.Seat, snapshot.Ack = uint8(p.seat), p.inputs.Ack()
 		m.send(p.address, wire.Encode(snapshot))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/netsync"
 )
 
 type sendFunc func(to netip.AddrPort, data []byte)
@@ -60,7 +61,7 @@ func (s *server) handle(from netip.AddrPort, data []byte) {
 		s.answer(from, ping)
 	} else if join, ok := wire.Decode[wire.Join](data); ok {
 		s.join(from, join)
-	} else if inputs, ok := wire.Decode[wire.Inputs](data); ok && aimsInside(inputs.Recent[:]) {
+	} else if inputs, ok := wire.Decode[wire.Inputs](data); ok && inputs.Count <= wire.BatchSize && aimsInside(inputs.Inputs[:]) {
 		s.queue(from, inputs)
 	} else {
 		s.count.malformed.Inc()
@@ -103,8 +104,9 @@ func (s *server) join(from netip.AddrPort, join wire.Join) {
 	}
 }
 
-func (s *server) queue(from netip.AddrPort, inputs wire.Inputs) {
-	if m, ok := s.find(inputs.Match); ok && m.loop.Post(func() { m.queue(from, inputs.Recent[:]) }) != nil {
+func (s *server) queue(from netip.AddrPort, in wire.Inputs) {
+	batch := netsync.Batch[arena.Input]{Run: in.Run, Serial: in.Serial, First: in.First, Inputs: in.Inputs[:in.Count]}
+	if m, ok := s.find(in.Match); ok && m.loop.Post(func() { m.queue(from, batch) }) != nil {
 		s.count.matchBusy.Inc()
 	}
 }

@@ -32,24 +32,25 @@ func joinPacket(s *server, from netip.AddrPort) []byte {
 	return wire.Encode(wire.Join{Token: s.token(from)})
 }
 
-func inputPacket(input arena.Input) []byte {
-	return wire.Encode(wire.Inputs{Recent: [4]arena.Input{input}})
+func inputPacket(tick int64, input arena.Input) []byte {
+	return wire.Encode(wire.Inputs{First: tick, Count: 1, Inputs: [wire.BatchSize]arena.Input{input}})
 }
 
 func malformedPackets() [][]byte {
 	ping := wire.Encode(wire.Ping{})
 	return [][]byte{
 		{}, ping[:len(ping)-1], append(ping, 0), make([]byte, 1400),
-		wire.Encode(wire.Pong{}), wire.Encode(wire.Snapshot{}), inputPacket(arena.Input{Aim: arena.Point{X: math.NaN()}}),
+		wire.Encode(wire.Pong{}), wire.Encode(wire.Snapshot{}), wire.Encode(wire.Inputs{Count: wire.BatchSize + 1}),
+		inputPacket(1, arena.Input{Aim: arena.Point{X: math.NaN()}}),
 	}
 }
 
 func FuzzPackets(f *testing.F) {
 	for _, data := range append(malformedPackets(),
 		wire.Encode(wire.Ping{}), wire.Encode(wire.Ping{Match: math.MaxUint32}), wire.Encode(wire.Join{}),
-		inputPacket(arena.Input{Tick: 5, MoveX: -128, Fire: true, Drawn: math.NaN()}),
-		inputPacket(arena.Input{Tick: 5, MoveY: 127, Fire: true, Drawn: math.Inf(-1)}),
-		inputPacket(arena.Input{Tick: math.MaxInt64}),
+		inputPacket(5, arena.Input{MoveX: -128, Fire: true, Drawn: math.NaN()}),
+		inputPacket(5, arena.Input{MoveY: 127, Fire: true, Drawn: math.Inf(-1)}),
+		inputPacket(math.MaxInt64, arena.Input{}),
 	) {
 		f.Add(data)
 	}

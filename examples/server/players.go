@@ -35,6 +35,7 @@ func (m *match) join(address netip.AddrPort) bool {
 		return false
 	}
 	inputs, _ := netsync.NewInputs[arena.Input](2 * arena.TickHz) // fails only for a size out of range
+	inputs.HoldFor(arena.TickHz / 2)                              // a player who vanishes stops walking
 	p := &player{seat: seat, address: address, inputs: inputs}
 	p.spawn()
 	m.timers.Advance(m.loop.LastTick()) // or the timeout would count from before the sleep
@@ -45,7 +46,7 @@ func (m *match) join(address netip.AddrPort) bool {
 }
 
 // queue keeps a player's inputs until their ticks.
-func (m *match) queue(address netip.AddrPort, inputs []arena.Input) {
+func (m *match) queue(address netip.AddrPort, batch netsync.Batch[arena.Input]) {
 	p := m.playerAt(address)
 	if p == nil {
 		m.count.notSeated.Inc()
@@ -53,11 +54,7 @@ func (m *match) queue(address netip.AddrPort, inputs []arena.Input) {
 	}
 	m.count.queued.Inc()
 	m.timers.Restart(p.silence)
-	for _, input := range inputs {
-		if input.Tick > 0 {
-			p.inputs.Put(input.Tick, input)
-		}
-	}
+	p.inputs.PutBatch(batch)
 }
 
 func (m *match) playerAt(address netip.AddrPort) *player {

@@ -4,19 +4,13 @@ package main
 
 import (
 	"errors"
-	"math/rand/v2"
 	"net"
 	"net/netip"
 	"testing"
 	"time"
 
 	"github.com/takt/takt/internal/testkit/simtest"
-)
-
-const (
-	latency = 40 * time.Millisecond // each way
-	jitter  = 15 * time.Millisecond
-	loss    = 0.05
+	"github.com/takt/takt/netsync/simlink"
 )
 
 // startProxy relays between one client and the server over a bad link, and returns the address to dial.
@@ -26,7 +20,8 @@ func startProxy(t *testing.T, serverAddress string, seed uint64) string {
 	simtest.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	server := netip.MustParseAddrPort(serverAddress)
-	up, down := rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))
+	link, err := simlink.New(nil, seed, simlink.Config{Delay: 40 * time.Millisecond, Jitter: 15 * time.Millisecond, Loss: 0.05})
+	simtest.Must(t, err)
 	go func() {
 		var client netip.AddrPort
 		for {
@@ -35,13 +30,12 @@ func startProxy(t *testing.T, serverAddress string, seed uint64) string {
 			if errors.Is(err, net.ErrClosed) {
 				return
 			}
-			to, random := client, down
+			to := client
 			if from != server {
-				client, to, random = from, server, up
+				client, to = from, server
 			}
-			if err == nil && random.Float64() >= loss {
-				delay := latency - jitter + time.Duration(random.Int64N(int64(2*jitter)))
-				time.AfterFunc(delay, func() { _, _ = conn.WriteToUDPAddrPort(buffer[:n], to) })
+			if err == nil {
+				link.Send(func() { _, _ = conn.WriteToUDPAddrPort(buffer[:n], to) })
 			}
 		}
 	}()

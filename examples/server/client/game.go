@@ -1,74 +1,71 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"net"
+	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
+	"github.com/takt/takt/history"
+	"github.com/takt/takt/netsync"
 )
 
-const maxLead = arena.TickHz // the most ticks that the client may run beyond the newest snapshot
+const (
+	maxLead  = arena.TickHz // the most ticks that the client may run beyond the newest snapshot
+	patience = 10 * time.Second
+)
 
 // game draws the others in the past, and its own player in the future that it predicts.
 type game struct {
-	loop   *takt.Loop
-	server *connection
-	bot    bot
-	inputs []arena.Input // the last maxLead that were sent
+	connection
+	bot      bot
+	shown    scene
+	restarts int64
+}
+
+func newGame(conn net.Conn, match uint32, loop *takt.Loop) (*game, error) {
+	g := &game{connection: connection{conn: conn, match: match, loop: loop}}
+	var ownErr, viewErr, historyErr error
+	g.own, ownErr = netsync.NewPrediction(loop, netsync.PredictionConfig[arena.Player, arena.Input]{
+		Step:  func(p *arena.Player, _ takt.Tick, input arena.Input) { p.Move(input) },
+		Input: func(takt.Tick) arena.Input { return g.bot.decide(g.shown) },
+		Send:  g.sendInputs, BatchSize: wire.BatchSize, Ping: g.ping,
+	})
+	g.view, viewErr = netsync.NewView(netsync.ViewConfig{TickRate: takt.Hz(arena.TickHz)})
+	g.snapshots, historyErr = history.New[wire.Snapshot](2 * arena.TickHz)
+	if err := errors.Join(ownErr, viewErr, historyErr); err != nil {
+		return nil, err
+	}
+	g.lastSnapshot.Store(int64(loop.Now() - rejoinAfter)) // so that the first Pong leads to a Join
+	go g.receive()
+	return g, nil
 }
 
 // play runs one frame. It reports false while there is nothing to draw.
 func (g *game) play(frame takt.Frame) (s scene, ok bool, err error) {
-	if err := g.server.exchange(frame); err != nil {
+	if g.silence(frame.Stamp) > patience {
+		return s, false, fmt.Errorf("no snapshot for %v: match %d at %v is full, absent or down", patience, g.match, g.conn.RemoteAddr())
+	}
+	s.sync, err = g.own.Advance(frame)
+	s.drawn, s.view, s.waiting = g.view.At(frame.Stamp), g.view.Status(), frame.Limited
+	if s.view.Restarts != g.restarts {
+		g.restarts = s.view.Restarts
+		g.snapshots.Clear()
+	}
+	from, to, fraction, hasOthers := g.snapshots.AtTick(s.drawn)
+	_, own, hasOwn := g.own.States()
+	if err != nil || !hasOthers || !hasOwn {
 		return s, false, err
 	}
-	status, err := g.server.sync.Steer(frame)
-	if err != nil {
-		return s, false, err
-	}
-	if status.Jumped {
-		g.inputs = nil
-	}
-	drawn := g.server.tickToDraw(frame)
-	from, to, fraction, ok := g.server.snapshots.AtTick(drawn)
-	if !ok || !status.Synced {
-		return s, false, nil
-	}
-	newest, _, _, _ := g.server.snapshots.AtTick(math.MaxFloat64)
-	g.loop.SetTickLimit(newest.Tick + maxLead - status.Offset) // the limit is in the loop's own numbers
-
-	s = scene{
-		world: arena.Blend(from.World, to.World, fraction), seat: int(newest.Seat),
-		lead: frame.LastTick + status.Offset - newest.Tick, waiting: frame.Limited,
-		sync: status, view: g.server.view.Status(),
-	}
-	s.world[s.seat] = g.predict(newest)
-	for tick := range frame.Ticks() {
-		input := g.bot.decide(s.world, s.seat)
-		input.Tick, input.Drawn = tick.Index+status.Offset, drawn
-		g.send(input)
-		s.world[s.seat].Move(input)
-	}
+	newest, _, _, _ := g.snapshots.AtTick(math.MaxFloat64)
+	g.loop.SetTickLimit(newest.Tick + maxLead - s.sync.Offset) // the limit is in the loop's own numbers
+	s.seat, s.lead = int(newest.Seat), frame.LastTick+s.sync.Offset-newest.Tick
+	s.world = arena.Blend(from.World, to.World, fraction)
+	s.world[s.seat] = *own
+	g.shown = s
 	return s, true, nil
 }
-
-// predict replays the inputs that the server had not yet run in the snapshot.
-func (g *game) predict(snapshot wire.Snapshot) arena.Player {
-	own := snapshot.World[snapshot.Seat]
-	for _, input := range g.inputs {
-		if input.Tick > snapshot.Tick {
-			own.Move(input)
-		}
-	}
-	return own
-}
-
-func (g *game) send(input arena.Input) {
-	g.inputs = last(append(g.inputs, input), maxLead)
-	packet := wire.Inputs{Match: g.server.match}
-	copy(packet.Recent[:], last(g.inputs, len(packet.Recent)))
-	g.server.send(wire.Encode(packet))
-}
-
-func last(inputs []arena.Input, count int) []arena.Input { return inputs[max(len(inputs)-count, 0):] }

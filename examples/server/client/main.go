@@ -38,7 +38,6 @@ func run(address string, match uint32, picture bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	// No LowLatency: it gives way while netsync steers the loop.
 	loop, err := takt.New(takt.Config{TickRate: takt.Hz(arena.TickHz)})
 	if err != nil {
 		return err
@@ -49,12 +48,10 @@ func run(address string, match uint32, picture bool) error {
 		return fmt.Errorf("-server: %w", err)
 	}
 	defer func() { _ = conn.Close() }()
-	server, err := newConnection(conn, match, loop)
+	g, err := newGame(conn, match, loop)
 	if err != nil {
 		return err
 	}
-
-	g := game{loop: loop, server: server}
 	for frame := range loop.Frames(ctx) {
 		s, ok, err := g.play(frame)
 		switch {

@@ -13,6 +13,7 @@ const clearScreen = "\x1b[H\x1b[J"
 // scene is what one frame shows.
 type scene struct {
 	world   arena.World
+	drawn   float64 // the server's tick that the others are shown at
 	seat    int
 	lead    int64 // ticks beyond the newest snapshot
 	waiting bool  // at the tick limit

@@ -26,8 +26,7 @@ func (p Point) Distance(q Point) float64 { return math.Hypot(q.X-p.X, q.Y-p.Y) }
 
 // Input is what a player does in one tick.
 type Input struct {
-	Tick         int64 // the server's number for it
-	MoveX, MoveY int8  // only the direction counts
+	MoveX, MoveY int8 // only the direction counts
 	Fire         bool
 	Aim          Point   // a shot goes from the shooter through this point
 	Drawn        float64 // the tick that was on the player's screen

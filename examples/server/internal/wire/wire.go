@@ -34,19 +34,23 @@ type Join struct {
 	Token Token
 }
 
-// Inputs repeats a player's last few inputs, so that a lost packet loses none.
+// BatchSize is the most inputs that one packet carries.
+const BatchSize = 12
+
+// Inputs is a netsync.Batch of a fixed size.
 type Inputs struct {
-	Match  uint32
-	Recent [4]arena.Input // unused ones have a Tick of 0
+	Match, Run, Serial uint32
+	First              int64
+	Count              uint8
+	Inputs             [BatchSize]arena.Input
 }
 
 // Snapshot is the world after a tick, as sent to the player in one seat.
 type Snapshot struct {
-	Tick         int64
-	World        arena.World
-	Seat         uint8
-	Earliness    float64
-	HasEarliness bool
+	Tick  int64
+	World arena.World
+	Seat  uint8
+	Ack   netsync.Ack
 }
 
 // Message is any one datagram.
