@@ -266,7 +266,7 @@ func TestRecordOneMatch(t *testing.T) {
 		simtest.Must(t, shutDown(f))
 		file, err := os.Open(path)
 		simtest.Must(t, err)
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		reader, err := capture.NewReader(file)
 		simtest.Must(t, err)
 		simtest.Must(t, replayed.replay(reader))
