@@ -126,7 +126,7 @@ func (l *Loop) remember(t *turn) {
 		l.apartFor = max(l.apartFor, 1)
 	}
 	if x := l.extras.Load(); x != nil {
-		x.slow = t.slow
+		x.slow, x.inSlowTick = t.slow, false
 	}
 }
 

@@ -36,7 +36,7 @@ type Kind int
 const (
 	// Slow is a tick that has run or blocked for longer than [Config.SlowTick], and may
 	// be running still. The loop goes on. It has no other such incident for 10 s, nor
-	// until it has had a tick that was not slow.
+	// until it has had a tick that was not slow, unless one tick lasts for 10 s.
 	Slow Kind = iota
 	// Failed is a tick that returned an error. The loop has stopped.
 	Failed

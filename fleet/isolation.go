@@ -187,7 +187,7 @@ func highestThatFits(loops []surveyed, room float32) (limit float32) {
 func (w *worker) noteCostly(t *turn) {
 	f, l, x := w.fleet, t.loop, t.loop.extra()
 	f.mu.Lock()
-	now, usual, cost := f.now(), f.agenda.isolation.usual, l.cost
+	now, usual := f.now(), f.agenda.isolation.usual
 	news := l.givesWay > 1 && now >= x.costlyAgain
 	if news {
 		x.costlyAgain = now + repeatAfter
@@ -196,8 +196,8 @@ func (w *worker) noteCostly(t *turn) {
 	report := news && f.reports.allow(now)
 	f.mu.Unlock()
 	if report {
-		err := fmt.Errorf("fleet: its ticks take %v and the usual one %v; there is not time for all, so it gives way",
-			time.Duration(cost).Round(time.Microsecond), time.Duration(usual).Round(time.Microsecond))
+		err := fmt.Errorf("fleet: a tick took %v and the fleet's usual one %v; there is not time for all, so it gives way",
+			t.took.Round(time.Microsecond), time.Duration(usual).Round(time.Microsecond))
 		f.cfg.Report(t.incident(Costly, err, t.took))
 	}
 }

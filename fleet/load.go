@@ -25,7 +25,7 @@ var ErrFull = errors.New("fleet: full")
 // [New]. The quota is ignored on a simulated clock and in a testing/synctest bubble.
 //
 // The load is above 1 under overload. Whatever the cause, it is also at least 1 for about 2 s after over 1% of
-// ticks were dropped or most were an interval late, and while a tenth of the loops are hung.
+// ticks were dropped or most were an interval late, and while over a tenth of the loops are hung.
 // It is then at least the ticks that fell due for each that ran, up to 10.
 //
 // It includes the work of posted functions and of

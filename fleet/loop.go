@@ -95,16 +95,18 @@ type extras struct {
 	sleepUntil int64
 
 	// Guarded by the fleet's lock.
-	done        chan struct{}
-	listed      bool // in agenda.mail
-	ticksFirst  int  // see agenda.takeMail
-	casualWork  decaying
-	slept       bool          // its last tick ended asleep
-	blocked     time.Duration // in all
-	slow        bool          // its last turn took longer than SlowTick
-	slowAgain   time.Duration // when it may next be reported as slow
-	costlyAgain time.Duration
-	worstZone   string
+	done          chan struct{}
+	listed        bool // in agenda.mail
+	ticksFirst    int  // see agenda.takeMail
+	casualWork    decaying
+	slept         bool          // its last tick ended asleep
+	blocked       time.Duration // in all
+	slow          bool          // its last turn took longer than SlowTick
+	slowAgain     time.Duration // when it may next be reported as slow
+	costlyAgain   time.Duration
+	worstZone     string
+	inSlowTick    bool // the watchdog has found it in one, which has not ended
+	slowTickBegan time.Duration
 }
 
 // place says who has a loop.

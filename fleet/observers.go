@@ -19,7 +19,8 @@ type audience struct {
 	frame     takt.Frame // the latest
 	findings  probe.Findings
 	dropped   int64
-	untold    bool // a posted function has run since that frame
+	ended     time.Duration // when that frame did
+	untold    bool          // a posted function has run since that frame
 }
 
 // observe gives a new loop its observers.
@@ -97,13 +98,13 @@ func (a *audience) tell(tick Tick, ticks int, start time.Duration, panicked bool
 		facts.Demand = headroom.FrameRate
 	}
 	timing := takt.Timing{
-		Ready: min(tick.Due, start), Deadline: tick.Due, Start: start, End: end, Interval: rate.Interval(), Update: end - start,
+		Ready: min(max(tick.Due, a.ended), start), Deadline: tick.Due, Start: start, End: end, Interval: rate.Interval(), Update: end - start,
 		Quirks: probe.Seal(&a.findings),
 	}
 	if dropped == a.dropped { // a longer wait was a sleep or a pause
 		timing.Interval = max(timing.Interval, delta)
 	}
-	a.dropped, a.untold = dropped, false
+	a.dropped, a.untold, a.ended = dropped, false, end
 	for _, observer := range a.observers {
 		observer.Observe(a.frame, timing)
 	}

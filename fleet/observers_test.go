@@ -3,6 +3,7 @@ package fleet_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/stats"
 )
 
 // digest is a match whose state depends on the order of all that it is told.
@@ -148,4 +150,23 @@ func BenchmarkRing(b *testing.B) {
 		b.ReportMetric(float64((with-liveHeap())/count-matches[0].given*30/119)/1000, "kB")
 		runtime.KeepAlive(matches)
 	}
+}
+
+func TestAMatchsOwnLongTickIsNotBlamedOnTheMachine(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	monitor, err := stats.New(stats.Config{})
+	simtest.Must(t, err)
+	late := monitor.LateFrames()
+	r.add(fleet.LoopConfig{Observers: []takt.Observer{monitor}, Tick: func(tick fleet.Tick) error {
+		if tick.Index%50 == 0 {
+			r.sim.Advance(40 * ms)
+		}
+		return nil
+	}})
+	r.runFor(3 * time.Second)
+	var causes []stats.Cause
+	for range len(late) {
+		causes = append(causes, (<-late).Cause)
+	}
+	simtest.Equal(t, "the causes", fmt.Sprint(causes), "[update update update]")
 }

@@ -24,7 +24,7 @@ type LoopStats struct {
 	OwedTicks int64
 	// RefusedCalls found its mailbox full, since it was added.
 	RefusedCalls int64
-	// WorstTick is its longest of about the last minute. It is zero if none took 20 µs.
+	// WorstTick is its longest of about the last minute, which may be a slow one that is still running. It is zero if none took 20 µs.
 	WorstTick TimedTick
 }
 
@@ -52,11 +52,20 @@ func (l *Loop) noteLength(t *turn, now time.Duration) {
 	}
 }
 
-func (l *Loop) recentWorst() float64 {
+func (l *Loop) recentWorst() float64 { return float64(max(l.worstEnded(), l.slowTickSoFar())) }
+
+func (l *Loop) worstEnded() time.Duration {
 	if l.worstAt.ago(l.fleet.now()) >= worstLasts {
 		return 0
 	}
-	return float64(l.worst)
+	return time.Duration(l.worst)
+}
+
+func (l *Loop) slowTickSoFar() time.Duration {
+	if x := l.extras.Load(); x != nil && x.inSlowTick {
+		return l.fleet.now() - x.slowTickBegan
+	}
+	return 0
 }
 
 // Stats returns a snapshot.
@@ -72,6 +81,8 @@ func (l *Loop) stats() LoopStats {
 		Cost: time.Duration(l.cost), Lateness: time.Duration(l.late), DroppedTicks: l.Ledger().DroppedTicks,
 	}
 	now := l.fleet.now()
+	running := l.slowTickSoFar()
+	runningZone := l.zoneToBlame(running)
 	s.OwedTicks = l.owed(now)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -79,7 +90,10 @@ func (l *Loop) stats() LoopStats {
 	if x := l.extras.Load(); x != nil {
 		s.Blocked, s.RefusedCalls, zone = x.blocked, x.mailbox.refused, x.worstZone
 	}
-	if _, last := l.glider().Position(); l.recentWorst() > 0 {
+	switch _, last := l.glider().Position(); {
+	case running > l.worstEnded():
+		s.WorstTick = TimedTick{last, now - running, running, runningZone}
+	case l.worstEnded() > 0:
 		s.WorstTick = TimedTick{last - int64(uint32(last)-l.worstIndex), now.Truncate(time.Millisecond) - l.worstAt.ago(now), time.Duration(l.worst), zone}
 	}
 	return s

@@ -176,3 +176,30 @@ func TestANewRateInAPauseNeverTakesAReadingBack(t *testing.T) {
 		r.runFor(4 * time.Second)
 	}
 }
+
+func TestAHangJustAfterASlowTickIsReportedAndRanked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, fleet.Config{Workers: 2})
+		loop := r.add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
+			switch tick.Index {
+			case 10:
+				time.Sleep(50 * ms)
+			case 60:
+				defer tick.Loop.Zone("db").End()
+				time.Sleep(15 * time.Second)
+			}
+			return nil
+		}})
+		var worst fleet.TimedTick
+		time.AfterFunc(6*time.Second, func() { worst = r.Slowest(1)[0].WorstTick })
+		r.runFor(20 * time.Second)
+		if worst.Index != 60 || worst.Zone != "db" || worst.At+worst.Took != 6*time.Second {
+			t.Errorf("during the hang the worst tick was %+v; want tick 60, in db, still running", worst)
+		}
+		simtest.Equal(t, "the worst tick afterwards", loop.Stats().WorstTick.Took.Round(ms), 15*time.Second)
+		simtest.Equal(t, "incidents", len(r.incidents), 2)
+		if got := r.incidents[1]; got.Kind != fleet.Slow || got.Tick != 60 || got.Zone != "db" || got.Took != 10*time.Second {
+			t.Errorf("the second incident is %+v; want tick 60, after 10s in db", got)
+		}
+	})
+}

@@ -185,7 +185,17 @@ func (f *Fleet) findSlow(now time.Duration, findings []finding) []finding {
 			next = min(next, slowAt)
 		case !w.judged:
 			w.judged, w.unreported = true, f.markSlow(t.loop)
+			w.muted = !w.unreported
 			f.countSlow(w)
+			x := t.loop.extra()
+			x.inSlowTick, x.slowTickBegan = !t.mail, w.began
+		}
+		// A hang is news, even just after a slow tick.
+		if hungAt := w.began + repeatAfter; w.muted && now >= hungAt {
+			w.muted, w.unreported = false, true
+			f.books.incidents[Slow]++
+		} else if w.muted {
+			next = min(next, hungAt)
 		}
 		if w.unreported && f.reports.allow(now) {
 			w.unreported = false

@@ -37,6 +37,7 @@ type worker struct {
 	slow       bool // counted in crew.slow
 	judged     bool // the watchdog has found this turn slow
 	unreported bool // and has yet to report that
+	muted      bool // or is not to, since the loop was reported lately
 
 	// Shared with the watchdog.
 	cursor    atomic.Int32 // the turn in progress, or seized or finished
@@ -162,7 +163,7 @@ func (w *worker) begin(now time.Duration, first *Loop) {
 		w.rested, w.busySince = false, now
 	}
 	w.current, w.held, w.began, w.now, w.offset = 0, 0, now, now, w.fleet.mu.clockOffset()
-	w.wanted, w.slow, w.judged, w.unreported = false, false, false, false
+	w.wanted, w.slow, w.judged, w.unreported, w.muted = false, false, false, false, false
 	w.alone = first.watchFor > 0
 	w.closely = w.alone || first.apartFor > 0 || now < time.Duration(w.fleet.doubt.until.Load())
 	if w.lingered.Load() != 0 {

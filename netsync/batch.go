@@ -43,10 +43,11 @@ func (q *Inputs[T]) PutBatch(b Batch[T]) {
 		q.discard(b.First, math.MinInt64)
 		log.run, log.newest = b.Run, 0
 	}
+	ordinary := b.First <= log.newest+1 && int32(b.Serial-log.serial) <= longestLoss+1
 	log.count(b.Serial)
 	for i, input := range b.Inputs {
 		tick := b.First + int64(i)
-		q.put(tick, input)
+		q.put(tick, input, ordinary)
 		if q.inReach(tick) {
 			log.newest = max(log.newest, tick)
 		}

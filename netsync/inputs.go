@@ -94,7 +94,7 @@ func (q *Inputs[T]) Put(tick int64, input T) bool {
 		// The stale inputs came about as early as this tick's, and the fresh ones as this one.
 		q.discard(tick, (q.slots.at(tick).spare+q.spare(tick))/2)
 	}
-	return q.put(tick, input)
+	return q.put(tick, input, true)
 }
 
 func (q *Inputs[T]) inReach(tick int64) bool {
@@ -125,7 +125,8 @@ func (q *Inputs[T]) discard(from, spare int64) {
 	q.confirmed = min(q.confirmed, from-1)
 }
 
-func (q *Inputs[T]) put(tick int64, input T) bool {
+// put leaves an input out of the earliness unless it is ordinary: sent in its turn, on a link that is up.
+func (q *Inputs[T]) put(tick int64, input T, ordinary bool) bool {
 	slot := inputSlot[T]{tick, q.spare(tick), input}
 	switch {
 	case !q.inReach(tick):
@@ -137,13 +138,13 @@ func (q *Inputs[T]) put(tick int64, input T) bool {
 	case q.slots.at(tick).tick == tick:
 		q.stats.Duplicate++
 		return false
-	case q.started:
-		q.recent[tick%earlinessTicks] = earliness{tick, slot.spare}
-	default:
+	case !q.started:
 		slot.spare = 0
 		if q.earliest == 0 || tick < q.earliest {
 			q.earliest = tick
 		}
+	case ordinary:
+		q.recent[tick%earlinessTicks] = earliness{tick, slot.spare}
 	}
 	*q.slots.at(tick) = slot
 	if tick <= q.taken {
@@ -205,7 +206,7 @@ func (q *Inputs[T]) skipTo(tick int64) {
 	for _, slot := range q.farAhead {
 		if q.inReach(slot.tick) && slot.tick > q.taken-q.ahead+1 {
 			q.stats.Absurd--
-			q.put(slot.tick, slot.input)
+			q.put(slot.tick, slot.input, false)
 		}
 	}
 	clear(q.farAhead)

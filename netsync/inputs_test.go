@@ -134,6 +134,21 @@ func TestTheInputThatWakesAMatchReachesItsTick(t *testing.T) {
 	}
 }
 
+func TestInputsResentAfterASleepDoNotCountAsEarlyOrLate(t *testing.T) {
+	q := newInputs(t, 120)
+	q.Take(10)
+	for serial := range uint32(20) {
+		tick := 1000 + int64(serial)
+		q.Take(tick)
+		batch := netsync.Batch[string]{Run: 1, Serial: serial, First: tick + 4, Inputs: []string{""}}
+		if serial == 0 {
+			batch.First, batch.Inputs = tick+4-31, make([]string, 32)
+		}
+		q.PutBatch(batch)
+	}
+	simtest.Equal(t, "the earliness", fmt.Sprint(q.Earliness()), "3 true")
+}
+
 func TestHoldForBoundsARepeatedInput(t *testing.T) {
 	q := newInputs(t, 8)
 	q.HoldFor(2)

@@ -2,7 +2,6 @@ package netsync
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"sync"
@@ -71,9 +70,13 @@ type serverState[S any] struct {
 
 // NewPrediction returns a Prediction that steers game, or an error that names what is wrong with cfg.
 func NewPrediction[S, I any](game Scaler, cfg PredictionConfig[S, I]) (*Prediction[S, I], error) {
+	missing := cmp.Or(
+		required("Step", cfg.Step != nil), required("Input", cfg.Input != nil),
+		required("Send", cfg.Send != nil), required("Ping", cfg.Ping != nil),
+	)
 	switch {
-	case cfg.Step == nil || cfg.Input == nil || cfg.Send == nil || cfg.Ping == nil:
-		return nil, errors.New("netsync: one of Step, Input, Send and Ping is nil; want all four")
+	case missing != nil:
+		return nil, missing
 	case cfg.History < 0 || cfg.History == 1 || cfg.History > maxAhead:
 		return nil, fmt.Errorf("netsync: History is %d; want from 2 to %d ticks, or 0 for the default", cfg.History, maxAhead)
 	case cfg.Same == nil:
@@ -117,8 +120,11 @@ func (p *Prediction[S, I]) Correct(tick int64, state S, ack Ack) error {
 }
 
 // Advance does a frame's work: it steers, pings, runs the frame's ticks, sends their inputs and
-// applies the server's latest state. Call it in every frame. The only error is that of [Client.Steer].
+// applies the server's latest state. Call it in every frame. An error names a mistake in the program.
 func (p *Prediction[S, I]) Advance(f takt.Frame) (Status, error) {
+	if err := p.timeline.accept(&f); err != nil {
+		return Status{}, err
+	}
 	status, err := p.client.Steer(f)
 	if status.Ping {
 		p.cfg.Ping(f.Stamp)

@@ -242,6 +242,14 @@ func TestABadPredictionConfigIsNamed(t *testing.T) {
 	}
 }
 
+func TestAPredictionRefusesAVariableStep(t *testing.T) {
+	p, _ := offline(t, netsync.PredictionConfig[ball, int64]{Step: (*ball).step})
+	game := newStepper(t, takt.Config{Policy: takt.Variable})
+	game.Advance(0)
+	_, err := p.Advance(game.Advance(ms))
+	wantError(t, err, "Policy is Variable")
+}
+
 // correctedFrame returns a frame in which the server's state for 8 ticks ago comes, and is wrong or right.
 func correctedFrame(t testing.TB, wrong bool) func() {
 	p, frame := offline(t, netsync.PredictionConfig[int64, int64]{

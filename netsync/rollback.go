@@ -1,9 +1,11 @@
 package netsync
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/takt/takt"
 )
@@ -47,9 +49,10 @@ const (
 )
 
 func (cfg *RollbackConfig[S, I]) check() error {
+	missing := cmp.Or(required("Step", cfg.Step != nil), required("Input", cfg.Input != nil), required("Send", cfg.Send != nil))
 	switch {
-	case cfg.Step == nil || cfg.Input == nil || cfg.Send == nil:
-		return errors.New("netsync: one of Step, Input and Send is nil; want all three")
+	case missing != nil:
+		return missing
 	case cfg.Players < 2 || cfg.Players > maxPeers:
 		return fmt.Errorf("netsync: Players is %d; want from 2 to %d", cfg.Players, maxPeers)
 	case cfg.Player < 0 || cfg.Player >= cfg.Players:
@@ -100,10 +103,11 @@ type Rollback[S any, I comparable] struct {
 	sums     []uint64 // of final states, by tick
 	pacing   packetPacing
 
-	mu      sync.Mutex
-	started bool
-	start   int64         // the tick before the first
-	others  []exchange[I] // by player; this one's is unused
+	mu       sync.Mutex
+	started  bool
+	start    int64         // the tick before the first
+	interval time.Duration // of the first
+	others   []exchange[I] // by player; this one's is unused
 }
 
 // NewRollback returns a Rollback, or an error that names what is wrong with cfg.
@@ -135,8 +139,11 @@ func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*
 // packets. Call it in every frame. After a [*DesyncError], or an error that names a
 // mistake in the program, the game cannot go on.
 func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
+	if err := r.timeline.accept(&f); err != nil {
+		return RollbackStatus{}, err
+	}
 	if !r.started {
-		r.begin(f.LastTick - int64(f.TickCount))
+		r.begin(f.LastTick-int64(f.TickCount), f.TickRate.Interval())
 	}
 	// Read once: inputs that come during the frame are checked in the next.
 	confirmed, slowest := r.confirmed()
@@ -160,10 +167,10 @@ func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
 	status.Final = r.final
 	status.PeerStatus, err = r.peers.Steer(f)
 	r.send(&f, status.Ping)
-	return status, errors.Join(err, r.compareSums())
+	return status, errors.Join(err, r.mismatch(), r.compareSums())
 }
 
-func (r *Rollback[S, I]) begin(start int64) {
+func (r *Rollback[S, I]) begin(start int64, interval time.Duration) {
 	r.timeline.newest, r.final = start, start
 	for player := range r.others {
 		r.inputs[player].startAfter(start)
@@ -175,7 +182,7 @@ func (r *Rollback[S, I]) begin(start int64) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.started, r.start = true, start
+	r.started, r.start, r.interval = true, start, interval
 	r.raiseLimit()
 }
 

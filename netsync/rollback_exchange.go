@@ -9,8 +9,9 @@ import (
 
 // Packet is all that one [Rollback] tells another. Send every field, by any encoding.
 type Packet[I any] struct {
-	// Start is the tick before the sender's first.
-	Start int64
+	// Start is the tick before the sender's first, and Interval the length of its ticks then.
+	Start    int64
+	Interval time.Duration
 	// Inputs and Sums are those that the receiver has not acknowledged, for the ticks from
 	// FirstInput and FirstSum. They are shared with later packets, so do not change them.
 	Inputs               []I
@@ -35,6 +36,9 @@ type exchange[I any] struct {
 
 	theirSums *Inputs[uint64]
 	compared  int64
+
+	heard    bool  // a packet of this game has come
+	mismatch error // what was wrong with those before it
 
 	owesPong         bool
 	pinged, pingCame time.Duration
@@ -67,10 +71,14 @@ func (r *Rollback[S, I]) Receive(from int, p Packet[I], arrived time.Duration) e
 		return fmt.Errorf("netsync: the packet has %d inputs and %d sums; want at most %d of each", len(p.Inputs), len(p.Sums), maxBatchSize)
 	case !r.started: // it will be sent again
 		return nil
-	case p.Start != r.start:
-		return fmt.Errorf("netsync: player %d starts after tick %d, and this one after %d; want the same SavedTick", from, p.Start, r.start)
 	}
 	x := &r.others[from]
+	if p.Start != r.start || p.Interval != r.interval {
+		x.mismatch = fmt.Errorf("netsync: player %d starts after tick %d with ticks of %v, and this one after %d with %v; want the same SavedTick and TickRate",
+			from, p.Start, p.Interval, r.start, r.interval)
+		return x.mismatch
+	}
+	x.heard = true
 	r.inputs[from].PutBatch(Batch[I]{First: p.FirstInput, Inputs: p.Inputs})
 	x.theirSums.PutBatch(Batch[uint64]{First: p.FirstSum, Inputs: p.Sums})
 	x.inputs.acknowledge(p.LastInput)
@@ -128,7 +136,7 @@ func (r *Rollback[S, I]) packetFor(player int, f *takt.Frame, ping bool) Packet[
 	x := &r.others[player]
 	inputs, sums := x.inputs.batch(), x.sums.batch()
 	p := Packet[I]{
-		Start: r.start, Inputs: inputs.Inputs, FirstInput: inputs.First, Sums: sums.Inputs, FirstSum: sums.First,
+		Start: r.start, Interval: r.interval, Inputs: inputs.Inputs, FirstInput: inputs.First, Sums: sums.Inputs, FirstSum: sums.First,
 		LastInput: r.inputs[player].Confirmed(), LastSum: x.theirSums.Confirmed(), Sent: f.Stamp, Ping: ping,
 	}
 	if r.cfg.Checksum == nil { // it has no use for any
@@ -139,6 +147,16 @@ func (r *Rollback[S, I]) packetFor(player int, f *takt.Frame, ping bool) Packet[
 		x.owesPong = false
 	}
 	return p
+}
+
+// mismatch returns why the game cannot start, if a peer has sent only packets of another game.
+func (r *Rollback[S, I]) mismatch() (err error) {
+	r.eachOther(func(x *exchange[I]) {
+		if !x.heard && x.mismatch != nil {
+			err = x.mismatch
+		}
+	})
+	return err
 }
 
 // compareSums returns a DesyncError for the first tick at which a peer differs.

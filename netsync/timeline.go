@@ -1,10 +1,13 @@
 package netsync
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/quirk"
 )
 
 // timeline keeps a game's latest ticks, each with its input and the state after it, and runs them
@@ -14,6 +17,7 @@ type timeline[S, I any] struct {
 	copyState func(to, from *S)
 	played    []playedTick[S, I] // by Index
 	newest    int64
+	frame     int64 // the Index of the latest
 }
 
 type playedTick[S, I any] struct {
@@ -31,6 +35,25 @@ func newTimeline[S, I any](length int, step func(*S, takt.Tick, I), copyState fu
 		copyState = func(to, from *S) { *to = *from }
 	}
 	return timeline[S, I]{step: step, copyState: copyState, played: make([]playedTick[S, I], length)}, nil
+}
+
+func required(field string, given bool) error {
+	if !given {
+		return fmt.Errorf("netsync: %s is nil; want a function", field)
+	}
+	return nil
+}
+
+// accept returns an error for a frame whose ticks could not be kept.
+func (t *timeline[S, I]) accept(f *takt.Frame) error {
+	switch facts := quirk.OfFrame(&f.Quirks); {
+	case facts.Demand == headroom.FrameRate && !facts.FixedClock && !f.Forced && f.TickCount > 0:
+		return errors.New("netsync: the game's Policy is Variable; want one with a fixed step")
+	case f.Index == t.frame && f.Index > 0:
+		return fmt.Errorf("netsync: frame %d has come twice; want Advance called once for each", f.Index)
+	}
+	t.frame = f.Index
+	return nil
 }
 
 // sharedPart names a part of a value that its copies would have in common.

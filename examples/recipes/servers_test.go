@@ -215,12 +215,14 @@ func (m *Match) addWithARing(f *fleet.Fleet, path string) (*fleet.Loop, func([]b
 	if err != nil {
 		return nil, nil, err
 	}
+	var saved time.Duration
 	loop, err := f.Add(fleet.LoopConfig{
 		Observers: []takt.Observer{ring},
 		Tick: func(tick fleet.Tick) error {
 			m.Step(tick.Delta)
 			ring.Checksum(tick.Index, m.Checksum())
-			if tick.Index%300 == 0 {
+			if tick.Time-saved >= 5*time.Second {
+				saved = tick.Time
 				return ring.Checkpoint(m.Save())
 			}
 			return nil
@@ -229,9 +231,8 @@ func (m *Match) addWithARing(f *fleet.Fleet, path string) (*fleet.Loop, func([]b
 	})
 	receive := func(packet []byte) error {
 		return loop.Post(func() {
-			if ring.Message(packet) == nil { // it refuses one that is too long
-				m.Handle(packet)
-			}
+			_ = ring.Message(packet) // beyond 384 KiB between two ticks, the replay stops there and says why
+			m.Handle(packet)
 		})
 	}
 	return loop, receive, err
