@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -72,6 +73,10 @@ type LoopConfig struct {
 	MaxBacklog time.Duration
 	MaxCatchUp float64
 	SavedTick  takt.Tick
+
+	// Resume is a state from [Loop.Suspend]. The loop goes on from there, as after a stall that
+	// has lasted since, with its pause and its sleep. The state's rate and measured cost replace TickRate and Cost.
+	Resume json.RawMessage
 }
 
 const (

@@ -48,6 +48,7 @@ func (l *Loop) markStopped(reason error) {
 //   - [takt.ErrStop], after Stop
 //   - the error that a tick returned, which may be or wrap takt.ErrStop
 //   - the [Incident.Err] of a panic
+//   - [ErrSuspended], after Suspend
 //   - [ErrClosed], if the fleet ended first
 //
 // If a tick or a posted function fails after Stop or Shutdown, that becomes the reason.

@@ -24,10 +24,11 @@ var ErrClosed = errors.New("fleet: closed")
 type Fleet struct {
 	cfg      Config
 	timeKind timekind.Kind
-	cores    float64        // what the load is a share of
-	ownClock io.Closer      // nil if the clock is the user's
-	quiet    chan struct{}  // closed once the fleet is closed and every loop has ended
-	ended    chan struct{}  // closed when Run may return
+	cores    float64       // what the load is a share of
+	ownClock io.Closer     // nil if the clock is the user's
+	quiet    chan struct{} // closed once the fleet is closed and every loop has ended
+	ended    chan struct{} // closed when Run may return
+	drained  chan struct{}
 	threads  *oncpu.Threads // nil if blocking cannot be told from work by the CPU time
 
 	doubt        doubt
@@ -36,16 +37,17 @@ type Fleet struct {
 
 	// mu guards what follows. It is taken once a batch, never held during a tick,
 	// and comes before any Loop's.
-	mu      clockLock
-	running bool
-	ctxDone <-chan struct{} // of Run's context
-	closed  bool
-	failure func()  // repeats, on Run's goroutine, a panic that came from outside a tick
-	loops   []*Loop // all that have not ended
-	agenda  agenda
-	phases  phases
-	books   books
-	trouble trouble
+	mu       clockLock
+	running  bool
+	ctxDone  <-chan struct{} // of Run's context
+	closed   bool
+	draining bool
+	failure  func()  // repeats, on Run's goroutine, a panic that came from outside a tick
+	loops    []*Loop // all that have not ended
+	agenda   agenda
+	phases   phases
+	books    books
+	trouble  trouble
 
 	crew       crew
 	watchdog   watchdog
@@ -66,6 +68,7 @@ func New(cfg Config) (*Fleet, error) {
 		cores:    given.cores(cfg.Workers),
 		quiet:    make(chan struct{}),
 		ended:    make(chan struct{}),
+		drained:  make(chan struct{}),
 	}
 	f.agenda.isolation.limit = math.MaxFloat32
 	f.crew.idle.L, f.watchdog.at, f.watchdog.apartAt = &f.mu, never, never
@@ -206,6 +209,7 @@ func (f *Fleet) settle() {
 	}
 	f.disarmWatchdog()
 	closeOnce(f.quiet)
+	closeOnce(f.drained)
 	if f.goroutines == 0 {
 		closeOnce(f.ended)
 	}

@@ -95,7 +95,7 @@ func TestACostlyMatchIsNamedWithItsTickAndLength(t *testing.T) {
 	simtest.Equal(t, "incidents", len(r.incidents), 1)
 	got := r.incidents[0]
 	simtest.Equal(t, "incident", fmt.Sprint(got.Kind, " ", got.Loop.Name(), " ", got.Took, " ", got.Tick > 0), "costly bad 10ms true")
-	simtest.Equal(t, got.Err.Error(), strings.Contains(got.Err.Error(), "take 10ms and the usual one 51µs"), true)
+	simtest.Equal(t, got.Err.Error(), strings.Contains(got.Err.Error(), "took 10ms and the fleet's usual one 51µs"), true)
 }
 
 func TestAMatchWithinItsReserveDoesNotGiveWay(t *testing.T) {

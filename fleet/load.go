@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"sort"
 	"time"
 
 	"github.com/takt/takt"
@@ -40,7 +41,7 @@ func (f *Fleet) Load() float64 {
 
 // HasRoom reports whether a loop of this rate and cost of a tick would keep the
 // load within [Config.MaxLoad]. It is false in the trouble that [Fleet.Load] describes, for a loop that could not keep up even
-// on a worker of its own, for a rate or cost out of range, and once the fleet has closed.
+// on a worker of its own, for a rate or cost out of range, and once the fleet is draining or has closed.
 func (f *Fleet) HasRoom(rate takt.Rate, cost time.Duration) bool {
 	rate = rateOrDefault(rate)
 	f.mu.Lock()
@@ -48,9 +49,22 @@ func (f *Fleet) HasRoom(rate takt.Rate, cost time.Duration) bool {
 	return !f.closed && rate.Interval() > 0 && cost >= 0 && f.checkRoom(rate, "Cost", cost) == nil
 }
 
+// Room returns how many more such loops [Fleet.Admit] would take now, up to a million. It is 0 whenever HasRoom is false.
+func (f *Fleet) Room(rate takt.Rate, cost time.Duration) int {
+	const most = 1_000_000
+	if !f.HasRoom(rate, cost) {
+		return 0
+	}
+	share := float64(shareOf(float32(cost), rateOrDefault(rate).Interval()))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	demand := f.demand()
+	return sort.Search(most, func(n int) bool { return f.loadOf(demand+float64(n+1)*share) > f.cfg.MaxLoad })
+}
+
 // Admit is [Fleet.HasRoom] and [Fleet.Add] in one step, so that a rush of callers
 // cannot all take the last place. A loop that is refused gets no call of OnStop.
-func (f *Fleet) Admit(cfg LoopConfig) (*Loop, error) { return f.add(&cfg, true) }
+func (f *Fleet) Admit(cfg LoopConfig) (*Loop, error) { return f.add(cfg, true) }
 
 func (f *Fleet) checkAdmission(cfg *LoopConfig) error {
 	if cfg.Reserve > cfg.Cost {
@@ -60,6 +74,9 @@ func (f *Fleet) checkAdmission(cfg *LoopConfig) error {
 }
 
 func (f *Fleet) checkRoom(rate takt.Rate, field string, cost time.Duration) error {
+	if f.draining {
+		return fmt.Errorf("%w: it is draining", ErrFull)
+	}
 	if cost > rate.Interval() {
 		return fmt.Errorf("%w: %s is %v; want at most %v, the interval at %v", ErrFull, field, cost, rate.Interval(), rate)
 	}
@@ -74,9 +91,10 @@ func (f *Fleet) checkRoom(rate takt.Rate, field string, cost time.Duration) erro
 
 func (f *Fleet) load() float64 { return max(f.loadWith(0), f.troubleLoad()) }
 
-func (f *Fleet) loadWith(share int32) float64 {
-	return f.loadOf(float64(f.books.demand+int64(share)) + f.books.casualWork.at(f.now()))
-}
+func (f *Fleet) loadWith(share int32) float64 { return f.loadOf(f.demand() + float64(share)) }
+
+// demand returns the nanoseconds of work a second that the loops ask for.
+func (f *Fleet) demand() float64 { return float64(f.books.demand) + f.books.casualWork.at(f.now()) }
 
 // loadOf returns the load of so many nanoseconds of work a second.
 func (f *Fleet) loadOf(demand float64) float64 {

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"math"
 	"runtime/pprof"
 	"sync"
@@ -82,12 +83,15 @@ type extras struct {
 	zoned atomic.Bool // zones has something in it
 
 	// Guarded by the loop's lock.
-	mailbox mailbox
-	onStop  func(error) // nil once it has been called
-	reason  error
-	final   bool // reason is a failure, or OnStop has been given it
-	zones   zones
-	reached position // the furthest that Reading had come at a control
+	mailbox   mailbox
+	onStop    func(error) // nil once it has been called
+	reason    error
+	final     bool // reason is a failure, or OnStop has been given it
+	zones     zones
+	reached   position // the furthest that Reading had come at a control
+	suspended bool
+	// clockShift carries the clock of its readings on from the fleet that it was suspended in, so clients see no change.
+	clockShift time.Duration
 
 	// Guarded as Loop.next is.
 	pausedAt   time.Duration
@@ -126,12 +130,23 @@ const never time.Duration = math.MaxInt64
 // Add starts a loop, however loaded the fleet is. Its first tick comes within one
 // interval of now, or of the call of Run. It may come before Add returns, on another
 // goroutine, and so may OnStop.
-func (f *Fleet) Add(cfg LoopConfig) (*Loop, error) { return f.add(&cfg, false) }
+func (f *Fleet) Add(cfg LoopConfig) (*Loop, error) { return f.add(cfg, false) }
 
-func (f *Fleet) add(cfg *LoopConfig, needsRoom bool) (*Loop, error) {
-	l, err := f.newLoop(cfg)
+func (f *Fleet) add(cfg LoopConfig, needsRoom bool) (*Loop, error) {
+	cfg, state, err := cfg.resuming()
 	if err != nil {
 		return nil, err
+	}
+	l, err := f.newLoop(&cfg)
+	if err != nil {
+		return nil, err
+	}
+	var wall int64
+	if state != nil {
+		if !l.glider().SetOrigin(*state.RateTick, time.Duration(*state.RateTime)) {
+			return nil, errors.New(badResume + ": its tick, time and rate do not agree")
+		}
+		wall = f.wallTime()
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -139,17 +154,22 @@ func (f *Fleet) add(cfg *LoopConfig, needsRoom bool) (*Loop, error) {
 		return nil, ErrClosed
 	}
 	if needsRoom {
-		if err := f.checkAdmission(cfg); err != nil {
+		if err := f.checkAdmission(&cfg); err != nil {
 			f.books.refused++
 			return nil, err
 		}
 	}
 	now := f.now()
-	l.stepper.Advance(f.newPhase(now, l.interval))
-	l.next, _ = l.stepper.NextTick()
+	if state != nil {
+		f.resume(l, state, wall)
+	} else {
+		l.stepper.Advance(f.newPhase(now, l.interval))
+	}
+	l.plan()
 	l.rank, l.steady = l.next, l.glider().Steady()
 	l.member, f.loops = int32(len(f.loops)), append(f.loops, l)
 	f.books.loops++
+	f.books.added++
 	f.reckon(l)
 	f.put(l)
 	f.rouse(now)

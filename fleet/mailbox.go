@@ -27,6 +27,7 @@ type mailbox struct {
 	letters ring.Ring[letter]
 	limit   int // zero for the default
 	refused int64
+	closed  bool // its last letter suspends the loop
 }
 
 type letter struct {
@@ -34,6 +35,7 @@ type letter struct {
 	reply  chan error // nil for a Post
 	posted time.Duration
 	hook   bool // it is the loop's OnStop
+	last   bool // no other is accepted after it, and it is accepted even beyond the limit
 }
 
 func (m letter) answer(err error) {
@@ -104,8 +106,15 @@ func (l *Loop) accept(m letter) (first bool, err error) {
 	x := l.extra()
 	l.mu.Lock()
 	limit, reason, count := cmp.Or(x.mailbox.limit, defaultMailbox), x.reason, x.mailbox.letters.Len()
+	if reason == nil && x.mailbox.closed {
+		reason = ErrSuspended
+	}
+	if m.last {
+		limit++
+	}
 	if reason == nil && count < limit {
 		x.mailbox.letters.Push(m)
+		x.mailbox.closed = m.last
 	} else if reason == nil {
 		x.mailbox.refused++
 		l.fleet.refusedCalls.Add(1)
@@ -135,6 +144,9 @@ func (l *Loop) withdraw(reply chan error) bool {
 	defer l.mu.Unlock()
 	for i := range letters.Len() {
 		if letters.At(i).reply == reply {
+			if letters.At(i).last {
+				l.extra().mailbox.closed = false
+			}
 			letters.Remove(i)
 			return true
 		}

@@ -19,6 +19,7 @@ func (l *Loop) LastTick() takt.Tick {
 
 // Reading returns the answer to a client's ping: see package [netsync]. The loop's time
 // runs on in a sleep, and stands still while it is paused and once it has stopped.
+// Once it is suspended, it reads as in a stall.
 func (l *Loop) Reading() netsync.Reading {
 	now := l.fleet.Now()
 	l.mu.Lock()
@@ -39,18 +40,22 @@ func (l *Loop) holdReading(now time.Duration) {
 }
 
 func (l *Loop) reading(now time.Duration) netsync.Reading {
-	r, until := netsync.Reading{Clock: now}, now
+	r, until, stopped := netsync.Reading{Clock: now}, now, l.stopped
+	x := l.extras.Load()
+	if x != nil {
+		r.Clock, stopped = now+x.clockShift, stopped && !x.suspended
+	}
 	switch {
 	case l.paused:
 		until = l.extra().pausedAt
-	case l.stopped:
+	case stopped:
 		until = l.stamp()
 	}
 	r.Tick, r.Fraction, r.Speed = l.glider().Reach(until, l.asleep, l.lag == shedding)
-	if x := l.extras.Load(); x != nil && (x.reached.tick > r.Tick || x.reached.tick == r.Tick && x.reached.fraction > r.Fraction) {
+	if x != nil && (x.reached.tick > r.Tick || x.reached.tick == r.Tick && x.reached.fraction > r.Fraction) {
 		r.Tick, r.Fraction = x.reached.tick, x.reached.fraction
 	}
-	if l.paused || l.stopped {
+	if l.paused || stopped {
 		r.Speed = 0
 	}
 	return r

@@ -18,6 +18,8 @@ type Stats struct {
 	BlockedLoops, SlowLoops int
 	// Load is as [Fleet.Load], and MaxLoad as [Config.MaxLoad].
 	Load, MaxLoad float64
+	// Draining is set once [Fleet.Drain] has been called.
+	Draining bool
 
 	// Ticks have run, and DroppedTicks were given up at a loop's backlog limit.
 	Ticks, DroppedTicks int64
@@ -28,8 +30,8 @@ type Stats struct {
 	// Busy is the real time spent in ticks and calls, summed over all loops. Blocked is
 	// the part of it that they were found to be waiting.
 	Busy, Blocked time.Duration
-	// Refused counts the loops that [Fleet.Admit] had no room for.
-	Refused int64
+	// Added counts the loops that have been added or admitted, and Refused those that [Fleet.Admit] had no room for.
+	Added, Refused int64
 	// Incidents counts the incidents of each kind, those not reported too.
 	Incidents map[Kind]int64
 
@@ -59,12 +61,13 @@ type books struct {
 	demand                int64 // the sum of the loops' shares
 	casualWork            decaying
 
-	late                    [lateBounds + 1]int64 // the last is beyond every bound
-	lateSum                 float64               // nanoseconds; an overloaded fleet would overflow a Duration in hours
-	busy, blocked           time.Duration
-	dropped, calls, refused int64
-	incidents               [Costly + 1]int64
-	costs                   times
+	late           [lateBounds + 1]int64 // the last is beyond every bound
+	lateSum        float64               // nanoseconds; an overloaded fleet would overflow a Duration in hours
+	busy, blocked  time.Duration
+	dropped, calls int64
+	added, refused int64
+	incidents      [Costly + 1]int64
+	costs          times
 }
 
 func (b *books) countTick(late time.Duration) {
@@ -83,7 +86,7 @@ func (b *books) countSleep(begins bool) {
 // Stats returns a snapshot. It takes the same time however many loops there are.
 func (f *Fleet) Stats() Stats {
 	f.mu.Lock()
-	b, blocked, slow, load := f.books, len(f.crew.apart), f.crew.slow, f.load()
+	b, blocked, slow, load, draining := f.books, len(f.crew.apart), f.crew.slow, f.load(), f.draining
 	_, owed := f.hung()
 	f.mu.Unlock()
 
@@ -104,7 +107,9 @@ func (f *Fleet) Stats() Stats {
 		CallWait:      f.callWaits.histogram(),
 		Blocked:       b.blocked,
 		Busy:          b.busy,
+		Added:         b.added,
 		Refused:       b.refused,
+		Draining:      draining,
 		Incidents:     map[Kind]int64{},
 		LateSeconds:   b.lateSum / float64(time.Second),
 	}

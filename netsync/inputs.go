@@ -10,9 +10,14 @@ import (
 )
 
 // Inputs keeps one player's inputs until their ticks. It has a fixed size, whatever the
-// player sends. Its methods are safe from any goroutine, and allocate nothing.
+// player sends. Its methods are safe from any goroutine, and only saving and loading allocate.
 type Inputs[T any] struct {
-	mu    sync.Mutex
+	mu sync.Mutex
+	queue[T]
+}
+
+// queue is what a load replaces.
+type queue[T any] struct {
 	slots byTick[T] // for as far behind as ahead
 	ahead int64
 	// farAhead has the last few that were too early. They count if ticks are skipped, as in a sleep.
@@ -67,8 +72,10 @@ func NewInputs[T any](ahead int) (*Inputs[T], error) {
 	return newInputs[T](ahead), nil
 }
 
-func newInputs[T any](ahead int) *Inputs[T] {
-	return &Inputs[T]{
+func newInputs[T any](ahead int) *Inputs[T] { return &Inputs[T]{queue: newQueue[T](ahead)} }
+
+func newQueue[T any](ahead int) queue[T] {
+	return queue[T]{
 		slots: make(byTick[T], 2*ahead), ahead: int64(ahead),
 		farAhead: make(byTick[T], min(ahead, defaultBatchSize)), holdFor: maxTick,
 	}
@@ -204,7 +211,7 @@ func (q *Inputs[T]) moveTo(tick int64) {
 func (q *Inputs[T]) skipTo(tick int64) {
 	q.moveTo(tick)
 	for _, slot := range q.farAhead {
-		if q.inReach(slot.tick) && slot.tick > q.taken-q.ahead+1 {
+		if slot.tick > q.taken-q.ahead+1 && q.inReach(slot.tick) {
 			q.stats.Absurd--
 			q.put(slot.tick, slot.input, false)
 		}

@@ -1,7 +1,6 @@
 package timer
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,21 +10,14 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/saved"
 )
 
-const (
-	saveFormat  = "takt-timers"
-	saveVersion = 1
-)
-
-type saveHeader struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-}
+func saveHeader() saved.Header { return saved.Header{Format: "takt-timers", Version: 1} }
 
 // Required numbers are pointers, so that a missing one is not read as zero.
 type savedSet struct {
-	saveHeader
+	saved.Header
 	Tick   *int64       `json:"tick"`
 	Time   *int64       `json:"time_ns"`
 	Delta  *int64       `json:"delta_ns"`
@@ -52,9 +44,9 @@ func kindNames() []string { return []string{"after", "every", "countdown", "time
 // MarshalJSON saves the Set in a versioned format. Payloads are written by
 // encoding/json, so only their exported fields are kept. Equal Sets give equal bytes.
 func (s Set[T]) MarshalJSON() ([]byte, error) { // on the value, or a Set held by value could be saved as {}
-	saved := savedSet{
-		saveHeader: saveHeader{saveFormat, saveVersion},
-		Tick:       new(s.now.Index), Time: new(int64(s.now.Time)), Delta: new(int64(s.now.Delta)),
+	file := savedSet{
+		Header: saveHeader(),
+		Tick:   new(s.now.Index), Time: new(int64(s.now.Time)), Delta: new(int64(s.now.Delta)),
 		LastID: new(int64(s.lastID)),
 		Timers: make([]savedTimer, 0, s.Len()),
 	}
@@ -71,12 +63,12 @@ func (s Set[T]) MarshalJSON() ([]byte, error) { // on the value, or a Set held b
 		if t.length.inTicks {
 			unit = unitTicks
 		}
-		saved.Timers = append(saved.Timers, savedTimer{
+		file.Timers = append(file.Timers, savedTimer{
 			new(int64(t.id)), kindNames()[t.kind], unit, &t.length.n, &t.due, t.slack, t.count, t.left, payload,
 		})
 	}
-	slices.SortFunc(saved.Timers, func(a, b savedTimer) int { return cmp.Compare(*a.ID, *b.ID) })
-	return json.Marshal(saved)
+	slices.SortFunc(file.Timers, func(a, b savedTimer) int { return cmp.Compare(*a.ID, *b.ID) })
+	return json.Marshal(file)
 }
 
 // UnmarshalJSON replaces the Set with one that MarshalJSON saved, in this version
@@ -92,52 +84,39 @@ func (s *Set[T]) UnmarshalJSON(data []byte) error {
 }
 
 func (s *Set[T]) load(data []byte) error {
-	// The header comes first, since a later version may change all the rest.
-	var header saveHeader
-	switch err := json.Unmarshal(data, &header); {
-	case err != nil:
-		return err
-	case header.Format != saveFormat:
-		return fmt.Errorf("format is %q; want %q", header.Format, saveFormat)
-	case header.Version > saveVersion:
-		return fmt.Errorf("version is %d, from a newer takt; this one reads up to %d", header.Version, saveVersion)
-	case header.Version < 1:
-		return fmt.Errorf("version is %d; want from 1 to %d", header.Version, saveVersion)
-	}
-
-	var saved savedSet
-	if err := decodeStrictly(data, &saved); err != nil {
+	var file savedSet
+	if err := saved.Load(data, saveHeader(), &file); err != nil {
 		return err
 	}
 	if err := cmp.Or(
-		within("tick", saved.Tick, 0, math.MaxInt64),
-		within("time_ns", saved.Time, 0, math.MaxInt64),
-		within("delta_ns", saved.Delta, 0, math.MaxInt64),
-		within("last_id", saved.LastID, 0, 1<<62),
+		saved.Within("tick", file.Tick, 0, math.MaxInt64),
+		saved.Within("time_ns", file.Time, 0, math.MaxInt64),
+		saved.Within("delta_ns", file.Delta, 0, math.MaxInt64),
+		saved.Within("last_id", file.LastID, 0, 1<<62),
 	); err != nil {
 		return err
 	}
-	if saved.Timers == nil {
+	if file.Timers == nil {
 		return errors.New("timers is missing; want a list")
 	}
-	s.now = takt.Tick{Index: *saved.Tick, Time: time.Duration(*saved.Time), Delta: time.Duration(*saved.Delta)}
-	s.lastID, s.knowsDelta = ID(*saved.LastID), s.now.Delta != 0
-	for i := range saved.Timers {
-		if err := s.loadTimer(&saved.Timers[i]); err != nil {
+	s.now = takt.Tick{Index: *file.Tick, Time: time.Duration(*file.Time), Delta: time.Duration(*file.Delta)}
+	s.lastID, s.knowsDelta = ID(*file.LastID), s.now.Delta != 0
+	for i := range file.Timers {
+		if err := s.loadTimer(&file.Timers[i]); err != nil {
 			return fmt.Errorf("timers[%d]: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (s *Set[T]) loadTimer(saved *savedTimer) error {
-	if err := saved.check(s.lastID); err != nil {
+func (s *Set[T]) loadTimer(entry *savedTimer) error {
+	if err := entry.check(s.lastID); err != nil {
 		return err
 	}
 	t := timer[T]{
-		id: ID(*saved.ID), kind: kind(slices.Index(kindNames(), saved.Kind)),
-		length: Length{*saved.Length, saved.Unit == unitTicks},
-		due:    *saved.Due, slack: saved.Slack, count: saved.Count, left: saved.Left,
+		id: ID(*entry.ID), kind: kind(slices.Index(kindNames(), entry.Kind)),
+		length: Length{*entry.Length, entry.Unit == unitTicks},
+		due:    *entry.Due, slack: entry.Slack, count: entry.Count, left: entry.Left,
 	}
 	if _, taken := s.slots.find(t.id); taken {
 		return fmt.Errorf("id %d is used twice", t.id)
@@ -147,7 +126,7 @@ func (s *Set[T]) loadTimer(saved *savedTimer) error {
 			return err
 		}
 	}
-	if err := decodeStrictly(saved.Payload, &t.payload); err != nil {
+	if err := saved.DecodeStrictly(entry.Payload, &t.payload); err != nil {
 		return fmt.Errorf("payload: %w", err)
 	}
 	s.enqueue(s.store(t))
@@ -164,9 +143,9 @@ func (t *savedTimer) check(lastID ID) error {
 		return errors.New("payload is missing")
 	}
 	if err := cmp.Or(
-		within("id", t.ID, 1, int64(lastID)),
-		within("length", t.Length, 0, math.MaxInt64),
-		within("due", t.Due, 0, math.MaxInt64),
+		saved.Within("id", t.ID, 1, int64(lastID)),
+		saved.Within("length", t.Length, 0, math.MaxInt64),
+		saved.Within("due", t.Due, 0, math.MaxInt64),
 	); err != nil {
 		return err
 	}
@@ -178,26 +157,8 @@ func (t *savedTimer) check(lastID ID) error {
 		leastCount, mostCount = 1, math.MaxInt64
 	}
 	return cmp.Or(
-		within("slack", &t.Slack, leastSlack, mostSlack),
-		within("count", &t.Count, leastCount, mostCount),
-		within("left", &t.Left, leastCount, t.Count),
+		saved.Within("slack", &t.Slack, leastSlack, mostSlack),
+		saved.Within("count", &t.Count, leastCount, mostCount),
+		saved.Within("left", &t.Left, leastCount, t.Count),
 	)
-}
-
-func within(field string, value *int64, least, most int64) error {
-	switch {
-	case value == nil:
-		return fmt.Errorf("%s is missing", field)
-	case *value < least && most == math.MaxInt64:
-		return fmt.Errorf("%s is %d; want %d or more", field, *value, least)
-	case *value < least || *value > most:
-		return fmt.Errorf("%s is %d; want from %d to %d", field, *value, least, most)
-	}
-	return nil
-}
-
-func decodeStrictly[V any](data []byte, into *V) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
 }

@@ -1,5 +1,5 @@
-// Command server runs an arena shooter: many matches on one fleet, players over UDP,
-// shots judged by what the shooter saw, metrics for Prometheus, and a clean stop on SIGTERM.
+// Command server runs an arena shooter: many matches on one fleet, players over UDP, shots judged
+// by what the shooter saw, and metrics for Prometheus. On SIGTERM it moves its matches to a peer.
 //
 //	cd examples/server
 //	go run .
@@ -7,17 +7,22 @@
 //	go run ./client -picture    # in a third
 //	curl http://127.0.0.1:7778/metrics
 //
-// With -rewind 0 the same bots miss. It listens on loopback unless told otherwise.
-// It knows players only by address: a real server must authenticate their packets.
+// With -rewind 0 the same bots miss. To see a match move, start these two in place of the first, and interrupt the second:
+//
+//	go run . -listen 127.0.0.1:7787 -metrics 127.0.0.1:7788
+//	go run . -peer http://127.0.0.1:7788
+//
+// It listens on loopback unless told otherwise. Anyone who can reach its HTTP address can give it
+// matches, so keep that private. A real server must also know who its players are, and encrypt their packets.
 package main
 
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"log"
 	"net"
+	"net/http"
 	"net/netip"
 	"os"
 	"os/signal"
@@ -25,33 +30,27 @@ import (
 	"time"
 
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/agones"
 )
 
 const (
-	maxMatches = 10_000
-	maxRewind  = time.Second
-	grace      = 5 * time.Second
+	grace = 5 * time.Second
+	// linger is for the players whose Redirect was lost.
+	linger = 1500 * time.Millisecond
 )
 
 func main() {
-	gameAddress := flag.String("listen", "127.0.0.1:7777", "UDP address for players")
-	metricsAddress := flag.String("metrics", "127.0.0.1:7778", "HTTP address for /metrics")
-	matches := flag.Int("matches", 100, "how many matches to run")
-	rewind := flag.Duration("rewind", 400*time.Millisecond, "how far in the past a shot may be judged; 0 turns it off")
-	flag.Parse()
 	log.SetFlags(0)
-	switch {
-	case *matches < 1 || *matches > maxMatches:
-		log.Fatalf("-matches is %d; want from 1 to %d", *matches, maxMatches)
-	case *rewind < 0 || *rewind > maxRewind:
-		log.Fatalf("-rewind is %v; want from 0 to %v", *rewind, maxRewind)
+	o, err := parseFlags()
+	if err == nil {
+		err = run(o)
 	}
-	if err := run(*gameAddress, *metricsAddress, *matches, *rewind); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(gameAddress, metricsAddress string, matchCount int, rewind time.Duration) error {
+func run(o options) error {
 	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
@@ -59,42 +58,84 @@ func run(gameAddress, metricsAddress string, matchCount int, rewind time.Duratio
 	if err != nil {
 		return err
 	}
-	socket, err := net.ListenPacket("udp", gameAddress)
+	socket, err := net.ListenPacket("udp", o.listen)
 	if err != nil {
 		return fmt.Errorf("-listen: %w", err)
 	}
 	conn, count := socket.(*net.UDPConn), newCounters()
-	players, err := newServer(f, matchCount, rewind, count, func(to netip.AddrPort, data []byte) {
+	defer func() { _ = conn.Close() }()
+	players, err := newServer(f, o.lobbies, o.rewind, count, func(to netip.AddrPort, data []byte) {
 		if _, err := conn.WriteToUDPAddrPort(data, to); err != nil {
 			count.ioError.Inc()
 		}
 	})
 	if err != nil {
-		return errors.Join(err, conn.Close())
+		return err
 	}
-	listener, err := net.Listen("tcp", metricsAddress)
+	public, err := o.publicAddress(signalled)
 	if err != nil {
-		return errors.Join(fmt.Errorf("-metrics: %w", err), conn.Close())
+		return err
 	}
-	metrics := newMetricsServer(f, count)
+	listener, err := net.Listen("tcp", o.metrics)
+	if err != nil {
+		return fmt.Errorf("-metrics: %w", err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", count.handler(f))
+	host{players, conn.LocalAddr().(*net.UDPAddr).AddrPort().Port(), public}.mount(mux)
+	private := &http.Server{Handler: mux, ReadTimeout: grace, WriteTimeout: grace}
 
 	ended := make(chan error, 2)
 	go func() { ended <- f.Run(context.Background()) }()
-	go func() { ended <- metrics.Serve(listener) }()
+	go func() { ended <- private.Serve(listener) }()
 	go players.receive(conn)
-	fmt.Printf("%d matches on udp %v, metrics on http://%v/metrics\n", matchCount, conn.LocalAddr(), listener.Addr())
+	if o.agonesRooms > 0 {
+		defer serveAgones(f, o.agonesRooms)()
+	}
+	fmt.Printf("%d matches on udp %v, metrics on http://%v/metrics\n", o.lobbies, conn.LocalAddr(), listener.Addr())
 
 	select {
 	case <-signalled.Done():
+		stop() // a second signal now kills the process
+		err = drain(players, o)
 	case err = <-ended:
 	}
-	stop() // a second signal now kills the process
 
 	// The socket and the metrics stay open until the running ticks have finished.
 	deadline, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
-	err = errors.Join(err, f.Shutdown(deadline), conn.Close(), metrics.Close())
+	err = errors.Join(err, f.Shutdown(deadline), private.Close())
 	stats := f.Stats()
 	fmt.Printf("stopped after %d ticks, with %d dropped\n", stats.Ticks, stats.DroppedTicks)
 	return err
+}
+
+func drain(s *server, o options) error {
+	if o.peer == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), o.drain)
+	defer cancel()
+	mv := newMover(s, o.peer)
+	err := s.fleet.Drain(ctx, mv.leave)
+	fmt.Printf("moved %d matches; the longest stood still for %v\n", mv.moved, mv.longest.Round(100*time.Microsecond))
+	if mv.moved > 0 {
+		time.Sleep(linger)
+	}
+	return err
+}
+
+// serveAgones returns a function that waits until the sidecar has been told of the shutdown.
+func serveAgones(f *fleet.Fleet, rooms int) (wait func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error)
+	go func() {
+		ended <- agones.Run(ctx, f, agones.Config{TickRate: tickRate(), Cost: tickCost, MaxRooms: rooms})
+	}()
+	return func() {
+		time.AfterFunc(grace, cancel)
+		if err := <-ended; err != nil {
+			log.Print("the sidecar was not told of the shutdown: ", err)
+		}
+	}
 }

@@ -84,16 +84,22 @@ func (p process) stop() {
 // programs is the directory that holds the built server and client.
 type programs string
 
-func (dir programs) server(t *testing.T, listen, rewind string) (p process, address, metricsURL string) {
+func (dir programs) server(t *testing.T, listen, rewind string, flags ...string) (p process, address, metricsURL string) {
 	t.Helper()
-	p = start(t, filepath.Join(string(dir), "server"), "-listen", listen, "-metrics", "127.0.0.1:0", "-matches", "10", "-rewind", rewind)
+	p = start(t, filepath.Join(string(dir), "server"),
+		append([]string{"-listen", listen, "-metrics", "127.0.0.1:0", "-matches", "10", "-rewind", rewind}, flags...)...)
 	addresses := p.await(`udp (\S+), metrics on (\S+)`)
 	return p, addresses[1], addresses[2]
 }
 
 func (dir programs) client(t *testing.T, server string, seed uint64) process {
 	t.Helper()
-	return start(t, filepath.Join(string(dir), "client"), "-server", startProxy(t, server, seed), "-match", "7")
+	return dir.clientOf(t, startProxy(t, seed).to(server), "7")
+}
+
+func (dir programs) clientOf(t *testing.T, address, match string) process {
+	t.Helper()
+	return start(t, filepath.Join(string(dir), "client"), "-server", address, "-match", match)
 }
 
 func TestPrograms(t *testing.T) {
@@ -112,6 +118,8 @@ func TestPrograms(t *testing.T) {
 		running.Go(func() { t.Run(name, test) })
 	}
 	running.Wait()
+	t.Run("matches move to a peer", dir.testMove)
+	t.Run("matches stay if the peer is killed", dir.testKilledPeer)
 }
 
 func (dir programs) testHitRate(t *testing.T, rewind string, least, most float64) {
@@ -167,7 +175,10 @@ func (dir programs) testRestart(t *testing.T) {
 }
 
 func (dir programs) testBadFlags(t *testing.T) {
-	for _, command := range []string{"server -rewind -1s", "server -rewind 2s", "server -matches 0", "server -listen 127.0.0.1", "client -server 127.0.0.1"} {
+	for _, command := range []string{
+		"server -rewind -1s", "server -rewind 2s", "server -matches -1", "server -listen 127.0.0.1", "client -server 127.0.0.1",
+		"server -peer 127.0.0.1:7788", "server -drain 0s", "server -agones 5", "server -advertise 127.0.0.1 -listen 127.0.0.1:0",
+	} {
 		words := strings.Fields(command)
 		output, err := exec.CommandContext(t.Context(), filepath.Join(string(dir), words[0]), words[1:]...).CombinedOutput()
 		if err == nil || !strings.HasPrefix(string(output), words[1]) {

@@ -13,24 +13,31 @@ import (
 
 const (
 	ticksPerSnapshot = 2
-	tickCost         = 20 * time.Microsecond // kept in reserve for each lobby
+	tickCost         = 20 * time.Microsecond // kept in reserve for each match
 )
 
-// match needs no lock, because everything reaches it through its loop.
+func tickRate() takt.Rate { return takt.Hz(arena.TickHz) }
+
+// match needs no lock, because everything reaches it through its loop. Its exported fields move with it.
 type match struct {
+	Players  [arena.Seats]*player // nil for an empty seat
+	Timers   timer.Set[event]
+	NextTick int64 // zero after a sleep
+
+	number      uint32
+	isLobby     bool
 	loop        *fleet.Loop
-	players     [arena.Seats]*player // nil for an empty seat
-	timers      timer.Set[event]
 	sent        *history.Buffer[arena.World]
 	rewindTicks int
 	count       *counters
 	send        sendFunc
 }
 
-// event points to its player, so it does nothing to whoever takes the seat next.
+// event has its player's key, so it does nothing to whoever takes the seat next.
 type event struct {
-	kind   eventKind
-	player *player
+	Kind   eventKind
+	Player wire.Key
+	Tick   int64 // that it is meant for, if that is fixed
 }
 
 type eventKind uint8
@@ -41,31 +48,31 @@ const (
 	timedOut
 )
 
-func admitMatch(f *fleet.Fleet, name string, rewind time.Duration, count *counters, send sendFunc) (*match, error) {
-	rate := takt.Hz(arena.TickHz)
-	rewindTicks := int(timer.GameTime(rewind).InTicks(rate, timer.Up))
-	sent, err := history.New[arena.World](rewindTicks + 2)
-	if err != nil {
-		return nil, err
-	}
-	m := &match{sent: sent, rewindTicks: rewindTicks, count: count, send: send}
-	m.loop, err = f.Admit(fleet.LoopConfig{Name: name, TickRate: rate, Reserve: tickCost, Tick: m.tick})
-	return m, err
+func (s *server) newMatch(number uint32) *match {
+	rewindTicks := int(timer.GameTime(s.rewind).InTicks(tickRate(), timer.Up))
+	sent, _ := history.New[arena.World](rewindTicks + 2) // fails only for a size out of range
+	return &match{number: number, sent: sent, rewindTicks: rewindTicks, count: s.count, send: s.send}
+}
+
+func (m *match) after(length time.Duration, kind eventKind, p *player) {
+	ticks := timer.GameTime(length).InTicks(tickRate(), timer.Up)
+	m.Timers.After(timer.Ticks(ticks), event{kind, p.Key, m.Timers.Now().Index + ticks})
 }
 
 func (m *match) tick(tick fleet.Tick) error {
-	for fired := range m.timers.Advance(tick.Tick) {
-		switch p := fired.Payload.player; fired.Payload.kind {
-		case reloaded:
-			p.reloading = false
-		case respawned:
-			p.spawn()
-		case timedOut:
-			m.players[p.seat] = nil
-		}
+	if m.NextTick != 0 && tick.Index != m.NextTick {
+		m.count.tickOutOfOrder.Inc()
 	}
-	if m.players == [arena.Seats]*player{} {
-		tick.Loop.SleepUntil(m.timers.NextDue()) // with no timer, until a join wakes it
+	m.NextTick = tick.Index + 1
+	for fired := range m.Timers.Advance(tick.Tick) {
+		m.handle(fired.Payload, tick.Index)
+	}
+	if m.isEmpty() && !m.isLobby {
+		return takt.ErrStop
+	}
+	if m.isEmpty() {
+		m.NextTick = 0
+		tick.Loop.SleepUntil(m.Timers.NextDue()) // with no timer, until a join wakes it
 		return nil
 	}
 	for p := range m.seated {
@@ -77,8 +84,23 @@ func (m *match) tick(tick fleet.Tick) error {
 	return nil
 }
 
+func (m *match) handle(e event, tick int64) {
+	if e.Tick != 0 && e.Tick != tick {
+		m.count.timerOffTick.Inc()
+	}
+	switch p := m.playerWith(e.Player); {
+	case p == nil:
+	case e.Kind == reloaded:
+		p.Reloading = false
+	case e.Kind == respawned:
+		p.spawn()
+	case e.Kind == timedOut:
+		m.Players[p.Seat] = nil
+	}
+}
+
 func (m *match) play(p *player, tick int64) {
-	input, came := p.inputs.Take(tick)
+	input, came := p.Inputs.Take(tick)
 	if came {
 		m.count.inputInTime.Inc()
 	} else {
@@ -86,7 +108,7 @@ func (m *match) play(p *player, tick int64) {
 		input.Fire = false // it is the last input again, and its aim is out of date
 	}
 	p.Move(input)
-	if input.Fire && p.Alive() && !p.reloading {
+	if input.Fire && p.Alive() && !p.Reloading {
 		m.fire(p, input)
 	}
 }
@@ -94,11 +116,11 @@ func (m *match) play(p *player, tick int64) {
 func (m *match) sendSnapshots(tick int64) {
 	snapshot := wire.Snapshot{Tick: tick}
 	for p := range m.seated {
-		snapshot.World[p.seat] = p.Player
+		snapshot.World[p.Seat] = p.Player
 	}
 	m.sent.Put(tick, snapshot.World) // only what is sent, so that a rewind blends the same states as a client
 	for p := range m.seated {
-		snapshot.Seat, snapshot.Ack = uint8(p.seat), p.inputs.Ack()
-		m.send(p.address, wire.Encode(snapshot))
+		snapshot.Seat, snapshot.Ack = uint8(p.Seat), p.Inputs.Ack()
+		m.send(p.Address, wire.Encode(snapshot))
 	}
 }

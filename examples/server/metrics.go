@@ -17,6 +17,7 @@ type counters struct {
 	answered, joined, queued, matchFull, matchBusy, notSeated prometheus.Counter
 	badToken, noSuchMatch, malformed, ioError                 prometheus.Counter
 	inputInTime, inputMissing, hit, miss                      prometheus.Counter
+	left, stayed, arrived, tickOutOfOrder, timerOffTick       prometheus.Counter
 }
 
 func newCounters() *counters {
@@ -29,6 +30,8 @@ func newCounters() *counters {
 	packets := family("arena_packets_total", "Packets received, by what became of them, and failed sends.")
 	inputs := family("arena_inputs_total", "Ticks of each player, by whether the input had come.")
 	shots := family("arena_shots_total", "Shots fired.")
+	moves := family("arena_moves_total", "Attempts to move a match, by what came of them.")
+	faults := family("arena_faults_total", "Ticks and timers that did not run when they should have.")
 	return &counters{
 		registry: registry,
 		answered: packets("answered"), joined: packets("joined"), queued: packets("queued"),
@@ -37,12 +40,12 @@ func newCounters() *counters {
 		malformed: packets("malformed"), ioError: packets("io_error"),
 		inputInTime: inputs("in_time"), inputMissing: inputs("missing"),
 		hit: shots("hit"), miss: shots("miss"),
+		left: moves("left"), stayed: moves("stayed"), arrived: moves("arrived"),
+		tickOutOfOrder: faults("tick_out_of_order"), timerOffTick: faults("timer_off_tick"),
 	}
 }
 
-func newMetricsServer(f *fleet.Fleet, count *counters) *http.Server {
-	count.registry.MustRegister(taktprom.NewFleetCollector("matches", f))
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(count.registry, promhttp.HandlerOpts{}))
-	return &http.Server{Handler: mux, ReadTimeout: grace, WriteTimeout: grace}
+func (c *counters) handler(f *fleet.Fleet) http.Handler {
+	c.registry.MustRegister(taktprom.NewFleetCollector("matches", f))
+	return promhttp.HandlerFor(c.registry, promhttp.HandlerOpts{})
 }

@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"time"
@@ -14,31 +12,7 @@ import (
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/netsync"
 )
-
-type sendFunc func(to netip.AddrPort, data []byte)
-
-// server hands packets to matches. A match has few seats and a bounded mailbox, so
-// no number of clients can fill the server's memory.
-type server struct {
-	matches []*match
-	secret  []byte
-	count   *counters
-	send    sendFunc
-}
-
-func newServer(f *fleet.Fleet, matchCount int, rewind time.Duration, count *counters, send sendFunc) (*server, error) {
-	s := &server{secret: []byte(rand.Text()), count: count, send: send}
-	for i := range matchCount {
-		m, err := admitMatch(f, fmt.Sprint("match ", i), rewind, count, send)
-		if err != nil {
-			return nil, fmt.Errorf("-matches is %d, but there is room for %d: %w", matchCount, i, err)
-		}
-		s.matches = append(s.matches, m)
-	}
-	return s, nil
-}
 
 // receive reads packets until the socket is closed.
 func (s *server) receive(conn *net.UDPConn) {
@@ -79,44 +53,91 @@ func aimsInside(inputs []arena.Input) bool {
 
 // answer neither waits for the match nor wakes it.
 func (s *server) answer(from netip.AddrPort, ping wire.Ping) {
-	if m, ok := s.find(ping.Match); ok {
-		s.count.answered.Inc()
-		s.send(from, wire.Encode(wire.Pong{Match: ping.Match, Sent: ping.Sent, Reading: m.loop.Reading(), Token: s.token(from)}))
+	r, pong := s.room(ping.Match), wire.Pong{Match: ping.Match, Sent: ping.Sent, Token: s.token(from)}
+	if r.movedTo.IsValid() {
+		s.redirect(from, ping.Match, r.movedTo)
+		return
 	}
+	if r.match != nil {
+		pong.Reading, pong.HasMatch = r.match.loop.Reading(), true
+	}
+	s.count.answered.Inc()
+	s.send(from, wire.Encode(pong))
+}
+
+func (s *server) redirect(player netip.AddrPort, match uint32, to netip.AddrPort) {
+	s.send(player, wire.Encode(wire.Redirect{Match: match, IP: to.Addr().As16(), Port: to.Port()}))
 }
 
 // join waits for the match, which takes microseconds even if it is asleep.
 func (s *server) join(from netip.AddrPort, join wire.Join) {
 	if token := s.token(from); !hmac.Equal(join.Token[:], token[:]) {
 		s.count.badToken.Inc()
-	} else if m, ok := s.find(join.Match); ok {
+		return
+	}
+	m, seated, err := s.matchFor(from, join)
+	if err == nil && !seated {
 		ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
 		defer cancel()
-		var seated bool
-		switch err := m.loop.Call(ctx, func() { seated = m.join(from) }); {
-		case err != nil:
-			s.count.matchBusy.Inc()
-		case seated:
-			s.count.joined.Inc()
-		default:
-			s.count.matchFull.Inc()
-		}
+		err = m.loop.Call(ctx, func() {
+			m.Timers.Advance(m.loop.LastTick()) // or the timeout would count from before a sleep
+			seated = m.join(from, join.Key)
+			m.loop.Wake()
+		})
+	}
+	switch {
+	case errors.Is(err, fleet.ErrFull):
+		s.count.noSuchMatch.Inc()
+	case err != nil:
+		s.count.matchBusy.Inc()
+	case seated:
+		s.count.joined.Inc()
+	default:
+		s.count.matchFull.Inc()
+	}
+}
+
+// matchFor starts the match with this player seated, if it is not here.
+func (s *server) matchFor(from netip.AddrPort, join wire.Join) (m *match, seated bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch r := s.rooms[join.Match]; {
+	case r == nil:
+		m = s.newMatch(join.Match)
+		m.join(from, join.Key)
+		return m, true, s.start(m, s.fleet.Admit, nil)
+	case r.match == nil:
+		return nil, false, errors.New("it has not arrived yet")
+	default:
+		return r.match, false, nil
 	}
 }
 
 func (s *server) queue(from netip.AddrPort, in wire.Inputs) {
-	batch := netsync.Batch[arena.Input]{Run: in.Run, Serial: in.Serial, First: in.First, Inputs: in.Inputs[:in.Count]}
-	if m, ok := s.find(in.Match); ok && m.loop.Post(func() { m.queue(from, batch) }) != nil {
-		s.count.matchBusy.Inc()
-	}
-}
-
-func (s *server) find(number uint32) (*match, bool) {
-	if int64(number) >= int64(len(s.matches)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.rooms[in.Match]
+	if r == nil {
 		s.count.noSuchMatch.Inc()
-		return nil, false
+		return
 	}
-	return s.matches[number], true
+	if r.relayTo.IsValid() && !in.Relayed {
+		in.Relayed = true
+		s.send(r.relayTo, wire.Encode(in))
+	}
+	switch m := r.match; {
+	case r.movedTo.IsValid():
+		s.redirect(from, in.Match, r.movedTo)
+	case m == nil:
+		r.hold(in)
+	default:
+		err := m.loop.Post(func() { m.queue(in) })
+		if errors.Is(err, fleet.ErrSuspended) { // it may yet go on here
+			r.hold(in)
+		} else if err != nil {
+			s.count.matchBusy.Inc()
+		}
+	}
 }
 
 // token is sent only to its address, so a forged Join cannot direct snapshots at someone else.

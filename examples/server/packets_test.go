@@ -28,12 +28,14 @@ func startServer(t *testing.T, send sendFunc) (*server, *fleet.Fleet) {
 	return s, f
 }
 
+func keyOf(player netip.AddrPort) wire.Key { return wire.Key{byte(player.Port())} }
+
 func joinPacket(s *server, from netip.AddrPort) []byte {
-	return wire.Encode(wire.Join{Token: s.token(from)})
+	return wire.Encode(wire.Join{Token: s.token(from), Key: keyOf(from)})
 }
 
 func inputPacket(tick int64, input arena.Input) []byte {
-	return wire.Encode(wire.Inputs{First: tick, Count: 1, Inputs: [wire.BatchSize]arena.Input{input}})
+	return wire.Encode(wire.Inputs{Key: keyOf(address(1)), First: tick, Count: 1, Inputs: [wire.BatchSize]arena.Input{input}})
 }
 
 func malformedPackets() [][]byte {
@@ -71,7 +73,7 @@ func FuzzPackets(f *testing.F) {
 			s.handle(member, data)
 			s.handle(stranger, data)
 			time.Sleep(time.Second)
-			simtest.Must(t, s.matches[0].loop.Err())
+			simtest.Must(t, s.room(0).match.loop.Err())
 		})
 	})
 }

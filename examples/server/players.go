@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/examples/server/internal/arena"
+	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/netsync"
 	"github.com/takt/takt/timer"
 )
@@ -16,59 +17,61 @@ var spawnPoints = [arena.Seats]arena.Point{{X: 4, Y: 2}, {X: 36, Y: 14}, {X: 15,
 
 type player struct {
 	arena.Player
-	seat      int
-	address   netip.AddrPort
-	inputs    *netsync.Inputs[arena.Input]
-	silence   timer.ID
-	reloading bool
+	Seat      int
+	Key       wire.Key
+	Address   netip.AddrPort
+	Inputs    *netsync.Inputs[arena.Input]
+	Silence   timer.ID
+	Reloading bool
 }
 
-func (p *player) spawn() { p.Position, p.Health = spawnPoints[p.seat], arena.FullHealth }
+func (p *player) spawn() { p.Position, p.Health = spawnPoints[p.Seat], arena.FullHealth }
 
-// join reports whether the address has a seat, and wakes the match if it was an empty lobby.
-func (m *match) join(address netip.AddrPort) bool {
-	if m.playerAt(address) != nil {
+// join reports whether the player has a seat. One who has it already may have a new address.
+func (m *match) join(address netip.AddrPort, key wire.Key) bool {
+	if p := m.playerWith(key); p != nil {
+		p.Address = address
 		return true
 	}
-	seat := slices.Index(m.players[:], nil)
+	seat := slices.Index(m.Players[:], nil)
 	if seat < 0 {
 		return false
 	}
 	inputs, _ := netsync.NewInputs[arena.Input](2 * arena.TickHz) // fails only for a size out of range
 	inputs.HoldFor(arena.TickHz / 2)                              // a player who vanishes stops walking
-	p := &player{seat: seat, address: address, inputs: inputs}
+	p := &player{Seat: seat, Key: key, Address: address, Inputs: inputs}
 	p.spawn()
-	m.timers.Advance(m.loop.LastTick()) // or the timeout would count from before the sleep
-	p.silence = m.timers.Timeout(timer.GameTime(patience), event{timedOut, p})
-	m.players[seat] = p
-	m.loop.Wake()
+	p.Silence = m.Timers.Timeout(timer.GameTime(patience), event{Kind: timedOut, Player: key})
+	m.Players[seat] = p
 	return true
 }
 
 // queue keeps a player's inputs until their ticks.
-func (m *match) queue(address netip.AddrPort, batch netsync.Batch[arena.Input]) {
-	p := m.playerAt(address)
+func (m *match) queue(in wire.Inputs) {
+	p := m.playerWith(in.Key)
 	if p == nil {
 		m.count.notSeated.Inc()
 		return
 	}
 	m.count.queued.Inc()
-	m.timers.Restart(p.silence)
-	p.inputs.PutBatch(batch)
+	m.Timers.Restart(p.Silence)
+	p.Inputs.PutBatch(netsync.Batch[arena.Input]{Run: in.Run, Serial: in.Serial, First: in.First, Inputs: in.Inputs[:in.Count]})
 }
 
-func (m *match) playerAt(address netip.AddrPort) *player {
+func (m *match) playerWith(key wire.Key) *player {
 	for p := range m.seated {
-		if p.address == address {
+		if p.Key == key {
 			return p
 		}
 	}
 	return nil
 }
 
+func (m *match) isEmpty() bool { return m.Players == [arena.Seats]*player{} }
+
 // seated ranges over the players.
 func (m *match) seated(yield func(*player) bool) {
-	for _, p := range m.players {
+	for _, p := range m.Players {
 		if p != nil && !yield(p) {
 			return
 		}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/takt/takt/examples/server/internal/arena"
-	"github.com/takt/takt/timer"
 )
 
 const (
@@ -15,21 +14,21 @@ const (
 // fire shoots from where the shooter is now, at the others as the shooter saw them.
 func (m *match) fire(shooter *player, input arena.Input) {
 	shooter.Shots++
-	shooter.reloading = true
-	m.timers.After(timer.GameTime(reloadTime), event{reloaded, shooter})
+	shooter.Reloading = true
+	m.after(reloadTime, reloaded, shooter)
 
 	from, to, fraction, ok := m.sent.Rewind(input.Drawn, m.rewindTicks)
-	seat, hit := arena.Blend(from, to, fraction).FirstHit(shooter.seat, shooter.Position, input.Aim)
+	seat, hit := arena.Blend(from, to, fraction).FirstHit(shooter.Seat, shooter.Position, input.Aim)
 	if !ok || !hit {
 		m.count.miss.Inc()
 		return
 	}
 	m.count.hit.Inc()
 	shooter.Hits++
-	if victim := m.players[seat]; victim != nil && victim.Alive() { // it may have left or died since
+	if victim := m.Players[seat]; victim != nil && victim.Alive() { // it may have left or died since
 		victim.Health--
 		if !victim.Alive() {
-			m.timers.After(timer.GameTime(respawnTime), event{respawned, victim})
+			m.after(respawnTime, respawned, victim)
 		}
 	}
 }

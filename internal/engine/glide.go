@@ -35,6 +35,43 @@ func (g *Glider) Reach(now time.Duration, skipping, shedding bool) (tick int64, 
 // Rate returns the tick rate of the latest tick, or a lower one that has been set since.
 func (g *Glider) Rate() Rate { return g.tickRate }
 
+// NextRate returns the tick rate that has been set last.
+func (g *Glider) NextRate() Rate { return g.controls.tickRate }
+
+// Origin returns the tick that the game time of later ones is counted from, at NextRate.
+func (g *Glider) Origin() (index int64, at time.Duration) {
+	if g.controls.tickRate != g.tickRate {
+		return g.lastTick, g.gameTime
+	}
+	return g.timeline.index, g.timeline.time
+}
+
+// SetOrigin gives a new stepper the Origin of a saved one, so that its times are the same
+// to the nanosecond. It reports false if that does not lead to its latest tick.
+func (g *Glider) SetOrigin(index int64, at time.Duration) bool {
+	g.timeline = timeline{index, at}
+	return g.timeline.timeOf(g.lastTick, g.tickRate) == g.gameTime
+}
+
+// SinceLastTick returns how long before now the latest tick fell due.
+func (g *Glider) SinceLastTick(now time.Duration) time.Duration {
+	rate := g.tickRate
+	before, _ := wide.MulAddDiv(g.due.whole, rate.nanos, g.due.part, rate.ticks)
+	return wide.Add(max(now-g.stamp, 0), time.Duration(before))
+}
+
+// DropBeyondBacklog drops the ticks due by now that the backlog has no room for, and returns how many.
+func (g *Glider) DropBeyondBacklog(now time.Duration) int64 {
+	excess := g.DueBy(now) - int64((*Stepper)(g).backlogFor(0).ticks)
+	if excess <= 0 {
+		return 0
+	}
+	length := g.lengthOf(excess)
+	g.wait(length)
+	g.due.add(length, g.tickRate)
+	return g.dropBeyond(0)
+}
+
 // Dropped returns how many ticks have been dropped so far.
 func (g *Glider) Dropped() int64 { return g.books.droppedTicks }
 

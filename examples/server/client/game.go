@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -25,10 +26,13 @@ type game struct {
 	bot      bot
 	shown    scene
 	restarts int64
+	jumps    int
 }
 
-func newGame(conn net.Conn, match uint32, loop *takt.Loop) (*game, error) {
-	g := &game{connection: connection{conn: conn, match: match, loop: loop}}
+func newGame(conn *net.UDPConn, match uint32, loop *takt.Loop) (*game, error) {
+	g := &game{connection: connection{match: match, loop: loop}}
+	g.conn.Store(conn)
+	_, _ = rand.Read(g.key[:]) // it never fails
 	var ownErr, viewErr, historyErr error
 	g.own, ownErr = netsync.NewPrediction(loop, netsync.PredictionConfig[arena.Player, arena.Input]{
 		Step:  func(p *arena.Player, _ takt.Tick, input arena.Input) { p.Move(input) },
@@ -48,9 +52,13 @@ func newGame(conn net.Conn, match uint32, loop *takt.Loop) (*game, error) {
 // play runs one frame. It reports false while there is nothing to draw.
 func (g *game) play(frame takt.Frame) (s scene, ok bool, err error) {
 	if g.silence(frame.Stamp) > patience {
-		return s, false, fmt.Errorf("no snapshot for %v: match %d at %v is full, absent or down", patience, g.match, g.conn.RemoteAddr())
+		return s, false, fmt.Errorf("no snapshot for %v: match %d at %v is full, absent or down", patience, g.match, g.conn.Load().RemoteAddr())
 	}
 	s.sync, err = g.own.Advance(frame)
+	if s.sync.Jumped {
+		g.jumps++
+	}
+	s.jumps, s.server = g.jumps-1, g.conn.Load().RemoteAddr() // the first is the start
 	s.drawn, s.view, s.waiting = g.view.At(frame.Stamp), g.view.Status(), frame.Limited
 	if s.view.Restarts != g.restarts {
 		g.restarts = s.view.Restarts

@@ -47,8 +47,7 @@ func run(address string, match uint32, picture bool) error {
 	if err != nil {
 		return fmt.Errorf("-server: %w", err)
 	}
-	defer func() { _ = conn.Close() }()
-	g, err := newGame(conn, match, loop)
+	g, err := newGame(conn.(*net.UDPConn), match, loop)
 	if err != nil {
 		return err
 	}

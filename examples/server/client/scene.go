@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"net"
 
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/netsync"
@@ -16,7 +17,9 @@ type scene struct {
 	drawn   float64 // the server's tick that the others are shown at
 	seat    int
 	lead    int64 // ticks beyond the newest snapshot
-	waiting bool  // at the tick limit
+	jumps   int
+	server  net.Addr
+	waiting bool // at the tick limit
 	sync    netsync.Status
 	view    netsync.ViewStatus
 }
@@ -42,7 +45,7 @@ func (s scene) statusLine() string {
 		return fmt.Sprintf("waiting for the server, %d ticks beyond its last snapshot\n", s.lead)
 	}
 	own := s.world[s.seat]
-	return fmt.Sprintf("health %2d  hits %d/%d  ping %d ms  delay %d ms  lead %d  server speed %.0f%%  restarts %d\n",
+	return fmt.Sprintf("health %2d  hits %d/%d  ping %d ms  delay %d ms  lead %d  server %v at %.0f%%  jumps %d  restarts %d\n",
 		own.Health, own.Hits, own.Shots, s.sync.RoundTrip.Milliseconds(), s.view.Delay.Milliseconds(),
-		s.lead, 100*s.sync.ServerScale, s.view.Restarts)
+		s.lead, s.server, 100*s.sync.ServerScale, s.jumps, s.view.Restarts)
 }

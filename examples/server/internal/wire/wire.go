@@ -16,22 +16,34 @@ const BufferSize = 512
 // Token shows that a client receives packets at the address that it sends from.
 type Token [16]byte
 
+// Key is a random number that a client chooses, and shows that a packet is from the owner of a seat.
+type Key [16]byte
+
 // Ping asks for a match's time. It is as long as a Pong, so that the server is of no
 // use for flooding a forged address.
 type Ping Pong
 
 // Pong answers a Ping.
 type Pong struct {
-	Match   uint32
-	Sent    time.Duration // the client's clock, copied from the Ping
-	Reading netsync.Reading
-	Token   Token
+	Match    uint32
+	Sent     time.Duration // the client's clock, copied from the Ping
+	Reading  netsync.Reading
+	HasMatch bool // if not, there is no Reading, and a Join will start it
+	Token    Token
 }
 
-// Join asks for a seat, with the token of a Pong. Snapshots are the only answer.
+// Join asks for a seat, or gives a seat a new address, with the token of a Pong. Snapshots are the only answer.
 type Join struct {
 	Match uint32
 	Token Token
+	Key   Key
+}
+
+// Redirect says that a match has moved to another server.
+type Redirect struct {
+	Match uint32
+	IP    [16]byte
+	Port  uint16
 }
 
 // BatchSize is the most inputs that one packet carries.
@@ -40,6 +52,8 @@ const BatchSize = 12
 // Inputs is a netsync.Batch of a fixed size.
 type Inputs struct {
 	Match, Run, Serial uint32
+	Key                Key
+	Relayed            bool // by the server that the match is leaving; it is not relayed again
 	First              int64
 	Count              uint8
 	Inputs             [BatchSize]arena.Input
@@ -55,13 +69,14 @@ type Snapshot struct {
 
 // Message is any one datagram.
 type Message interface {
-	Ping | Pong | Join | Inputs | Snapshot
+	Ping | Pong | Join | Redirect | Inputs | Snapshot
 	header() string
 }
 
 func (Ping) header() string     { return "arena1 ping" }
 func (Pong) header() string     { return "arena1 pong" }
 func (Join) header() string     { return "arena1 join" }
+func (Redirect) header() string { return "arena1 redirect" }
 func (Inputs) header() string   { return "arena1 inputs" }
 func (Snapshot) header() string { return "arena1 snapshot" }
 

@@ -1,0 +1,140 @@
+// Package agones fits a [fleet.Fleet] to Agones, through its sidecar's REST API. A match is a room:
+//
+//	go func() { log.Print(agones.Run(ctx, f, agones.Config{Cost: 200 * time.Microsecond})) }()
+//
+// The GameServer needs a counter of rooms, which each allocation increments. Run does the rest.
+package agones
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/fleet"
+)
+
+// Config describes the rooms and the sidecar. Only Cost is required.
+type Config struct {
+	// TickRate and Cost are those of one room, as for [fleet.Fleet.Room]. Give its Reserve as the Cost.
+	TickRate takt.Rate
+	Cost     time.Duration
+	// MaxRooms is the most to offer, however cheap they are. The default is no limit.
+	MaxRooms int
+	// Counter is the counter's name in the GameServer. The default is "rooms".
+	Counter string
+	// Patience is how long an allocated room is kept for its players. The default is 30 s.
+	Patience time.Duration
+
+	// URL is the sidecar's. The default is localhost, at the port in AGONES_SDK_HTTP_PORT or else 9358.
+	URL string
+	// Client makes the requests. The default is [http.DefaultClient].
+	Client *http.Client
+	// Report is told when the sidecar fails, and when the fleet is stuck: once, until that has passed.
+	// It may be called from two goroutines at once. The default logs through log/slog.
+	Report func(error)
+}
+
+const (
+	defaultPatience = 30 * time.Second
+	syncEvery       = time.Second
+)
+
+func (c Config) resolved() (Config, error) {
+	c.Counter, c.Patience, c.Client = cmp.Or(c.Counter, "rooms"), cmp.Or(c.Patience, defaultPatience), cmp.Or(c.Client, http.DefaultClient)
+	c.URL = cmp.Or(c.URL, "http://localhost:"+cmp.Or(os.Getenv("AGONES_SDK_HTTP_PORT"), "9358"))
+	if c.Report == nil {
+		c.Report = func(err error) { slog.Warn("agones: trouble", "error", err) }
+	}
+	address, err := url.Parse(c.URL)
+	if err != nil || address.Host == "" {
+		return c, fmt.Errorf("agones: URL is %q; want one such as http://localhost:9358", c.URL)
+	}
+	return c, nil
+}
+
+func (c Config) checkRooms() error {
+	switch rate := cmp.Or(c.TickRate, takt.Hz(60)); {
+	case c.Cost <= 0 || c.Cost > rate.Interval():
+		return fmt.Errorf("agones: Cost is %v; want above 0 and at most %v, the interval at %v", c.Cost, rate.Interval(), rate)
+	case c.MaxRooms < 0:
+		return fmt.Errorf("agones: MaxRooms is %d; want 1 or more, or 0 for no limit", c.MaxRooms)
+	case c.Patience < 0:
+		return fmt.Errorf("agones: Patience is %v; want more than 0, or 0 for the default", c.Patience)
+	}
+	return nil
+}
+
+// Run keeps the GameServer in step with the fleet, once a second:
+//
+//   - It is Ready once the fleet runs, Allocated while it has a room, and Ready again when it has none.
+//   - The counter's count is the matches plus the rooms that await players, and its capacity adds the fleet's room.
+//   - It is healthy unless the fleet has done no tick or call for 10 s, though asked to.
+//
+// It returns nil when the fleet has drained or shut down, and the sidecar has been told to shut down.
+// Otherwise it returns the context's error, or what is wrong with cfg. A sidecar that fails is tried again.
+func Run(ctx context.Context, f *fleet.Fleet, cfg Config) error {
+	cfg, err := cfg.resolved()
+	if f == nil {
+		return errors.New("agones: the fleet is nil; want the result of fleet.New")
+	}
+	if err := cmp.Or(err, cfg.checkRooms()); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	defer cancel()
+
+	side := sidecar{cfg}
+	// Health has a goroutine of its own, so that a slow counter cannot delay it.
+	health := health{fleet: f, sidecar: side}
+	beside.Go(func() { _ = repeat(ctx, cfg.Report, health.ping) })
+	rooms := rooms{fleet: f, sidecar: side}
+	return repeat(ctx, cfg.Report, rooms.sync)
+}
+
+// Address returns the host and port at which players reach this GameServer's first port.
+// It waits until Agones has given it one. Of cfg it uses URL, Client and Report.
+func Address(ctx context.Context, cfg Config) (address string, err error) {
+	cfg, err = cfg.resolved()
+	if err != nil {
+		return "", err
+	}
+	err = repeat(ctx, cfg.Report, func(ctx context.Context) (bool, error) {
+		status, err := sidecar{cfg}.status(ctx)
+		address = status.address()
+		return address != "", err
+	})
+	return address, err
+}
+
+// repeat calls step until it is done. It reports only the first error of a run of them.
+func repeat(ctx context.Context, report func(error), step func(context.Context) (done bool, err error)) error {
+	ticker := time.NewTicker(syncEvery)
+	defer ticker.Stop()
+	for failing := false; ; {
+		done, err := step(ctx)
+		switch {
+		case done && err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && !failing:
+			report(fmt.Errorf("agones: %w", err))
+		}
+		failing = err != nil
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

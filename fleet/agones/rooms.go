@@ -1,0 +1,127 @@
+package agones
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/takt/takt/fleet"
+)
+
+// rooms keeps the counter and the state of the GameServer.
+//
+// An allocation raises the count before its match arrives, and nothing tells the server which match that is.
+// So each rise is kept as an awaited room, until a match is added or refused, or patience runs out. The count is
+// changed only by differences: setting it could undo an allocation that has not been seen yet.
+type rooms struct {
+	fleet   *fleet.Fleet
+	sidecar sidecar
+
+	count    int64       // what the count would be with no new allocation
+	awaited  []time.Time // when each was seen, oldest first
+	arrivals int64       // matches added or refused so far
+	// Arrivals that had no awaited room, in the last sync and the one before. The sidecar may hear of an allocation late.
+	unexpected [2]int64
+	started    bool
+	busyAt     time.Time
+}
+
+// readyAfter keeps a server Allocated for a moment after its last room, since it may be about to get another.
+const readyAfter = 5 * time.Second
+
+func (r *rooms) sync(ctx context.Context) (done bool, err error) {
+	select {
+	case <-r.fleet.Drained():
+		return true, r.sidecar.post(ctx, "/shutdown")
+	default:
+	}
+	if r.fleet.Now() == 0 { // it is not running yet
+		return false, nil
+	}
+	seen, err := r.sidecar.counter(ctx)
+	if err != nil {
+		return false, err
+	}
+	stats := r.fleet.Stats()
+	r.await(seen.Count, &stats)
+	want := counter{Count: int64(stats.Loops + len(r.awaited))}
+	want.Capacity = max(want.Count, int64(stats.Loops+r.room(&stats)))
+	if err := r.change(ctx, seen, want); err != nil {
+		return false, err
+	}
+	return false, r.syncState(ctx, want.Count > 0)
+}
+
+// await brings the awaited rooms up to date.
+func (r *rooms) await(count int64, stats *fleet.Stats) {
+	const most = 1 << 20
+	now, arrivals := time.Now(), stats.Added+stats.Refused
+	if !r.started {
+		r.started, r.count, r.arrivals = true, int64(stats.Loops), arrivals
+	}
+	allocated := min(max(count-r.count, 0), most)
+	for i, early := range r.unexpected {
+		r.unexpected[i], allocated = max(early-allocated, 0), max(allocated-early, 0)
+	}
+	r.awaited = append(r.awaited, slices.Repeat([]time.Time{now}, int(allocated))...)
+
+	// Taking the oldest errs towards keeping a room for too long, and never towards too many matches.
+	expected := min(arrivals-r.arrivals, int64(len(r.awaited)))
+	r.unexpected = [2]int64{r.unexpected[1], arrivals - r.arrivals - expected}
+	r.awaited = slices.DeleteFunc(r.awaited[expected:], func(at time.Time) bool { return now.Sub(at) >= r.sidecar.cfg.Patience })
+	r.count, r.arrivals = count, arrivals
+}
+
+// room returns how many more matches fit. Those that it has may cost more than was said.
+func (r *rooms) room(stats *fleet.Stats) int {
+	cfg := &r.sidecar.cfg
+	room := r.fleet.Room(cfg.TickRate, cfg.Cost)
+	if room > 0 && stats.Loops > 0 && stats.Load > 0 {
+		const rounding = 1e-6
+		room = int(min(float64(room), (stats.MaxLoad-stats.Load)/(stats.Load/float64(stats.Loops))+rounding))
+	}
+	if cfg.MaxRooms > 0 {
+		room = min(room, cfg.MaxRooms-stats.Loops)
+	}
+	return max(room, 0)
+}
+
+// change keeps the count within the capacity at each step, or the sidecar would refuse or cut it.
+func (r *rooms) change(ctx context.Context, from, to counter) error {
+	if to.Capacity > from.Capacity {
+		if err := r.sidecar.patch(ctx, "capacity", to.Capacity); err != nil {
+			return err
+		}
+	}
+	if to.Count != from.Count {
+		// If a lowering is lost, the rooms look newly allocated, and are freed later.
+		r.count = to.Count
+		if err := r.sidecar.patch(ctx, "countDiff", to.Count-from.Count); err != nil {
+			return err
+		}
+	}
+	if to.Capacity < from.Capacity {
+		return r.sidecar.patch(ctx, "capacity", to.Capacity)
+	}
+	return nil
+}
+
+// syncState matters because Agones may delete a Ready server at any time, and never an Allocated one.
+func (r *rooms) syncState(ctx context.Context, busy bool) error {
+	status, err := r.sidecar.status(ctx)
+	if err != nil {
+		return err
+	}
+	if busy {
+		r.busyAt = time.Now()
+	}
+	switch state := status.State; {
+	case state == "Scheduled": // it has to be Ready once, even if it has matches already
+		return r.sidecar.post(ctx, "/ready")
+	case state == "Ready" && busy:
+		return r.sidecar.post(ctx, "/allocate")
+	case state == "Allocated" && time.Since(r.busyAt) >= readyAfter:
+		return r.sidecar.post(ctx, "/ready")
+	}
+	return nil
+}

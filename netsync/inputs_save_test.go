@@ -1,0 +1,123 @@
+package netsync_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/netsync"
+)
+
+func reloaded[T any](t *testing.T, q *netsync.Inputs[T]) (loaded *netsync.Inputs[T]) {
+	t.Helper()
+	text, err := json.Marshal(q)
+	simtest.Must(t, errors.Join(err, json.Unmarshal(text, &loaded)))
+	return loaded
+}
+
+func TestALoadedQueueGoesOnAsTheSavedOne(t *testing.T) {
+	for seed := range 50 * *seeds {
+		random := seeded(seed)
+		kept, saved, tick := newInputs(t, 4), newInputs(t, 4), random.Int64N(20)
+		for i := range 200 {
+			at, input := tick-3+random.Int64N(12), fmt.Sprint(i)
+			do := func(q *netsync.Inputs[string]) string { return fmt.Sprint(q.Put(at, input)) }
+			if random.IntN(3) == 0 {
+				tick += pick[int64](random, 1, 1, 1, 6)
+				at = tick - pick[int64](random, 0, 0, 2)
+				do = func(q *netsync.Inputs[string]) string { q.Take(tick); return fmt.Sprint(q.Take(at)) }
+			}
+			saved = reloaded(t, saved)
+			simtest.Equal(t, fmt.Sprint("step ", i, " of seed ", seed), fmt.Sprint(do(saved), saved.Confirmed()), fmt.Sprint(do(kept), kept.Confirmed()))
+		}
+	}
+}
+
+func TestVersion1OfSavedInputs(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/inputs-v1.json")
+	simtest.Must(t, err)
+	var q netsync.Inputs[string]
+	simtest.Must(t, json.Unmarshal(fixture, &q))
+	for naming, change := range map[string][2]string{
+		"from a newer takt":     {`"version":1`, `"version":2`},
+		"ahead is 99999999":     {`"ahead":4`, `"ahead":99999999`},
+		"confirmed is missing":  {`"confirmed":2,`, ""},
+		"inputs[1].tick is 0":   {`"tick":12`, `"tick":0`},
+		"ticks 2 and 10":        {`"tick":12`, `"tick":10`},
+		"batches.loss is 5":     {"0.05", "5"},
+		`unknown field "holds"`: {"hold_for", "holds"},
+	} {
+		wantError(t, json.Unmarshal([]byte(strings.Replace(string(fixture), change[0], change[1], 1)), &q), naming)
+	}
+	again, err := json.Marshal(&q)
+	simtest.Must(t, err)
+	simtest.Equal(t, "saved again", string(again), strings.TrimSpace(string(fixture)))
+	simtest.Equal(t, "the ack", q.Ack(), netsync.Ack{Tick: 12, Run: 7, Loss: 0.05})
+	simtest.Equal(t, "the inputs", fmt.Sprint(q.Take(11))+fmt.Sprint(q.Take(12))+fmt.Sprint(q.Take(40)), "heldfalsenexttruewaketrue")
+}
+
+// missedIn returns the inputs that a client loses while its match is away for a time: stalled, or on its way to
+// a fleet with another clock. Either way, packets wait for it.
+func missedIn(t *testing.T, seed uint64, away time.Duration, moved bool) (missed int64, jumps int) {
+	p := newPredicted(t, seed, usualLink, 60, 60)
+	const leaves = 5 * time.Second
+	every(p.sim, time.Second, time.Second/60, func() {
+		status, err := p.game.Advance(p.match.game.Advance(p.sim.Now()))
+		simtest.Must(t, err)
+		if status.Jumped {
+			jumps++
+		}
+	})
+	cfg := fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
+		if _, came := p.inputs.Take(tick.Index); !came && p.sim.Now() > leaves {
+			missed++
+		}
+		ack := p.inputs.Ack()
+		p.client.deliver(func() { simtest.Must(t, p.game.Correct(tick.Index, ball{}, ack)) })
+		return nil
+	}, TickRate: takt.Hz(60)}
+
+	run := func(until time.Duration, atEnd func(*fleet.Loop)) {
+		f, err := fleet.New(fleet.Config{Clock: p.sim, Report: func(fleet.Incident) {}})
+		simtest.Must(t, err)
+		loop, err := f.Add(cfg)
+		simtest.Must(t, err)
+		ctx, cancel := context.WithCancel(t.Context())
+		p.read = loop.Reading
+		p.sim.At(until, func() { atEnd(loop); cancel() })
+		_ = f.Run(ctx)
+	}
+	if !moved {
+		p.sim.At(leaves, func() { p.server.stalledUntil = leaves + away; p.sim.Advance(away) })
+		run(10*time.Second, func(*fleet.Loop) {})
+		return missed, jumps
+	}
+	run(leaves, func(loop *fleet.Loop) {
+		var err error
+		cfg.Resume, err = loop.Suspend(t.Context())
+		simtest.Must(t, err)
+		p.inputs, p.server.stalledUntil = reloaded(t, p.inputs), leaves+away
+	})
+	p.sim.Advance(leaves + away - p.sim.Now())
+	run(10*time.Second, func(*fleet.Loop) {})
+	return missed, jumps
+}
+
+func TestAMoveCostsAClientNoMoreThanAStall(t *testing.T) {
+	for _, away := range []time.Duration{20 * ms, 200 * ms, 400 * ms} {
+		for seed := range 3 * *seeds {
+			want, _ := missedIn(t, seed, away, false)
+			if missed, jumps := missedIn(t, seed, away, true); missed > want || jumps != 1 {
+				t.Errorf("seed %d, away for %v: %d inputs missed, and %d jumps; want at most %d, and only the first", seed, away, missed, jumps, want)
+			}
+		}
+	}
+}
