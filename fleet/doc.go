@@ -22,7 +22,8 @@
 // block, and the other loops go on. One that is slow, fails or panics is an [Incident].
 // A match with nothing to do can [Loop.SleepUntil] a later tick.
 //
-// [Fleet.Load] and [Fleet.Admit] tell an orchestrator how full the process is.
+// [Fleet.Load] and [Fleet.Admit] tell an orchestrator how full the process is. [Fleet.Drain] empties
+// it, and [Loop.Suspend] lets a match go on in another. Package agones fits it to Agones.
 //
 // # Testing
 //

@@ -59,9 +59,9 @@ func interrupted(t *testing.T, seed uint64, moved bool) (ticks []fleet.Tick, las
 		loop, err = r.Add(cfg)
 		simtest.Must(t, err)
 	})
-	r.sim.At(8*time.Second, func() { loop.Resume(); loop.Wake() })
+	r.sim.At(8*time.Second+ms, func() { loop.Resume(); loop.Wake() })
 	r.sim.At(9*time.Second, func() { last = loop.Reading() })
-	dropped = r.runFor(9*time.Second + 1).DroppedTicks
+	dropped = r.runFor(9*time.Second + 3*ms).DroppedTicks
 	return ticks, last, dropped
 }
 

@@ -15,7 +15,8 @@ type savedInputs[T any] struct {
 	saved.Header
 	Ahead     *int64          `json:"ahead"`
 	HoldFor   *uint32         `json:"hold_for,omitempty"`
-	Taken     *int64          `json:"taken,omitempty"` // nil before the first Take
+	Taken     *int64          `json:"taken,omitempty"`    // nil before the first Take
+	Earliest  int64           `json:"earliest,omitempty"` // before it
 	Confirmed *int64          `json:"confirmed"`
 	Inputs    []savedInput[T] `json:"inputs"`
 	FarAhead  []savedInput[T] `json:"far_ahead"`
@@ -62,6 +63,8 @@ func (q *Inputs[T]) save() savedInputs[T] {
 	}
 	if q.started {
 		file.Taken = new(q.taken)
+	} else {
+		file.Earliest = q.earliest
 	}
 	return file
 }
@@ -127,10 +130,7 @@ func loadQueue[T any](data []byte) (q queue[T], err error) {
 	}
 	held := make(byTick[T], 1)
 	err = cmp.Or(q.slots.load("inputs", file.Inputs), q.farAhead.load("far_ahead", file.FarAhead), held.load("held", file.Held))
-	if err == nil && len(file.Inputs) > 0 {
-		q.earliest = *file.Inputs[0].Tick
-	}
-	q.held = held[0]
+	q.held, q.earliest = held[0], file.Earliest
 	return q, err
 }
 
@@ -141,6 +141,7 @@ func (file *savedInputs[T]) check() error {
 	return cmp.Or(
 		saved.Within("ahead", file.Ahead, 1, maxAhead),
 		saved.Within("taken", cmp.Or(file.Taken, new(int64)), 0, maxTick),
+		saved.Within("earliest", &file.Earliest, 0, maxTick),
 		saved.Within("confirmed", file.Confirmed, 0, maxTick),
 		saved.Within("batches.newest", &file.Batches.Newest, 0, maxTick),
 	)
