@@ -169,7 +169,9 @@ func (f *Fleet) add(cfg LoopConfig, needsRoom bool) (*Loop, error) {
 	l.rank, l.steady = l.next, l.glider().Steady()
 	l.member, f.loops = int32(len(f.loops)), append(f.loops, l)
 	f.books.loops++
-	f.books.added++
+	if needsRoom {
+		f.books.admitted++
+	}
 	f.reckon(l)
 	f.put(l)
 	f.rouse(now)

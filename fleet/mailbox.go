@@ -59,12 +59,15 @@ func (l *Loop) Post(fn func()) error { return l.send(letter{run: fn}) }
 // never will.
 //
 // A tick or function that called its own loop would wait for itself: use Post there.
-func (l *Loop) Call(ctx context.Context, fn func()) error {
+func (l *Loop) Call(ctx context.Context, fn func()) error { return l.call(ctx, letter{run: fn}) }
+
+func (l *Loop) call(ctx context.Context, m letter) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	reply := make(chan error, 1)
-	if err := l.send(letter{run: fn, reply: reply}); err != nil {
+	m.reply = reply
+	if err := l.send(m); err != nil {
 		return err
 	}
 	select {

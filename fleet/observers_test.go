@@ -164,9 +164,9 @@ func TestAMatchsOwnLongTickIsNotBlamedOnTheMachine(t *testing.T) {
 		return nil
 	}})
 	r.runFor(3 * time.Second)
-	var causes []stats.Cause
+	var causes []string
 	for range len(late) {
-		causes = append(causes, (<-late).Cause)
+		causes = append(causes, (<-late).Cause.String())
 	}
 	simtest.Equal(t, "the causes", fmt.Sprint(causes), "[update update update]")
 }

@@ -30,8 +30,8 @@ type Stats struct {
 	// Busy is the real time spent in ticks and calls, summed over all loops. Blocked is
 	// the part of it that they were found to be waiting.
 	Busy, Blocked time.Duration
-	// Added counts the loops that have been added or admitted, and Refused those that [Fleet.Admit] had no room for.
-	Added, Refused int64
+	// Admitted counts the loops that [Fleet.Admit] has taken, and Refused those that it had no room for.
+	Admitted, Refused int64
 	// Incidents counts the incidents of each kind, those not reported too.
 	Incidents map[Kind]int64
 
@@ -61,13 +61,13 @@ type books struct {
 	demand                int64 // the sum of the loops' shares
 	casualWork            decaying
 
-	late           [lateBounds + 1]int64 // the last is beyond every bound
-	lateSum        float64               // nanoseconds; an overloaded fleet would overflow a Duration in hours
-	busy, blocked  time.Duration
-	dropped, calls int64
-	added, refused int64
-	incidents      [Costly + 1]int64
-	costs          times
+	late              [lateBounds + 1]int64 // the last is beyond every bound
+	lateSum           float64               // nanoseconds; an overloaded fleet would overflow a Duration in hours
+	busy, blocked     time.Duration
+	dropped, calls    int64
+	admitted, refused int64
+	incidents         [Costly + 1]int64
+	costs             times
 }
 
 func (b *books) countTick(late time.Duration) {
@@ -107,7 +107,7 @@ func (f *Fleet) Stats() Stats {
 		CallWait:      f.callWaits.histogram(),
 		Blocked:       b.blocked,
 		Busy:          b.busy,
-		Added:         b.added,
+		Admitted:      b.admitted,
 		Refused:       b.refused,
 		Draining:      draining,
 		Incidents:     map[Kind]int64{},

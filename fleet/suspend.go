@@ -36,21 +36,14 @@ func (l *Loop) Suspend(ctx context.Context) (json.RawMessage, error) {
 		}
 	})
 	if state == nil {
-		reply := make(chan error, 1)
-		err := l.send(letter{last: true, reply: reply, run: func() {
+		err := l.call(ctx, letter{last: true, run: func() {
 			wall := l.fleet.wallTime()
 			l.control(func(now time.Duration) { state = l.suspend(now, wall) })
 		}})
-		if err != nil {
+		if errors.Is(err, ErrUnfinished) { // it has begun, and does not block
+			<-l.Done()
+		} else if err != nil {
 			return nil, err
-		}
-		select {
-		case <-reply:
-		case <-ctx.Done():
-			if l.withdraw(reply) {
-				return nil, ctx.Err()
-			}
-			<-reply // it has begun, and does not block
 		}
 	}
 	if state == nil {
@@ -159,7 +152,7 @@ func (s *savedLoop) load(text []byte) error {
 		saved.Within("since_ns", s.Since, 0, math.MaxInt64),
 		saved.Within("sleep_until", s.SleepUntil, 0, math.MaxInt64),
 		saved.Within("cost_ns", s.Cost, 0, math.MaxInt64),
-		saved.Within("clock_ns", s.Clock, math.MinInt64, math.MaxInt64),
+		saved.Within("clock_ns", s.Clock, 0, 1<<62),
 		saved.Within("wall_ns", s.Wall, math.MinInt64, math.MaxInt64),
 	)
 }

@@ -256,6 +256,23 @@ func TestDrainMovesEachMatchAndTriesAgain(t *testing.T) {
 	})
 }
 
+func TestHungMatchesDoNotHoldUpADrain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, to := running(t, fleet.Config{}), running(t, fleet.Config{})
+		for i := range 60 {
+			m := from.add(fleet.LoopConfig{})
+			if i%3 == 0 {
+				simtest.Must(t, m.Post(func() { <-t.Context().Done() }))
+			}
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
+		defer cancel()
+		err := from.Drain(ctx, moveTo(from, to, func(fleet.Tick) error { return nil }))
+		simtest.Equal(t, "the error", strings.HasPrefix(fmt.Sprint(err), "fleet: 20 loops have not left"), true)
+		simtest.Equal(t, "matches at the peer", len(to.Loops()), 40)
+	})
+}
+
 func TestDrainWaitsForMatchesUntilItsDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := running(t, fleet.Config{})

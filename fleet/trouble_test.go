@@ -190,9 +190,10 @@ func TestAHangJustAfterASlowTickIsReportedAndRanked(t *testing.T) {
 			}
 			return nil
 		}})
-		var worst fleet.TimedTick
-		time.AfterFunc(6*time.Second, func() { worst = r.Slowest(1)[0].WorstTick })
+		ranked := make(chan fleet.TimedTick, 1)
+		time.AfterFunc(6*time.Second, func() { ranked <- r.Slowest(1)[0].WorstTick })
 		r.runFor(20 * time.Second)
+		worst := <-ranked
 		if worst.Index != 60 || worst.Zone != "db" || worst.At+worst.Took != 6*time.Second {
 			t.Errorf("during the hang the worst tick was %+v; want tick 60, in db, still running", worst)
 		}

@@ -3,6 +3,7 @@ package netsync
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,19 +17,32 @@ type savedInputs[T any] struct {
 	Ahead     *int64          `json:"ahead"`
 	HoldFor   *uint32         `json:"hold_for,omitempty"`
 	Taken     *int64          `json:"taken,omitempty"`    // nil before the first Take
-	Earliest  int64           `json:"earliest,omitempty"` // before it
+	Earliest  *int64          `json:"earliest,omitempty"` // before it
 	Confirmed *int64          `json:"confirmed"`
 	Inputs    []savedInput[T] `json:"inputs"`
 	FarAhead  []savedInput[T] `json:"far_ahead"`
 	Held      []savedInput[T] `json:"held"` // one at most
-	Batches   savedBatches    `json:"batches"`
-	Stats     savedStats      `json:"stats"`
+	Batches   *savedBatches   `json:"batches"`
+	Stats     *savedStats     `json:"stats"`
 }
 
 type savedInput[T any] struct {
-	Tick  *int64 `json:"tick"`
-	Spare int64  `json:"spare"`
-	Input T      `json:"input"`
+	Tick  *int64   `json:"tick"`
+	Spare int64    `json:"spare"`
+	Input given[T] `json:"input"`
+}
+
+// given tells a value that is missing from one that is null, as a nil slice is.
+type given[T any] struct {
+	value T
+	set   bool
+}
+
+func (g given[T]) MarshalJSON() ([]byte, error) { return json.Marshal(&g.value) }
+
+func (g *given[T]) UnmarshalJSON(data []byte) error {
+	g.set = true
+	return saved.DecodeStrictly(data, &g.value)
 }
 
 type savedBatches struct {
@@ -56,7 +70,7 @@ func (q *Inputs[T]) save() savedInputs[T] {
 	file := savedInputs[T]{
 		Header: inputsHeader(), Ahead: new(q.ahead), Confirmed: new(q.confirmed),
 		Inputs: q.slots.save(), FarAhead: q.farAhead.save(), Held: byTick[T]{q.held}.save(),
-		Batches: savedBatches{q.batches.run, q.batches.serial, q.batches.newest, q.batches.loss()}, Stats: savedStats(q.stats),
+		Batches: &savedBatches{q.batches.run, q.batches.serial, q.batches.newest, q.batches.loss()}, Stats: new(savedStats(q.stats)),
 	}
 	if q.holdFor != maxTick {
 		file.HoldFor = new(uint32(q.holdFor))
@@ -64,7 +78,7 @@ func (q *Inputs[T]) save() savedInputs[T] {
 	if q.started {
 		file.Taken = new(q.taken)
 	} else {
-		file.Earliest = q.earliest
+		file.Earliest = new(q.earliest)
 	}
 	return file
 }
@@ -73,7 +87,7 @@ func (s byTick[T]) save() []savedInput[T] {
 	list := []savedInput[T]{}
 	for _, slot := range s {
 		if slot.tick > 0 {
-			list = append(list, savedInput[T]{&slot.tick, slot.spare, slot.input})
+			list = append(list, savedInput[T]{&slot.tick, slot.spare, given[T]{value: slot.input}})
 		}
 	}
 	slices.SortFunc(list, func(a, b savedInput[T]) int { return cmp.Compare(*a.Tick, *b.Tick) })
@@ -88,11 +102,14 @@ func (s byTick[T]) load(field string, list []savedInput[T]) error {
 		if err := saved.Within(fmt.Sprintf("%s[%d].tick", field, i), in.Tick, 1, maxTick); err != nil {
 			return err
 		}
+		if !in.Input.set {
+			return fmt.Errorf("%s[%d].input is missing", field, i)
+		}
 		slot := s.at(*in.Tick)
 		if slot.tick != 0 {
 			return fmt.Errorf("%s has ticks %d and %d, and room for only one of them", field, slot.tick, *in.Tick)
 		}
-		*slot = inputSlot[T]{*in.Tick, in.Spare, in.Input}
+		*slot = inputSlot[T]{*in.Tick, in.Spare, in.Input.value}
 	}
 	return nil
 }
@@ -119,7 +136,7 @@ func loadQueue[T any](data []byte) (q queue[T], err error) {
 		return q, err
 	}
 	q = newQueue[T](int(*file.Ahead))
-	q.confirmed, q.stats = *file.Confirmed, InputStats(file.Stats)
+	q.confirmed, q.stats = *file.Confirmed, InputStats(*file.Stats)
 	b := file.Batches
 	q.batches = batchLog{run: b.Run, serial: b.Serial, newest: b.Newest, saved: assumedLoss - b.Loss}
 	if file.HoldFor != nil {
@@ -127,21 +144,25 @@ func loadQueue[T any](data []byte) (q queue[T], err error) {
 	}
 	if file.Taken != nil {
 		q.started, q.taken = true, *file.Taken
+	} else {
+		q.earliest = *file.Earliest
 	}
 	held := make(byTick[T], 1)
 	err = cmp.Or(q.slots.load("inputs", file.Inputs), q.farAhead.load("far_ahead", file.FarAhead), held.load("held", file.Held))
-	q.held, q.earliest = held[0], file.Earliest
+	q.held = held[0]
 	return q, err
 }
 
 func (file *savedInputs[T]) check() error {
-	if loss := file.Batches.Loss; loss < 0 || loss > 1 {
-		return fmt.Errorf("batches.loss is %v; want from 0 to 1", loss)
+	switch {
+	case file.Batches == nil || file.Stats == nil:
+		return errors.New("batches or stats is missing")
+	case file.Batches.Loss < 0 || file.Batches.Loss > 1:
+		return fmt.Errorf("batches.loss is %v; want from 0 to 1", file.Batches.Loss)
 	}
 	return cmp.Or(
 		saved.Within("ahead", file.Ahead, 1, maxAhead),
-		saved.Within("taken", cmp.Or(file.Taken, new(int64)), 0, maxTick),
-		saved.Within("earliest", &file.Earliest, 0, maxTick),
+		saved.Within("taken or earliest", cmp.Or(file.Taken, file.Earliest), 0, maxTick),
 		saved.Within("confirmed", file.Confirmed, 0, maxTick),
 		saved.Within("batches.newest", &file.Batches.Newest, 0, maxTick),
 	)

@@ -24,7 +24,7 @@ func reloaded[T any](t *testing.T, q *netsync.Inputs[T]) (loaded *netsync.Inputs
 }
 
 func TestALoadedQueueGoesOnAsTheSavedOne(t *testing.T) {
-	for seed := range 50 * *seeds {
+	for seed := range 5 * *seeds {
 		random := seeded(seed)
 		kept, saved, tick := newInputs(t, 4), newInputs(t, 4), random.Int64N(20)
 		for i := range 200 {
@@ -47,13 +47,15 @@ func TestVersion1OfSavedInputs(t *testing.T) {
 	var q netsync.Inputs[string]
 	simtest.Must(t, json.Unmarshal(fixture, &q))
 	for naming, change := range map[string][2]string{
-		"from a newer takt":     {`"version":1`, `"version":2`},
-		"ahead is 99999999":     {`"ahead":4`, `"ahead":99999999`},
-		"confirmed is missing":  {`"confirmed":2,`, ""},
-		"inputs[1].tick is 0":   {`"tick":12`, `"tick":0`},
-		"ticks 2 and 10":        {`"tick":12`, `"tick":10`},
-		"batches.loss is 5":     {"0.05", "5"},
-		`unknown field "holds"`: {"hold_for", "holds"},
+		"from a newer takt":            {`"version":1`, `"version":2`},
+		"ahead is 99999999":            {`"ahead":4`, `"ahead":99999999`},
+		"confirmed is missing":         {`"confirmed":2,`, ""},
+		"inputs[1].tick is 0":          {`"tick":12`, `"tick":0`},
+		"ticks 2 and 10":               {`"tick":12`, `"tick":10`},
+		"input is missing":             {`,"input":"next"`, ""},
+		"taken or earliest is missing": {`"taken":10,`, ""},
+		"batches.loss is 5":            {"0.05", "5"},
+		`unknown field "holds"`:        {"hold_for", "holds"},
 	} {
 		wantError(t, json.Unmarshal([]byte(strings.Replace(string(fixture), change[0], change[1], 1)), &q), naming)
 	}

@@ -70,7 +70,7 @@ func TestEarlinessIsOfRecentInputs(t *testing.T) {
 // Inputs take longer than pings if they are batched or relayed, which only the server can see.
 func TestAClientSteersOnEarliness(t *testing.T) {
 	for _, extra := range []time.Duration{0, 60 * ms, 200 * ms} {
-		for seed := range uint64(5) {
+		for seed := range min(*seeds, 5) {
 			w, q := newWorld(t, seed), newInputs(t, 120)
 			var taken int64
 			serve := func() {

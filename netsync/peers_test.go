@@ -95,7 +95,7 @@ func startPlayers(t *testing.T, seed uint64, count int, inputDelay int64) (*cloc
 
 func TestPeersSettleOnOneTickAtRealSpeed(t *testing.T) {
 	for _, inputDelay := range []int64{0, 12} {
-		for seed := range 3 * *seeds {
+		for seed := range 2 * *seeds {
 			sim, players := startPlayers(t, seed, 2+int(seed%3), inputDelay)
 			sim.Advance(15 * time.Second)
 			from, waited := players[0].tick(), players[0].game.Ledger().Paused

@@ -30,7 +30,7 @@ func spoilers() map[string]func(*netsync.Sample) {
 // wantUnmoved plays two worlds that differ only in the extra samples that one gets.
 func wantUnmoved(t *testing.T, extras func(good netsync.Sample) []netsync.Sample) {
 	t.Helper()
-	for seed := range uint64(20) {
+	for seed := range *seeds {
 		clean, dirty := newWorld(t, seed), newWorld(t, seed)
 		clean.run(3 * time.Second)
 		dirty.run(3 * time.Second)

@@ -55,7 +55,7 @@ func overloadedServers() map[string]overloaded {
 
 func TestAClientFollowsAnOverloadedServer(t *testing.T) {
 	for name, serve := range overloadedServers() {
-		for _, speed := range []float64{0.95, 0.83, 0.5, 0.25} {
+		for _, speed := range sweep(2, 0.83, 0.25, 0.95, 0.5) {
 			t.Run(fmt.Sprint(name, " at ", speed), func(t *testing.T) {
 				for seed := range 2 * *seeds {
 					followOverload(newWorld(t, seed), serve, speed, time.Duration(seed%2)*10*time.Second)

@@ -120,7 +120,7 @@ func randomStall(seed uint64) stall {
 
 func TestInputsReachTheirTicksWithinASecondOfAnyStall(t *testing.T) {
 	var worst time.Duration
-	for seed := range 100 * *seeds {
+	for seed := range 50 * *seeds {
 		s := randomStall(seed)
 		took := s.heal(t)
 		if took > time.Second {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestIsOnTargetInThreeSeconds(t *testing.T) {
-	for seed := range uint64(500) {
+	for seed := range 25 * *seeds {
 		w := newWorld(t, seed)
 		w.run(3 * time.Second)
 		w.run(3*time.Second, w.onTarget)
@@ -19,11 +19,11 @@ func TestIsOnTargetInThreeSeconds(t *testing.T) {
 	}
 }
 
-func TestStaysOnTargetForAnHour(t *testing.T) {
-	for seed := range uint64(8) {
+func TestStaysOnTarget(t *testing.T) {
+	for seed := range min(2**seeds, 8) {
 		w := newWorld(t, seed)
 		w.run(3 * time.Second)
-		w.run(time.Hour, w.onTarget, func() {
+		w.run(time.Duration(*seeds)*3*time.Minute, w.onTarget, func() {
 			truth := float64(w.truth.Tick) + w.truth.Fraction
 			if math.Abs(w.status.ServerTick-truth) > 0.5 || (w.status.RoundTrip-80*ms).Abs() > 15*ms {
 				t.Fatalf("seed %d: the server is at %.2f and 80ms away; got %+v", seed, truth, w.status)

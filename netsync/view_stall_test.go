@@ -30,9 +30,9 @@ func stallingServer(t *testing.T, rate takt.Rate, length, stall time.Duration, a
 }
 
 func TestAViewCoversAServerThatStallsAgainAndAgain(t *testing.T) {
-	for _, tickRate := range []int{20, 60} {
-		for _, stall := range []time.Duration{200 * ms, 335 * ms, 400 * ms} {
-			for _, second := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second, 7 * time.Second, 15 * time.Second} {
+	for _, tickRate := range sweep(1, 20, 60) {
+		for _, stall := range sweep(1, 335*ms, 200*ms, 400*ms) {
+			for _, second := range sweep(2, 2*time.Second, 15*time.Second, time.Second, 4*time.Second, 7*time.Second) {
 				s := stream{tickRate: takt.Hz(tickRate), every: 1, frameRate: takt.Hz(60), length: 5 * time.Minute}
 				s.sent = stallingServer(t, s.tickRate, s.length, stall, func(n int) time.Duration {
 					return 10*time.Second + time.Duration(n/2)*30*time.Second + time.Duration(n%2)*second + time.Duration(n)*7*ms
@@ -47,8 +47,8 @@ func TestAViewCoversAServerThatStallsAgainAndAgain(t *testing.T) {
 }
 
 func TestOneStallRaisesTheDelayOnlyBriefly(t *testing.T) {
-	for _, at := range []time.Duration{3 * time.Second, 10 * time.Second, 20 * time.Second, 35 * time.Second, 70 * time.Second} {
-		for _, s := range streams()[:3] {
+	for _, at := range sweep(2, 10*time.Second, 70*time.Second, 3*time.Second, 20*time.Second, 35*time.Second) {
+		for _, s := range sweep(1, streams()[:3]...) {
 			s.sent = stallingServer(t, s.tickRate, s.length, 200*ms, func(n int) time.Duration { return at + time.Duration(n)*time.Hour })
 			frames := s.watch(s.view(t), s.snapshots(routes()[0].make(seeded(1))))
 			usual, highUntil := frames[len(frames)-1].delay, at

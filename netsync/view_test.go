@@ -1,7 +1,6 @@
 package netsync_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -60,7 +59,7 @@ func wantSmooth(t *testing.T, frames []drawn, perSecond, within float64) {
 }
 
 func TestAViewStarvesSeldomAtNearlyTheBestFixedDelay(t *testing.T) {
-	for _, s := range streams() {
+	for _, s := range sweep(1, streams()...) {
 		for _, r := range routes() {
 			for seed := range *seeds {
 				frames := s.watch(s.view(t), s.snapshots(r.make(seeded(seed))))
@@ -88,8 +87,8 @@ func (s stream) compare(t testing.TB, r namedRoute, runs int) map[string]score {
 }
 
 func TestNoRivalHasBothLessDelayAndLessStarvation(t *testing.T) {
-	for _, s := range streams()[:2] {
-		for _, r := range routes() {
+	for _, s := range sweep(1, streams()[:2]...) {
+		for _, r := range sweep(2, routes()...) {
 			scores := s.compare(t, r, 4)
 			for name, its := range scores {
 				if ours := scores["takt"]; its.delay < ours.delay && its.starved < ours.starved {
@@ -139,7 +138,7 @@ func between(frames []drawn, from, to time.Duration) []drawn {
 
 func TestAViewFollowsASlowedServer(t *testing.T) {
 	for _, speed := range []float64{0.97, 0.83, 0.5, 0.1, 2} {
-		for _, s := range streams()[:4] {
+		for _, s := range sweep(1, streams()[:4]...) {
 			const slowAt, slowFor = 20 * time.Second, 60 * time.Second
 			s.sent = func(tick int64) time.Duration {
 				game := s.tickRate.Duration(tick)
@@ -266,8 +265,6 @@ func TestABadViewConfigIsNamed(t *testing.T) {
 		wantError(t, err, naming)
 	}
 }
-
-var seeds = flag.Uint64("seeds", 2, "how many seeds each view is tried on")
 
 // statusAfter plays a view for so many frames. In each frame, send gives
 // the snapshot that arrives, or -1, and the clock's reading.

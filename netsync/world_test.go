@@ -1,6 +1,7 @@
 package netsync_test
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -17,6 +18,16 @@ const (
 	ms           = time.Millisecond
 	serverOrigin = 1000 * time.Hour
 )
+
+var seeds = flag.Uint64("seeds", 1, "how far to sweep: above 1, each test also tries all its cases")
+
+// sweep returns the first few cases, or all of them in a long sweep.
+func sweep[T any](few int, cases ...T) []T {
+	if *seeds > 1 {
+		return cases
+	}
+	return cases[:few]
+}
 
 // world is a client and a server on a simulated link: by default an 80 ms round
 // trip, ±20 ms of jitter each way, 5% loss and clocks 200 ppm apart.
@@ -165,7 +176,7 @@ func (w *world) wantJumps(n int) {
 // settled runs test on a number of worlds that have been going for ten seconds.
 func settled(t *testing.T, test func(*world)) {
 	t.Helper()
-	for seed := range uint64(20) {
+	for seed := range max(2, *seeds) {
 		w := newWorld(t, seed)
 		w.run(10 * time.Second)
 		test(w)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,6 +32,13 @@ type Duel struct {
 	ID      string
 	Timers  timer.Set[string]
 	EndedAt int64
+	loop    atomic.Pointer[fleet.Loop]
+}
+
+func (d *Duel) start(add func(fleet.LoopConfig) (*fleet.Loop, error), state json.RawMessage) error {
+	loop, err := add(fleet.LoopConfig{Name: d.ID, Reserve: 300 * time.Microsecond, Tick: d.Tick, Resume: state}) // nil for a new match
+	d.loop.Store(loop)                                                                                           // each start gives a new Loop, to post to and to read
+	return err
 }
 
 func (d *Duel) Tick(tick fleet.Tick) error {
@@ -59,16 +67,16 @@ func (n *node) drain(sendToPeer func(context.Context, []byte) error, redirectPla
 	return f.Drain(ctx, func(ctx context.Context, loop *fleet.Loop) error {
 		match := matchNamed(loop.Name())
 		state, err := loop.Suspend(ctx)
-		if err != nil {
-			return err
+		if state == nil {
+			return err // it is still running
 		}
+		<-loop.Done()
 		parcel, err := json.Marshal(Parcel{Time: state, Match: match})
 		if err == nil {
-			err = sendToPeer(ctx, parcel) // give it a short timeout: the match stands still meanwhile
+			err = sendToPeer(ctx, parcel) // give it about 250 ms: any longer, and the match loses time
 		}
-		if err != nil { // it goes on here, and Drain tries it again in a second
-			_, addErr := f.Add(fleet.LoopConfig{Name: match.ID, Resume: state, Tick: match.Tick})
-			return errors.Join(err, addErr)
+		if err != nil { // it goes on here, and Drain tries it again
+			return errors.Join(err, match.start(f.Add, state))
 		}
 		redirectPlayers(match)
 		return nil
@@ -81,7 +89,7 @@ func (n *node) receive(_ context.Context, body []byte) error {
 	if err := json.Unmarshal(body, &parcel); err != nil {
 		return err
 	}
-	_, err := f.Admit(fleet.LoopConfig{Name: parcel.Match.ID, Resume: parcel.Time, Tick: parcel.Match.Tick})
+	err := parcel.Match.start(f.Admit, parcel.Time)
 	n.matches.Store(parcel.Match.ID, parcel.Match)
 	return err
 }
@@ -95,8 +103,7 @@ func TestMoveMatches(t *testing.T) {
 		duel := &Duel{ID: "duel"}
 		duel.Timers.After(timer.GameTime(time.Minute), "over")
 		from.matches.Store(duel.ID, duel)
-		_, err := from.fleet.Add(fleet.LoopConfig{Name: duel.ID, Tick: duel.Tick})
-		simtest.Must(t, errors.Join(fromErr, toErr, err))
+		simtest.Must(t, errors.Join(fromErr, toErr, duel.start(from.fleet.Admit, nil)))
 
 		time.Sleep(49 * time.Second)
 		peerIsUp, redirects := time.Now().Add(500*ms), 0

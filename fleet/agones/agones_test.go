@@ -88,11 +88,21 @@ func TestTheCounterFollowsARoomsWholeLife(t *testing.T) {
 		match = s.mustAdmit(t, 3*roomCost) // with no allocation, and costlier than was said
 		s.want(t, settle, "Allocated 1/3")
 
-		go func() { _ = s.fleet.Drain(t.Context(), nil) }()
+		moving, moved := make(chan struct{}), make(chan struct{})
+		go func() {
+			_ = s.fleet.Drain(t.Context(), func(context.Context, *fleet.Loop) error {
+				moving <- struct{}{}
+				match.Stop()
+				<-moved
+				return nil
+			})
+		}()
 		s.want(t, settle, "Allocated 1/1")
-		match.Stop()
+		<-moving
+		s.want(t, 3*settle, "Allocated 0/0")
+		close(moved)
 		simtest.Must(t, <-s.ended)
-		s.want(t, 0, "Shutdown 1/1")
+		s.want(t, 0, "Shutdown 0/0")
 		simtest.Equal(t, "reports", len(s.reports), 0)
 	})
 }

@@ -11,7 +11,7 @@ import (
 // rooms keeps the counter and the state of the GameServer.
 //
 // An allocation raises the count before its match arrives, and nothing tells the server which match that is.
-// So each rise is kept as an awaited room, until a match is added or refused, or patience runs out. The count is
+// So each rise is kept as an awaited room, until a match is admitted or refused, or patience runs out. The count is
 // changed only by differences: setting it could undo an allocation that has not been seen yet.
 type rooms struct {
 	fleet   *fleet.Fleet
@@ -19,7 +19,7 @@ type rooms struct {
 
 	count    int64       // what the count would be with no new allocation
 	awaited  []time.Time // when each was seen, oldest first
-	arrivals int64       // matches added or refused so far
+	arrivals int64       // matches admitted or refused so far
 	// Arrivals that had no awaited room, in the last sync and the one before. The sidecar may hear of an allocation late.
 	unexpected [2]int64
 	started    bool
@@ -49,13 +49,13 @@ func (r *rooms) sync(ctx context.Context) (done bool, err error) {
 	if err := r.change(ctx, seen, want); err != nil {
 		return false, err
 	}
-	return false, r.syncState(ctx, want.Count > 0)
+	return false, r.syncState(ctx, want.Count > 0 || stats.Draining) // a match that is on its way out may come back
 }
 
 // await brings the awaited rooms up to date.
 func (r *rooms) await(count int64, stats *fleet.Stats) {
 	const most = 1 << 20
-	now, arrivals := time.Now(), stats.Added+stats.Refused
+	now, arrivals := time.Now(), stats.Admitted+stats.Refused
 	if !r.started {
 		r.started, r.count, r.arrivals = true, int64(stats.Loops), arrivals
 	}
@@ -116,7 +116,7 @@ func (r *rooms) syncState(ctx context.Context, busy bool) error {
 		r.busyAt = time.Now()
 	}
 	switch state := status.State; {
-	case state == "Scheduled": // it has to be Ready once, even if it has matches already
+	case state == "Scheduled" || state == "": // it has to be Ready once; Agones' local server starts with no state
 		return r.sidecar.post(ctx, "/ready")
 	case state == "Ready" && busy:
 		return r.sidecar.post(ctx, "/allocate")
