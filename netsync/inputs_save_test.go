@@ -24,6 +24,7 @@ func reloaded[T any](t *testing.T, q *netsync.Inputs[T]) (loaded *netsync.Inputs
 }
 
 func TestALoadedQueueGoesOnAsTheSavedOne(t *testing.T) {
+	t.Parallel()
 	for seed := range 5 * *seeds {
 		random := seeded(seed)
 		kept, saved, tick := newInputs(t, 4), newInputs(t, 4), random.Int64N(20)
@@ -114,6 +115,7 @@ func missedIn(t *testing.T, seed uint64, away time.Duration, moved bool) (missed
 }
 
 func TestAMoveCostsAClientNoMoreThanAStall(t *testing.T) {
+	t.Parallel()
 	for _, away := range []time.Duration{20 * ms, 200 * ms, 400 * ms} {
 		for seed := range 3 * *seeds {
 			want, _ := missedIn(t, seed, away, false)

@@ -69,6 +69,7 @@ func TestEarlinessIsOfRecentInputs(t *testing.T) {
 
 // Inputs take longer than pings if they are batched or relayed, which only the server can see.
 func TestAClientSteersOnEarliness(t *testing.T) {
+	t.Parallel()
 	for _, extra := range []time.Duration{0, 60 * ms, 200 * ms} {
 		for seed := range min(*seeds, 5) {
 			w, q := newWorld(t, seed), newInputs(t, 120)

@@ -94,6 +94,7 @@ func startPlayers(t *testing.T, seed uint64, count int, inputDelay int64) (*cloc
 }
 
 func TestPeersSettleOnOneTickAtRealSpeed(t *testing.T) {
+	t.Parallel()
 	for _, inputDelay := range []int64{0, 12} {
 		for seed := range 2 * *seeds {
 			sim, players := startPlayers(t, seed, 2+int(seed%3), inputDelay)

@@ -93,6 +93,7 @@ func (p *predicted) wantRightFrom(from time.Duration) {
 }
 
 func TestAPredictionIsNeverCorrectedUnlessTheServerDisagrees(t *testing.T) {
+	t.Parallel()
 	link := usualLink
 	link.Duplicate = 0.05
 	for _, rates := range [][2]int{{60, 60}, {30, 144}, {128, 60}, {60, 30}} {
@@ -108,6 +109,7 @@ func TestAPredictionIsNeverCorrectedUnlessTheServerDisagrees(t *testing.T) {
 }
 
 func TestAPredictionConvergesAndSaysHowFarOffItWas(t *testing.T) {
+	t.Parallel()
 	for seed := range 3 * *seeds {
 		p := newPredicted(t, seed, usualLink, 60, 144)
 		p.meddle = func(tick takt.Tick) {
@@ -123,6 +125,7 @@ func TestAPredictionConvergesAndSaysHowFarOffItWas(t *testing.T) {
 }
 
 func TestAPredictionStartsAfreshAfterTrouble(t *testing.T) {
+	t.Parallel()
 	for name, trouble := range map[string]func(p *predicted, length time.Duration){
 		"the client stalls": func(p *predicted, length time.Duration) { p.client.stalledUntil = p.sim.Now() + length },
 		"the server stalls": func(p *predicted, length time.Duration) { p.sim.Advance(length) },
@@ -148,6 +151,7 @@ func TestAPredictionStartsAfreshAfterTrouble(t *testing.T) {
 }
 
 func TestAPredictionOutlastsARestart(t *testing.T) {
+	t.Parallel()
 	for seed := range *seeds {
 		p := newPredicted(t, seed, usualLink, 60, 60)
 		p.run(10 * time.Second)
@@ -162,6 +166,7 @@ func TestAPredictionOutlastsARestart(t *testing.T) {
 }
 
 func TestTheLeadForResendingFollowsTheLoss(t *testing.T) {
+	t.Parallel()
 	for loss, want := range map[float64]time.Duration{0: 22 * ms, 0.01: 44 * ms, 0.05: 66 * ms, 0.2: 121 * ms} {
 		p := newPredicted(t, 1, simlink.Config{Delay: 40 * ms, Loss: loss}, 60, 60)
 		p.run(90 * time.Second)

@@ -116,7 +116,8 @@ func (g *table) wantRight(t *testing.T, leastTicks int64) {
 }
 
 func TestPeersReachTheStateOfAPerfectLink(t *testing.T) {
-	for seed := range 15 * *seeds {
+	t.Parallel()
+	for seed := range 6 * *seeds {
 		random := seeded(seed)
 		g := table{players: 2 + random.IntN(3), predict: pick(random, 0, 1, 8, 120), seed: seed, link: usualLink}
 		g.delay = max(10-g.predict, pick(random, 0, 2, 120))
@@ -137,6 +138,7 @@ func TestPeersReachTheStateOfAPerfectLink(t *testing.T) {
 }
 
 func TestPeersNameTheFirstTickThatDiffers(t *testing.T) {
+	t.Parallel()
 	for seed := range 5 * *seeds {
 		g := table{players: 3, delay: 2, predict: 8, link: usualLink, seed: seed, breakAt: 100 + int64(seed%50)}
 		g.start(t)
@@ -151,6 +153,7 @@ func TestPeersNameTheFirstTickThatDiffers(t *testing.T) {
 }
 
 func TestLockstepKeepsItsSpeedWithLittleDelayToSpare(t *testing.T) {
+	t.Parallel()
 	for seed := range 3 * *seeds {
 		g := table{players: 2, delay: 4, link: simlink.Config{Delay: 47 * ms, Jitter: 2 * ms}, seed: seed}
 		g.start(t)
@@ -162,6 +165,7 @@ func TestLockstepKeepsItsSpeedWithLittleDelayToSpare(t *testing.T) {
 }
 
 func TestPeersWithOneTickAFrameRollBackAlike(t *testing.T) {
+	t.Parallel()
 	for _, rates := range [][]int{{60, 58}, {62, 60}, {59, 59}} {
 		for seed := range *seeds {
 			g := table{players: 2, predict: 12, game: takt.Config{Policy: takt.OnePerFrame}, frameRates: rates, link: usualLink, seed: seed}

@@ -54,6 +54,7 @@ func wantUnmoved(t *testing.T, extras func(good netsync.Sample) []netsync.Sample
 }
 
 func TestDuplicatesDoNotMoveIt(t *testing.T) {
+	t.Parallel()
 	wantUnmoved(t, func(good netsync.Sample) []netsync.Sample {
 		again := good
 		again.Received += 5 * ms
@@ -62,6 +63,7 @@ func TestDuplicatesDoNotMoveIt(t *testing.T) {
 }
 
 func TestLateAndAbsurdSamplesDoNotMoveIt(t *testing.T) {
+	t.Parallel()
 	for name, spoil := range spoilers() {
 		t.Run(name, func(t *testing.T) {
 			wantUnmoved(t, func(s netsync.Sample) []netsync.Sample {
@@ -75,6 +77,7 @@ func TestLateAndAbsurdSamplesDoNotMoveIt(t *testing.T) {
 }
 
 func TestABurstOfLateSamplesDoesNotMoveIt(t *testing.T) {
+	t.Parallel()
 	wantUnmoved(t, func(s netsync.Sample) (burst []netsync.Sample) {
 		s.Sent -= time.Second
 		for range 10 {

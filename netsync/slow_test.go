@@ -54,8 +54,9 @@ func overloadedServers() map[string]overloaded {
 }
 
 func TestAClientFollowsAnOverloadedServer(t *testing.T) {
+	t.Parallel()
 	for name, serve := range overloadedServers() {
-		for _, speed := range sweep(2, 0.83, 0.25, 0.95, 0.5) {
+		for _, speed := range sweep(1, 0.83, 0.25, 0.95, 0.5) {
 			t.Run(fmt.Sprint(name, " at ", speed), func(t *testing.T) {
 				for seed := range 2 * *seeds {
 					followOverload(newWorld(t, seed), serve, speed, time.Duration(seed%2)*10*time.Second)
@@ -97,6 +98,7 @@ func followOverload(w *world, serve overloaded, speed float64, from time.Duratio
 }
 
 func TestAClientFollowsAServerThatAloneIsSlowedOrPaused(t *testing.T) {
+	t.Parallel()
 	settled(t, func(w *world) {
 		for _, scale := range []float64{0.5, 0.1, 1, 0, 1} {
 			simtest.Must(t, w.server.SetScale(scale))

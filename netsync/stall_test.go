@@ -119,6 +119,7 @@ func randomStall(seed uint64) stall {
 }
 
 func TestInputsReachTheirTicksWithinASecondOfAnyStall(t *testing.T) {
+	t.Parallel()
 	var worst time.Duration
 	for seed := range 50 * *seeds {
 		s := randomStall(seed)
@@ -132,6 +133,7 @@ func TestInputsReachTheirTicksWithinASecondOfAnyStall(t *testing.T) {
 }
 
 func TestTheReportedStallsHeal(t *testing.T) {
+	t.Parallel()
 	link := simlink.Config{Delay: 40 * ms}
 	for _, s := range []stall{
 		{of: "the server", length: 2 * time.Second, tickRate: 30, frameRate: 30, byHand: true, link: link},
@@ -144,6 +146,7 @@ func TestTheReportedStallsHeal(t *testing.T) {
 }
 
 func TestNoInputIsLateAtAnyUsualPairOfRates(t *testing.T) {
+	t.Parallel()
 	for _, tickRate := range []int{15, 30, 60, 128} {
 		for _, frameRate := range []int{30, 60, 144, 240} {
 			for seed := range *seeds {
@@ -157,6 +160,7 @@ func TestNoInputIsLateAtAnyUsualPairOfRates(t *testing.T) {
 }
 
 func TestASoundCardIsNotTakenForASlowServer(t *testing.T) {
+	t.Parallel()
 	for _, of := range []string{"the client", "the server"} {
 		for seed := range *seeds {
 			device, err := audioclock.New(audioclock.Config{Level: 70 * ms})

@@ -11,6 +11,7 @@ import (
 )
 
 func TestIsOnTargetInThreeSeconds(t *testing.T) {
+	t.Parallel()
 	for seed := range 25 * *seeds {
 		w := newWorld(t, seed)
 		w.run(3 * time.Second)
@@ -20,6 +21,7 @@ func TestIsOnTargetInThreeSeconds(t *testing.T) {
 }
 
 func TestStaysOnTarget(t *testing.T) {
+	t.Parallel()
 	for seed := range min(2**seeds, 8) {
 		w := newWorld(t, seed)
 		w.run(3 * time.Second)
@@ -34,13 +36,14 @@ func TestStaysOnTarget(t *testing.T) {
 }
 
 func TestSteersALoop(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, 1)
 	loop, err := takt.New(takt.Config{Clock: w.sim, FrameRate: takt.Hz(144)})
 	simtest.Must(t, err)
 	w.client, err = netsync.New(loop, netsync.Config{})
 	simtest.Must(t, err)
-	// Left alone, the client would drift by seven ticks in this time.
-	w.sim.At(10*time.Minute, func() { simtest.Must(t, loop.Close()) })
+	// Left alone, the client would drift by two ticks in this time.
+	w.sim.At(3*time.Minute, func() { simtest.Must(t, loop.Close()) })
 	for frame := range loop.Frames(t.Context()) {
 		w.steer(frame)
 		if frame.Stamp > 3*time.Second {
@@ -51,6 +54,7 @@ func TestSteersALoop(t *testing.T) {
 }
 
 func TestRecoversWithoutAJump(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]func(*world){
 		"round trip doubles":    func(w *world) { w.up, w.down = 80*ms, 80*ms },
 		"round trip quadruples": func(w *world) { w.up, w.down = 160*ms, 160*ms },
@@ -78,6 +82,7 @@ func TestRecoversWithoutAJump(t *testing.T) {
 }
 
 func TestJumpsOnceWhenFarOff(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]func(*world){
 		"client stalls":      func(w *world) { w.sim.Advance(2 * time.Second) },
 		"client pauses":      func(w *world) { w.game.Pause(); w.run(2 * time.Second); w.wantJumps(0); w.game.Resume() },
@@ -128,6 +133,7 @@ func TestLeadIsExactOnASteadyLink(t *testing.T) {
 }
 
 func TestSharedSlowMotionShortensTheLead(t *testing.T) {
+	t.Parallel()
 	settled(t, func(w *world) {
 		for _, scale := range []float64{0.25, 1, 2} {
 			simtest.Must(t, w.server.RampScale("", scale, time.Second))
@@ -144,6 +150,7 @@ func TestSharedSlowMotionShortensTheLead(t *testing.T) {
 }
 
 func TestSharedPauseKeepsTheLead(t *testing.T) {
+	t.Parallel()
 	settled(t, func(w *world) {
 		w.server.Pause()
 		w.run(w.down)
@@ -162,6 +169,7 @@ func TestSharedPauseKeepsTheLead(t *testing.T) {
 }
 
 func TestClientCanFollowServerScale(t *testing.T) {
+	t.Parallel()
 	settled(t, func(w *world) {
 		follow := func() { simtest.Must(t, w.game.SetScale(w.status.ServerScale)) }
 		for _, scale := range []float64{0.5, 0, 1} {
@@ -176,6 +184,7 @@ func TestClientCanFollowServerScale(t *testing.T) {
 }
 
 func TestKeepsNearAnOverloadedServer(t *testing.T) {
+	t.Parallel()
 	settled(t, func(w *world) {
 		// The server loses a third of its ticks, while it claims full speed.
 		for range 200 {

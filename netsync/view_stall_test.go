@@ -30,6 +30,7 @@ func stallingServer(t *testing.T, rate takt.Rate, length, stall time.Duration, a
 }
 
 func TestAViewCoversAServerThatStallsAgainAndAgain(t *testing.T) {
+	t.Parallel()
 	for _, tickRate := range sweep(1, 20, 60) {
 		for _, stall := range sweep(1, 335*ms, 200*ms, 400*ms) {
 			for _, second := range sweep(2, 2*time.Second, 15*time.Second, time.Second, 4*time.Second, 7*time.Second) {
@@ -47,6 +48,7 @@ func TestAViewCoversAServerThatStallsAgainAndAgain(t *testing.T) {
 }
 
 func TestOneStallRaisesTheDelayOnlyBriefly(t *testing.T) {
+	t.Parallel()
 	for _, at := range sweep(2, 10*time.Second, 70*time.Second, 3*time.Second, 20*time.Second, 35*time.Second) {
 		for _, s := range sweep(1, streams()[:3]...) {
 			s.sent = stallingServer(t, s.tickRate, s.length, 200*ms, func(n int) time.Duration { return at + time.Duration(n)*time.Hour })

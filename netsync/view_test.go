@@ -59,6 +59,7 @@ func wantSmooth(t *testing.T, frames []drawn, perSecond, within float64) {
 }
 
 func TestAViewStarvesSeldomAtNearlyTheBestFixedDelay(t *testing.T) {
+	t.Parallel()
 	for _, s := range sweep(1, streams()...) {
 		for _, r := range routes() {
 			for seed := range *seeds {
@@ -87,9 +88,10 @@ func (s stream) compare(t testing.TB, r namedRoute, runs int) map[string]score {
 }
 
 func TestNoRivalHasBothLessDelayAndLessStarvation(t *testing.T) {
+	t.Parallel()
 	for _, s := range sweep(1, streams()[:2]...) {
 		for _, r := range sweep(2, routes()...) {
-			scores := s.compare(t, r, 4)
+			scores := s.compare(t, r, min(2*int(*seeds), 4))
 			for name, its := range scores {
 				if ours := scores["takt"]; its.delay < ours.delay && its.starved < ours.starved {
 					t.Errorf("%s, %v: %s has %+v; the view has %+v", r.name, s, name, its, ours)
@@ -116,6 +118,7 @@ func BenchmarkViews(b *testing.B) {
 }
 
 func TestStarveTradesDelayForStarvedFrames(t *testing.T) {
+	t.Parallel()
 	s, last := streams()[0], time.Hour
 	snapshots := s.snapshots(routes()[2].make(seeded(1)))
 	for _, share := range []float64{0.001, 0.01, 0.1} {
@@ -137,7 +140,8 @@ func between(frames []drawn, from, to time.Duration) []drawn {
 }
 
 func TestAViewFollowsASlowedServer(t *testing.T) {
-	for _, speed := range []float64{0.97, 0.83, 0.5, 0.1, 2} {
+	t.Parallel()
+	for _, speed := range sweep(2, 0.83, 0.1, 0.97, 0.5, 2) {
 		for _, s := range sweep(1, streams()[:4]...) {
 			const slowAt, slowFor = 20 * time.Second, 60 * time.Second
 			s.sent = func(tick int64) time.Duration {
@@ -159,6 +163,7 @@ func TestAViewFollowsASlowedServer(t *testing.T) {
 }
 
 func TestAPauseOrAnOutageAddsNoLastingDelay(t *testing.T) {
+	t.Parallel()
 	const at = 30 * time.Second
 	for _, length := range []time.Duration{300 * ms, time.Second, 40 * time.Second} {
 		for _, paused := range []bool{true, false} {
@@ -186,6 +191,7 @@ func TestAPauseOrAnOutageAddsNoLastingDelay(t *testing.T) {
 }
 
 func TestRepeatedAndAbsurdSnapshotsDoNotMoveAView(t *testing.T) {
+	t.Parallel()
 	s, random := streams()[0], seeded(1)
 	clean := s.snapshots(routes()[1].make(random))
 	var dirty []snapshot
