@@ -94,6 +94,7 @@ func TestAMoveSurvivesWallClocksThatDisagree(t *testing.T) {
 	for skew, madeUp := range map[time.Duration]int{-900 * time.Hour: 0, -ms: 0, 100 * ms: 10, time.Hour: 25, 1e6 * time.Hour: 25} {
 		to := simulate(t, clock.SimConfig{Start: 1000*time.Hour + time.Second + 5*ms + skew})
 		moved := to.add(fleet.LoopConfig{Resume: state})
+		simtest.Equal(t, "the clock of its readings", moved.Reading().Clock, time.Second+5*ms+min(max(skew, 0), 24*time.Hour))
 		var room bool
 		to.sim.At(900*ms, func() { room = to.HasRoom(takt.Hz(60), 0) })
 		to.runFor(time.Second)

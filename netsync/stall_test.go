@@ -188,3 +188,11 @@ func TestASoundCardIsNotTakenForASlowServer(t *testing.T) {
 		}
 	}
 }
+
+func TestAClientJumpsInTheVeryFrameAfterItsStall(t *testing.T) {
+	w := newWorld(t, 1)
+	w.run(5 * time.Second)
+	w.sim.Advance(450 * ms)
+	w.run(w.frameEvery, w.onTarget)
+	w.wantJumps(1)
+}
