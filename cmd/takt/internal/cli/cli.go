@@ -16,8 +16,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/takt/takt/cmd/takt/internal/fleetbench"
-	"github.com/takt/takt/cmd/takt/internal/report"
 	"github.com/takt/takt/cmd/takt/internal/waitbench"
+	"github.com/takt/takt/internal/report"
 )
 
 type grammar struct {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/cmd/takt/internal/framelog"
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/printable"
 )
 
 // replay runs a log's frames. A recording runs as it was recorded, controls and

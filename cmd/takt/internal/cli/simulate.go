@@ -10,7 +10,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/cmd/takt/internal/progress"
+	"github.com/takt/takt/internal/progress"
 	"github.com/takt/takt/internal/quirk"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/printable"
 )
 
 // exactString reads a string argument byte for byte. Kong's own mapper goes through

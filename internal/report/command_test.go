@@ -78,7 +78,7 @@ func contentOf(t *testing.T, path string) string {
 }
 
 func TestRealLogs(t *testing.T) {
-	const folder = "../../../../../shared/captures/"
+	const folder = "../../../shared/captures/"
 	if _, err := os.Stat(folder); err != nil {
 		t.Skip("needs ../shared/captures")
 	}

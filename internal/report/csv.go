@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/printable"
 )
 
 // csvColumn is one of PresentMon's columns, written if the log has it.

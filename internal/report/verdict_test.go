@@ -134,7 +134,7 @@ func TestTheVerdictOfARecording(t *testing.T) {
 			t.Errorf("the page for %q has the wrong sections, or a raw name", want)
 		}
 	}
-	simtest.Equal(t, "a whole game", verdictOf(t, "../../../../capture/testdata/game.takt"),
+	simtest.Equal(t, "a whole game", verdictOf(t, "../../capture/testdata/game.takt"),
 		"It misses its target of 60 frames a second: 1 of 10 frames was late (mostly update), and it averages 50.00. "+
 			`The worst hitch took 61.0 ms, at 0.08 s (frame 8): update, zone "=path, \"find\"\n€", in capture.findPath, waiting (sleep).`)
 }
@@ -159,7 +159,7 @@ func TestASmallHitchThatComesOftenIsListedBesideTheWorst(t *testing.T) {
 }
 
 func TestJSONSaysWhatAHitchWasWaitingFor(t *testing.T) {
-	if worst := string(streamsOf(t, "../../../../capture/testdata/game.takt")[0]["worst_frames"]); !strings.Contains(worst, `"state": "sleep"`) {
+	if worst := string(streamsOf(t, "../../capture/testdata/game.takt")[0]["worst_frames"]); !strings.Contains(worst, `"state": "sleep"`) {
 		t.Errorf("no state in %s", worst)
 	}
 }
@@ -307,7 +307,7 @@ func TestCSVMovesHowLongAFrameStayedToTheNextOneShown(t *testing.T) {
 }
 
 func TestLogsInTheShapeOfRealOnes(t *testing.T) {
-	const folder = "../../../../../shared/logs/"
+	const folder = "../../../shared/logs/"
 	if _, err := os.Stat(folder); err != nil {
 		t.Skip("needs ../shared/logs")
 	}

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/cmd/takt/internal/framelog"
-	"github.com/takt/takt/cmd/takt/internal/printable"
-	"github.com/takt/takt/cmd/takt/internal/progress"
+	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/printable"
+	"github.com/takt/takt/internal/progress"
 )
 
 // Command holds the command's arguments, tagged for kong.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/framelog"
 )
 
 // Gates are the limits that every reported stream must keep. A nil one is off.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/printable"
 	"github.com/takt/takt/internal/verdict"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/framelog"
 	"github.com/takt/takt/internal/probe"
 )
 
@@ -143,7 +143,7 @@ func TestFailedExportLeavesTheOldFile(t *testing.T) {
 
 func TestTraceHasZonesOnATrackOfTheirOwn(t *testing.T) {
 	var trace struct{ TraceEvents []traceEvent }
-	if err := json.Unmarshal([]byte(exported(t, "--trace", "../../../../capture/testdata/game.takt")), &trace); err != nil {
+	if err := json.Unmarshal([]byte(exported(t, "--trace", "../../capture/testdata/game.takt")), &trace); err != nil {
 		t.Fatal(err)
 	}
 	got := slices.DeleteFunc(trace.TraceEvents, func(e traceEvent) bool { return e.Tid != 2 || e.Dur < 50_000 })
@@ -161,7 +161,7 @@ func TestAZoneThatOutlastsItsParentIsCutShort(t *testing.T) {
 
 // Whatever is read must be shown, with no figure or place that is not a number.
 func FuzzOutputs(f *testing.F) {
-	for _, path := range []string{twoProcesses, "../../../../capture/testdata/game.takt", "../../../../capture/testdata/version1.takt"} {
+	for _, path := range []string{twoProcesses, "../../capture/testdata/game.takt", "../../capture/testdata/version1.takt"} {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			f.Fatal(err)

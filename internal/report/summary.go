@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/framelog"
 	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/printable"
 )
 
 // figure is a statistic that a log may lack: it is then NaN, and null in JSON.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/printable"
 )
 
 const (

@@ -114,7 +114,7 @@ func TestFormsOfTheFixtures(t *testing.T) {
 }
 
 func realLogs(t *testing.T) []string {
-	paths, _ := filepath.Glob("../../../../../shared/captures/*.csv")
+	paths, _ := filepath.Glob("../../../shared/captures/*.csv")
 	if len(paths) == 0 {
 		t.Skip("needs ../shared/captures")
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/cmd/takt/internal/report/samplelog"
+	"github.com/takt/takt/internal/report/samplelog"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 

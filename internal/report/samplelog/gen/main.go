@@ -6,7 +6,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/takt/takt/cmd/takt/internal/report/samplelog"
+	"github.com/takt/takt/internal/report/samplelog"
 )
 
 func main() {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/framelog"
 	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/percentile"
 )

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/framelog"
 )
 
 //go:embed page.html

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/printable"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/framelog"
 )
 
 const (

@@ -102,7 +102,7 @@ func TestWhatIsNoLogOfFramesIsNamed(t *testing.T) {
 }
 
 func TestARecordingSavedByASpreadsheet(t *testing.T) {
-	clean := readFile(t, "../../../../capture/testdata/game.takt")
+	clean := readFile(t, "../../capture/testdata/game.takt")
 	for _, separator := range []string{",", ";", "\t"} {
 		var saved strings.Builder
 		for line := range strings.Lines(clean) {

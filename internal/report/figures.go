@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
-	"github.com/takt/takt/cmd/takt/internal/printable"
+	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/printable"
 )
 
 // unit says how a figure is written.

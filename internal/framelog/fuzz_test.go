@@ -17,7 +17,7 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Add(recordingHead + twoRows)
-	f.Add(readFile(f, "../../../../capture/testdata/game.takt"))
+	f.Add(readFile(f, "../../capture/testdata/game.takt"))
 	for _, c := range otherKinds() {
 		f.Add(c.text)
 	}

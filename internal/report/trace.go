@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/framelog"
 	"github.com/takt/takt/internal/probe"
 )
 
