@@ -250,7 +250,7 @@ func (l *Loop) endFrame() (endedEarly bool) {
 	endedEarly = l.meter.finish(f, t, l.ready.Load().wasSignalled())
 
 	l.load.AddRecent(&headroom.Frame{
-		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: c.step, Interval: t.Interval,
+		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: c.step, Interval: t.Interval, Dropped: f.DroppedTicks,
 		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
 	})
 	l.headroom.Store(math.Float64bits(l.load.Headroom()))

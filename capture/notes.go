@@ -198,6 +198,9 @@ func appendStack(cell []byte, stack *probe.Stack) []byte {
 		part = "update:"
 	}
 	cell = appendName(append(appendName(append(cell, part...), stack.State), ':'), stack.Function)
+	if stack.Source != "" {
+		cell = appendName(append(cell, ':'), stack.Source)
+	}
 	for function := range strings.Lines(stack.Functions) {
 		cell = appendName(append(cell, ' '), strings.TrimSuffix(function, "\n"))
 	}

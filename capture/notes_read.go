@@ -102,8 +102,9 @@ func (c *cells) stack() probe.Stack {
 	head, functions, _ := strings.Cut(string(c.next()), " ")
 	part, rest, _ := strings.Cut(head, ":")
 	state, function, whole := strings.Cut(rest, ":")
-	stack := probe.Stack{State: state, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update"}
-	for _, text := range []*string{&stack.State, &stack.Function, &stack.Functions} {
+	function, source, _ := strings.Cut(function, ":")
+	stack := probe.Stack{State: state, Source: source, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update"}
+	for _, text := range []*string{&stack.State, &stack.Function, &stack.Source, &stack.Functions} {
 		var err error
 		*text, err = url.PathUnescape(*text)
 		if err != nil || !whole || state == "" || part != "update" && part != "draw" {

@@ -13,8 +13,8 @@ import (
 )
 
 // Ring keeps a game's latest frames in memory, to be saved on a key press or a hitch.
-// Observe, Input, Checksum and Checkpoint belong to the loop's goroutine. Save and
-// WriteTo are safe from any. On a nil Ring, Input, Checksum and Checkpoint do nothing.
+// Observe, Input, Checksum and Checkpoint belong to the loop's goroutine. Save,
+// WriteTo and WriteLatest are safe from any. On a nil Ring, Input, Checksum and Checkpoint do nothing.
 type Ring struct {
 	scribe
 	loop   takt.Config
@@ -118,8 +118,15 @@ func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 
 // WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet.
 // The loop does not wait for it.
-func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
-	blocks, from := r.store.borrow()
+func (r *Ring) WriteTo(w io.Writer) (written int64, err error) { return r.write(w, r.store.borrow) }
+
+// WriteLatest is WriteTo for only the latest frames that cover length. That has no header, so it suits only a report.
+func (r *Ring) WriteLatest(w io.Writer, length time.Duration) (written int64, err error) {
+	return r.write(w, func() ([]block, time.Duration) { return r.store.borrowLatest(length) })
+}
+
+func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (written int64, err error) {
+	blocks, from := borrow()
 	defer r.store.giveBack()
 	if len(blocks) == 0 {
 		return 0, errEmptyRing

@@ -14,6 +14,8 @@ type Row struct {
 	Stamp, Delta time.Duration
 	TickCount    int
 	DroppedTicks int64
+	// LastTick is 0 in versions 1 and 2, whose rows do not have it.
+	LastTick int64
 
 	TickRate, FrameRate   takt.Rate
 	Scale                 float64
@@ -41,7 +43,7 @@ type record struct {
 func (r *record) row() Row {
 	f := &r.frame
 	return Row{
-		Index: f.Index, Stamp: f.Stamp, Delta: f.Delta, TickCount: f.TickCount, DroppedTicks: f.DroppedTicks,
+		Index: f.Index, Stamp: f.Stamp, Delta: f.Delta, TickCount: f.TickCount, LastTick: f.LastTick, DroppedTicks: f.DroppedTicks,
 		TickRate: f.TickRate, FrameRate: f.FrameRate, Scale: f.Scale, Paused: f.Paused, Forced: f.Forced, Reset: f.Reset,
 		Pacing: takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing), Cause: r.cause, Timing: r.timing,
 	}

@@ -120,6 +120,21 @@ func (s *store) borrow() (_ []block, from time.Duration) {
 	return blocks, s.ended - s.length
 }
 
+// borrowLatest is borrow for the frames that cover length, with no checkpoint.
+func (s *store) borrowLatest(length time.Duration) (blocks []block, from time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.borrowers++
+	from = s.ended - max(length, 1)
+	for i := range s.blocks.Len() {
+		if i+1 == s.blocks.Len() || s.blocks.At(i+1).began > from {
+			blocks = append(blocks, *s.blocks.At(i))
+			blocks[len(blocks)-1].checkpoint = nil
+		}
+	}
+	return blocks, from
+}
+
 func (s *store) giveBack() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

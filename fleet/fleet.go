@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/ring"
 	"github.com/takt/takt/internal/sys/nap"
 	"github.com/takt/takt/internal/sys/oncpu"
 	"github.com/takt/takt/internal/sys/timekind"
@@ -52,6 +53,7 @@ type Fleet struct {
 	crew       crew
 	watchdog   watchdog
 	reports    reportLimit
+	incidents  ring.Ring[Incident]
 	goroutines int
 }
 

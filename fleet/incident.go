@@ -28,6 +28,31 @@ type Incident struct {
 	Took time.Duration
 	// Zone is the [Loop.Zone] that took half of that time or more, or else the one that it is still in.
 	Zone string
+	// At is when it was reported, on the clock of [Fleet.Now].
+	At time.Duration
+}
+
+// Incidents returns the last 64 that [Config.Report] was told of, oldest first.
+func (f *Fleet) Incidents() []Incident {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	incidents := make([]Incident, f.incidents.Len())
+	for i := range incidents {
+		incidents[i] = *f.incidents.At(i)
+	}
+	return incidents
+}
+
+func (f *Fleet) report(incident Incident) {
+	const kept = 64
+	f.mu.Lock()
+	incident.At = f.now()
+	if f.incidents.Len() == kept {
+		f.incidents.Pop()
+	}
+	f.incidents.Push(incident)
+	f.mu.Unlock()
+	f.cfg.Report(incident)
 }
 
 // Kind is a kind of [Incident].
@@ -93,7 +118,7 @@ func (f *Fleet) fail(incident Incident) {
 	f.mu.Lock()
 	f.books.incidents[incident.Kind]++
 	f.mu.Unlock()
-	f.cfg.Report(incident)
+	f.report(incident)
 }
 
 // noteSlow reports a slow turn that has returned, unless the watchdog saw it first.
@@ -102,7 +127,7 @@ func (f *Fleet) noteSlow(t *turn, took time.Duration) {
 	report := f.markSlow(t.loop) && f.reports.allow(f.now())
 	f.mu.Unlock()
 	if report {
-		f.cfg.Report(f.slowIncident(t, took))
+		f.report(f.slowIncident(t, took))
 	}
 }
 

@@ -198,6 +198,6 @@ func (w *worker) noteCostly(t *turn) {
 	if report {
 		err := fmt.Errorf("fleet: a tick took %v and the fleet's usual one %v; there is not time for all, so it gives way",
 			t.took.Round(time.Microsecond), time.Duration(usual).Round(time.Microsecond))
-		f.cfg.Report(t.incident(Costly, err, t.took))
+		f.report(t.incident(Costly, err, t.took))
 	}
 }

@@ -115,7 +115,7 @@ func (f *Fleet) watch() {
 	findings := f.act(suspects)
 	f.addStacks(findings)
 	for _, found := range findings {
-		f.cfg.Report(found.Incident)
+		f.report(found.Incident)
 	}
 }
 

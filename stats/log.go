@@ -53,7 +53,7 @@ func (b *lateBook) add(late LateFrame) {
 		return r.worst.Cause == late.Cause && r.worst.Zone == late.Zone && r.worst.Function == late.Function
 	})
 	if i < 0 {
-		b.logger.Print(late)
+		b.logger.Print(late.logLine())
 		if len(b.repeats) < mostKinds {
 			b.repeats = append(b.repeats, repeat{worst: late, every: firstFold, due: time.Now().Add(firstFold)})
 		}
@@ -75,9 +75,9 @@ func (b *lateBook) sumUp(now time.Time) {
 			continue
 		}
 		if r.count == 1 {
-			b.logger.Print(r.worst)
+			b.logger.Print(r.worst.logLine())
 		} else {
-			b.logger.Printf("%v (the worst of %d more like it)", r.worst, r.count)
+			b.logger.Printf("%v (the worst of %d more like it)", r.worst.logLine(), r.count)
 		}
 		r.count, r.every = 0, min(2*r.every, longestFold)
 		r.due = now.Add(r.every)

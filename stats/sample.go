@@ -30,6 +30,7 @@ type sample struct {
 type sampler struct {
 	judge     verdict.Judge
 	animation animation
+	target    time.Duration // the interval of Config.Target
 
 	tickRate takt.Rate
 	step     time.Duration // its interval, kept to save a division
@@ -42,6 +43,9 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 	if t.Interval <= 0 {
 		t.Interval = f.FrameRate.Interval()
 	}
+	if t.Deadline <= t.Ready && takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing) == takt.PaceHost && p.target > 0 {
+		t.Interval = min(t.Interval, p.target) // a wait of the loop's own, as without the focus, is not held to it
+	}
 	s := sample{
 		times: [measureCount]time.Duration{none, none, none, none, none},
 		delta: max(f.Delta, 0), droppedTicks: f.DroppedTicks, dropped: f.TickRate.Duration(f.DroppedTicks),
@@ -52,7 +56,7 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 	}
 	cost := headroom.Frame{
 		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: p.step, Interval: t.Interval,
-		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
+		Ticks: f.TickCount, Dropped: f.DroppedTicks, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
 	}
 	s.load = cost.Load()
 	if cost.Drawn || cost.Server {
@@ -72,6 +76,7 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 		s.late = LateFrame{
 			Index: f.Index, Start: t.Start, By: late.By, Cause: Cause(late.Cause),
 			Zone: late.Zone, Function: late.Stack.Function, Stack: late.Stack.Functions, State: late.Stack.State,
+			Source: late.Stack.Source, Tick: late.Tick,
 		}
 	}
 	s.times[animationError] = p.animation.next(f, t, p.step, follows)

@@ -32,6 +32,9 @@ type Config struct {
 	// late. The default is a tenth of the interval, and at least 1 ms. Under
 	// takt.PaceHost it is half of the interval.
 	Tolerance time.Duration
+	// Target is the frame rate that the game aims for under takt.PaceHost. Without one, a host
+	// that stays slow is taken for a slow display, and its frames stop counting as late.
+	Target takt.Rate
 	// RecentFrames is how many frames [Monitor.Recent] can look back over, up to 2^20.
 	// The default is 4,096: over a minute at 60 Hz.
 	RecentFrames int
@@ -80,6 +83,8 @@ func New(cfg Config) (*Monitor, error) {
 	switch {
 	case cfg.Tolerance < 0:
 		return nil, fmt.Errorf("stats: Tolerance is %v; want a positive duration, or 0 for the default", cfg.Tolerance)
+	case cfg.Target != (takt.Rate{}) && cfg.Target.Interval() == 0:
+		return nil, fmt.Errorf("stats: Target is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz, or none", cfg.Target)
 	case cfg.RecentFrames < 0 || cfg.RecentFrames > maxRecentFrames:
 		return nil, fmt.Errorf("stats: RecentFrames is %d; want from 1 to %d, or 0 for the default", cfg.RecentFrames, maxRecentFrames)
 	}
@@ -89,7 +94,7 @@ func New(cfg Config) (*Monitor, error) {
 	m.filling.Store(newBatch())
 	m.late = make(chan LateFrame, keptLateFrames)
 	probe.Ask(m, cfg.Stacks)
-	m.sampler.judge.Tolerance = cfg.Tolerance
+	m.sampler.judge.Tolerance, m.sampler.target = cfg.Tolerance, cfg.Target.Interval()
 	if !cfg.IgnoreGC {
 		m.sampler.judge.GC, m.asksRuntime = verdict.RuntimeGC(), true
 	}
@@ -140,6 +145,22 @@ func (m *Monitor) Recent(span time.Duration) Summary {
 	m.window.reset()
 	m.recent.tallyLatest(span, &m.window)
 	return m.window.summary()
+}
+
+// FrameTimes fills times with those of the latest frames, as [Summary.FrameTime] has them, for a game's own graph.
+// The newest comes last, and places that no frame fills are zero. It allocates nothing, and is safe from any goroutine.
+func (m *Monitor) FrameTimes(times []time.Duration) {
+	m.readers.Lock()
+	defer m.readers.Unlock()
+	m.collect()
+	left := len(times)
+	for i := m.recent.samples.Len() - 1; i >= 0 && left > 0; i-- {
+		if length := m.recent.samples.At(i).times[frameTime]; length != none {
+			left--
+			times[left] = length
+		}
+	}
+	clear(times[:left])
 }
 
 // collect swaps the batches, and empties the loop's into the totals.

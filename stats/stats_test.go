@@ -192,3 +192,47 @@ func TestObserveAllocatesNothing(t *testing.T) {
 		simtest.Equal(t, "allocations", testing.AllocsPerRun(200, feed), 0)
 	}
 }
+
+// hostedAt runs frames under a host that calls at a rate.
+func hostedAt(t *testing.T, cfg Config, rates ...int) (*Monitor, *takt.Loop) {
+	sim := clock.NewSim(clock.SimConfig{})
+	monitor, err := New(cfg)
+	simtest.Must(t, err)
+	loop, err := takt.New(takt.Config{Pacing: takt.PaceHost, Clock: sim, Observers: []takt.Observer{monitor}})
+	simtest.Must(t, err)
+	for _, hz := range rates {
+		for range 10 * hz {
+			_, err := loop.Next(t.Context())
+			simtest.Must(t, err)
+			loop.EndWork()
+			sim.Advance(takt.Hz(hz).Interval())
+		}
+	}
+	return monitor, loop
+}
+
+func TestATargetKeepsASlowHostLate(t *testing.T) {
+	without, _ := hostedAt(t, Config{}, 60, 20)
+	simtest.Equal(t, "late frames with no target", without.Recent(time.Second).Late, 0)
+	with, _ := hostedAt(t, Config{Target: takt.Hz(60)}, 60, 20)
+	simtest.Equal(t, "with one", with.Recent(time.Second).LateBy(Host), 20)
+	faster, _ := hostedAt(t, Config{Target: takt.Hz(60)}, 144)
+	simtest.Equal(t, "on a faster host", faster.Total().Late, 0)
+	_, err := New(Config{Target: takt.Hz(-1)})
+	simtest.Equal(t, "a bad target is refused", err != nil, true)
+}
+
+func TestHeadroomIsNegativeWhileTicksKeepBeingDropped(t *testing.T) {
+	monitor, loop := hostedAt(t, Config{}, 60, 1)
+	simtest.Near(t, "the monitor's", monitor.Recent(5*time.Second).Headroom, -3, 0.01)
+	simtest.Equal(t, "the loop's is negative", loop.Headroom() < 0, true)
+	_, loop = hostedAt(t, Config{}, 1, 60)
+	simtest.Equal(t, "after it has recovered", loop.Headroom(), 1)
+}
+
+func TestFrameTimesAreTheLatestAndAllocateNothing(t *testing.T) {
+	monitor, _ := hostedAt(t, Config{}, 2, 1)
+	times := make([]time.Duration, 30)
+	simtest.Equal(t, "allocations", testing.AllocsPerRun(5, func() { monitor.FrameTimes(times) }), 0)
+	simtest.Equal(t, "the times", [4]time.Duration{times[1], times[2], times[21], times[22]}, [4]time.Duration{0, 500 * ms, 500 * ms, time.Second})
+}

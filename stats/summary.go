@@ -45,6 +45,7 @@ type Summary struct {
 	//
 	//	1 − (cost of a tick × ticks a second + cost of a draw × frames a second)
 	//
+	// It is negative if three or more frames dropped ticks, and over 1% of them, whatever the cause.
 	// UpdateHeadroom counts only the ticks, and DrawHeadroom only the draws.
 	Headroom, UpdateHeadroom, DrawHeadroom float64
 
@@ -84,6 +85,8 @@ type LateFrame struct {
 	// By is how late it was.
 	By    time.Duration
 	Cause Cause
+	// Tick is the Index of the last tick that ran before it, or 0.
+	Tick int64 `json:",omitempty"`
 
 	// The rest are set only if Cause is Update or Draw.
 
@@ -92,6 +95,8 @@ type LateFrame struct {
 	// Stack is where the frame before was while it overran: one function a line, innermost
 	// first. It needs [Config.Stacks]. Function is the innermost of the game's own.
 	Stack, Function string `json:",omitempty"`
+	// Source is the file and line in Function, such as "/src/game/ai.go:41".
+	Source string `json:",omitempty"`
 	// State comes with a Stack. It is "running", or what the code was waiting for, in Go's
 	// words: "sync.Mutex.Lock", "chan receive", "syscall", "sleep" and so on.
 	State string `json:",omitempty"`
@@ -103,4 +108,12 @@ type LateFrame struct {
 func (l LateFrame) String() string {
 	why := verdict.Late{Cause: verdict.Cause(l.Cause), Zone: l.Zone, Stack: probe.Stack{State: l.State, Function: l.Function}}
 	return fmt.Sprintf("frame %d was %v late: %v%s", l.Index, l.By.Round(100*time.Microsecond), l.Cause, why.Place())
+}
+
+// logLine adds where it was, if a stack has shown that.
+func (l LateFrame) logLine() string {
+	if l.Source == "" {
+		return l.String()
+	}
+	return fmt.Sprintf("%v, at %s, tick %d", l, l.Source, l.Tick)
 }

@@ -69,5 +69,10 @@ func run() error {
 		return duration <= 0 || world.Played() < duration, nil
 	})
 	fmt.Println(world.Summary())
+	if err != nil {
+		page.end(fmt.Sprint("The game has stopped: ", err))
+	} else {
+		page.end(fmt.Sprintf("The game has ended after %v, as the address asked. Take ?duration out of it to play on.", duration))
+	}
 	return err
 }

@@ -40,6 +40,9 @@ func (*page) onPress(press func(key rune)) {
 	listen("click", func(event js.Value) {
 		if key := event.Get("target").Call("getAttribute", "data-key"); !key.IsNull() {
 			press(rune(key.String()[0]))
+			if event.Get("detail").Int() > 0 { // a click would leave the focus there, and Space would press it again
+				event.Get("target").Call("blur")
+			}
 		}
 	})
 	listen("keydown", func(event js.Value) {
@@ -75,6 +78,7 @@ func (p *page) show(frame takt.Frame, world *scene.Scene, both *compare.Comparis
 		"#rate":       frame.FrameRate.String(),
 		"#worst":      fmt.Sprintf("%.1f ms", 1000*total.FrameTime.Max.Seconds()),
 		"#late":       fmt.Sprintf("%d of %d", total.Late, total.Frames),
+		"#why":        p.whyLate(&total),
 	} {
 		find(selector).Set("textContent", text)
 	}
@@ -82,6 +86,26 @@ func (p *page) show(frame takt.Frame, world *scene.Scene, both *compare.Comparis
 	find(`[data-key=" "]`).Set("ariaPressed", paused)
 	find(`[data-key="s"]`).Set("ariaPressed", slow)
 	find(`[data-key="i"]`).Set("ariaPressed", interpolated)
+}
+
+func (p *page) whyLate(total *stats.Summary) string {
+	if total.Late == 0 {
+		return ""
+	}
+	last := total.LastLate[len(total.LastLate)-1]
+	why := fmt.Sprintf("The last late frame was %v late, and its cause was “%v”.", last.By.Round(time.Millisecond), last.Cause)
+	if p.fault() != "none" {
+		why += " Frames are timed by the clock that you chose, so some only seem late: a coarse one reads 31 ms for a frame of 17."
+	}
+	return why
+}
+
+// end leaves the last picture, and says why nothing moves.
+func (*page) end(message string) {
+	find("#why").Set("textContent", message)
+	for elements, i := find("form").Get("elements"), 0; i < elements.Length(); i++ {
+		elements.Index(i).Set("disabled", true)
+	}
 }
 
 func drawGraph(c *canvas, graph *scene.Graph) {

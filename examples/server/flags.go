@@ -26,7 +26,7 @@ type options struct {
 
 func parseFlags() (o options, err error) {
 	flag.StringVar(&o.listen, "listen", "127.0.0.1:7777", "UDP address for players")
-	flag.StringVar(&o.metrics, "metrics", "127.0.0.1:7778", "private HTTP address, for /metrics and for peers")
+	flag.StringVar(&o.metrics, "metrics", "127.0.0.1:7778", "private HTTP address, for /metrics, /debug/takt/ and for peers")
 	flag.IntVar(&o.lobbies, "matches", 100, "how many matches to keep open; any other starts with its first player")
 	flag.DurationVar(&o.rewind, "rewind", 400*time.Millisecond, "how far in the past a shot may be judged; 0 turns it off")
 	flag.StringVar(&o.peer, "peer", "", "URL of the server, or the service, that takes the matches on SIGTERM")

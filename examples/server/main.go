@@ -5,7 +5,7 @@
 //	go run .
 //	go run ./client             # in a second terminal
 //	go run ./client -picture    # in a third
-//	curl http://127.0.0.1:7778/metrics
+//	curl http://127.0.0.1:7778/metrics    # or open http://127.0.0.1:7778/debug/takt/
 //
 // With -rewind 0 the same bots miss. To see a match move, start these two in place of the first, and interrupt the second:
 //
@@ -31,6 +31,7 @@ import (
 
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/fleet/agones"
+	"github.com/takt/takt/live"
 )
 
 const (
@@ -82,6 +83,9 @@ func run(o options) error {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", count.handler(f))
+	if err := live.Mount(mux, live.Config{Fleet: f}); err != nil {
+		return err
+	}
 	host{players, conn.LocalAddr().(*net.UDPAddr).AddrPort().Port(), public}.mount(mux)
 	private := &http.Server{Handler: mux, ReadTimeout: grace, WriteTimeout: grace}
 

@@ -31,7 +31,7 @@ const watch = `(() => {
 	}).observe(readout, {childList: true})
 })()`
 
-func TestTheDemoRunsNoBurstAfterItsTabWasHidden(t *testing.T) {
+func openDemo(t *testing.T, query string) context.Context {
 	tab := openTab(t)
 	server := exec.CommandContext(t.Context(), build(t, "./examples/browser"), "-listen=127.0.0.1:0")
 	server.Dir = root
@@ -42,10 +42,25 @@ func TestTheDemoRunsNoBurstAfterItsTabWasHidden(t *testing.T) {
 	line, err := bufio.NewReader(output).ReadString('\n')
 	simtest.Must(t, err)
 
-	simtest.Must(t, chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(strings.TrimPrefix(line, "open ")))))
+	simtest.Must(t, chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(strings.TrimPrefix(line, "open "))+query)))
+	return tab
+}
+
+func TestTheDemoExplainsItself(t *testing.T) {
+	tab := openDemo(t, "?duration=8s")
+	await[bool](tab, t, `document.querySelector('#tick').textContent > 0`)
+	simtest.Must(t, chromedp.Do(tab, chromedp.Click(`[data-key=h]`), chromedp.KeyEvent(" ")))
+	await[bool](tab, t, `document.querySelector('[data-key=" "]').ariaPressed == 'true'`)
+	simtest.Must(t, chromedp.Do(tab, chromedp.KeyEvent(" "), chromedp.Click(`[value=coarse]`)))
+	await[bool](tab, t, `/its cause was.*only seem late/.test(document.querySelector('#why').textContent)`)
+	await[bool](tab, t, `document.querySelector('#why').textContent.includes('has ended after 8s')`)
+}
+
+func TestTheDemoRunsNoBurstAfterItsTabWasHidden(t *testing.T) {
+	tab := openDemo(t, "")
 	await[bool](tab, t, watch+" || true")
 	await[bool](tab, t, "window.running")
-	_, err = chromedp.CallBrowser(tab, target.CreateTarget, target.CreateTargetParams{URL: "about:blank"}) // in front, in the same window
+	_, err := chromedp.CallBrowser(tab, target.CreateTarget, target.CreateTargetParams{URL: "about:blank"}) // in front, in the same window
 	simtest.Must(t, err)
 	time.Sleep(2 * time.Second)
 	_, err = chromedp.Call(tab, page.BringToFront, cdp.Empty{})

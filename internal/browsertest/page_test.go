@@ -1,6 +1,7 @@
 package browsertest
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -26,10 +27,10 @@ const faults = `(() => {
 	const paper = getComputedStyle(document.body).backgroundColor
 	for (const e of document.querySelectorAll('body *')) {
 		const box = e.getBoundingClientRect(), style = getComputedStyle(e)
-		if (box.width && (box.left < 0 || box.right > width + 0.5)) found.push(name(e) + ' is cut off')
+		if (box.width && !e.matches('.moving path') && (box.left < 0 || box.right > width + 0.5)) found.push(name(e) + ' is cut off')
 		if (e instanceof HTMLElement && e.clientWidth && e.scrollWidth > e.clientWidth + 1) found.push(name(e) + ' overflows')
 		if (e.matches('text') && (box.height < 11 || style.fill == paper)) found.push(name(e) + ' cannot be read')
-		if (e.matches('path') && (style.stroke == 'none' || style.stroke == paper)) found.push('a line cannot be seen')
+		if (e.matches('path:not(.area)') && (style.stroke == 'none' || style.stroke == paper)) found.push('a line cannot be seen')
 	}
 	const charts = document.querySelectorAll('.chart')
 	for (const chart of charts) {
@@ -39,7 +40,7 @@ const faults = `(() => {
 		}))
 		if (chart.getBoundingClientRect().width < 200) found.push('a chart is too narrow')
 	}
-	if (charts.length < 2) found.push('there are no charts')
+	if (charts.length < (document.querySelector('#match') ? 0 : document.querySelector('#fleet') ? 1 : 2)) found.push('there are no charts')
 	if (matchMedia('(prefers-color-scheme: dark)').matches == (paper == 'rgb(255, 255, 255)')) found.push('the page is ' + paper)
 	return found
 })()`
@@ -80,23 +81,30 @@ func writePages(t *testing.T) (pages []string) {
 func TestNothingOnAReportIsCutOff(t *testing.T) {
 	tab := openTab(t)
 	for _, page := range writePages(t) {
-		for _, width := range []int64{390, 1280} {
-			for _, look := range [][2]string{{"light", "none"}, {"dark", "none"}, {"light", "active"}, {"dark", "active"}} {
-				features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look[0]}, {Name: "forced-colors", Value: look[1]}}
-				_, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		simtest.Must(t, chromedp.Do(tab, chromedp.Navigate("file://"+page)))
+		wantNothingCutOff(tab, t, strings.TrimSuffix(filepath.Base(page), ".html"))
+	}
+}
+
+// wantNothingCutOff looks at the open page on a phone and on a desktop, in each colour scheme.
+func wantNothingCutOff(tab context.Context, t *testing.T, page string) {
+	t.Helper()
+	for _, width := range []int64{390, 1280} {
+		for _, look := range [][2]string{{"dark", "active"}, {"light", "active"}, {"dark", "none"}, {"light", "none"}} {
+			features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look[0]}, {Name: "forced-colors", Value: look[1]}}
+			_, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+			simtest.Must(t, err)
+			simtest.Must(t, chromedp.Do(tab, chromedp.EmulateViewport(width, 800)))
+			found, err := chromedp.Run(tab, chromedp.Evaluate[[]string](faults))
+			simtest.Must(t, err)
+			name := fmt.Sprintf("%s-%d-%s-%s", page, width, look[0], look[1])
+			if len(found) > 0 {
+				t.Errorf("%s: %q", name, found[:min(len(found), 5)])
+			}
+			if *screenshots != "" {
+				picture, err := chromedp.Run(tab, chromedp.FullScreenshot(100))
 				simtest.Must(t, err)
-				simtest.Must(t, chromedp.Do(tab, chromedp.EmulateViewport(width, 800), chromedp.Navigate("file://"+page)))
-				found, err := chromedp.Run(tab, chromedp.Evaluate[[]string](faults))
-				simtest.Must(t, err)
-				name := fmt.Sprintf("%s-%d-%s-%s", strings.TrimSuffix(filepath.Base(page), ".html"), width, look[0], look[1])
-				if len(found) > 0 {
-					t.Errorf("%s: %q", name, found[:min(len(found), 5)])
-				}
-				if *screenshots != "" {
-					picture, err := chromedp.Run(tab, chromedp.FullScreenshot(100))
-					simtest.Must(t, err)
-					simtest.Must(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
-				}
+				simtest.Must(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -122,7 +123,9 @@ func (c *capFrameX) scalar(path string, token json.Token) error {
 	}
 	column, _ := strings.CutPrefix(path, captureData+".")
 	switch column {
-	case "msbetweenpresents[]", "timeinseconds[]", "msbetweendisplaychange[]", "dropped[]":
+	case "msbetweenpresents[]", "timeinseconds[]", "msbetweendisplaychange[]", "dropped[]", "msuntildisplayed[]", "animationerror[]":
+	case "msanimationerror[]":
+		column = "animationerror[]"
 	default:
 		return nil
 	}
@@ -149,6 +152,19 @@ func (c *capFrameX) scalar(path string, token json.Token) error {
 	return nil
 }
 
+// notDisplayed allows for current versions, which leave Dropped false and store 0 for both display times.
+func (c *capFrameX) notDisplayed() (hidden []bool) {
+	between, until, dropped := c.columns["msbetweendisplaychange[]"], c.columns["msuntildisplayed[]"], c.columns["dropped[]"]
+	timed := between != nil && slices.ContainsFunc(until, func(ms float64) bool { return ms > 0 })
+	if dropped == nil && !timed {
+		return nil
+	}
+	for i := range c.columns["msbetweenpresents[]"] {
+		hidden = append(hidden, dropped != nil && dropped[i] > 0 || timed && between[i] == 0 && until[i] == 0)
+	}
+	return hidden
+}
+
 // endRun adds a run to the one stream. A column that some run lacks is left out.
 func (c *capFrameX) endRun() error {
 	d, times := &c.draft, c.columns["msbetweenpresents[]"]
@@ -163,12 +179,17 @@ func (c *capFrameX) endRun() error {
 		for _, ms := range c.columns["msbetweendisplaychange[]"] {
 			d.DisplayedMs = append(d.DisplayedMs, float32(plausibleMs(ms)))
 		}
-		for _, dropped := range c.columns["dropped[]"] {
-			d.NotDisplayed = append(d.NotDisplayed, dropped > 0)
+		for _, ms := range c.columns["animationerror[]"] {
+			d.AnimationErrorMs = append(d.AnimationErrorMs, float32(plausibleMs(ms)))
 		}
+		d.NotDisplayed = append(d.NotDisplayed, c.notDisplayed()...)
 	}
 	if len(d.clock) != len(d.values) {
 		d.clock = nil
+	}
+	// CapFrameX fills a column that it has no figures for with zeros.
+	if len(d.AnimationErrorMs) != len(d.values) || !slices.ContainsFunc(d.AnimationErrorMs, func(ms float32) bool { return ms != 0 }) {
+		d.AnimationErrorMs = nil
 	}
 	if len(d.NotDisplayed) != len(d.values) {
 		d.NotDisplayed = nil

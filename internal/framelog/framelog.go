@@ -80,23 +80,33 @@ func choose(streams []*Stream, what, want string, matches func(*Stream, string) 
 
 // Read reads a log of any format. Errors and warnings start with name, and
 // with the line where there is one.
-func Read(name string, r io.Reader) (*Log, error) { return ReadIn(name, r, 0) }
+func Read(name string, r io.Reader) (*Log, error) { return ReadWith(name, r, Options{}) }
 
-// ReadIn is Read for frame times in the given unit, whatever the log says. Zero leaves it to
-// the log. A recording is always in its own.
-func ReadIn(name string, r io.Reader, unit time.Duration) (*Log, error) {
+// Options say what a log does not, or overrule it. A recording needs none.
+type Options struct {
+	// Unit is that of the frame times.
+	Unit time.Duration
+	// Column is the name of a table's column that holds the frame times or a clock, or its number from 1.
+	Column string
+}
+
+// ReadWith is Read with options.
+func ReadWith(name string, r io.Reader, o Options) (*Log, error) {
 	decoded, err := decode(bufio.NewReader(r))
 	if err != nil {
 		return nil, fileError(name, err)
 	}
 	text := bufio.NewReader(decoded)
+	if o.Column != "" && (isRecording(text) || isJSON(text)) {
+		return nil, fileError(name, errors.New("--column is only for a table, and this is a recording or JSON"))
+	}
 	if isRecording(text) {
 		return readRecording(name, text)
 	}
 	if isJSON(text) {
-		return readCapFrameX(name, text, unit)
+		return readCapFrameX(name, text, o.Unit)
 	}
-	log, err := readTable(newLines(name, text), unit)
+	log, err := readTable(newLines(name, text), o)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,8 @@ func splitHeader(line []byte) (columns, byte) {
 	return names, best.separator
 }
 
+const orName = "; if a column holds the frame time or a clock, give --column its name or number"
+
 // preamble is what the search for the header remembers of the lines it passed.
 type preamble struct {
 	heading     []byte // the latest line
@@ -66,7 +68,7 @@ func findLayout(in *lines) (l layout, atData bool, err error) {
 		case l.frameTime >= 0:
 			seen.named = seen.named || l.kind != likelyClock && !namesUnit(names) || names.find("frametime") >= 0
 		case l.format != List && filled(names) > 1:
-			seen.lacking = in.fail(errors.New("missing column: the header has no MsBetweenPresents or FrameTime"))
+			seen.lacking = in.fail(errors.New("missing column: the header has no MsBetweenPresents or FrameTime" + orName))
 		}
 		seen.headingLine, seen.heading = in.number, bytes.Clone(in.text)
 	}
@@ -129,7 +131,7 @@ func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
 	}
 	names, separator := splitHeader(p.heading)
 	if separator == ',' && filled(names) > 1 && !namesUnit(names) && bytes.IndexByte(first, ',') >= 0 {
-		return fail("unknown format: no frame-time column (MsBetweenPresents or FrameTime) in %s")
+		return fail("unknown format: no frame-time column (MsBetweenPresents or FrameTime) in %s" + orName)
 	}
 	heading := words(p.heading)
 	if len(heading) == 0 {
@@ -171,5 +173,5 @@ func (p *preamble) explain(in *lines) error {
 		return fileError(in.name, errors.New("the file is empty"))
 	}
 	return fileError(in.name, fmt.Errorf("unknown format: lines 1 to %d hold no header with MsBetweenPresents or FrameTime, "+
-		"and no list of frame times; expected a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal, a list or a takt recording", in.number))
+		"and no list of frame times; expected a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal, a list or a takt recording"+orName, in.number))
 }

@@ -70,7 +70,7 @@ func TestEachKindOfLog(t *testing.T) {
 func TestAChosenUnitOverridesTheLog(t *testing.T) {
 	for _, text := range []string{"0.02\n", "FrameTime (ms)\n0.02\n", "fps,frametime\n50000,0.02\n", `{"Runs":[{"CaptureData":{"MsBetweenPresents":[0.02]}}]}`} {
 		for unit, want := range map[time.Duration]float64{time.Second: 20, time.Millisecond: 0.02} {
-			if log, err := ReadIn("log", strings.NewReader(text), unit); err != nil || !slices.Equal(log.Streams[0].Times, ms(want)) || log.Warnings != nil {
+			if log, err := ReadWith("log", strings.NewReader(text), Options{Unit: unit}); err != nil || !slices.Equal(log.Streams[0].Times, ms(want)) || log.Warnings != nil {
 				t.Errorf("%q in %v: got %+v, %v", text, unit, log, err)
 			}
 		}

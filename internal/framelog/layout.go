@@ -14,6 +14,7 @@ type layout struct {
 	format    Format
 	separator byte
 	grows     bool // its rows gain columns, as Unreal's do
+	chosen    bool // the user has named a column that is not the usual one
 }
 
 // places says which column has each figure. One that the file lacks is -1.

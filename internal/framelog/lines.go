@@ -8,8 +8,10 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // lines yields the lines of a text file that hold something, whatever its
@@ -47,15 +49,14 @@ func decode(r *bufio.Reader) (io.Reader, error) {
 		return nil, errors.New("a binary file (a workbook or an archive), not a log: save or extract it as CSV")
 	case starts("\x1f\x8b"):
 		return nil, errors.New("a binary file (gzip), not a log: decompress it first")
-	case starts("\xef\xbb\xbf"):
-		_, err := r.Discard(3)
-		return r, err
-	case starts("\xff\xfe"), zeroAt(1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(r), nil
-	case starts("\xfe\xff"), zeroAt(0):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(r), nil
 	}
-	return r, nil
+	plain := encoding.Nop
+	if zeroAt(1) {
+		plain = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	} else if zeroAt(0) {
+		plain = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return transform.NewReader(r, unicode.BOMOverride(plain.NewDecoder())), nil
 }
 
 // split is a bufio.SplitFunc for LF, CRLF and CR alike.

@@ -175,7 +175,7 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	} {
 		in := newLines("log", c.r)
 		in.limit = 5000
-		if _, err := readTable(in, 0); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := readTable(in, Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %s", c.r, err, c.want)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"sort"
 	"time"
 
 	"github.com/takt/takt"
@@ -21,30 +20,14 @@ import (
 
 // Loop is what a recording knows beyond frame times.
 type Loop struct {
-	Parts []Parts // parallel to Times
-	// TargetHz is the rate that most frames were meant to come at.
+	Parts PartsList // parallel to Times
+	// TargetHz is the rate that most frames were meant to come at. ByHost is set if that is only what a host gave them.
 	TargetHz float64
+	ByHost   bool
 	// Hosted is set under takt.PaceHost, where Present is the host's time.
 	Hosted bool
 	// Timed is false if a Stepper's owner took no timings. DrawTimed is false if no draw was timed.
 	Timed, DrawTimed bool
-}
-
-// Parts divides a frame time, in this order. What they leave over was waiting.
-type Parts struct {
-	Update, Draw, Present time.Duration
-	Ticks, DroppedTicks   int64
-	Load                  headroom.Load
-	// Late is the verdict on the next frame, if this one made it late.
-	Late *verdict.Late
-	// Zones start from the frame's start. Their names come from the file, so they need escaping.
-	Zones []probe.Zone
-	// Shown is the report of this frame, from a later row. With none, only its Frame is set.
-	Shown hidden.Shown
-	Mark  GapKind // Load, LowerRate or NoGap
-
-	hz     float32 // that it was meant to come at
-	chosen bool    // by the game, not by a host
 }
 
 const recordingMark = "# takt recording"
@@ -62,9 +45,10 @@ type recording struct {
 	demand headroom.Demand
 	judge  verdict.Judge
 	// collected stands in for the garbage collector, which only the recorder could ask.
-	collected bool
-	lost      Gap
-	rates     map[float64]int
+	collected       bool
+	lost            Gap
+	rates           map[float64]int
+	first, previous int64 // the Index of the first row since the last gap, and of the latest
 }
 
 func (r *recording) Cost(time.Duration) time.Duration {
@@ -147,7 +131,7 @@ func (r *recording) verdictOn(row, previous *capture.Row) verdict.Late {
 		r.judge = verdict.Judge{GC: r}
 	}
 	r.collected = row.Cause == verdict.GC.String()
-	frame := takt.Frame{Index: row.Index, Delta: row.Delta, FrameRate: row.FrameRate, Forced: row.Forced, Reset: row.Reset}
+	frame := takt.Frame{Index: row.Index, Delta: row.Delta, LastTick: row.LastTick, TickCount: row.TickCount, FrameRate: row.FrameRate, Forced: row.Forced, Reset: row.Reset}
 	quirk.OfFrame(&frame.Quirks).Pacing = uint8(row.Pacing)
 	timing := row.Timing
 	return r.judge.Next(&frame, &timing)
@@ -185,13 +169,14 @@ func (r *recording) add(row, next *capture.Row, late verdict.Late) error {
 		ending = next
 	}
 	if late.By > 0 {
-		parts.Late = new(late)
+		parts.edit().Late = new(late)
 	} else if ending.Reset && (ending == next || !loop.Timed) {
 		parts.Mark = Load
 	}
 	r.noteRate(&parts, row, ending)
-	loop.Parts = append(loop.Parts, parts)
-	loop.noteShown(probe.Open(t.Quirks, row.Index).Shown)
+	loop.Parts.add(parts)
+	loop.Hosted = loop.Hosted || row.Pacing == takt.PaceHost
+	r.noteShown(row.Index, probe.Open(t.Quirks, row.Index).Shown)
 	if err := r.stream.add(length); err != nil {
 		return err
 	}
@@ -200,11 +185,14 @@ func (r *recording) add(row, next *capture.Row, late verdict.Late) error {
 }
 
 // noteShown gives each report to the frame that it is about, so that the two are left out together.
-func (l *Loop) noteShown(reports []hidden.Shown) {
+func (r *recording) noteShown(index int64, reports []hidden.Shown) {
+	if index != r.previous+1 || r.first == 0 {
+		r.first = index
+	}
+	r.previous = index
 	for _, shown := range reports {
-		i, recorded := sort.Find(len(l.Parts), func(i int) int { return cmp.Compare(shown.Frame, l.Parts[i].Shown.Frame) })
-		if recorded {
-			l.Parts[i].Shown = shown
+		if parts := &r.stream.Loop.Parts; shown.Frame >= r.first && shown.Frame <= index {
+			parts.At(parts.Len() - 1 - int(index-shown.Frame)).edit().Shown = shown
 		}
 	}
 }
@@ -218,18 +206,20 @@ func (r *recording) partsOf(row *capture.Row, length time.Duration) Parts {
 	}
 	parts := Parts{
 		Update: take(t.Update), Draw: take(t.Draw), Present: take(t.Present),
-		Ticks: int64(row.TickCount), DroppedTicks: row.DroppedTicks, Zones: probe.Open(t.Quirks, row.Index).Zones,
-		Shown: hidden.Shown{Frame: row.Index},
+		Ticks: int32(row.TickCount), tickLoad: math.NaN(),
 	}
-	for i := range parts.Zones {
-		parts.Zones[i].Start -= t.Start
+	if zones := probe.Open(t.Quirks, row.Index).Zones; len(zones) > 0 || row.DroppedTicks > 0 {
+		parts.rare = &Rare{DroppedTicks: row.DroppedTicks, Zones: zones}
+		for i := range zones {
+			zones[i].Start -= t.Start
+		}
 	}
 	if t.Interval > 0 {
 		cost := headroom.Frame{
 			Demand: r.demand, Scale: row.Scale, Step: row.TickRate.Interval(), Interval: t.Interval,
 			Ticks: row.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: r.server && !row.Forced,
 		}
-		parts.Load = cost.Load()
+		parts.tickLoad, parts.drawLoad = cost.Shares()
 	}
 	return parts
 }
@@ -264,10 +254,10 @@ func (r *recording) findTarget() {
 			loop.TargetHz, most = hz, count
 		}
 	}
-	for i := range loop.Parts {
-		p := &loop.Parts[i]
+	loop.ByHost = !loop.Parts.Any(func(p *Parts) bool { return p.chosen && p.hz == float32(loop.TargetHz) })
+	for i, p := range loop.Parts.All {
 		interval := time.Duration(1e9 / float64(p.hz))
-		onTime := p.Late == nil && (loop.Timed || r.stream.Times[i] <= interval+verdict.Tolerance(interval))
+		onTime := p.Rare().Late == nil && (loop.Timed || r.stream.Times[i] <= interval+verdict.Tolerance(interval))
 		if p.Mark == NoGap && p.chosen && onTime && float64(p.hz) < 0.95*loop.TargetHz {
 			p.Mark = LowerRate
 		}

@@ -14,11 +14,12 @@ import (
 // draft is a stream as its file has it, before the meaning of its numbers is settled.
 type draft struct {
 	Stream
-	values    []float64 // the frame times, in the file's unit
-	clock     []float64 // the log's own, in any unit; NaN where unknown; nil if it has none
-	joins     []int     // the frames that start another run
-	run       int       // that its last frame was in
-	generated bool      // some frame is marked as generated
+	values     []float64 // the frame times, in the file's unit
+	clock      []float64 // the log's own, in any unit; NaN where unknown; nil if it has none
+	clockTicks bool      // it counts a processor's ticks, and not seconds or ms
+	joins      []int     // the frames that start another run
+	run        int       // that its last frame was in
+	generated  bool      // some frame is marked as generated
 }
 
 // meaning is what a file says of its frame-time column.
@@ -132,41 +133,4 @@ func looksLikeAClock(values, steps []float64, unit time.Duration) bool {
 	}
 	first, last := values[0], values[len(values)-1]
 	return !slices.Contains(steps, 0) && median(steps)*inMs >= shortestStepMs && (first < last/3 || first > slowMs)
-}
-
-// findGaps compares the frame times with the log's own clock, whose unit is found from them.
-// That may be read as a frame begins or as it ends, so either neighbour may explain a step.
-func (d *draft) findGaps(warn func(string)) {
-	if len(d.clock) < 4 {
-		return
-	}
-	ratios := make([]float64, len(d.clock)-1)
-	step := func(i int) float64 { return d.clock[i+1] - d.clock[i] }
-	var scale float64
-	for _, shift := range []int{1, 0} {
-		for i := range ratios {
-			ratios[i] = float64(d.Times[i+shift]) / step(i)
-		}
-		usual, agreeing := median(ratios), 0
-		for _, ratio := range ratios {
-			if math.Abs(ratio/usual-1) < 0.05 {
-				agreeing++
-			}
-		}
-		if 2*agreeing > len(ratios) { // or it is too coarse, or counts something else
-			scale = usual
-		}
-	}
-	least := max(float64(d.Total)/float64(len(d.Times))*0.75, float64(2*time.Millisecond))
-	var missing float64
-	for i := range ratios {
-		_, joined := slices.BinarySearch(d.joins, i+1)
-		if gap := step(i)*scale - float64(max(d.Times[i], d.Times[i+1])); gap > least && !joined && missing+gap < float64(maxTotal) {
-			d.Gaps, missing = append(d.Gaps, Gap{Kind: Lost, Before: i + 1, Length: time.Duration(gap)}), missing+gap
-		}
-	}
-	if len(d.Gaps) > 0 {
-		warn(fmt.Sprintf("the log's own clock shows %.1f ms that are in no frame, first after frame %d: rows are missing, as with --exclude_dropped (%d in all)",
-			missing/1e6, d.Gaps[0].Before, len(d.Gaps)))
-	}
 }

@@ -3,7 +3,6 @@ package framelog
 import (
 	"errors"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 )
@@ -31,6 +30,10 @@ type Stream struct {
 	Unseen int
 
 	Loop *Loop // nil unless the log is a takt recording
+
+	// Whole is the stream that Between took this one from, or nil. Earlier is its frame times before this one's first.
+	Whole   *Stream
+	Earlier []time.Duration
 }
 
 // Gap is time between two of a stream's frames. It moves the later ones' times and numbers.
@@ -138,23 +141,29 @@ func (s *Stream) Span() (from, to time.Duration) {
 
 // Between returns the frames that overlap a span of time.
 func (s *Stream) Between(from, to time.Duration) *Stream {
-	return s.keep(func(at, length time.Duration, _ int, kind GapKind) GapKind {
-		if at >= to || at < from && at+length <= from {
+	var earlier int
+	some := s.keep(func(at, length time.Duration, index int, kind GapKind) GapKind {
+		before := at < from && at+length <= from
+		if before && kind == NoGap {
+			earlier = index + 1
+		}
+		if before || at >= to {
 			return Outside
 		}
 		return kind
 	})
+	some.Whole, some.Earlier = s, s.Times[:earlier]
+	return some
 }
 
 // Unmarked returns the stream without its loads and its frames at a lower rate, or s if it has none or nothing else.
 func (s *Stream) Unmarked() *Stream {
-	marked := func(p Parts) bool { return p.Mark != NoGap }
-	if s.Loop == nil || !slices.ContainsFunc(s.Loop.Parts, marked) {
+	if s.Loop == nil || !s.Loop.Parts.Any(func(p *Parts) bool { return p.Mark != NoGap }) {
 		return s
 	}
 	rest := s.keep(func(_, _ time.Duration, i int, kind GapKind) GapKind {
 		if kind == NoGap {
-			return s.Loop.Parts[i].Mark
+			return s.Loop.Parts.At(i).Mark
 		}
 		return kind
 	})
@@ -190,7 +199,7 @@ func (s *Stream) pick(indexes []int) {
 	s.DisplayedMs, s.AnimationErrorMs = picked(s.DisplayedMs, indexes), picked(s.AnimationErrorMs, indexes)
 	if s.Loop != nil {
 		s.Loop = new(*s.Loop)
-		s.Loop.Parts = picked(s.Loop.Parts, indexes)
+		s.Loop.Parts = s.Loop.Parts.pick(indexes)
 	}
 }
 

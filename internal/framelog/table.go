@@ -44,14 +44,18 @@ func (t *tally) add(line int) {
 	}
 }
 
-func readTable(in *lines, unit time.Duration) (*Log, error) {
-	layout, atData, err := findLayout(in)
+func readTable(in *lines, o Options) (*Log, error) {
+	find := findLayout
+	if o.Column != "" {
+		find = func(in *lines) (layout, bool, error) { return findColumn(in, o.Column) }
+	}
+	layout, atData, err := find(in)
 	if err != nil {
 		return nil, err
 	}
 	t := table{
 		layout: layout, in: in, row: row{separator: layout.separator},
-		log: Log{Format: layout.format}, streams: map[string]*draft{}, odd: map[oddCell]*tally{}, chosenUnit: unit,
+		log: Log{Format: layout.format}, streams: map[string]*draft{}, odd: map[oddCell]*tally{}, chosenUnit: o.Unit,
 	}
 	for more := atData || in.next(); more; more = in.next() {
 		if t.short != nil {
@@ -129,7 +133,11 @@ func (t *table) readHeaderAgain() (repeated bool, err error) {
 		return false, nil
 	}
 	names, separator := splitHeader(t.in.text)
-	switch again := names.layout(separator); {
+	again := names.layout(separator)
+	if t.chosen && slices.Equal(names, t.names) {
+		again = t.layout
+	}
+	switch {
 	case again.frameTime < 0:
 		return false, nil
 	case again.places != t.places || again.meaning != t.meaning:
@@ -241,6 +249,7 @@ func (t *table) stream() (*draft, error) {
 		return nil, fmt.Errorf("over the limit of %d processes and swap chains", maxStreams)
 	}
 	d := &draft{Stream: Stream{Process: cellText(process), ProcessID: cellText(id), SwapChain: cellText(chain)}}
+	d.clockTicks = t.clock >= 0 && strings.Contains(t.names[t.clock].key, "qpc")
 	d.DisplayedAfter = t.displayed >= 0 && t.names[t.displayed].key == "displayedtime"
 	t.streams[string(t.key)], t.drafts = d, append(t.drafts, d)
 	return d, nil
@@ -273,10 +282,21 @@ func (t *table) finish() error {
 	return nil
 }
 
+// nameOf tells a stream from the file's others, in a warning.
+func (t *table) nameOf(d *draft) string {
+	name := fmt.Sprintf("%.40q", d.Process)
+	alike := func(other *draft) bool { return other != d && other.Process == d.Process }
+	if d.Process != "" && !slices.ContainsFunc(t.drafts[:min(len(t.drafts), 100)], alike) {
+		return name
+	}
+	name = strings.TrimPrefix(name+", ", `"", `)
+	return fmt.Sprintf("%sprocess %.40q, swap chain %.40q", name, d.ProcessID, d.SwapChain)
+}
+
 func (t *table) settle(d *draft) (err error) {
 	name := t.in.name
 	if len(t.drafts) > 1 {
-		name += fmt.Sprintf(": %.40q", d.Process)
+		name += ": " + t.nameOf(d)
 	}
 	warn := t.log.warner(name)
 	if t.format != MangoHud {

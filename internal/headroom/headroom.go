@@ -24,15 +24,33 @@ type Frame struct {
 	Scale          float64
 	Step, Interval time.Duration // of a tick, and of a frame
 
-	Ticks  int
-	Update time.Duration
+	Ticks   int
+	Dropped int64
+	Update  time.Duration
 	// Draw counts if the frame was drawn. A server draws nothing, and all its frames count.
 	Draw          time.Duration
 	Drawn, Server bool
 }
 
 // Load returns the frame's costs, each as a share of the real time that it had.
-func (f *Frame) Load() Load { return Load{f.ticks(), f.draws()} }
+func (f *Frame) Load() Load { return Load{f.ticks(), f.draws(), dropsOf(f.Dropped)} }
+
+// Shares returns those costs as two numbers, for LoadOf. The draw's is negative if there was none.
+func (f *Frame) Shares() (ticks, draw float64) {
+	if d := f.draws(); d.count > 0 {
+		return f.ticks().sum, d.sum
+	}
+	return f.ticks().sum, -1
+}
+
+// LoadOf returns the Load of a frame with those Shares.
+func LoadOf(tickShare float64, ticks int, drawShare float64, dropped int64) Load {
+	l := Load{ticks: mean{tickShare, float64(ticks)}, drops: dropsOf(dropped)}
+	if drawShare >= 0 {
+		l.draws = mean{drawShare, 1}
+	}
+	return l
+}
 
 func (f *Frame) ticks() mean {
 	if f.Ticks <= 0 {
@@ -60,25 +78,50 @@ func share(cost, interval time.Duration) float64 {
 }
 
 // Load is the mean load of a run of frames. The zero value has none.
-type Load struct{ ticks, draws mean }
+type Load struct {
+	ticks, draws mean
+	drops        mean // the ticks dropped, and the frames that dropped any
+}
+
+func dropsOf(ticks int64) mean { return mean{float64(ticks), float64(min(ticks, 1))} }
 
 // Add joins other frames to the mean.
 func (l *Load) Add(other Load) {
 	l.ticks.add(other.ticks)
 	l.draws.add(other.draws)
+	l.drops.add(other.drops)
 }
 
 // AddRecent joins a frame to a mean over roughly the last 32 frames that ticked, and that drew.
 func (l *Load) AddRecent(f *Frame) {
 	l.ticks.addRecent(f.ticks())
 	l.draws.addRecent(f.draws())
+	if f.Dropped > 0 {
+		l.drops.addRecent(dropsOf(f.Dropped))
+	} else if l.drops.count > 0 && f.Ticks > 0 {
+		l.drops = mean{l.drops.sum * keep, l.drops.count * keep}
+		if l.drops.count < 0.1 {
+			l.drops = mean{}
+		}
+	}
 }
 
 // Measured reports whether any tick or draw has been added.
 func (l *Load) Measured() bool { return l.ticks.count+l.draws.count > 0 }
 
-// Headroom returns the share of real time that ticks and draws leave free.
-func (l *Load) Headroom() float64 { return 1 - l.ticks.value() - l.draws.value() }
+// Headroom returns the share of real time that ticks and draws leave free. Whatever they cost, it is negative
+// while ticks keep being dropped: if the costs fit, it is minus the ticks dropped for each that ran.
+func (l *Load) Headroom() float64 {
+	const mostShare, mostHitches = 0.01, 2
+	free := 1 - l.ticks.value() - l.draws.value()
+	if free >= 0 && l.drops.count > mostHitches && l.drops.sum > mostShare*(l.drops.sum+l.ticks.count) {
+		return -l.drops.sum / max(l.ticks.count, 1)
+	}
+	return free
+}
+
+// keep is the weight that a recent mean leaves to the past.
+const keep = 31.0 / 32
 
 // UpdateHeadroom counts only the ticks.
 func (l *Load) UpdateHeadroom() float64 { return 1 - l.ticks.value() }
@@ -91,7 +134,7 @@ type mean struct{ sum, count float64 }
 func (m *mean) add(other mean) { m.sum, m.count = m.sum+other.sum, m.count+other.count }
 
 func (m *mean) addRecent(other mean) {
-	const keep, negligible = 31.0 / 32, 1e-30
+	const negligible = 1e-30
 	if other.count == 0 {
 		return
 	}

@@ -34,6 +34,8 @@ type Stack struct {
 	State string
 	// Functions has one a line, innermost first. Function is the innermost that is the game's own.
 	Functions, Function string
+	// Source is the file and line in Function.
+	Source string
 	// InTicks is set if it was ranging over the frame's ticks.
 	InTicks bool
 }

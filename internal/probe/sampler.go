@@ -156,7 +156,8 @@ func stackOf(trace stacks.Trace, phase Phase) Stack {
 	if state == "runnable" || state == "preempted" { // reading the stacks has stopped it
 		state = Running
 	}
-	return Stack{State: state, Functions: trace.Lines(mostFunctions), Function: trace.Own(), InTicks: phase == InTicks}
+	function, source := trace.Own()
+	return Stack{State: state, Functions: trace.Lines(mostFunctions), Function: function, Source: source, InTicks: phase == InTicks}
 }
 
 // Stop ends the sampler. It waits for a reading that is under way. End still gives what was seen.

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"slices"
+
+	"github.com/takt/takt/internal/verdict"
 )
 
 // commonCause is the late frames that share a cause, a zone and a function.
@@ -13,7 +15,7 @@ type commonCause struct {
 }
 
 // commonCauses shows what a list of the worst frames hides: a small hitch that comes often.
-// It returns the most frequent first, and nil if no cause came twice.
+// It returns the most frequent first.
 func (s standard) commonCauses() []commonCause {
 	const kept = 8
 	if s.stream.Loop == nil {
@@ -35,8 +37,25 @@ func (s standard) commonCauses() []commonCause {
 	slices.SortStableFunc(causes, func(a, b commonCause) int {
 		return cmp.Or(cmp.Compare(b.Frames, a.Frames), cmp.Compare(b.Longest, a.Longest))
 	})
-	if len(causes) == 0 || causes[0].Frames == 1 {
+	return causes[:min(len(causes), kept)]
+}
+
+// repeatedCauses returns nil if no cause came twice, since the worst frames then say it all.
+func (s *summary) repeatedCauses() []commonCause {
+	if len(s.causes) == 0 || s.causes[0].Frames == 1 {
 		return nil
 	}
-	return causes[:min(len(causes), kept)]
+	return s.causes
+}
+
+type advice struct{ Cause, Text string }
+
+// adviceFor explains each cause that some frame was late by.
+func adviceFor(streams []*summary) (all []advice) {
+	for cause, name := range verdict.Names {
+		if slices.ContainsFunc(streams, func(s *summary) bool { return s.LateFrames[name] > 0 }) {
+			all = append(all, advice{name, verdict.Advice[cause]})
+		}
+	}
+	return all
 }

@@ -15,7 +15,7 @@ type chart struct {
 	YTicks       []axisTick
 	Lines        []chartLine
 	Bands, Bars  []box
-	Rings        []chartPoint
+	Rings, Dots  []chartPoint
 	Budget       *axisTick
 	across, down axis
 }
@@ -113,9 +113,27 @@ func (c *chart) point(x float64, frameTime figure) chartPoint {
 type pen struct {
 	strings.Builder
 	down bool
+	text []byte
 }
 
 func (p *pen) to(point chartPoint) {
-	fmt.Fprintf(p, "%c%v %v", map[bool]rune{false: 'M', true: 'L'}[p.down], point.X, point.Y)
+	command := byte('M')
+	if p.down {
+		command = 'L'
+	}
+	p.text = appendPercent(append(appendPercent(append(p.text[:0], command), point.X), ' '), point.Y)
+	p.Write(p.text)
 	p.down = true
+}
+
+// step goes straight up or down to a point, and then across.
+func (p *pen) step(from chartPoint, until percent) {
+	p.text = appendPercent(append(appendPercent(append(p.text[:0], 'V'), from.Y), 'H'), until)
+	p.Write(p.text)
+}
+
+// appendPercent writes a place, which is never negative, with two decimals. strconv takes five times as long.
+func appendPercent(text []byte, p percent) []byte {
+	hundredths := int64(math.Round(float64(p) * 100))
+	return append(strconv.AppendInt(text, hundredths/100, 10), '.', byte('0'+hundredths/10%10), byte('0'+hundredths%10))
 }

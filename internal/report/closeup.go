@@ -21,14 +21,15 @@ type closeUp struct {
 	Chart *chart
 	Parts string // of the hitch, in words
 	Stack []string
+	Open  bool // the stack is shown
 }
 
-func closeUps(s *summary, class string) []closeUp {
+func closeUps(s *summary, class string, most int) []closeUp {
 	var hitches []worstFrame
 	for _, w := range s.hitches {
 		// A hitch right beside a worse one is already in the middle of that one's picture.
 		beside := func(worse worstFrame) bool { return max(w.Frame-worse.Frame, worse.Frame-w.Frame) <= 2 }
-		if len(hitches) < mostCloseUps && !slices.ContainsFunc(hitches, beside) {
+		if len(hitches) < most && !slices.ContainsFunc(hitches, beside) {
 			hitches = append(hitches, w)
 		}
 	}
@@ -44,10 +45,10 @@ func closeUps(s *summary, class string) []closeUp {
 	for i, w := range hitches {
 		c := closeUp{worstFrame: w, Chart: closeUpChart(s, w, around[i], class)}
 		if loop := s.stream.Loop; loop != nil && loop.Timed {
-			parts := &loop.Parts[w.index]
+			parts := loop.Parts.At(w.index)
 			c.Parts = partsText(phases(s.stream.Times[w.index], parts, loop.Hosted))
-			if parts.Late != nil && parts.Late.Stack.Functions != "" {
-				for function := range strings.SplitSeq(parts.Late.Stack.Functions, "\n") {
+			if parts.Rare().Late != nil && parts.Rare().Late.Stack.Functions != "" {
+				for function := range strings.SplitSeq(parts.Rare().Late.Stack.Functions, "\n") {
 					c.Stack = append(c.Stack, printable.Text(function))
 				}
 			}
@@ -87,7 +88,7 @@ func closeUpChart(s *summary, hitch worstFrame, frames []framelog.Frame, class s
 			c.Bars = append(c.Bars, box{left, c.y(ms(f.Length)), width, 100 - c.y(ms(f.Length)), "whole " + class, title})
 			continue
 		}
-		parts, below := phases(f.Length, &loop.Parts[f.Index], loop.Hosted), figure(0)
+		parts, below := phases(f.Length, loop.Parts.At(f.Index), loop.Hosted), figure(0)
 		for _, p := range parts {
 			if top := below + ms(p.length); p.length > 0 {
 				c.Bars = append(c.Bars, box{left, c.y(top), width, c.y(below) - c.y(top), p.name, title + ": " + partsText(parts)})

@@ -25,6 +25,7 @@ type Command struct {
 	Target takt.Rate `aliases:"target-fps" placeholder:"HZ" help:"The frame rate that the game aims for, such as 60. A recording knows its own."`
 	Unit   string    `enum:",ns,us,ms,s" default:"" placeholder:"UNIT" help:"The unit of the frame times, whatever the log says: ns, us, ms or s."`
 
+	Column    string         `group:"Selection" placeholder:"NAME" help:"The table's column that holds the frame times, or a clock: its name, or its number from 1."`
 	Process   string         `group:"Selection" placeholder:"NAME" help:"Only this process, by name or ID."`
 	SwapChain string         `group:"Selection" placeholder:"ADDRESS" help:"Only this swap chain."`
 	From      time.Duration  `group:"Selection" placeholder:"TIME" help:"Only from this far into the log, such as 10s."`
@@ -134,7 +135,7 @@ func (r *result) export(exports []export) error {
 
 func (r *result) addFile(path string, c *Command, stderr io.Writer) error {
 	units := map[string]time.Duration{"ns": time.Nanosecond, "us": time.Microsecond, "ms": time.Millisecond, "s": time.Second}
-	log, err := readLog(path, units[c.Unit], stderr)
+	log, err := readLog(path, framelog.Options{Unit: units[c.Unit], Column: c.Column}, stderr)
 	if err != nil {
 		return err
 	}
@@ -187,7 +188,7 @@ func (r *result) shown() (streams []*summary) {
 	return streams
 }
 
-func readLog(path string, unit time.Duration, stderr io.Writer) (*framelog.Log, error) {
+func readLog(path string, options framelog.Options, stderr io.Writer) (*framelog.Log, error) {
 	name, file := "standard input", os.Stdin
 	if path != standardInput {
 		var err error
@@ -205,5 +206,5 @@ func readLog(path string, unit time.Duration, stderr io.Writer) (*framelog.Log, 
 	status := progress.New(stderr)
 	p := &progressReader{r: file, name: name, size: size, show: status.Show}
 	defer status.Done()
-	return framelog.ReadIn(name, p, unit)
+	return framelog.ReadWith(name, p, options)
 }

@@ -40,8 +40,10 @@ func csvColumns() []csvColumn {
 			"MsAnimationError", func(s *framelog.Stream) bool { return s.AnimationErrorMs != nil },
 			func(s *framelog.Stream, i int) string { return csvFloat(s.AnimationErrorMs[i]) },
 		},
-		{"MsCPUBusy", recorded, func(s *framelog.Stream, i int) string { return csvMs(s.Loop.Parts[i].Update + s.Loop.Parts[i].Draw) }},
-		{"MsInPresentAPI", recorded, func(s *framelog.Stream, i int) string { return csvMs(s.Loop.Parts[i].Present) }},
+		{"MsCPUBusy", recorded, func(s *framelog.Stream, i int) string {
+			return csvMs(s.Loop.Parts.At(i).Update + s.Loop.Parts.At(i).Draw)
+		}},
+		{"MsInPresentAPI", recorded, func(s *framelog.Stream, i int) string { return csvMs(s.Loop.Parts.At(i).Present) }},
 	}
 }
 

@@ -58,6 +58,8 @@ const (
 	labelLow          = "1% low"
 	labelStutters     = "stutters"
 	labelHeadroom     = "headroom"
+	labelLate         = "late frames"
+	labelToScreen     = "to screen median"
 	labelDroppedTicks = "dropped ticks"
 )
 
@@ -68,7 +70,7 @@ func figureRows() []figureRow {
 		{labelFrames, count, func(s *summary) figure { return figure(s.Frames) }, ""},
 		{"duration", unit{1, 2, " s"}, func(s *summary) figure { return s.Seconds }, ""},
 		{"target", rate, func(s *summary) figure { return s.TargetFPS }, ""},
-		{"late frames", count, func(s *summary) figure { return onlyIf(s.LateFrames != nil, figure(s.late())) }, ""},
+		{labelLate, count, func(s *summary) figure { return onlyIf(s.LateFrames != nil, figure(s.late())) }, ""},
 		{labelAverage, rate, func(s *summary) figure { return s.AverageFPS }, ""},
 		{"rendered", rate, func(s *summary) figure { return s.RenderedFPS }, "the frames that the game made, without generated ones"},
 		{"median", millis, func(s *summary) figure { return s.P50 }, ""},
@@ -87,8 +89,8 @@ func figureRows() []figureRow {
 		{labelDroppedTicks, count, func(s *summary) figure { return s.DroppedTicks }, ""},
 		{"update p99", millis, func(s *summary) figure { return onlyIf(loop(s).Timed, s.UpdateP99) }, ""},
 		{"draw p99", millis, func(s *summary) figure { return onlyIf(loop(s).DrawTimed, s.DrawP99) }, ""},
-		{labelHeadroom, unit{100, 1, "%"}, func(s *summary) figure { return s.Headroom }, "1 - (mean cost of a tick x ticks a second + mean cost of a draw x frames a second)"},
-		{"to screen median", millis, func(s *summary) figure { return figure(s.ToScreenP50) }, "from a frame's start until it was shown"},
+		{labelHeadroom, unit{100, 1, "%"}, func(s *summary) figure { return s.Headroom }, "1 - (mean cost of a tick x ticks a second + mean cost of a draw x frames a second); negative if ticks keep being dropped"},
+		{labelToScreen, millis, func(s *summary) figure { return figure(s.ToScreenP50) }, "from a frame's start until it was shown"},
 		{"to screen p99", millis, func(s *summary) figure { return figure(s.ToScreenP99) }, ""},
 		{"refreshes", count, func(s *summary) figure { return figure(s.Refreshes) }, ""},
 		{"missed refreshes", count, func(s *summary) figure { return figure(s.MissedRefreshes) }, "those with no new frame although one was planned"},

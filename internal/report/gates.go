@@ -128,6 +128,8 @@ func (g gate) obstacle(s *summary) string {
 	switch {
 	case s.Sampled:
 		return "the log holds samples, not every frame; set MangoHud's log_interval to 0"
+	case s.onlyMarked() != "" && g.row.label != labelFrames && g.row.label != labelDroppedTicks:
+		return "all of it is " + s.onlyMarked()
 	case s.LostFrames > 0:
 		return fmt.Sprintf("the recording lost %.0f frames", s.LostFrames)
 	case s.stream.SumOf(framelog.Lost).Length > 0:

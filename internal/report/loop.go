@@ -41,10 +41,10 @@ func summariseLoop(stream *framelog.Stream) loopSummary {
 	if loop == nil {
 		return loopSummary{unknown(), unknown(), unknown(), unknown(), unknown(), unknown()}
 	}
-	lengths := make([]time.Duration, len(loop.Parts))
+	lengths := make([]time.Duration, loop.Parts.Len())
 	p99 := func(part func(*framelog.Parts) time.Duration) figure {
-		for i := range loop.Parts {
-			lengths[i] = part(&loop.Parts[i])
+		for i, parts := range loop.Parts.All {
+			lengths[i] = part(parts)
 		}
 		slices.Sort(lengths)
 		return ms(percentile.Of(lengths, 0.99))
@@ -55,9 +55,9 @@ func summariseLoop(stream *framelog.Stream) loopSummary {
 		LostFrames: figure(stream.SumOf(framelog.Lost).Frames), Headroom: unknown(),
 	}
 	var load headroom.Load
-	for _, parts := range loop.Parts {
-		s.Ticks, s.DroppedTicks = s.Ticks+figure(parts.Ticks), s.DroppedTicks+figure(parts.DroppedTicks)
-		load.Add(parts.Load)
+	for _, parts := range loop.Parts.All {
+		s.Ticks, s.DroppedTicks = s.Ticks+figure(parts.Ticks), s.DroppedTicks+figure(parts.Rare().DroppedTicks)
+		load.Add(parts.Load())
 	}
 	if load.Measured() {
 		s.Headroom = figure(load.Headroom())

@@ -1,19 +1,16 @@
 package report
 
 import (
-	_ "embed" // for the template
-	"html/template"
 	"io"
 	"slices"
 
 	"github.com/takt/takt/internal/framelog"
 )
 
-//go:embed page.html
-var pageTemplate string
-
 // page is what page.html shows.
 type page struct {
+	Comparison  string
+	Advice      []advice
 	Streams     []pageStream
 	Tables      []pageTable
 	Definitions []string
@@ -51,6 +48,7 @@ func (r *result) writePage(w io.Writer) error {
 		Definitions: definitions(shown), Percentiles: percentilePlot(shown, down), Logarithmic: down.logarithmic,
 		Checks: digest(r.checks), Warnings: r.warnings,
 	}
+	p.Comparison, p.Advice = comparison(shown, fileNames(shown)), adviceFor(shown)
 	for i, name := range fileNames(shown) {
 		s := newPageStream(shown[i], seriesClass(i), across, down)
 		s.File = name
@@ -68,17 +66,13 @@ func (r *result) writePage(w io.Writer) error {
 	if len(shown) == 1 {
 		p.Tables = []pageTable{{Rows: sideBySide(shown[0])}}
 	}
-	t, err := template.New("page").Parse(pageTemplate)
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, p)
+	return templates().ExecuteTemplate(w, "page.html", p)
 }
 
 func newPageStream(s *summary, class string, across, down axis) pageStream {
 	p := pageStream{
 		Name: s.name(), Class: class, Verdict: s.verdict(), Misses: s.misses(),
-		Plot: frameTimePlot(s, class, across, down), Hitches: s.hitches, Causes: s.causes, CloseUps: closeUps(s, class),
+		Plot: frameTimePlot(s, class, across, down), Hitches: s.hitches, Causes: s.repeatedCauses(), CloseUps: closeUps(s, class, mostCloseUps), PartKeys: partKeys(s),
 		HasCauses: slices.ContainsFunc(s.hitches, func(w worstFrame) bool { return w.Why() != "" }),
 	}
 	for _, kind := range []framelog.GapKind{framelog.Load, framelog.LowerRate, framelog.Lost} {
@@ -86,12 +80,16 @@ func newPageStream(s *summary, class string, across, down axis) pageStream {
 			p.GapKeys = append(p.GapKeys, box{Class: gapClass(kind), Title: gapName(kind)})
 		}
 	}
+	return p
+}
+
+func partKeys(s *summary) (names []string) {
 	if loop := s.stream.Loop; loop != nil && loop.Timed {
 		for _, part := range phases(0, &framelog.Parts{}, loop.Hosted) {
-			p.PartKeys = append(p.PartKeys, part.name)
+			names = append(names, part.name)
 		}
 	}
-	return p
+	return names
 }
 
 // letter returns A to Z, then AA and so on.

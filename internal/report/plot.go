@@ -11,7 +11,8 @@ import (
 
 const (
 	plotBuckets = 1000
-	seriesKinds = 6 // as page.html has styles for
+	mostDots    = 100 // so many frames are each marked
+	seriesKinds = 6   // as style.css has styles for
 )
 
 func seriesClass(i int) string { return fmt.Sprint("series", i%seriesKinds) }
@@ -80,6 +81,9 @@ func frameTimePlot(s *summary, class string, across, down axis) *chart {
 		}
 		line.to(c.point(f.At.Seconds(), ms(f.Length)))
 		line.to(c.point((f.At + f.Length).Seconds(), ms(f.Length)))
+		if s.Frames <= mostDots {
+			c.Dots = append(c.Dots, c.point((f.At+f.Length/2).Seconds(), ms(f.Length)))
+		}
 	}
 	c.Lines = []chartLine{{class, line.String()}}
 	for _, w := range s.hitches {

@@ -30,8 +30,8 @@ func summariseScreen(loop *framelog.Loop) screenSummary {
 	}
 	var times []time.Duration
 	var refreshes, missed optional
-	for i := range loop.Parts {
-		if shown := &loop.Parts[i].Shown; shown.Latency > 0 {
+	for _, parts := range loop.Parts.All {
+		if shown := parts.Rare().Shown; shown.Latency > 0 {
 			times = append(times, shown.Latency)
 			refreshes, missed = refreshes+optional(shown.Refreshes), missed+optional(shown.Missed)
 		}

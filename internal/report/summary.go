@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -64,12 +65,14 @@ type summary struct {
 	screenSummary
 
 	Worst []worstFrame `json:"worst_frames"`
+	Fall  *fall        `json:"fall,omitempty"`
 
 	stream     *framelog.Stream
 	min        figure
 	curve      []curvePoint
 	hitches    []worstFrame
 	causes     []commonCause
+	hostsRate  bool // its target is only the rate that a host gave it
 	hasSibling bool // another swap chain of its process
 	// unmarked is the summary without loads and lower rates, which people and gates are given. It may be this one.
 	unmarked *summary
@@ -83,12 +86,18 @@ type curvePoint struct {
 
 // summarise takes the user's target, or zero.
 func summarise(file string, format framelog.Format, stream *framelog.Stream, targetHz float64) *summary {
+	rest := stream.Unmarked()
+	fell := longestFall(rest)
+	if loop := stream.Loop; targetHz == 0 && loop != nil && loop.ByHost && fell != nil && loop.TargetHz < fallen*float64(fell.From) {
+		targetHz = math.Round(float64(fell.From)) // most frames came after the fall, so the host's usual rate is no target
+	}
 	s := figuresOf(stream, targetHz)
 	s.unmarked = s
-	if stream.Loop != nil {
-		if rest := stream.Unmarked(); rest != stream {
-			s.unmarked = figuresOf(rest, targetHz)
-		}
+	if rest != stream {
+		s.unmarked = figuresOf(rest, targetHz)
+	}
+	if !stream.Sampled {
+		s.Fall, s.unmarked.Fall = fell, fell
 	}
 	// A frame drops ticks because of the one before, so leaving it out must not hide them.
 	s.Stutters, s.unmarked.DroppedTicks = s.unmarked.Stutters, s.DroppedTicks
@@ -121,7 +130,8 @@ func figuresOf(stream *framelog.Stream, targetHz float64) *summary {
 	s.addDisplay()
 	standard := standardFor(stream, targetHz)
 	s.LateFrames, s.hitches, s.causes = standard.countLate(), standard.hitches(s.P50), standard.commonCauses()
-	s.Worst = standard.longestFrames(func(framelog.Frame) bool { return true })
+	s.Worst = standard.longestFrames(stream.Frames())
+	s.hostsRate = targetHz == 0 && stream.Loop != nil && stream.Loop.ByHost
 	if standard.hz > 0 {
 		s.TargetFPS = figure(standard.hz)
 	}
@@ -161,8 +171,12 @@ func lowByTime(sorted []time.Duration, budget time.Duration) figure {
 // Otherwise a long hitch would hide those after it.
 func stutters(stream *framelog.Stream) (count int) {
 	const factor = 2.5
-	times := stream.Times
-	window := max(1, int(math.Round(10*math.Sqrt(float64(ms(stream.Total))/float64(len(times))))))
+	whole, times := cmp.Or(stream.Whole, stream), stream.Times
+	window := max(1, int(math.Round(10*math.Sqrt(float64(ms(whole.Total))/float64(len(whole.Times))))))
+	earlier := stream.Earlier[max(len(stream.Earlier)-window-1, 0):] // a narrowed log's, which only feed the average
+	if len(earlier) > 0 {
+		times = slices.Concat(earlier, times)
+	}
 	counted := func(i int) time.Duration {
 		if i > 0 && times[i]/3 > times[i-1] {
 			return times[i-1]
@@ -175,7 +189,7 @@ func stutters(stream *framelog.Stream) (count int) {
 		if i >= window {
 			sum -= counted(i - window)
 		}
-		if float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
+		if i >= len(earlier) && float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
 			count++
 		}
 	}

@@ -25,6 +25,9 @@ func (r *result) writeTable(w io.Writer) error {
 	var out strings.Builder
 	shown := r.shown()
 	names := fileNames(shown)
+	if len(shown) > 1 {
+		fmt.Fprintf(&out, "%s\n\n", comparison(shown, names))
+	}
 	for i, s := range shown {
 		if len(shown) > 1 {
 			fmt.Fprintf(&out, "%s: ", names[i])
@@ -37,7 +40,9 @@ func (r *result) writeTable(w io.Writer) error {
 	}
 	if len(shown) == 1 && len(shown[0].hitches) > 1 {
 		writeHitches(&out, shown[0].hitches)
-		writeCauses(&out, shown[0].causes)
+	}
+	if len(shown) == 1 {
+		writeCauses(&out, shown[0].repeatedCauses())
 	}
 	for _, file := range r.files {
 		if len(file) > 1 {
@@ -82,6 +87,9 @@ func writeHitches(out *strings.Builder, hitches []worstFrame) {
 	fmt.Fprintln(out, "Worst frames")
 	for _, w := range hitches[:min(len(hitches), listedHitches)] {
 		fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%8.1f ms at %7.2f s  frame %-7d %s", w.Time, w.At, w.Frame, w.Why()), " "))
+		if w.Source != "" {
+			fmt.Fprintf(out, "%41s%s\n", "", w.Where())
+		}
 	}
 	fmt.Fprintln(out)
 }

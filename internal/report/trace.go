@@ -28,7 +28,7 @@ func (r *result) writeTrace(w io.Writer) error {
 		fmt.Fprintf(w, "\n"+`{"name":"process_name","ph":"M","pid":%d,"tid":%[1]d,"ts":0,"args":{"name":%s}}`, t.id, title)
 		t.event("thread_name", "M", 0, `"args":{"name":"frames"}`)
 		t.frames(s)
-		if loop := s.stream.Loop; loop != nil && slices.ContainsFunc(loop.Parts, func(p framelog.Parts) bool { return len(p.Zones) > 0 }) {
+		if loop := s.stream.Loop; loop != nil && loop.Parts.Any(func(p *framelog.Parts) bool { return len(p.Rare().Zones) > 0 }) {
 			t.thread += len(r.streams)
 			t.event("thread_name", "M", 0, `"args":{"name":"zones"}`)
 			t.zones(s.stream)
@@ -51,9 +51,9 @@ func (t track) frames(s *summary) {
 			t.slice("frame", f.At, f.Length, fmt.Sprintf(`"frame":%d`, f.Number))
 			continue
 		}
-		parts := &loop.Parts[f.Index]
-		args := fmt.Sprintf(`"frame":%d,"ticks":%d,"dropped_ticks":%d`, f.Number, parts.Ticks, parts.DroppedTicks)
-		if late := parts.Late; late != nil {
+		parts := loop.Parts.At(f.Index)
+		args := fmt.Sprintf(`"frame":%d,"ticks":%d,"dropped_ticks":%d`, f.Number, parts.Ticks, parts.Rare().DroppedTicks)
+		if late := parts.Rare().Late; late != nil {
 			args += fmt.Sprintf(`,"cause":"%v","stack":"%s"`, late.Cause, jsonText(late.Stack.Functions))
 		} else if parts.Mark != framelog.NoGap {
 			args += fmt.Sprintf(`,"mark":"%s"`, gapName(parts.Mark))
@@ -77,7 +77,7 @@ func jsonText(text string) string {
 
 func (t track) zones(stream *framelog.Stream) {
 	for f := range stream.Frames() {
-		for _, zone := range nested(stream.Loop.Parts[f.Index].Zones, f.Length) {
+		for _, zone := range nested(stream.Loop.Parts.At(f.Index).Rare().Zones, f.Length) {
 			t.slice(jsonText(zone.Name), f.At+zone.Start, zone.Length, "")
 		}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,14 +21,15 @@ type standard struct {
 	stream *framelog.Stream
 	hz     float64 // zero if there is no target
 	// judged is set if the recording's own verdicts count. Otherwise a frame time is held against the target.
-	judged bool
+	judged    bool
+	displayed bool // the log has the display's times
 }
 
 func standardFor(stream *framelog.Stream, targetHz float64) standard {
 	if loop := stream.Loop; loop != nil && targetHz == 0 {
-		return standard{stream, loop.TargetHz, loop.Timed}
+		return standard{stream: stream, hz: loop.TargetHz, judged: loop.Timed}
 	}
-	return standard{stream: stream, hz: targetHz}
+	return standard{stream: stream, hz: targetHz, displayed: slices.ContainsFunc(stream.DisplayedMs, func(ms float32) bool { return ms > 0 })}
 }
 
 func (s standard) budget() time.Duration {
@@ -37,17 +39,33 @@ func (s standard) budget() time.Duration {
 	return time.Duration(1e9 / s.hz)
 }
 
+// shown returns a frame's time on the display, if the log has that, and otherwise its own. It is zero if it was never shown.
+func (s standard) shown(f framelog.Frame) time.Duration {
+	if !s.displayed {
+		return f.Length
+	}
+	if s.stream.NotDisplayed[f.Index] {
+		return 0
+	}
+	if ms := s.stream.DisplayedMs[f.Index]; ms > 0 {
+		return time.Duration(float64(ms) * 1e6)
+	}
+	return f.Length
+}
+
 // cause returns why a frame made the next one late, or "" if it did not.
 func (s standard) cause(f framelog.Frame) string {
 	var parts framelog.Parts
 	if s.stream.Loop != nil {
-		parts = s.stream.Loop.Parts[f.Index]
+		parts = *s.stream.Loop.Parts.At(f.Index)
 	}
-	over := f.Length - s.budget()
+	over := s.shown(f) - s.budget()
 	switch {
 	case !s.judged && (s.hz == 0 || parts.Mark != framelog.NoGap || over <= verdict.Tolerance(s.budget())):
-	case parts.Late != nil:
-		return parts.Late.Cause.String()
+	case parts.Rare().Late != nil:
+		return parts.Rare().Late.Cause.String()
+	case !s.judged && s.stream.Loop != nil && s.stream.Loop.Hosted && s.stream.Loop.Timed && parts.Update+parts.Draw < s.budget():
+		return verdict.Host.String()
 	case !s.judged:
 		return unknownCause
 	}
@@ -85,6 +103,8 @@ type worstFrame struct {
 	Zone     string  `json:"zone,omitempty"`
 	Function string  `json:"function,omitempty"`
 	State    string  `json:"state,omitempty"`
+	Source   string  `json:"source,omitempty"`
+	Tick     int64   `json:"tick,omitempty"`
 	Mark     string  `json:"mark,omitempty"`
 
 	index int
@@ -92,15 +112,15 @@ type worstFrame struct {
 }
 
 // longestFrames returns up to ten of the frames that count, longest first.
-func (s standard) longestFrames(counts func(framelog.Frame) bool) (worst []worstFrame) {
+func (s standard) longestFrames(frames iter.Seq[framelog.Frame]) (worst []worstFrame) {
 	const kept = 10
 	var longest []framelog.Frame
-	for f := range s.stream.Frames() {
+	for f := range frames {
 		place := len(longest)
 		for place > 0 && longest[place-1].Length < f.Length {
 			place--
 		}
-		if place < kept && counts(f) {
+		if place < kept {
 			longest = slices.Insert(longest[:min(len(longest), kept-1)], place, f)
 		}
 	}
@@ -119,27 +139,35 @@ func (s standard) describe(f framelog.Frame) worstFrame {
 	if loop == nil {
 		return w
 	}
-	parts, longest := &loop.Parts[f.Index], phase{length: -1}
+	parts, longest := loop.Parts.At(f.Index), phase{length: -1}
 	for _, p := range phases(f.Length, parts, loop.Hosted) {
 		if p.length > longest.length {
 			longest = p
 		}
 	}
 	w.Mostly, w.Mark = longest.name, gapName(parts.Mark)
-	if late := parts.Late; late != nil && w.Cause != nil {
+	if late := parts.Rare().Late; late != nil && w.Cause != nil {
 		w.Zone, w.Function, w.State, w.place = late.Zone, late.Stack.Function, late.Stack.State, late.Place()
+		w.Source, w.Tick = late.Stack.Source, late.Tick
 	}
 	return w
 }
 
-// hitches returns the worst frames that are worth a look: the late ones, or with no
-// target, those well beyond the median.
+// hitches returns the worst frames that are worth a look: the late ones. With no target, or if
+// the usual frame is late too, it is only those well beyond the median.
 func (s standard) hitches(median figure) []worstFrame {
-	return s.longestFrames(func(f framelog.Frame) bool {
-		if s.hz == 0 {
-			return ms(f.Length) > max(1.5*median, median+1)
+	usuallyLate := median > ms(s.budget()+verdict.Tolerance(s.budget()))
+	return s.longestFrames(func(yield func(framelog.Frame) bool) {
+		for f := range s.stream.Frames() {
+			late := s.hz > 0 && s.cause(f) != ""
+			if late && f.Length <= s.budget()+verdict.Tolerance(s.budget()) { // it was held up after its present
+				f.Length = s.shown(f)
+			}
+			standsOut := ms(f.Length) > max(1.5*median, median+1)
+			if (late || s.hz == 0) && (standsOut || s.hz > 0 && !usuallyLate) && !yield(f) {
+				return
+			}
 		}
-		return s.cause(f) != ""
 	})
 }
 
@@ -155,9 +183,58 @@ func (w worstFrame) Why() string {
 	return printable.Text(*w.Cause + w.place)
 }
 
-// misses reports whether over 1% of the frames were late, or the mean rate is well short.
+// Where is the file, the line and the tick, as far as they are known. It is safe to print.
+func (w worstFrame) Where() string {
+	var parts []string
+	if w.Source != "" {
+		parts = append(parts, printable.Text(w.Source))
+	}
+	if w.Tick > 0 {
+		parts = append(parts, fmt.Sprint("tick ", w.Tick))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// When is the frame's time, and when it began if that is known.
+func (w worstFrame) When() string {
+	if !w.At.known() {
+		return fmt.Sprintf("%.1f ms", w.Time)
+	}
+	return fmt.Sprintf("%.1f ms at %.2f s", w.Time, w.At)
+}
+
+// misses reports whether over 1% of the frames were late or of the ticks dropped, or the mean rate is well short.
 func (s *summary) misses() bool {
-	return s.TargetFPS.known() && (100*s.late() > s.Frames || s.AverageFPS < 0.95*s.TargetFPS && s.LateFrames != nil)
+	if s.onlyMarked() != "" {
+		return false
+	}
+	short := s.TargetFPS.known() && (100*s.late() > s.Frames || s.AverageFPS < 0.95*s.TargetFPS && s.LateFrames != nil)
+	return short || s.dropsTicks() || s.hostIsSlow()
+}
+
+func (s *summary) dropsTicks() bool { return 100*s.DroppedTicks > s.DroppedTicks+s.Ticks }
+
+// hostIsSlow reports that the only target is a host's rate, which is lower than any display's.
+func (s *summary) hostIsSlow() bool {
+	const slowestDisplay = 23
+	return s.hostsRate && s.TargetFPS < slowestDisplay
+}
+
+// onlyMarked says what the stream is, if it has nothing but loads and lower rates.
+func (s *summary) onlyMarked() string {
+	loop := s.stream.Loop
+	has := func(kind framelog.GapKind) bool {
+		return loop.Parts.Any(func(p *framelog.Parts) bool { return p.Mark == kind })
+	}
+	switch {
+	case loop == nil || has(framelog.NoGap):
+		return ""
+	case !has(framelog.LowerRate):
+		return "loading"
+	case !has(framelog.Load):
+		return "at a lower rate that the game chose"
+	}
+	return "loading, or at a lower rate that the game chose"
 }
 
 func (s *summary) late() (count int) {
@@ -172,7 +249,12 @@ func (s *summary) verdict() string {
 	if s.Sampled {
 		return fmt.Sprintf("The log has %d samples, not every frame, so it cannot show whether frames were late.", s.Frames)
 	}
-	sentences := []string{s.rateSentence()}
+	sentences := []string{s.judgement()}
+	if whole := s.stream.Whole; whole != nil {
+		from, to := s.stream.Span()
+		_, end := whole.Span()
+		sentences = slices.Insert(sentences, 0, fmt.Sprintf("This is %.2f s to %.2f s, of %.2f s in all.", from.Seconds(), to.Seconds(), end.Seconds()))
+	}
 	if len(s.hitches) > 0 {
 		w := s.hitches[0]
 		worst := fmt.Sprintf("The worst hitch took %.1f ms, at %.2f s (frame %d)", w.Time, w.At, w.Frame)
@@ -194,8 +276,26 @@ func (s *summary) verdict() string {
 	return strings.Join(sentences, " ")
 }
 
+// judgement is the verdict without the details.
+func (s *summary) judgement() string {
+	if s.onlyMarked() != "" {
+		return fmt.Sprintf("All of it is %s, so it is not judged.", s.onlyMarked())
+	}
+	sentences := []string{s.rateSentence()}
+	if s.Fall != nil && (s.misses() || !s.TargetFPS.known() || s.hostsRate) {
+		sentences = slices.Insert(sentences, 0, s.Fall.sentence())
+	}
+	if s.dropsTicks() {
+		sentences = append(sentences, fmt.Sprintf("It dropped %.0f of %.0f ticks, so the game ran slow.", s.DroppedTicks, s.DroppedTicks+s.Ticks))
+	}
+	return strings.Join(sentences, " ")
+}
+
 func (s *summary) rateSentence() string {
 	average := unit{1, 2, ""}.format(s.AverageFPS)
+	if s.hostIsSlow() {
+		return fmt.Sprintf("Its host gives it only %s frames a second, and it has no target of its own.", average)
+	}
 	if !s.TargetFPS.known() {
 		return fmt.Sprintf("It averages %s frames a second, with %s; give --target to count late frames.", average, plural(s.Stutters, "stutter"))
 	}

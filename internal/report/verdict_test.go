@@ -130,7 +130,7 @@ func TestTheVerdictOfARecording(t *testing.T) {
 	} {
 		path, _ := s.record(t)
 		simtest.Equal(t, "the verdict", fmt.Sprintf("%.*s", len(want), verdictOf(t, path)), want)
-		if page := exported(t, "--html", path); strings.Contains(page, "Worst frames") == strings.Contains(want, "no frame") || strings.Contains(page, "<odd>") {
+		if page := exported(t, "--html", path); strings.Contains(page, "Worst frames") != strings.Contains(want, "worst hitch") || strings.Contains(page, "<odd>") {
 			t.Errorf("the page for %q has the wrong sections, or a raw name", want)
 		}
 	}
@@ -266,7 +266,7 @@ func TestEachOfThreeCloseHitchesCanBeSeenInALongLog(t *testing.T) {
 	}
 	simtest.Equal(t, "the parts of one", strings.Contains(page, "frame 20030, 60.00 ms: draw 60.00 ms<"), true)
 	simtest.Equal(t, "narrowed", verdictOf(t, path, "--from=333.5s", "--to=334.5s"),
-		`It misses its target of 60 frames a second: 1 of 58 frames was late (mostly draw), and it averages 58.00. The worst hitch took 60.0 ms, at 333.85 s (frame 20030): draw, zone "<odd>".`)
+		`This is 333.50 s to 334.50 s, of 600.12 s in all. It misses its target of 60 frames a second: 1 of 58 frames was late (mostly draw), and it averages 58.00. The worst hitch took 60.0 ms, at 333.85 s (frame 20030): draw, zone "<odd>".`)
 	if _, _, err := run(path, "--from=1h"); !strings.Contains(fmt.Sprint(err), "no frames between --from and --to: the log lasts 600") {
 		t.Errorf("got %v", err)
 	}

@@ -31,10 +31,22 @@ var Names = [...]string{"update", "draw", "vsync", "oversleep", "gc", "stall", "
 
 func (c Cause) String() string { return Names[c] }
 
+// Advice says what each cause means, and what to try.
+var Advice = [len(Names)]string{
+	Update:    "The ticks of a frame took too long. Profile the tick, or mark its parts as zones.",
+	Draw:      "The work outside the ticks took too long. Profile the draw.",
+	Vsync:     "The work fitted, and then the swap blocked. Look at the GPU's load.",
+	Oversleep: "The loop woke late, or a fleet's match waited for a worker. Try WaitPrecise, or a quieter machine.",
+	GC:        "A garbage collection ran, and cost enough to explain it. Allocate less, or raise GOGC.",
+	Stall:     "Time went missing outside the frame. Look for swapping, a suspend, a slow observer or an overloaded fleet.",
+	Host:      "The game's work fitted, and then the engine or the browser took too long. Look at its rendering, and the GPU's load.",
+}
+
 // Late is the verdict on a frame. By is zero if it was on time.
 type Late struct {
 	By    time.Duration
 	Cause Cause
+	Tick  int64 // the last that had run
 	Zone  string
 	Stack probe.Stack
 }
@@ -66,10 +78,10 @@ type Judge struct {
 	zones zoneGrowth
 
 	// Of the frame before.
-	previous takt.Timing
-	stack    probe.Stack
-	index    int64
-	forced   bool
+	previous    takt.Timing
+	stack       probe.Stack
+	index, tick int64
+	forced      bool
 }
 
 // parts is where the time went from a frame's start until the loop was ready for the next.
@@ -100,7 +112,7 @@ func (j *Judge) Next(f *takt.Frame, t *takt.Timing) (late Late) {
 		late = j.verdict(f, t, previous)
 	}
 	found := probe.Open(t.Quirks, f.Index)
-	j.previous, j.stack, j.index, j.forced = *t, found.Stack, f.Index, f.Forced
+	j.previous, j.stack, j.index, j.tick, j.forced = *t, found.Stack, f.Index, f.LastTick, f.Forced
 	j.zones.total(found.Zones)
 	return late
 }
@@ -144,7 +156,7 @@ func (j *Judge) verdict(f *takt.Frame, t, previous *takt.Timing) Late {
 	case wokeLate >= longestOversleep:
 		cause = Stall
 	}
-	late := Late{By: over, Cause: j.overrule(cause, delay, t.End-previous.Start)}
+	late := Late{By: over, Tick: j.tick, Cause: j.overrule(cause, delay, t.End-previous.Start)}
 	if late.Cause == Update || late.Cause == Draw {
 		// The frame may have been past its trouble by the time that it had overrun.
 		late.Zone = j.zones.blame(delay)

@@ -11,8 +11,19 @@ import (
 
 // Own returns the innermost function of the program's own modules. Failing that, it returns
 // the innermost outside the standard library. It never returns one of takt's. The body of a
-// range over a function is given as the function that it is written in.
-func (t Trace) Own() string { return thisProgram().own(t) }
+// range over a function is given as the function that it is written in. source is the file and line there.
+func (t Trace) Own() (function, source string) { return thisProgram().ownOf(t) }
+
+func (p program) ownOf(t Trace) (function, source string) {
+	i := p.own(t)
+	if i < 0 {
+		return "", ""
+	}
+	if i < len(t.places) {
+		source, _, _ = strings.Cut(strings.TrimSpace(t.places[i]), " +0x")
+	}
+	return withoutRanges(t.Functions[i]), source
+}
 
 // program tells whose code a function is.
 type program struct {
@@ -48,18 +59,19 @@ func ownModules(info *debug.BuildInfo) (paths []string) {
 	return paths
 }
 
-func (p program) own(t Trace) string {
-	var library string
+// own returns an index of the trace's functions, or -1.
+func (p program) own(t Trace) int {
+	library := -1
 	for i, name := range t.Functions {
 		path := packageOf(name)
 		if i < len(t.places) && p.isTakts(name, t.places[i]) {
 			continue
 		}
 		if path == "main" || slices.ContainsFunc(p.modules, func(module string) bool { return inModule(path, module) }) {
-			return withoutRanges(name)
+			return i
 		}
-		if host, _, _ := strings.Cut(path, "/"); library == "" && strings.Contains(host, ".") {
-			library = withoutRanges(name)
+		if host, _, _ := strings.Cut(path, "/"); library < 0 && strings.Contains(host, ".") {
+			library = i
 		}
 	}
 	return library

@@ -45,7 +45,7 @@ func TestOwnNamesTheGamesFunction(t *testing.T) {
 		{"x.org/takt/examples/scene.Draw", []string{"x.org/takt/examples/scene.Draw /takt/examples/scene/s.go", main}},
 		{"main.update", []string{"main.update /takt/mygame/main.go", main}},
 	} {
-		if got := p.own(traceOf(c.calls...)); got != c.want {
+		if got, _ := p.ownOf(traceOf(c.calls...)); got != c.want {
 			t.Errorf("%q: got %q; want %q", c.calls, got, c.want)
 		}
 	}
@@ -67,7 +67,7 @@ func TestOwnModulesAreThoseWithNoVersion(t *testing.T) {
 func TestTaktsOwnFunctionsAreKnownInThisBuild(t *testing.T) {
 	stack, _ := new(Reader).read(0)
 	trace, _ := Dump("\n\n" + string(stack)).Of(Current(new([64]byte)))
-	if got := trace.Own(); !strings.HasSuffix(trace.Functions[0], ".read") || !strings.HasSuffix(got, "."+t.Name()) {
+	if got, source := trace.Own(); !strings.Contains(source, "own_test.go:") || strings.Contains(source, " ") || !strings.HasSuffix(trace.Functions[0], ".read") || !strings.HasSuffix(got, "."+t.Name()) {
 		t.Errorf("got %q from %q", got, trace.Functions)
 	}
 }

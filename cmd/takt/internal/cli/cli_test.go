@@ -176,7 +176,7 @@ func TestInterruptedRunStillGivesItsSummary(t *testing.T) {
 		s.Duration = new(time.Hour)
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		var out strings.Builder
-		simtest.Must(t, (&runCommand{s}).run(ctx, &out, io.Discard))
+		simtest.Must(t, (&runCommand{Scenario: s}).run(ctx, &out, io.Discard))
 		cancel()
 		if !strings.Contains(out.String(), "waiting cost") {
 			t.Errorf("no summary in %q", &out)

@@ -17,6 +17,8 @@ import (
 
 type runCommand struct {
 	Scenario scenario `embed:""`
+	Serve    bool     `help:"Serve a live page of the run, which then lasts an hour unless --duration says otherwise."`
+	Listen   string   `default:"127.0.0.1:7780" placeholder:"ADDRESS" help:"Where --serve listens (default: ${default})."`
 }
 
 func (c *runCommand) Validate() error { return c.Scenario.check() }
@@ -43,9 +45,20 @@ func (c *runCommand) run(ctx context.Context, stdout, stderr io.Writer) (err err
 	if err != nil {
 		return err
 	}
-	g, err := newGame(s, on, t, s.duration(5*time.Second))
+	length := 5 * time.Second
+	if c.Serve {
+		length = time.Hour
+	}
+	g, err := newGame(s, on, t, s.duration(length))
 	if err != nil {
 		return errors.Join(err, t.close(stderr))
+	}
+	if c.Serve {
+		server, err := serve(c.Listen, g, stderr)
+		if err != nil {
+			return errors.Join(err, g.loop.Close(), t.close(stderr))
+		}
+		defer func() { _ = server.Close() }() // it only cuts off viewers
 	}
 
 	viewCtx, hide := context.WithCancel(ctx)

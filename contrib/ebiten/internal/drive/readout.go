@@ -30,8 +30,8 @@ func (r *Readout) add(f *takt.Frame) {
 	if r.monitor == nil || f.Reset {
 		return
 	}
-	copy(r.Times[:], r.Times[1:])
-	r.Times[len(r.Times)-1], r.Interval = f.Delta, f.FrameRate.Interval()
+	r.monitor.FrameTimes(r.Times[:])
+	r.Interval = f.FrameRate.Interval()
 	// A reading costs far more than a frame does.
 	if f.UITime < r.nextAt {
 		return

@@ -1,0 +1,111 @@
+package framelog
+
+import (
+	"math"
+	"time"
+
+	"github.com/takt/takt/internal/headroom"
+	"github.com/takt/takt/internal/hidden"
+	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/verdict"
+)
+
+// Parts divides a frame time, in this order. What they leave over was waiting.
+// A recording has millions, so what few frames have is apart.
+type Parts struct {
+	Update, Draw, Present time.Duration
+	rare                  *Rare
+	Ticks                 int32
+	tickLoad, drawLoad    float64 // the latter is negative if there was no draw
+	hz                    float32 // that it was meant to come at
+	Mark                  GapKind // Load, LowerRate or NoGap
+	chosen                bool    // hz was, by the game and not by a host
+}
+
+// Rare is what most frames do not have.
+type Rare struct {
+	DroppedTicks int64
+	// Late is the verdict on the next frame, if this one made it late.
+	Late *verdict.Late
+	// Zones start from the frame's start. Their names come from the file, so they need escaping.
+	Zones []probe.Zone
+	// Shown is the report of this frame, from a later row.
+	Shown hidden.Shown
+}
+
+// Rare returns the zero value for an ordinary frame.
+func (p *Parts) Rare() Rare {
+	if p.rare == nil {
+		return Rare{}
+	}
+	return *p.rare
+}
+
+func (p *Parts) edit() *Rare {
+	if p.rare == nil {
+		p.rare = new(Rare)
+	}
+	return p.rare
+}
+
+// Load returns the frame's part of the headroom.
+func (p *Parts) Load() headroom.Load {
+	if math.IsNaN(p.tickLoad) {
+		return headroom.Load{}
+	}
+	return headroom.LoadOf(p.tickLoad, int(p.Ticks), p.drawLoad, p.Rare().DroppedTicks)
+}
+
+// PartsList holds its Parts in chunks, so that it never copies them, to grow or to leave some out.
+type PartsList struct {
+	chunks [][]Parts
+	count  int
+	picked []int // nil for all
+}
+
+const chunkSize = 512
+
+// Len returns how many there are.
+func (l *PartsList) Len() int { return l.count }
+
+// At returns those of one frame.
+func (l *PartsList) At(i int) *Parts {
+	if l.picked != nil {
+		i = l.picked[i]
+	}
+	return &l.chunks[i/chunkSize][i%chunkSize]
+}
+
+// All ranges over them in order.
+func (l *PartsList) All(yield func(int, *Parts) bool) {
+	for i := range l.count {
+		if !yield(i, l.At(i)) {
+			return
+		}
+	}
+}
+
+// Any reports whether some frame passes a test.
+func (l *PartsList) Any(test func(*Parts) bool) bool {
+	for _, p := range l.All {
+		if test(p) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *PartsList) add(p Parts) {
+	if l.count%chunkSize == 0 {
+		l.chunks = append(l.chunks, make([]Parts, chunkSize))
+	}
+	l.count++
+	*l.At(l.count - 1) = p
+}
+
+func (l PartsList) pick(indexes []int) PartsList {
+	if l.picked != nil {
+		indexes = picked(l.picked, indexes)
+	}
+	return PartsList{l.chunks, len(indexes), indexes}
+}

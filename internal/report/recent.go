@@ -1,0 +1,148 @@
+package report
+
+import (
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/takt/takt/internal/framelog"
+)
+
+// This file has what the live page takes from the report.
+
+// Recent is the latest frames of a running loop.
+type Recent struct {
+	LastFrame int64
+	Interval  time.Duration // the usual frame time
+
+	summary *summary
+}
+
+func summariseRecording(name string, recording io.Reader, targetHz float64) (*framelog.Log, *summary, error) {
+	log, err := framelog.Read(name, recording)
+	if err != nil {
+		return nil, nil, err
+	}
+	return log, summarise(name, log.Format, log.Streams[0], targetHz), nil
+}
+
+// WritePage writes what "takt report --html" would for a recording. targetHz may be zero.
+func WritePage(w io.Writer, name string, recording io.Reader, targetHz float64) error {
+	log, s, err := summariseRecording(name, recording, targetHz)
+	if err != nil {
+		return err
+	}
+	r := result{streams: []*summary{s}, files: [][]*summary{{s}}, warnings: log.Warnings}
+	return r.writePage(w)
+}
+
+// ReadRecent reads a short recording. targetHz may be zero.
+func ReadRecent(recording io.Reader, targetHz float64) (Recent, error) {
+	_, s, err := summariseRecording("the ring", recording, targetHz)
+	if err != nil {
+		return Recent{}, err
+	}
+	r := Recent{summary: s, Interval: time.Duration(s.P50 * figure(time.Millisecond))}
+	for f := range s.stream.Frames() {
+		r.LastFrame = f.Number
+	}
+	return r, nil
+}
+
+// recentPage is what recent.html shows.
+type recentPage struct {
+	Verdict  string
+	Misses   bool
+	Figures  [][]string
+	Span     time.Duration
+	Plot     *chart
+	PartKeys []string
+	Causes   []commonCause
+	Advice   []advice
+	CloseUps []closeUp
+}
+
+// HTML shows the frames on a plot of so many seconds. If trouble is not empty, it takes the verdict's place.
+func (r Recent) HTML(span time.Duration, trouble string) (template.HTML, error) {
+	const mostCloseUps = 2
+	s := r.summary.unmarked
+	p := &recentPage{
+		Verdict: s.judgement(), Misses: s.misses() || trouble != "", Span: span, Plot: partsPlot(r.summary, span), PartKeys: partKeys(s),
+		Causes: s.causes, Advice: adviceFor([]*summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps),
+	}
+	if trouble != "" {
+		p.Verdict = trouble
+	}
+	for i := range p.CloseUps {
+		p.CloseUps[i].Open, p.CloseUps[i].At = true, unknown()
+	}
+	shown := []string{labelAverage, labelP99, labelLongest, labelLate, labelHeadroom, labelDroppedTicks, labelToScreen}
+	for _, line := range sideBySide(s) {
+		if slices.Contains(shown, line[0]) && trouble == "" {
+			p.Figures = append(p.Figures, line)
+		}
+	}
+	return fragment("recent.html", p)
+}
+
+// agoChart ends at the present.
+func agoChart(label string, span time.Duration, most, budget figure) *chart {
+	c := newChart(label, axis{least: -span.Seconds()}, axis{most: max(float64(most), 0.001)}, budget)
+	for _, value := range c.across.steps(5) {
+		c.XTicks = append(c.XTicks, axisTick{c.across.place(value), withUnit(value+0, " s")})
+	}
+	return c
+}
+
+// partsPlot stacks each frame's parts. A long hitch is cut off, or it would flatten the rest.
+func partsPlot(s *summary, span time.Duration) *chart {
+	const buckets = 400
+	usual := max(s.P50, s.budget())
+	c := agoChart("Frame times, by part", span, min(max(s.Max*1.15, 1.5*usual), 8*usual), s.budget())
+	_, end := s.stream.Span()
+	loop, frames := s.stream.Loop, envelope(s.stream.Frames(), span/buckets+1)
+	names := phases(0, &framelog.Parts{}, loop.Hosted)
+	// Each area reaches from the top of its part to the bottom of the plot, and the next is drawn over it.
+	for top := len(names) - 1; top >= 0; top-- {
+		var area pen
+		area.to(c.point((frames[0].At - end).Seconds(), 0))
+		for i, f := range frames {
+			var height time.Duration
+			for part, p := range phases(f.Length, loop.Parts.At(f.Index), loop.Hosted) {
+				if part <= top {
+					height += p.length
+				}
+			}
+			until := end
+			if i+1 < len(frames) {
+				until = frames[i+1].At
+			}
+			area.step(c.point((f.At-end).Seconds(), ms(height)), c.across.place((until - end).Seconds()))
+		}
+		area.to(c.point(0, 0))
+		c.Lines = append(c.Lines, chartLine{"area " + names[top].name, area.String()})
+	}
+	return c
+}
+
+// Point is a time that was measured so long ago.
+type Point struct{ Ago, Value time.Duration }
+
+// PlotRecent draws a line through points of the last span, oldest first.
+func PlotRecent(label string, span time.Duration, points []Point) (template.HTML, error) {
+	var most figure
+	for _, p := range points {
+		most = max(most, ms(p.Value))
+	}
+	c := agoChart(label, span, max(most*1.15, 1), 0)
+	var line pen
+	for _, p := range points {
+		point := c.point(-p.Ago.Seconds(), ms(p.Value))
+		line.to(point)
+		c.Dots = append(c.Dots, point)
+	}
+	c.Lines = []chartLine{{fmt.Sprint("curve ", seriesClass(0)), line.String()}}
+	return fragment("chart", c)
+}

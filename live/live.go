@@ -1,0 +1,123 @@
+// Package live shows a running game or server in a browser. Mount it on your own mux:
+//
+//	err := live.Mount(mux, live.Config{Ring: ring, Fleet: f}) // then open /debug/takt/
+//
+// It opens no port, starts no goroutine, changes nothing in the game, and loads nothing from elsewhere.
+// It shows function names and the input in a ring, so serve it only on a private address.
+package live
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/report"
+)
+
+// Config says what the page shows. It needs a Ring, a Fleet or both.
+type Config struct {
+	// Ring is an observer of the loop to show. Give it Stacks, to see the function behind a hitch.
+	Ring *capture.Ring
+	// Target is the frame rate that the loop aims for, as in "takt report --target". The default is the loop's own.
+	Target takt.Rate
+	// Fleet is the fleet to show.
+	Fleet *fleet.Fleet
+	// Path is where the page is. The default is "/debug/takt/".
+	Path string
+}
+
+//go:embed page.html fleet.html page.js
+var files embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"style": report.Style, "time": timeText}).ParseFS(files, "*.html"))
+})
+
+// Mount adds the page to mux, or returns an error that names what is wrong with cfg.
+// As with any pattern, mux panics if it has that path already.
+func Mount(mux *http.ServeMux, cfg Config) error {
+	if cfg.Path == "" {
+		cfg.Path = "/debug/takt/"
+	}
+	switch {
+	case mux == nil:
+		return errors.New("live: the mux is nil; want one to mount the page on")
+	case cfg.Ring == nil && cfg.Fleet == nil:
+		return errors.New("live: Ring and Fleet are both nil; want one to show")
+	case cfg.Target != (takt.Rate{}) && cfg.Target.Interval() == 0:
+		return fmt.Errorf("live: Target is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz, or none", cfg.Target)
+	case !regexp.MustCompile(`^(/\w[\w.-]*)*/$`).MatchString(cfg.Path):
+		return fmt.Errorf("live: Path is %q; want one that starts and ends with a slash, such as /debug/takt/", cfg.Path)
+	}
+	s := &site{loop: loopView{ring: cfg.Ring, targetHz: cfg.Target.Hz()}, fleet: fleetView{fleet: cfg.Fleet}, work: newBudget()}
+	routes := map[string]http.HandlerFunc{"{$}": s.page, "page.js": script}
+	if cfg.Ring != nil {
+		routes["loop"] = s.work.serve(s.loop.render)
+		routes["recording.takt"] = s.work.download(s.loop.writeRecording)
+		routes["report.html"] = s.work.download(s.loop.writeReport)
+	}
+	if cfg.Fleet != nil {
+		routes["fleet"], routes["match"] = s.work.serve(s.fleet.render), s.work.serve(s.fleet.renderMatch)
+	}
+	for route, handler := range routes {
+		mux.Handle("GET "+cfg.Path+route, guarded(handler))
+	}
+	return nil
+}
+
+type site struct {
+	loop  loopView
+	fleet fleetView
+	work  *budget
+}
+
+// sendWithin keeps a viewer that has stalled from holding a page for good.
+const sendWithin = 30 * time.Second
+
+func guarded(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; frame-ancestors 'self'")
+		h.Set("Content-Type", "text/html; charset=utf-8")
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Cache-Control", "no-store")
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(sendWithin)) // not every writer can
+		next(w, r)
+	}
+}
+
+func script(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+	http.ServeFileFS(w, r, files, "page.js")
+}
+
+func (s *site) page(w http.ResponseWriter, r *http.Request) {
+	match := strings.TrimSpace(r.FormValue("match"))
+	_ = templates().ExecuteTemplate(w, "page.html", struct{ Loop, Fleet, Match bool }{ // it fails only if the viewer has gone
+		Loop: s.loop.ring != nil && match == "", Fleet: s.fleet.fleet != nil && match == "", Match: s.fleet.fleet != nil && match != "",
+	})
+}
+
+// timeText has three figures or so.
+func timeText(d time.Duration) string {
+	switch ms := d.Seconds() * 1000; {
+	case d >= time.Minute:
+		return d.Round(time.Second).String()
+	case d >= time.Second:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case ms >= 100:
+		return fmt.Sprintf("%.0f ms", ms)
+	case ms >= 1:
+		return fmt.Sprintf("%.1f ms", ms)
+	}
+	return fmt.Sprintf("%d µs", d.Microseconds())
+}

@@ -1,0 +1,184 @@
+package live_test
+
+import (
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/live"
+)
+
+const ms = time.Millisecond
+
+type viewer struct {
+	t   testing.TB
+	mux *http.ServeMux
+}
+
+func mount(t testing.TB, cfg live.Config) viewer {
+	v := viewer{t, http.NewServeMux()}
+	simtest.Must(t, live.Mount(v.mux, cfg))
+	return v
+}
+
+func (v viewer) get(path string) *httptest.ResponseRecorder {
+	w := httptest.NewRecorder()
+	v.mux.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/debug/takt/"+path, nil))
+	return w
+}
+
+// want waits, and then checks that a part of the page has each of some texts.
+func (v viewer) want(after time.Duration, path string, texts ...string) (body string) {
+	v.t.Helper()
+	time.Sleep(after)
+	body = html.UnescapeString(v.get(path).Body.String())
+	for _, text := range texts {
+		if !strings.Contains(body, text) {
+			v.t.Errorf("%s lacks %q: %s", path, text, regexp.MustCompile(`(?s)<svg.*?</svg>|<[^>]*>|\s+`).ReplaceAllString(body, " "))
+		}
+	}
+	return body
+}
+
+// play runs a loop whose frames each do whatever has been sent.
+func play(t testing.TB, cfg takt.Config) (ring *capture.Ring, loop *takt.Loop, work chan func()) {
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: cfg})
+	simtest.Must(t, err)
+	cfg.Observers = []takt.Observer{ring}
+	loop, err = takt.New(cfg)
+	simtest.Must(t, err)
+	work = make(chan func(), 1)
+	go func() {
+		defer loop.Close()
+		for frame := range loop.Frames(t.Context()) {
+			for range frame.Ticks() {
+				if len(work) > 0 {
+					(<-work)()
+				}
+			}
+		}
+	}()
+	return ring, loop, work
+}
+
+func TestALoopsVerdictFollowsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		empty, err := capture.NewRing(time.Second, capture.Config{})
+		simtest.Must(t, err)
+		mount(t, live.Config{Ring: empty}).want(0, "loop", "There is no frame yet")
+		simtest.Equal(t, "saving an empty ring", mount(t, live.Config{Ring: empty}).get("recording.takt").Code, http.StatusConflict)
+
+		ring, loop, work := play(t, takt.Config{})
+		v := mount(t, live.Config{Ring: ring})
+		v.want(40*time.Second, "loop", "It holds its target of 60 frames a second: no frame was late.", "headroom")
+		work <- func() { defer loop.Zone("ai").End(); time.Sleep(50 * ms) }
+		v.want(time.Second, "loop", "1 of 59", `update, zone "ai"`, "Profile the tick", "tick 24")
+		v.want(11*time.Second, "loop", "no frame was late")
+		v.want(0, "report.html", `update, zone "ai"`)
+		mount(t, live.Config{Ring: ring, Target: takt.Hz(144)}).want(0, "loop", "It misses its target of 144")
+
+		work <- func() { time.Sleep(5 * time.Second) }
+		v.want(time.Second, "loop")
+		if body := v.want(2*time.Second, "loop", "No frame has ended for 3.0 s or more"); strings.Contains(body, "headroom") {
+			t.Error("a loop that is stuck has a headroom")
+		}
+		v.want(3*time.Second, "loop", "It misses", "It dropped")
+	})
+}
+
+func TestAFleetsVerdictFollowsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, err := fleet.New(fleet.Config{Workers: 1, Report: func(fleet.Incident) {}})
+		simtest.Must(t, err)
+		v := mount(t, live.Config{Fleet: f})
+		v.want(0, "fleet", "not running yet")
+		go func() { _ = f.Run(t.Context()) }()
+		add := func(name string, reserve time.Duration) *fleet.Loop {
+			loop, err := f.Add(fleet.LoopConfig{Name: name, Reserve: reserve, Tick: func(fleet.Tick) error { return nil }})
+			simtest.Must(t, err)
+			return loop
+		}
+		for i := range 30 {
+			add(fmt.Sprint("room ", i), 0)
+		}
+		stuck := add("", 0)
+		v.want(time.Second, "fleet", "It keeps up", "The first 20 of 31.")
+		v.want(0, "fleet?search=OOM+2&sort=name", "The first 11 of 11 that were found among 31.")
+
+		simtest.Must(t, stuck.Post(func() { time.Sleep(3 * time.Second); panic("<b>") }))
+		body := v.want(2*time.Second, "fleet?sort=owed", "A match is hung, and 120 ticks are owed", "<b>slow</b>")
+		page := "match?" + strings.ReplaceAll(regexp.MustCompile(`<td class="words"><a href="\?([^"]*)`).FindStringSubmatch(body)[1], " ", "+")
+		v.want(0, page, "<h2>(no name)</h2>", "<dd>120</dd>")
+		v.want(2*time.Second, page, "It has stopped: fleet: a posted function panicked: <b>", "live_test.go")
+		simtest.Equal(t, "the panic's text is escaped", strings.Contains(v.get(page).Body.String(), "panicked: &lt;b&gt;"), true)
+		v.want(0, "match?match=0x1&name=room+1", "no longer in the fleet")
+
+		simtest.Must(t, add("late", 0).Post(func() { time.Sleep(time.Second) }))
+		v.want(2*time.Second, "fleet", "It dropped 4")
+		add("large", 14*ms)
+		v.want(time.Minute, "fleet")
+		v.want(5*time.Second, "fleet", "It has no room")
+	})
+}
+
+// stalled is a viewer that never reads.
+type stalled struct {
+	http.ResponseWriter
+	until <-chan struct{}
+}
+
+func (s stalled) Write(data []byte) (int, error) { <-s.until; return len(data), nil }
+
+func TestStalledViewersHoldUpNeitherTheLoopNorOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ring, _, _ := play(t, takt.Config{})
+		time.Sleep(time.Second)
+		before := runtime.NumGoroutine()
+		v := mount(t, live.Config{Ring: ring})
+		simtest.Equal(t, "goroutines with no viewer", runtime.NumGoroutine() <= before, true)
+		for i := range 100 {
+			path := []string{"loop", "recording.takt", "report.html", "", fmt.Sprint("loop?", i)}[i%5]
+			go v.mux.ServeHTTP(stalled{httptest.NewRecorder(), t.Context().Done()}, httptest.NewRequest(http.MethodGet, "/debug/takt/"+path, nil))
+		}
+		v.want(5*time.Second, "loop", "no frame was late")
+		simtest.Equal(t, "one more file", v.get("recording.takt").Code, http.StatusTooManyRequests)
+		simtest.Equal(t, "a long query", v.get("loop?"+strings.Repeat("x", 2000)).Code, http.StatusRequestURITooLong)
+	})
+}
+
+func TestABadConfigIsNamed(t *testing.T) {
+	ring := new(capture.Ring)
+	for naming, cfg := range map[string]live.Config{
+		"both nil": {}, `Path is "/x"`: {Ring: ring, Path: "/x"}, `Path is "/{x}/"`: {Ring: ring, Path: "/{x}/"}, "Target is -1Hz": {Ring: ring, Target: takt.Hz(-1)},
+	} {
+		if err := live.Mount(http.NewServeMux(), cfg); err == nil || !strings.Contains(err.Error(), naming) {
+			t.Errorf("got %v; want an error naming %q", err, naming)
+		}
+	}
+}
+
+func TestNoOtherPackageLinksHTTP(t *testing.T) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}}{{range .Deps}}{{if eq . "net/http"}} http{{end}}{{end}}`, "../...")
+	output, err := list.Output()
+	simtest.Must(t, err)
+	var linking []string
+	for line := range strings.Lines(string(output)) {
+		path, links := strings.CutSuffix(strings.TrimSpace(line), " http")
+		if links && !regexp.MustCompile(`/(cmd|examples|internal)/`).MatchString(path) {
+			linking = append(linking, path[strings.LastIndexByte(path, '/')+1:])
+		}
+	}
+	simtest.Equal(t, "packages that link net/http", fmt.Sprint(linking), "[agones live]")
+}
