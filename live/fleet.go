@@ -129,7 +129,7 @@ func (v *fleetView) render(w io.Writer, query url.Values) error {
 		Verdict: verdict, Bad: bad, Plot: plot, Incidents: v.incidents(nil), Table: v.table(query),
 		Figures: [][2]string{
 			{"load", fmt.Sprintf("%.2f", s.Load)}, {"room", fmt.Sprintf("%.2f", room)},
-			{"matches", fmt.Sprint(s.Loops)}, {"asleep or paused", fmt.Sprintf("%d, %d", s.SleepingLoops, s.PausedLoops)},
+			{"matches", fmt.Sprint(s.Loops)}, {"asleep, paused", fmt.Sprintf("%d, %d", s.SleepingLoops, s.PausedLoops)},
 			{"median lateness", p.latenessText(0.5)}, {"p99 lateness", p.latenessText(0.99)}, {"dropped in all", fmt.Sprint(s.DroppedTicks)},
 		},
 	})

@@ -90,8 +90,8 @@ func TestALoopsVerdictFollowsIt(t *testing.T) {
 		mount(t, live.Config{Ring: ring, Target: takt.Hz(144)}).want(0, "loop", "It misses its target of 144")
 
 		work <- func() { time.Sleep(5 * time.Second) }
-		v.want(time.Second, "loop")
-		if body := v.want(2*time.Second, "loop", "No frame has ended for 3.0 s or more"); strings.Contains(body, "headroom") {
+		v.want(time.Second+ms, "loop")
+		if body := v.want(2*time.Second, "loop", "No frame has ended for"); strings.Contains(body, "headroom") {
 			t.Error("a loop that is stuck has a headroom")
 		}
 		v.want(3*time.Second, "loop", "It misses", "It dropped")

@@ -77,7 +77,7 @@ func TestRecordingOfAHitch(t *testing.T) {
 	stream := streamsOf(t, path)[0]
 	checkFigures(t, stream, map[string]float64{"max_ms": 500, "dropped_ticks": 25, "headroom": 0.5 - 0.487/2})
 	if worst := strings.Join(strings.Fields(string(stream["worst_frames"])), ""); !strings.HasPrefix(worst,
-		`[{"frame":50,"at_seconds":0.98,"ms":500,"mostly":"draw","cause":"draw","tick":100},{"frame":51,"at_seconds":1.48,"ms":59,"mostly":"update","cause":"update"}`) {
+		`[{"frame":50,"at_seconds":0.98,"ms":500,"mostly":"draw","cause":"draw","tick":100},{"frame":51,"at_seconds":1.48,"ms":59,"mostly":"update","cause":"update","tick":125}`) {
 		t.Errorf("worst frames are %s", worst)
 	}
 	slicesOf(t, exported(t, "--trace", path))

@@ -57,13 +57,18 @@ func (l *Late) Place() (text string) {
 		text += fmt.Sprintf(", zone %q", l.Zone)
 	}
 	if function := l.Stack.Function; function != "" {
-		path, _, _ := strings.Cut(function, "[") // type arguments have paths of their own
-		text += ", in " + function[strings.LastIndexByte(path, '/')+1:]
+		text += ", in " + WithoutPath(function)
 	}
 	if state := l.Stack.State; state != "" && state != probe.Running {
 		text += ", waiting (" + state + ")"
 	}
 	return text
+}
+
+// WithoutPath returns a function's name from its package's name on.
+func WithoutPath(function string) string {
+	path, _, _ := strings.Cut(function, "[") // type arguments have paths of their own
+	return function[strings.LastIndexByte(path, '/')+1:]
 }
 
 // longestOversleep is above the coarsest common timer, Windows's 15.6 ms.
