@@ -14,7 +14,7 @@ type Row struct {
 	Stamp, Delta time.Duration
 	TickCount    int
 	DroppedTicks int64
-	// LastTick is 0 in versions 1 and 2, whose rows do not have it.
+	// LastTick is 0 in those rows of versions 1 and 2 that do not have it.
 	LastTick int64
 
 	TickRate, FrameRate   takt.Rate

@@ -88,7 +88,7 @@ func (v *fleetView) verdict(p period) (text string, bad bool) {
 	case s.at == 0:
 		return "The fleet is not running yet.", true
 	case s.OwedTicks > 0:
-		return fmt.Sprintf("A match is hung, and %d ticks are owed. Sort the matches by owed ticks to find it.", s.OwedTicks), true
+		return fmt.Sprintf("A match is hung, and %d ticks are owed.%s", s.OwedTicks, v.mostOwing()), true
 	case p.dropped() > 0:
 		return fmt.Sprintf("It dropped %d of %d ticks %s. Sort the matches by dropped ticks or by load to see whose.", p.dropped(), p.dropped()+p.ticks(), over), true
 	case p.ticks() > 0 && p99 > punctual:

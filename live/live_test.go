@@ -82,15 +82,20 @@ func TestALoopsVerdictFollowsIt(t *testing.T) {
 
 		ring, loop, work := play(t, takt.Config{})
 		v := mount(t, live.Config{Ring: ring})
-		v.want(40*time.Second, "loop", "It holds its target of 60 frames a second: no frame was late.", "headroom")
+		v.want(39*time.Second, "loop", "Waiting for its next frame.")
+		v.want(time.Second, "loop", "It holds its target of 60 frames a second: no frame was late.", "headroom")
 		work <- func() { defer loop.Zone("ai").End(); time.Sleep(50 * ms) }
 		v.want(time.Second, "loop", "1 of 59", `update, zone "ai"`, "Profile the tick", "tick 24")
-		v.want(11*time.Second, "loop", "no frame was late")
+		loop.Pause()
+		v.want(10*time.Second, "loop", "Waiting for its next frame.")
+		v.want(time.Second, "loop", "The game is paused.", "no frame was late")
+		loop.Resume()
 		v.want(0, "report.html", `update, zone "ai"`)
-		mount(t, live.Config{Ring: ring, Target: takt.Hz(144)}).want(0, "loop", "It misses its target of 144")
+		mount(t, live.Config{Ring: ring, Target: takt.Hz(144)}).want(0, "report.html", "It misses its target of 144")
 
 		work <- func() { time.Sleep(5 * time.Second) }
 		v.want(time.Second+ms, "loop")
+		mount(t, live.Config{Ring: ring}).want(0, "loop", "Waiting for its next frame.")
 		if body := v.want(2*time.Second, "loop", "No frame has ended for"); strings.Contains(body, "headroom") {
 			t.Error("a loop that is stuck has a headroom")
 		}
@@ -118,7 +123,7 @@ func TestAFleetsVerdictFollowsIt(t *testing.T) {
 		v.want(0, "fleet?search=OOM+2&sort=name", "The first 11 of 11 that were found among 31.")
 
 		simtest.Must(t, stuck.Post(func() { time.Sleep(3 * time.Second); panic("<b>") }))
-		body := v.want(2*time.Second, "fleet?sort=owed", "A match is hung, and 120 ticks are owed", "<b>slow</b>")
+		body := v.want(2*time.Second, "fleet?sort=owed", "A match is hung, and 120 ticks are owed. The most are owed to “(no name)”.", "<b>slow</b>")
 		page := "match?" + strings.ReplaceAll(regexp.MustCompile(`<td class="words"><a href="\?([^"]*)`).FindStringSubmatch(body)[1], " ", "+")
 		v.want(0, page, "<h2>(no name)</h2>", "<dd>120</dd>")
 		v.want(2*time.Second, page, "It has stopped: fleet: a posted function panicked: <b>", "live_test.go")
@@ -152,7 +157,8 @@ func TestStalledViewersHoldUpNeitherTheLoopNorOthers(t *testing.T) {
 			path := []string{"loop", "recording.takt", "report.html", "", fmt.Sprint("loop?", i)}[i%5]
 			go v.mux.ServeHTTP(stalled{httptest.NewRecorder(), t.Context().Done()}, httptest.NewRequest(http.MethodGet, "/debug/takt/"+path, nil))
 		}
-		v.want(5*time.Second, "loop", "no frame was late")
+		v.want(5*time.Second, "loop")
+		v.want(time.Second, "loop", "no frame was late")
 		simtest.Equal(t, "one more file", v.get("recording.takt").Code, http.StatusTooManyRequests)
 		simtest.Equal(t, "a long query", v.get("loop?"+strings.Repeat("x", 2000)).Code, http.StatusRequestURITooLong)
 	})

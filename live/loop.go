@@ -19,6 +19,8 @@ type loopView struct {
 	text      bytes.Buffer
 	lastFrame int64
 	seenAt    time.Time // when that was first seen
+	ranAt     time.Time // the loop surely ended a frame after this
+	lookedAt  time.Time
 	interval  time.Duration
 }
 
@@ -41,18 +43,27 @@ func (v *loopView) render(w io.Writer, _ url.Values) error {
 	if err != nil {
 		return err
 	}
-	if recent.LastFrame != v.lastFrame {
-		v.lastFrame, v.seenAt, v.interval = recent.LastFrame, time.Now(), recent.Interval
-	}
-	var trouble string
-	if silence := time.Since(v.seenAt); silence > max(time.Second, 3*v.interval) {
-		trouble = fmt.Sprintf("No frame has ended for %s or more: the loop is stuck, hidden or stopped. These were its last.", timeText(silence))
-	}
-	html, err := recent.HTML(span, trouble)
+	html, err := recent.HTML(span, v.doubt(recent))
 	if err == nil {
 		_, err = io.WriteString(w, string(html))
 	}
 	return err
+}
+
+// doubt says why the frames may not be the present ones. A ring has only those that ended, so it takes two looks to know that the loop runs.
+func (v *loopView) doubt(recent report.Recent) report.Doubt {
+	now, patience := time.Now(), max(2*time.Second, 3*recent.Interval)
+	if recent.LastFrame != v.lastFrame {
+		v.lastFrame, v.interval, v.seenAt, v.ranAt = recent.LastFrame, recent.Interval, now, v.lookedAt
+	}
+	v.lookedAt = now
+	switch silence := now.Sub(v.seenAt); {
+	case silence > patience/2:
+		return report.Doubt{Text: fmt.Sprintf("No frame has ended for %s or more: the loop is stuck, hidden or stopped. These were its last.", timeText(silence)), Bad: true}
+	case now.Sub(v.ranAt) > 2*patience:
+		return report.Doubt{Text: "Waiting for its next frame."}
+	}
+	return report.Doubt{}
 }
 
 func (v *loopView) writeRecording(w io.Writer) error {

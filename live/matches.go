@@ -33,6 +33,20 @@ func (v *fleetView) everyMatch() []fleet.LoopStats {
 	return list.all
 }
 
+// mostOwing names the match that is owed most ticks, once the list has caught up with it.
+func (v *fleetView) mostOwing() string {
+	var most fleet.LoopStats
+	for _, s := range v.everyMatch() {
+		if s.OwedTicks > max(most.OwedTicks, 1) {
+			most = s
+		}
+	}
+	if most.Loop == nil {
+		return ""
+	}
+	return fmt.Sprintf(" The most are owed to “%s”.", linkTo(most.Loop).Name)
+}
+
 // column is one figure of a match.
 type column struct {
 	Key, Title string
@@ -51,7 +65,7 @@ func countColumn(key, title string, of func(*fleet.LoopStats) int64) column {
 func columns() []column {
 	return []column{
 		{"load", "load", func(s *fleet.LoopStats) float64 { return s.Load }, func(s *fleet.LoopStats) string { return fmt.Sprintf("%.2f%%", 100*s.Load) }},
-		timeColumn("cost", "mean tick", func(s *fleet.LoopStats) time.Duration { return s.Cost }),
+		timeColumn("cost", "mean work", func(s *fleet.LoopStats) time.Duration { return s.Cost }),
 		timeColumn("worst", "worst tick", func(s *fleet.LoopStats) time.Duration { return s.WorstTick.Took }),
 		timeColumn("late", "late by", func(s *fleet.LoopStats) time.Duration { return s.Lateness }),
 		countColumn("dropped", "dropped", func(s *fleet.LoopStats) int64 { return s.DroppedTicks }),
@@ -139,7 +153,7 @@ func (v *fleetView) renderMatch(w io.Writer, query url.Values) error {
 		return templates().ExecuteTemplate(w, "notice", "That match is no longer in the fleet.")
 	}
 	s := l.Stats()
-	p := matchPage{Name: linkTo(l).Name, Incidents: v.incidents(l), Figures: [][2]string{{"tick", fmt.Sprint(l.Reading().Tick)}}}
+	p := matchPage{Name: linkTo(l).Name, Incidents: v.incidents(l), Figures: [][2]string{{"tick", fmt.Sprint(l.LastTick().Index)}}}
 	if err := l.Err(); err != nil {
 		p.Ended = fmt.Sprintf("It has stopped: %.400s", err)
 	}

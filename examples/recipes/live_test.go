@@ -32,7 +32,7 @@ func TestWatchLive(t *testing.T) {
 		for range loop.Frames(ctx) {
 			continue
 		}
-		mux.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/debug/takt/loop", nil))
+		mux.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/debug/takt/report.html", nil))
 		simtest.Equal(t, "the page says that it holds", strings.Contains(page.Body.String(), "It holds its target of 60"), true)
 	})
 }

@@ -39,8 +39,8 @@ func findColumn(in *lines, wanted string) (l layout, atData bool, err error) {
 			widest = names
 		}
 	}
-	if in.err != nil {
-		return l, false, in.err
+	if in.err != nil || widest == nil {
+		return l, false, new(preamble).explain(in)
 	}
 	var texts []string
 	for _, name := range widest[:min(len(widest), 20)] {
@@ -71,7 +71,7 @@ func (c columns) layoutWith(frameTime int, separator byte) layout {
 	name := words([]byte(c[frameTime].text))
 	m, named := meaningOf(name)
 	if !named {
-		m = meaning{kind: likelyClock}
+		m = meaning{kind: eitherKind}
 	}
 	if !named && len(name) > 1 {
 		m.unit = unitOf(name[len(name)-1])

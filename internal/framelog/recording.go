@@ -26,6 +26,8 @@ type Loop struct {
 	ByHost   bool
 	// Hosted is set under takt.PaceHost, where Present is the host's time.
 	Hosted bool
+	// Paused is set if the last frame was.
+	Paused bool
 	// Timed is false if a Stepper's owner took no timings. DrawTimed is false if no draw was timed.
 	Timed, DrawTimed bool
 }
@@ -77,6 +79,7 @@ func readRecording(name string, text *bufio.Reader) (*Log, error) {
 		return nil, fileError(name, err)
 	}
 	r.findTarget()
+	r.stream.Loop.Paused = last.Paused
 
 	log := &Log{Format: Recording, Streams: []*Stream{&r.stream}}
 	warn := log.warner(name)

@@ -34,6 +34,7 @@ const (
 	frameTimes  columnKind = iota // as a tool's own name for them says
 	likelyTimes                   // or a running clock, if they look like one
 	likelyClock                   // or frame times, if they ever fall
+	eitherKind                    // a clock only if most rows rise, and none falls
 	frapsClock                    // the same, and needs no remark
 )
 
@@ -98,6 +99,9 @@ func (d *draft) differenceAClock(m meaning, unit time.Duration, warn func(string
 	steps := make([]float64, len(d.values)-1)
 	for i := range steps {
 		steps[i] = d.values[i+1] - d.values[i]
+	}
+	if m.kind == eitherKind && 2*len(slices.Compact(slices.Clone(d.values))) <= len(d.values) {
+		return nil
 	}
 	if m.kind == likelyTimes && !looksLikeAClock(d.values, steps, unit) {
 		if !slices.Contains(steps, 0) {

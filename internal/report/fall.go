@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/takt/takt/internal/framelog"
@@ -67,6 +68,17 @@ func longestFall(stream *framelog.Stream) *fall {
 		}
 	}
 	return longest
+}
+
+// rateBeforeFall returns the target of a hosted game that spent most of its frames after a fall, or else zero.
+func rateBeforeFall(stream *framelog.Stream) float64 {
+	if stream.Loop == nil || !stream.Loop.ByHost {
+		return 0
+	}
+	if fell := longestFall(stream.Unmarked()); fell != nil && stream.Loop.TargetHz < fallen*float64(fell.From) {
+		return math.Round(float64(fell.From))
+	}
+	return 0
 }
 
 // onset returns when the first of several slow frames in a row began, from a time on.

@@ -54,7 +54,7 @@ func ReadRecent(recording io.Reader, targetHz float64) (Recent, error) {
 // recentPage is what recent.html shows.
 type recentPage struct {
 	Verdict  string
-	Misses   bool
+	Class    string
 	Figures  [][]string
 	Span     time.Duration
 	Plot     *chart
@@ -64,23 +64,35 @@ type recentPage struct {
 	CloseUps []closeUp
 }
 
-// HTML shows the frames on a plot of so many seconds. If trouble is not empty, it takes the verdict's place.
-func (r Recent) HTML(span time.Duration, trouble string) (template.HTML, error) {
+// Doubt takes the place of the verdict and the figures, if it has a text.
+type Doubt struct {
+	Text string
+	Bad  bool
+}
+
+// HTML shows the frames on a plot of the last span.
+func (r Recent) HTML(span time.Duration, doubt Doubt) (template.HTML, error) {
 	const mostCloseUps = 2
 	s := r.summary.unmarked
 	p := &recentPage{
-		Verdict: s.judgement(), Misses: s.misses() || trouble != "", Span: span, Plot: partsPlot(r.summary, span), PartKeys: partKeys(s),
+		Verdict: s.judgement(), Class: "pass", Span: span, Plot: partsPlot(r.summary, span), PartKeys: partKeys(s),
 		Causes: s.causes, Advice: adviceFor([]*summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps),
 	}
-	if trouble != "" {
-		p.Verdict = trouble
+	if s.stream.Loop.Paused {
+		p.Verdict = "The game is paused. " + p.Verdict
+	}
+	if doubt.Text != "" {
+		p.Verdict, p.Class = doubt.Text, ""
+	}
+	if doubt.Bad || doubt.Text == "" && s.misses() {
+		p.Class = "FAIL"
 	}
 	for i := range p.CloseUps {
 		p.CloseUps[i].Open, p.CloseUps[i].At = true, unknown()
 	}
 	shown := []string{labelAverage, labelP99, labelLongest, labelLate, labelHeadroom, labelDroppedTicks, labelToScreen}
 	for _, line := range sideBySide(s) {
-		if slices.Contains(shown, line[0]) && trouble == "" {
+		if slices.Contains(shown, line[0]) && doubt.Text == "" {
 			p.Figures = append(p.Figures, line)
 		}
 	}

@@ -88,9 +88,7 @@ type curvePoint struct {
 func summarise(file string, format framelog.Format, stream *framelog.Stream, targetHz float64) *summary {
 	rest := stream.Unmarked()
 	fell := longestFall(rest)
-	if loop := stream.Loop; targetHz == 0 && loop != nil && loop.ByHost && fell != nil && loop.TargetHz < fallen*float64(fell.From) {
-		targetHz = math.Round(float64(fell.From)) // most frames came after the fall, so the host's usual rate is no target
-	}
+	targetHz = cmp.Or(targetHz, rateBeforeFall(cmp.Or(stream.Whole, stream)))
 	s := figuresOf(stream, targetHz)
 	s.unmarked = s
 	if rest != stream {

@@ -39,6 +39,7 @@ func TestAGameThatFallsIsNotSaidToHold(t *testing.T) {
 	} {
 		path, _ := hosted(frames, func(frame int64) int { return map[bool]int{true: 60, false: 20}[frame <= 600] }).record(t)
 		wantText(t, verdictOf(t, path), want)
+		wantText(t, verdictOf(t, path, "--from=15s"), "It misses its target of 60")
 	}
 	path, _ := hosted(3000, func(frame int64) int { return map[bool]int{true: 72, false: 144}[frame > 1440 && frame <= 1800] }).record(t)
 	wantText(t, verdictOf(t, path), "It fell from 144 to 72 frames a second at 10.0 s, for 5 s.")
@@ -148,6 +149,8 @@ func TestColumnChoosesTheFrameTime(t *testing.T) {
 		_, _, err := run(table, "--column", column)
 		wantText(t, fmt.Sprint(err), naming)
 	}
+	slowing := tempFile(t, "s.csv", "n,cost\n"+strings.Repeat("1,10\n", 20)+strings.Repeat("1,30\n", 20))
+	checkFigures(t, streamsOf(t, slowing, "--column=cost")[0], map[string]float64{"frames": 40, "avg_fps": 50})
 	_, _, err := run("../../capture/testdata/game.takt", "--column=2")
 	wantText(t, fmt.Sprint(err), "only for a table")
 }

@@ -13,12 +13,13 @@ import (
 
 // serve starts a live page of a game that has not begun.
 func serve(address string, g *game, stderr io.Writer) (*http.Server, error) {
-	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: g.scenario.config(), Stacks: true})
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: g.config(), Stacks: true})
 	if err != nil {
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	if err := live.Mount(mux, live.Config{Ring: ring, Path: "/"}); err != nil {
+	mux.Handle("GET /{$}", http.RedirectHandler("/debug/takt/", http.StatusFound))
+	if err := live.Mount(mux, live.Config{Ring: ring}); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", address)
@@ -28,6 +29,6 @@ func serve(address string, g *game, stderr io.Writer) (*http.Server, error) {
 	g.loop.AddObserver(ring)
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // it ends when it is closed
-	fmt.Fprintf(stderr, "open http://%v/\n", listener.Addr())
+	fmt.Fprintf(stderr, "open http://%v/debug/takt/\n", listener.Addr())
 	return server, nil
 }
