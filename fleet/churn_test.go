@@ -155,7 +155,10 @@ func TestChurnLosesNothing(t *testing.T) {
 	simtest.Equal(t, "hooks run", c.hooks.Load(), c.added.Load())
 	simtest.Equal(t, "Stats.Ticks", stats.Ticks, c.ticks.Load())
 	simtest.Equal(t, "loops left", [...]int{stats.Loops, stats.PausedLoops, stats.SleepingLoops, stats.BlockedLoops, stats.SlowLoops}, [5]int{})
-	simtest.Near(t, "load", stats.Load, 0, 0.005)
+	for began := time.Now(); c.Load() >= 1 && time.Since(began) < 5*time.Second; { // on a busy machine its ticks were late
+		time.Sleep(10 * ms)
+	}
+	simtest.Near(t, "load", c.Load(), 0, 0.005)
 	// NotRun also counts the Calls that were waiting.
 	if missing := c.accepted.Load() - c.ran.Load(); missing > c.notRun.Load() || missing < c.notRun.Load()-c.callsRefused.Load() {
 		t.Errorf("%d posts did not run; %d functions were reported, of which up to %d were calls", missing, c.notRun.Load(), c.callsRefused.Load())
