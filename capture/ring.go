@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/takt/takt"
@@ -132,6 +133,7 @@ func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (writt
 		return 0, errEmptyRing
 	}
 	text, err := encodeHeader(r.loop, blocks[0].checkpoint)
+	text = slices.Grow(text, 2*batchBytes)
 	flush := func() {
 		if err == nil {
 			var n int

@@ -42,7 +42,7 @@ func BenchmarkViewers(b *testing.B) {
 			client := &http.Client{Transport: &http.Transport{}}
 			time.Sleep(10 * time.Second)
 
-			const polls, period = 5, 450 * ms
+			const polls, period = 3, 700 * ms // the page's own period
 			var cpu [2]time.Duration
 			var all, onTime [2]int64
 			for b.Loop() {

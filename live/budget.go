@@ -26,7 +26,7 @@ type rendered struct {
 }
 
 const (
-	freshFor = 400 * time.Millisecond
+	freshFor = 250 * time.Millisecond
 	// Rendering may take a part in restFactor of the time, and go beyond that by a burst.
 	restFactor, burst = 70, 1500 * time.Millisecond
 	mostCached        = 32

@@ -1,7 +1,7 @@
 // The program renders each live section. This only fetches them, and puts them in place.
 'use strict'
 
-const period = 450, patience = 3000
+const period = 700, patience = 3000
 const query = new URLSearchParams(location.search)
 const hold = document.querySelector('#hold'), status = document.querySelector('#status')
 const held = () => hold.ariaPressed === 'true'
