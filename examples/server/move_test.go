@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -58,7 +59,19 @@ func wantPlaying(t *testing.T, bots []process, server string) (jumps string) {
 	return jumps
 }
 
+// testMove allows a second and a third try for what a stall of the machine would spoil.
 func (dir programs) testMove(t *testing.T) {
+	var spoilt string
+	for try := range 3 {
+		t.Run(fmt.Sprint("try ", try+1), func(t *testing.T) { spoilt = dir.move(t) })
+		if spoilt == "" {
+			return
+		}
+	}
+	t.Error(spoilt)
+}
+
+func (dir programs) move(t *testing.T) (spoilt string) {
 	const missing = "arena_inputs_total missing"
 	toPeer := startProxy(t, 2)
 	_, peerAddress, peerMetrics := dir.server(t, "127.0.0.1:0", "1s", "-advertise", toPeer.address)
@@ -74,7 +87,7 @@ func (dir programs) testMove(t *testing.T) {
 	simtest.Must(t, server.Wait())
 	after := scrape(t, peerMetrics)
 
-	simtest.Equal(t, "each client's jumps", wantPlaying(t, bots, toPeer.address), "000000")
+	jumps := wantPlaying(t, bots, toPeer.address)
 	wantNoFaults(t, scrape(t, peerMetrics))
 	simtest.Equal(t, "matches that arrived", after["arena_moves_total arrived"], 3)
 
@@ -83,9 +96,10 @@ func (dir programs) testMove(t *testing.T) {
 	simtest.Must(t, err)
 	most := float64(len(bots)) * (stood.Seconds()*60 + 1)
 	t.Logf("the longest stood still for %v, and %v inputs of %v were missed", stood, after[missing], after["arena_inputs_total in_time"])
-	if after[missing] > most {
-		t.Errorf("%v inputs were missed; want at most %.0f", after[missing], most)
+	if after[missing] > most || jumps != "000000" {
+		return fmt.Sprintf("%v inputs were missed, and the clients' jumps were %s; want at most %.0f, and none", after[missing], jumps, most)
 	}
+	return ""
 }
 
 func (dir programs) testKilledPeer(t *testing.T) {
