@@ -158,3 +158,22 @@ func TestHeadroomFollowsHowOftenTicksAreAskedFor(t *testing.T) {
 		simtest.Near(t, name+": the monitor's", monitor.Total().Headroom, c.want, 1e-6)
 	}
 }
+
+func TestQueuedTicksGoOnAsSoonAsAFreezeEnds(t *testing.T) {
+	sim := clock.NewSim(clock.SimConfig{})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(30), FrameRate: takt.Hz(1), Policy: takt.Queue, Clock: sim})
+	simtest.Must(t, err)
+	var ran []time.Duration
+	for frame := range loop.Frames(t.Context()) {
+		if frame.TickCount > 0 {
+			ran = append(ran, frame.Stamp)
+		}
+		if frame.Index == 3 {
+			simtest.Must(t, loop.Freeze(25*ms))
+		}
+		if len(ran) == 4 {
+			break
+		}
+	}
+	simtest.Near(t, "the tick after the freeze", ran[3], ran[2]+25*ms, time.Microsecond)
+}

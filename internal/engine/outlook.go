@@ -30,7 +30,7 @@ type Outlook struct {
 	TicksAreFrames bool
 	// Rationed is set while MaxCatchUp is spacing the ticks, at a scale of 1.
 	Rationed bool
-	// QueuedEvery is the real length of a tick, while Queue owes ticks that MaxCatchUp holds back.
+	// QueuedEvery is the real length of a tick, while Queue owes ticks that MaxCatchUp or a freeze holds back.
 	QueuedEvery time.Duration
 }
 
@@ -53,7 +53,7 @@ func (s *Stepper) Outlook(c *Conditions, o *Outlook) {
 	o.Hurry = o.Ticking && o.TickAt <= s.stamp && !controls.stepping()
 	o.TicksAreFrames = o.FrameRate == controls.tickRate && s.demand.ByTheClock()
 	o.Rationed = s.spacesTicks() && s.scale == unit
-	if o.Ticking && s.holdsTicksBack() && s.policy == Queue {
+	if o.Ticking && s.due.whole > 0 && s.policy == Queue {
 		o.QueuedEvery = s.TickLength()
 	}
 }
