@@ -55,6 +55,8 @@ func (w *world) hitchesAt(i int) bool {
 	}
 	wokeLate := max(f.timing.Start-max(f.timing.Deadline, f.timing.Ready), w.faults.Resolution) > interval/2
 	wokeLate = wokeLate || w.hasCoarseClock() && f.Delta > interval+interval/4
+	// Queue runs a tick a wake, so a clock whose steps are longer than a tick makes every wake late.
+	wokeLate = wokeLate || w.cfg.Policy == takt.Queue && w.cfg.MaxCatchUp != 0 && w.hasCoarseClock() && w.faults.Resolution > f.TickRate.Interval()
 	// The rules allow Destiny only the drops of its cap and of its forced tick.
 	return wokeLate || w.isDestiny() && f.DroppedTicks > 0 || w.hasNoBacklog() && pacingOf(&f.Frame) == takt.PaceHost
 }
