@@ -19,7 +19,7 @@ type matchList struct {
 }
 
 func (v *fleetView) everyMatch() []fleet.LoopStats {
-	const eachMatch = 300 * time.Microsecond // some 300 times what it costs to read
+	const eachMatch = 300 * time.Microsecond // so a fleet of 10,000 is read every 3 s
 	list := &v.matches
 	if time.Now().Before(list.goodTill) {
 		return list.all

@@ -73,8 +73,8 @@ type batchLog struct {
 	serial uint32 // the highest
 	seen   uint64 // bit i is for the batch i before that one
 	known  int    // how many of those bits count
-	// saved is how far the loss is below assumedLoss, so that the zero value assumes it.
-	saved float64
+	// belowAssumed is assumedLoss less the measured loss, so that the zero value assumes it.
+	belowAssumed float64
 }
 
 const (
@@ -105,11 +105,11 @@ func (l *batchLog) count(serial uint32) {
 	for range step {
 		if l.known == overtakenBy {
 			lost := float64(^l.seen >> (overtakenBy - 1) & 1)
-			l.saved += (assumedLoss - lost - l.saved) / lossMemory
+			l.belowAssumed += (assumedLoss - lost - l.belowAssumed) / lossMemory
 		}
 		l.seen, l.known = l.seen<<1, min(l.known+1, overtakenBy)
 	}
 	l.serial, l.seen = serial, l.seen|1
 }
 
-func (l *batchLog) loss() float64 { return max(assumedLoss-l.saved, 0) }
+func (l *batchLog) loss() float64 { return max(assumedLoss-l.belowAssumed, 0) }

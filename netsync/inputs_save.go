@@ -138,7 +138,7 @@ func loadQueue[T any](data []byte) (q queue[T], err error) {
 	q = newQueue[T](int(*file.Ahead))
 	q.confirmed, q.stats = *file.Confirmed, InputStats(*file.Stats)
 	b := file.Batches
-	q.batches = batchLog{run: b.Run, serial: b.Serial, newest: b.Newest, saved: assumedLoss - b.Loss}
+	q.batches = batchLog{run: b.Run, serial: b.Serial, newest: b.Newest, belowAssumed: assumedLoss - b.Loss}
 	if file.HoldFor != nil {
 		q.holdFor = int64(*file.HoldFor)
 	}

@@ -30,7 +30,7 @@ const (
 	// frameGuard is for the work of a frame before its inputs are sent.
 	frameGuard = 2 * time.Millisecond
 
-	// There is time to resend an input until only this share is still lost, within a limit.
+	// The lead allows for resending until only lostInputs of them are lost, but for no longer than mostResending.
 	lostInputs    = 1e-5
 	mostResending = 150 * time.Millisecond
 

@@ -69,7 +69,8 @@ func (cfg *RollbackConfig[S, I]) check() error {
 
 // RollbackStatus says where a [Rollback] stands in one frame.
 type RollbackStatus struct {
-	PeerStatus
+	// Ahead is how many ticks it is beyond the mean of all the peers.
+	Ahead float64
 	// Final is the last tick that can no longer change.
 	Final int64
 	// Replayed is how many ticks this frame ran again.
@@ -163,10 +164,9 @@ func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
 		t.play(tick)
 		r.finish(min(confirmed, t.newest))
 	}
-	var err error
-	status.Final = r.final
-	status.PeerStatus, err = r.peers.Steer(f)
-	r.send(&f, status.Ping)
+	steering, err := r.peers.Steer(f)
+	status.Final, status.Ahead = r.final, steering.Ahead
+	r.send(&f, steering.Ping)
 	return status, errors.Join(err, r.mismatch(), r.compareSums())
 }
 

@@ -30,6 +30,7 @@ type table struct {
 
 type seat struct {
 	end
+	game     *takt.Stepper
 	rollback *netsync.Rollback[ball, int64]
 	frame    takt.Frame
 	status   netsync.RollbackStatus
@@ -61,7 +62,7 @@ func (g *table) start(t *testing.T) {
 		var err error
 		s.rollback, err = netsync.NewRollback(game, g.configOf(t, player, s))
 		simtest.Must(t, err)
-		g.seats[player] = s
+		s.game, g.seats[player] = game, s
 		every(g.sim, time.Duration(player*70+int(g.seed*3))*ms, rate.Interval(), func() {
 			if g.sim.Now() < s.stalledUntil {
 				return

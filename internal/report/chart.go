@@ -36,7 +36,7 @@ type box struct {
 
 type percent float64
 
-func (p percent) String() string { return strconv.FormatFloat(float64(p), 'f', 2, 64) }
+func (p percent) String() string { return string(appendPercent(nil, max(p, 0))) }
 
 type axis struct {
 	least, most float64
@@ -132,7 +132,7 @@ func (p *pen) step(from chartPoint, until percent) {
 	p.Write(p.text)
 }
 
-// appendPercent writes a place, which is never negative, with two decimals. strconv takes five times as long.
+// appendPercent writes a place, which is never negative, with two decimals.
 func appendPercent(text []byte, p percent) []byte {
 	hundredths := int64(math.Round(float64(p) * 100))
 	return append(strconv.AppendInt(text, hundredths/100, 10), '.', byte('0'+hundredths/10%10), byte('0'+hundredths%10))
