@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/takt/takt/internal/sys/timekind"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -38,9 +39,11 @@ type Sim struct {
 	offset    time.Duration // the reading, less elapsed
 	late      cycle         // of sleeps
 	woken     bool
-	wakeOn    <-chan struct{}
 	events    []event // in order of time, then of scheduling
+	cancellation
 }
+
+type cancellation = timekind.Cancellation
 
 type event struct {
 	at  time.Duration
@@ -83,23 +86,13 @@ func (c *Sim) Sleep(deadline time.Duration) bool {
 	}
 	for ran := true; ran && !c.woken; {
 		_, ran = c.move(end)
-		select {
-		case <-c.wakeOn:
-			c.woken, c.wakeOn = true, nil
-		default:
+		if timekind.Cancelled(&c.cancellation) {
+			c.woken = true
 		}
 	}
 	woken := c.woken
 	c.woken = false
 	return !woken
-}
-
-// WakeOn has an event that closes done end a Sleep, as if it had called Wake. A loop and a fleet
-// give it their context's, so that a simulation ends at the very time that the context does.
-func (c *Sim) WakeOn(done <-chan struct{}) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.wakeOn = done
 }
 
 // Spin moves to deadline exactly.
@@ -157,7 +150,7 @@ func (c *Sim) At(at time.Duration, run func()) {
 	c.schedule(at, run)
 }
 
-// After is [Sim.At] for d from now.
+// After is [Sim.At] for d from now, in true time whatever the clock reads.
 func (c *Sim) After(d time.Duration, run func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -27,9 +27,9 @@ type Ack struct {
 
 // PutBatch stores a batch's inputs. Batches may be lost, repeated or out of order. One from
 // after a jump replaces the inputs that were sent before it.
-func (q *Inputs[T]) PutBatch(b Batch[T]) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) PutBatch(b Batch[T]) {
+	q := in.lock()
+	defer in.mu.Unlock()
 	log := &q.batches
 	if b.First < 1 || b.First > maxTick || len(b.Inputs) > maxBatchSize {
 		q.stats.Absurd += int64(len(b.Inputs))
@@ -55,9 +55,9 @@ func (q *Inputs[T]) PutBatch(b Batch[T]) {
 }
 
 // Ack returns what to tell the player's [Sender]. Send it with each snapshot.
-func (q *Inputs[T]) Ack() Ack {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) Ack() Ack {
+	q := in.lock()
+	defer in.mu.Unlock()
 	earliness, ok := q.earliness()
 	return Ack{
 		Tick: q.batches.newest, Run: q.batches.run, Loss: float32(q.batches.loss()),

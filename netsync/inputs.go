@@ -12,11 +12,17 @@ import (
 // Inputs keeps one player's inputs until their ticks. It has a fixed size, whatever the
 // player sends. Its methods are safe from any goroutine, and only saving and loading allocate.
 type Inputs[T any] struct {
-	mu sync.Mutex
-	queue[T]
+	mu    sync.Mutex
+	queue queue[T]
 }
 
-// queue is what a load replaces.
+// lock returns the queue, which is the caller's until it unlocks mu.
+func (in *Inputs[T]) lock() *queue[T] {
+	in.mu.Lock()
+	return &in.queue
+}
+
+// queue is all that the lock guards, and what a load replaces.
 type queue[T any] struct {
 	slots byTick[T] // for as far behind as ahead
 	ahead int64
@@ -83,9 +89,9 @@ func newQueue[T any](ahead int) queue[T] {
 
 // HoldFor limits how long Take repeats an input, so that a player who vanishes stops walking.
 // After so many ticks with none it gives the zero value. With 0 it never repeats one.
-func (q *Inputs[T]) HoldFor(ticks uint32) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) HoldFor(ticks uint32) {
+	q := in.lock()
+	defer in.mu.Unlock()
 	q.holdFor = int64(ticks)
 }
 
@@ -94,9 +100,9 @@ func (q *Inputs[T]) HoldFor(ticks uint32) {
 //
 // The first input for a tick is kept, unless a different one comes two or more ticks later and is still
 // in time. That is from a client which has jumped back, so it replaces what came before the jump.
-func (q *Inputs[T]) Put(tick int64, input T) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) Put(tick int64, input T) bool {
+	q := in.lock()
+	defer in.mu.Unlock()
 	if q.inReach(tick) && q.supersedes(tick, input) {
 		// The stale inputs came about as early as this tick's, and the fresh ones as this one.
 		q.discard(tick, (q.slots.at(tick).spare+q.spare(tick))/2)
@@ -104,13 +110,13 @@ func (q *Inputs[T]) Put(tick int64, input T) bool {
 	return q.put(tick, input, true)
 }
 
-func (q *Inputs[T]) inReach(tick int64) bool {
+func (q *queue[T]) inReach(tick int64) bool {
 	return tick >= 1 && tick <= maxTick && (!q.started || tick <= q.taken+q.ahead && tick > q.taken-q.ahead)
 }
 
-func (q *Inputs[T]) spare(tick int64) int64 { return tick - q.taken - 1 }
+func (q *queue[T]) spare(tick int64) int64 { return tick - q.taken - 1 }
 
-func (q *Inputs[T]) supersedes(tick int64, input T) bool {
+func (q *queue[T]) supersedes(tick int64, input T) bool {
 	old := q.slots.at(tick)
 	if old.tick != tick || tick <= q.taken || old.spare-q.spare(tick) < minJumpTicks {
 		return false
@@ -120,7 +126,7 @@ func (q *Inputs[T]) supersedes(tick int64, input T) bool {
 }
 
 // discard forgets the inputs from a tick on that have yet to run, and that came with more than so much to spare.
-func (q *Inputs[T]) discard(from, spare int64) {
+func (q *queue[T]) discard(from, spare int64) {
 	from = max(from, q.taken+1)
 	for _, slots := range []byTick[T]{q.slots, q.farAhead} {
 		for i := range slots {
@@ -133,7 +139,7 @@ func (q *Inputs[T]) discard(from, spare int64) {
 }
 
 // put leaves an input out of the earliness unless it is ordinary: sent in its turn, on a link that is up.
-func (q *Inputs[T]) put(tick int64, input T, ordinary bool) bool {
+func (q *queue[T]) put(tick int64, input T, ordinary bool) bool {
 	slot := inputSlot[T]{tick, q.spare(tick), input}
 	switch {
 	case !q.inReach(tick):
@@ -166,9 +172,9 @@ func (q *Inputs[T]) put(tick int64, input T, ordinary bool) bool {
 // reports false and repeats the latest from before it, which is right for a held key.
 //
 // A tick may be taken again, as in a rollback, for as many ticks as the queue looks ahead.
-func (q *Inputs[T]) Take(tick int64) (input T, ok bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) Take(tick int64) (input T, ok bool) {
+	q := in.lock()
+	defer in.mu.Unlock()
 	tick = min(max(tick, 0), maxTick)
 	isNew := tick > q.taken
 	if !q.started {
@@ -191,14 +197,14 @@ func (q *Inputs[T]) Take(tick int64) (input T, ok bool) {
 }
 
 // startAfter tells a new queue which tick comes before its first.
-func (q *Inputs[T]) startAfter(tick int64) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) startAfter(tick int64) {
+	q := in.lock()
+	defer in.mu.Unlock()
 	q.started, q.taken, q.confirmed = true, tick, tick
 }
 
 // moveTo keeps the newest taken input whose slot may now be used again.
-func (q *Inputs[T]) moveTo(tick int64) {
+func (q *queue[T]) moveTo(tick int64) {
 	for old := max(q.taken-q.ahead+1, 1); old <= min(tick-q.ahead, q.taken); old++ {
 		if slot := q.slots.at(old); slot.tick == old {
 			q.held = *slot
@@ -208,7 +214,7 @@ func (q *Inputs[T]) moveTo(tick int64) {
 }
 
 // skipTo passes over ticks that never ran. Inputs that seemed absurd may turn out to be in reach.
-func (q *Inputs[T]) skipTo(tick int64) {
+func (q *queue[T]) skipTo(tick int64) {
 	q.moveTo(tick)
 	for _, slot := range q.farAhead {
 		if slot.tick > q.taken-q.ahead+1 && q.inReach(slot.tick) {
@@ -219,7 +225,7 @@ func (q *Inputs[T]) skipTo(tick int64) {
 	clear(q.farAhead)
 }
 
-func (q *Inputs[T]) latestBy(tick int64) (found inputSlot[T]) {
+func (q *queue[T]) latestBy(tick int64) (found inputSlot[T]) {
 	if q.held.tick <= tick {
 		found = q.held
 	}
@@ -233,9 +239,9 @@ func (q *Inputs[T]) latestBy(tick int64) (found inputSlot[T]) {
 
 // Confirmed returns the tick up to which no input is missing. It counts from the first Take. Before
 // that it counts from tick 1, or from the earliest input if tick 1 is out of the queue's reach from there.
-func (q *Inputs[T]) Confirmed() int64 {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) Confirmed() int64 {
+	q := in.lock()
+	defer in.mu.Unlock()
 	if !q.started && q.confirmed == 0 && q.earliest > q.ahead {
 		return q.unbrokenAfter(q.earliest - 1)
 	}
@@ -243,9 +249,9 @@ func (q *Inputs[T]) Confirmed() int64 {
 	return q.confirmed
 }
 
-func (q *Inputs[T]) confirm() { q.confirmed = q.unbrokenAfter(q.confirmed) }
+func (q *queue[T]) confirm() { q.confirmed = q.unbrokenAfter(q.confirmed) }
 
-func (q *Inputs[T]) unbrokenAfter(tick int64) int64 {
+func (q *queue[T]) unbrokenAfter(tick int64) int64 {
 	for q.slots.at(tick+1).tick == tick+1 {
 		tick++
 	}
@@ -255,13 +261,13 @@ func (q *Inputs[T]) unbrokenAfter(tick int64) int64 {
 // Earliness returns how many ticks recent inputs had to spare, leaving out the latest 2%.
 // At 0 they came just before their ticks, and below it they were late. An [Ack] carries it;
 // or send it yourself, for [Client.AddEarliness]. It reports false if too few have come lately.
-func (q *Inputs[T]) Earliness() (ticks float64, ok bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) Earliness() (ticks float64, ok bool) {
+	q := in.lock()
+	defer in.mu.Unlock()
 	return q.earliness()
 }
 
-func (q *Inputs[T]) earliness() (ticks float64, ok bool) {
+func (q *queue[T]) earliness() (ticks float64, ok bool) {
 	var room [earlinessTicks]float64
 	spares := room[:0]
 	for _, e := range q.recent {
@@ -277,8 +283,8 @@ func (q *Inputs[T]) earliness() (ticks float64, ok bool) {
 }
 
 // Stats returns the counts so far.
-func (q *Inputs[T]) Stats() InputStats {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) Stats() InputStats {
+	q := in.lock()
+	defer in.mu.Unlock()
 	return q.stats
 }

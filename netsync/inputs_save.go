@@ -62,11 +62,11 @@ type savedStats struct {
 
 // MarshalJSON saves the queue in a versioned format, as for a match that moves. Inputs
 // are written by encoding/json, so only their exported fields are kept. Earliness is measured afresh.
-func (q *Inputs[T]) MarshalJSON() ([]byte, error) { return json.Marshal(q.save()) }
+func (in *Inputs[T]) MarshalJSON() ([]byte, error) { return json.Marshal(in.save()) }
 
-func (q *Inputs[T]) save() savedInputs[T] {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (in *Inputs[T]) save() savedInputs[T] {
+	q := in.lock()
+	defer in.mu.Unlock()
 	file := savedInputs[T]{
 		Header: inputsHeader(), Ahead: new(q.ahead), Confirmed: new(q.confirmed),
 		Inputs: q.slots.save(), FarAhead: q.farAhead.save(), Held: byTick[T]{q.held}.save(),
@@ -116,14 +116,14 @@ func (s byTick[T]) load(field string, list []savedInput[T]) error {
 
 // UnmarshalJSON replaces the queue with one that MarshalJSON saved. It needs no call of [NewInputs]
 // first. On an error the queue is left as it was. A field that T does not have is an error.
-func (q *Inputs[T]) UnmarshalJSON(data []byte) error {
+func (in *Inputs[T]) UnmarshalJSON(data []byte) error {
 	loaded, err := loadQueue[T](data)
 	if err != nil {
 		return fmt.Errorf("netsync: cannot load the inputs: %w", err)
 	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.queue = loaded
+	q := in.lock()
+	defer in.mu.Unlock()
+	*q = loaded
 	return nil
 }
 

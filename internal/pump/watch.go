@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // Watch wakes a clock when a context ends. It stays registered from one frame
@@ -20,9 +21,7 @@ func (w *Watch) Follow(ctx context.Context, c clock.Clock) {
 		return
 	}
 	w.Stop()
-	if sim, ok := c.(interface{ WakeOn(<-chan struct{}) }); ok {
-		sim.WakeOn(done)
-	}
+	timekind.Follow(c, done)
 	if done != nil {
 		w.done, w.unregister = done, context.AfterFunc(ctx, c.Wake)
 	}
