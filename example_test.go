@@ -10,6 +10,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/stats"
 	"github.com/takt/takt/timer"
+	"github.com/takt/takt/vblank"
 )
 
 // takt owns the loop: it waits, then yields on the caller's goroutine.
@@ -348,4 +349,31 @@ func ExampleConfig_lowLatency() {
 	// Output:
 	// LowLatency false: 1 tick, alpha 0.00
 	// LowLatency true: 1 tick, alpha 1.00
+}
+
+// A game with its own window. Here a simulated clock stands in for a 50 Hz display whose swap waits until the frame is shown.
+func ExampleLoop_Presented() {
+	const refresh = 20 * time.Millisecond
+	sim, display := clock.NewSim(clock.SimConfig{}), new(vblank.Swaps)
+	display.SetReportedRate(50)
+	loop, err := takt.New(takt.Config{
+		TickRate: takt.Hz(50), Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Display: display}, LowLatency: true, Clock: sim,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for frame := range loop.Frames(context.Background()) {
+		started := sim.Now()
+		sim.Advance(3 * time.Millisecond) // poll, tick and draw
+		loop.EndWork()
+		sim.Advance(refresh - sim.Now()%refresh) // the swap
+		loop.Presented(frame.Index, sim.Now())
+
+		if frame.Index == 1000 {
+			expected, _ := frame.OnScreen()
+			fmt.Println("shown", (sim.Now() - started).Round(time.Millisecond), "after its start; as expected:", expected == sim.Now())
+			loop.Close()
+		}
+	}
+	// Output: shown 4ms after its start; as expected: true
 }

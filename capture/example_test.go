@@ -152,3 +152,58 @@ func ExampleCreate() {
 	// frame 101
 	// frame 102
 }
+
+// recordAGame records three ticks of a 10 Hz game.
+func recordAGame() *bytes.Buffer {
+	var file bytes.Buffer
+	cfg := takt.Config{TickRate: takt.Hz(10), Clock: clock.NewSim(clock.SimConfig{})}
+	recorder, err := capture.NewRecorder(&file, capture.Config{Loop: cfg})
+	if err != nil {
+		log.Fatal(err)
+	}
+	cfg.Observers = append(cfg.Observers, recorder)
+	loop, err := takt.New(cfg)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for frame := range loop.Frames(context.Background()) {
+		for tick := range frame.Ticks() {
+			_ = recorder.Input(tick.Index, fmt.Append(nil, "move ", tick.Index))
+		}
+		if frame.Index == 3 {
+			break
+		}
+	}
+	if err := errors.Join(loop.Close(), recorder.Close()); err != nil {
+		log.Fatal(err)
+	}
+	return &file
+}
+
+// Three ticks that were recorded at 10 frames a second are watched at 40, at half speed.
+func ExampleReader_Watch() {
+	reader, err := capture.NewReader(recordAGame())
+	if err != nil {
+		log.Fatal(err)
+	}
+	loop, err := reader.Watch(takt.Config{FrameRate: takt.Hz(40), Clock: clock.NewSim(clock.SimConfig{})})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer loop.Close()
+	if err := loop.SetScale(0.5); err != nil {
+		log.Fatal(err)
+	}
+	for frame := range loop.Frames(context.Background()) {
+		for tick := range reader.Ticks(frame) {
+			fmt.Printf("frame %d: %s\n", frame.Index, reader.Input(tick.Index))
+		}
+		if frame.Limited { // the recording has ended
+			break
+		}
+	}
+	// Output:
+	// frame 8: move 1
+	// frame 16: move 2
+	// frame 24: move 3
+}

@@ -112,27 +112,6 @@ func TestAValueOfTheUsersTypeAllocatesNothing(t *testing.T) {
 	}), 0)
 }
 
-func Example() {
-	stepper, _ := takt.NewStepper(takt.Config{TickRate: takt.Hz(10)})
-	x := 80.0
-	var shown interp.Float
-	for now := time.Duration(0); now <= 400*time.Millisecond; now += 50 * time.Millisecond {
-		frame := stepper.Advance(now)
-		for tick := range frame.Ticks() {
-			x += 8
-			if x >= 100 { // the world wraps
-				x -= 100
-				shown.Shift(-100)
-			}
-			shown.Set(tick, x)
-		}
-		if frame.LastTick > 0 {
-			fmt.Print(shown.At(frame), ";")
-		}
-	}
-	// Output: 88;88;88;92;-4;0;4;
-}
-
 // BenchmarkSetAndRead moves and draws 1,024 entities. An op is one Set and one At.
 func BenchmarkSetAndRead(b *testing.B) {
 	const count = 1024

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 	"time"
 
 	"github.com/takt/takt"
@@ -69,4 +70,44 @@ func ExampleLateFrame() {
 	}
 	fmt.Println(<-monitor.LateFrames())
 	// Output: frame 389 was 60ms late: update, zone "pathfind"
+}
+
+// watchAHitch plays a second of a 50 Hz game that has one slow tick.
+func watchAHitch() *stats.Monitor {
+	monitor, err := stats.New(stats.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	sim := clock.NewSim(clock.SimConfig{})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(50), Clock: sim, Observers: []takt.Observer{monitor}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for frame := range loop.Frames(context.Background()) {
+		for tick := range frame.Ticks() {
+			if tick.Index == 48 {
+				sim.Advance(30 * time.Millisecond)
+			}
+		}
+		if frame.Index == 50 {
+			loop.Close()
+		}
+	}
+	return monitor
+}
+
+func ExampleMonitor_FrameTimes() {
+	monitor := watchAHitch()
+	bars := make([]time.Duration, 4) // keep it from frame to frame
+	monitor.FrameTimes(bars)
+	fmt.Println(bars)
+	// Output: [20ms 20ms 30ms 10ms]
+}
+
+func ExampleMonitor_LogLateFrames() {
+	monitor := watchAHitch()
+	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
+	defer cancel()
+	monitor.LogLateFrames(ctx, log.New(os.Stdout, "", 0)) // in a game, on a goroutine of its own
+	// Output: frame 49 was 10ms late: update
 }
