@@ -68,7 +68,7 @@ func (d *device) watch(t *testing.T, length time.Duration) (worst time.Duration)
 }
 
 func TestThePositionIsWithinAMillisecondAfterFiveSeconds(t *testing.T) {
-	for seed := range uint64(64) {
+	for seed := range simtest.Seeds(64) {
 		d := newDevice(t, audioclock.Config{}, seed)
 		d.watch(t, 5*time.Second)
 		simtest.Near(t, fmt.Sprint("seed ", seed), d.watch(t, 4*time.Minute), 0, ms)
@@ -100,7 +100,7 @@ func TestItCopesWithPausesUnderrunsAndSeeks(t *testing.T) {
 		"a seek back, untold": seek(-5*time.Second, false), "one ahead, untold": seek(time.Minute, false),
 		"a wild report": func(d *device) { d.Report(0, d.now) },
 	} {
-		for seed := range uint64(8) {
+		for seed := range simtest.Seeds(8) {
 			d := newDevice(t, audioclock.Config{}, seed)
 			d.watch(t, 10*time.Second)
 			upset(d)
@@ -140,7 +140,7 @@ func hold(t *testing.T, d *device, size time.Duration, frame func(ratio float64)
 }
 
 func TestAsATimeScaleTheRatioHoldsASmallBuffer(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range simtest.Seeds(8) {
 		hold(t, newDevice(t, audioclock.Config{Level: 21 * ms}, seed), 32*ms, func(ratio float64) (took, sound time.Duration) {
 			return time.Duration(float64(10*ms) / ratio), 10 * ms
 		})
@@ -148,7 +148,7 @@ func TestAsATimeScaleTheRatioHoldsASmallBuffer(t *testing.T) {
 }
 
 func TestAnEmulatorRunsOneTickAFrameOnADisplayOfAnotherRate(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range simtest.Seeds(4) {
 		game, err := takt.NewStepper(takt.Config{TickRate: takt.Ratio(600988, 10000), Policy: takt.OnePerFrame, Pacing: takt.PaceHost})
 		simtest.Must(t, err)
 		d := newDevice(t, audioclock.Config{Level: 40 * ms}, seed)
@@ -184,7 +184,7 @@ func TestAStallThatRunsTheDeviceDryLeavesThePositionRight(t *testing.T) {
 }
 
 func TestAsATimeScaleTheRatioLeavesTicksEven(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range simtest.Seeds(8) {
 		game, err := takt.NewStepper(takt.Config{KeepJitter: true})
 		simtest.Must(t, err)
 		d, written, uneven := newDevice(t, audioclock.Config{Level: 60 * ms}, seed), 60*ms, 0

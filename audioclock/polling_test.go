@@ -66,7 +66,7 @@ func eachPlayer(test func(player)) {
 		steps = append(steps, step/1e3)
 	}
 	for _, step := range steps {
-		for _, rate := range []float64{30, 50, 59.94, 60, 75, 90, 120, 144, 240} {
+		for _, rate := range simtest.Sweep(30, 50, 59.94, 60, 75, 90, 120, 144, 240) {
 			for _, drift := range []float64{0, 500e-6, -500e-6, (random.Float64() - 0.5) * 400e-6} {
 				test(player{step: step, rate: rate, drift: drift, phase: random.Float64()})
 			}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestABacklogThatIsNotShrinkingIsDropped(t *testing.T) {
-	for _, hz := range []int{10, 30, 60, 128} {
+	for _, hz := range simtest.Sweep(10, 30, 60, 128) {
 		for _, load := range []float64{1.02, 1.1, 1.5, 2} {
 			r, rate := simulate(t, clock.SimConfig{}), takt.Hz(hz)
 			c := r.addCrowd(99, fleet.LoopConfig{TickRate: rate}, time.Duration(load*float64(rate.Interval())/99), 3*time.Second)

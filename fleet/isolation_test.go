@@ -60,7 +60,7 @@ func (c *crowd) shares() (least, most float64) {
 }
 
 func TestHealthyMatchesLoseNothingBesideBadOnes(t *testing.T) {
-	for _, c := range []struct {
+	for _, c := range simtest.Sweep([]struct {
 		healthy, hz int
 		cost        time.Duration
 		bad         int
@@ -68,7 +68,7 @@ func TestHealthyMatchesLoseNothingBesideBadOnes(t *testing.T) {
 	}{
 		{200, 60, 50 * us, 1, 10 * ms}, {266, 60, 50 * us, 8, 10 * ms}, {266, 60, 50 * us, 64, 10 * ms}, {266, 60, 50 * us, 500, 3 * ms},
 		{1000, 30, 20 * us, 8, 15 * ms}, {3, 60, 50 * us, 3, 10 * ms}, {40, 128, 150 * us, 5, 30 * ms}, {200, 60, 50 * us, 100, 600 * us},
-	} {
+	}...) {
 		r, cfg := simulate(t, clock.SimConfig{}), fleet.LoopConfig{TickRate: takt.Hz(c.hz)}
 		healthy := r.addCrowd(c.healthy, cfg, c.cost, 2*time.Second) // nothing can tell a bad match before its first tick
 		var bad *crowd

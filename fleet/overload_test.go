@@ -55,8 +55,8 @@ func TestEveryRateGetsTheSameShare(t *testing.T) {
 		"with one tick":     {MaxBacklog: ms},
 		"at one to a frame": {Policy: takt.OnePerFrame},
 	} {
-		for _, rates := range [][]int{{1, 2, 5, 20, 64, 128, 1000}, {1, 2}} {
-			for _, load := range []float64{1.2, 2} {
+		for _, rates := range simtest.Sweep([]int{1, 2}, []int{1, 2, 5, 20, 64, 128, 1000}) {
+			for _, load := range simtest.Sweep(1.2, 2) {
 				r, starts := simulate(t, clock.SimConfig{}), map[*[]time.Duration]int{}
 				for _, hz := range rates {
 					loops := max(400/hz, 2) // so that no tick is long

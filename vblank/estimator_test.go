@@ -289,7 +289,7 @@ func TestXvfbTraces(t *testing.T) {
 	for name, want := range map[string]time.Duration{"60hz": 16666 * us, "144hz": 6944 * us} {
 		trace, err := os.ReadFile("../../shared/captures/xvfb_present_" + name + ".csv")
 		if err != nil {
-			t.Skip("needs the Xvfb traces:", err)
+			t.Skip("needs the Xvfb traces in ../shared:", err)
 		}
 		var withCounts, timesOnly vblank.Estimator
 		var count uint64

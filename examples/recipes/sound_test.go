@@ -127,7 +127,7 @@ func (g *soundGame) play(t *testing.T, length time.Duration) {
 // eachSoundGame tries each display with each of the card's steps, and takes the other choices in turn.
 func eachSoundGame(t *testing.T, test func(*testing.T, *soundGame)) {
 	n := 0
-	for _, refresh := range []float64{59.94, 0, 50, 60, 75, 120, 144} {
+	for _, refresh := range simtest.Sweep(59.94, 0, 50, 60, 75, 120, 144) {
 		for _, step := range []time.Duration{10 * ms, 5 * ms, 20 * ms, time.Second * 1024 / 44100, 50 * ms} {
 			for range 2 {
 				g := &soundGame{refresh: refresh, noise: time.Duration(n%3) * ms, random: rand.New(rand.NewPCG(uint64(n), 0))}

@@ -92,7 +92,7 @@ func TestLowLatencyKeepsTheMotionSmooth(t *testing.T) {
 			t.Errorf("%.4g Hz, %s: %+v; %+v with the switch off, and plain has %+v", row.hz, row.Name, on, off, plain)
 		}
 	}
-	for seed, hz := range []float64{30, 50, 60000.0 / 1001, 60, 75, 119.88, 144, 240} {
+	for seed, hz := range simtest.Sweep(30, 50, 60000.0/1001, 60, 75, 119.88, 144, 240) {
 		for _, c := range slices.Concat(motion.Disturbed(hz, uint64(seed)), motion.Varying(hz, uint64(seed))) {
 			compare(motionRow{c, hz}, warmUp)
 		}

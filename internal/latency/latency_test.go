@@ -88,7 +88,7 @@ func TestAtSixtyOnSixtyInterpolationCostsNothing(t *testing.T) {
 }
 
 func TestWithItsOwnWindowAGameIsNearTheLimitAndSeldomMisses(t *testing.T) {
-	for i, display := range displays {
+	for i, display := range simtest.Sweep(displays...) {
 		for j, load := range []string{"steady", "spiky", "scenes"} {
 			depth := (i + j) % 4 // 0 is 1 with no feedback
 			scene := sceneOn(display, load, max(depth, 1), uint64(3*i+j))

@@ -113,6 +113,23 @@ func Near[T ~int | ~int64 | ~float64](tb testing.TB, what string, got, want, tol
 	}
 }
 
+// Sweep returns the cases of a long simulation: all, or under -short only the first. The race detector
+// makes a simulation twenty times as slow, and more cases on one goroutine give it nothing more to find.
+func Sweep[T any](cases ...T) []T {
+	if testing.Short() {
+		return cases[:1]
+	}
+	return cases
+}
+
+// Seeds is Sweep for a number of seeds.
+func Seeds(n uint64) uint64 {
+	if testing.Short() {
+		return 1
+	}
+	return n
+}
+
 // SkipWithoutStacks skips a test that needs a loop's stacks.
 func SkipWithoutStacks(tb testing.TB) {
 	if runtime.GOARCH == "wasm" {
