@@ -17,6 +17,16 @@ import (
 
 // This file reads versions 1 and 2. Their rows hold what went into each frame, not what came out.
 // The exception is a recording of version 2 that starts after frame 1, whose rows have a state.
+//
+// Version 1 has no column after spin, and only the flags dpfrsko. Version 2 adds the flags xizh, and w for a backlog
+// limit kept wide for ticks already owed. It has no shown, and between spin and zones it has:
+//
+//	skipped  as K in state.go
+//	waited   the part of the delta that the loop chose to wait, if that widened the backlog limit
+//	pacing   never empty
+//	limit    the tick limit, if it held back a tick
+//	cause    as in version 3
+//	state    LastTick, O, G, D, U, S, P, R, Alpha, M and C in full, in decimal with spaces between; a colon; any of ncte
 
 // oldCells are those of a row that only a stepper needs.
 type oldCells struct {

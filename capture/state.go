@@ -19,22 +19,23 @@ import (
 // difference from a guess, and left out if the guess is right. The guesses are part of the
 // format, and have nothing to do with the engine's rules: any frame can be written.
 
-// The numbers of the state, in order. A guess uses only those before it.
+// The numbers of the state, in order. A guess uses only those before it, and the row before, which counts as zero
+// in a row with the flag b. A tick rate is n ticks in d nanoseconds, in lowest terms.
 const (
-	uiTime = iota
-	smoothDelta
-	gameDelta
-	gameTime
-	owedTicks
-	skipped
-	part
-	alpha
-	roundedUp
-	demand
-	accumulated
-	startsAfter
-	onScreenAfter
-	framesPerTick
+	uiTime        = iota // U
+	smoothDelta          // S
+	gameDelta            // D
+	gameTime             // G
+	owedTicks            // O
+	skipped              // K: the part of the delta that passed in a freeze, or before a control resumed or sped up the game
+	part                 // P: of the next tick, in dths
+	alpha                // A: times alphaUnit
+	roundedUp            // R: how far the game time was rounded up, in nths of a ns; once it has stopped, the first tick's time
+	demand               // M: ticks are counted by 0 the clock, 1 frames times the scale, 2 frames
+	accumulated          // C: Destiny's count
+	startsAfter          // L: how long after the stamp a late start polls input
+	onScreenAfter        // V: how long after the stamp the frame is expected on screen, or 0 if that is not known
+	framesPerTick        // F: while LowLatency holds the phase, the fewest frames that take a whole number of ticks; or 0
 
 	stateKeys = "USDGOKPARMCLVF"
 	stateBase = 36

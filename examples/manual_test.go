@@ -46,7 +46,20 @@ func between(t *testing.T, text, from, to string) string {
 	return inside
 }
 
-func pages(t *testing.T) []string { return find(t, ".md", "../README.md", "README.md", "../docs") }
+func manual(t *testing.T) []string { return find(t, ".md", "../README.md", "../docs") }
+
+func pages(t *testing.T) []string { return append(manual(t), "README.md", "../CONTRIBUTING.md") }
+
+func TestTheManualIsShort(t *testing.T) {
+	const most = 24_000
+	words := 0
+	for _, page := range manual(t) {
+		words += len(strings.Fields(read(t, page)))
+	}
+	if words > most {
+		t.Errorf("the README and docs have %d words; want at most %d", words, most)
+	}
+}
 
 var (
 	goBlock     = regexp.MustCompile("(?s)```go\n(.*?)```")

@@ -73,17 +73,17 @@ func savedHeader() saved.Header { return saved.Header{Format: "takt-match", Vers
 
 type savedLoop struct {
 	saved.Header
-	Tick       *int64    `json:"tick"`
-	Time       *int64    `json:"time_ns"`
+	Tick       *int64    `json:"tick"`    // the latest
+	Time       *int64    `json:"time_ns"` // its game time
 	Rate       takt.Rate `json:"rate"`
-	RateTick   *int64    `json:"rate_tick"`
+	RateTick   *int64    `json:"rate_tick"` // the tick from which game time is counted at that rate
 	RateTime   *int64    `json:"rate_time_ns"`
-	Since      *int64    `json:"since_ns"`
+	Since      *int64    `json:"since_ns"` // how long ago the latest tick fell due
 	Paused     *bool     `json:"paused"`
-	SleepUntil *int64    `json:"sleep_until,string"` // a string, since JavaScript would round the largest
-	Cost       *int64    `json:"cost_ns"`
-	Clock      *int64    `json:"clock_ns,string"`
-	Wall       *int64    `json:"wall_ns,string"`
+	SleepUntil *int64    `json:"sleep_until,string"` // a tick, or 0; a string, since JavaScript would round the largest
+	Cost       *int64    `json:"cost_ns"`            // the mean of its ticks
+	Clock      *int64    `json:"clock_ns,string"`    // when it was suspended, on the clock of its Reading
+	Wall       *int64    `json:"wall_ns,string"`     // and in Unix time, or on the simulated clock
 }
 
 // suspend needs both the loop's lock and the fleet's.

@@ -18,22 +18,22 @@ func saveHeader() saved.Header { return saved.Header{Format: "takt-timers", Vers
 // Required numbers are pointers, so that a missing one is not read as zero.
 type savedSet struct {
 	saved.Header
-	Tick   *int64       `json:"tick"`
+	Tick   *int64       `json:"tick"` // with the next two, the tick last given to Advance
 	Time   *int64       `json:"time_ns"`
 	Delta  *int64       `json:"delta_ns"`
-	LastID *int64       `json:"last_id"`
+	LastID *int64       `json:"last_id"` // the highest given out
 	Timers []savedTimer `json:"timers"`
 }
 
 type savedTimer struct {
 	ID      *int64          `json:"id"`
-	Kind    string          `json:"kind"`
-	Unit    string          `json:"unit"`
+	Kind    string          `json:"kind"` // one of kindNames
+	Unit    string          `json:"unit"` // of Length and Due
 	Length  *int64          `json:"length"`
-	Due     *int64          `json:"due"`
-	Slack   int64           `json:"slack,omitempty"`
-	Count   int64           `json:"count,omitempty"`
-	Left    int64           `json:"left,omitempty"`
+	Due     *int64          `json:"due"`             // the next deadline, as a tick's index or time
+	Slack   int64           `json:"slack,omitempty"` // the allowance around a deadline in ns
+	Count   int64           `json:"count,omitempty"` // a countdown's firings in all
+	Left    int64           `json:"left,omitempty"`  // and those to come
 	Payload json.RawMessage `json:"payload"`
 }
 

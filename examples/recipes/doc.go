@@ -1,3 +1,3 @@
 // Package recipes runs the code of the manual's recipes. It has only tests: each file
-// holds the recipes of one page of docs/recipes, and then the tests that run them.
+// holds the recipes that one page of docs/recipes shows or links to, and then the tests that run them.
 package recipes

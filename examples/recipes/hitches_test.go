@@ -74,20 +74,6 @@ func TestLogHitches(t *testing.T) {
 	}
 }
 
-func overlay(monitor *stats.Monitor) string {
-	recent := monitor.Recent(5 * time.Second)
-	return fmt.Sprintf("p99 %v, headroom %.0f%%, %d late", recent.FrameTime.P99.Round(time.Millisecond), 100*recent.Headroom, recent.Late)
-}
-
-func TestOverlay(t *testing.T) {
-	monitor, err := stats.New(stats.Config{})
-	simtest.Must(t, err)
-	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(50), Observers: []takt.Observer{monitor}}, clock.SimConfig{})
-	rig.Update = 5 * ms
-	rig.Play(6 * time.Second)
-	simtest.Equal(t, "the overlay", overlay(monitor), "p99 20ms, headroom 75%, 0 late")
-}
-
 func saveTraceOnHitch(flight *trace.FlightRecorder, monitor *stats.Monitor) error {
 	for late := range monitor.LateFrames() {
 		if late.By > 50*time.Millisecond {

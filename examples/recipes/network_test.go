@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/clock"
 	"github.com/takt/takt/history"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
@@ -333,20 +332,4 @@ func TestPlayAmongPeers(t *testing.T) {
 		playing.Wait()
 		time.Sleep(time.Second) // for the last packets
 	})
-}
-
-func TestABadLink(t *testing.T) {
-	var arrived int
-	arrive := func() { arrived++ }
-	sim := clock.NewSim(clock.SimConfig{})
-	link, err := simlink.New(sim, 1, simlink.Config{Delay: 40 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05})
-	if err != nil {
-		t.Fatal(err)
-	}
-	sim.At(5*time.Second, func() { link.Outage(2 * time.Second) })
-	for range 600 {
-		link.Send(arrive) // it runs when the packet arrives
-		sim.Advance(time.Second / 60)
-	}
-	simtest.Near(t, "the packets that arrived", arrived, 480*95/100, 12)
 }

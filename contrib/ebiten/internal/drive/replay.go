@@ -15,7 +15,7 @@ import (
 type header struct {
 	Version int    `json:"taktebiten"`
 	Seed    uint64 `json:"seed,string"`
-	// A ring that starts in the middle of a game has these too.
+	// A ring that starts at a checkpoint also has the controls that were on, and what Save returned.
 	Input tickinput.Sample `json:"input,omitempty"`
 	State *[]byte          `json:"state,omitempty"`
 }

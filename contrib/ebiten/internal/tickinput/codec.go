@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// A change is four varints: its form, and a control's Kind, Device and Code. The value follows.
+// A change is four signed varints: its form, and a control's Kind, Device and Code. The value follows.
 const (
 	gone     = iota // none
 	whole           // a varint
