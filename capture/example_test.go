@@ -190,10 +190,10 @@ func ExampleReader_Watch() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer loop.Close()
 	if err := loop.SetScale(0.5); err != nil {
 		log.Fatal(err)
 	}
+	defer loop.Close()
 	for frame := range loop.Frames(context.Background()) {
 		for tick := range reader.Ticks(frame) {
 			fmt.Printf("frame %d: %s\n", frame.Index, reader.Input(tick.Index))

@@ -31,8 +31,7 @@ func runningFleet(ctx context.Context) *fleet.Fleet {
 
 // A match is saved, and goes on from its next tick.
 func ExampleLoop_Suspend() {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	ctx := context.Background()
 	f, paused := runningFleet(ctx), make(chan struct{})
 	match, err := f.Add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
 		if tick.Index == 3 {
@@ -59,13 +58,13 @@ func ExampleLoop_Suspend() {
 	}
 	match.Resume() // the pause was saved too
 	<-match.Done()
+	_ = f.Shutdown(ctx)
 	// Output: it goes on with tick 4
 }
 
 // Every match moves to a peer, which is here in the same process.
 func ExampleFleet_Drain() {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	ctx := context.Background()
 	f, peer := runningFleet(ctx), runningFleet(ctx)
 	play := func(fleet.Tick) error { return nil }
 	for _, name := range []string{"duel", "siege"} {
@@ -87,5 +86,6 @@ func ExampleFleet_Drain() {
 		return nil
 	})
 	fmt.Println(len(f.Loops()), "here and", len(peer.Loops()), "on the peer; error:", err)
+	_, _ = f.Shutdown(ctx), peer.Shutdown(ctx)
 	// Output: 0 here and 2 on the peer; error: <nil>
 }

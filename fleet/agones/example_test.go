@@ -27,7 +27,6 @@ func ExampleRun() {
 			ready <- struct{}{}
 		}
 	}))
-	defer sidecar.Close()
 
 	ctx := context.Background()
 	f, err := fleet.New(fleet.Config{Workers: 12})
@@ -43,6 +42,7 @@ func ExampleRun() {
 		log.Fatal(err)
 	}
 	_ = f.Shutdown(ctx)
+	sidecar.Close()
 	// Output:
 	// PATCH /v1beta1/counters/rooms {"capacity":"750"}
 	// POST /ready {}
