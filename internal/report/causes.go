@@ -2,20 +2,26 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"time"
 
+	"github.com/takt/takt/internal/framelog"
 	"github.com/takt/takt/internal/verdict"
 )
 
+const catchingUp = "update, catching up after a longer frame"
+
 // commonCause is the late frames that share a cause, a zone and a function.
 type commonCause struct {
-	Why     string // safe to print
-	Frames  int
-	Longest figure
+	Why    string // safe to print
+	Frames int
+	Lost   figure // how late they made the next ones, in all
+	Worst  worstFrame
 }
 
 // commonCauses shows what a list of the worst frames hides: a small hitch that comes often.
-// It returns the most frequent first.
+// It returns first those that lost the most time.
 func (s standard) commonCauses() []commonCause {
 	const kept = 8
 	if s.stream.Loop == nil {
@@ -27,25 +33,62 @@ func (s standard) commonCauses() []commonCause {
 		if s.cause(f) == "" {
 			continue
 		}
-		why := cmp.Or(s.describe(f).Why(), unknownCause)
+		frame := s.describe(f)
+		why := cmp.Or(frame.Why(), unknownCause)
+		if s.catchesUp(f) {
+			why = catchingUp
+		}
 		if _, seen := places[why]; !seen {
-			places[why], causes = len(causes), append(causes, commonCause{Why: why})
+			places[why], causes = len(causes), append(causes, commonCause{Why: why, Worst: frame})
 		}
 		c := &causes[places[why]]
-		c.Frames, c.Longest = c.Frames+1, max(c.Longest, ms(f.Length))
+		c.Frames, c.Lost = c.Frames+1, c.Lost+ms(s.lateBy(f))
+		if frame.Time > c.Worst.Time {
+			c.Worst = frame
+		}
 	}
-	slices.SortStableFunc(causes, func(a, b commonCause) int {
-		return cmp.Or(cmp.Compare(b.Frames, a.Frames), cmp.Compare(b.Longest, a.Longest))
-	})
+	slices.SortStableFunc(causes, func(a, b commonCause) int { return cmp.Compare(b.Lost, a.Lost) })
 	return causes[:min(len(causes), kept)]
+}
+
+func (s standard) lateBy(f framelog.Frame) time.Duration {
+	if s.judged {
+		return s.stream.Loop.Parts.At(f.Index).Rare().Late.By
+	}
+	return s.shown(f) - s.budget()
+}
+
+// catchesUp reports a frame that was long only because it ran the ticks that the one before left owing.
+// Those ran at twice real speed or more, so the function that was running is not to blame.
+func (s standard) catchesUp(f framelog.Frame) bool {
+	return f.Index > 0 && s.cause(f) == verdict.Update.String() &&
+		s.stream.Loop.Parts.At(f.Index).Ticks > 1 && s.stream.Times[f.Index-1] >= 2*f.Length
 }
 
 // repeatedCauses returns nil if no cause came twice, since the worst frames then say it all.
 func (s *summary) repeatedCauses() []commonCause {
-	if len(s.causes) == 0 || s.causes[0].Frames == 1 {
+	if !slices.ContainsFunc(s.causes, func(c commonCause) bool { return c.Frames > 1 }) {
 		return nil
 	}
 	return s.causes
+}
+
+// chiefCause names the cause of most late frames, and the one that lost most of the time if that is another.
+func (s *summary) chiefCause() string {
+	lost, lostInAll := map[string]figure{}, figure(0)
+	for _, c := range s.causes {
+		lost[*c.Worst.Cause] += c.Lost
+		lostInAll += c.Lost
+	}
+	commonest := slices.IndexFunc(verdict.Names[:], func(name string) bool { return 2*s.LateFrames[name] > s.late() })
+	costliest := slices.IndexFunc(verdict.Names[:], func(name string) bool { return 2*lost[name] > lostInAll })
+	switch {
+	case commonest < 0:
+		return ""
+	case costliest < 0 || costliest == commonest:
+		return fmt.Sprintf(" (mostly %s)", verdict.Names[commonest])
+	}
+	return fmt.Sprintf(" (mostly %s, but %s lost the most time)", verdict.Names[commonest], verdict.Names[costliest])
 }
 
 type advice struct{ Cause, Text string }

@@ -25,11 +25,25 @@ type closeUp struct {
 	Open  bool // the stack is shown
 }
 
+// worthACloseUp returns the worst hitch, the worst in each zone and function, and then the rest, so that one cause cannot hide the others.
+func (s *summary) worthACloseUp() []worstFrame {
+	if len(s.hitches) == 0 {
+		return nil
+	}
+	var named []worstFrame
+	for _, c := range s.causes {
+		if c.Worst.place != "" && c.Why != catchingUp {
+			named = append(named, c.Worst)
+		}
+	}
+	return slices.Concat(s.hitches[:1], named, s.hitches[1:])
+}
+
 func closeUps(s *summary, class string, most int) []closeUp {
 	var hitches []worstFrame
-	for _, w := range s.hitches {
-		// A hitch right beside a worse one is already in the middle of that one's picture.
-		beside := func(worse worstFrame) bool { return max(w.Frame-worse.Frame, worse.Frame-w.Frame) <= 2 }
+	for _, w := range s.worthACloseUp() {
+		// A hitch right beside a chosen one is already in the middle of that one's picture.
+		beside := func(chosen worstFrame) bool { return max(w.Frame-chosen.Frame, chosen.Frame-w.Frame) <= 2 }
 		if len(hitches) < most && !slices.ContainsFunc(hitches, beside) {
 			hitches = append(hitches, w)
 		}

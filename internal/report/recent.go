@@ -72,11 +72,14 @@ type Doubt struct {
 
 // HTML shows the frames on a plot of the last span.
 func (r Recent) HTML(span time.Duration, doubt Doubt) (template.HTML, error) {
-	const mostCloseUps = 2
+	const mostCloseUps = 4
 	s := r.summary.unmarked
 	p := &recentPage{
 		Verdict: s.judgement(), Class: "pass", Span: span, Plot: partsPlot(r.summary, span), PartKeys: partKeys(s),
 		Causes: s.causes, Advice: adviceFor([]*summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps),
+	}
+	if len(s.hitches) > 0 {
+		p.Verdict += " " + s.hitches[0].sentence("")
 	}
 	if s.stream.Loop.Paused {
 		p.Verdict = "The game is paused. " + p.Verdict

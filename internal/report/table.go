@@ -100,7 +100,7 @@ func writeCauses(out *strings.Builder, causes []commonCause) {
 	}
 	fmt.Fprintln(out, "Late frames by cause")
 	for _, c := range causes {
-		fmt.Fprintf(out, "%8d, the longest %7.1f ms  %s\n", c.Frames, c.Longest, c.Why)
+		fmt.Fprintf(out, "%8d, the longest %7.1f ms, %8.1f ms lost  %s\n", c.Frames, c.Worst.Time, c.Lost, c.Why)
 	}
 	fmt.Fprintln(out)
 }

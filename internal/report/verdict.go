@@ -203,6 +203,14 @@ func (w worstFrame) When() string {
 	return fmt.Sprintf("%.1f ms at %.2f s", w.Time, w.At)
 }
 
+func (w worstFrame) sentence(when string) string {
+	text := fmt.Sprintf("The worst hitch took %.1f ms%s", w.Time, when)
+	if w.Why() != "" {
+		text += ": " + w.Why()
+	}
+	return text + "."
+}
+
 // misses reports whether over 1% of the frames were late or of the ticks dropped, or the mean rate is well short.
 func (s *summary) misses() bool {
 	if s.onlyMarked() != "" {
@@ -257,11 +265,7 @@ func (s *summary) verdict() string {
 	}
 	if len(s.hitches) > 0 {
 		w := s.hitches[0]
-		worst := fmt.Sprintf("The worst hitch took %.1f ms, at %.2f s (frame %d)", w.Time, w.At, w.Frame)
-		if w.Why() != "" {
-			worst += ": " + w.Why()
-		}
-		sentences = append(sentences, worst+".")
+		sentences = append(sentences, w.sentence(fmt.Sprintf(", at %.2f s (frame %d)", w.At, w.Frame)))
 	}
 	var leftOut []string
 	for _, kind := range []framelog.GapKind{framelog.Load, framelog.LowerRate, framelog.Lost} {
@@ -309,15 +313,6 @@ func (s *summary) rateSentence() string {
 		return fmt.Sprintf("It holds %s: no frame was late.", target)
 	}
 	return fmt.Sprintf("It holds %s: %s.", target, late)
-}
-
-func (s *summary) chiefCause() string {
-	for _, name := range verdict.Names {
-		if 2*s.LateFrames[name] > s.late() {
-			return " (mostly " + name + ")"
-		}
-	}
-	return ""
 }
 
 func plural(count int, noun string) string {

@@ -147,14 +147,24 @@ func TestASmallHitchThatComesOftenIsListedBesideTheWorst(t *testing.T) {
 	delete(rare, 240)
 	path, _ := scene{frames: 300, tick: costs(0, rare), draw: costs(0, often)}.record(t)
 	const want = `Late frames by cause
-      12, the longest    33.0 ms  draw, zone "<odd>"
-      11, the longest    80.0 ms  update, zone "<odd>"
+      11, the longest    80.0 ms,    696.7 ms lost  update, zone "<odd>"
+      12, the longest    33.0 ms,    130.0 ms lost  draw, zone "<odd>"
 `
 	if table := mustRun(t, path); !strings.Contains(table, want) {
 		t.Errorf("want\n%s\nin\n%s", want, table)
 	}
-	if page := exported(t, "--html", path); !strings.Contains(page, `<td>12</td><td>33.000 ms</td><td class="words">draw, zone &#34;&lt;odd&gt;`) {
-		t.Error("the page does not list the cause that came most often")
+	page := exported(t, "--html", path)
+	simtest.Equal(t, "it is listed on the page", strings.Contains(page, `<td>12</td><td>33.0 ms</td><td>130 ms</td><td class="words">draw, zone &#34;&lt;odd&gt;`), true)
+	simtest.Equal(t, "its close-ups", strings.Count(page, `<b>draw, zone`), 1)
+	simtest.Equal(t, "the verdict has both", strings.Contains(verdictOf(t, path), "(mostly draw, but update lost the most time)"), true)
+}
+
+func TestAFrameThatCatchesUpIsNotListedUnderItsOrdinaryWork(t *testing.T) {
+	for want, hitches := range map[bool]map[int64]time.Duration{true: {50: 240 * milli, 90: 240 * milli}, false: {50: 30 * milli, 51: 30 * milli, 90: 30 * milli}} {
+		path, _ := scene{frames: 200, tick: costs(4*milli, hitches)}.record(t)
+		table := mustRun(t, path)
+		simtest.Equal(t, table, strings.Contains(table, "Late frames by cause"), true)
+		simtest.Equal(t, table, strings.Contains(table, "lost  update, catching up after a longer frame"), want)
 	}
 }
 
