@@ -188,7 +188,8 @@ func (w *worker) noteCostly(t *turn) {
 	f, l, x := w.fleet, t.loop, t.loop.extra()
 	f.mu.Lock()
 	now, usual := f.now(), f.agenda.isolation.usual
-	news := l.givesWay > 1 && now >= x.costlyAgain
+	// It also gives way for some cheap ticks after a costly one, and those would explain nothing.
+	news := l.givesWay > 1 && float32(t.took) > f.agenda.isolation.limit && now >= x.costlyAgain
 	if news {
 		x.costlyAgain = now + repeatAfter
 		f.books.incidents[Costly]++

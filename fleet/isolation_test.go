@@ -98,6 +98,23 @@ func TestACostlyMatchIsNamedWithItsTickAndLength(t *testing.T) {
 	simtest.Equal(t, got.Err.Error(), strings.Contains(got.Err.Error(), "took 10ms and the fleet's usual one 51µs"), true)
 }
 
+func TestACostlyMatchIsNamedByACostlyTickAndNotACheapOne(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	r.addCrowd(200, fleet.LoopConfig{}, 50*us, 0)
+	ticks := 0
+	_, err := r.Add(fleet.LoopConfig{Tick: func(fleet.Tick) error {
+		ticks++
+		r.sim.Advance([]time.Duration{14 * ms, 14 * ms, us}[ticks%3])
+		return nil
+	}})
+	simtest.Must(t, err)
+	r.runFor(time.Minute)
+	simtest.Equal(t, "it is reported", len(r.incidents) > 0, true)
+	for _, incident := range r.incidents {
+		simtest.Equal(t, "the tick that is reported", incident.Took, 14*ms)
+	}
+}
+
 func TestAMatchWithinItsReserveDoesNotGiveWay(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	small, large := r.addCrowd(200, fleet.LoopConfig{}, 50*us, 0), r.addCrowd(1, fleet.LoopConfig{Reserve: 10 * ms}, 10*ms, 0)
