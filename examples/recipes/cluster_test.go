@@ -21,24 +21,13 @@ import (
 	"github.com/takt/takt/timer"
 )
 
-// Parcel is a match on its way.
-type Parcel struct {
-	Time  json.RawMessage
-	Match *Duel
-}
-
 // Duel is a match whose fields are exported, so that JSON keeps them.
 type Duel struct {
 	ID      string
+	Moves   int
 	Timers  timer.Set[string]
 	EndedAt int64
 	loop    atomic.Pointer[fleet.Loop]
-}
-
-func (d *Duel) start(add func(fleet.LoopConfig) (*fleet.Loop, error), state json.RawMessage) error {
-	loop, err := add(fleet.LoopConfig{Name: d.ID, Reserve: 300 * time.Microsecond, Tick: d.Tick, Resume: state}) // nil for a new match
-	d.loop.Store(loop)                                                                                           // each start gives a new Loop, to post to and to read
-	return err
 }
 
 func (d *Duel) Tick(tick fleet.Tick) error {
@@ -49,75 +38,144 @@ func (d *Duel) Tick(tick fleet.Tick) error {
 	return nil
 }
 
-// node stands for the reader's server.
-type node struct {
-	fleet   *fleet.Fleet
-	matches sync.Map // by name
+// Server stands for the reader's.
+type Server struct {
+	fleet           *fleet.Fleet
+	mu              sync.Mutex
+	matches         map[string]*Duel
+	sendToPeer      func(context.Context, []byte) error
+	redirectPlayers func(*Duel)
 }
 
-func (n *node) matchNamed(name string) *Duel {
-	match, _ := n.matches.Load(name)
-	return match.(*Duel)
-}
-
-func (n *node) drain(sendToPeer func(context.Context, []byte) error, redirectPlayers func(*Duel)) error {
-	f, matchNamed := n.fleet, n.matchNamed
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
-	defer cancel()
-	return f.Drain(ctx, func(ctx context.Context, loop *fleet.Loop) error {
-		match := matchNamed(loop.Name())
-		state, err := loop.Suspend(ctx)
-		if state == nil {
-			return err // it is still running
-		}
-		<-loop.Done()
-		parcel, err := json.Marshal(Parcel{Time: state, Match: match})
-		if err == nil {
-			err = sendToPeer(ctx, parcel) // give it about 250 ms: any longer, and the match loses time
-		}
-		if err != nil { // it goes on here, and Drain tries it again
-			return errors.Join(err, match.start(f.Add, state))
-		}
-		redirectPlayers(match)
-		return nil
+func (s *Server) start(d *Duel, add func(fleet.LoopConfig) (*fleet.Loop, error), state json.RawMessage) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.matches[d.ID]
+	if old != nil && old != d && old.Moves >= d.Moves {
+		return errors.New("a newer copy is here")
+	}
+	loop, err := add(fleet.LoopConfig{
+		Name: d.ID, TickRate: takt.Hz(64), Reserve: 300 * time.Microsecond, Tick: d.Tick,
+		Resume: state, // nil for a new match
+		OnStop: func(reason error) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if errors.Is(reason, fleet.ErrSuspended) {
+				d.Moves++ // keep it, to relay its packets or to resume it
+			} else if s.matches[d.ID] == d {
+				delete(s.matches, d.ID)
+			}
+		},
 	})
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		old.loop.Load().Stop()
+	}
+	d.loop.Store(loop) // each start gives a new Loop, to post to and to read
+	s.matches[d.ID] = d
+	return nil
 }
 
-func (n *node) receive(_ context.Context, body []byte) error {
-	f := n.fleet
-	var parcel Parcel
+func (s *Server) matchNamed(id string) *Duel {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.matches[id]
+}
+
+type Parcel struct {
+	Time  json.RawMessage
+	Match *Duel
+}
+
+func (s *Server) leave(ctx context.Context, loop *fleet.Loop) error {
+	state, err := loop.Suspend(ctx)
+	if state == nil {
+		return err // it is still running
+	}
+	<-loop.Done()
+	match := s.matchNamed(loop.Name())
+	body, err := json.Marshal(Parcel{Time: state, Match: match})
+	if err == nil {
+		err = s.sendToPeer(ctx, body) // give it about 250 ms: any longer, and the match loses time
+	}
+	if err != nil { // it goes on here, and Drain tries it again
+		log.Printf("moving %q: %v", match.ID, err)
+		return errors.Join(err, s.start(match, s.fleet.Add, state))
+	}
+	s.redirectPlayers(match)
+	return nil
+}
+
+func (s *Server) arrive(body []byte) error {
+	parcel := Parcel{Match: new(Duel)}
 	if err := json.Unmarshal(body, &parcel); err != nil {
 		return err
 	}
-	err := parcel.Match.start(f.Admit, parcel.Time)
-	n.matches.Store(parcel.Match.ID, parcel.Match)
-	return err
+	return s.start(parcel.Match, s.fleet.Admit, parcel.Time)
 }
 
-func TestMoveMatches(t *testing.T) {
+func (s *Server) drainAfter(sigterm context.Context) error {
+	<-sigterm.Done() // from signal.NotifyContext; do not give that to Run, which would stop the matches
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	err := s.fleet.Drain(ctx, s.leave) // an error means that some are still here, and end below
+	time.Sleep(2 * time.Second)        // go on relaying and redirecting
+	return errors.Join(err, shutDown(s.fleet))
+}
+
+// moveADuel sends SIGTERM 49 s into a duel of a minute, and checks that just one copy of it finishes on the peer.
+func moveADuel(t *testing.T, send func(to *Server, body []byte) error) {
 	runFor(t, time.Hour, func(ctx context.Context, t *testing.T) {
-		var from, to node
+		redirects := 0
+		to := &Server{matches: map[string]*Duel{}}
+		from := &Server{
+			matches: map[string]*Duel{}, redirectPlayers: func(*Duel) { redirects++ },
+			sendToPeer: func(_ context.Context, body []byte) error { return send(to, body) },
+		}
 		var fromErr, toErr error
 		from.fleet, fromErr = startAFleet(ctx)
 		to.fleet, toErr = startAFleet(ctx)
 		duel := &Duel{ID: "duel"}
 		duel.Timers.After(timer.GameTime(time.Minute), "over")
-		from.matches.Store(duel.ID, duel)
-		simtest.Must(t, errors.Join(fromErr, toErr, duel.start(from.fleet.Admit, nil)))
+		simtest.Must(t, errors.Join(fromErr, toErr, from.start(duel, from.fleet.Admit, nil)))
 
-		time.Sleep(49 * time.Second)
-		peerIsUp, redirects := time.Now().Add(500*ms), 0
-		simtest.Must(t, from.drain(func(ctx context.Context, body []byte) error {
-			if time.Now().Before(peerIsUp) {
-				return errors.New("the peer is down")
-			}
-			return to.receive(ctx, body)
-		}, func(*Duel) { redirects++ }))
+		finished := time.After(time.Minute + 20*ms)
+		sigterm, stop := context.WithTimeout(ctx, 49*time.Second)
+		defer stop()
+		simtest.Must(t, from.drainAfter(sigterm))
 		simtest.Equal(t, "redirects", redirects, 1)
 
-		time.Sleep(10*time.Second + 20*ms)
-		simtest.Must(t, errors.Join(shutDown(from.fleet), shutDown(to.fleet)))
-		simtest.Equal(t, "the tick on which its timer fired", to.matchNamed("duel").EndedAt, 3600)
+		<-finished
+		simtest.Equal(t, "copies on the peer", len(to.fleet.Loops()), 1)
+		arrived := to.matchNamed("duel")
+		simtest.Must(t, shutDown(to.fleet))
+		simtest.Equal(t, "the copy that the players were sent to", arrived.Moves, duel.Moves)
+		simtest.Equal(t, "the tick on which its timer fired", arrived.EndedAt, 60*64)
+		simtest.Equal(t, "matches left in the table", len(to.matches), 0)
+	})
+}
+
+func TestMoveMatchesToAPeerThatIsDownAtFirst(t *testing.T) {
+	tries := 0
+	moveADuel(t, func(to *Server, body []byte) error {
+		if tries++; tries < 3 {
+			return errors.New("the peer is down")
+		}
+		return to.arrive(body)
+	})
+}
+
+func TestMoveMatchesToAStalledPeerThatGetsEveryTryInAnyOrder(t *testing.T) {
+	var late [][]byte
+	moveADuel(t, func(to *Server, body []byte) error {
+		if late = append(late, body); len(late) < 3 {
+			return context.DeadlineExceeded
+		}
+		err := errors.Join(to.arrive(late[0]), to.arrive(body))
+		_ = to.arrive(late[1])
+		return err
 	})
 }
 
