@@ -50,6 +50,7 @@ type Driver struct {
 	drawnAt  time.Duration
 	hostTook time.Duration // since the frame before was drawn
 
+	gaps      int // frames in a row that came after longestHostFrame
 	throttled bool
 }
 
@@ -59,6 +60,8 @@ var ErrReplayEnded = errors.New("the replay has ended")
 const (
 	// longestHostFrame is the loop's backlog limit. A longer gap means that the engine had stopped calling.
 	longestHostFrame = 250 * time.Millisecond
+	// More such gaps in a row mean that its rendering is that slow.
+	mostGaps = 2
 	// In its first frames the engine compiles shaders and shows its window.
 	startUpFrames = 10
 	// nearlyDue is the Alpha from which a tick may run early, to use the engine Update that was meant for it.
@@ -176,7 +179,7 @@ func (d *Driver) followEngine() {
 	if f.Index == 0 {
 		return
 	}
-	if d.hostTook > longestHostFrame || f.Index < startUpFrames && d.hostTook > longestHostFrame/5 {
+	if d.wasAway() {
 		d.Loop.Reset()
 	}
 	// Asking is slow, so it is done only when the answer may have changed.
@@ -185,6 +188,19 @@ func (d *Driver) followEngine() {
 		d.throttled = !d.throttled
 		d.Loop.SetFocused(!d.throttled)
 	}
+}
+
+// wasAway reports a gap in the engine's calls that the game should neither make up nor be blamed for.
+func (d *Driver) wasAway() bool {
+	if d.frame.Index < startUpFrames {
+		return d.hostTook > longestHostFrame/5
+	}
+	if d.hostTook <= longestHostFrame {
+		d.gaps = 0
+		return false
+	}
+	d.gaps++
+	return d.gaps <= mostGaps || d.engine.Throttled() // a covered window may get one frame a second
 }
 
 // runTick runs the next tick, with the engine's latest input.

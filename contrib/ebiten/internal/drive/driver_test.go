@@ -144,6 +144,11 @@ func TestAnEngineThatStopsOrSlowsItsCallsCausesNoBurstAndNoBlame(t *testing.T) {
 			"a hidden tab": func(e *engine) { e.sim.Advance(5 * time.Second) },
 			"a short stop": func(e *engine) { e.sim.Advance(300 * ms) },
 			"lost focus":   func(e *engine) { e.unfocused = true; e.play(5 * time.Second); e.unfocused = false },
+			"a covered window": func(e *engine) {
+				e.unfocused, e.beforeFrame = true, func() { e.sim.Advance(time.Second) }
+				e.play(10 * time.Second)
+				e.unfocused, e.beforeFrame = false, nil
+			},
 		} {
 			monitor, err := stats.New(stats.Config{})
 			simtest.Must(t, err)
@@ -158,6 +163,20 @@ func TestAnEngineThatStopsOrSlowsItsCallsCausesNoBurstAndNoBlame(t *testing.T) {
 			simtest.Equal(t, name+": rate", e.Frame().FrameRate, takt.Hz(hz))
 		}
 	}
+}
+
+func TestRenderingThatStaysVerySlowIsNotTakenForAbsence(t *testing.T) {
+	monitor, err := stats.New(stats.Config{})
+	simtest.Must(t, err)
+	var ticks int
+	e := newEngine(t, 60, 60, drive.Config{Observers: []takt.Observer{monitor}}, func(*engine) error { ticks++; return nil })
+	e.play(2 * time.Second)
+	e.display, ticks = takt.Hz(2), 0
+	e.play(20 * time.Second)
+	total := monitor.Total()
+	simtest.Equal(t, "a frame runs its whole backlog", ticks > 37*15, true)
+	simtest.Near(t, "run or dropped, but for two gaps", int64(ticks)+total.DroppedTicks, 37*30, 15)
+	simtest.Equal(t, "the host is blamed", total.LateBy(stats.Host) > 0, true)
 }
 
 func TestTheEnginesStartUpIsForgiven(t *testing.T) {

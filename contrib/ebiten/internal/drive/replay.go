@@ -92,7 +92,7 @@ func (r *replay) report(cfg *Config) error {
 	case r.reader.Verified() == 0:
 		cfg.Logger.Printf("takt: replayed %d ticks, unchecked: that needs Checksum, when recording and when replaying", r.ticks)
 	default:
-		cfg.Logger.Printf("takt: replayed %d ticks, and %d checksums matched", r.ticks, r.reader.Verified())
+		cfg.Logger.Printf("takt: replayed %d ticks, and all %d checksums matched", r.ticks, r.reader.Verified())
 	}
 	if r.reader.Truncated() {
 		cfg.Logger.Print("takt: the recording was cut off there, as by a crash")

@@ -68,7 +68,7 @@ func replay(t *testing.T, hz int, path string) (*engine, error) {
 func expectAllMatched(t *testing.T, e *engine, ticks int64) {
 	t.Helper()
 	var replayed, matched int64
-	_, err := fmt.Sscanf(e.log.String(), "takt: replayed %d ticks, and %d checksums matched", &replayed, &matched)
+	_, err := fmt.Sscanf(e.log.String(), "takt: replayed %d ticks, and all %d checksums matched", &replayed, &matched)
 	simtest.Must(t, err)
 	simtest.Near(t, "checksums", matched, ticks, 1)
 	simtest.Near(t, "ticks", replayed, matched, 5)
