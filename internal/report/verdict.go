@@ -64,12 +64,25 @@ func (s standard) cause(f framelog.Frame) string {
 	case !s.judged && (s.hz == 0 || parts.Mark != framelog.NoGap || over <= verdict.Tolerance(s.budget())):
 	case parts.Rare().Late != nil:
 		return parts.Rare().Late.Cause.String()
-	case !s.judged && s.stream.Loop != nil && s.stream.Loop.Hosted && s.stream.Loop.Timed && parts.Update+parts.Draw < s.budget():
-		return verdict.Host.String()
 	case !s.judged:
-		return unknownCause
+		return s.likelyCause(&parts)
 	}
 	return ""
+}
+
+// likelyCause is for a frame that the loop took to be on time, and that is late only by another target.
+func (s standard) likelyCause(parts *framelog.Parts) string {
+	loop, overran := s.stream.Loop, parts.Update+parts.Draw >= s.budget()
+	switch {
+	case loop == nil || !loop.Timed:
+	case overran && parts.Update > parts.Draw:
+		return verdict.Update.String()
+	case overran:
+		return verdict.Draw.String()
+	case loop.Hosted:
+		return verdict.Host.String()
+	}
+	return unknownCause
 }
 
 // countLate returns nil if there is no target, or if the rows are not frames.

@@ -168,6 +168,14 @@ func TestAFrameThatCatchesUpIsNotListedUnderItsOrdinaryWork(t *testing.T) {
 	}
 }
 
+func TestWorkThatOverrunsAGivenTargetIsItsCause(t *testing.T) {
+	for want, s := range map[string]scene{"update": {tick: costs(12*milli, nil)}, "draw": {draw: costs(12*milli, nil)}} {
+		s.frames = 100
+		path, _ := s.record(t)
+		simtest.Equal(t, want, strings.Contains(verdictOf(t, path, "--target=144"), "(mostly "+want+")"), true)
+	}
+}
+
 func TestJSONSaysWhatAHitchWasWaitingFor(t *testing.T) {
 	if worst := string(streamsOf(t, "../../capture/testdata/game.takt")[0]["worst_frames"]); !strings.Contains(worst, `"state": "sleep"`) {
 		t.Errorf("no state in %s", worst)
