@@ -152,8 +152,8 @@ type Ledger struct {
 	// Paused is time spent paused, frozen or at the tick limit, and time and ticks forgiven by Reset.
 	Paused time.Duration
 	// Adjusted is real time less the game time that it was turned into: positive
-	// in slow motion, negative in fast-forward. OnePerFrame, Step, Sprint and
-	// changes of rate also count here. Without them it is zero.
+	// in slow motion, negative in fast-forward. LowLatency, OnePerFrame, Step, Sprint
+	// and changes of rate also count here. Without them it is zero.
 	Adjusted time.Duration
 
 	// DroppedTicks is the number of ticks in Dropped.
