@@ -40,7 +40,7 @@ func TestABacklogThatIsNotShrinkingIsDropped(t *testing.T) {
 }
 
 func TestAStallIsMadeUpHoweverSlowly(t *testing.T) {
-	for _, load := range []float64{0.5, 0.8, 0.95} {
+	for _, load := range simtest.Sweep(0.95, 0.8, 0.5) {
 		r := simulate(t, clock.SimConfig{})
 		c := r.addCrowd(100, fleet.LoopConfig{}, time.Duration(load*float64(time.Second)/6000), 0)
 		r.sim.Stall(2*time.Second, 200*ms)

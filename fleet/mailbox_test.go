@@ -157,7 +157,7 @@ func flood(m *match, work func()) *int {
 }
 
 func TestAFloodOfCallsStarvesNoTickAndNoOtherCall(t *testing.T) {
-	for _, cost := range []time.Duration{us, 100 * us, 2 * ms} {
+	for _, cost := range simtest.Sweep(100*us, us, 2*ms) {
 		r, rate := simulate(t, clock.SimConfig{}), takt.Hz(64)
 		matches := r.addMany(100, fleet.LoopConfig{TickRate: rate, Tick: r.costing(125 * us)}) // a load of 0.8
 		var ran []*int

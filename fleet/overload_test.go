@@ -27,7 +27,7 @@ func (r *rig) timed(cfg fleet.LoopConfig, load float64) *[]time.Duration {
 }
 
 func TestSlightOverloadFreezesNoMatch(t *testing.T) {
-	for _, rates := range [][]int{{64}, {20, 64, 128}, {10, 30, 60}} {
+	for _, rates := range simtest.Sweep([]int{10, 30, 60}, []int{64}, []int{20, 64, 128}) {
 		r, starts := simulate(t, clock.SimConfig{}), map[*[]time.Duration]takt.Rate{}
 		for i := range 100 {
 			rate := takt.Hz(rates[i%len(rates)])

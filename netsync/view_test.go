@@ -61,7 +61,7 @@ func wantSmooth(t *testing.T, frames []drawn, perSecond, within float64) {
 func TestAViewStarvesSeldomAtNearlyTheBestFixedDelay(t *testing.T) {
 	t.Parallel()
 	for _, s := range sweep(1, streams()...) {
-		for _, r := range routes() {
+		for _, r := range simtest.Sweep(routes()...) {
 			for seed := range *seeds {
 				frames := s.watch(s.view(t), s.snapshots(r.make(seeded(seed))))
 				if got := scoreOf(frames); got.starved > 0.01 || got.delay > got.best+max(15*ms, s.tickRate.Duration(s.every)*2/5) {
@@ -165,7 +165,7 @@ func TestAViewFollowsASlowedServer(t *testing.T) {
 func TestAPauseOrAnOutageAddsNoLastingDelay(t *testing.T) {
 	t.Parallel()
 	const at = 30 * time.Second
-	for _, length := range []time.Duration{300 * ms, time.Second, 40 * time.Second} {
+	for _, length := range simtest.Sweep(time.Second, 300*ms, 40*time.Second) {
 		for _, paused := range []bool{true, false} {
 			s, over := streams()[0], routes()[0].make(seeded(1))
 			s.sent = s.tickRate.Duration
