@@ -10,6 +10,7 @@ import (
 // repeat is the late frames of one kind since it was last logged.
 type repeat struct {
 	worst LateFrame
+	shown time.Duration // the worst that has been logged
 	count int
 	every time.Duration
 	due   time.Time
@@ -17,11 +18,13 @@ type repeat struct {
 
 const (
 	firstFold, longestFold = 10 * time.Second, 10 * time.Minute
+	farWorse               = 4
 	mostKinds              = 64
 )
 
 // LogLateFrames logs late frames until ctx ends. The first with a given cause, zone and function is
-// logged at once. Its repeats are summed up in one line after 10 s, and then ever less often while they last.
+// logged at once, as is one four times worse than any before. The other repeats are summed
+// up in one line after 10 s, and then ever less often while they last.
 // It reads [Monitor.LateFrames], so nothing else should.
 func (m *Monitor) LogLateFrames(ctx context.Context, logger *log.Logger) {
 	book := lateBook{logger: logger}
@@ -55,11 +58,16 @@ func (b *lateBook) add(late LateFrame) {
 	if i < 0 {
 		b.logger.Print(late.logLine())
 		if len(b.repeats) < mostKinds {
-			b.repeats = append(b.repeats, repeat{worst: late, every: firstFold, due: time.Now().Add(firstFold)})
+			b.repeats = append(b.repeats, repeat{worst: late, shown: late.By, every: firstFold, due: time.Now().Add(firstFold)})
 		}
 		return
 	}
 	r := &b.repeats[i]
+	if late.By > farWorse*r.shown {
+		b.logger.Print(late.logLine())
+		r.shown = late.By
+		return
+	}
 	if r.count == 0 || late.By > r.worst.By {
 		r.worst = late
 	}
@@ -79,7 +87,7 @@ func (b *lateBook) sumUp(now time.Time) {
 		} else {
 			b.logger.Printf("%v (the worst of %d more like it)", r.worst.logLine(), r.count)
 		}
-		r.count, r.every = 0, min(2*r.every, longestFold)
+		r.count, r.every, r.shown = 0, min(2*r.every, longestFold), max(r.shown, r.worst.By)
 		r.due = now.Add(r.every)
 	}
 }

@@ -32,6 +32,9 @@ func TestALogOfLateFramesFoldsRepeats(t *testing.T) {
 			}
 			loop.EndWork()
 			sim.Advance(20 * time.Millisecond)
+			if f.Index == 1210 {
+				sim.Advance(time.Second)
+			}
 			if f.Index%20 == 0 { // a slow host
 				sim.Advance(time.Duration(20+f.Index/100) * time.Millisecond)
 			}
@@ -42,8 +45,9 @@ func TestALogOfLateFramesFoldsRepeats(t *testing.T) {
 frame 21 was 20ms late: host
 frame 501 was 25ms late: host (the worst of 25 more like it)
 frame 1011 was 50ms late: update
-frame 1401 was 34ms late: host (the worst of 46 more like it)
-frame 1801 was 38ms late: host (the worst of 21 more like it)
+frame 1211 was 1s late: host
+frame 1401 was 34ms late: host (the worst of 44 more like it)
+frame 1801 was 38ms late: host (the worst of 20 more like it)
 `[1:])
 	})
 }
