@@ -50,7 +50,8 @@ type Driver struct {
 	drawnAt  time.Duration
 	hostTook time.Duration // since the frame before was drawn
 
-	gaps      int // frames in a row that came after longestHostFrame
+	gaps      int  // frames in a row that came after longestHostFrame
+	covered   bool // they are being forgiven for lack of focus
 	throttled bool
 }
 
@@ -196,11 +197,30 @@ func (d *Driver) wasAway() bool {
 		return d.hostTook > longestHostFrame/5
 	}
 	if d.hostTook <= longestHostFrame {
-		d.gaps = 0
+		d.gaps, d.covered = 0, false
 		return false
 	}
 	d.gaps++
-	return d.gaps <= mostGaps || d.engine.Throttled() // a covered window may get one frame a second
+	if d.gaps <= mostGaps {
+		return true
+	}
+	// A covered window may get one frame a second, which cannot be told from slow rendering.
+	was := d.covered
+	d.covered = d.engine.Throttled()
+	if d.covered && !was {
+		d.announce("under 4 fps without focus, so the game runs slow")
+	}
+	return d.covered
+}
+
+// announce tells the overlay and the log what no frame's figures will show.
+func (d *Driver) announce(text string) {
+	if d.cfg.Overlay {
+		d.Readout.Figures = text
+	}
+	if d.cfg.LogLateFrames {
+		d.cfg.Logger.Print("takt: ", text)
+	}
 }
 
 // runTick runs the next tick, with the engine's latest input.

@@ -169,7 +169,7 @@ func TestRenderingThatStaysVerySlowIsNotTakenForAbsence(t *testing.T) {
 	monitor, err := stats.New(stats.Config{})
 	simtest.Must(t, err)
 	var ticks int
-	e := newEngine(t, 60, 60, drive.Config{Observers: []takt.Observer{monitor}}, func(*engine) error { ticks++; return nil })
+	e := newEngine(t, 60, 60, drive.Config{Observers: []takt.Observer{monitor}, Overlay: true}, func(*engine) error { ticks++; return nil })
 	e.play(2 * time.Second)
 	e.display, ticks = takt.Hz(2), 0
 	e.play(20 * time.Second)
@@ -177,6 +177,21 @@ func TestRenderingThatStaysVerySlowIsNotTakenForAbsence(t *testing.T) {
 	simtest.Equal(t, "a frame runs its whole backlog", ticks > 37*15, true)
 	simtest.Near(t, "run or dropped, but for two gaps", int64(ticks)+total.DroppedTicks, 37*30, 15)
 	simtest.Equal(t, "the host is blamed", total.LateBy(stats.Host) > 0, true)
+	simtest.Equal(t, e.Readout.Figures, strings.HasSuffix(e.Readout.Figures, "dropping ticks"), true)
+}
+
+func TestVerySlowFramesWithoutFocusAreForgivenButNotInSilence(t *testing.T) {
+	const want = "under 4 fps without focus, so the game runs slow"
+	e := newEngine(t, 60, 60, drive.Config{Overlay: true, LogLateFrames: true}, idle)
+	e.play(2 * time.Second)
+	e.unfocused, e.beforeFrame = true, func() { e.sim.Advance(time.Second) }
+	e.play(10 * time.Second)
+	simtest.Equal(t, "overlay", e.Readout.Figures, want)
+	e.unfocused, e.beforeFrame = false, nil
+	e.play(2 * time.Second)
+	simtest.Equal(t, e.Readout.Figures, strings.HasPrefix(e.Readout.Figures, "60 fps"), true)
+	simtest.Must(t, e.Close())
+	simtest.Equal(t, "log", e.log.String(), "takt: "+want+"\n")
 }
 
 func TestTheEnginesStartUpIsForgiven(t *testing.T) {
