@@ -98,7 +98,7 @@ func (s *Server) leave(ctx context.Context, loop *fleet.Loop) error {
 	match := s.matchNamed(loop.Name())
 	body, err := json.Marshal(Parcel{Time: state, Match: match})
 	if err == nil {
-		err = s.sendToPeer(ctx, body) // give it about 250 ms: any longer, and the match loses time
+		err = s.sendToPeer(ctx, body) // give it 200 ms, which the match can make up
 	}
 	if err != nil { // it goes on here, and Drain tries it again
 		log.Printf("moving %q: %v", match.ID, err)
