@@ -39,11 +39,12 @@ func (r *Readout) add(f *takt.Frame) {
 	r.nextAt = f.UITime + time.Second/4
 	recent := r.monitor.Recent(time.Second)
 	r.Figures = fmt.Sprintf("%.0f fps  headroom %.0f%%  tick %d", float64(recent.Frames)/max(recent.Elapsed.Seconds(), 0.001), 100*recent.Headroom, f.LastTick)
-	if recent.DroppedTicks > 0 {
-		r.Figures += "  dropping ticks"
-	} else if f.Paused {
+	switch {
+	case f.Paused:
 		r.Figures += "  paused"
-	} else if f.Scale != 1 {
+	case recent.DroppedTicks > 0:
+		r.Figures += "  dropping ticks"
+	case f.Scale != 1:
 		r.Figures += fmt.Sprintf("  x%.3g", f.Scale)
 	}
 	r.Figures = r.Figures[:min(len(r.Figures), ReadoutColumns)]
