@@ -100,7 +100,7 @@ func TestACostlyMatchIsNamedWithItsTickAndLength(t *testing.T) {
 
 func TestACostlyMatchIsNamedByACostlyTickAndNotACheapOne(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
-	r.addCrowd(200, fleet.LoopConfig{}, 50*us, 0)
+	r.addCrowd(20, fleet.LoopConfig{}, 500*us, 0)
 	ticks := 0
 	_, err := r.Add(fleet.LoopConfig{Tick: func(fleet.Tick) error {
 		ticks++

@@ -72,8 +72,8 @@ func TestSimulateDestiny(t *testing.T) {
 	simtest.Equal(t, "ticks after a stall, queued", [2]int{r.Ticks, r.DroppedTicks}, [2]int{1798, 0})
 
 	simtest.Near(t, "frames a second with another wait", summaryOf(t, destiny+"--wait balanced").FPS, 1e6/33366.0, 1e-9)
-	simtest.Equal(t, "UI clock at 2,000", summaryOf(t, destiny+"--frame-rate 2000").UIMillis, 0)
-	simtest.Equal(t, "the default's", summaryOf(t, "simulate --duration 60s --frame-rate 2000").UIMillis, 60_000)
+	simtest.Equal(t, "UI clock at 2,000", summaryOf(t, "simulate --preset destiny --duration 6s --frame-rate 2000").UIMillis, 0)
+	simtest.Equal(t, "the default's", summaryOf(t, "simulate --duration 6s --frame-rate 2000").UIMillis, 6000)
 	simtest.Near(t, "frames a second on vblank", summaryOf(t, destiny+"--vblank --display 60000/1001").FPS, 29.970, 0.001)
 }
 

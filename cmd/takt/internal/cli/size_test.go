@@ -50,18 +50,18 @@ func TestOversizedRunIsRefusedBeforeItBegins(t *testing.T) {
 	writeFile(t, "day.txt", "86400000\n")
 	writeFile(t, "many.txt", strings.Repeat("1000\n", 301))
 	writeRecording(t, "huge.takt", time.Millisecond, time.Hour)
-	for _, flags := range []string{
-		megahertz + "--duration 1s --update 20ms",
-		megahertz + "--duration 1s --draw 1h",
-		megahertz + "--duration 1s --oversleep 1h --wait eco --frame-rate 60",
-		megahertz + "--duration 1s --update 20ms --replay day.txt",
-		megahertz + "--replay many.txt",
+	for _, flags := range simtest.Sweep(
+		megahertz+"--duration 1s --update 20ms",
+		megahertz+"--duration 1s --draw 1h",
+		megahertz+"--duration 1s --oversleep 1h --wait eco --frame-rate 60",
+		megahertz+"--duration 1s --update 20ms --replay day.txt",
+		megahertz+"--replay many.txt",
 		"--replay huge.takt",
 		"--tick-rate 1000000 --frame-rate 60 --policy queue --duration 200s",
 		"--policy queue --scale 1000000 --duration 4s",
 		"--policy queue --tick-rate 1000000 --frame-rate 1 --scale 100 --duration 2.5s",
 		"--tick-rate 1000000 --frame-rate 1000 --duration 200s --max-backlog 200s --stall 199s:200s",
-	} {
+	) {
 		status, stdout, stderr := invoke("simulate --record out.takt " + flags)
 		if _, err := os.Stat("out.takt"); status != 2 || stdout != "" || !strings.Contains(stderr, "want at most 3e+08") || err == nil {
 			t.Fatalf("%s: exit %d, %q, %q, began to record: %t; want a refusal", flags, status, stdout, stderr, err == nil)
