@@ -185,9 +185,10 @@ func (f *Fleet) book(t *turn) {
 		b.costs.addTiny(l.cost)
 	} else {
 		b.costs.add(t.took)
+		costBefore := l.cost
 		l.measure(work, t.late)
 		l.noteLength(t, f.now())
-		f.agenda.isolation.weigh(l, work, f.now())
+		f.agenda.isolation.weigh(l, costBefore, work, f.now())
 		f.reckon(l)
 	}
 	if x := l.extras.Load(); x != nil {

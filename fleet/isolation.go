@@ -40,6 +40,8 @@ const (
 	longTick = time.Millisecond
 	// costlyFor is for how many ticks a loop that is costly on average gives way, after one that was.
 	costlyFor = 4
+	// unevenlyCostlyFor takes its place if cheap ticks come between the costly ones, so that it still gives way at the next.
+	unevenlyCostlyFor = 64
 	// A turn that has lasted stuckAfter may be hung.
 	stuckAfter = 250 * time.Millisecond
 
@@ -91,7 +93,7 @@ func (s *isolation) leave(w *worker) {
 }
 
 // weigh decides from a tick's work whether the loop's next is to give way.
-func (s *isolation) weigh(l *Loop, work, now time.Duration) {
+func (s *isolation) weigh(l *Loop, costBefore float32, work, now time.Duration) {
 	limit := s.limit
 	if x := l.extras.Load(); x != nil {
 		limit = max(limit, float32(x.reserve))
@@ -99,11 +101,16 @@ func (s *isolation) weigh(l *Loop, work, now time.Duration) {
 	if l.samples == 1 {
 		s.weighFirst(work, float32(work) > limit, now)
 	}
+	afterCheap := l.givesWay != costlyFor && l.givesWay != unevenlyCostlyFor
 	switch {
+	case float32(work) > limit && costBefore > limit && afterCheap:
+		l.givesWay = unevenlyCostlyFor
 	case float32(work) > limit && l.cost > limit:
 		l.givesWay = costlyFor
 	case float32(work) > limit && work > longTick:
 		l.givesWay = max(l.givesWay, 1)
+	case l.givesWay > costlyFor && l.cost <= limit:
+		l.givesWay = costlyFor - 1
 	case l.givesWay > 0:
 		l.givesWay--
 	}
@@ -183,13 +190,24 @@ func highestThatFits(loops []surveyed, room float32) (limit float32) {
 	return limit
 }
 
-// noteCostly reports a loop that is losing time because it gives way.
-func (w *worker) noteCostly(t *turn) {
+func (l *Loop) awaitsCostlyTick() bool {
+	x := l.extras.Load()
+	return x != nil && x.costlyUntil > 0
+}
+
+// noteCostly reports a loop that is losing time because it gives way. If that shows in a cheap
+// tick, which would explain nothing, it waits for the loop's next costly one.
+func (w *worker) noteCostly(t *turn, losing bool) {
 	f, l, x := w.fleet, t.loop, t.loop.extra()
 	f.mu.Lock()
 	now, usual := f.now(), f.agenda.isolation.usual
-	// It also gives way for some cheap ticks after a costly one, and those would explain nothing.
-	news := l.givesWay > 1 && float32(t.took) > f.agenda.isolation.limit && now >= x.costlyAgain
+	if losing && l.givesWay > 1 && now >= x.costlyAgain {
+		x.costlyUntil = now + repeatAfter
+	}
+	news := now < x.costlyUntil && !t.mail && float32(t.took) > f.agenda.isolation.limit
+	if news || now >= x.costlyUntil {
+		x.costlyUntil = 0
+	}
 	if news {
 		x.costlyAgain = now + repeatAfter
 		f.books.incidents[Costly]++

@@ -99,19 +99,39 @@ func TestACostlyMatchIsNamedWithItsTickAndLength(t *testing.T) {
 }
 
 func TestACostlyMatchIsNamedByACostlyTickAndNotACheapOne(t *testing.T) {
-	r := simulate(t, clock.SimConfig{})
-	r.addCrowd(20, fleet.LoopConfig{}, 500*us, 0)
-	ticks := 0
-	_, err := r.Add(fleet.LoopConfig{Tick: func(fleet.Tick) error {
-		ticks++
-		r.sim.Advance([]time.Duration{14 * ms, 14 * ms, us}[ticks%3])
-		return nil
-	}})
-	simtest.Must(t, err)
-	r.runFor(time.Minute)
-	simtest.Equal(t, "it is reported", len(r.incidents) > 0, true)
-	for _, incident := range r.incidents {
-		simtest.Equal(t, "the tick that is reported", incident.Took, 14*ms)
+	const costly = 18 * ms
+	for _, costs := range simtest.Sweep([][]time.Duration{{costly, us}, {costly, costly, us}, {costly, us, us}, {costly, us, us, us, us}}...) {
+		r := simulate(t, clock.SimConfig{})
+		r.addCrowd(56, fleet.LoopConfig{}, 250*us, 0)
+		ticks := 0
+		_, err := r.Add(fleet.LoopConfig{Tick: func(fleet.Tick) error {
+			ticks++
+			r.sim.Advance(costs[ticks%len(costs)])
+			return nil
+		}})
+		simtest.Must(t, err)
+		r.runFor(time.Minute)
+		simtest.Equal(t, fmt.Sprint(costs, " is reported"), len(r.incidents) > 0, true)
+		for _, incident := range r.incidents {
+			simtest.Equal(t, fmt.Sprint(costs, ": the tick that is reported"), incident.Took, costly)
+		}
+	}
+}
+
+func TestAMatchThatIsCostlyOnlyInSomeTicksHarmsNoOther(t *testing.T) {
+	for _, every := range simtest.Sweep(5, 2, 4, 6, 10, 20, 30) {
+		r := simulate(t, clock.SimConfig{})
+		healthy, ticks := r.addCrowd(100, fleet.LoopConfig{}, 133*us, 0), 0
+		r.add(fleet.LoopConfig{Tick: func(fleet.Tick) error {
+			if ticks++; ticks%every == 0 {
+				r.sim.Advance(time.Duration(every) * 5 * ms)
+			}
+			return nil
+		}})
+		var atFirst int64
+		r.sim.At(5*time.Second, func() { atFirst = healthy.dropped() })
+		r.runFor(20 * time.Second)
+		simtest.Equal(t, fmt.Sprint("dropped beside one costly tick in ", every), healthy.dropped()-atFirst, 0)
 	}
 }
 

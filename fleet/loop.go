@@ -108,6 +108,7 @@ type extras struct {
 	slow          bool          // its last turn took longer than SlowTick
 	slowAgain     time.Duration // when it may next be reported as slow
 	costlyAgain   time.Duration
+	costlyUntil   time.Duration // until then, its next costly tick is reported; only its own turns use this
 	worstZone     string
 	inSlowTick    bool // the watchdog has found it in one, which has not ended
 	slowTickBegan time.Duration

@@ -24,8 +24,8 @@ func (w *worker) time(turns []turn) (unusual bool) {
 			w.judge(t)
 		}
 	}
-	if t.gaveWay && (t.dropped > 0 || t.late > standingAfter) {
-		w.noteCostly(t)
+	if losing := t.gaveWay && (t.dropped > 0 || t.late > standingAfter); losing || t.took > tinyCost && t.loop.awaitsCostlyTick() {
+		w.noteCostly(t, losing)
 	}
 	if t.took <= t.usual || t.took < shortestBlock || w.fleet.timeKind == timekind.Simulated {
 		return false
