@@ -85,7 +85,7 @@ func TestALoopsVerdictFollowsIt(t *testing.T) {
 		v.want(39*time.Second, "loop", "Waiting for its next frame.")
 		v.want(time.Second, "loop", "It holds its target of 60 frames a second: no frame was late.", "headroom")
 		work <- func() { defer loop.Zone("ai").End(); time.Sleep(50 * ms) }
-		v.want(time.Second, "loop", "1 of 59", `update, zone "ai"`, "Profile the tick", "tick 24")
+		v.want(time.Second, "loop", "1 of 59", `The worst hitch took 50.0 ms: update, zone "ai".`, "Profile the tick", "tick 24")
 		loop.Pause()
 		v.want(10*time.Second, "loop", "Waiting for its next frame.")
 		v.want(time.Second, "loop", "The game is paused.", "no frame was late")

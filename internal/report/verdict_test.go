@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -166,6 +167,12 @@ func TestAFrameThatCatchesUpIsNotListedUnderItsOrdinaryWork(t *testing.T) {
 		simtest.Equal(t, table, strings.Contains(table, "Late frames by cause"), true)
 		simtest.Equal(t, table, strings.Contains(table, "lost  update, catching up after a longer frame"), want)
 	}
+}
+
+func TestAFrameThatCatchesUpIsNotPutBeforeAWorseHitch(t *testing.T) {
+	caughtUp, worst, next := worstFrame{Frame: 1, place: ", in step"}, worstFrame{Frame: 10}, worstFrame{Frame: 20}
+	s := summary{hitches: []worstFrame{worst, next}, causes: []commonCause{{Why: catchingUp, Worst: caughtUp}}}
+	simtest.Equal(t, "the close-ups", slices.Equal(s.worthACloseUp(), s.hitches), true)
 }
 
 func TestWorkThatOverrunsAGivenTargetIsItsCause(t *testing.T) {

@@ -143,7 +143,13 @@ func TestAnEngineThatStopsOrSlowsItsCallsCausesNoBurstAndNoBlame(t *testing.T) {
 		for name, away := range map[string]func(*engine){
 			"a hidden tab": func(e *engine) { e.sim.Advance(5 * time.Second) },
 			"a short stop": func(e *engine) { e.sim.Advance(300 * ms) },
-			"lost focus":   func(e *engine) { e.unfocused = true; e.play(5 * time.Second); e.unfocused = false },
+			"many stops": func(e *engine) {
+				for range 5 {
+					e.sim.Advance(time.Second)
+					e.play(time.Second)
+				}
+			},
+			"lost focus": func(e *engine) { e.unfocused = true; e.play(5 * time.Second); e.unfocused = false },
 			"a covered window": func(e *engine) {
 				e.unfocused, e.beforeFrame = true, func() { e.sim.Advance(time.Second) }
 				e.play(10 * time.Second)
