@@ -111,6 +111,10 @@ func (dir programs) testKilledPeer(t *testing.T) {
 	offers.Add(3)
 	freeze := sync.OnceFunc(func() {
 		_ = peer.Process.Signal(syscall.SIGSTOP)
+		// Its threads run on after Signal returns, on a busy machine for long enough to take a match.
+		if _, err := syscall.Wait4(peer.Process.Pid, nil, syscall.WUNTRACED, nil); err != nil {
+			t.Error("waiting for the peer to freeze: ", err)
+		}
 		time.AfterFunc(150*time.Millisecond, func() { _ = peer.Process.Kill() })
 	})
 	service := httputil.NewSingleHostReverseProxy(target)
