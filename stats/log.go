@@ -7,13 +7,23 @@ import (
 	"time"
 )
 
+// fold spaces the lines about one trouble ever further apart.
+type fold struct {
+	every time.Duration
+	due   time.Time
+}
+
+func (f *fold) logged(now time.Time) {
+	f.every = min(max(2*f.every, firstFold), longestFold)
+	f.due = now.Add(f.every)
+}
+
 // repeat is the late frames of one kind since it was last logged.
 type repeat struct {
+	fold
 	worst LateFrame
 	shown time.Duration // the worst that has been logged
 	count int
-	every time.Duration
-	due   time.Time
 }
 
 const (
@@ -24,7 +34,7 @@ const (
 
 // LogLateFrames logs late frames until ctx ends. The first with a given cause, zone and function is
 // logged at once, as is one four times worse than any before. The other repeats are summed
-// up in one line after 10 s, and then ever less often while they last.
+// up in one line after 10 s, and then ever less often while they last. So are dropped ticks.
 // It reads [Monitor.LateFrames], so nothing else should.
 func (m *Monitor) LogLateFrames(ctx context.Context, logger *log.Logger) {
 	book := lateBook{logger: logger}
@@ -35,20 +45,29 @@ func (m *Monitor) LogLateFrames(ctx context.Context, logger *log.Logger) {
 		case late := <-m.LateFrames():
 			book.add(late)
 		case now := <-ticker.C:
-			book.sumUp(now)
+			book.sumUp(now, m.droppedTicks())
 		case <-ctx.Done():
 			for len(m.LateFrames()) > 0 {
 				book.add(<-m.LateFrames())
 			}
-			book.sumUp(time.Now().Add(longestFold))
+			book.sumUp(time.Now().Add(longestFold), m.droppedTicks())
 			return
 		}
 	}
 }
 
+func (m *Monitor) droppedTicks() int64 {
+	m.readers.Lock()
+	defer m.readers.Unlock()
+	m.collect()
+	return m.total.droppedTicks
+}
+
 type lateBook struct {
 	logger  *log.Logger
 	repeats []repeat
+	drops   fold
+	dropped int64 // the ticks that have been logged
 }
 
 func (b *lateBook) add(late LateFrame) {
@@ -58,7 +77,9 @@ func (b *lateBook) add(late LateFrame) {
 	if i < 0 {
 		b.logger.Print(late.logLine())
 		if len(b.repeats) < mostKinds {
-			b.repeats = append(b.repeats, repeat{worst: late, shown: late.By, every: firstFold, due: time.Now().Add(firstFold)})
+			r := repeat{worst: late, shown: late.By}
+			r.logged(time.Now())
+			b.repeats = append(b.repeats, r)
 		}
 		return
 	}
@@ -74,8 +95,8 @@ func (b *lateBook) add(late LateFrame) {
 	r.count++
 }
 
-// sumUp logs the repeats that are due, and forgets the kinds that had none.
-func (b *lateBook) sumUp(now time.Time) {
+// sumUp logs the repeats and drops that are due, and forgets the kinds that had none.
+func (b *lateBook) sumUp(now time.Time, dropped int64) {
 	b.repeats = slices.DeleteFunc(b.repeats, func(r repeat) bool { return r.count == 0 && !now.Before(r.due) })
 	for i := range b.repeats {
 		r := &b.repeats[i]
@@ -87,7 +108,16 @@ func (b *lateBook) sumUp(now time.Time) {
 		} else {
 			b.logger.Printf("%v (the worst of %d more like it)", r.worst.logLine(), r.count)
 		}
-		r.count, r.every, r.shown = 0, min(2*r.every, longestFold), max(r.shown, r.worst.By)
-		r.due = now.Add(r.every)
+		r.count, r.shown = 0, max(r.shown, r.worst.By)
+		r.logged(now)
+	}
+	switch {
+	case now.Before(b.drops.due):
+	case dropped == b.dropped:
+		b.drops = fold{}
+	default:
+		b.logger.Printf("ticks dropped: %d, and %d in all", dropped-b.dropped, dropped)
+		b.dropped = dropped
+		b.drops.logged(now)
 	}
 }

@@ -46,8 +46,41 @@ frame 21 was 20ms late: host
 frame 501 was 25ms late: host (the worst of 25 more like it)
 frame 1011 was 50ms late: update
 frame 1211 was 1s late: host
+ticks dropped: 38, and 38 in all
 frame 1401 was 34ms late: host (the worst of 44 more like it)
 frame 1801 was 38ms late: host (the worst of 20 more like it)
+`[1:])
+	})
+}
+
+func TestALogCountsEveryDroppedTickEverLessOften(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		monitor, err := stats.New(stats.Config{Tolerance: time.Hour})
+		simtest.Must(t, err)
+		var out strings.Builder
+		ctx, stop := context.WithCancel(t.Context())
+		go monitor.LogLateFrames(ctx, log.New(&out, "", 0))
+
+		time.Sleep(time.Second / 2)
+		for second := int64(1); second <= 200; second++ {
+			frame := takt.Frame{Index: second}
+			if second <= 40 || second >= 190 {
+				frame.DroppedTicks = 5
+			}
+			monitor.Observe(frame, takt.Timing{})
+			time.Sleep(time.Second)
+		}
+		monitor.Observe(takt.Frame{Index: 201, DroppedTicks: 1}, takt.Timing{})
+		stop()
+		synctest.Wait()
+		simtest.Equal(t, "the log", out.String(), `
+ticks dropped: 5, and 5 in all
+ticks dropped: 50, and 55 in all
+ticks dropped: 100, and 155 in all
+ticks dropped: 45, and 200 in all
+ticks dropped: 5, and 205 in all
+ticks dropped: 50, and 255 in all
+ticks dropped: 1, and 256 in all
 `[1:])
 	})
 }
