@@ -85,7 +85,8 @@ func TestALoopsVerdictFollowsIt(t *testing.T) {
 		v.want(39*time.Second, "loop", "Waiting for its next frame.")
 		v.want(time.Second, "loop", "It holds its target of 60 frames a second: no frame was late.", "headroom")
 		work <- func() { defer loop.Zone("ai").End(); time.Sleep(50 * ms) }
-		v.want(time.Second, "loop", "1 of 59", `The worst hitch took 50.0 ms: update, zone "ai".`, "Profile the tick", "tick 24")
+		body := v.want(time.Second, "loop", "1 of 59", `The worst hitch took 50.0 ms: update, zone "ai".`, "Profile the tick", "tick 24")
+		simtest.Equal(t, "a short hitch is cut off", strings.Contains(body, "is cut off"), false)
 		loop.Pause()
 		v.want(10*time.Second, "loop", "Waiting for its next frame.")
 		v.want(time.Second, "loop", "The game is paused.", "no frame was late")
@@ -99,7 +100,7 @@ func TestALoopsVerdictFollowsIt(t *testing.T) {
 		if body := v.want(2*time.Second, "loop", "No frame has ended for"); strings.Contains(body, "headroom") {
 			t.Error("a loop that is stuck has a headroom")
 		}
-		v.want(3*time.Second, "loop", "It misses", "It dropped")
+		v.want(3*time.Second, "loop", "It misses", "It dropped", "is cut off")
 	})
 }
 

@@ -58,6 +58,7 @@ type recentPage struct {
 	Figures  [][]string
 	Span     time.Duration
 	Plot     *chart
+	CutOff   bool // the plot lacks the top of a frame
 	PartKeys []string
 	Causes   []commonCause
 	Advice   []advice
@@ -78,6 +79,7 @@ func (r Recent) HTML(span time.Duration, doubt Doubt) (template.HTML, error) {
 		Verdict: s.judgement(), Class: "pass", Span: span, Plot: partsPlot(r.summary, span), PartKeys: partKeys(s),
 		Causes: s.causes, Advice: adviceFor([]*summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps),
 	}
+	p.CutOff = float64(r.summary.Max) > p.Plot.down.most
 	if len(s.hitches) > 0 {
 		p.Verdict += " " + s.hitches[0].sentence("")
 	}
