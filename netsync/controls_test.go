@@ -48,6 +48,32 @@ func TestAPredictionIsRightAgainAfterALocalControl(t *testing.T) {
 	}
 }
 
+func TestAPredictionWorksWithoutFocus(t *testing.T) {
+	t.Parallel()
+	for seed := range 4 * *seeds {
+		p := newPredicted(t, seed, usualLink, 60, 60)
+		p.client.unfocus(t, p.match.game, 4*time.Second, 14*time.Second)
+		p.run(20 * time.Second)
+		// With a sixth of the packets, a lost one can cost an input.
+		if len(p.correctedAt) > 20 || p.jumps != 1 {
+			t.Errorf("seed %d: corrected at %v, after %d jumps", seed, p.correctedAt, p.jumps)
+		}
+		p.wantRightFrom(15 * time.Second)
+	}
+}
+
+func TestPeersKeepTheirSpeedWhileOneHasNoFocus(t *testing.T) {
+	t.Parallel()
+	for seed := range 3 * *seeds {
+		predict := []int{0, 8, 30}[seed%3]
+		g := table{players: 2, delay: max(2, 10-predict), predict: predict, link: usualLink, seed: seed}
+		g.start(t)
+		g.seats[1].unfocus(t, g.seats[1].game, 4*time.Second, 14*time.Second)
+		g.sim.Advance(20 * time.Second)
+		g.wantRight(t, 19*60)
+	}
+}
+
 func TestPeersStayInAgreementThroughOnesLocalControl(t *testing.T) {
 	t.Parallel()
 	for name, control := range localControls(t) {

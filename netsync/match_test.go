@@ -22,6 +22,21 @@ type end struct {
 	sim          *clock.Sim
 	link         *simlink.Link
 	stalledUntil time.Duration
+
+	unfocused bool
+	frames    int
+}
+
+// unfocus has a 60 Hz game make 10 frames a second for a time, as a Loop does without focus. Packets still arrive.
+func (e *end) unfocus(t *testing.T, game *takt.Stepper, from, until time.Duration) {
+	e.sim.At(from, func() { e.unfocused = true; simtest.Must(t, game.SetFrameRate(takt.Hz(10))) })
+	e.sim.At(until, func() { e.unfocused = false; game.ClearFrameRate() })
+}
+
+// makesFrame is asked once for each frame that is due.
+func (e *end) makesFrame() bool {
+	e.frames++
+	return e.sim.Now() >= e.stalledUntil && (!e.unfocused || e.frames%6 == 0)
 }
 
 func (e *end) deliver(arrive func()) {
@@ -71,7 +86,7 @@ func (m *match) play(until time.Duration, frame func(takt.Frame), tick func(takt
 			if m.sim.Now() >= until {
 				return
 			}
-			if m.sim.Now() >= m.client.stalledUntil {
+			if m.client.makesFrame() {
 				frame(m.game.Advance(m.sim.Now()))
 			}
 			next(i + 1)

@@ -64,7 +64,7 @@ func (g *table) start(t *testing.T) {
 		simtest.Must(t, err)
 		s.game, g.seats[player] = game, s
 		every(g.sim, time.Duration(player*70+int(g.seed*3))*ms, rate.Interval(), func() {
-			if g.sim.Now() < s.stalledUntil {
+			if !s.makesFrame() {
 				return
 			}
 			s.frame = game.Advance(g.sim.Now())
