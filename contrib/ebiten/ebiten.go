@@ -32,7 +32,7 @@ type Options struct {
 	Controls bool
 	// Overlay shows a graph of frame times, and the function behind the last hitch. F3 hides it.
 	Overlay bool
-	// LogLateFrames logs each kind of late frame with its cause, and folds its repeats.
+	// LogLateFrames logs each kind of late frame with its cause, and dropped ticks. It folds repeats.
 	LogLateFrames bool
 	// Observers are told of every frame.
 	Observers []takt.Observer

@@ -38,7 +38,7 @@ func (o *overlay) draw(screen ebiten.FinalScreen, r *drive.Readout) {
 	for i, took := range r.Times {
 		// The graph is three frames high.
 		height, fill := int(min(graphHeight*took/max(3*r.Interval, 1), graphHeight)), onTime
-		if took > r.Interval*3/2 {
+		if r.IsLate(took) {
 			fill = late
 		}
 		left, bottom := inset+i*barWidth, graphTop+graphHeight

@@ -175,7 +175,7 @@ func TestRenderingThatStaysVerySlowIsNotTakenForAbsence(t *testing.T) {
 	monitor, err := stats.New(stats.Config{})
 	simtest.Must(t, err)
 	var ticks int
-	e := newEngine(t, 60, 60, drive.Config{Observers: []takt.Observer{monitor}, Overlay: true}, func(*engine) error { ticks++; return nil })
+	e := newEngine(t, 60, 60, drive.Config{Observers: []takt.Observer{monitor}, Overlay: true, LogLateFrames: true}, func(*engine) error { ticks++; return nil })
 	e.play(2 * time.Second)
 	e.display, ticks = takt.Hz(2), 0
 	e.play(20 * time.Second)
@@ -183,7 +183,21 @@ func TestRenderingThatStaysVerySlowIsNotTakenForAbsence(t *testing.T) {
 	simtest.Equal(t, "a frame runs its whole backlog", ticks > 37*15, true)
 	simtest.Near(t, "run or dropped, but for two gaps", int64(ticks)+total.DroppedTicks, 37*30, 15)
 	simtest.Equal(t, "the host is blamed", total.LateBy(stats.Host) > 0, true)
-	simtest.Equal(t, e.Readout.Figures, strings.HasSuffix(e.Readout.Figures, "dropping ticks"), true)
+	simtest.Equal(t, "overlay", e.Readout.Figures, "2 fps  ticks dropped: 31  tick 781")
+	simtest.Must(t, e.Close())
+	simtest.Equal(t, e.log.String(), strings.Contains(e.log.String(), fmt.Sprintf(", and %d in all\n", monitor.Total().DroppedTicks)), true)
+}
+
+func TestASteadyRateThatNoDisplayHasIsLate(t *testing.T) {
+	for hz, late := range map[int]bool{9: true, 14: true, 24: false, 30: false} {
+		e := newEngine(t, hz, 60, drive.Config{Overlay: true}, idle)
+		e.play(30 * time.Second) // by which the rate has been learnt
+		r := &e.Readout
+		r.Hitch = ""
+		e.play(2 * time.Second)
+		simtest.Equal(t, fmt.Sprint(hz, " fps: the graph is red"), r.IsLate(r.Times[len(r.Times)-1]), late)
+		simtest.Equal(t, fmt.Sprint(hz, " fps: the host is blamed"), strings.HasSuffix(r.Hitch, " host"), late)
+	}
 }
 
 func TestVerySlowFramesWithoutFocusAreForgivenButNotInSilence(t *testing.T) {

@@ -26,24 +26,30 @@ type Readout struct {
 // ReadoutColumns is the width of a Readout's text.
 const ReadoutColumns = 50
 
+// IsLate reports whether a frame that took so long is shown as late.
+func (r *Readout) IsLate(took time.Duration) bool { return took > r.Interval*3/2 }
+
 func (r *Readout) add(f *takt.Frame) {
 	if r.monitor == nil || f.Reset {
 		return
 	}
 	r.monitor.FrameTimes(r.Times[:])
-	r.Interval = f.FrameRate.Interval()
+	r.Interval = min(f.FrameRate.Interval(), time.Second/slowestDisplay)
 	// A reading costs far more than a frame does.
 	if f.UITime < r.nextAt {
 		return
 	}
 	r.nextAt = f.UITime + time.Second/4
 	recent := r.monitor.Recent(time.Second)
-	r.Figures = fmt.Sprintf("%.0f fps  headroom %.0f%%  tick %d", float64(recent.Frames)/max(recent.Elapsed.Seconds(), 0.001), 100*recent.Headroom, f.LastTick)
+	// Headroom leaves out the engine's time, so it can be ample while ticks are dropped.
+	load := fmt.Sprintf("headroom %.0f%%", 100*recent.Headroom)
+	if recent.DroppedTicks > 0 {
+		load = fmt.Sprint("ticks dropped: ", recent.DroppedTicks)
+	}
+	r.Figures = fmt.Sprintf("%.0f fps  %s  tick %d", float64(recent.Frames)/max(recent.Elapsed.Seconds(), 0.001), load, f.LastTick)
 	switch {
 	case f.Paused:
 		r.Figures += "  paused"
-	case recent.DroppedTicks > 0:
-		r.Figures += "  dropping ticks"
 	case f.Scale != 1:
 		r.Figures += fmt.Sprintf("  x%.3g", f.Scale)
 	}

@@ -67,6 +67,8 @@ type earlyTick struct {
 const (
 	ringLength      = time.Minute
 	checkpointEvery = 5 * time.Second
+	// Fewer frames a second than this mean a slow game, however steady they are.
+	slowestDisplay = 23
 )
 
 func newSession(cfg Config, tickRate takt.Rate) (*session, error) {
@@ -110,7 +112,7 @@ func (s *session) monitor(loop *takt.Config) error {
 	if !s.cfg.Overlay && !s.cfg.LogLateFrames {
 		return nil
 	}
-	monitor, err := stats.New(stats.Config{Stacks: true})
+	monitor, err := stats.New(stats.Config{Stacks: true, Target: takt.Hz(slowestDisplay)})
 	if err != nil {
 		return err
 	}
