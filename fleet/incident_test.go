@@ -61,8 +61,8 @@ func TestManyMatchesBlockingTogetherCostTheRestNoTick(t *testing.T) {
 			rest := r.addMany(100, fleet.LoopConfig{TickRate: rate})
 			before := runtime.NumGoroutine()
 			time.AfterFunc(1450*ms, func() {
-				// This function, Run's worker, and perhaps the watchdog.
-				if extra := runtime.NumGoroutine() - before; extra > 3 {
+				// Beside its worker, a fleet may keep 32 spares. The count also has any goroutine that is just ending.
+				if extra := runtime.NumGoroutine() - before; extra > 50 {
 					t.Errorf("%d goroutines are left over", extra)
 				}
 			})

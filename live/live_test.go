@@ -7,11 +7,12 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"go.uber.org/goleak"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
@@ -151,9 +152,9 @@ func TestStalledViewersHoldUpNeitherTheLoopNorOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ring, _, _ := play(t, takt.Config{})
 		time.Sleep(time.Second)
-		before := runtime.NumGoroutine()
+		before := goleak.IgnoreCurrent()
 		v := mount(t, live.Config{Ring: ring})
-		simtest.Equal(t, "goroutines with no viewer", runtime.NumGoroutine() <= before, true)
+		simtest.Must(t, goleak.Find(before))
 		for i := range 100 {
 			path := []string{"loop", "recording.takt", "report.html", "", fmt.Sprint("loop?", i)}[i%5]
 			go v.mux.ServeHTTP(stalled{httptest.NewRecorder(), t.Context().Done()}, httptest.NewRequest(http.MethodGet, "/debug/takt/"+path, nil))
