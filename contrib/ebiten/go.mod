@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/hajimehoshi/ebiten/v2 v2.8.8
-	github.com/takt/takt v0.0.0-20261231114806-9064e0a8baf5
+	github.com/takt/takt v0.0.0-20261231140158-ade8c882c874
 )
 
 require (
