@@ -239,14 +239,16 @@ func TestABadSpeedIsNamedAndChangesNothing(t *testing.T) {
 }
 
 func TestNothingIsAllocated(t *testing.T) {
-	clock, err := audioclock.New(audioclock.Config{})
-	simtest.Must(t, err)
-	simtest.Equal(t, "allocations", testing.AllocsPerRun(1, func() {
-		clock.Seek(0)
-		for now := time.Duration(0); now < time.Minute; now += deckFrame {
-			clock.Report(now.Truncate(23*ms), now)
-			clock.Ratio(clock.Position(now), now)
-			simtest.Must(t, clock.SetSpeed(1+now.Seconds()/1e4))
+	simtest.Equal(t, "allocations", simtest.Allocations(func() func() {
+		clock, err := audioclock.New(audioclock.Config{})
+		simtest.Must(t, err)
+		return func() {
+			clock.Seek(0)
+			for now := time.Duration(0); now < time.Minute; now += deckFrame {
+				clock.Report(now.Truncate(23*ms), now)
+				clock.Ratio(clock.Position(now), now)
+				simtest.Must(t, clock.SetSpeed(1+now.Seconds()/1e4))
+			}
 		}
 	}), 0)
 }

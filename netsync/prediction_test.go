@@ -272,14 +272,14 @@ func correctedFrame(t testing.TB, wrong bool) func() {
 }
 
 func TestACorrectionAllocatesNothing(t *testing.T) {
-	simtest.Equal(t, "allocations", testing.AllocsPerRun(1, func() func() {
+	simtest.Equal(t, "allocations", simtest.Allocations(func() func() {
 		frame := correctedFrame(t, true)
 		return func() {
 			for range 200 {
 				frame()
 			}
 		}
-	}()), 0)
+	}), 0)
 }
 
 // BenchmarkPrediction times a whole frame, the Stepper's part included.

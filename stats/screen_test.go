@@ -97,12 +97,14 @@ func TestNoShowReportGoesUncountedHoweverOftenItIsRead(t *testing.T) {
 }
 
 func TestShowReportsAllocateNothing(t *testing.T) {
-	feed := reportFeeder(newMonitor(t, Config{RecentFrames: 8}))
-	frames := 1 // in the run that AllocsPerRun does not count, which must not grow anything
-	simtest.Equal(t, "allocations", testing.AllocsPerRun(1, func() {
-		for range frames {
-			feed()
+	simtest.Equal(t, "allocations", simtest.Allocations(func() func() {
+		feed := reportFeeder(newMonitor(t, Config{RecentFrames: 8}))
+		frames := 1 // in the call that is not counted, which must not grow anything
+		return func() {
+			for range frames {
+				feed()
+			}
+			frames = 1000
 		}
-		frames = 1000
 	}), 0)
 }

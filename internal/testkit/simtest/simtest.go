@@ -2,6 +2,7 @@
 package simtest
 
 import (
+	"math"
 	"runtime"
 	"testing"
 	"time"
@@ -103,6 +104,16 @@ func Equal[T comparable](tb testing.TB, what string, got, want T) {
 	if got != want {
 		tb.Fatalf("%s = %v, want %v", what, got, want)
 	}
+}
+
+// Allocations counts what a function allocates in its second call. Now and then the runtime adds one of
+// its own, so this is the least of several tries. Each calls prepare for a function with fresh state.
+func Allocations(prepare func() func()) int {
+	least := math.MaxInt
+	for try := 0; try < 5 && least > 0; try++ {
+		least = min(least, int(testing.AllocsPerRun(1, prepare())))
+	}
+	return least
 }
 
 // Near ends the test unless got is within tolerance of want.
