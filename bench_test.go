@@ -3,7 +3,6 @@ package takt_test
 import (
 	"testing"
 	"time"
-	"unsafe"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/testkit/simtest"
@@ -124,10 +123,4 @@ func TestControlsAllocateNothing(t *testing.T) {
 		loop.SetFocused(false)
 		simtest.Must(t, loop.RampScale("steering", 1.01, 0))
 	}), 0)
-}
-
-func TestAFrameStaysSmall(t *testing.T) {
-	if size := unsafe.Sizeof(takt.Frame{}); size > 192 {
-		t.Errorf("a Frame takes %d bytes; want at most 192", size)
-	}
 }

@@ -58,68 +58,61 @@ const (
 	WaitEco
 )
 
-func policyNames() names[Policy] {
-	return names[Policy]{"Policy", [5]string{"catch-up", "queue", "one-per-frame", "variable"}, 4}
-}
-
-func pacingNames() names[Pacing] {
-	return names[Pacing]{"Pacing", [5]string{"capped", "vblank", "server", "uncapped", "host"}, 5}
-}
-
-func waitNames() names[Wait] {
-	return names[Wait]{"Wait", [5]string{"balanced", "precise", "eco"}, 3}
-}
+var (
+	policyNames = names[Policy]{"Policy", []string{"catch-up", "queue", "one-per-frame", "variable"}}
+	pacingNames = names[Pacing]{"Pacing", []string{"capped", "vblank", "server", "uncapped", "host"}}
+	waitNames   = names[Wait]{"Wait", []string{"balanced", "precise", "eco"}}
+)
 
 // String returns "catch-up", "queue", "one-per-frame" or "variable".
-func (p Policy) String() string { return policyNames().of(p) }
+func (p Policy) String() string { return policyNames.of(p) }
 
 // MarshalText writes the name that String gives.
-func (p Policy) MarshalText() ([]byte, error) { return []byte(p.String()), policyNames().check(p) }
+func (p Policy) MarshalText() ([]byte, error) { return []byte(p.String()), policyNames.check(p) }
 
 // UnmarshalText reads the name that String gives.
-func (p *Policy) UnmarshalText(text []byte) error { return policyNames().parse(p, text) }
+func (p *Policy) UnmarshalText(text []byte) error { return policyNames.parse(p, text) }
 
 // String returns "capped", "vblank", "server", "uncapped" or "host".
-func (p Pacing) String() string { return pacingNames().of(p) }
+func (p Pacing) String() string { return pacingNames.of(p) }
 
 // MarshalText writes the name that String gives.
-func (p Pacing) MarshalText() ([]byte, error) { return []byte(p.String()), pacingNames().check(p) }
+func (p Pacing) MarshalText() ([]byte, error) { return []byte(p.String()), pacingNames.check(p) }
 
 // UnmarshalText reads the name that String gives.
-func (p *Pacing) UnmarshalText(text []byte) error { return pacingNames().parse(p, text) }
+func (p *Pacing) UnmarshalText(text []byte) error { return pacingNames.parse(p, text) }
 
 // String returns "balanced", "precise" or "eco".
-func (w Wait) String() string { return waitNames().of(w) }
+func (w Wait) String() string { return waitNames.of(w) }
 
 // MarshalText writes the name that String gives.
-func (w Wait) MarshalText() ([]byte, error) { return []byte(w.String()), waitNames().check(w) }
+func (w Wait) MarshalText() ([]byte, error) { return []byte(w.String()), waitNames.check(w) }
 
 // UnmarshalText reads the name that String gives.
-func (w *Wait) UnmarshalText(text []byte) error { return waitNames().parse(w, text) }
+func (w *Wait) UnmarshalText(text []byte) error { return waitNames.parse(w, text) }
 
 // names spells the values of one choice.
 type names[T ~uint8] struct {
 	field  string
-	values [5]string
-	count  T
+	values []string
 }
 
 func (n names[T]) of(value T) string {
-	if value >= n.count {
+	if int(value) >= len(n.values) {
 		return fmt.Sprintf("%s(%d)", n.field, uint8(value))
 	}
 	return n.values[value]
 }
 
 func (n names[T]) check(value T) error {
-	if value >= n.count {
+	if int(value) >= len(n.values) {
 		return n.unknown(fmt.Sprint(uint8(value)))
 	}
 	return nil
 }
 
 func (n names[T]) parse(value *T, text []byte) error {
-	index := slices.Index(n.values[:n.count], string(text))
+	index := slices.Index(n.values, string(text))
 	if index < 0 {
 		return n.unknown(fmt.Sprintf("%q", text))
 	}
@@ -128,5 +121,5 @@ func (n names[T]) parse(value *T, text []byte) error {
 }
 
 func (n names[T]) unknown(value string) error {
-	return fmt.Errorf("takt: %s is %s; want one of %s", n.field, value, strings.Join(n.values[:n.count], ", "))
+	return fmt.Errorf("takt: %s is %s; want one of %s", n.field, value, strings.Join(n.values, ", "))
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // Config describes a [Loop] or a [Stepper]. The zero value is a 60 Hz game loop.
@@ -41,7 +41,7 @@ type Config struct {
 	// the first frame that shows any of it: at 60 on 60, Alpha is then just under 1. For that the game
 	// may run up to 0.2% off real time, which the [Ledger] counts as Adjusted. It gives way to any
 	// time scale, and leaves most other ratios of ticks to frames alone. Under [PaceVblank]
-	// it also implies [VblankConfig.LateStart].
+	// it also starts each frame just in time for its refresh, so that input is polled as late as possible.
 	LowLatency bool
 	// SavedTick is the last tick that a saved game ran; the first tick follows it.
 	// If only its Index is set, its Time is worked out from TickRate.
@@ -65,8 +65,20 @@ type Config struct {
 	// Observers are told of each frame once it has ended.
 	Observers []Observer
 
-	// Quirks is set by the presets. It is opaque.
-	Quirks quirk.SealedSet
+	// Quirks are set by the presets in packages destiny and xna.
+	Quirks Quirks
+}
+
+// Quirks switch on the behaviour of a classic engine, where no other setting can reproduce it. The zero value has none.
+type Quirks struct {
+	// Destiny gives frames and ticks one rate, caps the ticks due at 10, and times each frame from the start of the last.
+	Destiny bool
+	// DestinyPump waits with Destiny's fixed margins, in place of [Config.Wait].
+	DestinyPump bool
+	// ForceOneTick is Destiny's flag of that name, which is read once a frame. It may be nil.
+	ForceOneTick *atomic.Bool
+	// XNA starts a frame when a tick is due, and wants vsync under any pacing.
+	XNA bool
 }
 
 // UnfocusedConfig says how a loop runs while its window is in the background.
@@ -92,7 +104,7 @@ func (c UnfocusedConfig) resolved() engine.Unfocused {
 
 // settings returns what the engine needs of c, or everything wrong with it.
 func (c *Config) settings() (engine.Settings, error) {
-	rules, tickRate := quirk.Of(&c.Quirks).Rules(), cmp.Or(c.TickRate, Hz(engine.DefaultHz))
+	rules, tickRate := engine.Quirks(c.Quirks).Rules(), cmp.Or(c.TickRate, Hz(engine.DefaultHz))
 	if rules.OneRate {
 		tickRate = cmp.Or(c.FrameRate, tickRate)
 	}
@@ -109,9 +121,9 @@ func (c *Config) settings() (engine.Settings, error) {
 		tickRate.check("TickRate"),
 		frameRateErr,
 		c.Unfocused.resolved().FrameRate.Check("Unfocused.FrameRate"),
-		policyNames().check(c.Policy),
-		pacingNames().check(c.Pacing),
-		waitNames().check(c.Wait),
+		policyNames.check(c.Policy),
+		pacingNames.check(c.Pacing),
+		waitNames.check(c.Wait),
 		c.checkLimits(),
 	)
 }

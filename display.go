@@ -40,10 +40,6 @@ type VblankConfig struct {
 	Divisor int
 	// Offset moves frames after the refresh, or before it if negative, by up to a second.
 	Offset time.Duration
-	// LateStart begins each frame just in time to finish for its refresh, so that input is
-	// polled as late as possible. It remembers the longest work of the last minute or so, and learns
-	// the GPU's time from refreshes that are missed. [Config.LowLatency] implies it.
-	LateStart bool
 	// AutoDivisor settles on a steady 30 rather than a ragged 45. The divisor goes
 	// up when over 10% of frames miss their refresh in 2 s, and comes back after
 	// 2 s in which none would have missed.
@@ -60,7 +56,7 @@ func (c VblankConfig) forPacer(lowLatency bool) pace.Vblank {
 			refresh, ok := c.Display.Refresh(now)
 			return refresh.At, refresh.Period, ok
 		},
-		Divisor: c.Divisor, Offset: c.Offset, LateStart: c.LateStart || lowLatency, AutoDivisor: c.AutoDivisor, Probes: lowLatency,
+		Divisor: c.Divisor, Offset: c.Offset, LateStart: lowLatency, AutoDivisor: c.AutoDivisor,
 		VariableRefresh: c.VariableRefresh.inner(),
 	}
 }
@@ -120,7 +116,7 @@ func (l *Loop) takeReports(now time.Duration) {
 		if !ok {
 			continue
 		}
-		l.shown = append(l.shown, shown) // at most one for each remembered frame
+		l.shown = append(l.shown, Shown(shown)) // at most one for each remembered frame
 		if estimate != nil {
 			estimate.AddTime(report.At)
 		}

@@ -4,11 +4,8 @@ import (
 	"iter"
 	"math"
 	"time"
-	"unsafe"
 
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -87,16 +84,76 @@ type Frame struct {
 	// sets it, on a frame that runs a queued tick.
 	SkipInput bool
 
-	// Quirks is for takt's other packages. It is opaque.
-	Quirks quirk.SealedFrame
+	// A game seldom needs the rest. They are for code that places things exactly
+	// between ticks or stores frames, as packages interp, input and capture do.
 
-	// A Frame is kept to 192 bytes. Go copies a larger value with a slower loop.
+	// Pacing is the one in force.
+	Pacing Pacing
+	// TickSource says what calls for the game's ticks.
+	TickSource TickSource
+	// Early is set if the latest tick ran before it was due, to keep noise out of the pattern of ticks.
+	Early bool
+	// FramesPerTick is set while [Config.LowLatency] holds ticks in step with frames. If a tick is
+	// no whole number of frames, it is the fewest frames that take a whole number of ticks.
+	FramesPerTick uint8
+	// Destiny is zero except under the Destiny preset.
+	Destiny DestinyCount
+	// Skipped is the part of Delta that the game did not play. It passed in a freeze, or
+	// before a control resumed or sped up the game.
+	Skipped time.Duration
+	// StartDelay is how long after Stamp a late start polls the input. ScreenDelay is how long
+	// after Stamp the frame is expected on screen, or zero if that is not known: see [Frame.OnScreen].
+	StartDelay, ScreenDelay time.Duration
+	// Remainders are what rounding has left out of Alpha and GameTime.
+	Remainders Remainders
+
 	meter *meter // a Loop's, to tell the cost of ticks from that of drawing
 }
 
-// inner lets the engine fill in the frame, which saves a copy. An engine.Frame has the same
-// fields in the same places, up to meter. TestAFrameIsLaidOutAsTheEngines checks that.
-func (f *Frame) inner() *engine.Frame { return (*engine.Frame)(unsafe.Pointer(f)) }
+// TickSource says what calls for a game's ticks. It follows from the [Policy].
+type TickSource uint8
+
+const (
+	// ByClock ticks fall due as time passes, however many frames there are: [CatchUp] and [Queue].
+	ByClock TickSource = iota
+	// ByFrame counts each frame as one tick times the scale: [OnePerFrame].
+	ByFrame
+	// EveryFrame runs one tick in each frame, at any scale: [Variable], and Destiny's fixed clock.
+	// The tick brings the game up to the frame's stamp, so there is nothing to interpolate.
+	EveryFrame
+)
+
+// Remainders make a frame's times exact. A tick is seldom a whole number of nanoseconds, so they count in a finer
+// unit. If [Rate.Cycle] gives n ticks in d nanoseconds, then a nanosecond is n units and a tick is d units.
+type Remainders struct {
+	// NextTick is how far time has gone towards the next tick that is not due yet. Unlike Alpha, it
+	// is not smoothed. If the frame is Early, that tick is the one that has just run.
+	NextTick int64
+	// GameTime is how far the frame's GameTime was rounded up. It is set only in a frame of several ticks.
+	// Once the game clock has stopped at the longest Duration, it is the Time of the frame's first tick instead.
+	GameTime int64
+}
+
+// DestinyCount is how Destiny's accumulator counted a frame. Package destiny publishes it.
+type DestinyCount struct {
+	// Accumulated is the number of ticks that fell due.
+	Accumulated uint8
+	// FixedClock is set if the frame ran one tick whatever that number. ForcedOne is set if the force-one-tick flag was up.
+	FixedClock, ForcedOne bool
+}
+
+// copyFrom fills in the frame from the engine's, which is a type of its own because the engine cannot import this package.
+func (f *Frame) copyFrom(e *engine.Frame) {
+	f.Index, f.Stamp, f.Delta, f.SmoothDelta, f.UITime = e.Index, e.Stamp, e.Delta, e.SmoothDelta, e.UITime
+	f.GameTime, f.GameDelta = e.GameTime, e.GameDelta
+	f.TickCount, f.LastTick, f.OwedTicks, f.DroppedTicks, f.Alpha = e.TickCount, e.LastTick, e.OwedTicks, e.DroppedTicks, e.Alpha
+	f.TickRate, f.FrameRate, f.Scale = Rate(e.TickRate), Rate(e.FrameRate), e.Scale
+	f.Paused, f.Forced, f.Reset, f.Limited, f.Frozen = e.Paused, e.Forced, e.Reset, e.Limited, e.Frozen
+	f.RunningSlowly, f.SkipDraw, f.SkipInput = e.RunningSlowly, e.SkipDraw, e.SkipInput
+	f.Pacing, f.TickSource, f.Early, f.FramesPerTick = Pacing(e.Pacing), TickSource(e.TickSource), e.Early, e.FramesPerTick
+	f.Skipped, f.StartDelay, f.ScreenDelay = e.Skipped, e.StartDelay, e.ScreenDelay
+	f.Destiny, f.Remainders = DestinyCount(e.Destiny), Remainders(e.Remainders)
+}
 
 // Ticks yields the frame's ticks in order. Any that a break passes over do not come again.
 func (f Frame) Ticks() iter.Seq[Tick] {
@@ -114,12 +171,10 @@ func (f Frame) Ticks() iter.Seq[Tick] {
 	}
 }
 
-func (f *Frame) pacing() Pacing { return Pacing(quirk.OfFrame(&f.Quirks).Pacing) }
-
 // step returns the Delta of the frame's ticks.
 func (f *Frame) step() time.Duration {
-	if facts := quirk.OfFrame(&f.Quirks); facts.Demand == headroom.FrameRate && !facts.FixedClock && !f.Forced {
-		return f.GameDelta // the Variable policy
+	if f.TickSource == EveryFrame && f.TickCount == 1 {
+		return f.GameDelta
 	}
 	return f.TickRate.Interval()
 }
@@ -129,11 +184,11 @@ func (f *Frame) timeBefore(ticks int64) time.Duration {
 	if ticks == 0 || !f.TickRate.inner().Valid() {
 		return f.GameTime
 	}
-	roundedUp := quirk.OfFrame(&f.Quirks).RoundedUp
+	roundedUp := f.Remainders.GameTime
 	if f.GameTime == math.MaxInt64 { // it has stopped, so count on from the first tick
 		return wide.Add(time.Duration(roundedUp), f.TickRate.Duration(int64(f.TickCount)-1-ticks))
 	}
-	inNanosecond, inTick := f.TickRate.inner().Units()
+	inNanosecond, inTick := f.TickRate.inner().Cycle()
 	earlier, _ := wide.MulAddDiv(ticks, inTick, roundedUp, inNanosecond)
 	return f.GameTime - time.Duration(earlier)
 }
@@ -141,20 +196,19 @@ func (f *Frame) timeBefore(ticks int64) time.Duration {
 // Due returns when one of the frame's ticks fell due, on the clock of Stamp. A
 // tick that no clock called for, as under [OnePerFrame], is due at Stamp.
 func (f Frame) Due(tick Tick) time.Duration {
-	facts := quirk.OfFrame(&f.Quirks)
-	if !facts.Timed {
+	inNanosecond, inTick := f.TickRate.inner().Cycle()
+	scale := engine.ScaleOf(f.Scale)
+	if f.TickSource != ByClock || f.Forced || scale == 0 || inTick == 0 {
 		return f.Stamp
 	}
-	inNanosecond, inTick := f.TickRate.inner().Units()
-	scale := engine.ScaleOf(f.Scale)
 	overdue := f.LastTick - tick.Index + f.OwedTicks
-	if facts.Early {
+	if f.Early {
 		overdue--
 	}
 	if overdue < 0 {
-		return f.Stamp + scale.Undo(time.Duration((inTick-facts.Part)/inNanosecond))
+		return f.Stamp + scale.Undo(time.Duration((inTick-f.Remainders.NextTick)/inNanosecond))
 	}
-	since, _ := wide.MulAddDiv(overdue, inTick, facts.Part, inNanosecond)
+	since, _ := wide.MulAddDiv(overdue, inTick, f.Remainders.NextTick, inNanosecond)
 	return f.Stamp - scale.Undo(time.Duration(since))
 }
 
@@ -163,8 +217,8 @@ func (f Frame) Due(tick Tick) time.Duration {
 // [PaceVblank], or is told show times by [Loop.Presented]. Without those times it takes the
 // swap chain to hold no earlier frame.
 func (f Frame) OnScreen() (time.Duration, bool) {
-	if after := quirk.OfFrame(&f.Quirks).OnScreenAfter; after > 0 {
-		return f.Stamp + time.Duration(after), true
+	if f.ScreenDelay > 0 {
+		return f.Stamp + f.ScreenDelay, true
 	}
 	return 0, false
 }
@@ -173,13 +227,13 @@ func (f Frame) OnScreen() (time.Duration, bool) {
 // It follows the scale, and is zero in a pause or a freeze. Where the clock does not decide
 // how far the game moves, as when ticks are dropped or stepped, it is GameDelta.
 func (f Frame) SmoothGameDelta() time.Duration {
-	switch facts := quirk.OfFrame(&f.Quirks); {
-	case f.Paused || f.Frozen || f.Forced || f.Limited || f.DroppedTicks > 0 || facts.Demand == headroom.FrameRate:
+	switch {
+	case f.Paused || f.Frozen || f.Forced || f.Limited || f.DroppedTicks > 0 || f.TickSource == EveryFrame:
 		return f.GameDelta
-	case facts.Demand == headroom.FrameRateTimesScale:
+	case f.TickSource == ByFrame:
 		return engine.ScaleOf(f.Scale).Apply(f.TickRate.Interval())
 	default:
-		return engine.ScaleOf(f.Scale).Apply(max(f.SmoothDelta-facts.Skipped, 0))
+		return engine.ScaleOf(f.Scale).Apply(max(f.SmoothDelta-f.Skipped, 0))
 	}
 }
 

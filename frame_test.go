@@ -2,14 +2,12 @@ package takt_test
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/timer"
 )
@@ -20,20 +18,6 @@ func TestTicksAreSpentWhetherOrNotTheyAreRanged(t *testing.T) {
 	second := stepper.Advance(40 * ms)
 	simtest.Equal(t, "next tick", slices.Collect(second.Ticks())[0], takt.Tick{Index: 4, Time: 40 * ms, Delta: 10 * ms})
 	simtest.Equal(t, "an old frame's tick", slices.Collect(first.Ticks())[1], takt.Tick{Index: 2, Time: 20 * ms, Delta: 10 * ms})
-}
-
-func TestAFrameIsLaidOutAsTheEngines(t *testing.T) {
-	outer, inner := reflect.TypeFor[takt.Frame](), reflect.TypeFor[engine.Frame]()
-	simtest.Equal(t, "fields, apart from the meter", outer.NumField()-1, inner.NumField())
-	for i := range inner.NumField() {
-		got, want := outer.Field(i), inner.Field(i)
-		if got.Name == "Quirks" {
-			got.Name, got.Type = "Hidden", got.Type.Field(0).Type
-		}
-		if got.Name != want.Name || got.Offset != want.Offset || got.Type.Kind() != want.Type.Kind() || !got.Type.ConvertibleTo(want.Type) {
-			t.Errorf("field %d is %s %v at %d; want %s %v at %d", i, got.Name, got.Type, got.Offset, want.Name, want.Type, want.Offset)
-		}
-	}
 }
 
 func TestDue(t *testing.T) {

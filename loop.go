@@ -11,13 +11,7 @@ import (
 
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/hidden"
-	"github.com/takt/takt/internal/latest"
 	"github.com/takt/takt/internal/pace"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/pump"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/ring"
 	"github.com/takt/takt/internal/sys/stacks"
 )
@@ -41,14 +35,14 @@ type loopSettings struct {
 	ownClock  io.Closer // nil if the clock is the user's
 	display   Observer  // Vblank.Display, if it is one
 	vblank    VblankConfig
-	rules     *quirk.Rules
+	rules     *engine.Rules
 	unfocused engine.Unfocused
 }
 
 // loopShared is what any goroutine may use with no lock.
 type loopShared struct {
 	meter      meter
-	latest     latest.Value[Frame]
+	latest     latestFrame
 	headroom   atomic.Uint64 // the bits of a float64
 	replan     atomic.Bool   // a control has come since the outlook was read
 	reported   atomic.Bool   // Presented has been called since the reports were taken in
@@ -69,19 +63,19 @@ type loopShared struct {
 type loopOwned struct {
 	// Planning the next frame.
 	pacer      pace.Pacer
-	pump       pump.Pump
+	waiter     pace.Waiter
 	outlook    engine.Outlook
 	plan       pace.Plan
 	planned    bool // plan is for the present outlook
 	wait       Wait // as of the outlook
-	watch      pump.Watch
+	watch      pace.Watch
 	rangeEnded bool          // so the time until the next frame is to be forgiven
 	reading    time.Duration // the clock's latest
 	clockSteps int64         // since the last frame
 
 	// The frame that was made last, and what the frames so far have cost.
 	current    currentFrame
-	load       headroom.Load
+	load       engine.Load
 	fit        pace.Fit
 	sprintDraw time.Duration // the stamp of the last frame drawn
 	runner     stacks.Runner // the goroutine that Next gave it to, if it is observed
@@ -89,10 +83,10 @@ type loopOwned struct {
 
 	// What its observers are told.
 	audience  audience
-	findings  probe.Findings
-	shown     []hidden.Shown // since the last frame ended
-	sampler   *probe.Sampler // nil until an observer wants stacks
-	goroutine stacks.ID      // the owner's; zero until the sampler needs it
+	findings  Findings
+	shown     []Shown         // since the last frame ended
+	sampler   *stacks.Sampler // nil until an observer wants stacks
+	goroutine stacks.ID       // the owner's; zero until the sampler needs it
 	scratch   [64]byte
 }
 
@@ -100,7 +94,7 @@ type loopOwned struct {
 // observer, the display, the clock or a context.
 type loopGuarded struct {
 	mu           sync.Mutex
-	stepper      *Stepper
+	stepper      *engine.Stepper
 	conditions   engine.Conditions
 	gap          pace.Gap
 	reports      ring.Ring[pace.Report]
@@ -114,7 +108,7 @@ type loopGuarded struct {
 
 // New returns a Loop, or an error that names what is wrong with cfg.
 func New(cfg Config) (*Loop, error) {
-	stepper, err := NewStepper(cfg)
+	settings, err := cfg.settings()
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +119,7 @@ func New(cfg Config) (*Loop, error) {
 		return nil, err
 	}
 	l := new(Loop)
-	l.clock, l.vblank, l.rules, l.unfocused = cfg.Clock, cfg.Vblank, quirk.Of(&cfg.Quirks).Rules(), cfg.Unfocused.resolved()
+	l.clock, l.vblank, l.rules, l.unfocused = cfg.Clock, cfg.Vblank, settings.Rules, cfg.Unfocused.resolved()
 	l.display, _ = cfg.Vblank.Display.(Observer)
 	if l.clock == nil {
 		system := clock.NewSystem()
@@ -133,18 +127,18 @@ func New(cfg Config) (*Loop, error) {
 	}
 
 	l.meter.clock = l.clock
-	l.latest.Init()
+	l.latest.init()
 	l.headroom.Store(math.Float64bits(1))
 	l.replan.Store(true)
 	l.zones.Store(&zoneSink{clock: l.clock})
 	l.closed, l.told = make(chan struct{}), make(chan struct{})
 
 	l.pacer = pace.New(l.rules, l.unfocused.FrameRate, cfg.Vblank.forPacer(cfg.LowLatency))
-	l.pump = pump.New(l.clock, pump.Eco)
+	l.waiter = pace.NewWaiter(l.clock, pace.Eco)
 	l.reading, l.fit.Longest = math.MinInt64, cfg.MinFrameRate.Interval()
 
 	l.reports = ring.New[pace.Report](pace.MostReports)
-	l.stepper, l.chosenWait, l.pacing = stepper, cfg.Wait, cfg.Pacing
+	l.stepper, l.chosenWait, l.pacing = engine.New(&settings), cfg.Wait, cfg.Pacing
 	for _, observer := range cfg.Observers {
 		l.AddObserver(observer)
 	}
@@ -175,7 +169,7 @@ func (l *Loop) WantsVsync() bool {
 // Latest returns the frame that is running, or the last that ran; its Index is 0
 // before the first. It never holds up the loop, so render, audio and network
 // goroutines can call it freely.
-func (l *Loop) Latest() Frame { return l.latest.Load() }
+func (l *Loop) Latest() Frame { return l.latest.load() }
 
 // Headroom returns the share of real time that recent frames would leave free at
 // the configured rates and scale:
@@ -189,5 +183,5 @@ func (l *Loop) Headroom() float64 { return math.Float64frombits(l.headroom.Load(
 func (l *Loop) Ledger() Ledger {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.stepper.Ledger()
+	return Ledger(l.stepper.Ledger())
 }

@@ -42,7 +42,7 @@ func (l *Loop) Thaw() {
 	now, before := l.beginControl()
 	defer l.endControl(now, before)
 	l.gap.Control(now, before, before)
-	l.gap.Thaw(l.stepper.inner().FrozenFor())
+	l.gap.Thaw(l.stepper.FrozenFor())
 	l.stepper.Thaw()
 }
 
@@ -55,7 +55,7 @@ func (l *Loop) SetTickLimit(last int64) {
 // SetScale sets the speed of game time. See [Stepper.SetScale].
 func (l *Loop) SetScale(scale float64) error {
 	defer l.endControl(l.beginControl())
-	return l.stepper.SetScale(scale)
+	return l.stepper.RampScale("", scale, 0)
 }
 
 // RampScale moves one of the scales that multiply together. See [Stepper.RampScale].
@@ -67,13 +67,13 @@ func (l *Loop) RampScale(name string, to float64, over time.Duration) error {
 // SetTickRate changes the tick rate, and the frame rate if none has been set.
 func (l *Loop) SetTickRate(rate Rate) error {
 	defer l.endControl(l.beginControl())
-	return l.stepper.SetTickRate(rate)
+	return l.stepper.SetTickRate(rate.inner())
 }
 
 // SetFrameRate changes the frame rate, or under [PaceHost] the cap.
 func (l *Loop) SetFrameRate(rate Rate) error {
 	defer l.endControl(l.beginControl())
-	return l.stepper.SetFrameRate(rate)
+	return l.stepper.SetFrameRate(rate.inner())
 }
 
 // ClearFrameRate removes the cap under [PaceHost]. See [Stepper.ClearFrameRate].
@@ -88,17 +88,18 @@ func (l *Loop) SetPacing(pacing Pacing) error {
 	if err := l.vblank.check(); err != nil && pacing == PaceVblank {
 		return err
 	}
-	defer l.endControl(l.beginControl())
-	if err := l.stepper.SetPacing(pacing); err != nil {
+	if err := pacingNames.check(pacing); err != nil {
 		return err
 	}
+	defer l.endControl(l.beginControl())
+	l.stepper.SetPacing(engine.Pacing(pacing))
 	l.pacing = pacing
 	return nil
 }
 
 // SetWait changes [Config.Wait].
 func (l *Loop) SetWait(wait Wait) error {
-	if err := waitNames().check(wait); err != nil {
+	if err := waitNames.check(wait); err != nil {
 		return err
 	}
 	defer l.endControl(l.beginControl())
@@ -126,12 +127,12 @@ func (l *Loop) SetFocused(focused bool) {
 func (l *Loop) beginControl() (now time.Duration, before engine.Tempo) {
 	now = l.clock.Now()
 	l.mu.Lock()
-	return now, l.stepper.inner().Tempo(&l.conditions)
+	return now, l.stepper.Tempo(&l.conditions)
 }
 
 // endControl unlocks the loop, and wakes it to plan its frame again.
 func (l *Loop) endControl(now time.Duration, before engine.Tempo) {
-	l.gap.Control(now, before, l.stepper.inner().Tempo(&l.conditions))
+	l.gap.Control(now, before, l.stepper.Tempo(&l.conditions))
 	l.replan.Store(true)
 	waiting := l.waitingFor.Load() > l.frames
 	l.mu.Unlock()

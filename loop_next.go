@@ -6,11 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/pace"
-	"github.com/takt/takt/internal/pump"
-	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/steady"
 )
 
 // currentFrame is the frame that was made last.
@@ -85,7 +81,7 @@ func (l *Loop) next(ctx context.Context) error {
 				continue
 			}
 		}
-		now = l.pump.Approach(now, l.plan.Deadline, l.plan.Interval)
+		now = l.waiter.Approach(now, l.plan.Deadline, l.plan.Interval)
 	}
 	l.step(now, ready)
 	l.begin(now, expected)
@@ -97,7 +93,7 @@ func (l *Loop) setOrigin(now time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.started {
-		l.stepper.Advance(now)
+		l.stepper.Advance(now, &l.conditions, new(engine.Frame))
 		l.started = true
 		l.gap.Restart(now)
 	}
@@ -118,52 +114,52 @@ func (l *Loop) look(now, ready time.Duration) (due bool) {
 	if l.replan.Load() {
 		l.mu.Lock()
 		l.replan.Store(false)
-		l.stepper.inner().Outlook(&l.conditions, o)
+		l.stepper.Outlook(&l.conditions, o)
 		l.wait, l.planned = l.chosenWait, false
 		l.mu.Unlock()
 	}
-	_, sinceReading := steady.Since(l.reading, now, 0)
+	_, sinceReading := engine.Since(l.reading, now, 0)
 	l.reading = now
-	if _, move := steady.Since(o.Stamp, now, o.Patience); move == steady.Jumped {
+	if _, move := engine.Since(o.Stamp, now, o.Patience); move == engine.Jumped {
 		// The stepper counts this step itself, in a frame with no time.
 		l.plan, l.planned = pace.Immediate(now, o.Interval, pace.AfterJump), false
 		return true
 	}
-	if sinceReading != steady.Forward {
+	if sinceReading != engine.Forward {
 		l.clockSteps, l.planned = l.clockSteps+1, false
 	}
 	if !l.planned || o.Pacing == engine.PaceVblank { // a display can change the plan at any time
 		l.plan, l.planned = l.pacer.Plan(o, now, ready), true
-		l.pump.SetMode(l.pumpMode())
+		l.waiter.SetMode(l.waitMode())
 	}
-	return l.pump.Reached(now, l.plan.Deadline)
+	return l.waiter.Reached(now, l.plan.Deadline)
 }
 
-func (l *Loop) pumpMode() pump.Mode {
+func (l *Loop) waitMode() pace.WaitMode {
 	switch {
 	case l.rules.FixedMargins:
-		return pump.Fixed
+		return pace.Fixed
 	case l.wait == WaitEco || l.outlook.Pacing == engine.PaceServer || l.plan.Kind == pace.Throttled:
-		return pump.Eco
+		return pace.Eco
 	case l.wait == WaitPrecise:
-		return pump.Precise
+		return pace.Precise
 	}
-	return pump.Balanced
+	return pace.Balanced
 }
 
 // step has the stepper make the planned frame.
 func (l *Loop) step(now, ready time.Duration) {
-	o, planned, f, t := &l.outlook, &l.plan, &l.current.frame, &l.current.timing
-	start := l.pump.Start(now, planned.Deadline)
+	o, planned, t := &l.outlook, &l.plan, &l.current.timing
+	start := l.waiter.Start(now, planned.Deadline)
 	stamp := l.pacer.Stamp(planned, o, start, ready)
-	lastRate := f.FrameRate
+	lastRate := l.current.frame.FrameRate
 
 	l.mu.Lock()
-	stepper, c, longest := l.stepper.inner(), &l.conditions, l.gap.Longest()
+	stepper, c, longest := l.stepper, &l.conditions, l.gap.Longest()
 	stamp = l.setConditions(stamp)
 	sprinting := stepper.Sprinting()
-	*f = Frame{}
-	stepper.Advance(stamp, c, f.inner())
+	var f engine.Frame
+	stepper.Advance(stamp, c, &f)
 	c.Skipped, c.Paused = 0, 0
 	stepper.Outlook(c, o)
 	l.gap.Restart(stamp)
@@ -187,10 +183,11 @@ func (l *Loop) step(now, ready time.Duration) {
 	} else {
 		l.sprintDraw = stamp
 	}
-	l.pacer.Started(planned, o, f.inner())
+	l.pacer.Started(planned, o, &f)
+	l.current.frame.copyFrom(&f)
 	l.current.step, l.clockSteps = o.Step, 0
 	if !wasObserved && len(l.audience.members) > 0 && f.Index > 1 {
-		l.zones.Load().log.Take() // those belong to frames that nobody observed
+		l.zones.Load().log.take() // those belong to frames that nobody observed
 	}
 }
 
@@ -206,7 +203,7 @@ func (l *Loop) setConditions(stamp time.Duration) time.Duration {
 	c.Waited = l.gap.Waited(stamp, &l.plan, l.pacer.Longest(), l.outlook.Interval)
 	if l.fit.Longest > 0 {
 		l.fit.Learn(last.TickCount, t.Update, t.Draw)
-		c.MostTicks = l.fit.MostTicks(l.stepper.inner().TickLength(), c.Interval, c.Waited)
+		c.MostTicks = l.fit.MostTicks(l.stepper.TickLength(), c.Interval, c.Waited)
 	}
 	return stamp
 }
@@ -214,7 +211,7 @@ func (l *Loop) setConditions(stamp time.Duration) time.Duration {
 // begin publishes the frame that has been made, and waits out the last moments before it.
 func (l *Loop) begin(now time.Duration, expected bool) {
 	c := &l.current
-	l.latest.Store(&c.frame)
+	l.latest.store(&c.frame)
 	l.meter.begin(c.frame.Index, l.observed())
 	c.frame.meter, c.open = &l.meter, true
 	l.followTracer(len(l.audience.members) > 0)
@@ -224,7 +221,7 @@ func (l *Loop) begin(now time.Duration, expected bool) {
 		}
 		l.sampler.Begin(c.timing.Interval)
 	}
-	c.timing.Start, c.timing.Spin = l.pump.Finish(now, c.timing.Deadline)
+	c.timing.Start, c.timing.Spin = l.waiter.Finish(now, c.timing.Deadline)
 }
 
 // endAndLearn is endFrame for a loop that may go on to plan another frame.
@@ -249,8 +246,8 @@ func (l *Loop) endFrame() (endedEarly bool) {
 	c.open, f.meter = false, nil
 	endedEarly = l.meter.finish(f, t, l.ready.Load().wasSignalled())
 
-	l.load.AddRecent(&headroom.Frame{
-		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: c.step, Interval: t.Interval, Dropped: f.DroppedTicks,
+	l.load.AddRecent(&engine.FrameCost{
+		TickSource: engine.TickSource(f.TickSource), Scale: f.Scale, Step: c.step, Interval: t.Interval, Dropped: f.DroppedTicks,
 		Ticks: f.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
 	})
 	l.headroom.Store(math.Float64bits(l.load.Headroom()))
@@ -260,7 +257,7 @@ func (l *Loop) endFrame() (endedEarly bool) {
 	}
 	l.shown = l.shown[:0]
 	// A swap returns at another phase than a report gives, and an estimate that is fed both finds a false rate.
-	if l.display != nil && f.pacing() == PaceVblank && (l.estimate() == nil || !l.pacer.Reporting(t.End)) {
+	if l.display != nil && f.Pacing == PaceVblank && (l.estimate() == nil || !l.pacer.Reporting(t.End)) {
 		l.display.Observe(*f, *t)
 	}
 	return endedEarly

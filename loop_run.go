@@ -130,7 +130,7 @@ func (p *player) play(frame *Frame) error {
 		return nil
 	}
 	err := p.game.Draw(*frame)
-	if p.presenter != nil || frame.pacing() == PaceHost {
+	if p.presenter != nil || frame.Pacing == PaceHost {
 		p.loop.EndWork()
 	}
 	if err != nil || p.presenter == nil {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/sys/stacks"
 )
 
 // meter times a Loop's frame from the inside. Its fields are atomic because a
@@ -62,14 +62,14 @@ func (m *meter) ticksPending(hasTicks bool) bool {
 // hasEnded reports whether the program has left the frame for a select.
 func (m *meter) hasEnded() bool { return m.frameEnded.Load() == m.frame.Load() }
 
-func (m *meter) phase() probe.Phase {
+func (m *meter) phase() stacks.Phase {
 	switch m.frame.Load() {
 	case m.ticking.Load():
-		return probe.InTicks
+		return stacks.InTicks
 	case m.workEnded.Load(), m.frameEnded.Load():
-		return probe.NotWorking
+		return stacks.NotWorking
 	}
-	return probe.InTheRest
+	return stacks.InTheRest
 }
 
 func (m *meter) endWork() {
@@ -111,7 +111,7 @@ func (m *meter) finish(f *Frame, t *Timing, selected bool) (endedEarly bool) {
 	}
 	switch {
 	case marked:
-	case f.pacing() == PaceHost: // the game's time cannot be told from the host's, so no draw is counted
+	case f.Pacing == PaceHost: // the game's time cannot be told from the host's, so no draw is counted
 		t.Drawn = false
 	default:
 		workEnd = t.End

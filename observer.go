@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/sys/stacks"
 	"github.com/takt/takt/internal/sys/timekind"
 )
@@ -14,14 +13,34 @@ import (
 // must not block. Packages stats and capture implement it. With a [Stepper],
 // fill in a Timing and call the observer yourself.
 //
-// An observer that forwards frames to monitors, recorders or rings should also have
+// An observer may also have either of these methods. Each is called once, when the observer is added.
 //
-//	Unwrap() []takt.Observer // those that it forwards to
-//
-// Through that, the loop learns that they want stacks, and they learn whether its clock is
-// simulated and which frame is running. It is called once, when the observer is added.
+//	Attach(takt.Source) (wantsStacks bool) // learns of the loop, and may ask for [Findings.Stack]
+//	Unwrap() []takt.Observer               // those that it forwards frames to, which are then attached too
 type Observer interface {
 	Observe(frame Frame, timing Timing)
+}
+
+// Source is what an observer may know of the loop that it observes.
+type Source struct {
+	// Simulated is set if the clock is, so that this process's collector and disk have no part in the frame times.
+	Simulated bool
+	// Frame returns the Index of the frame in progress, on any goroutine. It is nil if there is no [Loop].
+	Frame func() int64
+}
+
+// Attach tells an observer, and any that it wraps, where its frames come from. It reports whether one of them
+// wants stacks. A [Loop] does this for its own observers. Do it yourself for those that you feed from a [Stepper] on simulated time.
+func (s Source) Attach(observer Observer) (wantsStacks bool) {
+	if attacher, ok := observer.(interface{ Attach(Source) bool }); ok {
+		wantsStacks = attacher.Attach(s)
+	}
+	if wrapper, ok := observer.(interface{ Unwrap() []Observer }); ok {
+		for _, wrapped := range wrapper.Unwrap() {
+			wantsStacks = s.Attach(wrapped) || wantsStacks
+		}
+	}
+	return wantsStacks
 }
 
 // Timing is how one frame really went. Instants are on the loop's clock.
@@ -50,9 +69,8 @@ type Timing struct {
 	// if neither EndWork nor Ready was called.
 	Drawn bool
 
-	// Quirks carries zones and stacks to takt's other packages, for the length of the call
-	// of Observe. It is opaque.
-	Quirks probe.Sealed
+	// Findings has the frame's zones, its stack and the latest show times. It is nil if there are none.
+	Findings *Findings
 }
 
 // audience is a Loop's observers. It is replaced whole, never changed.
@@ -74,11 +92,11 @@ func (l *Loop) AddObserver(observer Observer) (remove func()) {
 	if observer == nil {
 		return func() {}
 	}
-	terms := &probe.Loop{Simulated: timekind.Of(l.clock) == timekind.Simulated, Frame: &l.meter.frame}
+	source := Source{Simulated: timekind.Of(l.clock) == timekind.Simulated, Frame: l.meter.frame.Load}
 	// Stacks are read in real time, and a browser has one thread.
-	wantsStacks := introduce(observer, terms) && !terms.Simulated && runtime.GOARCH != "wasm"
+	wantsStacks := source.Attach(observer) && !source.Simulated && runtime.GOARCH != "wasm"
 	if sink := l.zones.Load(); sink.log == nil {
-		l.zones.CompareAndSwap(sink, &zoneSink{clock: l.clock, log: probe.NewZoneLog()})
+		l.zones.CompareAndSwap(sink, &zoneSink{clock: l.clock, log: newZoneLog()})
 	}
 	m := &member{observer, wantsStacks}
 	l.changeAudience(func(members []*member) []*member { return append(members, m) })
@@ -87,19 +105,6 @@ func (l *Loop) AddObserver(observer Observer) (remove func()) {
 			return slices.DeleteFunc(members, func(other *member) bool { return other == m })
 		})
 	}
-}
-
-// introduce tells an observer of its loop, and any that it wraps. It reports whether one wants stacks.
-func introduce(observer Observer, loop *probe.Loop) (wantsStacks bool) {
-	if party, ok := observer.(probe.Party); ok {
-		wantsStacks = probe.Join(party, loop)
-	}
-	if wrapper, ok := observer.(interface{ Unwrap() []Observer }); ok {
-		for _, wrapped := range wrapper.Unwrap() {
-			wantsStacks = introduce(wrapped, loop) || wantsStacks
-		}
-	}
-	return wantsStacks
 }
 
 // observed reports whether ending the current frame runs any of the user's code.
@@ -115,7 +120,7 @@ func (l *Loop) changeAudience(change func([]*member) []*member) {
 // expectFrame does the sampler's slow work before the wait, where it cannot make the frame late.
 func (l *Loop) expectFrame(now time.Duration) {
 	if l.sampler == nil {
-		l.sampler = probe.NewSampler(l.clock, l.meter.phase)
+		l.sampler = stacks.NewSampler(l.clock.Now, l.meter.phase)
 	}
 	if l.goroutine == 0 {
 		l.goroutine = stacks.Current(&l.scratch)
@@ -134,11 +139,14 @@ func (l *Loop) dropSampler() {
 // tellObservers gives them the frame that has ended.
 func (l *Loop) tellObservers(f *Frame, t *Timing) {
 	found := &l.findings
-	*found = probe.Findings{Frame: f.Index, Zones: l.zones.Load().log.Take(), Shown: l.shown, Panicked: found.Panicked}
+	*found = Findings{Frame: f.Index, Zones: l.zones.Load().log.take(), Shown: l.shown, Panicked: found.Panicked}
 	if l.sampler != nil {
-		l.sampler.End(found)
+		seen, skipped := l.sampler.End()
+		found.Stack, found.StackSkipped = Stack(seen), skipped
 	}
-	t.Quirks = probe.Seal(found)
+	if !found.empty() {
+		t.Findings = found
+	}
 	for _, m := range l.audience.members {
 		m.Observe(*f, *t)
 	}

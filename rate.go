@@ -49,6 +49,12 @@ func (r Rate) Duration(n int64) time.Duration { return r.inner().Duration(n) }
 // It is zero for a negative d.
 func (r Rate) Ticks(d time.Duration) int64 { return r.inner().Ticks(d) }
 
+// Cycle returns the shortest time that holds a whole number of ticks, and that number: 3 ticks in 50 ms at 60 Hz.
+func (r Rate) Cycle() (ticks int64, length time.Duration) {
+	ticks, nanoseconds := r.inner().Cycle()
+	return ticks, time.Duration(nanoseconds)
+}
+
 // String returns the rate in a form that [ParseRate] reads back exactly:
 // "60Hz", "60000/1001Hz" or "33.366ms".
 func (r Rate) String() string { return r.inner().String() }

@@ -36,7 +36,9 @@ var withoutLoop engine.Conditions
 // backlog limit, time resumes when the clock has regained its place; after a
 // longer one, it resumes from now.
 func (s *Stepper) Advance(now time.Duration) (frame Frame) {
-	s.inner().Advance(now, &withoutLoop, frame.inner())
+	var decided engine.Frame
+	s.inner().Advance(now, &withoutLoop, &decided)
+	frame.copyFrom(&decided)
 	return frame
 }
 
@@ -95,22 +97,10 @@ func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
 
 // SetTickRate changes the tick rate, and the frame rate if none has been set.
 // Game time and alpha go on from where they are.
-func (s *Stepper) SetTickRate(rate Rate) error {
-	if err := rate.check("TickRate"); err != nil {
-		return err
-	}
-	s.inner().SetTickRate(rate.inner())
-	return nil
-}
+func (s *Stepper) SetTickRate(rate Rate) error { return s.inner().SetTickRate(rate.inner()) }
 
 // SetFrameRate changes the frame rate.
-func (s *Stepper) SetFrameRate(rate Rate) error {
-	if err := rate.check("FrameRate"); err != nil {
-		return err
-	}
-	s.inner().SetFrameRate(rate.inner())
-	return nil
-}
+func (s *Stepper) SetFrameRate(rate Rate) error { return s.inner().SetFrameRate(rate.inner()) }
 
 // ClearFrameRate undoes [Config.FrameRate] and SetFrameRate. Under [PaceHost] that removes
 // the cap. Under the other pacings the frame rate follows the tick rate again.
@@ -118,7 +108,7 @@ func (s *Stepper) ClearFrameRate() { s.inner().ClearFrameRate() }
 
 // SetPacing changes [Config.Pacing].
 func (s *Stepper) SetPacing(pacing Pacing) error {
-	if err := pacingNames().check(pacing); err != nil {
+	if err := pacingNames.check(pacing); err != nil {
 		return err
 	}
 	s.inner().SetPacing(engine.Pacing(pacing))

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/probe"
 )
 
 // Zone is a span of a frame that has begun. See [Loop.Zone].
@@ -20,8 +19,8 @@ type Zone struct {
 // zoneSink is where a zone goes when it ends.
 type zoneSink struct {
 	clock  clock.Clock
-	log    *probe.ZoneLog // nil if there is no observer
-	region *trace.Region  // set only in a zone's own copy
+	log    *zoneLog      // nil if there is no observer
+	region *trace.Region // set only in a zone's own copy
 }
 
 // Zone begins a named span of the frame, which may have others inside it:
@@ -56,7 +55,7 @@ func (z Zone) End() {
 
 func (z Zone) end() {
 	if z.sink.log != nil {
-		z.sink.log.Add(probe.Zone{Name: z.name, Start: z.start, Length: max(z.sink.clock.Now()-z.start, 0)})
+		z.sink.log.add(Span{Name: z.name, Start: z.start, Length: max(z.sink.clock.Now()-z.start, 0)})
 	}
 	if z.sink.region != nil {
 		z.sink.region.End()

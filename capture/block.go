@@ -9,8 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/measure"
 )
 
 // block is consecutive frames of a Ring, packed. Only the newest block grows, and nothing in a block changes.
@@ -141,7 +140,7 @@ func (b *block) numbersOf(r *record) numbers {
 	n := numbers{
 		atIndex: f.Index, atStamp: int64(f.Stamp), atDelta: int64(f.Delta), atTicks: int64(f.TickCount), atDropped: f.DroppedTicks, atLastTick: f.LastTick,
 		atTickRate: b.rateNumber(f.TickRate), atFrameRate: b.rateNumber(f.FrameRate), atScale: int64(math.Float64bits(f.Scale)),
-		atPacing: int64(quirk.OfFrame(&f.Quirks).Pacing), atCause: int64(slices.Index(verdict.Names[:], r.cause)),
+		atPacing: int64(f.Pacing), atCause: int64(slices.Index(measure.CauseNames[:], r.cause)),
 	}
 	var unused codec
 	for i, flag := range unused.flagsOf(r) {
@@ -168,9 +167,9 @@ func (b *block) recordOf(n numbers) (r record) {
 		Index: n[atIndex], Stamp: time.Duration(n[atStamp]), Delta: time.Duration(n[atDelta]), TickCount: int(n[atTicks]), DroppedTicks: n[atDropped], LastTick: n[atLastTick],
 		TickRate: b.rates[n[atTickRate]], FrameRate: b.rates[n[atFrameRate]], Scale: math.Float64frombits(uint64(n[atScale])),
 	}
-	quirk.OfFrame(&r.frame.Quirks).Pacing = uint8(n[atPacing])
+	r.frame.Pacing = takt.Pacing(n[atPacing])
 	if n[atCause] >= 0 {
-		r.cause = verdict.Names[n[atCause]]
+		r.cause = measure.CauseNames[n[atCause]]
 	}
 	var unused codec
 	for i, flag := range unused.flagsOf(&r) {

@@ -10,8 +10,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/measure"
 )
 
 // version is the one that is written.
@@ -54,11 +53,11 @@ func newCodec(version int, cfg *takt.Config) codec {
 const flagLetters = "dpfrskoxizhlnctebwj"
 
 func (c *codec) flagsOf(r *record) [len(flagLetters)]*bool {
-	f, facts := &r.frame, quirk.OfFrame(&r.frame.Quirks)
+	f := &r.frame
 	return [...]*bool{
-		&r.timing.Drawn, &f.Paused, &f.Forced, &f.Reset, &f.RunningSlowly, &f.SkipDraw, &facts.ForcedOne,
+		&r.timing.Drawn, &f.Paused, &f.Forced, &f.Reset, &f.RunningSlowly, &f.SkipDraw, &f.Destiny.ForcedOne,
 		&r.panicked, &r.inputLost, &r.stackSkipped, &f.Frozen,
-		&f.Limited, &f.SkipInput, &facts.FixedClock, &facts.Timed, &facts.Early, &c.begins, &c.old.draining, &r.slept,
+		&f.Limited, &f.SkipInput, &f.Destiny.FixedClock, &r.timed, &f.Early, &c.begins, &c.old.draining, &r.slept,
 	}
 }
 
@@ -99,11 +98,11 @@ func (c *codec) encode(line []byte, r *record) []byte {
 		line = strconv.AppendInt(append(line, ','), int64(*d), 10)
 	}
 	line = append(strconv.AppendInt(append(line, ','), f.LastTick, 10), ',')
-	if pacing := takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing); pacing != c.pacing {
+	if pacing := f.Pacing; pacing != c.pacing {
 		line = append(line, pacing.String()...)
 	}
 	line = append(append(append(line, ','), r.cause...), ',')
-	line = appendState(line, f, c.frameBefore())
+	line = appendState(line, r, c.frameBefore())
 	c.previous = *f
 	return append(line, ',')
 }
@@ -140,7 +139,7 @@ func (c *codec) decode(line []byte, r *record, notes *tickNotes) error {
 		FrameRate:    in.rate(&c.frameRate),
 		Scale:        in.scale(),
 	}}
-	quirk.OfFrame(&r.frame.Quirks).Pacing = uint8(c.pacing)
+	r.frame.Pacing = c.pacing
 	if !c.setFlags(r, in.next(), c.flags) {
 		in.reject("letters of " + c.flags)
 	}
@@ -166,7 +165,7 @@ func (c *codec) decodeVersion3(in *cells, r *record) {
 		in.pacing(r)
 	}
 	r.cause = in.cause()
-	in.state(&r.frame, c.frameBefore())
+	in.state(r, c.frameBefore())
 	c.previous = r.frame
 }
 
@@ -175,17 +174,17 @@ func (c *cells) pacing(r *record) {
 	if pacing.UnmarshalText(c.next()) != nil {
 		c.reject("a pacing such as capped")
 	}
-	quirk.OfFrame(&r.frame.Quirks).Pacing = uint8(pacing)
+	r.frame.Pacing = pacing
 }
 
 func (c *cells) cause() string {
 	if c.skipEmpty() {
 		return ""
 	}
-	i := slices.Index(verdict.Names[:], string(c.next()))
+	i := slices.Index(measure.CauseNames[:], string(c.next()))
 	if i < 0 {
 		c.reject("a cause such as update")
 		return ""
 	}
-	return verdict.Names[i]
+	return measure.CauseNames[i]
 }

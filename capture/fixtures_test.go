@@ -14,8 +14,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/destiny"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -51,7 +50,7 @@ func summariseReplay(t *testing.T, recording []byte) string {
 			f.LastTick, f.OwedTicks, int64(f.GameTime), int64(f.GameDelta), int64(f.SmoothDelta), int64(math.Float64bits(f.Alpha)),
 		}))
 		spell(whole, f)
-		for _, shown := range probe.Open(timing.Quirks, f.Index).Shown {
+		for _, shown := range measure.FindingsOf(f.Index, timing.Findings).Shown {
 			fmt.Fprintln(whole, shown.Frame, int64(shown.Latency), shown.Refreshes, shown.Missed)
 		}
 	}
@@ -65,8 +64,8 @@ func spell(w io.Writer, f takt.Frame) {
 		f.TickCount, f.LastTick, f.OwedTicks, f.DroppedTicks, f.Alpha, f.TickRate, f.FrameRate, f.Scale,
 		f.Paused, f.Forced, f.Reset, f.Limited, f.Frozen, f.RunningSlowly, f.SkipDraw, f.SkipInput, int64(f.SmoothGameDelta()))
 	onScreen, known := f.OnScreen()
-	if facts := quirk.OfFrame(&f.Quirks); known || facts.StartsAfter != 0 || facts.FramesPerTick != 0 {
-		fmt.Fprintln(w, int64(onScreen), facts.StartsAfter, facts.FramesPerTick)
+	if known || f.StartDelay != 0 || f.FramesPerTick != 0 {
+		fmt.Fprintln(w, int64(onScreen), int64(f.StartDelay), f.FramesPerTick)
 	}
 	var records destiny.Publisher
 	records.Publish(f)

@@ -19,7 +19,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/stats"
 )
@@ -165,7 +165,7 @@ func TestTheFrameThatPanicsIsOnDiskBeforeThePanicGoesOn(t *testing.T) {
 			simtest.Must(t, err)
 			var last string
 			for frame, timing := range reader.Replay() {
-				last = fmt.Sprintf("%s %t", reader.Input(20), probe.Open(timing.Quirks, frame.Index).Panicked)
+				last = fmt.Sprintf("%s %t", reader.Input(20), measure.FindingsOf(frame.Index, timing.Findings).Panicked)
 			}
 			simtest.Equal(t, "the last frame's input, and its mark", last, "fatal true")
 		}()

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // The lines of a recording that are not rows.
@@ -37,7 +36,6 @@ type storedConfig struct {
 	MinFrameRate    takt.Rate     `json:"min_frame_rate,omitzero"`
 	Divisor         int           `json:"vblank_divisor,omitzero"`
 	Offset          time.Duration `json:"vblank_offset,omitzero"`
-	LateStart       bool          `json:"vblank_late_start,omitzero"`
 	AutoDivisor     bool          `json:"vblank_auto_divisor,omitzero"`
 	VariableRefresh takt.Rate     `json:"variable_refresh,omitzero"`
 	UnfocusedRate   takt.Rate     `json:"unfocused_frame_rate,omitzero"`
@@ -56,15 +54,14 @@ const (
 )
 
 func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
-	quirks := quirk.Of(&c.Quirks)
 	config, err := json.Marshal(storedConfig{
 		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
 		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter, LowLatency: c.LowLatency,
 		SavedIndex: c.SavedTick.Index, SavedTime: c.SavedTick.Time, MinFrameRate: c.MinFrameRate,
-		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset, LateStart: c.Vblank.LateStart,
+		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset,
 		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
 		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
-		Destiny: quirks.Destiny, DestinyPump: quirks.DestinyPump, XNA: quirks.XNA, GameBytes: len(game),
+		Destiny: c.Quirks.Destiny, DestinyPump: c.Quirks.DestinyPump, XNA: c.Quirks.XNA, GameBytes: len(game),
 	})
 	text := fmt.Appendf(nil, "%s%d\n%s%s\n", versionPrefix, version, configPrefix, config)
 	for some := range slices.Chunk(game, headerLineBytes) {
@@ -86,12 +83,12 @@ func decodeConfig(text []byte, version int) (cfg takt.Config, gameBytes int, err
 		MaxBacklog: s.MaxBacklog, MaxCatchUp: s.MaxCatchUp, KeepJitter: s.KeepJitter, LowLatency: s.LowLatency && version >= 3,
 		SavedTick: takt.Tick{Index: s.SavedIndex, Time: s.SavedTime}, MinFrameRate: s.MinFrameRate,
 		Vblank: takt.VblankConfig{
-			Divisor: s.Divisor, Offset: s.Offset, LateStart: s.LateStart,
+			Divisor: s.Divisor, Offset: s.Offset,
 			AutoDivisor: s.AutoDivisor, VariableRefresh: s.VariableRefresh,
 		},
 		Unfocused: takt.UnfocusedConfig{FrameRate: s.UnfocusedRate, Pause: s.UnfocusedPause},
 	}
-	c.Quirks = quirk.Seal(quirk.Set{Destiny: s.Destiny, DestinyPump: s.DestinyPump, XNA: s.XNA})
+	c.Quirks = takt.Quirks{Destiny: s.Destiny, DestinyPump: s.DestinyPump, XNA: s.XNA}
 	_, err = takt.NewStepper(c)
 	return c, s.GameBytes, err
 }

@@ -11,8 +11,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // This file reads versions 1 and 2. Their rows hold what went into each frame, not what came out.
@@ -40,7 +38,7 @@ const version2StateFlags = "ncte"
 
 func (c *codec) decodeVersion2(in *cells, r *record) {
 	f := &r.frame
-	quirk.OfFrame(&f.Quirks).Skipped = time.Duration(in.integer(0, math.MaxInt64))
+	f.Skipped = time.Duration(in.integer(0, math.MaxInt64))
 	c.old.waited = time.Duration(in.integer(0, int64(f.Delta)))
 	in.pacing(r)
 	f.Limited = !in.skipEmpty()
@@ -55,10 +53,10 @@ func (c *codec) decodeVersion2(in *cells, r *record) {
 }
 
 func (c *codec) readVersion2State(cell []byte, r *record) bool {
-	f, facts := &r.frame, quirk.OfFrame(&r.frame.Quirks)
+	f := &r.frame
 	whole := []*int64{
 		&f.LastTick, &f.OwedTicks, (*int64)(&f.GameTime), (*int64)(&f.GameDelta), (*int64)(&f.UITime), (*int64)(&f.SmoothDelta),
-		&facts.Part, &facts.RoundedUp,
+		&f.Remainders.NextTick, &f.Remainders.GameTime,
 	}
 	numbers, letters, ok := bytes.Cut(cell, []byte(":"))
 	fields := bytes.Fields(numbers)
@@ -76,7 +74,7 @@ func (c *codec) readVersion2State(cell []byte, r *record) bool {
 	shown, alphaErr := strconv.ParseFloat(string(fields[0]), 64)
 	kind, demandErr := strconv.ParseUint(string(fields[1]), 10, 2)
 	count, err := strconv.ParseUint(string(fields[2]), 10, 8)
-	f.Alpha, facts.Demand, facts.Accumulated = shown, headroom.Demand(kind), uint8(count)
+	f.Alpha, f.TickSource, f.Destiny.Accumulated = shown, takt.TickSource(kind), uint8(count)
 	return errors.Join(alphaErr, demandErr, err) == nil && shown >= 0 && shown < 1 && !math.Signbit(shown)
 }
 
@@ -90,7 +88,7 @@ type restepper struct {
 
 func newRestepper(cfg takt.Config, version int) (*restepper, error) {
 	p := &restepper{fits: cfg.MinFrameRate != takt.Rate{}}
-	quirk.Of(&cfg.Quirks).ForceOneTick = &p.forceOne
+	cfg.Quirks.ForceOneTick = &p.forceOne
 	stepper, err := takt.NewStepper(cfg)
 	if err != nil {
 		return nil, err
@@ -106,8 +104,7 @@ func (p *restepper) complete(f *takt.Frame, old *oldCells) error {
 	if err := p.setControls(f, old); err != nil {
 		return err
 	}
-	facts := quirk.OfFrame(&f.Quirks)
-	conditions := engine.Conditions{Skipped: facts.Skipped, Waited: old.waited, Draining: old.draining}
+	conditions := engine.Conditions{Skipped: f.Skipped, Waited: old.waited, Draining: old.draining}
 	if p.fits && f.DroppedTicks > 0 {
 		conditions.MostTicks = int64(f.TickCount)
 	}
@@ -122,17 +119,20 @@ func (p *restepper) complete(f *takt.Frame, old *oldCells) error {
 	// RunningSlowly and SkipDraw stay as recorded, since they depend on what only the Loop knew.
 	f.SmoothDelta, f.UITime, f.GameTime, f.GameDelta = made.SmoothDelta, made.UITime, made.GameTime, made.GameDelta
 	f.LastTick, f.OwedTicks, f.Alpha, f.Limited, f.SkipInput = made.LastTick, made.OwedTicks, made.Alpha, made.Limited, made.SkipInput
-	f.TickRate, f.FrameRate, f.Scale, *facts = takt.Rate(made.TickRate), takt.Rate(made.FrameRate), made.Scale, made.Hidden
+	f.TickRate, f.FrameRate, f.Scale = takt.Rate(made.TickRate), takt.Rate(made.FrameRate), made.Scale
+	f.TickSource, f.Early, f.Skipped = takt.TickSource(made.TickSource), made.Early, made.Skipped
+	f.Destiny, f.Remainders = takt.DestinyCount(made.Destiny), takt.Remainders(made.Remainders)
 	return nil
 }
 
 // setControls restores the controls as they were for the frame. A ramp, or several scales at once, is just their product.
 func (p *restepper) setControls(f *takt.Frame, old *oldCells) (err error) {
-	s, facts := p.stepper, quirk.OfFrame(&f.Quirks)
-	p.forceOne.Store(facts.ForcedOne)
-	s.SetPacing(engine.Pacing(facts.Pacing))
-	s.SetTickRate(engine.Rate(f.TickRate))
-	s.SetFrameRate(engine.Rate(f.FrameRate))
+	s := p.stepper
+	p.forceOne.Store(f.Destiny.ForcedOne)
+	s.SetPacing(engine.Pacing(f.Pacing))
+	if err := errors.Join(s.SetTickRate(engine.Rate(f.TickRate)), s.SetFrameRate(engine.Rate(f.FrameRate))); err != nil {
+		return err
+	}
 	s.Resume()
 	s.Thaw()
 	s.SetTickLimit(math.MaxInt64)

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/sys/timekind"
-	"github.com/takt/takt/internal/verdict"
 )
 
 // A row's notes are its last cells, which are empty in most rows and can be long: the
@@ -26,12 +26,12 @@ const (
 
 var bytesAsText = base64.RawURLEncoding
 
-type terms = probe.Terms
-
 // scribe turns frames into rows and notes, on the loop's goroutine. A Recorder and a Ring each have one.
 type scribe struct {
-	terms
-	judge    verdict.Judge
+	wantsStacks bool
+	source      atomic.Pointer[takt.Source] // nil until Attach
+
+	judge    measure.Judge
 	observed int64 // the Index of the last frame, or 0
 
 	givenIn    int64  // the frame in which these were given, or unknownFrame
@@ -44,16 +44,35 @@ type scribe struct {
 const unknownFrame = -1
 
 func (s *scribe) init(cfg *Config) {
-	probe.Ask(s, cfg.Stacks)
+	s.wantsStacks = cfg.Stacks
 	s.givenIn = unknownFrame
 	if !timekind.InBubble() {
-		s.judge.GC = verdict.RuntimeGC()
+		s.judge.GC = measure.RuntimeGC()
 	}
+}
+
+// Attach is called by a loop when this observer is added to it. See [takt.Observer].
+func (s *scribe) Attach(source takt.Source) (wantsStacks bool) {
+	s.source.Store(&source)
+	return s.wantsStacks
+}
+
+func (s *scribe) simulated() bool {
+	source := s.source.Load()
+	return source != nil && source.Simulated
+}
+
+// currentFrame returns the Index of the loop's frame in progress, or false if there is no loop to ask.
+func (s *scribe) currentFrame() (int64, bool) {
+	if source := s.source.Load(); source != nil && source.Frame != nil {
+		return source.Frame(), true
+	}
+	return 0, false
 }
 
 // followLoop discards what was given in a frame that was not observed, such as that of AddObserver.
 func (s *scribe) followLoop() {
-	frame, known := probe.CurrentFrame(&s.terms)
+	frame, known := s.currentFrame()
 	if !known || frame == s.givenIn {
 		return
 	}
@@ -114,15 +133,16 @@ func (s *scribe) discard() { s.given, s.givenText, s.overflowed = s.given[:0], 0
 
 // describe fills in a record, and returns its notes. They last until the scribe is next used.
 func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) notes {
-	if probe.Simulated(&s.terms) {
+	if s.simulated() {
 		s.judge.GC = nil
 	}
 	s.followLoop()
 	s.observed = f.Index
-	found := probe.Open(t.Quirks, f.Index)
+	found := measure.FindingsOf(f.Index, t.Findings)
 	r.frame, r.timing, r.cause = *f, *t, ""
-	r.timing.Quirks = probe.Sealed{} // the notes have those
-	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, s.overflowed, found.Skipped
+	r.timing.Findings = nil // the notes have those
+	r.timed = hasDueTimes(f)
+	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, s.overflowed, found.StackSkipped
 	if late := s.judge.Next(f, t); late.By > 0 {
 		r.cause = late.Cause.String()
 	}
@@ -181,7 +201,7 @@ func appendKey(list []byte, key int64) []byte {
 	return append(strconv.AppendInt(list, key, 10), ':')
 }
 
-func appendZones(list []byte, zones []probe.Zone, start time.Duration) []byte {
+func appendZones(list []byte, zones []takt.Span, start time.Duration) []byte {
 	for _, zone := range zones {
 		list = appendKey(list, int64(max(zone.Start-start, 0)))
 		list = appendName(append(strconv.AppendInt(list, int64(zone.Length), 10), ':'), zone.Name)
@@ -189,7 +209,7 @@ func appendZones(list []byte, zones []probe.Zone, start time.Duration) []byte {
 	return list
 }
 
-func appendStack(cell []byte, stack *probe.Stack) []byte {
+func appendStack(cell []byte, stack *takt.Stack) []byte {
 	if stack.State == "" {
 		return cell
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt"
 )
 
 // tickNotes is the inputs and checksums of the row that was read last.
@@ -19,14 +19,14 @@ type tickNotes struct {
 }
 
 func (n *tickNotes) read(in *cells, r *record, version int) {
-	found := probe.Findings{Frame: r.frame.Index, Panicked: r.panicked, Skipped: r.stackSkipped}
+	found := takt.Findings{Frame: r.frame.Index, Panicked: r.panicked, StackSkipped: r.stackSkipped}
 	found.Zones, found.Stack = in.zones(r.timing.Start), in.stack()
 	n.readTicks(in, version)
 	if version >= 3 {
 		found.Shown = in.shown(r.frame.Index)
 	}
-	if probe.Seal(&found) != (probe.Sealed{}) {
-		r.timing.Quirks = probe.Seal(new(found)) // a copy of its own, since the row may be kept
+	if len(found.Zones)+len(found.Shown) > 0 || found.Stack.State != "" || found.StackSkipped || found.Panicked {
+		r.timing.Findings = new(found) // a copy of its own, since the row may be kept
 	}
 }
 
@@ -81,29 +81,29 @@ func (c *cells) list(want string, item func(key int64, text []byte) error) {
 	}
 }
 
-func (c *cells) zones(start time.Duration) (zones []probe.Zone) {
+func (c *cells) zones(start time.Duration) (zones []takt.Span) {
 	c.list("up to 256 zones such as 1000:250:pathfind", func(offset int64, text []byte) error {
 		number, escaped, ok := bytes.Cut(text, []byte(":"))
 		length, err := strconv.ParseInt(string(number), 10, 64)
-		if !ok || err != nil || length < 0 || len(zones) == probe.MostZones {
+		if !ok || err != nil || length < 0 || len(zones) == takt.MaxZones {
 			return strconv.ErrSyntax
 		}
 		name, err := url.PathUnescape(string(escaped))
-		zones = append(zones, probe.Zone{Name: name, Start: start + time.Duration(offset), Length: time.Duration(length)})
+		zones = append(zones, takt.Span{Name: name, Start: start + time.Duration(offset), Length: time.Duration(length)})
 		return err
 	})
 	return zones
 }
 
-func (c *cells) stack() probe.Stack {
+func (c *cells) stack() takt.Stack {
 	if c.skipEmpty() {
-		return probe.Stack{}
+		return takt.Stack{}
 	}
 	head, functions, _ := strings.Cut(string(c.next()), " ")
 	part, rest, _ := strings.Cut(head, ":")
 	state, function, whole := strings.Cut(rest, ":")
 	function, source, _ := strings.Cut(function, ":")
-	stack := probe.Stack{State: state, Source: source, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update"}
+	stack := takt.Stack{State: state, Source: source, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update"}
 	for _, text := range []*string{&stack.State, &stack.Function, &stack.Source, &stack.Functions} {
 		var err error
 		*text, err = url.PathUnescape(*text)

@@ -143,7 +143,7 @@ func FuzzReader(f *testing.F) {
 		for read := (record{}); reader.next(&read) && reader.codec.version == version; {
 			var back record
 			err := again.decode(bytes.TrimSpace(endRow(writer.encode(nil, &read), 0)), &back, new(tickNotes))
-			back.timing.Quirks = read.timing.Quirks
+			back.timing.Findings = read.timing.Findings
 			if checkState(&read.frame, new(takt.Frame), false) == nil && (err != nil || back != read) {
 				t.Fatalf("%+v came back as %+v, %v", read, back, err)
 			}

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -157,10 +156,10 @@ func TestConfigIsKept(t *testing.T) {
 	want := takt.Config{
 		TickRate: takt.Ratio(60000, 1001), FrameRate: takt.Hz(144), Policy: takt.Queue, Pacing: takt.PaceVblank, Wait: takt.WaitEco,
 		MaxBacklog: takt.NoBacklogLimit, MaxCatchUp: 1.1, KeepJitter: true, SavedTick: takt.Tick{Index: 7, Time: time.Hour},
-		Vblank:    takt.VblankConfig{Divisor: 2, Offset: -time.Millisecond, LateStart: true, AutoDivisor: true, VariableRefresh: takt.Hz(165)},
+		Vblank:    takt.VblankConfig{Divisor: 2, Offset: -time.Millisecond, AutoDivisor: true, VariableRefresh: takt.Hz(165)},
 		Unfocused: takt.UnfocusedConfig{FrameRate: takt.Hz(5), Pause: true},
 	}
-	want.Quirks = quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true, XNA: true})
+	want.Quirks = takt.Quirks{Destiny: true, DestinyPump: true, XNA: true}
 	header, err := encodeHeader(want, nil)
 	simtest.Must(t, err)
 	if _, reader := indexes(t, header); !reflect.DeepEqual(reader.Config(), want) {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -56,7 +55,7 @@ func drawConfig(t *rapid.T) takt.Config {
 		cfg.MinFrameRate = drawRate(t, "least")
 	}
 	preset := rapid.IntRange(0, 3).Draw(t, "preset")
-	cfg.Quirks = quirk.Seal(quirk.Set{Destiny: preset == 2, XNA: preset == 3, ForceOneTick: new(atomic.Bool)})
+	cfg.Quirks = takt.Quirks{Destiny: preset == 2, XNA: preset == 3, ForceOneTick: new(atomic.Bool)}
 	return cfg
 }
 
@@ -106,7 +105,7 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 		loop, err := takt.New(cfg)
 		simtest.Must(t, err)
 		for range rapid.IntRange(0, 30).Draw(t, "controls") {
-			sim.At(drawDuration(t, "at", 0, 2*time.Second), drawControl(t, loop, quirk.Of(&cfg.Quirks).ForceOneTick))
+			sim.At(drawDuration(t, "at", 0, 2*time.Second), drawControl(t, loop, cfg.Quirks.ForceOneTick))
 		}
 		costs := rapid.SliceOfN(rapid.Int64Range(0, 30e6), 1, 9).Draw(t, "costs")
 		for range 2 { // ranging again re-anchors

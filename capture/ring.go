@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/sys/replace"
 )
 
@@ -90,7 +89,7 @@ func (r *Ring) Checkpoint(state []byte) error {
 	}
 	r.catchUp()
 	r.end, r.store.checkpointed = checkpoint{state: append(make([]byte, 0, len(state)), state...)}, true
-	if frame, known := probe.CurrentFrame(&r.terms); known {
+	if frame, known := r.currentFrame(); known {
 		r.end.precedes = frame + 1
 	}
 	return nil
@@ -98,7 +97,7 @@ func (r *Ring) Checkpoint(state []byte) error {
 
 // catchUp deals with a checkpoint from a frame that was not observed, such as that of AddObserver.
 func (r *Ring) catchUp() {
-	if frame, known := probe.CurrentFrame(&r.terms); known && r.end.state != nil && r.end.precedes <= frame {
+	if frame, known := r.currentFrame(); known && r.end.state != nil && r.end.precedes <= frame {
 		r.start, r.end = r.end, checkpoint{}
 	}
 }

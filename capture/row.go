@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // Row is the part of a recorded frame that needs no other frame. Its fields mean what those of
@@ -37,6 +36,7 @@ type record struct {
 	cause  string
 
 	panicked, inputLost, stackSkipped bool
+	timed                             bool // the clock called for its ticks
 	slept                             bool // ticks before it were skipped
 }
 
@@ -45,6 +45,6 @@ func (r *record) row() Row {
 	return Row{
 		Index: f.Index, Stamp: f.Stamp, Delta: f.Delta, TickCount: f.TickCount, LastTick: f.LastTick, DroppedTicks: f.DroppedTicks,
 		TickRate: f.TickRate, FrameRate: f.FrameRate, Scale: f.Scale, Paused: f.Paused, Forced: f.Forced, Reset: f.Reset,
-		Pacing: takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing), Cause: r.cause, Timing: r.timing,
+		Pacing: f.Pacing, Cause: r.cause, Timing: r.timing,
 	}
 }

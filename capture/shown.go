@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/takt/takt/internal/hidden"
+	"github.com/takt/takt"
 )
 
 // A row's shown cell has the reports of takt.Loop.Presented that the loop took in since the row before.
@@ -13,7 +13,7 @@ import (
 // mostShown is as many frames as a loop remembers.
 const mostShown = 64
 
-func appendShown(list []byte, reports []hidden.Shown) []byte {
+func appendShown(list []byte, reports []takt.Shown) []byte {
 	for _, shown := range reports {
 		list = strconv.AppendInt(appendKey(list, shown.Frame), int64(shown.Latency), 10)
 		if shown.Refreshes > 0 {
@@ -27,7 +27,7 @@ func appendShown(list []byte, reports []hidden.Shown) []byte {
 }
 
 // shown takes the Index of the row's own frame.
-func (c *cells) shown(index int64) (reports []hidden.Shown) {
+func (c *cells) shown(index int64) (reports []takt.Shown) {
 	const want = "up to 64 reports such as 7:4000000:2:1, each of a frame that has begun, with a time above 0, and no more missed than refreshes"
 	c.list(want, func(frame int64, text []byte) error {
 		shown, ok := parseShown(frame, text)
@@ -41,7 +41,7 @@ func (c *cells) shown(index int64) (reports []hidden.Shown) {
 	return reports
 }
 
-func parseShown(frame int64, text []byte) (hidden.Shown, bool) {
+func parseShown(frame int64, text []byte) (takt.Shown, bool) {
 	var numbers [3]int64
 	for i := range numbers {
 		field, rest, more := bytes.Cut(text, []byte(":"))
@@ -51,8 +51,8 @@ func parseShown(frame int64, text []byte) (hidden.Shown, bool) {
 		}
 		numbers[i], text = int64(number), rest
 		if !more {
-			return hidden.Shown{Frame: frame, Latency: time.Duration(numbers[0]), Refreshes: numbers[1], Missed: numbers[2]}, true
+			return takt.Shown{Frame: frame, Latency: time.Duration(numbers[0]), Refreshes: numbers[1], Missed: numbers[2]}, true
 		}
 	}
-	return hidden.Shown{}, false
+	return takt.Shown{}, false
 }

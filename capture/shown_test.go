@@ -15,9 +15,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/input"
-	"github.com/takt/takt/internal/hidden"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/stats"
@@ -84,9 +82,9 @@ func TestVersion3HoldsAGameWithLowLatency(t *testing.T) {
 	simtest.Must(t, errors.Join(err, recorder.Close()))
 	simtest.Equal(t, "the ring's file", saved.String(), file.String())
 
-	facts, want := quirk.OfFrame(&live.Frames[0].Quirks), monitor.Total()
-	if facts.StartsAfter == 0 || facts.OnScreenAfter == 0 || facts.FramesPerTick == 0 || want.MissedRefreshes == 0 {
-		t.Fatalf("the game has too little to record: %+v, and %d missed refreshes", *facts, want.MissedRefreshes)
+	first, want := live.Frames[0], monitor.Total()
+	if first.StartDelay == 0 || first.ScreenDelay == 0 || first.FramesPerTick == 0 || want.MissedRefreshes == 0 {
+		t.Fatalf("the game has too little to record: %+v, and %d missed refreshes", first, want.MissedRefreshes)
 	}
 	reader, err := NewReader(&saved)
 	simtest.Must(t, err)
@@ -129,22 +127,22 @@ func TestOlderVersionsIgnoreLowLatency(t *testing.T) {
 }
 
 // frame4With replays as far as frame 4, whose state and shown cells it fills in.
-func frame4With(t *testing.T, state, shown string) (facts hidden.Frame, reports []hidden.Shown, err error) {
+func frame4With(t *testing.T, state, shown string) (fourth takt.Frame, reports []takt.Shown, err error) {
 	recording := strings.NewReplacer(",4,,,", ",4,,,"+state, ",\n5,", ","+shown+"\n5,").Replace(fixture(t, "game3.takt"))
 	reader, err := NewReader(strings.NewReader(recording))
 	simtest.Must(t, err)
 	for frame, timing := range reader.Replay() {
 		if frame.Index == 4 {
-			return *quirk.OfFrame(&frame.Quirks), probe.Open(timing.Quirks, 4).Shown, nil
+			return frame, measure.FindingsOf(4, timing.Findings).Shown, nil
 		}
 	}
-	return facts, nil, reader.Err()
+	return fourth, nil, reader.Err()
 }
 
 func TestTheScreenCellsMeanWhatTheManualSays(t *testing.T) {
-	facts, reports, err := frame4With(t, "LzV10F2", "1:5000 2:6000:1 3:7000:3:2")
+	frame, reports, err := frame4With(t, "LzV10F2", "1:5000 2:6000:1 3:7000:3:2")
 	simtest.Must(t, err)
-	simtest.Equal(t, "the state", fmt.Sprint(facts.StartsAfter, facts.OnScreenAfter, facts.FramesPerTick), "35 36 2")
+	simtest.Equal(t, "the state", fmt.Sprint(frame.StartDelay, frame.ScreenDelay, frame.FramesPerTick), "35ns 36ns 2")
 	simtest.Equal(t, "the reports", fmt.Sprint(reports), "[{1 5µs 0 0} {2 6µs 1 0} {3 7µs 3 2}]")
 }
 
@@ -168,12 +166,12 @@ func TestShowReportsAllocateNothing(t *testing.T) {
 	recorder, _, recorderErr := newRecorder(Config{})
 	ring, err := NewRing(time.Second, Config{})
 	simtest.Must(t, errors.Join(recorderErr, err))
-	frames, found := newFeeder(t), probe.Findings{Shown: []hidden.Shown{{Frame: 1, Latency: 4 * ms, Refreshes: 2, Missed: 1}}}
+	frames, found := newFeeder(t), takt.Findings{Shown: []takt.Shown{{Frame: 1, Latency: 4 * ms, Refreshes: 2, Missed: 1}}}
 	simtest.Equal(t, "allocations", testing.AllocsPerRun(3, func() {
 		for range 1000 {
 			frame, timing := frames.next()
 			found.Frame = frame.Index
-			timing.Quirks = probe.Seal(&found)
+			timing.Findings = &found
 			recorder.Observe(frame, timing)
 			ring.Observe(frame, timing)
 		}

@@ -10,8 +10,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -45,12 +43,11 @@ const (
 type state [len(stateKeys)]int64
 
 func stateOf(f *takt.Frame) state {
-	facts := quirk.OfFrame(&f.Quirks)
 	return state{
 		uiTime: int64(f.UITime), smoothDelta: int64(f.SmoothDelta), gameDelta: int64(f.GameDelta), gameTime: int64(f.GameTime),
-		owedTicks: f.OwedTicks, skipped: int64(facts.Skipped), part: facts.Part, alpha: int64(f.Alpha * alphaUnit),
-		roundedUp: facts.RoundedUp, demand: int64(facts.Demand), accumulated: int64(facts.Accumulated),
-		startsAfter: int64(facts.StartsAfter), onScreenAfter: int64(facts.OnScreenAfter), framesPerTick: int64(facts.FramesPerTick),
+		owedTicks: f.OwedTicks, skipped: int64(f.Skipped), part: f.Remainders.NextTick, alpha: int64(f.Alpha * alphaUnit),
+		roundedUp: f.Remainders.GameTime, demand: int64(f.TickSource), accumulated: int64(f.Destiny.Accumulated),
+		startsAfter: int64(f.StartDelay), onScreenAfter: int64(f.ScreenDelay), framesPerTick: int64(f.FramesPerTick),
 	}
 }
 
@@ -58,17 +55,23 @@ func (s *state) putIn(f *takt.Frame) {
 	f.UITime, f.SmoothDelta = time.Duration(s[uiTime]), time.Duration(s[smoothDelta])
 	f.GameDelta, f.GameTime = time.Duration(s[gameDelta]), time.Duration(s[gameTime])
 	f.OwedTicks, f.Alpha = s[owedTicks], float64(s[alpha])/alphaUnit
-	facts := quirk.OfFrame(&f.Quirks)
-	facts.Skipped, facts.Part, facts.RoundedUp = time.Duration(s[skipped]), s[part], s[roundedUp]
-	facts.Demand, facts.Accumulated = headroom.Demand(s[demand]), uint8(s[accumulated])
-	facts.StartsAfter, facts.OnScreenAfter, facts.FramesPerTick = int32(s[startsAfter]), int32(s[onScreenAfter]), uint8(s[framesPerTick])
+	f.Skipped, f.Remainders.NextTick, f.Remainders.GameTime = time.Duration(s[skipped]), s[part], s[roundedUp]
+	f.TickSource, f.Destiny.Accumulated = takt.TickSource(s[demand]), uint8(s[accumulated])
+	f.StartDelay, f.ScreenDelay, f.FramesPerTick = time.Duration(s[startsAfter]), time.Duration(s[onScreenAfter]), uint8(s[framesPerTick])
+}
+
+// hasDueTimes is the flag t. It tells the guess that the frame's time went into the accumulator.
+func hasDueTimes(f *takt.Frame) bool {
+	waiting := f.Paused || f.Forced || f.Frozen || f.Limited && f.TickCount == 0
+	return f.TickSource == takt.ByClock && f.Scale > 0 && !waiting
 }
 
 // narrow is the largest value of each number that putIn could cut short. It is zero for the rest.
 var narrow = state{startsAfter: math.MaxInt32, onScreenAfter: math.MaxInt32, framesPerTick: math.MaxUint8}
 
 // guess uses the frame's columns, and the frame before. Its sums may wrap, as the differences then do.
-func (s *state) guess(number int, f, before *takt.Frame) int64 {
+func (s *state) guess(number int, r *record, before *takt.Frame) int64 {
+	f := &r.frame
 	switch number {
 	case uiTime:
 		return int64(before.UITime + f.Stamp - before.Stamp)
@@ -79,31 +82,31 @@ func (s *state) guess(number int, f, before *takt.Frame) int64 {
 	case gameTime:
 		return int64(before.GameTime) + s[gameDelta]
 	case part:
-		inNanosecond, inTick := engine.Rate(f.TickRate).Units()
-		if partBefore := quirk.OfFrame(&before.Quirks).Part; quirk.OfFrame(&f.Quirks).Timed && f.Scale == 1 && partBefore >= 0 {
+		inNanosecond, inTick := engine.Rate(f.TickRate).Cycle()
+		if partBefore := before.Remainders.NextTick; r.timed && f.Scale == 1 && partBefore >= 0 {
 			_, rest := wide.MulAddDiv(int64(f.Delta), inNanosecond, partBefore, inTick)
 			return rest
 		}
 	case alpha:
-		if _, inTick := engine.Rate(f.TickRate).Units(); !quirk.OfFrame(&f.Quirks).Early {
+		if _, inTick := engine.Rate(f.TickRate).Cycle(); !f.Early {
 			return wide.Floor(s[part], alphaUnit, inTick)
 		}
 	case demand:
-		return int64(quirk.OfFrame(&before.Quirks).Demand)
+		return int64(before.TickSource)
 	case startsAfter:
-		return int64(quirk.OfFrame(&before.Quirks).StartsAfter)
+		return int64(before.StartDelay)
 	case onScreenAfter:
-		return int64(quirk.OfFrame(&before.Quirks).OnScreenAfter)
+		return int64(before.ScreenDelay)
 	case framesPerTick:
-		return int64(quirk.OfFrame(&before.Quirks).FramesPerTick)
+		return int64(before.FramesPerTick)
 	}
 	return 0
 }
 
-func appendState(cell []byte, f, before *takt.Frame) []byte {
-	s := stateOf(f)
+func appendState(cell []byte, r *record, before *takt.Frame) []byte {
+	s := stateOf(&r.frame)
 	for number, value := range s {
-		if difference := value - s.guess(number, f, before); difference != 0 {
+		if difference := value - s.guess(number, r, before); difference != 0 {
 			cell = strconv.AppendInt(append(cell, stateKeys[number]), difference, stateBase)
 		}
 	}
@@ -111,11 +114,11 @@ func appendState(cell []byte, f, before *takt.Frame) []byte {
 }
 
 // state completes a frame whose columns have been read.
-func (c *cells) state(f, before *takt.Frame) {
+func (c *cells) state(r *record, before *takt.Frame) {
 	var s state
 	cell := c.next()
 	for number := range s {
-		s[number] = s.guess(number, f, before)
+		s[number] = s.guess(number, r, before)
 		if len(cell) == 0 || cell[0] != stateKeys[number] {
 			continue
 		}
@@ -132,16 +135,15 @@ func (c *cells) state(f, before *takt.Frame) {
 	if len(cell) > 0 {
 		c.reject("letters of " + stateKeys + " in that order, each with a number in base 36")
 	}
-	s.putIn(f)
+	s.putIn(&r.frame)
 }
 
 // checkState refuses a frame that no engine could have made, or not after the one before, which may be zero.
 func checkState(f, before *takt.Frame, slept bool) error {
 	s := stateOf(f)
-	_, inTick := engine.Rate(f.TickRate).Units()
-	inRange := slices.Min(s[:]) >= 0 && s[alpha] < alphaUnit && s[part] < inTick && s[demand] <= int64(headroom.FrameRate)
-	hasDueTimes := !quirk.OfFrame(&f.Quirks).Timed || f.Scale >= 1e-9
-	if !inRange || !hasDueTimes || f.LastTick < int64(f.TickCount) {
+	_, inTick := engine.Rate(f.TickRate).Cycle()
+	inRange := slices.Min(s[:]) >= 0 && s[alpha] < alphaUnit && s[part] < inTick && s[demand] <= int64(takt.EveryFrame)
+	if !inRange || f.LastTick < int64(f.TickCount) {
 		return fmt.Errorf("the state of frame %d does not fit its row", f.Index)
 	}
 	skipped := f.LastTick - int64(f.TickCount) - before.LastTick

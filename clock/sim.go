@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/takt/takt/internal/sys/timekind"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -40,10 +39,8 @@ type Sim struct {
 	late      cycle         // of sleeps
 	woken     bool
 	events    []event // in order of time, then of scheduling
-	cancellation
+	wakeOn    <-chan struct{}
 }
-
-type cancellation = timekind.Cancellation
 
 type event struct {
 	at  time.Duration
@@ -86,13 +83,23 @@ func (c *Sim) Sleep(deadline time.Duration) bool {
 	}
 	for ran := true; ran && !c.woken; {
 		_, ran = c.move(end)
-		if timekind.Cancelled(&c.cancellation) {
-			c.woken = true
+		select {
+		case <-c.wakeOn:
+			c.woken, c.wakeOn = true, nil
+		default:
 		}
 	}
 	woken := c.woken
 	c.woken = false
 	return !woken
+}
+
+// WakeOn ends a sleep at the very event that closes done, in place of any channel that was given before. A loop gives
+// it the channel of its context, because a call of Wake from another goroutine would come at a different time in each run.
+func (c *Sim) WakeOn(done <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.wakeOn = done
 }
 
 // Spin moves to deadline exactly.

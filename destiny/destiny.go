@@ -25,7 +25,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
 )
 
 const (
@@ -43,7 +42,7 @@ func Capped() takt.Config {
 		Policy:     takt.OnePerFrame,
 		MaxBacklog: takt.NoBacklogLimit, // the caps are counts, not times
 		KeepJitter: true,
-		Quirks:     quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true}),
+		Quirks:     takt.Quirks{Destiny: true, DestinyPump: true},
 	}
 }
 
@@ -67,9 +66,8 @@ func Server() takt.Config {
 // it is raised, the accumulator counts one tick a frame whatever time has passed.
 // Call it before making the loop; the flag is safe from any goroutine.
 func ForceOneTick(cfg *takt.Config) *atomic.Bool {
-	quirks := quirk.Of(&cfg.Quirks)
-	if quirks.ForceOneTick == nil {
-		quirks.ForceOneTick = new(atomic.Bool)
+	if cfg.Quirks.ForceOneTick == nil {
+		cfg.Quirks.ForceOneTick = new(atomic.Bool)
 	}
-	return quirks.ForceOneTick
+	return cfg.Quirks.ForceOneTick
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // Record is what Destiny publishes of each frame, byte for byte. It is
@@ -26,21 +25,20 @@ const (
 )
 
 func recordOf(frame *takt.Frame) (r Record) {
-	facts := quirk.OfFrame(&frame.Quirks)
 	step := time.Duration(float64(frame.Delta) * frame.Scale)
-	ticks := uint32(facts.Accumulated)
+	ticks := uint32(frame.Destiny.Accumulated)
 	switch {
-	case frame.Forced || frame.Paused || facts.FixedClock:
+	case frame.Forced || frame.Paused || frame.Destiny.FixedClock:
 		step, ticks = frame.GameDelta, uint32(frame.TickCount)
 	case frame.SkipInput:
 		step = frame.GameDelta
-	case facts.ForcedOne:
+	case frame.Destiny.ForcedOne:
 		step = frame.TickRate.Interval()
 	}
 	binary.LittleEndian.PutUint32(r[frameTimeAt:], math.Float32bits(float32(frame.Delta.Seconds())))
 	binary.LittleEndian.PutUint32(r[gameStepAt:], math.Float32bits(float32(step.Seconds())))
 	binary.LittleEndian.PutUint32(r[ticksAt:], ticks)
-	binary.LittleEndian.PutUint32(r[accumulatedAt:], uint32(facts.Accumulated))
+	binary.LittleEndian.PutUint32(r[accumulatedAt:], uint32(frame.Destiny.Accumulated))
 	r[hasTicksAt] = flag(ticks > 0)
 	r[samplesInputAt] = flag(!frame.SkipInput)
 	r[tickRunsAt] = flag(frame.TickCount > 0)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/steady"
+	"github.com/takt/takt/internal/engine"
 )
 
 // clockLock is the fleet's lock and its time. The clock is the user's code, so it is
@@ -77,7 +77,7 @@ func (c *clockLock) clockOffset() time.Duration { return time.Duration(c.offset.
 func (c *clockLock) read() {
 	latest, offset := c.latest.Load(), c.offset.Load()
 	now := int64(c.clock.Now()) + offset
-	if _, move := steady.Since(time.Duration(latest), time.Duration(now), 0); move == steady.Jumped {
+	if _, move := engine.Since(time.Duration(latest), time.Duration(now), 0); move == engine.Jumped {
 		c.offset.CompareAndSwap(offset, offset+latest-now)
 		return
 	}

@@ -96,7 +96,7 @@ func New(cfg Config) (*Fleet, error) {
 // On a simulated clock, Run also ends when no tick or event is left to come. If an
 // event panics between ticks, the fleet stops and Run panics with the same value.
 func (f *Fleet) Run(ctx context.Context) error {
-	timekind.Follow(f.cfg.Clock, ctx.Done())
+	timekind.WakeOn(f.cfg.Clock, ctx.Done())
 	if err := f.start(ctx); err != nil {
 		return err
 	}

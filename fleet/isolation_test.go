@@ -10,7 +10,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -39,7 +39,7 @@ func (r *rig) addCrowd(n int, cfg fleet.LoopConfig, cost, from time.Duration) *c
 
 func (c *crowd) lateness(p float64) time.Duration {
 	slices.Sort(c.late)
-	return percentile.Of(c.late, p)
+	return measure.Percentile(c.late, p)
 }
 
 func (c *crowd) dropped() (sum int64) {

@@ -16,7 +16,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -238,6 +238,6 @@ func BenchmarkCall(b *testing.B) {
 	}
 	slices.Sort(trips)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(percentile.Of(trips, 0.5))/1000, "median-µs")
+	b.ReportMetric(float64(measure.Percentile(trips, 0.5))/1000, "median-µs")
 	_ = r.Shutdown(context.Background())
 }

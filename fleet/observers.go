@@ -5,9 +5,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
@@ -17,7 +14,7 @@ type audience struct {
 	loop      *Loop
 	observers []takt.Observer
 	frame     takt.Frame // the latest
-	findings  probe.Findings
+	findings  takt.Findings
 	dropped   int64
 	ended     time.Duration // when that frame did
 	untold    bool          // a posted function has run since that frame
@@ -27,9 +24,7 @@ type audience struct {
 func (l *Loop) observe(observers []takt.Observer) {
 	x, a := l.extra(), &audience{loop: l, observers: slices.Clone(observers)}
 	for _, observer := range observers {
-		if party, ok := observer.(probe.Party); ok {
-			probe.Join(party, &probe.Loop{Simulated: l.fleet.timeKind != timekind.Actual})
-		}
+		takt.Source{Simulated: l.fleet.timeKind != timekind.Actual}.Attach(observer)
 	}
 	tick, onStop := l.tick, x.onStop
 	x.audience = a
@@ -80,7 +75,7 @@ func (a *audience) tell(tick Tick, ticks int, start time.Duration, panicked bool
 	end := max(l.fleet.mu.peek(), start)
 	l.mu.Lock()
 	rate, dropped := takt.Rate(l.glider().Rate()), l.glider().Dropped()
-	a.findings = probe.Findings{Frame: before.Index + 1, Zones: append(a.findings.Zones[:0], l.extra().zones.ended...), Panicked: panicked}
+	a.findings = takt.Findings{Frame: before.Index + 1, Zones: append(a.findings.Zones[:0], l.extra().zones.ended...), Panicked: panicked}
 	l.mu.Unlock()
 
 	if before.Index == 0 {
@@ -92,14 +87,13 @@ func (a *audience) tell(tick Tick, ticks int, start time.Duration, panicked bool
 		GameTime: tick.Time, GameDelta: time.Duration(ticks) * tick.Delta, TickCount: ticks, LastTick: tick.Index, DroppedTicks: dropped - a.dropped,
 		TickRate: rate, FrameRate: rate, Scale: 1, RunningSlowly: dropped > a.dropped, SkipDraw: true,
 	}
-	facts := quirk.OfFrame(&a.frame.Quirks)
-	facts.Pacing = uint8(takt.PaceServer)
+	a.frame.Pacing = takt.PaceServer
 	if tick.Delta != rate.Interval() { // a variable step, or the tick has changed the rate
-		facts.Demand = headroom.FrameRate
+		a.frame.TickSource = takt.EveryFrame
 	}
 	timing := takt.Timing{
 		Ready: min(max(tick.Due, a.ended), start), Deadline: tick.Due, Start: start, End: end, Interval: rate.Interval(), Update: end - start,
-		Quirks: probe.Seal(&a.findings),
+		Findings: &a.findings,
 	}
 	if dropped == a.dropped { // a longer wait was a sleep or a pause
 		timing.Interval = max(timing.Interval, delta)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt"
 )
 
 // Zone is a span of a tick that has begun. See [Loop.Zone].
@@ -17,7 +17,7 @@ type Zone struct {
 // zones are those of a loop's turn, summed by name. The loop's lock guards them.
 type zones struct {
 	open  string // the innermost
-	ended []probe.Zone
+	ended []takt.Span
 }
 
 const mostZoneNames = 32
@@ -51,10 +51,10 @@ func (z Zone) End() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	all.open = z.outer
-	if i := slices.IndexFunc(all.ended, func(other probe.Zone) bool { return other.Name == z.name }); i >= 0 {
+	if i := slices.IndexFunc(all.ended, func(other takt.Span) bool { return other.Name == z.name }); i >= 0 {
 		all.ended[i].Length += length
 	} else if len(all.ended) < mostZoneNames {
-		all.ended = append(all.ended, probe.Zone{Name: z.name, Start: z.start, Length: length})
+		all.ended = append(all.ended, takt.Span{Name: z.name, Start: z.start, Length: length})
 	}
 }
 

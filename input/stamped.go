@@ -65,7 +65,7 @@ func (s *Stamped[E]) Push(event E, stamp time.Duration) bool {
 func (s *Stamped[E]) Mark(frame takt.Frame) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.timeline.count > 0 && frame.Stamp < s.timeline.latest().stamp-time.Duration(s.timeline.startsAfter) { // the clock has gone back
+	if s.timeline.count > 0 && frame.Stamp < s.timeline.latest().stamp-s.timeline.startsAfter { // the clock has gone back
 		for i := range s.waiting {
 			s.waiting[i].stamp = min(s.waiting[i].stamp, frame.Stamp)
 		}

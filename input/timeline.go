@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -20,7 +18,7 @@ type position struct {
 type timeline struct {
 	marks       [128]mark
 	count       int64
-	startsAfter int32 // of the latest frame
+	startsAfter time.Duration // of the latest frame
 }
 
 // mark is where the game stood at a frame's stamp, and how fast it had come there.
@@ -36,23 +34,23 @@ func (t *timeline) latest() *mark { return t.mark(t.count - 1) }
 func (t *timeline) mark(i int64) *mark { return &t.marks[i%int64(len(t.marks))] }
 
 func (t *timeline) add(f *takt.Frame) {
-	facts := quirk.OfFrame(&f.Quirks)
-	ticks, length := engine.Rate(f.TickRate).Units()
-	m := mark{stamp: f.Stamp, delta: f.Delta, ticks: f.LastTick + f.OwedTicks, part: facts.Part, length: max(length, 1)}
+	ticks, cycle := f.TickRate.Cycle()
+	length := int64(cycle)
+	m := mark{stamp: f.Stamp, delta: f.Delta, ticks: f.LastTick + f.OwedTicks, part: f.Remainders.NextTick, length: max(length, 1)}
 	// A late start polls after its stamp. And a tick that is held in step with frames takes all the input until it runs.
-	m.stamp += time.Duration(facts.StartsAfter)
-	if frames := int64(facts.FramesPerTick); frames > 0 {
+	m.stamp += f.StartDelay
+	if frames := int64(f.FramesPerTick); frames > 0 {
 		m.part = wide.Ceil(wide.Floor(m.part, frames, m.length), m.length, frames)
 	}
-	if t.count > 0 && facts.StartsAfter != t.startsAfter {
-		m.delta = max(m.delta+time.Duration(facts.StartsAfter-t.startsAfter), 0)
+	if t.count > 0 && f.StartDelay != t.startsAfter {
+		m.delta = max(m.delta+f.StartDelay-t.startsAfter, 0)
 	}
-	t.startsAfter = facts.StartsAfter
-	if facts.Early {
+	t.startsAfter = f.StartDelay
+	if f.Early {
 		m.ticks--
 	}
 	switch {
-	case f.Forced || !facts.Demand.ByTheClock(): // no clock called for its ticks, so they share the frame
+	case f.Forced || f.TickSource != takt.ByClock: // no clock called for its ticks, so they share the frame
 		m.speed = float64(f.TickCount) * float64(length) / float64(max(f.Delta, 1))
 	case !f.Paused:
 		m.speed = float64(ticks) * f.Scale

@@ -19,8 +19,8 @@ const module = "github.com/takt/takt"
 
 var (
 	// pure packages have no clock, lock or goroutine.
-	pure       = regexp.MustCompile(`^internal/(engine|pace|host|hidden|headroom|percentile|steady|wide)/`)
-	pureImport = regexp.MustCompile(`^(cmp|fmt|math|math/bits|runtime|slices|strconv|strings|time|/internal/(engine|host|hidden|headroom|percentile|steady|wide|quirk))$`)
+	pure       = regexp.MustCompile(`^internal/(engine|host|ring|wide)/`)
+	pureImport = regexp.MustCompile(`^(cmp|fmt|iter|math|math/bits|runtime|slices|strconv|strings|sync/atomic|time|/internal/(engine|host|ring|wide))$`)
 	pureTime   = []string{"Duration", "ParseDuration", "Nanosecond", "Microsecond", "Millisecond", "Second", "Minute", "Hour"}
 )
 
@@ -28,8 +28,6 @@ func mayImport(file, path string) bool {
 	switch {
 	case pure.MatchString(file):
 		return pureImport.MatchString(path)
-	case strings.HasPrefix(file, "internal/quirk/"):
-		return !strings.HasPrefix(path, "/") || path == "/internal/hidden"
 	case strings.HasPrefix(file, "internal/sys/"):
 		return path != "" && !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "/internal/sys/") || path == "/internal/wide"
 	}

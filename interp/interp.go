@@ -19,8 +19,6 @@ import (
 	"math"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // Value is a value of any type, such as a vector, a rotation or a colour.
@@ -63,7 +61,7 @@ func (v *Value[T]) Ahead(frame takt.Frame, blend func(from, to T, share float64)
 
 func (v *Value[T]) share(frame *takt.Frame, ahead float64) float64 {
 	// Under the Variable policy, a frame's tick takes it all the way to its stamp.
-	if frame.LastTick != v.tick || quirk.OfFrame(&frame.Quirks).Demand == headroom.FrameRate {
+	if frame.LastTick != v.tick || frame.TickSource == takt.EveryFrame {
 		return 1
 	}
 	return ahead + frame.Alpha

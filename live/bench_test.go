@@ -11,7 +11,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/sys/cputime"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/live"
@@ -21,7 +21,7 @@ type punctuality struct{ frames, onTime atomic.Int64 }
 
 func (p *punctuality) Observe(_ takt.Frame, timing takt.Timing) {
 	p.frames.Add(1)
-	if timing.Start-timing.Deadline <= quirk.StartWithin {
+	if timing.Start-timing.Deadline <= engine.DestinyStartWithin {
 		p.onTime.Add(1)
 	}
 }

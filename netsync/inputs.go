@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 )
 
 // Inputs keeps one player's inputs until their ticks. It has a fixed size, whatever the
@@ -279,7 +279,7 @@ func (q *queue[T]) earliness() (ticks float64, ok bool) {
 		return 0, false
 	}
 	slices.Sort(spares)
-	return percentile.Of(spares, 0.02), true
+	return measure.Percentile(spares, 0.02), true
 }
 
 // Stats returns the counts so far.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 )
 
 // route gives the delay of a snapshot sent at some time, or false if it is lost.
@@ -138,5 +138,5 @@ func scoreOf(frames []drawn) (s score) {
 		}
 	}
 	slices.Sort(ages)
-	return score{s.delay / time.Duration(len(frames)), percentile.Of(ages, 0.995), s.starved / float64(len(frames))}
+	return score{s.delay / time.Duration(len(frames)), measure.Percentile(ages, 0.995), s.starved / float64(len(frames))}
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 )
 
 // pace measures how fast a server's game runs, from points that may be late but never early.
@@ -86,7 +86,7 @@ func slopeOf(points []point, noise float64) (slope, doubt float64) {
 		misses = append(misses, miss(step))
 	}
 	slices.Sort(misses)
-	noise = max(noise, 4*percentile.Of(misses, 0.5))
+	noise = max(noise, 4*measure.Percentile(misses, 0.5))
 
 	// In a run of steps only the two ends add noise. Each step left out makes another run.
 	sum, runs := point{}, 1.0

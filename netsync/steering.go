@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // ScaleName is the time scale that a [Client] or [Peers] steers with. Set it back to 1
@@ -57,7 +55,7 @@ func (s *steerer) scale(f *takt.Frame, ahead, settle float64) float64 {
 }
 
 func oneTickAFrame(f *takt.Frame) bool {
-	return quirk.OfFrame(&f.Quirks).Demand == headroom.FrameRateTimesScale
+	return f.TickSource == takt.ByFrame
 }
 
 func within(x, most float64) float64 { return min(max(x, -most), most) }

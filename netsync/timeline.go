@@ -6,8 +6,6 @@ import (
 	"reflect"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
 )
 
 // timeline keeps a game's latest ticks, each with its input and the state after it, and runs them
@@ -46,8 +44,8 @@ func required(field string, given bool) error {
 
 // accept returns an error for a frame whose ticks could not be kept.
 func (t *timeline[S, I]) accept(f *takt.Frame) error {
-	switch facts := quirk.OfFrame(&f.Quirks); {
-	case facts.Demand == headroom.FrameRate && !facts.FixedClock && !f.Forced && f.TickCount > 0:
+	switch {
+	case f.TickSource == takt.EveryFrame && !f.Destiny.FixedClock && !f.Forced && f.TickCount > 0:
 		return errors.New("netsync: the game's Policy is Variable; want one with a fixed step")
 	case f.Index == t.frame && f.Index > 0:
 		return fmt.Errorf("netsync: frame %d has come twice; want Advance called once for each", f.Index)

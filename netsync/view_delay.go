@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 )
 
 // delayFinder finds the least delay at which few recent frames would have starved. That is a
@@ -138,7 +138,7 @@ type ageWindow struct {
 
 type judgedFrame struct{ age, length float64 }
 
-func (w *ageWindow) exceededBy(share float64) float64 { return percentile.Of(w.ages, 1-share) }
+func (w *ageWindow) exceededBy(share float64) float64 { return measure.Percentile(w.ages, 1-share) }
 
 func (w *ageWindow) add(f judgedFrame, length float64) {
 	i, _ := slices.BinarySearch(w.ages, f.age)

@@ -3,7 +3,7 @@ package stats
 import (
 	"fmt"
 
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/measure"
 )
 
 // Cause is why a frame was late.
@@ -40,7 +40,7 @@ func (c Cause) String() string {
 	if c >= causeCount {
 		return fmt.Sprintf("Cause(%d)", c)
 	}
-	return verdict.Cause(c).String()
+	return measure.Cause(c).String()
 }
 
 // MarshalText returns what String does.

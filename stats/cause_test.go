@@ -9,7 +9,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
@@ -88,19 +87,19 @@ func (g *game) run(t testing.TB, frames int64, each func(index int64)) Summary {
 }
 
 func pacings() map[string]takt.Config {
-	destiny := quirk.Seal(quirk.Set{Destiny: true, DestinyPump: true})
+	destiny := takt.Quirks{Destiny: true, DestinyPump: true}
 	return map[string]takt.Config{
 		"capped":         {},
 		"precise":        {Wait: takt.WaitPrecise},
 		"server":         {Pacing: takt.PaceServer},
 		"uncapped":       {Pacing: takt.PaceUncapped, Policy: takt.Variable},
 		"vblank":         {Pacing: takt.PaceVblank},
-		"late start":     {Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{LateStart: true}},
+		"late start":     {Pacing: takt.PaceVblank, LowLatency: true},
 		"half vblank":    {Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Divisor: 2}},
 		"variable rate":  {Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{VariableRefresh: takt.Hz(60)}},
 		"queue":          {Policy: takt.Queue},
 		"limited":        {MaxCatchUp: 1.25},
-		"xna":            {KeepJitter: true, Quirks: quirk.Seal(quirk.Set{XNA: true})},
+		"xna":            {KeepJitter: true, Quirks: takt.Quirks{XNA: true}},
 		"destiny":        {TickRate: takt.Every(33366 * time.Microsecond), Policy: takt.OnePerFrame, KeepJitter: true, Quirks: destiny},
 		"destiny queue":  {TickRate: takt.Every(33366 * time.Microsecond), Policy: takt.Queue, KeepJitter: true, Quirks: destiny},
 		"destiny vblank": {TickRate: takt.Every(33366 * time.Microsecond), Policy: takt.OnePerFrame, Pacing: takt.PaceVblank, Quirks: destiny},

@@ -4,10 +4,8 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/measure"
 )
 
 // none stands for a time that a frame does not have.
@@ -15,10 +13,10 @@ const none time.Duration = -1
 
 // sample is all that is kept of a frame.
 type sample struct {
-	times          [measureCount]time.Duration // updateCost is for all its ticks
+	times          [quantityCount]time.Duration // updateCost is for all its ticks
 	delta, dropped time.Duration
 	droppedTicks   int64
-	load           headroom.Load
+	load           engine.Load
 	late           LateFrame // By is zero if it was not
 	ticks          int32
 	reports        uint16 // how many show reports came with it; a series holds those
@@ -28,7 +26,7 @@ type sample struct {
 
 // sampler turns frames into samples, which takes a memory of the frame before.
 type sampler struct {
-	judge     verdict.Judge
+	judge     measure.Judge
 	animation animation
 	target    time.Duration // the interval of Config.Target
 
@@ -43,19 +41,19 @@ func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
 	if t.Interval <= 0 {
 		t.Interval = f.FrameRate.Interval()
 	}
-	if t.Deadline <= t.Ready && takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing) == takt.PaceHost && p.target > 0 {
+	if t.Deadline <= t.Ready && f.Pacing == takt.PaceHost && p.target > 0 {
 		t.Interval = min(t.Interval, p.target) // a wait of the loop's own, as without the focus, is not held to it
 	}
 	s := sample{
-		times: [measureCount]time.Duration{none, none, none, none, none},
+		times: [quantityCount]time.Duration{none, none, none, none, none},
 		delta: max(f.Delta, 0), droppedTicks: f.DroppedTicks, dropped: f.TickRate.Duration(f.DroppedTicks),
-		ticks: int32(f.TickCount), drawn: t.Drawn, skippedStack: probe.Open(t.Quirks, f.Index).Skipped,
+		ticks: int32(f.TickCount), drawn: t.Drawn, skippedStack: measure.FindingsOf(f.Index, t.Findings).StackSkipped,
 	}
 	if f.TickCount > 0 {
 		s.times[updateCost] = max(t.Update, 0)
 	}
-	cost := headroom.Frame{
-		Demand: quirk.OfFrame(&f.Quirks).Demand, Scale: f.Scale, Step: p.step, Interval: t.Interval,
+	cost := engine.FrameCost{
+		TickSource: engine.TickSource(f.TickSource), Scale: f.Scale, Step: p.step, Interval: t.Interval,
 		Ticks: f.TickCount, Dropped: f.DroppedTicks, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
 	}
 	s.load = cost.Load()
@@ -95,7 +93,7 @@ type animation struct {
 
 func (a *animation) next(f *takt.Frame, t *takt.Timing, step time.Duration, follows bool) time.Duration {
 	scale := f.Scale
-	if quirk.OfFrame(&f.Quirks).FixedClock { // which runs a tick a frame at any scale
+	if f.Destiny.FixedClock { // which runs a tick a frame at any scale
 		scale = 1
 	}
 	running := !f.Paused && !f.Forced && !f.Frozen && scale > 0

@@ -9,8 +9,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/hidden"
-	"github.com/takt/takt/internal/probe"
 	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
@@ -66,14 +64,14 @@ func TestScreenFiguresAreGivenOnlyWhereKnown(t *testing.T) {
 // reportFeeder gives frames of 20 ms, whose reports come all together with every 64th. Frame k takes k µs to the screen.
 func reportFeeder(monitor *Monitor) func() {
 	var index int64
-	found := probe.Findings{Shown: make([]hidden.Shown, 0, latestReport)}
+	found := takt.Findings{Shown: make([]takt.Shown, 0, latestReport)}
 	return func() {
 		index++
 		found.Frame, found.Shown = index, found.Shown[:0]
 		for k := index - latestReport + 1; index%latestReport == 0 && k <= index; k++ {
-			found.Shown = append(found.Shown, hidden.Shown{Frame: k, Latency: time.Duration(k) * time.Microsecond, Refreshes: 2, Missed: 1})
+			found.Shown = append(found.Shown, takt.Shown{Frame: k, Latency: time.Duration(k) * time.Microsecond, Refreshes: 2, Missed: 1})
 		}
-		monitor.Observe(takt.Frame{Index: index, Delta: 20 * ms, TickRate: takt.Hz(50), FrameRate: takt.Hz(50)}, takt.Timing{Quirks: probe.Seal(&found)})
+		monitor.Observe(takt.Frame{Index: index, Delta: 20 * ms, TickRate: takt.Hz(50), FrameRate: takt.Hz(50)}, takt.Timing{Findings: &found})
 	}
 }
 

@@ -3,7 +3,7 @@ package stats
 import (
 	"time"
 
-	"github.com/takt/takt/internal/hidden"
+	"github.com/takt/takt"
 	"github.com/takt/takt/internal/ring"
 )
 
@@ -11,7 +11,7 @@ import (
 // lie end to end in a ring of their own, and each sample has only their number.
 type series struct {
 	samples ring.Ring[sample]
-	reports ring.Ring[hidden.Shown]
+	reports ring.Ring[takt.Shown]
 }
 
 // latestReport is how many frames late a report can come. Each frame has one at most,
@@ -19,11 +19,11 @@ type series struct {
 const latestReport = 64
 
 func newSeries(frames int) series {
-	return series{ring.New[sample](frames), ring.New[hidden.Shown](frames + latestReport)}
+	return series{ring.New[sample](frames), ring.New[takt.Shown](frames + latestReport)}
 }
 
 // add appends a sample and its reports. The sample that makes room for them goes to older.
-func (s *series) add(next *sample, reports []hidden.Shown, older *tally) {
+func (s *series) add(next *sample, reports []takt.Shown, older *tally) {
 	if s.samples.Full() {
 		older.add(s.samples.At(0))
 		for range s.samples.At(0).reports {

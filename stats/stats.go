@@ -22,8 +22,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/measure"
 )
 
 // Config describes a [Monitor]. The zero value suits a game on the real clock.
@@ -54,7 +53,9 @@ const (
 
 // Monitor is a [takt.Observer] that keeps statistics of one loop.
 type Monitor struct {
-	terms
+	wantsStacks bool
+	simulated   atomic.Bool
+
 	sampler     sampler // the loop's alone
 	asksRuntime bool    // about its collector; also the loop's
 	late        chan LateFrame
@@ -69,8 +70,6 @@ type Monitor struct {
 	recent  series
 	window  tally // scratch for Recent
 }
-
-type terms = probe.Terms
 
 // batch is the frames that no reader has seen yet.
 type batch struct {
@@ -93,12 +92,18 @@ func New(cfg Config) (*Monitor, error) {
 	m := &Monitor{spare: newBatch(), total: newTally(), recent: newSeries(frames), window: newTally()}
 	m.filling.Store(newBatch())
 	m.late = make(chan LateFrame, keptLateFrames)
-	probe.Ask(m, cfg.Stacks)
+	m.wantsStacks = cfg.Stacks
 	m.sampler.judge.Tolerance, m.sampler.target = cfg.Tolerance, cfg.Target.Interval()
 	if !cfg.IgnoreGC {
-		m.sampler.judge.GC, m.asksRuntime = verdict.RuntimeGC(), true
+		m.sampler.judge.GC, m.asksRuntime = measure.RuntimeGC(), true
 	}
 	return m, nil
+}
+
+// Attach is called by a loop when the monitor is added to it. See [takt.Observer].
+func (m *Monitor) Attach(source takt.Source) (wantsStacks bool) {
+	m.simulated.Store(source.Simulated)
+	return m.wantsStacks
 }
 
 // Observe adds a frame. It allocates nothing, and must not be called by two
@@ -108,12 +113,12 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 { // a Stepper's origin, not a frame
 		return
 	}
-	if m.asksRuntime && probe.Simulated(&m.terms) {
+	if m.asksRuntime && m.simulated.Load() {
 		m.sampler.judge.GC, m.asksRuntime = nil, false
 	}
 	s := m.sampler.sample(&frame, &timing)
 	b := m.filling.Swap(nil)
-	b.newest.add(&s, probe.Open(timing.Quirks, frame.Index).Shown, &b.older)
+	b.newest.add(&s, measure.FindingsOf(frame.Index, timing.Findings).Shown, &b.older)
 	m.filling.Store(b)
 	if s.late.By > 0 {
 		select {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/measure"
 )
 
 // Summary describes a run of frames. It is a copy: later frames do not change it.
@@ -106,7 +106,7 @@ type LateFrame struct {
 //
 //	frame 389 was 60ms late: update, zone "ai", in main.pathfind
 func (l LateFrame) String() string {
-	why := verdict.Late{Cause: verdict.Cause(l.Cause), Zone: l.Zone, Stack: probe.Stack{State: l.State, Function: l.Function}}
+	why := measure.Late{Cause: measure.Cause(l.Cause), Zone: l.Zone, Stack: takt.Stack{State: l.State, Function: l.Function}}
 	return fmt.Sprintf("frame %d was %v late: %v%s", l.Index, l.By.Round(100*time.Microsecond), l.Cause, why.Place())
 }
 

@@ -3,24 +3,23 @@ package stats
 import (
 	"time"
 
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/ring"
-
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/hidden"
-	"github.com/takt/takt/internal/histogram"
 	"github.com/takt/takt/internal/wide"
 )
 
-// measure is one of the times that has a distribution.
-type measure uint8
+// quantity is one of the times that has a distribution.
+type quantity uint8
 
 const (
-	frameTime measure = iota
+	frameTime quantity = iota
 	updateCost
 	drawCost
 	lateness
 	animationError
-	measureCount
+	quantityCount
 )
 
 const keptLateFrames = 16
@@ -28,8 +27,8 @@ const keptLateFrames = 16
 // tally adds up samples.
 type tally struct {
 	counts
-	times    [measureCount]histogram.Histogram
-	toScreen histogram.Histogram // apart from times, as a frame can bring any number
+	times    [quantityCount]measure.Histogram
+	toScreen measure.Histogram // apart from times, as a frame can bring any number
 	late     ring.Ring[LateFrame]
 }
 
@@ -37,14 +36,14 @@ type counts struct {
 	frames, draws, droppedTicks, skippedStacks int64
 	refreshes, missedRefreshes                 int64
 	elapsed, dropped                           time.Duration
-	load                                       headroom.Load
+	load                                       engine.Load
 	byCause                                    [causeCount]int64
 }
 
 func newTally() tally {
-	t := tally{toScreen: histogram.New(finestTime, longestTime), late: ring.New[LateFrame](keptLateFrames)}
+	t := tally{toScreen: measure.NewHistogram(finestTime, longestTime), late: ring.New[LateFrame](keptLateFrames)}
 	for m := range t.times {
-		t.times[m] = histogram.New(finestTime, longestTime)
+		t.times[m] = measure.NewHistogram(finestTime, longestTime)
 	}
 	return t
 }
@@ -70,7 +69,7 @@ func (t *tally) add(s *sample) {
 	if s.skippedStack {
 		t.skippedStacks++
 	}
-	for m := range measureCount {
+	for m := range quantityCount {
 		if sum := s.times[m]; sum != none && m == updateCost {
 			t.times[m].AddMean(sum, int64(s.ticks))
 		} else if sum != none {
@@ -83,7 +82,7 @@ func (t *tally) add(s *sample) {
 	}
 }
 
-func (t *tally) addReport(shown hidden.Shown) {
+func (t *tally) addReport(shown takt.Shown) {
 	t.toScreen.Add(shown.Latency)
 	t.refreshes, t.missedRefreshes = wide.Add(t.refreshes, shown.Refreshes), wide.Add(t.missedRefreshes, shown.Missed)
 }
@@ -138,7 +137,7 @@ const (
 	longestTime = time.Minute
 )
 
-func distribution(h *histogram.Histogram) Distribution {
+func distribution(h *measure.Histogram) Distribution {
 	at := func(percent float64) time.Duration {
 		if value := h.Percentile(percent); value < longestTime {
 			return value

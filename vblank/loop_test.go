@@ -216,7 +216,7 @@ func TestLoopStartsLateAndStillMakesItsRefresh(t *testing.T) {
 				r.swap = r.vsync
 			}
 			r.work = func(now time.Duration) time.Duration { return 5*ms + now/(5*second)*7*ms }
-			r.run(t, 9900*ms, takt.Config{Vblank: takt.VblankConfig{Display: display, LateStart: true}})
+			r.run(t, 9900*ms, takt.Config{Vblank: takt.VblankConfig{Display: display}, LowLatency: true})
 
 			for _, f := range r.during(second, 5*second) {
 				if lead := r.refreshAfter(f.start) - f.start; lead < 6*ms || lead > 8*ms {

@@ -25,7 +25,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
 )
 
 const longestCatchUp = 500 * time.Millisecond
@@ -48,5 +47,5 @@ func fixedStep(pacing takt.Pacing) takt.Config {
 	if profileBuild {
 		return Profile()
 	}
-	return takt.Config{Pacing: pacing, MaxBacklog: longestCatchUp, KeepJitter: true, Quirks: quirk.Seal(quirk.Set{XNA: true})}
+	return takt.Config{Pacing: pacing, MaxBacklog: longestCatchUp, KeepJitter: true, Quirks: takt.Quirks{XNA: true}}
 }

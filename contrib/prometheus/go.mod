@@ -19,6 +19,8 @@ require (
 	google.golang.org/protobuf v1.33.0 // indirect; the oldest with no known advisory
 )
 
+require github.com/HdrHistogram/hdrhistogram-go v1.4.0 // indirect
+
 // For work in the checkout. A user's build ignores it, and fetches the commit that is
 // required above. Raise that when this module needs newer names.
 replace github.com/takt/takt => ../..

@@ -26,7 +26,7 @@ func inABrowser(loop *takt.Loop, play func(takt.Frame)) {
 	js.Global().Get("document").Call("addEventListener", "visibilitychange", forgive)
 }
 
-// The test stands in for the browser. internal/browsertest runs examples/browser in a real one.
+// The test stands in for the browser. internal/testkit/browsertest runs examples/browser in a real one.
 func TestInABrowser(t *testing.T) {
 	global := js.Global()
 	global.Call("eval", `globalThis.document = new EventTarget(); globalThis.requestAnimationFrame = f => { globalThis.nextFrame = f }`)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/latency"
+	"github.com/takt/takt/internal/simdisplay"
 	"github.com/takt/takt/interp"
 	"github.com/takt/takt/vblank"
 )
@@ -33,30 +33,30 @@ func (g game) config() takt.Config {
 	return takt.Config{Pacing: takt.PaceVblank, LowLatency: true, Vblank: takt.VblankConfig{Display: swaps}, Observers: g.observers}
 }
 
-func (g game) play(ctx context.Context) (latency.Figures, error) {
+func (g game) play(ctx context.Context) (simdisplay.Figures, error) {
 	if !(g.hz >= 20 && g.hz <= 1000) {
-		return latency.Figures{}, fmt.Errorf("-hz is %v, want 20 to 1000", g.hz)
+		return simdisplay.Figures{}, fmt.Errorf("-hz is %v, want 20 to 1000", g.hz)
 	}
 	loop, err := takt.New(g.config())
 	if err != nil {
-		return latency.Figures{}, err
+		return simdisplay.Figures{}, err
 	}
 	defer loop.Close()
 	window, err := openWindow(ctx, g.display)
 	if err != nil {
-		return latency.Figures{}, err
+		return simdisplay.Figures{}, err
 	}
 	defer window.close()
 
-	meter := latency.Meter{
+	meter := simdisplay.Meter{
 		Period: time.Duration(float64(time.Second) / g.hz),
-		From:   loop.Now() + min(latency.WarmUp, g.duration/2),
+		From:   loop.Now() + min(simdisplay.WarmUp, g.duration/2),
 	}
 	chain := newSwapChain(window)
 	err = g.runFrames(ctx, loop, chain, &meter)
 	// The meter belongs to the chain's goroutine until that has ended.
 	if err := cmp.Or(chain.finish(), err); err != nil {
-		return latency.Figures{}, fmt.Errorf("display %q: %w", g.display, err)
+		return simdisplay.Figures{}, fmt.Errorf("display %q: %w", g.display, err)
 	}
 	figures, ok := meter.Figures()
 	if !ok {
@@ -65,7 +65,7 @@ func (g game) play(ctx context.Context) (latency.Figures, error) {
 	return figures, nil
 }
 
-func (g game) runFrames(ctx context.Context, loop *takt.Loop, chain *swapChain, meter *latency.Meter) error {
+func (g game) runFrames(ctx context.Context, loop *takt.Loop, chain *swapChain, meter *simdisplay.Meter) error {
 	const speed = 240 // pixels a second
 	var position interp.Float
 	for frame := range loop.Frames(ctx) {
@@ -86,7 +86,7 @@ func (g game) runFrames(ctx context.Context, loop *takt.Loop, chain *swapChain, 
 				at = now
 			}
 			loop.Presented(frame.Index, at)
-			meter.Add(latency.PictureOf(&frame, polled, at))
+			meter.Add(simdisplay.PictureOf(&frame, polled, at))
 		})
 		if !open || frame.UITime >= g.duration {
 			break

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/probe"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/testkit/xvfb"
 )
 
@@ -31,7 +31,7 @@ func TestFramesAreShownAndTheLoopAcceptsTheirTimes(t *testing.T) {
 			g.fullQueue = fullQueue
 			g.observers = []takt.Observer{observerFunc(func(frame takt.Frame, timing takt.Timing) {
 				frames++
-				for _, shown := range probe.Open(timing.Quirks, frame.Index).Shown {
+				for _, shown := range measure.FindingsOf(frame.Index, timing.Findings).Shown {
 					if shown.Frame <= last {
 						t.Errorf("frame %d was shown after frame %d", shown.Frame, last)
 					}

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// controls is what the user has asked for. Package takt documents each, and checks rates and pacings.
+// controls is what the user has asked for. Package takt documents each control.
 type controls struct {
 	tickRate  Rate
 	frameRate Rate          // zero while it follows the tick rate
@@ -136,20 +136,28 @@ func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
 // Ramps returns how many scales are on a ramp.
 func (s *Stepper) Ramps() int { return s.controls.scales().ramps() }
 
-// SetTickRate takes a valid rate.
-func (s *Stepper) SetTickRate(rate Rate) {
+// SetTickRate changes the tick rate.
+func (s *Stepper) SetTickRate(rate Rate) error {
+	if err := rate.Check("TickRate"); err != nil {
+		return err
+	}
 	s.controls.tickRate = rate
 	if s.rules.OneRate {
 		s.controls.frameRate = rate
 	}
+	return nil
 }
 
-// SetFrameRate takes a valid rate.
-func (s *Stepper) SetFrameRate(rate Rate) {
+// SetFrameRate changes the frame rate.
+func (s *Stepper) SetFrameRate(rate Rate) error {
+	if err := rate.Check("FrameRate"); err != nil {
+		return err
+	}
 	s.controls.frameRate = rate
 	if s.rules.OneRate {
 		s.controls.tickRate = rate
 	}
+	return nil
 }
 
 // ClearFrameRate undoes SetFrameRate.

@@ -1,10 +1,8 @@
 package engine
 
-import (
-	"time"
+import "time"
 
-	"github.com/takt/takt/internal/hidden"
-)
+// Package takt documents the types in this file, and has a public twin of each.
 
 // Tick is takt.Tick.
 type Tick struct {
@@ -12,7 +10,7 @@ type Tick struct {
 	Time, Delta time.Duration
 }
 
-// Frame is what one call of Advance decided. It is the start of a takt.Frame, field for field.
+// Frame is what one call of Advance decided. It has the exported fields of takt.Frame.
 type Frame struct {
 	Index                             int64
 	Stamp, Delta, SmoothDelta, UITime time.Duration
@@ -28,5 +26,31 @@ type Frame struct {
 	Paused, Forced, Reset, Limited, Frozen bool
 	RunningSlowly, SkipDraw, SkipInput     bool
 
-	Hidden hidden.Frame
+	Pacing        Pacing
+	TickSource    TickSource
+	Early         bool
+	FramesPerTick uint8
+	Destiny       DestinyCount
+
+	Skipped, StartDelay, ScreenDelay time.Duration
+	Remainders                       Remainders
+}
+
+// TickSource is takt.TickSource.
+type TickSource uint8
+
+// The sources of ticks.
+const (
+	ByClock TickSource = iota
+	ByFrame
+	EveryFrame
+)
+
+// Remainders is takt.Remainders.
+type Remainders struct{ NextTick, GameTime int64 }
+
+// DestinyCount is takt.DestinyCount.
+type DestinyCount struct {
+	Accumulated           uint8
+	FixedClock, ForcedOne bool
 }

@@ -35,7 +35,7 @@ func (s *Stepper) freeze(f *Frame, elapsed time.Duration) time.Duration {
 	rare := s.controls.rare
 	taken := min(rare.frozen, elapsed)
 	rare.frozen, f.Frozen = rare.frozen-taken, taken == elapsed
-	f.Hidden.Skipped += taken
+	f.Skipped += taken
 	s.books.pause(taken)
 	return taken
 }

@@ -23,7 +23,7 @@ func (g *Glider) Reach(now time.Duration, skipping, shedding bool) (tick int64, 
 	due, rate, most := g.due, g.controls.tickRate, int64(g.backlog.ticks)
 	due.convert(g.tickRate, rate)
 	due.add(max(now-g.stamp, 0), rate)
-	if shedding || !g.demand.ByTheClock() || rate != g.tickRate { // only one tick can be waiting
+	if shedding || g.source != ByClock || rate != g.tickRate { // only one tick can be waiting
 		most = max(g.due.whole, 1)
 	}
 	if !skipping && due.whole > most {
@@ -107,7 +107,7 @@ func (g *Glider) DueOf(index int64) time.Duration {
 
 // lengthOf returns the time until so many more ticks have fallen due.
 func (g *Glider) lengthOf(ticks int64) time.Duration {
-	if !g.demand.ByTheClock() {
+	if g.source != ByClock {
 		length, _ := wide.MulAddDiv(ticks, int64(g.frameRate.Duration(1)), 0, 1)
 		return time.Duration(length)
 	}
@@ -123,7 +123,7 @@ func (g *Glider) lengthOf(ticks int64) time.Duration {
 func (g *Glider) Skip(index int64, now time.Duration) {
 	s, since := (*Stepper)(g), max(now-g.stamp, 0)
 	ticks := int64(since / s.frameRate.Duration(1))
-	if s.demand.ByTheClock() {
+	if s.source == ByClock {
 		due := s.due
 		due.add(since, s.tickRate)
 		ticks = due.whole
@@ -133,7 +133,7 @@ func (g *Glider) Skip(index int64, now time.Duration) {
 		return
 	}
 	length := g.lengthOf(ticks)
-	if s.demand.ByTheClock() {
+	if s.source == ByClock {
 		g.pass(ticks, length)
 		return
 	}

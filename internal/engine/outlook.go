@@ -51,7 +51,7 @@ func (s *Stepper) Outlook(c *Conditions, o *Outlook) {
 	o.TickAt, o.Ticking = s.NextTick(c)
 	// A single step keeps its place on the grid.
 	o.Hurry = o.Ticking && o.TickAt <= s.stamp && !controls.stepping()
-	o.TicksAreFrames = o.FrameRate == controls.tickRate && s.demand.ByTheClock()
+	o.TicksAreFrames = o.FrameRate == controls.tickRate && s.source == ByClock
 	o.Rationed = s.spacesTicks() && s.scale == unit
 	if o.Ticking && s.due.whole > 0 && s.policy == Queue {
 		o.QueuedEvery = s.TickLength()

@@ -49,7 +49,7 @@ func (s *Stepper) holdPhase(c *Conditions, f *Frame, played time.Duration) time.
 		p.debt -= repaid
 		return wide.AddSigned(played, repaid)
 	}
-	f.Hidden.FramesPerTick = uint8(p.rhythm.cycle.frames)
+	f.FramesPerTick = uint8(p.rhythm.cycle.frames)
 	game := p.wholeFrames(played)
 	game += s.slew(&p.rhythm, game)
 	p.debt += played - game

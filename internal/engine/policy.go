@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/takt/takt/internal/headroom"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -66,14 +65,14 @@ func (s *Stepper) applyPolicy(c *Conditions, f *Frame, elapsed time.Duration) {
 	}
 }
 
-func (s *Stepper) tickDemand() headroom.Demand {
+func (s *Stepper) tickSource() TickSource {
 	switch {
 	case s.policy == Variable || s.fixedClock():
-		return headroom.FrameRate
+		return EveryFrame
 	case s.policy == OnePerFrame:
-		return headroom.FrameRateTimesScale
+		return ByFrame
 	}
-	return headroom.TickRateTimesScale
+	return ByClock
 }
 
 // fixedClock reports whether every frame runs one tick, at any scale.
@@ -120,7 +119,7 @@ func (s *Stepper) stepDue(c *Conditions, f *Frame) {
 	if s.catchUp != nil {
 		count = s.allowTicks(count, due)
 	}
-	f.TickCount, f.Hidden.Timed = int(count), s.scale > 0
+	f.TickCount = int(count)
 	s.due.whole -= count
 	if s.due.whole < 0 && s.controls.held() && !s.legacy.has(heldAfterRunningEarly) {
 		s.controls.rare.tickLimit.held = false
@@ -137,7 +136,7 @@ func (s *Stepper) stepDue(c *Conditions, f *Frame) {
 // absorbsJitter reports whether the next tick may run early to keep the rhythm.
 func (s *Stepper) absorbsJitter(f *Frame) bool {
 	switch {
-	case s.keepJitter || s.controls.pacing == PaceServer || f.Hidden.FramesPerTick > 0:
+	case s.keepJitter || s.controls.pacing == PaceServer || f.FramesPerTick > 0:
 		return false
 	case s.host == nil:
 		return true
@@ -184,9 +183,9 @@ func (s *Stepper) stepVariable(f *Frame, elapsed time.Duration) {
 	s.books.adjust(elapsed - wide.Add(step, excess))
 }
 
-// stepCapped follows quirk.Rules.TickCap.
+// stepCapped follows Rules.TickCap.
 func (s *Stepper) stepCapped(c *Conditions, f *Frame, elapsed time.Duration) {
-	facts, queued := &f.Hidden, s.due.whole
+	facts, queued := &f.Destiny, s.due.whole
 	s.accumulate(c, f, elapsed)
 	facts.ForcedOne = s.rules.ForceOneTick != nil && s.rules.ForceOneTick.Load()
 	if facts.ForcedOne {

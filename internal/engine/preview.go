@@ -30,7 +30,7 @@ func (s *Stepper) NextTick(c *Conditions) (time.Duration, bool) {
 // plain reports whether only the clock decides the ticks, as it does in most servers.
 func (s *Stepper) plain() bool {
 	c := &s.controls
-	return c.rare == nil && !c.paused && !c.reset && c.tickRate == s.tickRate && s.catchUp == nil && s.demand.ByTheClock()
+	return c.rare == nil && !c.paused && !c.reset && c.tickRate == s.tickRate && s.catchUp == nil && s.source == ByClock
 }
 
 // previewTick applies the waiting controls to a shallow copy, with the code that Advance uses. So
@@ -48,7 +48,7 @@ func (s *Stepper) previewTick(c *Conditions) (time.Duration, bool) {
 // untilScaledTick is untilTick at the scales that have been asked for.
 func (s *Stepper) untilScaledTick() time.Duration {
 	scales := s.controls.scales()
-	if scales.ramps() > 0 && s.demand.ByTheClock() {
+	if scales.ramps() > 0 && s.source == ByClock {
 		return s.untilTickInRamp()
 	}
 	return s.untilTick(scales.peak())
@@ -74,7 +74,7 @@ func (s *Stepper) untilTick(scale Scale) time.Duration {
 		return 0 // the queue drains at any scale
 	case scale == 0 && !s.fixedClock():
 		return never
-	case !s.demand.ByTheClock():
+	case s.source != ByClock:
 		return s.frameRate.Duration(1)
 	}
 	wait := s.due.untilTick(scale, s.tickRate)

@@ -146,8 +146,13 @@ func (r Rate) String() string {
 	return fmt.Sprintf("%d/%dHz", num, den)
 }
 
-// Units returns how many of the accumulator's units are in a nanosecond, and in a tick.
-func (r Rate) Units() (inNanosecond, inTick int64) { return r.ticks, r.nanos }
+// Cycle returns the rate as so many ticks in so many nanoseconds, in lowest terms.
+func (r Rate) Cycle() (ticks, nanoseconds int64) {
+	if !r.Valid() {
+		return 0, 0
+	}
+	return r.ticks, r.nanos
+}
 
 // Valid reports whether r is set and in range.
 func (r Rate) Valid() bool { return r.nanos > 0 }

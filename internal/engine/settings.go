@@ -3,8 +3,6 @@ package engine
 import (
 	"math"
 	"time"
-
-	"github.com/takt/takt/internal/quirk"
 )
 
 // Settings are the fields of a takt.Config that decide ticks. They have been checked, and
@@ -18,7 +16,7 @@ type Settings struct {
 	KeepJitter          bool
 	LowLatency          bool
 	SavedTick           Tick
-	Rules               *quirk.Rules
+	Rules               *Rules
 }
 
 // Policy is takt.Policy.

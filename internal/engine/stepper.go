@@ -5,9 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/steady"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -25,12 +22,12 @@ type Stepper struct {
 	books    books
 
 	// Fixed by the Settings.
-	rules      *quirk.Rules
+	rules      *Rules
 	catchUp    *catchUpLimit // nil for none
 	maxBacklog time.Duration
 	legacy     Legacy
 	policy     Policy
-	demand     headroom.Demand
+	source     TickSource
 	keepJitter bool
 
 	started     bool
@@ -64,14 +61,14 @@ func New(cfg *Settings) *Stepper {
 		scale:      unit,
 		lastTick:   cfg.SavedTick.Index,
 	}
-	s.demand = s.tickDemand()
+	s.source = s.tickSource()
 	if s.rules.OneRate {
 		s.controls.frameRate = cfg.TickRate
 	}
 	if cfg.MaxCatchUp != 0 {
 		s.catchUp = &catchUpLimit{speed: ScaleOf(cfg.MaxCatchUp)}
 	}
-	if cfg.LowLatency && s.demand.ByTheClock() && s.rules.TickCap == 0 && !s.rules.WakesForTicks {
+	if cfg.LowLatency && s.source == ByClock && s.rules.TickCap == 0 && !s.rules.WakesForTicks {
 		s.controls.edit().phase = new(phaseLock)
 	}
 	s.SetPacing(cfg.Pacing)
@@ -139,13 +136,13 @@ func (s *Stepper) Advance(now time.Duration, c *Conditions, f *Frame) {
 // measure returns the frame's length: the time since the last stamp, or under
 // PaceHost what the filter makes of that.
 func (s *Stepper) measure(now time.Duration, c *Conditions, f *Frame) time.Duration {
-	delta, move := steady.Since(s.stamp, now, s.patience())
+	delta, move := Since(s.stamp, now, s.patience())
 	// A step back counts once, however many stamps it lasts for.
 	s.books.clockSteps += c.ClockSteps
-	if move == steady.Jumped || move == steady.Behind && !s.clockBehind {
+	if move == Jumped || move == Behind && !s.clockBehind {
 		s.books.clockSteps++
 	}
-	s.clockBehind = move == steady.Behind
+	s.clockBehind = move == Behind
 	if !s.clockBehind {
 		s.stamp = now
 	}
@@ -187,9 +184,9 @@ func (s *Stepper) commit(f *Frame) {
 	}
 	s.spend(int64(f.TickCount))
 	if f.TickCount > 1 && s.gameTime < math.MaxInt64 {
-		f.Hidden.RoundedUp = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
+		f.Remainders.GameTime = s.timeline.excess(s.gameTime, s.lastTick, s.tickRate)
 	} else if f.TickCount > 1 {
-		f.Hidden.RoundedUp = int64(s.timeline.timeOf(s.lastTick-int64(f.TickCount)+1, s.tickRate))
+		f.Remainders.GameTime = int64(s.timeline.timeOf(s.lastTick-int64(f.TickCount)+1, s.tickRate))
 	}
 	if f.GameDelta == 0 {
 		f.GameDelta = wide.Mul(s.step, f.TickCount)
@@ -220,6 +217,6 @@ func (s *Stepper) describe(f *Frame) {
 		f.Scale = s.scale.float()
 	}
 	f.SkipDraw = s.controls.pacing == PaceServer
-	f.Hidden.Demand, f.Hidden.Pacing = s.demand, uint8(s.controls.pacing)
-	f.Hidden.Early, f.Hidden.Part = s.due.whole < 0, s.due.part
+	f.TickSource, f.Pacing = s.source, s.controls.pacing
+	f.Early, f.Remainders.NextTick = s.due.whole < 0, s.due.part
 }

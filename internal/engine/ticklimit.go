@@ -32,7 +32,7 @@ func (s *Stepper) room() int64 {
 
 // waitsAtLimit reports whether time can do nothing until the limit is raised.
 func (s *Stepper) waitsAtLimit() bool {
-	return s.room() == 0 && (s.controls.held() && s.due.whole == 0 || !s.demand.ByTheClock())
+	return s.room() == 0 && (s.controls.held() && s.due.whole == 0 || s.source != ByClock)
 }
 
 // release makes the held tick due now, if the limit allows it. The tick takes the place of

@@ -33,7 +33,7 @@ func (s *Stepper) withhold(c *Conditions, f *Frame, elapsed time.Duration) time.
 
 // skip books the time that passed before a Loop's control resumed or sped up the game.
 func (s *Stepper) skip(f *Frame, skipped, paused time.Duration) time.Duration {
-	f.Hidden.Skipped = skipped
+	f.Skipped = skipped
 	paused = min(paused, skipped)
 	s.books.pause(paused)
 	s.books.adjust(skipped - paused)

@@ -4,10 +4,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/hidden"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/measure"
 )
 
 // Parts divides a frame time, in this order. What they leave over was waiting.
@@ -26,11 +25,11 @@ type Parts struct {
 type Rare struct {
 	DroppedTicks int64
 	// Late is the verdict on the next frame, if this one made it late.
-	Late *verdict.Late
+	Late *measure.Late
 	// Zones start from the frame's start. Their names come from the file, so they need escaping.
-	Zones []probe.Zone
+	Zones []takt.Span
 	// Shown is the report of this frame, from a later row.
-	Shown hidden.Shown
+	Shown takt.Shown
 }
 
 // Rare returns the zero value for an ordinary frame.
@@ -49,11 +48,11 @@ func (p *Parts) edit() *Rare {
 }
 
 // Load returns the frame's part of the headroom.
-func (p *Parts) Load() headroom.Load {
+func (p *Parts) Load() engine.Load {
 	if math.IsNaN(p.tickLoad) {
-		return headroom.Load{}
+		return engine.Load{}
 	}
-	return headroom.LoadOf(p.tickLoad, int(p.Ticks), p.drawLoad, p.Rare().DroppedTicks)
+	return engine.LoadOf(p.tickLoad, int(p.Ticks), p.drawLoad, p.Rare().DroppedTicks)
 }
 
 // PartsList holds its Parts in chunks, so that it never copies them, to grow or to leave some out.

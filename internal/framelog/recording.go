@@ -11,11 +11,8 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/hidden"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/quirk"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/measure"
 )
 
 // Loop is what a recording knows beyond frame times.
@@ -44,8 +41,8 @@ type recording struct {
 	stream Stream
 	cfg    takt.Config
 	server bool
-	demand headroom.Demand
-	judge  verdict.Judge
+	source takt.TickSource
+	judge  measure.Judge
 	// collected stands in for the garbage collector, which only the recorder could ask.
 	collected       bool
 	lost            Gap
@@ -72,7 +69,7 @@ func readRecording(name string, text *bufio.Reader) (*Log, error) {
 		return nil, fileError(name, err)
 	}
 	origin := stepper.Advance(0)
-	r := recording{cfg: reader.Config(), server: origin.SkipDraw, demand: quirk.OfFrame(&origin.Quirks).Demand, rates: map[float64]int{}}
+	r := recording{cfg: reader.Config(), server: origin.SkipDraw, source: origin.TickSource, rates: map[float64]int{}}
 	r.stream.Loop = &Loop{Hosted: r.cfg.Pacing == takt.PaceHost}
 	last, err := r.read(reader)
 	if err != nil {
@@ -86,7 +83,7 @@ func readRecording(name string, text *bufio.Reader) (*Log, error) {
 	if r.lost.Frames > 0 {
 		warn(fmt.Sprintf("%d frames were lost in recording, and are not in these figures", r.lost.Frames))
 	}
-	if probe.Open(last.Timing.Quirks, last.Index).Panicked {
+	if measure.FindingsOf(last.Index, last.Timing.Findings).Panicked {
 		warn(fmt.Sprintf("the game panicked in its last frame, %d", last.Index))
 	}
 	if reader.Truncated() {
@@ -116,7 +113,7 @@ func (r *recording) read(reader *capture.Reader) (last capture.Row, err error) {
 	case last.Index == 0:
 		return last, errors.New("no frames: the recording ends before its first")
 	}
-	err = r.add(&last, &capture.Row{}, verdict.Late{})
+	err = r.add(&last, &capture.Row{}, measure.Late{})
 	r.lose(reader.Lost()-r.lost.Frames, 0)
 	return last, err
 }
@@ -129,13 +126,13 @@ func (r *recording) lose(frames int64, length time.Duration) {
 	}
 }
 
-func (r *recording) verdictOn(row, previous *capture.Row) verdict.Late {
+func (r *recording) verdictOn(row, previous *capture.Row) measure.Late {
 	if row.Index != previous.Index+1 || previous.Index == 0 {
-		r.judge = verdict.Judge{GC: r}
+		r.judge = measure.Judge{GC: r}
 	}
-	r.collected = row.Cause == verdict.GC.String()
+	r.collected = row.Cause == measure.GC.String()
 	frame := takt.Frame{Index: row.Index, Delta: row.Delta, LastTick: row.LastTick, TickCount: row.TickCount, FrameRate: row.FrameRate, Forced: row.Forced, Reset: row.Reset}
-	quirk.OfFrame(&frame.Quirks).Pacing = uint8(row.Pacing)
+	frame.Pacing = row.Pacing
 	timing := row.Timing
 	return r.judge.Next(&frame, &timing)
 }
@@ -159,7 +156,7 @@ func frameTime(row, next *capture.Row) time.Duration {
 	return max(t.End-t.Start, 0)
 }
 
-func (r *recording) add(row, next *capture.Row, late verdict.Late) error {
+func (r *recording) add(row, next *capture.Row, late measure.Late) error {
 	if len(r.stream.Times) == maxLines {
 		return fmt.Errorf("frame %d: over the limit of %d frames", row.Index, maxLines)
 	}
@@ -179,7 +176,7 @@ func (r *recording) add(row, next *capture.Row, late verdict.Late) error {
 	r.noteRate(&parts, row, ending)
 	loop.Parts.add(parts)
 	loop.Hosted = loop.Hosted || row.Pacing == takt.PaceHost
-	r.noteShown(row.Index, probe.Open(t.Quirks, row.Index).Shown)
+	r.noteShown(row.Index, measure.FindingsOf(row.Index, t.Findings).Shown)
 	if err := r.stream.add(length); err != nil {
 		return err
 	}
@@ -188,7 +185,7 @@ func (r *recording) add(row, next *capture.Row, late verdict.Late) error {
 }
 
 // noteShown gives each report to the frame that it is about, so that the two are left out together.
-func (r *recording) noteShown(index int64, reports []hidden.Shown) {
+func (r *recording) noteShown(index int64, reports []takt.Shown) {
 	if index != r.previous+1 || r.first == 0 {
 		r.first = index
 	}
@@ -211,15 +208,15 @@ func (r *recording) partsOf(row *capture.Row, length time.Duration) Parts {
 		Update: take(t.Update), Draw: take(t.Draw), Present: take(t.Present),
 		Ticks: int32(row.TickCount), tickLoad: math.NaN(),
 	}
-	if zones := probe.Open(t.Quirks, row.Index).Zones; len(zones) > 0 || row.DroppedTicks > 0 {
+	if zones := measure.FindingsOf(row.Index, t.Findings).Zones; len(zones) > 0 || row.DroppedTicks > 0 {
 		parts.rare = &Rare{DroppedTicks: row.DroppedTicks, Zones: zones}
 		for i := range zones {
 			zones[i].Start -= t.Start
 		}
 	}
 	if t.Interval > 0 {
-		cost := headroom.Frame{
-			Demand: r.demand, Scale: row.Scale, Step: row.TickRate.Interval(), Interval: t.Interval,
+		cost := engine.FrameCost{
+			TickSource: engine.TickSource(r.source), Scale: row.Scale, Step: row.TickRate.Interval(), Interval: t.Interval,
 			Ticks: row.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: r.server && !row.Forced,
 		}
 		parts.tickLoad, parts.drawLoad = cost.Shares()
@@ -260,7 +257,7 @@ func (r *recording) findTarget() {
 	loop.ByHost = !loop.Parts.Any(func(p *Parts) bool { return p.chosen && p.hz == float32(loop.TargetHz) })
 	for i, p := range loop.Parts.All {
 		interval := time.Duration(1e9 / float64(p.hz))
-		onTime := p.Rare().Late == nil && (loop.Timed || r.stream.Times[i] <= interval+verdict.Tolerance(interval))
+		onTime := p.Rare().Late == nil && (loop.Timed || r.stream.Times[i] <= interval+measure.Tolerance(interval))
 		if p.Mark == NoGap && p.chosen && onTime && float64(p.hz) < 0.95*loop.TargetHz {
 			p.Mark = LowerRate
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 )
 
 // draft is a stream as its file has it, before the meaning of its numbers is settled.
@@ -47,7 +47,7 @@ func median(values []float64) float64 {
 		}
 	}
 	slices.Sort(some)
-	return percentile.Of(some, 0.5)
+	return measure.Percentile(some, 0.5)
 }
 
 // settle fills in the stream's frame times and gaps. If *unit is zero, it sets that for the rest of the file too.

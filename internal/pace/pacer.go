@@ -1,5 +1,7 @@
-// Package pace plans when a loop's next frame starts, from the engine's outlook: on a grid, by
-// a display, or at once. It is told the time, and has no clock, lock or goroutine.
+// Package pace decides when a loop's next frame starts, and waits until then.
+//
+// A [Pacer] turns the engine's outlook into a deadline: on a timer's grid, by a display, or at once. It is told
+// the time, and has no clock, lock or goroutine. A [Waiter] then sleeps and spins on a clock until that deadline.
 package pace
 
 import (
@@ -8,7 +10,6 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -52,7 +53,7 @@ const (
 // Pacer plans frames from the stepper's outlook. The loop asks it again after a
 // sleep if a control has come, or if the display may have refreshed.
 type Pacer struct {
-	rules    *quirk.Rules
+	rules    *engine.Rules
 	idleRate engine.Rate
 	vblank   vblankPacer
 	screen   screen
@@ -77,7 +78,7 @@ const (
 )
 
 // New returns a Pacer for a loop with these rules, this rate while unfocused, and this display.
-func New(rules *quirk.Rules, idleRate engine.Rate, vblank Vblank) Pacer {
+func New(rules *engine.Rules, idleRate engine.Rate, vblank Vblank) Pacer {
 	return Pacer{rules: rules, idleRate: idleRate, vblank: vblankPacer{Vblank: vblank, timeout: rules.VblankTimeout, stampsStarts: rules.RelativeDeadline}}
 }
 
@@ -207,7 +208,7 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	// On a variable-refresh display, a short frame after a long one would be too fast for the panel.
 	variable := o.Pacing == engine.PaceVblank && p.vblank.variable()
 	// Skipped time moves the ticks, and the frames must move with them.
-	skipped := f.Hidden.Skipped > 0
+	skipped := f.Skipped > 0
 	if f.Reset || next.Kind == OnVblank || offGrid && (variable || skipped) {
 		p.origin, p.points = f.Stamp, 0
 	}
@@ -228,7 +229,7 @@ func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
 		if s.reporting(f.Stamp) {
 			onScreen = max(onScreen, s.firstFree(f.Index, v.period))
 		}
-		f.Hidden.StartsAfter = nanoseconds(next.Deadline - f.Stamp)
+		f.StartDelay = storable(next.Deadline - f.Stamp)
 	case o.Pacing == engine.PaceVblank:
 		v.searching = wide.Add(v.searching, next.Interval)
 	case o.Pacing == engine.PaceHost && !o.ChosenRate.Valid() && !o.Idle:
@@ -240,15 +241,15 @@ func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
 		}
 		onScreen = flight.start + s.latency
 	}
-	f.Hidden.OnScreenAfter = nanoseconds(onScreen - f.Stamp)
+	f.ScreenDelay = storable(onScreen - f.Stamp)
 }
 
-// nanoseconds fits a length into the 32 bits that a frame has for it, or returns zero.
-func nanoseconds(length time.Duration) int32 {
-	if length < 0 || length > math.MaxInt32 {
+// storable returns zero for a delay that is negative, or beyond the two seconds that a recording can hold.
+func storable(delay time.Duration) time.Duration {
+	if delay < 0 || delay > math.MaxInt32 {
 		return 0
 	}
-	return int32(length)
+	return delay
 }
 
 // Ended learns from how the frame with this index went.

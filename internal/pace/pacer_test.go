@@ -72,7 +72,8 @@ func TestUncappedDoesNotWait(t *testing.T) {
 func TestLateStartKeepsTheFrameRateOfTheDestinyPreset(t *testing.T) {
 	sim, cfg := clock.NewSim(clock.SimConfig{}), destiny.Capped()
 	cfg.Pacing, cfg.TickRate = takt.PaceVblank, takt.Hz(60)
-	cfg.Vblank = takt.VblankConfig{Display: simdisplay.New(sim, takt.Hz(60), 0), Divisor: 1, LateStart: true}
+	cfg.Vblank = takt.VblankConfig{Display: simdisplay.New(sim, takt.Hz(60), 0), Divisor: 1}
+	cfg.LowLatency = true
 	rig := simtest.On(t, cfg, sim)
 	rig.Draw = 2 * ms
 	rig.Play(time.Second)
@@ -84,7 +85,7 @@ func TestLateStartKeepsTheFrameRateOfTheDestinyPreset(t *testing.T) {
 func TestLateStartSurvivesWakesThatAreAlwaysLate(t *testing.T) {
 	sim := clock.NewSim(simtest.Oversleeping(20 * ms))
 	display := simdisplay.New(sim, takt.Hz(144), 0)
-	cfg := takt.Config{Wait: takt.WaitEco, Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Display: display, LateStart: true}}
+	cfg := takt.Config{Wait: takt.WaitEco, Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Display: display}, LowLatency: true}
 	last := simtest.Last(simtest.On(t, cfg, sim).Play(time.Second))
 	simtest.Equal(t, "ticks", last.LastTick, takt.Hz(60).Ticks(last.Stamp))
 }

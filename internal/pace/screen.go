@@ -2,14 +2,19 @@ package pace
 
 import (
 	"time"
-
-	"github.com/takt/takt/internal/hidden"
 )
 
 // Report is a game's word that a frame reached the screen. It may be wrong in any way.
 type Report struct {
 	Index int64
 	At    time.Duration
+}
+
+// Shown is takt.Shown.
+type Shown struct {
+	Frame             int64
+	Latency           time.Duration
+	Refreshes, Missed int64
 }
 
 // MostReports is how many frames are remembered, and so how late a report may come.
@@ -77,15 +82,15 @@ func (s *screen) hostPeriod(interval time.Duration) time.Duration {
 func (p *Pacer) Reporting(now time.Duration) bool { return p.screen.reporting(now) }
 
 // Presented takes in a report. It returns false for one that is repeated or cannot be true.
-func (p *Pacer) Presented(r Report, now time.Duration) (shown hidden.Shown, ok bool) {
+func (p *Pacer) Presented(r Report, now time.Duration) (shown Shown, ok bool) {
 	s := &p.screen
 	f := s.flight(r.Index)
 	possible := r.At > f.start && r.At-f.start > 0 && r.At-f.start <= longestFlight && r.At <= now+earlyReport
 	inOrder := s.newest == 0 || r.Index > s.newest == (r.At > s.shownAt) || r.At == s.shownAt || !s.reporting(now)
 	if r.Index <= 0 || f.index != r.Index || f.reported || !possible || !inOrder {
-		return hidden.Shown{}, false
+		return Shown{}, false
 	}
-	f.reported, shown = true, hidden.Shown{Frame: r.Index, Latency: r.At - f.start}
+	f.reported, shown = true, Shown{Frame: r.Index, Latency: r.At - f.start}
 	if r.Index < s.newest {
 		return shown, true
 	}

@@ -14,8 +14,6 @@ type Vblank struct {
 	Offset                 time.Duration
 	LateStart, AutoDivisor bool
 	VariableRefresh        engine.Rate
-	// Probes is set if the timer is to look for the grid at the claimed rate.
-	Probes bool
 }
 
 // MaxDivisor is the most refreshes that a frame can be given.
@@ -70,7 +68,7 @@ func (v *vblankPacer) timerRate(o *engine.Outlook) engine.Rate {
 // probeRate is at first a little above the claimed rate, which may be rounded down. Swaps then soon
 // wait, and show the grid. If they never do, it settles on that rate.
 func (v *vblankPacer) probeRate(o *engine.Outlook) engine.Rate {
-	if !v.Probes || v.claimed == 0 {
+	if !v.LateStart || v.claimed == 0 {
 		return o.FrameRate
 	}
 	interval := v.divisor(o.ChosenRate, v.claimed) * v.claimed

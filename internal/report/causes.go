@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/measure"
 )
 
 const catchingUp = "update, catching up after a longer frame"
@@ -61,7 +61,7 @@ func (s standard) lateBy(f framelog.Frame) time.Duration {
 // catchesUp reports a frame that was long only because it ran the ticks that the one before left owing.
 // Those ran at twice real speed or more, so the function that was running is not to blame.
 func (s standard) catchesUp(f framelog.Frame) bool {
-	return f.Index > 0 && s.cause(f) == verdict.Update.String() &&
+	return f.Index > 0 && s.cause(f) == measure.Update.String() &&
 		s.stream.Loop.Parts.At(f.Index).Ticks > 1 && s.stream.Times[f.Index-1] >= 2*f.Length
 }
 
@@ -80,24 +80,24 @@ func (s *summary) chiefCause() string {
 		lost[*c.Worst.Cause] += c.Lost
 		lostInAll += c.Lost
 	}
-	commonest := slices.IndexFunc(verdict.Names[:], func(name string) bool { return 2*s.LateFrames[name] > s.late() })
-	costliest := slices.IndexFunc(verdict.Names[:], func(name string) bool { return 2*lost[name] > lostInAll })
+	commonest := slices.IndexFunc(measure.CauseNames[:], func(name string) bool { return 2*s.LateFrames[name] > s.late() })
+	costliest := slices.IndexFunc(measure.CauseNames[:], func(name string) bool { return 2*lost[name] > lostInAll })
 	switch {
 	case commonest < 0:
 		return ""
 	case costliest < 0 || costliest == commonest:
-		return fmt.Sprintf(" (mostly %s)", verdict.Names[commonest])
+		return fmt.Sprintf(" (mostly %s)", measure.CauseNames[commonest])
 	}
-	return fmt.Sprintf(" (mostly %s, but %s lost the most time)", verdict.Names[commonest], verdict.Names[costliest])
+	return fmt.Sprintf(" (mostly %s, but %s lost the most time)", measure.CauseNames[commonest], measure.CauseNames[costliest])
 }
 
 type advice struct{ Cause, Text string }
 
 // adviceFor explains each cause that some frame was late by.
 func adviceFor(streams []*summary) (all []advice) {
-	for cause, name := range verdict.Names {
+	for cause, name := range measure.CauseNames {
 		if slices.ContainsFunc(streams, func(s *summary) bool { return s.LateFrames[name] > 0 }) {
-			all = append(all, advice{name, verdict.Advice[cause]})
+			all = append(all, advice{name, measure.Advice[cause]})
 		}
 	}
 	return all

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/printable"
-	"github.com/takt/takt/internal/verdict"
 )
 
 const (
@@ -64,7 +64,7 @@ func closeUps(s *summary, class string, most int) []closeUp {
 			c.Parts = partsText(phases(s.stream.Times[w.index], parts, loop.Hosted))
 			if parts.Rare().Late != nil && parts.Rare().Late.Stack.Functions != "" {
 				for function := range strings.SplitSeq(parts.Rare().Late.Stack.Functions, "\n") {
-					c.Stack = append(c.Stack, printable.Text(verdict.WithoutPath(function)))
+					c.Stack = append(c.Stack, printable.Text(measure.WithoutPath(function)))
 				}
 			}
 		}

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/takt/takt"
 	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/probe"
 )
 
 // exported runs with one export flag and returns the file's content.
@@ -153,7 +153,7 @@ func TestTraceHasZonesOnATrackOfTheirOwn(t *testing.T) {
 }
 
 func TestAZoneThatOutlastsItsParentIsCutShort(t *testing.T) {
-	got := nested([]probe.Zone{{Name: "a", Start: 1, Length: 4}, {Name: "b", Start: 3, Length: 4}, {Name: "c", Start: 8, Length: 9}}, 10)
+	got := nested([]takt.Span{{Name: "a", Start: 1, Length: 4}, {Name: "b", Start: 3, Length: 4}, {Name: "c", Start: 8, Length: 9}}, 10)
 	if text := fmt.Sprint(got); text != "[{a 1ns 4ns} {b 3ns 2ns} {c 8ns 2ns}]" {
 		t.Errorf("got %s", text)
 	}

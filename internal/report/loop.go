@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/headroom"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 )
 
 // loopSummary is the figures that only a takt recording has.
@@ -47,14 +47,14 @@ func summariseLoop(stream *framelog.Stream) loopSummary {
 			lengths[i] = part(parts)
 		}
 		slices.Sort(lengths)
-		return ms(percentile.Of(lengths, 0.99))
+		return ms(measure.Percentile(lengths, 0.99))
 	}
 	s := loopSummary{
 		UpdateP99:  p99(func(p *framelog.Parts) time.Duration { return p.Update }),
 		DrawP99:    p99(func(p *framelog.Parts) time.Duration { return p.Draw }),
 		LostFrames: figure(stream.SumOf(framelog.Lost).Frames), Headroom: unknown(),
 	}
-	var load headroom.Load
+	var load engine.Load
 	for _, parts := range loop.Parts.All {
 		s.Ticks, s.DroppedTicks = s.Ticks+figure(parts.Ticks), s.DroppedTicks+figure(parts.Rare().DroppedTicks)
 		load.Add(parts.Load())

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 )
 
 // screenSummary is the figures of a recording whose game said when its frames were shown.
@@ -38,7 +38,7 @@ func summariseScreen(loop *framelog.Loop) screenSummary {
 	}
 	if len(times) > 0 {
 		slices.Sort(times)
-		s.ToScreenP50, s.ToScreenP99 = optional(ms(percentile.Of(times, 0.5))), optional(ms(percentile.Of(times, 0.99)))
+		s.ToScreenP50, s.ToScreenP99 = optional(ms(measure.Percentile(times, 0.5))), optional(ms(measure.Percentile(times, 0.99)))
 	}
 	if refreshes > 0 {
 		s.Refreshes, s.MissedRefreshes = refreshes, missed

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/printable"
 )
 
@@ -106,7 +106,7 @@ func summarise(file string, format framelog.Format, stream *framelog.Stream, tar
 func figuresOf(stream *framelog.Stream, targetHz float64) *summary {
 	sorted := slices.Clone(stream.Times)
 	slices.Sort(sorted)
-	at := func(p float64) figure { return ms(percentile.Of(sorted, p)) }
+	at := func(p float64) figure { return ms(measure.Percentile(sorted, p)) }
 	s := &summary{
 		Process: stream.Process, ProcessID: stream.ProcessID, SwapChain: stream.SwapChain, Sampled: stream.Sampled,
 		Frames: len(sorted), Seconds: ms(stream.Total) / 1000, AverageFPS: fps(len(sorted), stream.Total),
@@ -219,7 +219,7 @@ func (s *summary) addDisplay() {
 	s.DisplayedP99 = unknown()
 	if len(displayed) > 0 {
 		slices.Sort(displayed)
-		s.DisplayedP99 = ms(percentile.Of(displayed, 0.99))
+		s.DisplayedP99 = ms(measure.Percentile(displayed, 0.99))
 	}
 	var sum, count figure
 	for _, animationError := range stream.AnimationErrorMs {

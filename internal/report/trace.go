@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/takt/takt"
 	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/probe"
 )
 
 // writeTrace writes the JSON object form of Chrome's trace-event format, with
@@ -85,10 +85,10 @@ func (t track) zones(stream *framelog.Stream) {
 
 // nested returns a frame's zones, outer ones first. A viewer needs slices to nest, so one
 // that outlasts the zone that it began in, as on another goroutine, is cut short.
-func nested(zones []probe.Zone, frameTime time.Duration) []probe.Zone {
+func nested(zones []takt.Span, frameTime time.Duration) []takt.Span {
 	zones = slices.Clone(zones)
 	slices.Reverse(zones) // of two that are equal, the outer ended last
-	slices.SortStableFunc(zones, func(a, b probe.Zone) int {
+	slices.SortStableFunc(zones, func(a, b takt.Span) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.Length, a.Length))
 	})
 	ends := []time.Duration{frameTime}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/printable"
-	"github.com/takt/takt/internal/verdict"
 )
 
 // unknownCause counts the late frames of a log that has only frame times.
@@ -61,7 +61,7 @@ func (s standard) cause(f framelog.Frame) string {
 	}
 	over := s.shown(f) - s.budget()
 	switch {
-	case !s.judged && (s.hz == 0 || parts.Mark != framelog.NoGap || over <= verdict.Tolerance(s.budget())):
+	case !s.judged && (s.hz == 0 || parts.Mark != framelog.NoGap || over <= measure.Tolerance(s.budget())):
 	case parts.Rare().Late != nil:
 		return parts.Rare().Late.Cause.String()
 	case !s.judged:
@@ -76,11 +76,11 @@ func (s standard) likelyCause(parts *framelog.Parts) string {
 	switch {
 	case loop == nil || !loop.Timed:
 	case overran && parts.Update > parts.Draw:
-		return verdict.Update.String()
+		return measure.Update.String()
 	case overran:
-		return verdict.Draw.String()
+		return measure.Draw.String()
 	case loop.Hosted:
-		return verdict.Host.String()
+		return measure.Host.String()
 	}
 	return unknownCause
 }
@@ -92,7 +92,7 @@ func (s standard) countLate() map[string]int {
 	}
 	counts := map[string]int{}
 	if s.stream.Loop != nil {
-		for _, name := range verdict.Names {
+		for _, name := range measure.CauseNames {
 			counts[name] = 0
 		}
 	}
@@ -169,11 +169,11 @@ func (s standard) describe(f framelog.Frame) worstFrame {
 // hitches returns the worst frames that are worth a look: the late ones. With no target, or if
 // the usual frame is late too, it is only those well beyond the median.
 func (s standard) hitches(median figure) []worstFrame {
-	usuallyLate := median > ms(s.budget()+verdict.Tolerance(s.budget()))
+	usuallyLate := median > ms(s.budget()+measure.Tolerance(s.budget()))
 	return s.longestFrames(func(yield func(framelog.Frame) bool) {
 		for f := range s.stream.Frames() {
 			late := s.hz > 0 && s.cause(f) != ""
-			if late && f.Length <= s.budget()+verdict.Tolerance(s.budget()) { // it was held up after its present
+			if late && f.Length <= s.budget()+measure.Tolerance(s.budget()) { // it was held up after its present
 				f.Length = s.shown(f)
 			}
 			standsOut := ms(f.Length) > max(1.5*median, median+1)

@@ -1,4 +1,4 @@
-// Package ring is the project's one ring buffer.
+// Package ring holds the latest values of a series: [Ring] in order of arrival, and [Window] sorted as well.
 package ring
 
 // Ring is a queue in a circular buffer. The zero value is empty, and has no room yet.

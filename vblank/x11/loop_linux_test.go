@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/testkit/xvfb"
 )
 
@@ -120,7 +120,7 @@ func reportPhase(b *testing.B, server xvfb.Server, starts []time.Duration) {
 			values = append(values, of(phase(server, start)))
 		}
 		slices.Sort(values)
-		value := percentile.Of(values, p/100)
+		value := measure.Percentile(values, p/100)
 		b.ReportMetric(float64(value)/1e3, name+"-µs")
 		return value
 	}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/takt/takt/internal/sys/xwayland"
 	"github.com/takt/takt/internal/sys/xwire"
 )
+
+// ErrRootWindow is why Open refuses the root window under Xwayland.
+var ErrRootWindow = errors.New("the X server is Xwayland, whose root window reports a 60 Hz timer and not the monitor's refreshes")
 
 const opGetAtomName = 17 // of the core protocol
 
@@ -24,7 +26,7 @@ const (
 func (w *watcher) checkRoot() error {
 	found, err := w.isXwayland()
 	if found {
-		return fmt.Errorf("%w; set Config.Window to the ID of the window that you draw in", xwayland.ErrRootWindow)
+		return fmt.Errorf("%w; set Config.Window to the ID of the window that you draw in", ErrRootWindow)
 	}
 	return err
 }

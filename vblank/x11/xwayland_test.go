@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/takt/takt/internal/sys/xwayland"
 	"github.com/takt/takt/internal/sys/xwire"
 )
 
@@ -54,7 +53,7 @@ func wantRefusal(t *testing.T, config Config) {
 	if err == nil {
 		_ = source.Close()
 	}
-	if !errors.Is(err, xwayland.ErrRootWindow) {
+	if !errors.Is(err, ErrRootWindow) {
 		t.Errorf("window %#x: err = %v, want a refusal", config.Window, err)
 	}
 	wantError(t, err, "set Config.Window")

@@ -31,3 +31,11 @@ func InBubble() bool {
 	now := time.Now()
 	return now == now.Round(0) //nolint:staticcheck // == sees that a bubble's time has no monotonic reading
 }
+
+// WakeOn makes a simulated clock end its sleep at the very event that closes done. A wake from
+// another goroutine would come at a different simulated time in each run. Other clocks are left alone.
+func WakeOn(clock interface{ Now() time.Duration }, done <-chan struct{}) {
+	if simulated, ok := clock.(interface{ WakeOn(<-chan struct{}) }); ok {
+		simulated.WakeOn(done)
+	}
+}

@@ -6,15 +6,14 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/verdict"
+	"github.com/takt/takt/internal/measure"
 )
 
 // audience is the observers that come and go. They are added through a wrapper, as a user's may be.
 type audience struct {
 	world  *world
 	ring   *capture.Ring
-	judge  verdict.Judge // as a monitor's
+	judge  measure.Judge // as a monitor's
 	remove func()        // nil while they are away
 
 	next, last int64 // the frame that they should be told of next, and the last before they leave
@@ -26,7 +25,7 @@ func (a *audience) Unwrap() []takt.Observer { return []takt.Observer{a.ring} }
 func (a *audience) Observe(f takt.Frame, t takt.Timing) {
 	w := a.world
 	w.require(f.Index == a.next && (a.remove != nil || f.Index == a.last), "an observer is told of each frame from the one after it is added")
-	zones := probe.Open(t.Quirks, f.Index).Zones
+	zones := measure.FindingsOf(f.Index, t.Findings).Zones
 	w.require(len(zones) == 1 && zones[0].Start >= t.Start || w.account.faulted, "a frame has only its own zones")
 	if late := a.judge.Next(&f, &t); f.Index == a.first {
 		w.require(late.By == 0, "an observer blames nothing for its own absence")

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/engine"
 )
 
 // account is what the rules remember from frame to frame.
@@ -43,7 +43,7 @@ type hostAccount struct {
 // mostLag is two slow frames, and the coarsest clock that the host's filter allows for.
 const mostLag = 175 * ms
 
-func pacingOf(f *takt.Frame) takt.Pacing { return takt.Pacing(quirk.OfFrame(&f.Quirks).Pacing) }
+func pacingOf(f *takt.Frame) takt.Pacing { return f.Pacing }
 
 func hosted(f *takt.Frame) bool { return pacingOf(f) == takt.PaceHost }
 
@@ -113,7 +113,7 @@ func (w *world) checkClocks(f *played) {
 
 func (w *world) checkWait(f *played) {
 	a, p, t := &w.account, &w.account.previous, &f.timing
-	w.require(a.faulted || t.Start >= t.Deadline-quirk.StartWithin, "no frame starts early")
+	w.require(a.faulted || t.Start >= t.Deadline-engine.DestinyStartWithin, "no frame starts early")
 	if !w.calm(f) || w.isDestiny() { // it has a pump of its own, and no grid
 		return
 	}
@@ -121,8 +121,8 @@ func (w *world) checkWait(f *played) {
 
 	// Owed ticks bring frames forward, and XNA's frames follow its ticks.
 	hurried := f.Forced || p.Forced || p.OwedTicks > 0 || t.Deadline == t.Ready || p.timing.Deadline == p.timing.Ready
-	spaced := w.cfg.MaxCatchUp != 0 && (!w.game.healthy || w.hasHitched()) || quirk.Of(&w.cfg.Quirks).XNA
-	moved := f.Index == 1 || a.faulted || quirk.OfFrame(&p.Quirks).Skipped > 0
+	spaced := w.cfg.MaxCatchUp != 0 && (!w.game.healthy || w.hasHitched()) || w.cfg.Quirks.XNA
+	moved := f.Index == 1 || a.faulted || p.Skipped > 0
 	if w.asked.pacing == takt.PaceCapped && !hurried && !spaced && !moved {
 		since := t.Deadline - p.timing.Deadline
 		w.require((f.FrameRate.Duration(f.FrameRate.Ticks(since+1))-since).Abs() <= 1, "deadlines lie on a grid")
@@ -165,13 +165,12 @@ func (w *world) checkLedger(f *played, l takt.Ledger) {
 	if w.cfg.Policy == takt.OnePerFrame { // it turns any time into one tick
 		return
 	}
-	facts := quirk.OfFrame(&f.Quirks)
 	paused, length := l.Paused-a.ledger.Paused, f.Delta
 	if hosted(&f.Frame) {
 		length = f.SmoothDelta
 	}
 	var slew time.Duration // the most that holding the phase may gain or lose
-	if facts.FramesPerTick > 0 {
+	if f.FramesPerTick > 0 {
 		slew, a.slewed, a.longestShare = length/500, a.slewed+length/500, max(a.longestShare, min(length, 60*ms), f.FrameRate.Interval())
 		w.require(w.cfg.LowLatency && f.Scale == 1, "only LowLatency holds the phase, and it gives way to a scale")
 	} else if a.longestShare > 0 { // what it still owes is played at the scale
@@ -180,11 +179,11 @@ func (w *world) checkLedger(f *played, l takt.Ledger) {
 	w.require(w.asked.controls > 0 || l.Adjusted.Abs() <= a.slewed && l.Paused == 0, "no time vanishes")
 	w.require(paused >= 0, "paused time never falls")
 	atLimit := f.Limited || a.wasLimited
-	a.wasLimited = f.Limited || a.wasLimited && (paused == 0 || f.Paused || f.Forced || f.Reset || f.Scale == 0 || facts.Skipped > 0)
+	a.wasLimited = f.Limited || a.wasLimited && (paused == 0 || f.Paused || f.Forced || f.Reset || f.Scale == 0 || f.Skipped > 0)
 	leftHost := !hosted(&f.Frame) && hosted(&p.Frame)
-	if !atLimit && !f.Forced && !facts.ForcedOne && !f.Reset && f.TickRate == p.TickRate && !leftHost {
-		w.require(f.Paused && paused == length || !f.Paused && paused <= facts.Skipped, "paused time is booked as paused")
-		scaledAway := float64(length-paused) - float64(length-max(paused, facts.Skipped))*f.Scale
+	if !atLimit && !f.Forced && !f.Destiny.ForcedOne && !f.Reset && f.TickRate == p.TickRate && !leftHost {
+		w.require(f.Paused && paused == length || !f.Paused && paused <= f.Skipped, "paused time is booked as paused")
+		scaledAway := float64(length-paused) - float64(length-max(paused, f.Skipped))*f.Scale
 		w.require(math.Abs(float64(l.Adjusted-a.ledger.Adjusted)-scaledAway) <= float64(3+slew), "only the scale, skipped time and the phase are adjusted")
 	}
 	if w.cfg.Policy == takt.CatchUp && w.cfg.MaxCatchUp == 0 && !hosted(&f.Frame) {
@@ -203,10 +202,10 @@ func (w *world) checkDrops(f *played) {
 	a.dropping += min(f.Delta, 100*ms)
 	w.require(a.dropping < 250*ms || f.RunningSlowly, "nothing reads as healthy while ticks are being dropped")
 	// Destiny's cap is a count. A host's frames are never even enough for a backlog of one.
-	overCap := w.isDestiny() && (a.previous.DroppedTicks > 0 || int64(f.TickCount)+f.OwedTicks == quirk.TickCap || quirk.OfFrame(&f.Quirks).Accumulated == quirk.TickCap)
+	overCap := w.isDestiny() && (a.previous.DroppedTicks > 0 || int64(f.TickCount)+f.OwedTicks == engine.DestinyTickCap || f.Destiny.Accumulated == engine.DestinyTickCap)
 	// Under MaxCatchUp, Queue makes up for a hitch by one tick a wake, so it needs punctual wakes.
 	wakesTooSeldom := w.cfg.Policy == takt.Queue && w.cfg.MaxCatchUp != 0 && w.faults.Jitter+w.faults.Resolution > 0 && w.hasHitched()
-	forcedOverLimit := quirk.OfFrame(&f.Quirks).ForcedOne && float64(w.cfg.MaxBacklog)*f.Scale < float64(2*f.TickRate.Interval())
+	forcedOverLimit := f.Destiny.ForcedOne && float64(w.cfg.MaxBacklog)*f.Scale < float64(2*f.TickRate.Interval())
 	mismeasured := w.cfg.MinFrameRate != takt.Rate{} && w.hasCoarseClock()
 	w.require(!w.game.healthy || overCap || mismeasured || wakesTooSeldom || forcedOverLimit || w.hasNoBacklog() && a.host.ever, "a game that can keep up drops nothing")
 }
@@ -223,7 +222,7 @@ func (w *world) checkBacklog(f *played) {
 	case f.Paused || f.Forced || f.Frozen || f.Scale == 0 || w.cfg.Policy == takt.Variable || w.cfg.Policy == takt.OnePerFrame:
 		return
 	case w.isDestiny():
-		w.require(held <= quirk.TickCap || held == quirk.TickCap+1 && quirk.OfFrame(&f.Quirks).Early, "Destiny's queue holds at most 10")
+		w.require(held <= engine.DestinyTickCap || held == engine.DestinyTickCap+1 && f.Early, "Destiny's queue holds at most 10")
 		return
 	case w.cfg.MaxBacklog == takt.NoBacklogLimit:
 		w.require(f.DroppedTicks == 0 || held == math.MaxInt32 || w.cfg.MinFrameRate != takt.Rate{}, "with no limit, nothing is dropped")
@@ -237,7 +236,7 @@ func (w *world) checkBacklog(f *played) {
 	if a.excused >= limit || !w.calm(f) {
 		most += max(a.excused, min(f.Delta, 2*time.Second)*time.Duration(min(w.asked.controls, 1)))
 	}
-	if quirk.OfFrame(&f.Quirks).Timed { // the scale is the mean over the whole frame
+	if tickedByClock(&f.Frame) { // the scale is the mean over the whole frame
 		most = max(most, limit+f.Delta)
 	}
 	if hosted(&f.Frame) || hosted(&p.Frame) {

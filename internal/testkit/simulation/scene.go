@@ -10,7 +10,6 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/destiny"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/xna"
 )
 
@@ -85,7 +84,7 @@ func (s *scene) hasNoBacklog() bool { return s.cfg.MaxBacklog == ms }
 // hasCoarseClock reports whether the clock's steps are too long to measure work by.
 func (s *scene) hasCoarseClock() bool { return s.faults.Resolution > ms }
 
-func (s *scene) isDestiny() bool { return quirk.Of(&s.cfg.Quirks).Destiny }
+func (s *scene) isDestiny() bool { return s.cfg.Quirks.Destiny }
 
 func (s *scene) tickRate() takt.Rate {
 	if s.isDestiny() {
@@ -126,7 +125,7 @@ func (w *world) drawConfig() {
 		},
 		func() {
 			c.Vblank = takt.VblankConfig{
-				Divisor: pick(w, 0, 1, 2, 16), Offset: w.upTo(8*ms) - 4*ms, LateStart: w.oneIn(3), AutoDivisor: w.oneIn(3),
+				Divisor: pick(w, 0, 1, 2, 16), Offset: w.upTo(8*ms) - 4*ms, AutoDivisor: w.oneIn(3),
 				VariableRefresh: pick(w, takt.Rate{}, takt.Rate{}, takt.Rate{}, takt.Hz(165)),
 			}
 		},

@@ -6,7 +6,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/quirk"
 )
 
 func (w *world) shadowCopy() *takt.Stepper {
@@ -17,8 +16,12 @@ func (w *world) ramps() int { return (*engine.Stepper)(w.shadow).Ramps() }
 
 // hasDueTick leaves out a tick that ran early.
 func hasDueTick(f takt.Frame) bool {
-	facts := quirk.OfFrame(&f.Quirks)
-	return f.TickCount > 1 || f.TickCount == 1 && (!facts.Early || !facts.Timed)
+	return f.TickCount > 1 || f.TickCount == 1 && (!f.Early || !tickedByClock(&f))
+}
+
+// tickedByClock reports whether the passing of time, and no Step or Sprint, called for the frame's ticks.
+func tickedByClock(f *takt.Frame) bool {
+	return f.TickSource == takt.ByClock && !f.Forced && !f.Paused && f.Scale > 0
 }
 
 func (w *world) followWithShadow(f takt.Frame) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/internal/latency"
+	"github.com/takt/takt/internal/simdisplay"
 )
 
 // comparison is what --compare prints. Its JSON keys stay for good.
@@ -30,11 +30,11 @@ type comparedLoop struct {
 // frameCost is the CPU's time for a frame that runs a tick. The peers' rules know only frames.
 func (c *simulateCommand) frameCost() time.Duration { return c.Scenario.Update + c.Scenario.Draw }
 
-func (c *simulateCommand) scene() latency.Scene {
+func (c *simulateCommand) scene() simdisplay.Scene {
 	_, origin, _ := c.Scenario.stepper() // Validate has made one
-	return latency.Scene{
+	return simdisplay.Scene{
 		Ticks: origin.TickRate, Display: c.Display.rate, Depth: c.Chain.depth(), Feedback: c.Chain.Feedback,
-		Work: latency.Steady(c.frameCost(), c.Chain.GPU), Length: c.Scenario.duration(time.Minute), Seed: c.Seed,
+		Work: simdisplay.Steady(c.frameCost(), c.Chain.GPU), Length: c.Scenario.duration(time.Minute), Seed: c.Seed,
 	}
 }
 
@@ -67,11 +67,11 @@ func (c *simulateCommand) checkComparison() error {
 
 func (c *simulateCommand) compare(ctx context.Context, stdout io.Writer) error {
 	scene := c.scene()
-	inAnEngine, err := playEach(ctx, scene, latency.InAnEngine())
+	inAnEngine, err := playEach(ctx, scene, simdisplay.InAnEngine())
 	if err != nil {
 		return err
 	}
-	ownWindow, err := playEach(ctx, scene, slices.Insert(latency.Peers(), 0, latency.Takt))
+	ownWindow, err := playEach(ctx, scene, slices.Insert(simdisplay.Peers(), 0, simdisplay.Takt))
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (c *simulateCommand) compare(ctx context.Context, stdout io.Writer) error {
 }
 
 // playEach returns the loops that it played before ctx ended.
-func playEach(ctx context.Context, scene latency.Scene, loops []latency.Loop) ([]comparedLoop, error) {
+func playEach(ctx context.Context, scene simdisplay.Scene, loops []simdisplay.Loop) ([]comparedLoop, error) {
 	played := make([]comparedLoop, 0, len(loops))
 	for _, loop := range loops {
 		select {

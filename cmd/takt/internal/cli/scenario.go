@@ -8,7 +8,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/destiny"
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/xna"
 )
 
@@ -108,7 +107,7 @@ func (s *scenario) config() takt.Config {
 		cfg.Policy = *s.Policy
 	}
 	if s.Wait != nil {
-		cfg.Wait, quirk.Of(&cfg.Quirks).DestinyPump = *s.Wait, false
+		cfg.Wait, cfg.Quirks.DestinyPump = *s.Wait, false
 	}
 	if s.MaxBacklog.limit != 0 {
 		cfg.MaxBacklog = s.MaxBacklog.limit

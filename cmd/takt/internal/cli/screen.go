@@ -7,7 +7,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/latency"
 	"github.com/takt/takt/internal/simdisplay"
 )
 
@@ -57,13 +56,13 @@ type screen struct {
 	swapChain
 	sim     *clock.Sim
 	display *simdisplay.Display
-	meter   latency.Meter
+	meter   simdisplay.Meter
 }
 
 func newScreen(sim *clock.Sim, rate takt.Rate, chain swapChain, length time.Duration) *screen {
 	s := &screen{swapChain: chain, sim: sim, display: simdisplay.New(sim, rate, 0)}
 	s.display.Depth = chain.depth()
-	s.meter = latency.Meter{Period: rate.Interval(), From: min(latency.WarmUp, length/2)}
+	s.meter = simdisplay.Meter{Period: rate.Interval(), From: min(simdisplay.WarmUp, length/2)}
 	return s
 }
 
@@ -72,10 +71,10 @@ func (s *screen) present(loop *takt.Loop, frame *takt.Frame, polled time.Duratio
 	shown := s.display.Swap(s.GPU, func(at time.Duration) {
 		if s.Feedback {
 			index := frame.Index
-			s.sim.At(at+latency.ReportDelay, func() { loop.Presented(index, at) })
+			s.sim.At(at+simdisplay.ReportDelay, func() { loop.Presented(index, at) })
 		}
 	})
-	s.meter.Add(latency.PictureOf(frame, polled, shown))
+	s.meter.Add(simdisplay.PictureOf(frame, polled, shown))
 }
 
 // figures returns nil if too little was shown to tell.
@@ -95,7 +94,7 @@ type seen struct {
 	Motion  float64 `json:"motion_error_us"`
 }
 
-func seenOf(f latency.Figures) seen {
+func seenOf(f simdisplay.Figures) seen {
 	return seen{Latency: micros(f.Latency), Lead: micros(f.Lead), Missed: f.Missed, Motion: micros(f.Motion)}
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/progress"
-	"github.com/takt/takt/internal/quirk"
 )
 
 type simulateCommand struct {
@@ -82,12 +82,12 @@ func (c *simulateCommand) framesPerSecond() float64 {
 		}
 	case s.Vblank:
 		interval = min(interval, c.Display.rate.Interval())
-	case cfg.Pacing == takt.PaceUncapped && quirk.Of(&cfg.Quirks).XNA:
+	case cfg.Pacing == takt.PaceUncapped && cfg.Quirks.XNA:
 		interval = c.Display.rate.Interval()
 	case cfg.Pacing == takt.PaceUncapped:
 		interval = 0
-	case quirk.Of(&cfg.Quirks).DestinyPump:
-		interval -= quirk.StartWithin
+	case cfg.Quirks.DestinyPump:
+		interval -= engine.DestinyStartWithin
 	}
 	return 1 / max(interval, cost, time.Microsecond).Seconds()
 }

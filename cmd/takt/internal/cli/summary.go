@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/internal/quirk"
 	"github.com/takt/takt/stats"
 )
 
@@ -65,7 +64,7 @@ func (t *tally) summarise(elapsed time.Duration) *summary {
 		TickLate:      spreadOf(t.tickLate.Percentile(50), t.tickLate.Percentile(99), t.tickLate.Max()),
 		FrameTime:     of(total.FrameTime), Animation: of(total.AnimationError),
 	}
-	if quirk.Of(&t.cfg.Quirks).Destiny {
+	if t.cfg.Quirks.Destiny {
 		s.UIMillis = t.uiMillis
 	}
 	if t.source != replayedTime {

@@ -8,9 +8,8 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
 	"github.com/takt/takt/destiny"
-	"github.com/takt/takt/internal/histogram"
-	"github.com/takt/takt/internal/probe"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/stats"
 )
 
@@ -34,7 +33,7 @@ type tally struct {
 	ui            destiny.UIClock
 	uiMillis      int64 // by ui, without its wrap
 	ticksPerFrame map[int]int64
-	tickLate      histogram.Histogram
+	tickLate      measure.Histogram
 	onTime        int64
 	worked, spun  time.Duration
 }
@@ -49,7 +48,7 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	}
 	t := &tally{
 		cfg: cfg, source: from, monitor: monitor,
-		ticksPerFrame: map[int]int64{0: 0, 1: 0}, tickLate: histogram.New(time.Nanosecond, lateCeiling),
+		ticksPerFrame: map[int]int64{0: 0, 1: 0}, tickLate: measure.NewHistogram(time.Nanosecond, lateCeiling),
 	}
 	if recordTo == "" {
 		return t, nil
@@ -58,7 +57,7 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	probe.Join(t.recorder, &probe.Loop{Simulated: from != realTime}) // a replay has no loop to say so
+	t.recorder.Attach(takt.Source{Simulated: from != realTime}) // a replay has no loop to say so
 	return t, nil
 }
 
@@ -76,7 +75,7 @@ func (t *tally) Observe(frame takt.Frame, timing takt.Timing) {
 	t.ticksPerFrame[frame.TickCount]++
 	t.worked += timing.Update + timing.Draw
 	t.spun += timing.Spin
-	if (timing.Start - timing.Deadline).Abs() <= quirk.StartWithin {
+	if (timing.Start - timing.Deadline).Abs() <= engine.DestinyStartWithin {
 		t.onTime++
 	}
 }

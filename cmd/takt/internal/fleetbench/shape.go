@@ -12,7 +12,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/sys/cputime"
 )
 
@@ -177,7 +177,7 @@ func runShapeRound(ctx context.Context, start shapeDesign, bad int, length time.
 	}
 	slices.Sort(late)
 	return shapeFigures{
-		LateUS: lateness{micros(percentile.Of(late, 0.5)), micros(percentile.Of(late, 0.99)), micros(percentile.Of(late, 1))},
+		LateUS: lateness{micros(measure.Percentile(late, 0.5)), micros(measure.Percentile(late, 0.99)), micros(measure.Percentile(late, 1))},
 		Lost:   max(1-float64(len(late))/(seconds*shapeHz*shapeMatches), 0), CPU: new(cpu.Seconds() / seconds),
 	}, ctx.Err()
 }

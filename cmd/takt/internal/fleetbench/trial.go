@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/sys/cputime"
 )
 
@@ -73,9 +73,9 @@ func (t *trial) addRound(a *arena, cpu time.Duration) {
 		timedTicks, timedWork = timedTicks+m.timedTicks, timedWork+m.timedWork
 	}
 	slices.Sort(late)
-	t.p50s = append(t.p50s, micros(percentile.Of(late, 0.5)))
-	t.p99s = append(t.p99s, micros(percentile.Of(late, 0.99)))
-	t.latest = max(t.latest, percentile.Of(late, 1))
+	t.p50s = append(t.p50s, micros(measure.Percentile(late, 0.5)))
+	t.p99s = append(t.p99s, micros(measure.Percentile(late, 0.99)))
+	t.latest = max(t.latest, measure.Percentile(late, 1))
 	if timedTicks > 0 {
 		t.overheads = append(t.overheads, micros(max(cpu-timedWork, 0))/float64(timedTicks))
 	}
@@ -121,7 +121,7 @@ func (t *trial) figures() figures {
 }
 
 func median(values []float64) float64 {
-	return percentile.Of(slices.Sorted(slices.Values(values)), 0.5)
+	return measure.Percentile(slices.Sorted(slices.Values(values)), 0.5)
 }
 
 // memoryInUse returns the live heap and the stacks. It gives the rest back at once,

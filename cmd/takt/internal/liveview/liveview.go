@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/percentile"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/progress"
 )
 
@@ -96,7 +96,7 @@ func status(loop *takt.Loop, times, late []time.Duration) string {
 }
 
 func median(values []time.Duration) time.Duration {
-	return percentile.Of(slices.Sorted(slices.Values(values)), 0.5)
+	return measure.Percentile(slices.Sorted(slices.Values(values)), 0.5)
 }
 
 // chart draws one column a frame, newest on the right. The top is a whole number

@@ -8,7 +8,6 @@ import (
 	"runtime"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/sys/xwayland"
 	"github.com/takt/takt/vblank/dwm"
 	"github.com/takt/takt/vblank/x11"
 )
@@ -28,8 +27,8 @@ func open(ctx context.Context, system string) (source Source, err error) {
 	switch system {
 	case "linux":
 		source, err = x11.Open(ctx, x11.Config{})
-		if errors.Is(err, xwayland.ErrRootWindow) { // x11 advises passing a window, and the command has none
-			err = fmt.Errorf("--vblank: %w; leave out --vblank and set --frame-rate to the monitor's rate, or log in to an X11 session", xwayland.ErrRootWindow)
+		if errors.Is(err, x11.ErrRootWindow) { // x11 advises passing a window, and the command has none
+			err = fmt.Errorf("--vblank: %w; leave out --vblank and set --frame-rate to the monitor's rate, or log in to an X11 session", x11.ErrRootWindow)
 		}
 	case "windows":
 		source, err = dwm.Open()

@@ -8,12 +8,12 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/takt/takt/internal/percentile"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/engine"
+	"github.com/takt/takt/internal/measure"
 )
 
 // onTime is the tolerance that Destiny's pump allows itself.
-const onTime = quirk.StartWithin
+const onTime = engine.DestinyStartWithin
 
 const legend = `On time: a frame starts within 13 µs of its deadline. CPU: the whole process's,
 less the work, as a share of one core. Gaps under 5 points of on-time share are noise.
@@ -56,9 +56,9 @@ func summarise(name string, t *tally, under load) result {
 	slices.Sort(t.late)
 	r.OnTime = float64(punctual) / float64(r.Frames)
 	r.Late.Mean = micros(sum) / float64(r.Frames)
-	r.Late.P50 = micros(percentile.Of(t.late, 0.5))
-	r.Late.P99 = micros(percentile.Of(t.late, 0.99))
-	r.Late.Max = micros(percentile.Of(t.late, 1))
+	r.Late.P50 = micros(measure.Percentile(t.late, 0.5))
+	r.Late.P99 = micros(measure.Percentile(t.late, 0.99))
+	r.Late.Max = micros(measure.Percentile(t.late, 1))
 	if under == idle {
 		r.CPU = new(max(float64(t.waitCPU)/float64(t.wall), 0))
 	}

@@ -34,8 +34,8 @@ type strategy struct {
 	run  func(context.Context, slice, *tally) error
 }
 
-// measure runs a slice. waits yields each frame's deadline once it has waited for it.
-func measure(c *clock.System, s slice, waits iter.Seq[time.Duration], into *tally) {
+// timeWaits runs a slice. waits yields each frame's deadline once it has waited for it.
+func timeWaits(c *clock.System, s slice, waits iter.Seq[time.Duration], into *tally) {
 	var cpu, wall, worked time.Duration
 	frame := -1 // the first frame only sets the rhythm
 	for deadline := range waits {

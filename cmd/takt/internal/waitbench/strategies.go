@@ -7,7 +7,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/quirk"
+	"github.com/takt/takt/internal/engine"
 )
 
 // taktLoop is a real loop that keeps what it learns from one slice to the next.
@@ -36,7 +36,7 @@ func (t *taktLoop) run(ctx context.Context, s slice, into *tally) error {
 			settled++
 		}
 	}
-	measure(t.clock, s, func(yield func(time.Duration) bool) {
+	timeWaits(t.clock, s, func(yield func(time.Duration) bool) {
 		for frame := range t.loop.Frames(ctx) {
 			// A reset frame has waited for nothing, so it cannot set the rhythm.
 			settle()
@@ -57,7 +57,7 @@ func onGrid(name string, c *clock.System, begin func(interval time.Duration) (wa
 		wait, end := begin(interval)
 		defer end()
 		origin := c.Now()
-		measure(c, s, func(yield func(time.Duration) bool) {
+		timeWaits(c, s, func(yield func(time.Duration) bool) {
 			for start := origin; ctx.Err() == nil; {
 				deadline := start + interval - (start-origin)%interval
 				wait(deadline)
@@ -88,8 +88,8 @@ func peers(c *clock.System) []strategy {
 		}),
 		plain("time.Sleep", func(deadline time.Duration) { time.Sleep(deadline - c.Now()) }),
 		plain("Destiny's pump", func(deadline time.Duration) {
-			if left := deadline - c.Now(); left >= quirk.SleepFrom {
-				time.Sleep(left - quirk.SleepMargin)
+			if left := deadline - c.Now(); left >= engine.DestinySleepFrom {
+				time.Sleep(left - engine.DestinySleepMargin)
 			}
 			c.Spin(deadline)
 		}),

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package stacks
+
+func systemAlarm(func()) alarm { return nil }
