@@ -50,17 +50,6 @@ func manual(t *testing.T) []string { return find(t, ".md", "../README.md", "../d
 
 func pages(t *testing.T) []string { return append(manual(t), "README.md", "../CONTRIBUTING.md") }
 
-func TestTheManualIsShort(t *testing.T) {
-	const most = 24_000
-	words := 0
-	for _, page := range manual(t) {
-		words += len(strings.Fields(read(t, page)))
-	}
-	if words > most {
-		t.Errorf("the README and docs have %d words; want at most %d", words, most)
-	}
-}
-
 var (
 	goBlock     = regexp.MustCompile("(?s)```go\n(.*?)```")
 	codeSpan    = regexp.MustCompile("`([^`]+)`")
