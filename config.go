@@ -62,7 +62,7 @@ type Config struct {
 	// Clock tells the time and does the waiting. The default is a system clock
 	// that the loop closes with itself. A clock serves one running loop at a time.
 	Clock clock.Clock
-	// Observers are told of each frame once it has ended.
+	// Observers are told of each frame once it has ended. [NewStepper] refuses them.
 	Observers []Observer
 
 	// Quirks are set by the presets in packages destiny and xna.

@@ -1,6 +1,7 @@
 package takt
 
 import (
+	"errors"
 	"time"
 
 	"github.com/takt/takt/internal/engine"
@@ -11,8 +12,8 @@ import (
 // and controls give the same frames on every platform.
 //
 // A Stepper belongs to one goroutine. Its controls take effect from the next
-// call of [Stepper.Advance], and cover all the time since the last one. So if no
-// frames were made during a pause, call Advance before Resume.
+// call of [Stepper.Advance]. There is no need to make frames while the game stands still: the time
+// that it spent paused, frozen, at its tick limit or in slow motion never comes back as a burst of ticks.
 type Stepper engine.Stepper
 
 // NewStepper returns a Stepper, or an error that names what is wrong with cfg.
@@ -21,13 +22,13 @@ func NewStepper(cfg Config) (*Stepper, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(cfg.Observers) > 0 {
+		return nil, errors.New("takt: Observers is set, but a Stepper has no clock to time its frames; want none, or use a Loop with PaceHost")
+	}
 	return (*Stepper)(engine.New(&settings)), nil
 }
 
 func (s *Stepper) inner() *engine.Stepper { return (*engine.Stepper)(s) }
-
-// withoutLoop are the conditions of a Stepper that has no Loop. They are never written.
-var withoutLoop engine.Conditions
 
 // Advance returns the frame for the stamp now, a time since any fixed origin.
 // The first call sets the origin and runs no tick.
@@ -37,7 +38,7 @@ var withoutLoop engine.Conditions
 // longer one, it resumes from now.
 func (s *Stepper) Advance(now time.Duration) (frame Frame) {
 	var decided engine.Frame
-	s.inner().Advance(now, &withoutLoop, &decided)
+	s.inner().AdvanceAlone(now, &decided)
 	frame.copyFrom(&decided)
 	return frame
 }
@@ -50,13 +51,16 @@ func (s *Stepper) Advance(now time.Duration) (frame Frame) {
 // It can be early while several scales are on ramps, and before the frame that applies a
 // Reset or a new tick rate: call Advance then, and ask again. Under [Config.MaxCatchUp]
 // it spaces owed ticks evenly. Under [PaceHost] and [Config.LowLatency] it is an estimate, since stamps are filtered.
-func (s *Stepper) NextTick() (time.Duration, bool) { return s.inner().NextTick(&withoutLoop) }
+func (s *Stepper) NextTick() (time.Duration, bool) { return s.inner().NextTick(&engine.Conditions{}) }
 
 // Pause stops game time. Frames go on, and so does the UI clock.
 func (s *Stepper) Pause() { s.inner().Pause() }
 
 // Resume ends a pause, and cancels any steps not yet run.
-func (s *Stepper) Resume() { s.inner().Resume() }
+func (s *Stepper) Resume() {
+	s.inner().NoteWait()
+	s.inner().Resume()
+}
 
 // Step pauses the game and runs n more ticks: all in the next frame under
 // [CatchUp], and one a frame under the other policies.
@@ -74,13 +78,19 @@ func (s *Stepper) Sprint(n int) error { return s.inner().Sprint(n) }
 func (s *Stepper) Freeze(length time.Duration) error { return s.inner().Freeze(length) }
 
 // Thaw ends a [Stepper.Freeze] early, as when a move cancels a hit-stop. It does nothing if there is none.
-func (s *Stepper) Thaw() { s.inner().Thaw() }
+func (s *Stepper) Thaw() {
+	s.inner().NoteWait()
+	s.inner().Thaw()
+}
 
 // SetTickLimit allows no tick with an Index beyond last, as lockstep needs. No tick is
 // skipped: when the limit is raised, the game goes on from where it was, at its usual speed.
 // Meanwhile frames go on with [Frame.Limited] set, and the ledger counts the wait as paused.
 // Step and Sprint wait too. A limit of math.MaxInt64 is none.
-func (s *Stepper) SetTickLimit(last int64) { s.inner().SetTickLimit(last) }
+func (s *Stepper) SetTickLimit(last int64) {
+	s.inner().NoteWait()
+	s.inner().SetTickLimit(last)
+}
 
 // SetScale sets the speed of game time, from 0 to 1,000,000: 0.5 is slow motion.
 // Ticks keep their Delta and come more or less often. It is RampScale("", scale, 0).
@@ -92,6 +102,7 @@ func (s *Stepper) SetScale(scale float64) error { return s.RampScale("", scale, 
 // audio clock and network steering need not know of each other. Each starts at 1, and at
 // most 16 can be away from 1 at a time.
 func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
+	s.inner().NoteWait()
 	return s.inner().RampScale(name, to, over)
 }
 

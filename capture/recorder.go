@@ -35,7 +35,9 @@ func (c *Config) check() error {
 	if len(c.Header) > maxHeaderBytes {
 		return fmt.Errorf("capture: Header has %d bytes; want at most %d", len(c.Header), maxHeaderBytes)
 	}
-	if _, err := takt.NewStepper(c.Loop); err != nil {
+	loop := c.Loop
+	loop.Observers = nil
+	if _, err := takt.NewStepper(loop); err != nil {
 		return fmt.Errorf("capture: Loop: %w", err)
 	}
 	return nil

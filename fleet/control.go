@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -44,7 +45,7 @@ func (l *Loop) Resume() {
 func (l *Loop) advancePaused(stamp time.Duration) {
 	l.stepper.Pause()
 	l.stepper.Advance(stamp)
-	l.stepper.Resume()
+	(*engine.Stepper)(&l.stepper).Resume() // the fleet accounts for the wait itself
 	if x := l.extras.Load(); x != nil {
 		x.slower = 0
 	}

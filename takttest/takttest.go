@@ -49,7 +49,7 @@ func CheckFrameRates[I any](cfg takt.Config, inputs []I, newGame func() Game[I])
 	case cfg.Policy == takt.Variable:
 		return errors.New("takttest: Policy is variable, whose ticks always depend on the frame rate; want another")
 	}
-	cfg.FrameRate, cfg.Pacing = takt.Rate{}, takt.PaceCapped
+	cfg.FrameRate, cfg.Pacing, cfg.Observers = takt.Rate{}, takt.PaceCapped, nil
 	stepper, err := takt.NewStepper(cfg)
 	if err != nil {
 		return fmt.Errorf("takttest: %w", err)

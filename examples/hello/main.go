@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144), LowLatency: true})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144)})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func runAGame(ctx context.Context, world *World, pollInput func(), draw func(float64)) error {
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144), LowLatency: true})
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), FrameRate: takt.Hz(144)})
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type rareControls struct {
 	steps, sprint int64 // ticks left of each
 	tickLimit     tickLimit
 	frozen        time.Duration // still to pass
+	wait          longWait      // noted since the last frame
 	phase         *phaseLock    // nil unless LowLatency applies
 }
 

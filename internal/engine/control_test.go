@@ -38,6 +38,7 @@ func TestScalesCompose(t *testing.T) {
 	stepper.Pause()
 	simtest.Equal(t, "paused", stepper.Advance(2*time.Hour).TickCount, 0)
 	stepper.Resume()
+	stepper.Advance(2 * time.Hour) // or the next hour would count as part of the pause
 	simtest.Must(t, stepper.RampScale("hit-stop", 1, 0))
 	simtest.Equal(t, "half an hour", stepper.Advance(3*time.Hour).TickCount, 108_000)
 	simtest.Equal(t, "ledger", stepper.Ledger(),
@@ -65,6 +66,7 @@ func TestRampStandsStillInAPause(t *testing.T) {
 	stepper.Pause()
 	simtest.Equal(t, "paused", stepper.Advance(time.Second).Scale, 0.5)
 	stepper.Resume()
+	stepper.Advance(time.Second)
 	simtest.Equal(t, "mean of the second half", stepper.Advance(1100*ms).Scale, 0.25)
 }
 

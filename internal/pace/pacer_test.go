@@ -105,3 +105,21 @@ func TestAServerWithALowerFrameRateRunsTicksInBatches(t *testing.T) {
 		simtest.Equal(t, "the start", frame.Timing.Start, time.Duration(frame.Index)*50*time.Millisecond)
 	}
 }
+
+// After a Reset the ticks are timed from its frame, and frames on the old grid would lag behind them.
+func TestResetMovesTheGridToItsFrame(t *testing.T) {
+	var reset takt.Frame
+	simtest.PlayEach(t, takt.Config{TickRate: takt.Hz(100)}, time.Second, func(loop *takt.Loop, sim *clock.Sim, f takt.Frame) {
+		switch {
+		case f.Index == 10:
+			sim.Advance(107 * ms)
+			loop.Reset()
+		case f.Reset:
+			reset = f
+		case f.Index > 10:
+			simtest.Equal(t, "the time since the reset", f.Stamp-reset.Stamp, time.Duration(f.Index-reset.Index)*10*ms)
+			simtest.Equal(t, "alpha", f.Alpha, 0)
+		}
+	})
+	simtest.Equal(t, "the frame of the reset", reset.Index, 11)
+}

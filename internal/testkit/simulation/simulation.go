@@ -89,11 +89,11 @@ func play(seed uint64, twin func(*scene)) *world {
 	}
 	w.sim = clock.NewSim(w.faults)
 	w.origin = w.sim.Now()
+	shadow, shadowErr := takt.NewStepper(w.cfg)
 	w.cfg.Clock, w.cfg.Observers = w.sim, []takt.Observer{w}
 	w.screen = simdisplay.New(w.sim, w.display, w.origin+w.upTo(50*ms))
 	w.cfg.Vblank.Display = w.screen
 	loop, loopErr := takt.New(w.cfg)
-	shadow, shadowErr := takt.NewStepper(w.cfg)
 	w.must(errors.Join(loopErr, shadowErr))
 	if w.broken != nil {
 		return w

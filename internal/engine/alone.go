@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"math"
+	"time"
+
+	"github.com/takt/takt/internal/wide"
+)
+
+// A control applies to all the time since the last frame. So if a program makes no frames while its game
+// is paused, the first frame after Resume would play the whole pause as a burst of ticks. A Loop prevents
+// that by noting the time of each control. A Stepper on its own has no clock, so it notes how long the game
+// would have waited without the control, and the next frame skips whatever part of that wait has passed.
+
+// longWait is how long the game would have waited for a tick, had a control not come.
+type longWait struct {
+	length     time.Duration
+	standstill bool // game time was not moving at all
+}
+
+// shortestSkip keeps a control that comes in a slightly late frame from costing the game any time.
+const shortestSkip = 50 * time.Millisecond
+
+// NoteWait is called by a Stepper with no Loop, before a control that may resume the game or speed it up.
+func (s *Stepper) NoteWait() {
+	tick, frozen := s.TickLength(), s.FrozenFor()
+	wait := longWait{wide.Add(tick, frozen), frozen > 0}
+	if stopped := s.controls.paused || s.room() == 0; stopped || tick == 0 {
+		wait = longWait{math.MaxInt64, stopped}
+	}
+	if wait.length > shortestSkip && wait.length > s.controls.edit().wait.length {
+		s.controls.rare.wait = wait
+	}
+}
+
+// AdvanceAlone is Advance for a Stepper with no Loop.
+func (s *Stepper) AdvanceAlone(now time.Duration, f *Frame) {
+	var c Conditions
+	if rare := s.controls.rare; rare != nil && rare.wait.length > 0 {
+		c.Skipped, c.Paused = s.waitToSkip(now, rare.wait)
+		rare.wait = longWait{}
+	}
+	s.Advance(now, &c, f)
+}
+
+// waitToSkip leaves the game one ordinary frame of the wait, so that the frame still runs a tick.
+func (s *Stepper) waitToSkip(now time.Duration, wait longWait) (skipped, paused time.Duration) {
+	var alone Conditions
+	nextTick, coming := s.NextTick(&alone)
+	if !coming {
+		return 0, 0
+	}
+	delta, _ := Since(s.stamp, now, s.patience())
+	ordinary := max(s.effectiveFrameRate(&alone).Duration(1), s.TickLength(), nextTick-s.stamp)
+	excess := min(delta, wait.length) - ordinary
+	switch {
+	case excess <= shortestSkip:
+		return 0, 0
+	case wait.standstill:
+		return excess, excess
+	case excess < s.TickLength(): // too small a change of speed to bring an extra tick
+		return 0, 0
+	}
+	return excess, 0
+}
