@@ -88,14 +88,14 @@ func withUnit(value float64, unit string) string {
 }
 
 // newChart has frame times down its side, and a line at the budget unless that is zero.
-func newChart(label string, across, down axis, budget figure) *chart {
+func newChart(label string, across, down axis, budget Figure) *chart {
 	c := &chart{Label: label, across: across, down: down}
 	for _, value := range down.steps(5) {
 		text := withUnit(value, " ms")
 		if value >= 1000 {
 			text = withUnit(value/1000, " s")
 		}
-		c.YTicks = append(c.YTicks, axisTick{c.y(figure(value)), text})
+		c.YTicks = append(c.YTicks, axisTick{c.y(Figure(value)), text})
 	}
 	if budget > 0 {
 		c.Budget = &axisTick{c.y(budget), fmt.Sprintf("budget, %.2f ms", budget)}
@@ -103,9 +103,9 @@ func newChart(label string, across, down axis, budget figure) *chart {
 	return c
 }
 
-func (c *chart) y(frameTime figure) percent { return 100 - c.down.place(float64(frameTime)) }
+func (c *chart) y(frameTime Figure) percent { return 100 - c.down.place(float64(frameTime)) }
 
-func (c *chart) point(x float64, frameTime figure) chartPoint {
+func (c *chart) point(x float64, frameTime Figure) chartPoint {
 	return chartPoint{c.across.place(x), c.y(frameTime)}
 }
 

@@ -5,15 +5,15 @@ import (
 	"math"
 	"time"
 
-	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/report/timeline"
 )
 
 // fall is a lasting drop in the frame rate. A host hides one from the loop, which takes it for a slower display.
 type fall struct {
-	From    figure `json:"from_fps"`
-	To      figure `json:"to_fps"`
-	At      figure `json:"at_seconds"`
-	Seconds figure `json:"seconds"`
+	From    Figure `json:"from_fps"`
+	To      Figure `json:"to_fps"`
+	At      Figure `json:"at_seconds"`
+	Seconds Figure `json:"seconds"`
 
 	lasts bool // to the end
 }
@@ -29,14 +29,14 @@ type stretch struct {
 	frames     int
 }
 
-func (s stretch) rate() figure { return fps(s.frames, s.length) }
+func (s stretch) rate() Figure { return fps(s.frames, s.length) }
 
 func (s stretch) plus(later stretch) stretch {
 	return stretch{s.at, s.length + later.length, s.frames + later.frames}
 }
 
 // longestFall returns nil if the rate never fell.
-func longestFall(stream *framelog.Stream) *fall {
+func longestFall(stream *timeline.Stream) *fall {
 	var stretches []stretch
 	for f := range stream.Frames() {
 		last := len(stretches) - 1
@@ -45,7 +45,7 @@ func longestFall(stream *framelog.Stream) *fall {
 		}
 		stretches[last] = stretches[last].plus(stretch{f.At, f.Length, 1})
 	}
-	var best figure
+	var best Figure
 	var longest *fall
 	for i := 0; i < len(stretches); i++ {
 		end := i
@@ -58,9 +58,9 @@ func longestFall(stream *framelog.Stream) *fall {
 				low = low.plus(s)
 			}
 			began := onset(stream, stretches[max(i-1, 0)].at, best)
-			seconds := ms(last.at+last.length-began) / 1000
+			seconds := Milliseconds(last.at+last.length-began) / 1000
 			if longest == nil || seconds > longest.Seconds {
-				longest = &fall{best, low.rate(), ms(began) / 1000, seconds, end == len(stretches)}
+				longest = &fall{best, low.rate(), Milliseconds(began) / 1000, seconds, end == len(stretches)}
 			}
 			i = end - 1
 		} else if i >= keptFor-1 && stretches[i].length >= time.Second {
@@ -71,7 +71,7 @@ func longestFall(stream *framelog.Stream) *fall {
 }
 
 // rateBeforeFall returns the target of a hosted game that spent most of its frames after a fall, or else zero.
-func rateBeforeFall(stream *framelog.Stream) float64 {
+func rateBeforeFall(stream *timeline.Stream) float64 {
 	if stream.Loop == nil || !stream.Loop.ByHost {
 		return 0
 	}
@@ -82,7 +82,7 @@ func rateBeforeFall(stream *framelog.Stream) float64 {
 }
 
 // onset returns when the first of several slow frames in a row began, from a time on.
-func onset(stream *framelog.Stream, from time.Duration, rate figure) time.Duration {
+func onset(stream *timeline.Stream, from time.Duration, rate Figure) time.Duration {
 	const several = 3
 	began, slow := from, 0
 	for f := range stream.Frames() {

@@ -1,23 +1,42 @@
 package report
 
 import (
+	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 
-	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/report/timeline"
 )
 
-// page is what page.html shows.
-type page struct {
-	Comparison  string
+// Page is a self-contained HTML report of one or more files.
+type Page struct {
+	Files      [][]*Summary // each file's streams, longest first
+	Comparison string       // which file is the smoothest; may be empty
+	Checks     []Notice
+	Warnings   []string
+}
+
+// Notice is the outcome of a gate. Verdict is "pass" or "FAIL".
+type Notice struct{ Verdict, Message string }
+
+// Shown returns each file's longest stream, without its loads and lower rates.
+func Shown(files [][]*Summary) (streams []*Summary) {
+	for _, file := range files {
+		streams = append(streams, file[0].Unmarked)
+	}
+	return streams
+}
+
+// pageData is what page.html shows.
+type pageData struct {
+	Page
 	Advice      []advice
 	Streams     []pageStream
 	Tables      []pageTable
 	Definitions []string
 	Percentiles *chart
 	Logarithmic bool
-	Checks      []check
-	Warnings    []string
 }
 
 type pageStream struct {
@@ -27,9 +46,9 @@ type pageStream struct {
 	Misses        bool
 	Plot          *chart
 	GapKeys       []box
-	Hitches       []worstFrame
+	Hitches       []WorstFrame
 	HasCauses     bool
-	Causes        []commonCause
+	Causes        []CommonCause
 	CloseUps      []closeUp
 	PartKeys      []string
 	Others        [][]string
@@ -41,52 +60,52 @@ type pageTable struct {
 	Rows  [][]string
 }
 
-func (r *result) writePage(w io.Writer) error {
-	shown := r.shown()
+// Write writes the page.
+func (page Page) Write(w io.Writer) error {
+	shown := Shown(page.Files)
 	across, down := sharedAxes(shown)
-	p := page{
-		Definitions: definitions(shown), Percentiles: percentilePlot(shown, down), Logarithmic: down.logarithmic,
-		Checks: digest(r.checks), Warnings: r.warnings,
+	p := pageData{
+		Definitions: Definitions(shown), Percentiles: percentilePlot(shown, down), Logarithmic: down.logarithmic,
+		Page: page, Advice: adviceFor(shown),
 	}
-	p.Comparison, p.Advice = comparison(shown, fileNames(shown)), adviceFor(shown)
-	for i, name := range fileNames(shown) {
+	for i, name := range FileNames(shown) {
 		s := newPageStream(shown[i], seriesClass(i), across, down)
 		s.File = name
 		if len(shown) > 1 {
 			s.Letter = letter(i)
 		}
-		if others := r.files[i][1:]; len(others) > 0 {
-			s.Others = brief(others)
+		if others := page.Files[i][1:]; len(others) > 0 {
+			s.Others = Brief(others)
 		}
 		p.Streams = append(p.Streams, s)
 		if i > 0 {
-			p.Tables = append(p.Tables, pageTable{[]string{letter(0), s.Letter, s.Letter + " − " + letter(0)}, sideBySide(shown[0], shown[i])})
+			p.Tables = append(p.Tables, pageTable{[]string{letter(0), s.Letter, s.Letter + " − " + letter(0)}, SideBySide(shown[0], shown[i])})
 		}
 	}
 	if len(shown) == 1 {
-		p.Tables = []pageTable{{Rows: sideBySide(shown[0])}}
+		p.Tables = []pageTable{{Rows: SideBySide(shown[0])}}
 	}
 	return templates().ExecuteTemplate(w, "page.html", p)
 }
 
-func newPageStream(s *summary, class string, across, down axis) pageStream {
+func newPageStream(s *Summary, class string, across, down axis) pageStream {
 	p := pageStream{
-		Name: s.name(), Class: class, Verdict: s.verdict(), Misses: s.misses(),
-		Plot: frameTimePlot(s, class, across, down), Hitches: s.hitches, Causes: s.repeatedCauses(), CloseUps: closeUps(s, class, mostCloseUps), PartKeys: partKeys(s),
-		HasCauses: slices.ContainsFunc(s.hitches, func(w worstFrame) bool { return w.Why() != "" }),
+		Name: s.Name(), Class: class, Verdict: s.Verdict(), Misses: s.misses(),
+		Plot: frameTimePlot(s, class, across, down), Hitches: s.Hitches, Causes: s.RepeatedCauses(), CloseUps: closeUps(s, class, mostCloseUps), PartKeys: partKeys(s),
+		HasCauses: slices.ContainsFunc(s.Hitches, func(w WorstFrame) bool { return w.Why() != "" }),
 	}
-	for _, kind := range []framelog.GapKind{framelog.Load, framelog.LowerRate, framelog.Lost} {
+	for _, kind := range []timeline.GapKind{timeline.Load, timeline.LowerRate, timeline.Lost} {
 		if slices.ContainsFunc(p.Plot.Bands, func(band box) bool { return band.Class == gapClass(kind) }) {
-			p.GapKeys = append(p.GapKeys, box{Class: gapClass(kind), Title: gapName(kind)})
+			p.GapKeys = append(p.GapKeys, box{Class: gapClass(kind), Title: GapName(kind)})
 		}
 	}
 	return p
 }
 
-func partKeys(s *summary) (names []string) {
-	if loop := s.stream.Loop; loop != nil && loop.Timed {
-		for _, part := range phases(0, &framelog.Parts{}, loop.Hosted) {
-			names = append(names, part.name)
+func partKeys(s *Summary) (names []string) {
+	if loop := s.Stream.Loop; loop != nil && loop.Timed {
+		for _, part := range Phases(0, &timeline.Parts{}, loop.Hosted) {
+			names = append(names, part.Name)
 		}
 	}
 	return names
@@ -99,4 +118,23 @@ func letter(i int) string {
 		return last
 	}
 	return letter(i/26-1) + last
+}
+
+// FileNames gives each stream's file by its base name, or in full if the base
+// names would not tell the files apart. A file that is given twice is numbered.
+func FileNames(streams []*Summary) []string {
+	var bases, paths []string
+	for _, s := range streams {
+		bases, paths = append(bases, Printable(filepath.Base(s.File))), append(paths, Printable(s.File))
+	}
+	distinct := func(names []string) bool {
+		return len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
+	}
+	if distinct(bases) {
+		return bases
+	}
+	for i, number := 0, !distinct(paths); number && i < len(paths); i++ {
+		paths[i] += fmt.Sprintf(" (%d)", i+1)
+	}
+	return paths
 }

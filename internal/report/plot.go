@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/report/timeline"
 )
 
 const (
@@ -19,7 +19,7 @@ func seriesClass(i int) string { return fmt.Sprint("series", i%seriesKinds) }
 
 // sharedAxes lets the plots of several streams be compared by eye. The one for frame
 // times turns logarithmic when spikes would flatten the ordinary frames.
-func sharedAxes(streams []*summary) (across, down axis) {
+func sharedAxes(streams []*Summary) (across, down axis) {
 	shortest, median, longest := math.Inf(1), math.Inf(1), 0.0
 	across.least = math.Inf(1)
 	for _, s := range streams {
@@ -28,7 +28,7 @@ func sharedAxes(streams []*summary) (across, down axis) {
 		if budget > 0 {
 			shortest = min(shortest, budget)
 		}
-		from, to := s.stream.Span()
+		from, to := s.Stream.Span()
 		across.least, across.most = min(across.least, from.Seconds()), max(across.most, to.Seconds(), from.Seconds()+0.001)
 	}
 	if median > 0 && longest > 8*median {
@@ -39,8 +39,8 @@ func sharedAxes(streams []*summary) (across, down axis) {
 
 // envelope thins frames to the shortest and the longest of each span
 // of time, in their order. Averaging would erase the spikes.
-func envelope(frames iter.Seq[framelog.Frame], span time.Duration) (kept []framelog.Frame) {
-	var shortest, longest framelog.Frame
+func envelope(frames iter.Seq[timeline.Frame], span time.Duration) (kept []timeline.Frame) {
+	var shortest, longest timeline.Frame
 	bucket := time.Duration(-1)
 	flush := func() {
 		switch {
@@ -68,35 +68,35 @@ func envelope(frames iter.Seq[framelog.Frame], span time.Duration) (kept []frame
 	return kept
 }
 
-func frameTimePlot(s *summary, class string, across, down axis) *chart {
+func frameTimePlot(s *Summary, class string, across, down axis) *chart {
 	c := newChart("Frame times", across, down, s.budget())
 	for _, value := range across.steps(5) {
 		c.XTicks = append(c.XTicks, axisTick{across.place(value), withUnit(value, " s")})
 	}
-	breaks := c.addGaps(s.stream)
+	breaks := c.addGaps(s.Stream)
 	var line pen
-	for _, f := range envelope(s.stream.Frames(), time.Duration((across.most-across.least)*1e9/plotBuckets)+1) {
+	for _, f := range envelope(s.Stream.Frames(), time.Duration((across.most-across.least)*1e9/plotBuckets)+1) {
 		for ; len(breaks) > 0 && breaks[0] <= f.Index; breaks = breaks[1:] {
 			line.down = false
 		}
-		line.to(c.point(f.At.Seconds(), ms(f.Length)))
-		line.to(c.point((f.At + f.Length).Seconds(), ms(f.Length)))
+		line.to(c.point(f.At.Seconds(), Milliseconds(f.Length)))
+		line.to(c.point((f.At + f.Length).Seconds(), Milliseconds(f.Length)))
 		if s.Frames <= mostDots {
-			c.Dots = append(c.Dots, c.point((f.At+f.Length/2).Seconds(), ms(f.Length)))
+			c.Dots = append(c.Dots, c.point((f.At+f.Length/2).Seconds(), Milliseconds(f.Length)))
 		}
 	}
 	c.Lines = []chartLine{{class, line.String()}}
-	for _, w := range s.hitches {
+	for _, w := range s.Hitches {
 		c.Rings = append(c.Rings, c.point(float64(w.At+w.Time/2000), w.Time))
 	}
 	return c
 }
 
 // addGaps shades what was left out, and returns the frames before which the line breaks.
-func (c *chart) addGaps(stream *framelog.Stream) (breaks []int) {
+func (c *chart) addGaps(stream *timeline.Stream) (breaks []int) {
 	const thinnest = 0.3
-	stream.EachGap(func(gap framelog.Gap, at time.Duration) {
-		name := gapName(gap.Kind)
+	stream.EachGap(func(gap timeline.Gap, at time.Duration) {
+		name := GapName(gap.Kind)
 		if name == "" {
 			return
 		}
@@ -113,12 +113,12 @@ func (c *chart) addGaps(stream *framelog.Stream) (breaks []int) {
 	return breaks
 }
 
-func gapClass(kind framelog.GapKind) string {
-	return map[framelog.GapKind]string{framelog.Lost: "lost", framelog.Load: "load", framelog.LowerRate: "lower"}[kind]
+func gapClass(kind timeline.GapKind) string {
+	return map[timeline.GapKind]string{timeline.Lost: "lost", timeline.Load: "load", timeline.LowerRate: "lower"}[kind]
 }
 
 // percentilePlot gives each further nine the same width, as hitches are in the tail.
-func percentilePlot(streams []*summary, down axis) *chart {
+func percentilePlot(streams []*Summary, down axis) *chart {
 	across, budget := axis{most: 1}, streams[0].budget()
 	for _, s := range streams {
 		across.most = max(across.most, s.curve[len(s.curve)-1].nines)

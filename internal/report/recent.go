@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/framelog"
+	"github.com/takt/takt/internal/report/timeline"
 )
 
 // This file has what the live page takes from the report.
@@ -17,35 +17,27 @@ type Recent struct {
 	LastFrame int64
 	Interval  time.Duration // the usual frame time
 
-	summary *summary
-}
-
-func summariseRecording(name string, recording io.Reader, targetHz float64) (*framelog.Log, *summary, error) {
-	log, err := framelog.Read(name, recording)
-	if err != nil {
-		return nil, nil, err
-	}
-	return log, summarise(name, log.Format, log.Streams[0], targetHz), nil
+	all *Summary // with loads and lower rates
 }
 
 // WritePage writes what "takt report --html" would for a recording. targetHz may be zero.
 func WritePage(w io.Writer, name string, recording io.Reader, targetHz float64) error {
-	log, s, err := summariseRecording(name, recording, targetHz)
+	stream, warnings, err := timeline.ReadRecording(recording)
 	if err != nil {
 		return err
 	}
-	r := result{streams: []*summary{s}, files: [][]*summary{{s}}, warnings: log.Warnings}
-	return r.writePage(w)
+	return Page{Files: [][]*Summary{{Summarise(name, stream, targetHz)}}, Warnings: warnings}.Write(w)
 }
 
 // ReadRecent reads a short recording. targetHz may be zero.
 func ReadRecent(recording io.Reader, targetHz float64) (Recent, error) {
-	_, s, err := summariseRecording("the ring", recording, targetHz)
+	stream, _, err := timeline.ReadRecording(recording)
 	if err != nil {
 		return Recent{}, err
 	}
-	r := Recent{summary: s, Interval: time.Duration(s.P50 * figure(time.Millisecond))}
-	for f := range s.stream.Frames() {
+	s := Summarise("the ring", stream, targetHz)
+	r := Recent{all: s, Interval: time.Duration(s.P50 * Figure(time.Millisecond))}
+	for f := range s.Stream.Frames() {
 		r.LastFrame = f.Number
 	}
 	return r, nil
@@ -60,7 +52,7 @@ type recentPage struct {
 	Plot     *chart
 	CutOff   bool // the plot lacks the top of a frame
 	PartKeys []string
-	Causes   []commonCause
+	Causes   []CommonCause
 	Advice   []advice
 	CloseUps []closeUp
 }
@@ -74,16 +66,16 @@ type Doubt struct {
 // HTML shows the frames on a plot of the last span.
 func (r Recent) HTML(span time.Duration, doubt Doubt) (template.HTML, error) {
 	const mostCloseUps = 4
-	s := r.summary.unmarked
+	s := r.all.Unmarked
 	p := &recentPage{
-		Verdict: s.judgement(), Class: "pass", Span: span, Plot: partsPlot(r.summary, span), PartKeys: partKeys(s),
-		Causes: s.causes, Advice: adviceFor([]*summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps),
+		Verdict: s.judgement(), Class: "pass", Span: span, Plot: partsPlot(r.all, span), PartKeys: partKeys(s),
+		Causes: s.causes, Advice: adviceFor([]*Summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps),
 	}
-	p.CutOff = float64(r.summary.Max) > p.Plot.down.most
-	if len(s.hitches) > 0 {
-		p.Verdict += " " + s.hitches[0].sentence("")
+	p.CutOff = float64(r.all.Max) > p.Plot.down.most
+	if len(s.Hitches) > 0 {
+		p.Verdict += " " + s.Hitches[0].sentence("")
 	}
-	if s.stream.Loop.Paused {
+	if s.Stream.Loop.Paused {
 		p.Verdict = "The game is paused. " + p.Verdict
 	}
 	if doubt.Text != "" {
@@ -93,10 +85,10 @@ func (r Recent) HTML(span time.Duration, doubt Doubt) (template.HTML, error) {
 		p.Class = "FAIL"
 	}
 	for i := range p.CloseUps {
-		p.CloseUps[i].Open, p.CloseUps[i].At = true, unknown()
+		p.CloseUps[i].Open, p.CloseUps[i].At = true, Unknown()
 	}
-	shown := []string{labelAverage, labelP99, labelLongest, labelLate, labelHeadroom, labelDroppedTicks, labelToScreen}
-	for _, line := range sideBySide(s) {
+	shown := []string{LabelAverage, LabelP99, LabelLongest, LabelLate, LabelHeadroom, LabelDroppedTicks, LabelToScreen}
+	for _, line := range SideBySide(s) {
 		if slices.Contains(shown, line[0]) && doubt.Text == "" {
 			p.Figures = append(p.Figures, line)
 		}
@@ -105,7 +97,7 @@ func (r Recent) HTML(span time.Duration, doubt Doubt) (template.HTML, error) {
 }
 
 // agoChart ends at the present.
-func agoChart(label string, span time.Duration, most, budget figure) *chart {
+func agoChart(label string, span time.Duration, most, budget Figure) *chart {
 	c := newChart(label, axis{least: -span.Seconds()}, axis{most: max(float64(most), 0.001)}, budget)
 	for _, value := range c.across.steps(5) {
 		c.XTicks = append(c.XTicks, axisTick{c.across.place(value), withUnit(value+0, " s")})
@@ -114,32 +106,32 @@ func agoChart(label string, span time.Duration, most, budget figure) *chart {
 }
 
 // partsPlot stacks each frame's parts. A long hitch is cut off, or it would flatten the rest.
-func partsPlot(s *summary, span time.Duration) *chart {
+func partsPlot(s *Summary, span time.Duration) *chart {
 	const buckets = 400
 	usual := max(s.P50, s.budget())
 	c := agoChart("Frame times, by part", span, min(max(s.Max*1.15, 1.5*usual), 8*usual), s.budget())
-	_, end := s.stream.Span()
-	loop, frames := s.stream.Loop, envelope(s.stream.Frames(), span/buckets+1)
-	names := phases(0, &framelog.Parts{}, loop.Hosted)
+	_, end := s.Stream.Span()
+	loop, frames := s.Stream.Loop, envelope(s.Stream.Frames(), span/buckets+1)
+	names := Phases(0, &timeline.Parts{}, loop.Hosted)
 	// Each area reaches from the top of its part to the bottom of the plot, and the next is drawn over it.
 	for top := len(names) - 1; top >= 0; top-- {
 		var area pen
 		area.to(c.point((frames[0].At - end).Seconds(), 0))
 		for i, f := range frames {
 			var height time.Duration
-			for part, p := range phases(f.Length, loop.Parts.At(f.Index), loop.Hosted) {
+			for part, p := range Phases(f.Length, loop.Parts.At(f.Index), loop.Hosted) {
 				if part <= top {
-					height += p.length
+					height += p.Length
 				}
 			}
 			until := end
 			if i+1 < len(frames) {
 				until = frames[i+1].At
 			}
-			area.step(c.point((f.At-end).Seconds(), ms(height)), c.across.place((until - end).Seconds()))
+			area.step(c.point((f.At-end).Seconds(), Milliseconds(height)), c.across.place((until - end).Seconds()))
 		}
 		area.to(c.point(0, 0))
-		c.Lines = append(c.Lines, chartLine{"area " + names[top].name, area.String()})
+		c.Lines = append(c.Lines, chartLine{"area " + names[top].Name, area.String()})
 	}
 	return c
 }
@@ -149,14 +141,14 @@ type Point struct{ Ago, Value time.Duration }
 
 // PlotRecent draws a line through points of the last span, oldest first.
 func PlotRecent(label string, span time.Duration, points []Point) (template.HTML, error) {
-	var most figure
+	var most Figure
 	for _, p := range points {
-		most = max(most, ms(p.Value))
+		most = max(most, Milliseconds(p.Value))
 	}
 	c := agoChart(label, span, max(most*1.15, 1), 0)
 	var line pen
 	for _, p := range points {
-		point := c.point(-p.Ago.Seconds(), ms(p.Value))
+		point := c.point(-p.Ago.Seconds(), Milliseconds(p.Value))
 		line.to(point)
 		c.Dots = append(c.Dots, point)
 	}

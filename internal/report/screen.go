@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/framelog"
 	"github.com/takt/takt/internal/measure"
+	"github.com/takt/takt/internal/report/timeline"
 )
 
 // screenSummary is the figures of a recording whose game said when its frames were shown.
@@ -17,13 +17,13 @@ type screenSummary struct {
 }
 
 // optional is a figure that has no key in JSON if it is unknown.
-type optional figure
+type optional Figure
 
 // IsZero is what omitzero asks. A known 0 is kept.
-func (o optional) IsZero() bool { return !figure(o).known() }
+func (o optional) IsZero() bool { return !Figure(o).Known() }
 
-func summariseScreen(loop *framelog.Loop) screenSummary {
-	absent := optional(unknown())
+func summariseScreen(loop *timeline.Loop) screenSummary {
+	absent := optional(Unknown())
 	s := screenSummary{absent, absent, absent, absent}
 	if loop == nil {
 		return s
@@ -38,7 +38,7 @@ func summariseScreen(loop *framelog.Loop) screenSummary {
 	}
 	if len(times) > 0 {
 		slices.Sort(times)
-		s.ToScreenP50, s.ToScreenP99 = optional(ms(measure.Percentile(times, 0.5))), optional(ms(measure.Percentile(times, 0.99)))
+		s.ToScreenP50, s.ToScreenP99 = optional(Milliseconds(measure.Percentile(times, 0.5))), optional(Milliseconds(measure.Percentile(times, 0.99)))
 	}
 	if refreshes > 0 {
 		s.Refreshes, s.MissedRefreshes = refreshes, missed

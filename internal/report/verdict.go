@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/takt/takt/internal/framelog"
 	"github.com/takt/takt/internal/measure"
-	"github.com/takt/takt/internal/printable"
+	"github.com/takt/takt/internal/report/timeline"
 )
 
 // unknownCause counts the late frames of a log that has only frame times.
@@ -18,14 +17,14 @@ const unknownCause = "unknown"
 
 // standard decides which of a stream's frames were late.
 type standard struct {
-	stream *framelog.Stream
+	stream *timeline.Stream
 	hz     float64 // zero if there is no target
 	// judged is set if the recording's own verdicts count. Otherwise a frame time is held against the target.
 	judged    bool
 	displayed bool // the log has the display's times
 }
 
-func standardFor(stream *framelog.Stream, targetHz float64) standard {
+func standardFor(stream *timeline.Stream, targetHz float64) standard {
 	if loop := stream.Loop; loop != nil && targetHz == 0 {
 		return standard{stream: stream, hz: loop.TargetHz, judged: loop.Timed}
 	}
@@ -40,7 +39,7 @@ func (s standard) budget() time.Duration {
 }
 
 // shown returns a frame's time on the display, if the log has that, and otherwise its own. It is zero if it was never shown.
-func (s standard) shown(f framelog.Frame) time.Duration {
+func (s standard) shown(f timeline.Frame) time.Duration {
 	if !s.displayed {
 		return f.Length
 	}
@@ -54,14 +53,14 @@ func (s standard) shown(f framelog.Frame) time.Duration {
 }
 
 // cause returns why a frame made the next one late, or "" if it did not.
-func (s standard) cause(f framelog.Frame) string {
-	var parts framelog.Parts
+func (s standard) cause(f timeline.Frame) string {
+	var parts timeline.Parts
 	if s.stream.Loop != nil {
 		parts = *s.stream.Loop.Parts.At(f.Index)
 	}
 	over := s.shown(f) - s.budget()
 	switch {
-	case !s.judged && (s.hz == 0 || parts.Mark != framelog.NoGap || over <= measure.Tolerance(s.budget())):
+	case !s.judged && (s.hz == 0 || parts.Mark != timeline.NoGap || over <= measure.Tolerance(s.budget())):
 	case parts.Rare().Late != nil:
 		return parts.Rare().Late.Cause.String()
 	case !s.judged:
@@ -71,7 +70,7 @@ func (s standard) cause(f framelog.Frame) string {
 }
 
 // likelyCause is for a frame that the loop took to be on time, and that is late only by another target.
-func (s standard) likelyCause(parts *framelog.Parts) string {
+func (s standard) likelyCause(parts *timeline.Parts) string {
 	loop, overran := s.stream.Loop, parts.Update+parts.Draw >= s.budget()
 	switch {
 	case loop == nil || !loop.Timed:
@@ -104,11 +103,11 @@ func (s standard) countLate() map[string]int {
 	return counts
 }
 
-// worstFrame is one of a stream's longest.
-type worstFrame struct {
+// WorstFrame is one of a stream's longest.
+type WorstFrame struct {
 	Frame int64  `json:"frame"` // from 1
-	At    figure `json:"at_seconds"`
-	Time  figure `json:"ms"`
+	At    Figure `json:"at_seconds"`
+	Time  Figure `json:"ms"`
 	// Mostly is the part of the frame that took longest, if the log has the parts.
 	Mostly string `json:"mostly,omitempty"`
 	// Cause is nil unless the frame made the next one late.
@@ -125,9 +124,9 @@ type worstFrame struct {
 }
 
 // longestFrames returns up to ten of the frames that count, longest first.
-func (s standard) longestFrames(frames iter.Seq[framelog.Frame]) (worst []worstFrame) {
+func (s standard) longestFrames(frames iter.Seq[timeline.Frame]) (worst []WorstFrame) {
 	const kept = 10
-	var longest []framelog.Frame
+	var longest []timeline.Frame
 	for f := range frames {
 		place := len(longest)
 		for place > 0 && longest[place-1].Length < f.Length {
@@ -143,8 +142,8 @@ func (s standard) longestFrames(frames iter.Seq[framelog.Frame]) (worst []worstF
 	return worst
 }
 
-func (s standard) describe(f framelog.Frame) worstFrame {
-	w := worstFrame{Frame: f.Number, At: ms(f.At) / 1000, Time: ms(f.Length), index: f.Index}
+func (s standard) describe(f timeline.Frame) WorstFrame {
+	w := WorstFrame{Frame: f.Number, At: Milliseconds(f.At) / 1000, Time: Milliseconds(f.Length), index: f.Index}
 	if cause := s.cause(f); cause != "" {
 		w.Cause = &cause
 	}
@@ -152,13 +151,13 @@ func (s standard) describe(f framelog.Frame) worstFrame {
 	if loop == nil {
 		return w
 	}
-	parts, longest := loop.Parts.At(f.Index), phase{length: -1}
-	for _, p := range phases(f.Length, parts, loop.Hosted) {
-		if p.length > longest.length {
+	parts, longest := loop.Parts.At(f.Index), Phase{Length: -1}
+	for _, p := range Phases(f.Length, parts, loop.Hosted) {
+		if p.Length > longest.Length {
 			longest = p
 		}
 	}
-	w.Mostly, w.Mark = longest.name, gapName(parts.Mark)
+	w.Mostly, w.Mark = longest.Name, GapName(parts.Mark)
 	if late := parts.Rare().Late; late != nil && w.Cause != nil {
 		w.Zone, w.Function, w.State, w.place = late.Zone, late.Stack.Function, late.Stack.State, late.Place()
 		w.Source, w.Tick = late.Stack.Source, late.Tick
@@ -168,15 +167,15 @@ func (s standard) describe(f framelog.Frame) worstFrame {
 
 // hitches returns the worst frames that are worth a look: the late ones. With no target, or if
 // the usual frame is late too, it is only those well beyond the median.
-func (s standard) hitches(median figure) []worstFrame {
-	usuallyLate := median > ms(s.budget()+measure.Tolerance(s.budget()))
-	return s.longestFrames(func(yield func(framelog.Frame) bool) {
+func (s standard) hitches(median Figure) []WorstFrame {
+	usuallyLate := median > Milliseconds(s.budget()+measure.Tolerance(s.budget()))
+	return s.longestFrames(func(yield func(timeline.Frame) bool) {
 		for f := range s.stream.Frames() {
 			late := s.hz > 0 && s.cause(f) != ""
 			if late && f.Length <= s.budget()+measure.Tolerance(s.budget()) { // it was held up after its present
 				f.Length = s.shown(f)
 			}
-			standsOut := ms(f.Length) > max(1.5*median, median+1)
+			standsOut := Milliseconds(f.Length) > max(1.5*median, median+1)
 			if (late || s.hz == 0) && (standsOut || s.hz > 0 && !usuallyLate) && !yield(f) {
 				return
 			}
@@ -184,23 +183,24 @@ func (s standard) hitches(median figure) []worstFrame {
 	})
 }
 
-func gapName(kind framelog.GapKind) string {
-	return map[framelog.GapKind]string{framelog.Lost: "lost frames", framelog.Load: "load", framelog.LowerRate: "lower rate"}[kind]
+// GapName names a kind of gap for a reader, or is empty for a kind that is not shown.
+func GapName(kind timeline.GapKind) string {
+	return map[timeline.GapKind]string{timeline.Lost: "lost frames", timeline.Load: "load", timeline.LowerRate: "lower rate"}[kind]
 }
 
 // Why is the cause, the zone and the function, as far as they are known. It is safe to print.
-func (w worstFrame) Why() string {
+func (w WorstFrame) Why() string {
 	if w.Cause == nil || *w.Cause == unknownCause {
 		return ""
 	}
-	return printable.Text(*w.Cause + w.place)
+	return Printable(*w.Cause + w.place)
 }
 
 // Where is the file, the line and the tick, as far as they are known. It is safe to print.
-func (w worstFrame) Where() string {
+func (w WorstFrame) Where() string {
 	var parts []string
 	if w.Source != "" {
-		parts = append(parts, printable.Text(w.Source))
+		parts = append(parts, Printable(w.Source))
 	}
 	if w.Tick > 0 {
 		parts = append(parts, fmt.Sprint("tick ", w.Tick))
@@ -209,14 +209,14 @@ func (w worstFrame) Where() string {
 }
 
 // When is the frame's time, and when it began if that is known.
-func (w worstFrame) When() string {
-	if !w.At.known() {
+func (w WorstFrame) When() string {
+	if !w.At.Known() {
 		return fmt.Sprintf("%.1f ms", w.Time)
 	}
 	return fmt.Sprintf("%.1f ms at %.2f s", w.Time, w.At)
 }
 
-func (w worstFrame) sentence(when string) string {
+func (w WorstFrame) sentence(when string) string {
 	text := fmt.Sprintf("The worst hitch took %.1f ms%s", w.Time, when)
 	if w.Why() != "" {
 		text += ": " + w.Why()
@@ -225,65 +225,65 @@ func (w worstFrame) sentence(when string) string {
 }
 
 // misses reports whether over 1% of the frames were late or of the ticks dropped, or the mean rate is well short.
-func (s *summary) misses() bool {
-	if s.onlyMarked() != "" {
+func (s *Summary) misses() bool {
+	if s.OnlyMarked() != "" {
 		return false
 	}
-	short := s.TargetFPS.known() && (100*s.late() > s.Frames || s.AverageFPS < 0.95*s.TargetFPS && s.LateFrames != nil)
+	short := s.TargetFPS.Known() && (100*s.late() > s.Frames || s.AverageFPS < 0.95*s.TargetFPS && s.LateFrames != nil)
 	return short || s.dropsTicks() || s.hostIsSlow()
 }
 
-func (s *summary) dropsTicks() bool { return 100*s.DroppedTicks > s.DroppedTicks+s.Ticks }
+func (s *Summary) dropsTicks() bool { return 100*s.DroppedTicks > s.DroppedTicks+s.Ticks }
 
 // hostIsSlow reports that the only target is a host's rate, which is lower than any display's.
-func (s *summary) hostIsSlow() bool {
+func (s *Summary) hostIsSlow() bool {
 	const slowestDisplay = 23
 	return s.hostsRate && s.TargetFPS < slowestDisplay
 }
 
-// onlyMarked says what the stream is, if it has nothing but loads and lower rates.
-func (s *summary) onlyMarked() string {
-	loop := s.stream.Loop
-	has := func(kind framelog.GapKind) bool {
-		return loop.Parts.Any(func(p *framelog.Parts) bool { return p.Mark == kind })
+// OnlyMarked says what the stream is, if it has nothing but loads and lower rates.
+func (s *Summary) OnlyMarked() string {
+	loop := s.Stream.Loop
+	has := func(kind timeline.GapKind) bool {
+		return loop.Parts.Any(func(p *timeline.Parts) bool { return p.Mark == kind })
 	}
 	switch {
-	case loop == nil || has(framelog.NoGap):
+	case loop == nil || has(timeline.NoGap):
 		return ""
-	case !has(framelog.LowerRate):
+	case !has(timeline.LowerRate):
 		return "loading"
-	case !has(framelog.Load):
+	case !has(timeline.Load):
 		return "at a lower rate that the game chose"
 	}
 	return "loading, or at a lower rate that the game chose"
 }
 
-func (s *summary) late() (count int) {
+func (s *Summary) late() (count int) {
 	for _, frames := range s.LateFrames {
 		count += frames
 	}
 	return count
 }
 
-// verdict answers in a few sentences whether the game holds its rate, and what its worst hitch was.
-func (s *summary) verdict() string {
+// Verdict answers in a few sentences whether the game holds its rate, and what its worst hitch was.
+func (s *Summary) Verdict() string {
 	if s.Sampled {
 		return fmt.Sprintf("The log has %d samples, not every frame, so it cannot show whether frames were late.", s.Frames)
 	}
 	sentences := []string{s.judgement()}
-	if whole := s.stream.Whole; whole != nil {
-		from, to := s.stream.Span()
+	if whole := s.Stream.Whole; whole != nil {
+		from, to := s.Stream.Span()
 		_, end := whole.Span()
 		sentences = slices.Insert(sentences, 0, fmt.Sprintf("This is %.2f s to %.2f s, of %.2f s in all.", from.Seconds(), to.Seconds(), end.Seconds()))
 	}
-	if len(s.hitches) > 0 {
-		w := s.hitches[0]
+	if len(s.Hitches) > 0 {
+		w := s.Hitches[0]
 		sentences = append(sentences, w.sentence(fmt.Sprintf(", at %.2f s (frame %d)", w.At, w.Frame)))
 	}
 	var leftOut []string
-	for _, kind := range []framelog.GapKind{framelog.Load, framelog.LowerRate, framelog.Lost} {
-		if gap := s.stream.SumOf(kind); gap.Length > 0 || gap.Frames > 0 {
-			what := map[framelog.GapKind]string{framelog.Load: "of loading", framelog.LowerRate: "at a lower rate that the game chose", framelog.Lost: "of lost frames"}
+	for _, kind := range []timeline.GapKind{timeline.Load, timeline.LowerRate, timeline.Lost} {
+		if gap := s.Stream.SumOf(kind); gap.Length > 0 || gap.Frames > 0 {
+			what := map[timeline.GapKind]string{timeline.Load: "of loading", timeline.LowerRate: "at a lower rate that the game chose", timeline.Lost: "of lost frames"}
 			leftOut = append(leftOut, fmt.Sprintf("%.2f s %s", gap.Length.Seconds(), what[kind]))
 		}
 	}
@@ -294,12 +294,12 @@ func (s *summary) verdict() string {
 }
 
 // judgement is the verdict without the details.
-func (s *summary) judgement() string {
-	if s.onlyMarked() != "" {
-		return fmt.Sprintf("All of it is %s, so it is not judged.", s.onlyMarked())
+func (s *Summary) judgement() string {
+	if s.OnlyMarked() != "" {
+		return fmt.Sprintf("All of it is %s, so it is not judged.", s.OnlyMarked())
 	}
 	sentences := []string{s.rateSentence()}
-	if s.Fall != nil && (s.misses() || !s.TargetFPS.known() || s.hostsRate) {
+	if s.Fall != nil && (s.misses() || !s.TargetFPS.Known() || s.hostsRate) {
 		sentences = slices.Insert(sentences, 0, s.Fall.sentence())
 	}
 	if s.dropsTicks() {
@@ -308,12 +308,12 @@ func (s *summary) judgement() string {
 	return strings.Join(sentences, " ")
 }
 
-func (s *summary) rateSentence() string {
+func (s *Summary) rateSentence() string {
 	average := unit{1, 2, ""}.format(s.AverageFPS)
 	if s.hostIsSlow() {
 		return fmt.Sprintf("Its host gives it only %s frames a second, and it has no target of its own.", average)
 	}
-	if !s.TargetFPS.known() {
+	if !s.TargetFPS.Known() {
 		return fmt.Sprintf("It averages %s frames a second, with %s; give --target to count late frames.", average, plural(s.Stutters, "stutter"))
 	}
 	target := strconv.FormatFloat(float64(s.TargetFPS), 'f', 2, 64)

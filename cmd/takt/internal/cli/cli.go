@@ -16,8 +16,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/takt/takt/cmd/takt/internal/fleetbench"
+	"github.com/takt/takt/cmd/takt/internal/logreport"
 	"github.com/takt/takt/cmd/takt/internal/waitbench"
-	"github.com/takt/takt/internal/report"
 )
 
 type grammar struct {
@@ -28,7 +28,7 @@ type grammar struct {
 		Fleet fleetbench.Command `cmd:"" help:"Measure a fleet beside a goroutine and a ticker for each match."`
 		Burn  waitbench.Burner   `cmd:"" hidden:""`
 	} `cmd:"" help:"Measure takt beside its peers on this machine."`
-	Report report.Command `cmd:"" help:"Give statistics and plots of a recording or another tool's log."`
+	Report logreport.Command `cmd:"" help:"Give statistics and plots of a recording or another tool's log."`
 	Help   struct {
 		Command []string `arg:"" optional:"" help:"A command, such as report or bench fleet."`
 	} `cmd:"" help:"Show the help for takt or for one command."`

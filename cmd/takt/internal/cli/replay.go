@@ -11,8 +11,8 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/internal/framelog"
-	"github.com/takt/takt/internal/printable"
+	"github.com/takt/takt/cmd/takt/internal/framelog"
+	"github.com/takt/takt/internal/report"
 )
 
 // replay runs a log's frames. A recording runs as it was recorded, controls and
@@ -63,7 +63,7 @@ func (c *simulateCommand) readTimes(ctx context.Context, stderr io.Writer) ([]ti
 	case <-done:
 	}
 	for _, warning := range warnings {
-		fmt.Fprintln(stderr, "warning:", printable.Text(warning))
+		fmt.Fprintln(stderr, "warning:", report.Printable(warning))
 	}
 	return times, err
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/cmd/takt/internal/liveview"
+	"github.com/takt/takt/cmd/takt/internal/progress"
 	"github.com/takt/takt/cmd/takt/internal/sysdisplay"
-	"github.com/takt/takt/internal/progress"
 	"github.com/takt/takt/internal/sys/cputime"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/cmd/takt/internal/progress"
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/progress"
 )
 
 type simulateCommand struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/takt/takt/internal/printable"
+	"github.com/takt/takt/internal/report"
 )
 
 // exactString reads a string argument byte for byte. Kong's own mapper goes through
@@ -33,7 +33,7 @@ func message(err error) string {
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = printable.Text(line)
+		lines[i] = report.Printable(line)
 	}
 	return prefix + strings.Join(lines, "\n")
 }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/cmd/takt/internal/progress"
 	"github.com/takt/takt/internal/measure"
-	"github.com/takt/takt/internal/progress"
 )
 
 const (

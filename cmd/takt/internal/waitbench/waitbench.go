@@ -14,7 +14,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/progress"
+	"github.com/takt/takt/cmd/takt/internal/progress"
 )
 
 // Command holds the command's arguments, tagged for kong.

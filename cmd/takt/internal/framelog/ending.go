@@ -1,0 +1,63 @@
+package framelog
+
+import "bytes"
+
+// ending judges a last line that has no line end. An editor leaves such a line
+// whole, but a crash may cut it, so the line's cells and decimals are compared with the earlier rows'.
+type ending struct {
+	rows                     int
+	fewestCells              int
+	minDecimals, maxDecimals int // of the frame time
+}
+
+type wholeness int
+
+const (
+	whole wholeness = iota
+	perhapsCut
+	cut
+)
+
+func (e *ending) learn(cells int, frameTime []byte) {
+	d := decimals(frameTime)
+	e.rows++
+	if e.rows == 1 {
+		e.fewestCells, e.minDecimals, e.maxDecimals = cells, d, d
+	}
+	e.fewestCells = min(e.fewestCells, cells)
+	e.minDecimals, e.maxDecimals = min(e.minDecimals, d), max(e.maxDecimals, d)
+}
+
+func (e *ending) judge(r *row, frameTimeColumn int) wholeness {
+	// So many rows with the same decimals come from a program, not from a person.
+	const rowsThatShowAHabit = 8
+
+	if r.len() < e.fewestCells {
+		return cut
+	}
+	last := r.cell(r.len() - 1)
+	if bytes.HasSuffix(last, []byte("\uFFFD")) { // Half a UTF-16 character.
+		return cut
+	}
+	if r.len()-1 != frameTimeColumn {
+		return whole
+	}
+	switch {
+	case len(last) == 0, string(last) == "N":
+		return cut
+	case decimals(last) >= e.minDecimals, !isNumber(last), last[0] == '-':
+		return whole // Whatever is wrong with it is an error, as on any line.
+	case e.rows >= rowsThatShowAHabit && e.minDecimals == e.maxDecimals:
+		return cut
+	}
+	return perhapsCut
+}
+
+func decimals(number []byte) int {
+	for i := len(number) - 1; i >= 0; i-- {
+		if number[i] == '.' || number[i] == ',' {
+			return len(number) - 1 - i
+		}
+	}
+	return 0
+}
