@@ -2,10 +2,12 @@ package capture
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -18,9 +20,65 @@ import (
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
-// Each folder of fixtures has a frames.txt, written when its recordings were made.
-func TestFixturesReplayToTheFramesThatWereRecorded(t *testing.T) {
-	recordings, err := filepath.Glob("testdata/version*/*.takt")
+func TestVersions1And2GiveTheTicksAndClocksThatTheirGamesSaw(t *testing.T) {
+	want := fixture(t, "clocks.txt")
+	names, err := fs.Glob(os.DirFS("testdata"), "version[12]/*.takt")
+	simtest.Must(t, err)
+	names = append(names, "version1.takt", "game.takt", "feel.takt")
+	simtest.Equal(t, "fixtures", len(names), strings.Count(want, ".takt "))
+	for _, name := range names {
+		reader, err := NewReader(strings.NewReader(fixture(t, name)))
+		simtest.Must(t, err)
+		digest := sha256.New()
+		var before takt.Frame
+		for f := range reader.Replay() {
+			spellClocks(digest, f)
+			if f.Alpha < 0 || f.Alpha >= 1 || f.TickCount == 0 && f.Alpha < before.Alpha {
+				t.Errorf("%s: alpha goes from %v to %v in frame %d, with %d ticks", name, before.Alpha, f.Alpha, f.Index, f.TickCount)
+			}
+			before = f
+		}
+		simtest.Must(t, reader.Err())
+		if got := fmt.Sprintf("\n%s %x\n", name, digest.Sum(nil)[:8]); !strings.Contains(want, got) {
+			t.Errorf("clocks.txt has no line %q", got)
+		}
+	}
+}
+
+// spellClocks writes what follows from the rows of versions 1 and 2, which have no Alpha or SmoothDelta.
+func spellClocks(w io.Writer, f takt.Frame) {
+	fmt.Fprintln(w, "F", f.Index, int64(f.Stamp), int64(f.Delta), int64(f.UITime), int64(f.GameTime), int64(f.GameDelta), f.TickCount, f.LastTick,
+		f.DroppedTicks, f.TickRate, f.FrameRate, f.Scale, f.Paused, f.Forced, f.Reset, f.RunningSlowly, f.SkipDraw, f.SkipInput)
+	fmt.Fprintln(w, "O", f.Index, f.OwedTicks)
+	var records destiny.Publisher
+	records.Publish(f)
+	fmt.Fprintf(w, "R %d %x\n", f.Index, records.Latest())
+	for tick := range f.Ticks() {
+		fmt.Fprintln(w, "T", tick.Index, int64(tick.Time), int64(tick.Delta))
+		fmt.Fprintln(w, "D", tick.Index, int64(f.Due(tick)))
+		if tick.Index == f.LastTick-int64(f.TickCount)+21 {
+			break
+		}
+	}
+}
+
+func TestAnOldRecordingsAlphaFollowsItsTime(t *testing.T) {
+	reader, err := NewReader(strings.NewReader(fixture(t, "version2/limited-60-at-144.takt")))
+	simtest.Must(t, err)
+	var between int
+	for f := range reader.Replay() {
+		if f.Index <= 4 { // before the first stall or control
+			simtest.Near(t, "ticks + alpha", float64(f.LastTick)+f.Alpha, f.UITime.Seconds()*f.TickRate.Hz(), 1e-6)
+			simtest.Equal(t, "SmoothDelta", f.SmoothDelta, f.Delta)
+			between += int(f.Alpha * 2)
+		}
+	}
+	simtest.Equal(t, "some frames fall between ticks", between > 0, true)
+}
+
+// frames.txt was written when the recordings were made.
+func TestVersion3ReplaysToTheFramesThatWereRecorded(t *testing.T) {
+	recordings, err := filepath.Glob("testdata/version3/*.takt")
 	simtest.Must(t, err)
 	if len(recordings) == 0 {
 		t.Fatal("there are no fixtures")
@@ -76,7 +134,6 @@ func spell(w io.Writer, f takt.Frame) {
 	}
 }
 
-// Most fixtures of version 3 are the frames of those of version 2, written again.
 func TestVersion3HoldsTheSameFramesInAtMostAThirdMore(t *testing.T) {
 	recordings, err := filepath.Glob("testdata/version2/*.takt")
 	simtest.Must(t, err)
@@ -95,10 +152,5 @@ func TestVersion3HoldsTheSameFramesInAtMostAThirdMore(t *testing.T) {
 		simtest.Must(t, recorder.Close())
 		simtest.Equal(t, path, summariseReplay(t, file.Bytes()), summariseReplay(t, old))
 		simtest.Near(t, path+": the size", file.Len(), len(old), len(old)/3)
-		if kept := "testdata/version3/" + filepath.Base(path); *update {
-			if _, err := os.Stat(kept); err == nil {
-				simtest.Must(t, os.WriteFile(kept, file.Bytes(), 0o644))
-			}
-		}
 	}
 }

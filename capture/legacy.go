@@ -3,18 +3,15 @@ package capture
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/engine"
 )
 
-// This file reads versions 1 and 2. Their rows hold what went into each frame, not what came out.
-// The exception is a recording of version 2 that starts after frame 1, whose rows have a state.
+// This file reads the rows of versions 1 and 2. Those rows have each frame's stamp, controls and tick count, and
+// legacy_clocks.go adds up the rest. Only a recording of version 2 that starts after frame 1 has a state in its rows.
 //
 // Version 1 has no column after spin, and only the flags dpfrsko. Version 2 adds the flags xizh, and w for a backlog
 // limit kept wide for ticks already owed. It has no shown, and between spin and zones it has:
@@ -26,7 +23,7 @@ import (
 //	cause    as in version 3
 //	state    LastTick, O, G, D, U, S, P, R, Alpha, M and C in full, in decimal with spaces between; a colon; any of ncte
 
-// oldCells are those of a row that only a stepper needs.
+// oldCells are the cells of an old row that have no place in a frame.
 type oldCells struct {
 	waited   time.Duration
 	draining bool
@@ -76,82 +73,4 @@ func (c *codec) readVersion2State(cell []byte, r *record) bool {
 	count, err := strconv.ParseUint(string(fields[2]), 10, 8)
 	f.Alpha, f.TickSource, f.Destiny.Accumulated = shown, takt.TickSource(kind), uint8(count)
 	return errors.Join(alphaErr, demandErr, err) == nil && shown >= 0 && shown < 1 && !math.Signbit(shown)
-}
-
-// restepper makes the frames of an old recording again, with a stepper that follows the old rules.
-type restepper struct {
-	stepper  *engine.Stepper
-	forceOne atomic.Bool
-	fits     bool // the loop had a MinFrameRate
-	now      time.Duration
-}
-
-func newRestepper(cfg takt.Config, version int) (*restepper, error) {
-	p := &restepper{fits: cfg.MinFrameRate != takt.Rate{}}
-	cfg.Quirks.ForceOneTick = &p.forceOne
-	stepper, err := takt.NewStepper(cfg)
-	if err != nil {
-		return nil, err
-	}
-	stepper.Advance(0)
-	p.stepper = (*engine.Stepper)(stepper)
-	p.stepper.Follow([...]engine.Legacy{1: engine.Version1, 2: engine.Version2}[version])
-	return p, nil
-}
-
-// complete fills in what a row lacks of its frame.
-func (p *restepper) complete(f *takt.Frame, old *oldCells) error {
-	if err := p.setControls(f, old); err != nil {
-		return err
-	}
-	conditions := engine.Conditions{Skipped: f.Skipped, Waited: old.waited, Draining: old.draining}
-	if p.fits && f.DroppedTicks > 0 {
-		conditions.MostTicks = int64(f.TickCount)
-	}
-	// Deltas, not stamps: they already hold what the stepper made of a faulty clock.
-	p.now += f.Delta
-	var made engine.Frame
-	p.stepper.Advance(p.now, &conditions, &made)
-	if made.TickCount != f.TickCount || made.DroppedTicks != f.DroppedTicks {
-		return fmt.Errorf("frame %d replays with %d ticks and %d dropped, but had %d and %d: was Config.Loop the config of the recorded loop?",
-			f.Index, made.TickCount, made.DroppedTicks, f.TickCount, f.DroppedTicks)
-	}
-	// RunningSlowly and SkipDraw stay as recorded, since they depend on what only the Loop knew.
-	f.SmoothDelta, f.UITime, f.GameTime, f.GameDelta = made.SmoothDelta, made.UITime, made.GameTime, made.GameDelta
-	f.LastTick, f.OwedTicks, f.Alpha, f.Limited, f.SkipInput = made.LastTick, made.OwedTicks, made.Alpha, made.Limited, made.SkipInput
-	f.TickRate, f.FrameRate, f.Scale = takt.Rate(made.TickRate), takt.Rate(made.FrameRate), made.Scale
-	f.TickSource, f.Early, f.Skipped = takt.TickSource(made.TickSource), made.Early, made.Skipped
-	f.Destiny, f.Remainders = takt.DestinyCount(made.Destiny), takt.Remainders(made.Remainders)
-	return nil
-}
-
-// setControls restores the controls as they were for the frame. A ramp, or several scales at once, is just their product.
-func (p *restepper) setControls(f *takt.Frame, old *oldCells) (err error) {
-	s := p.stepper
-	p.forceOne.Store(f.Destiny.ForcedOne)
-	s.SetPacing(engine.Pacing(f.Pacing))
-	if err := errors.Join(s.SetTickRate(engine.Rate(f.TickRate)), s.SetFrameRate(engine.Rate(f.FrameRate))); err != nil {
-		return err
-	}
-	s.Resume()
-	s.Thaw()
-	s.SetTickLimit(math.MaxInt64)
-	if f.Reset {
-		s.Reset()
-	}
-	if f.Paused {
-		s.Pause()
-	}
-	if f.Limited {
-		s.SetTickLimit(old.limit)
-	}
-	switch {
-	case f.Forced && f.TickCount > 1:
-		err = s.Step(f.TickCount)
-	case f.Forced: // one step is the same as a sprint of one
-		err = s.Sprint(1)
-	case f.Frozen: // its time is in Skipped, so any length covers the frame
-		err = s.Freeze(1)
-	}
-	return errors.Join(err, s.RampScale("", f.Scale, 0))
 }

@@ -114,7 +114,8 @@ func TestBadRecordings(t *testing.T) {
 		{"# end", strings.Repeat("x", 2*maxLineBytes), "line 20: longer than the limit"},
 		{"\n4,360000000,", "\n# lost 2\n6,360000000,", "line 8: cannot replay further: frame 4 is missing"},
 		{"# end", "# lost 2\n# end", "the last 2 frames were lost"},
-		{`"catch-up"`, `"queue"`, "line 4: frame 1 replays with 1 ticks and 0 dropped, but had 2 and 0"},
+		{"\n2,40000000,20000000,2,", "\n2,40000000,20000000,4,", "line 5: the 4 ticks of frame 2 do not fit its time"},
+		{"\n2,40000000,20000000,2,", "\n2,40000000,20000000,0,", "line 5: the 0 ticks of frame 2 do not fit its time"},
 	} {
 		if err := replayAll(strings.Replace(version1(t), c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", c.from, err, c.want)

@@ -14,7 +14,8 @@ import (
 
 // Replay yields the frames that the game saw, with their recorded timings. It does not wait
 // between them. In each, [Reader.Input] gives the inputs back, and [Reader.Verify] checks
-// the game. The frames are the same in every later release.
+// the game. The frames are the same in every later release, except that versions 1 and 2 of
+// the format did not store Alpha or SmoothDelta, so those two are worked out afresh.
 //
 // Replay stops with an error at a row that does not follow from the one before, and at lost
 // frames or input, beyond which the game's state is unknown. It must begin at the first row.
@@ -58,8 +59,8 @@ func (r *Reader) ReplayPaced(ctx context.Context) iter.Seq2[takt.Frame, takt.Tim
 // player checks each row of a replay against the one before.
 type player struct {
 	*Reader
-	previous  takt.Frame
-	restepper *restepper // nil if the rows hold whole frames
+	previous takt.Frame
+	clocks   *oldClocks // nil if the rows hold whole frames
 }
 
 func (r *Reader) newPlayer() player {
@@ -113,7 +114,7 @@ func (p *player) begin(first *takt.Frame) (err error) {
 	case first.Index > 1:
 		err = missing(1, first)
 	case p.codec.version < 3:
-		p.restepper, err = newRestepper(p.config, p.codec.version)
+		p.clocks = newOldClocks(p.codec.version, p.config)
 	default:
 		err = errors.New("cannot replay: the first row lacks the flag b, or frames were lost before it")
 	}
@@ -123,8 +124,8 @@ func (p *player) begin(first *takt.Frame) (err error) {
 // complete makes sure that the row has given a whole frame.
 func (p *player) complete(f *takt.Frame, slept bool) error {
 	switch {
-	case p.restepper != nil:
-		return p.restepper.complete(f, &p.codec.old)
+	case p.clocks != nil:
+		return p.clocks.complete(f, &p.codec.old)
 	case p.codec.version < 3 && !p.codec.old.hasState:
 		return fmt.Errorf("frame %d has no state, which a recording that starts in the middle of a game needs", f.Index)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -101,12 +100,6 @@ func TestVersion3HoldsAGameWithLowLatency(t *testing.T) {
 	simtest.Equal(t, "the same input", slices.Equal(placements(t, frames), placements(t, live.Frames)), true)
 	if got := replayed.Total(); !reflect.DeepEqual(got, want) {
 		t.Errorf("the replay gives %+v; the game gave %+v", got, want)
-	}
-	if *update {
-		list := regexp.MustCompile(`(?m)^low-latency .*\n`).ReplaceAllString(fixture(t, "version3/frames.txt"), "")
-		list += "low-latency " + summariseReplay(t, file.Bytes())
-		simtest.Must(t, os.WriteFile("testdata/version3/frames.txt", []byte(list+"\n"), 0o644))
-		simtest.Must(t, os.WriteFile("testdata/version3/low-latency.takt", file.Bytes(), 0o644))
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/wide"
 )
 
@@ -60,6 +59,12 @@ func (s *state) putIn(f *takt.Frame) {
 	f.StartDelay, f.ScreenDelay, f.FramesPerTick = time.Duration(s[startsAfter]), time.Duration(s[onScreenAfter]), uint8(s[framesPerTick])
 }
 
+// cycleOf returns how many units of [takt.Remainders] there are in a nanosecond and in a tick.
+func cycleOf(rate takt.Rate) (inNanosecond, inTick int64) {
+	ticks, length := rate.Cycle()
+	return ticks, int64(length)
+}
+
 // hasDueTimes is the flag t. It tells the guess that the frame's time went into the accumulator.
 func hasDueTimes(f *takt.Frame) bool {
 	waiting := f.Paused || f.Forced || f.Frozen || f.Limited && f.TickCount == 0
@@ -82,13 +87,13 @@ func (s *state) guess(number int, r *record, before *takt.Frame) int64 {
 	case gameTime:
 		return int64(before.GameTime) + s[gameDelta]
 	case part:
-		inNanosecond, inTick := engine.Rate(f.TickRate).Cycle()
+		inNanosecond, inTick := cycleOf(f.TickRate)
 		if partBefore := before.Remainders.NextTick; r.timed && f.Scale == 1 && partBefore >= 0 {
 			_, rest := wide.MulAddDiv(int64(f.Delta), inNanosecond, partBefore, inTick)
 			return rest
 		}
 	case alpha:
-		if _, inTick := engine.Rate(f.TickRate).Cycle(); !f.Early {
+		if _, inTick := cycleOf(f.TickRate); !f.Early {
 			return wide.Floor(s[part], alphaUnit, inTick)
 		}
 	case demand:
@@ -141,7 +146,7 @@ func (c *cells) state(r *record, before *takt.Frame) {
 // checkState refuses a frame that no engine could have made, or not after the one before, which may be zero.
 func checkState(f, before *takt.Frame, slept bool) error {
 	s := stateOf(f)
-	_, inTick := engine.Rate(f.TickRate).Cycle()
+	_, inTick := cycleOf(f.TickRate)
 	inRange := slices.Min(s[:]) >= 0 && s[alpha] < alphaUnit && s[part] < inTick && s[demand] <= int64(takt.EveryFrame)
 	if !inRange || f.LastTick < int64(f.TickCount) {
 		return fmt.Errorf("the state of frame %d does not fit its row", f.Index)

@@ -66,7 +66,7 @@ func (s *Stepper) updateBacklog(f *Frame, oldFrameRate Rate, waited time.Duratio
 	}
 	if owed := s.due.whole; draining {
 		// An overloaded game's debt must not grow on every frame. One that a control held up is not overloaded.
-		if old.grew && (f.Skipped == 0 || s.legacy.has(debtGrowsOnce)) {
+		if old.grew && f.Skipped == 0 {
 			owed = min(owed, int64(s.backlog.ticks))
 		}
 		room = max(room+owed, int64(old.ticks))

@@ -56,7 +56,7 @@ func (s *Stepper) watchForHitch(length, ordinary time.Duration) {
 	// A frame that is worth about one tick leaves nothing to catch up.
 	hitch := length-ordinary > noise && game-s.step > s.step/2
 
-	l.behind = l.behind && l.owing || hitch || s.legacy.has(catchUpAlwaysLimited)
+	l.behind = l.behind && l.owing || hitch
 
 	late := length > l.speed.Apply(ordinary) && game > l.speed.Apply(s.step)
 	gaining := l.spacing && s.justTicked && game < s.step
@@ -74,7 +74,7 @@ func (s *Stepper) earnCredit(c *Conditions, f *Frame, elapsed time.Duration) {
 		l.excused += s.tickRate.Ticks(s.scale.Apply(c.Waited))
 	}
 	s.watchForHitch(min(elapsed, f.Delta), earning) // what a host's filter adds is no hitch
-	if earning < elapsed && !s.legacy.has(noCreditForLongFrames) {
+	if earning < elapsed {
 		earning = s.earningOfLongFrame(elapsed, earning)
 	}
 	l.credit.add(l.credit.scaled(earning, l.faster(s.scale)), s.tickRate)
@@ -133,11 +133,7 @@ func (s *Stepper) allowTicks(wanted, due int64) int64 {
 		l.level = 0
 		return count
 	}
-	level := min(l.previous, forgetAfter)
-	if !s.legacy.has(longFramesSoonForgotten) { // frames that are all long are no sign that long frames have stopped
-		level = min(level, s.interval)
-	}
-	l.level += level
+	l.level += min(l.previous, forgetAfter, s.interval) // frames that are all long are no sign that long frames have stopped
 	if l.level > forgetAfter {
 		l.longest, l.repeats, l.level = 0, 0, 0
 	}

@@ -38,16 +38,15 @@ func (s *Stepper) filterHost(c *Conditions, f *Frame) time.Duration {
 		s.host, f.SmoothDelta = nil, s.smoother.next(delta)
 		return step
 	}
-	chosen := !s.legacy.has(hostNeverRestarts) && s.passOverChosenTime(c)
+	chosen := s.passOverChosenTime(c)
 	switch {
 	case s.controls.reset || s.frames == 1 && delta == 0:
 		f.SmoothDelta = h.filter.Settle(delta)
 	case chosen || s.policy == Queue && s.due.whole > 0: // frames that drain a queue may come back to back
 		f.SmoothDelta = delta
 	default:
-		h.filter.TrustsFastStamps = s.legacy.has(hostTrustsFastStamps)
 		f.SmoothDelta = h.filter.Step(delta)
-		if !s.legacy.has(hostRateGiven) && !s.overran(c.Work, delta) {
+		if !s.overran(c.Work, delta) {
 			h.learn()
 		}
 	}

@@ -27,7 +27,7 @@ func (s *Stepper) makeTicks(c *Conditions, f *Frame, played time.Duration) {
 	if f.Forced {
 		s.force(f)
 	}
-	if f.Reset && !s.legacy.has(loadInSmoothDelta) {
+	if f.Reset {
 		f.SmoothDelta = min(f.SmoothDelta, s.frameRate.Duration(1))
 	}
 }
@@ -121,7 +121,7 @@ func (s *Stepper) stepDue(c *Conditions, f *Frame) {
 	}
 	f.TickCount = int(count)
 	s.due.whole -= count
-	if s.due.whole < 0 && s.controls.held() && !s.legacy.has(heldAfterRunningEarly) {
+	if s.due.whole < 0 && s.controls.held() {
 		s.controls.rare.tickLimit.held = false
 	}
 
@@ -190,7 +190,7 @@ func (s *Stepper) stepCapped(c *Conditions, f *Frame, elapsed time.Duration) {
 	facts.ForcedOne = s.rules.ForceOneTick != nil && s.rules.ForceOneTick.Load()
 	if facts.ForcedOne {
 		s.overrideDue(queued + 1)
-		if s.catchUp != nil && !s.legacy.has(catchUpAlwaysLimited) {
+		if s.catchUp != nil {
 			s.catchUp.credit.whole++
 		}
 	}

@@ -25,7 +25,6 @@ type Stepper struct {
 	rules      *Rules
 	catchUp    *catchUpLimit // nil for none
 	maxBacklog time.Duration
-	legacy     Legacy
 	policy     Policy
 	source     TickSource
 	keepJitter bool

@@ -14,12 +14,7 @@ import (
 // lag, which is the time that earlier steps held back. On a steady display the best
 // prediction is a long mean. When frame times really wander, it is the latest of them.
 // So the filter keeps several, and uses the smoothest that has lately done about as well as any.
-//
-// Recordings of version 2 replay through it, so a change to its steps needs a flag in engine.Legacy.
 type Filter struct {
-	// TrustsFastStamps keeps the old rules, under which noise that is a large part of a frame reaches the steps.
-	TrustsFastStamps bool
-
 	predictors predictors
 	change     changeDetector
 	recent     recentFrames
@@ -83,7 +78,7 @@ func (f *Filter) Step(delta time.Duration) time.Duration {
 
 	// Under two frames, even if many miss their refresh, plus the error of the stamps themselves.
 	mostLag := min(min(period, secondShortest+period/16)*7/4, longestLag)
-	fast := period <= fastRefresh && !f.TrustsFastStamps
+	fast := period <= fastRefresh
 	if fast { // the shortest frames are then mostly noise
 		mostLag = max(mostLag, min(period*7/4+period-shortest, mostNoise))
 	}
