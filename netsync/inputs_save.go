@@ -38,7 +38,7 @@ type given[T any] struct {
 	set   bool
 }
 
-func (g given[T]) MarshalJSON() ([]byte, error) { return json.Marshal(&g.value) }
+func (g given[T]) MarshalJSON() ([]byte, error) { return saved.Marshal(&g.value) }
 
 func (g *given[T]) UnmarshalJSON(data []byte) error {
 	g.set = true
@@ -60,8 +60,10 @@ type savedStats struct {
 	Missing   int64 `json:"missing"`
 }
 
-// MarshalJSON saves the queue in a versioned format, as for a match that moves. Inputs
-// are written by encoding/json, so only their exported fields are kept. Earliness is measured afresh.
+// MarshalJSON saves the queue in a versioned format, as for a match that moves. Earliness is measured afresh.
+//
+// Inputs are written by encoding/json. If part of one would not be loaded again as it is, such as an
+// unexported field, the error names that part. Tag a field `json:"-"` to leave it out.
 func (in *Inputs[T]) MarshalJSON() ([]byte, error) { return json.Marshal(in.save()) }
 
 func (in *Inputs[T]) save() savedInputs[T] {

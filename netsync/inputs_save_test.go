@@ -125,3 +125,13 @@ func TestAMoveCostsAClientNoMoreThanAStall(t *testing.T) {
 		}
 	}
 }
+
+func TestSavingInputsNamesAFieldThatWouldBeLost(t *testing.T) {
+	type pad struct{ buttons int }
+	q, err := netsync.NewInputs[pad](8)
+	simtest.Must(t, err)
+	q.Put(1, pad{buttons: 3})
+	if _, err := json.Marshal(q); err == nil || !strings.Contains(err.Error(), "pad.buttons is unexported") {
+		t.Errorf("got %v; want the field's name", err)
+	}
+}

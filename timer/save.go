@@ -41,8 +41,10 @@ const unitTicks, unitNanos = "ticks", "ns"
 
 func kindNames() []string { return []string{"after", "every", "countdown", "timeout"} }
 
-// MarshalJSON saves the Set in a versioned format. Payloads are written by
-// encoding/json, so only their exported fields are kept. Equal Sets give equal bytes.
+// MarshalJSON saves the Set in a versioned format. Equal Sets give equal bytes.
+//
+// Payloads are written by encoding/json. If part of one would not be loaded again as it is, such as an
+// unexported field, the error names that part. Tag a field `json:"-"` to leave it out.
 func (s Set[T]) MarshalJSON() ([]byte, error) { // on the value, or a Set held by value could be saved as {}
 	file := savedSet{
 		Header: saveHeader(),
@@ -55,7 +57,7 @@ func (s Set[T]) MarshalJSON() ([]byte, error) { // on the value, or a Set held b
 		if t.id == 0 {
 			continue
 		}
-		payload, err := json.Marshal(&t.payload)
+		payload, err := saved.Marshal(&t.payload)
 		if err != nil {
 			return nil, fmt.Errorf("timer: cannot save the payload of timer %d: %w", t.id, err)
 		}

@@ -152,3 +152,12 @@ func FuzzLoad(f *testing.F) {
 		simtest.Equal(t, "the saved set", save(t, again), saved)
 	})
 }
+
+func TestSavingNamesAFieldThatWouldBeLost(t *testing.T) {
+	type blast struct{ radius int }
+	var timers timer.Set[blast]
+	timers.After(timer.Ticks(1), blast{radius: 3})
+	if _, err := json.Marshal(timers); err == nil || !strings.Contains(err.Error(), "blast.radius is unexported") {
+		t.Errorf("got %v; want the field's name", err)
+	}
+}

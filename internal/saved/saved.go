@@ -1,4 +1,4 @@
-// Package saved reads the project's versioned JSON formats.
+// Package saved reads and writes the project's versioned JSON formats.
 package saved
 
 import (
