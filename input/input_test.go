@@ -97,6 +97,34 @@ func TestOverflowKeepsTheOldestAndIsReportedOnce(t *testing.T) {
 	}
 }
 
+func TestTheDefaultBufferGrowsToItsLimitAndThenGivesTheMemoryBack(t *testing.T) {
+	const limit = 1 << 23
+	buffer := newBuffer[byte](t, 0)
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := heap()
+	for range limit + 2 {
+		buffer.Push(1)
+	}
+	if events, lost := buffer.Take(); len(events) != limit || lost != 2 {
+		t.Errorf("took %d and lost %d; want %d and 2", len(events), lost, limit)
+	}
+	buffer.Take()
+	if kept := heap() - before; kept > limit/8 {
+		t.Errorf("it still holds %d bytes", kept)
+	}
+	if allocs := testing.AllocsPerRun(100, func() {
+		buffer.Push(1)
+		buffer.Take()
+	}); allocs != 0 {
+		t.Errorf("%v allocations a tick afterwards; want 0", allocs)
+	}
+}
+
 func TestEventPushedDuringATickWaitsForTheNext(t *testing.T) {
 	buffer := newBuffer[int](t, 0)
 	buffer.Push(1)

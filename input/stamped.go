@@ -1,12 +1,16 @@
 package input
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"sync"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/wide"
 )
 
 // Event is an event and when it happened in its tick.
@@ -18,15 +22,21 @@ type Event[E any] struct {
 }
 
 // Stamped is a bounded queue that gives each event to the tick in which it happened,
-// through hitches, pauses and scales. It allocates nothing once made.
+// through hitches, pauses and scales. It allocates nothing in steady play.
+//
+// A tick that runs before it is due cannot be given the events of its last milliseconds.
+// So the loop needs [takt.Config.KeepJitter], and [Stamped.Mark] gives an error if a tick runs early.
 type Stamped[E any] struct {
+	size
 	taken []Event[E] // lent to the latest tick
 
 	mu         sync.Mutex
 	waiting    []stamped[E] // in order of stamp
-	placed     int          // those before it have a position
+	placed     int          // how many of the waiting events have a position
 	timeline   timeline
 	lost, late int64
+	newest     time.Duration // the highest stamp that was waiting at the last Mark, or math.MinInt64
+	badStamp   error         // for the next Mark to return
 }
 
 type stamped[E any] struct {
@@ -35,25 +45,34 @@ type stamped[E any] struct {
 	position
 }
 
+// stampTolerance is how far a stamp may be from the frames and still count as on their clock.
+const stampTolerance = time.Minute
+
 // NewStamped returns an empty queue.
 func NewStamped[E any](cfg Config) (*Stamped[E], error) {
-	capacity, err := cfg.capacity()
+	size, err := cfg.size()
 	if err != nil {
 		return nil, err
 	}
-	return &Stamped[E]{taken: make([]Event[E], 0, capacity), waiting: make([]stamped[E], 0, capacity)}, nil
+	return &Stamped[E]{
+		size: size, taken: make([]Event[E], 0, size.room), waiting: make([]stamped[E], 0, size.room), newest: math.MinInt64,
+	}, nil
 }
 
-// Push adds an event that happened at a time on the clock of [takt.Frame.Stamp], such as
-// [takt.Loop.Now]. It is safe from any goroutine. A full queue counts the event as lost and reports false.
+// Push adds an event that happened at a time on the clock of [takt.Frame.Stamp], such as [takt.Loop.Now].
+// It is safe from any goroutine. A queue at its limit counts the event as lost and reports false.
 func (s *Stamped[E]) Push(event E, stamp time.Duration) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.waiting) == cap(s.waiting) {
+	if len(s.waiting) == s.limit {
 		s.lost++
 		return false
 	}
-	i := sort.Search(len(s.waiting), func(i int) bool { return s.waiting[i].stamp > stamp })
+	if s.timeline.count > 0 && stamp < s.timeline.start()-stampTolerance {
+		s.refuse(stamp)
+		stamp = s.timeline.latest().stamp
+	}
+	i := s.upTo(stamp)
 	s.waiting = slices.Insert(s.waiting, i, stamped[E]{value: event, stamp: stamp})
 	if i < s.placed {
 		s.waiting[i].position, s.placed = s.timeline.at(stamp), s.placed+1
@@ -61,17 +80,58 @@ func (s *Stamped[E]) Push(event E, stamp time.Duration) bool {
 	return true
 }
 
+// upTo returns how many of the waiting events have that stamp or an earlier one.
+func (s *Stamped[E]) upTo(stamp time.Duration) int {
+	return sort.Search(len(s.waiting), func(i int) bool { return s.waiting[i].stamp > stamp })
+}
+
 // Mark tells the queue how game time ran in a frame. Call it on every frame, before the ticks.
-func (s *Stamped[E]) Mark(frame takt.Frame) {
+//
+// It returns an error if events cannot reach their own ticks: a tick has run early, or a stamp is over
+// a minute from the recent frames and so is on another clock, as Unix time is. The queue goes on
+// working, and gives such events to the next tick that can take them.
+func (s *Stamped[E]) Mark(frame takt.Frame) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.timeline.count > 0 && frame.Stamp < s.timeline.latest().stamp-s.timeline.startsAfter { // the clock has gone back
-		for i := range s.waiting {
-			s.waiting[i].stamp = min(s.waiting[i].stamp, frame.Stamp)
-		}
-	}
+	clockWentBack := s.timeline.count > 0 && frame.Stamp < s.timeline.latest().stamp-s.timeline.startDelay
 	s.timeline.add(&frame)
+	switch {
+	case clockWentBack:
+		s.bringForward(frame.Stamp)
+	// An event may be long after the stamp of the frame that polls it, since a poll can block, as while
+	// a window is dragged. But it cannot be after the next frame's stamp, so it is judged a frame later.
+	case s.newest > wide.Add(frame.Stamp, stampTolerance):
+		s.refuse(s.newest)
+		s.bringForward(frame.Stamp)
+	}
+	s.newest = math.MinInt64
+	if len(s.waiting) > 0 {
+		s.newest = s.waiting[len(s.waiting)-1].stamp
+	}
 	s.place()
+
+	err := s.badStamp
+	s.badStamp = nil
+	if err == nil && frame.Early {
+		return errEarlyTick
+	}
+	return err
+}
+
+var errEarlyTick = errors.New("input: a tick ran before it was due, so a Stamped cannot give it all of its events; set KeepJitter in the takt.Config")
+
+func (s *Stamped[E]) refuse(stamp time.Duration) {
+	if s.badStamp == nil {
+		s.badStamp = fmt.Errorf("input: an event's stamp is %v, but the frame's is %v; want a time on the loop's clock, such as Loop.Now",
+			stamp, s.timeline.latest().stamp)
+	}
+}
+
+// bringForward gives the stamp now to every event with a later one, which would otherwise wait for the clock to get there.
+func (s *Stamped[E]) bringForward(now time.Duration) {
+	for i := s.upTo(now); i < len(s.waiting); i++ {
+		s.waiting[i].stamp = now
+	}
 }
 
 // place gives a position to the events that the frames so far cover.
@@ -82,12 +142,12 @@ func (s *Stamped[E]) place() {
 }
 
 // Take returns the events of a tick, oldest first, and how many have been lost since the last
-// Take. An event whose tick has already run comes at fraction 0, and is counted by [Stamped.Late].
+// Take. An event that was pushed after its tick had run comes at fraction 0, and is counted by [Stamped.Late].
 //
 // The slice is valid until the next Take. Only one goroutine may take at a time.
 func (s *Stamped[E]) Take(tick takt.Tick) (events []Event[E], lost int64) {
 	clear(s.taken) // so that old events do not keep what they point to alive
-	s.taken = s.taken[:0]
+	s.taken = shrink(s.taken[:0], s.room)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.place()
@@ -100,9 +160,9 @@ func (s *Stamped[E]) Take(tick takt.Tick) (events []Event[E], lost int64) {
 		}
 		s.taken = append(s.taken, Event[E]{e.value, e.fraction})
 	}
-	s.waiting, s.placed = slices.Delete(s.waiting, 0, len(s.taken)), s.placed-len(s.taken)
+	s.waiting, s.placed = shrink(slices.Delete(s.waiting, 0, len(s.taken)), s.room), s.placed-len(s.taken)
 	lost, s.lost = s.lost, 0
-	return s.taken[:len(s.taken):len(s.taken)], lost
+	return slices.Clip(s.taken), lost
 }
 
 // Late returns how many events have come after their ticks had run.

@@ -16,12 +16,12 @@ type position struct {
 
 // timeline turns real times into positions, over the latest frames.
 type timeline struct {
-	marks       [128]mark
-	count       int64
-	startsAfter time.Duration // of the latest frame
+	marks      [128]mark
+	count      int64
+	startDelay time.Duration // of the latest frame
 }
 
-// mark is where the game stood at a frame's stamp, and how fast it had come there.
+// mark is where the game stood when a frame polled its input, and how fast game time ran during the frame.
 type mark struct {
 	stamp, delta time.Duration
 	ticks, part  int64 // part is in units of 1/length of a tick
@@ -37,20 +37,21 @@ func (t *timeline) add(f *takt.Frame) {
 	ticks, cycle := f.TickRate.Cycle()
 	length := int64(cycle)
 	m := mark{stamp: f.Stamp, delta: f.Delta, ticks: f.LastTick + f.OwedTicks, part: f.Remainders.NextTick, length: max(length, 1)}
-	// A late start polls after its stamp. And a tick that is held in step with frames takes all the input until it runs.
-	m.stamp += f.StartDelay
+	m.stamp += f.StartDelay // a frame that starts late polls after its stamp
+	// LowLatency runs a tick almost a frame after it is due, to give it fresher input. Rounding the position
+	// down to a whole frame makes the tick end when it runs, so that it gets that input.
 	if frames := int64(f.FramesPerTick); frames > 0 {
 		m.part = wide.Ceil(wide.Floor(m.part, frames, m.length), m.length, frames)
 	}
-	if t.count > 0 && f.StartDelay != t.startsAfter {
-		m.delta = max(m.delta+f.StartDelay-t.startsAfter, 0)
+	if t.count > 0 && f.StartDelay != t.startDelay {
+		m.delta = max(m.delta+f.StartDelay-t.startDelay, 0)
 	}
-	t.startsAfter = f.StartDelay
+	t.startDelay = f.StartDelay
 	if f.Early {
 		m.ticks--
 	}
 	switch {
-	case f.Forced || f.TickSource != takt.ByClock: // no clock called for its ticks, so they share the frame
+	case f.Forced || f.TickSource != takt.ByClock: // these ticks have no due times, so they share the frame equally
 		m.speed = float64(f.TickCount) * float64(length) / float64(max(f.Delta, 1))
 	case !f.Paused:
 		m.speed = float64(ticks) * f.Scale
@@ -61,8 +62,20 @@ func (t *timeline) add(f *takt.Frame) {
 	*t.mark(t.count), t.count = m, t.count+1
 }
 
-// at counts back from the end of the frame that a time is in. Time that was not played, as
-// in a freeze or beyond the backlog, is at the start of a frame, and stands at where the last one ended.
+// start returns the earliest time that an event is expected from: the start of the oldest frame
+// that is kept. A new timeline also expects events from while the game was loading.
+func (t *timeline) start() time.Duration {
+	var start time.Duration
+	if t.count > int64(len(t.marks)) {
+		oldest := t.mark(t.count)
+		start = oldest.stamp - oldest.delta
+	}
+	return min(start, t.latest().stamp-t.latest().delta) // the clock may have gone back
+}
+
+// at returns the position at a time, by counting back from the end of the frame that holds the time.
+// Time that was not played, as in a freeze or beyond the backlog, is taken to come first in its
+// frame, and has the position at which the frame before ended.
 func (t *timeline) at(stamp time.Duration) position {
 	i, oldest := t.count-1, max(t.count-int64(len(t.marks)), 0)
 	for i > oldest && stamp <= t.mark(i-1).stamp && t.mark(i-1).stamp <= t.mark(i).stamp {
@@ -78,7 +91,8 @@ func (t *timeline) at(stamp time.Duration) position {
 	return p
 }
 
-// back is exact at a scale of 1, so that any frame rate gives the same fractions.
+// back returns the position d before the mark. It uses integers where it can, as at a scale
+// of 1, so that every frame rate gives the same fractions.
 func (m *mark) back(d time.Duration) position {
 	const most = 1 << 62
 	var whole int64

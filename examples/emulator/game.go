@@ -39,7 +39,7 @@ func play(ctx context.Context, opts options, keyboard *os.File, out io.Writer) (
 		return err
 	}
 	// MinFrameRate keeps frames, and so writes, coming when fast-forward cannot keep up.
-	// No LowLatency: it gives way while the sound card steers the loop.
+	// KeepJitter is for the input.Stamped. LowLatency would do nothing while the sound card steers the loop.
 	g.loop, err = takt.New(takt.Config{TickRate: tickRate, MinFrameRate: takt.Hz(30), KeepJitter: true})
 	if err != nil {
 		return err
@@ -86,7 +86,9 @@ func (g *game) runFrame(frame takt.Frame) error {
 	if g.fastForward || empty {
 		limit = played + level
 	}
-	g.presses.Mark(frame)
+	if err := g.presses.Mark(frame); err != nil {
+		return err
+	}
 	for tick := range frame.Ticks() {
 		if err := g.runTick(tick, limit); err != nil {
 			return err
