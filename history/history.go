@@ -79,7 +79,11 @@ func (b *Buffer[T]) Mark(frame takt.Frame) {
 	case n > 1 && marks.At(n-1).key-marks.At(n-2).key < markSpacing:
 		marks.PopNewest()
 	}
-	marks.put(stamp, float64(frame.LastTick-1)+frame.Alpha)
+	drawn := float64(frame.LastTick-1) + frame.Alpha
+	if frame.TickSource == takt.EveryFrame { // the tick has brought the game all the way to the stamp
+		drawn = float64(frame.LastTick)
+	}
+	marks.put(stamp, drawn)
 }
 
 // At returns what to draw for a time on the loop's clock: the game as it was then,

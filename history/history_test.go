@@ -143,3 +143,18 @@ func TestARewindKeepsWithinItsLimit(t *testing.T) {
 	states.Put(3, 3)
 	simtest.Equal(t, "after Clear", blend(states.Rewind(100, 12)), 3)
 }
+
+func TestVariableStepsAreDrawnEvenly(t *testing.T) {
+	stepper := simtest.Started(t, takt.Config{Policy: takt.Variable})
+	states, err := history.New[time.Duration](8)
+	simtest.Must(t, err)
+	for _, now := range []time.Duration{10, 20, 50, 55, 80} {
+		frame := stepper.Advance(now * time.Millisecond)
+		states.Put(frame.LastTick, frame.GameTime)
+		states.Mark(frame)
+	}
+	for now := 10 * time.Millisecond; now <= 80*time.Millisecond; now += 7 * time.Millisecond {
+		from, to, fraction, _ := states.At(now)
+		simtest.Near(t, "the game time drawn", from+time.Duration(fraction*float64(to-from)), now, 1)
+	}
+}
