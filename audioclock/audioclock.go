@@ -7,6 +7,7 @@
 package audioclock
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"sync"
@@ -19,21 +20,22 @@ type Config struct {
 	// to 10 s either way. [Clock.Position] is that much earlier. It is real time, at any speed.
 	Delay time.Duration
 	// Level is how much sound [Clock.Ratio] keeps waiting in the buffer, up to 10 s.
-	// It is real time, at any speed. It must last from one write to the next, and for two of the
-	// device's steps. The default, 32 ms, is too little for a game that writes once a frame.
+	// It is real time, at any speed. By default the Clock chooses it: see [Clock.Level].
 	Level time.Duration
 }
 
 // Clock follows one stream of sound. Its methods are safe from any goroutine, and allocate
 // nothing. Positions are lengths of sound. All times are on one clock, such as takt.Loop.Now.
 type Clock struct {
-	mu           sync.Mutex
-	delay, level time.Duration
-	device       device
-	regulator    regulator
-	song         song
+	mu         sync.Mutex
+	delay      time.Duration
+	fixedLevel time.Duration // zero if auto chooses
+	auto       autoLevel
+	device     device
+	regulator  regulator
+	song       song
 
-	// The smooth position in playing time, and when it was last worked out.
+	// played is the smooth position in playing time, as worked out at playedAt.
 	played, playedAt time.Duration
 	playing          bool
 	// heard is the least that Position may return from heardAt on.
@@ -41,12 +43,11 @@ type Clock struct {
 }
 
 const (
-	defaultLevel = 32 * time.Millisecond
-	longest      = 10 * time.Second
-	// The position closes a gap to the estimate in about this time, at up to mostSlew off speed.
+	longest = 10 * time.Second
+	// The position catches up with the device's estimate in about settle, and runs at most mostSlew fast or slow to do so.
 	settle   = 100 * time.Millisecond
 	mostSlew = 0.05
-	// A larger gap is jumped, or waited out.
+	// If the estimate is further ahead than leapBeyond the position jumps, and if further behind it waits.
 	leapBeyond = 20 * time.Millisecond
 
 	slowest, fastest = 0.1, 10.0
@@ -57,10 +58,7 @@ func New(cfg Config) (*Clock, error) {
 	if cfg.Level < 0 || cfg.Level > longest {
 		return nil, fmt.Errorf("audioclock: Level is %v; want up to %v, or 0 for the default", cfg.Level, longest)
 	}
-	c := &Clock{level: cfg.Level, song: newSong()}
-	if c.level == 0 {
-		c.level = defaultLevel
-	}
+	c := &Clock{fixedLevel: cfg.Level, auto: autoLevel{level: firstLevel}, song: newSong()}
 	if err := c.SetDelay(cfg.Delay); err != nil {
 		return nil, err
 	}
@@ -107,7 +105,7 @@ func (c *Clock) SetSpeed(speed float64) error {
 	if c.device.stopped(now) { // the position has run on past where the device stands
 		next.playingTime, next.timed = c.device.played, false
 	}
-	// Either may lie beyond the change, and must keep its place in the song.
+	// The smooth position or the latest report may lie beyond the change. Each must keep its place in the song.
 	played, reported := c.song.place(c.played), c.song.place(c.device.played)
 	c.song.change(next)
 	c.played = c.song.playingTime(played)
@@ -128,6 +126,7 @@ func (c *Clock) Report(played, at time.Duration) {
 		c.seek(played)
 	}
 	c.device.report(c.song.playingTime(played), at)
+	c.auto.report(c.device.played, at)
 }
 
 // Seek moves the position at once, either way. It stays there until the next report.
@@ -186,7 +185,7 @@ func (c *Clock) playedBy(at time.Duration) time.Duration {
 }
 
 // Ratio takes how much sound has been given to the device in all, and returns how fast to make
-// it so that [Config.Level] stays waiting: from 0.995 to 1.005, which cannot be heard. Use it as a
+// it so that [Clock.Level] stays waiting: from 0.995 to 1.005, which cannot be heard. Use it as a
 // time scale, or as the output samples for each input sample of a resampler. Call it after each write.
 // Under [Clock.SetSpeed], written is a place in the song, and the ratio multiplies that speed.
 func (c *Clock) Ratio(written, at time.Duration) float64 {
@@ -195,5 +194,20 @@ func (c *Clock) Ratio(written, at time.Duration) float64 {
 	if !c.device.known {
 		return 1
 	}
-	return c.regulator.ratio(c.level-(c.song.playingTime(written)-c.playedBy(at)), at, c.device.speed())
+	c.auto.write(at, &c.device)
+	waiting := c.song.playingTime(written) - c.playedBy(at)
+	return c.regulator.ratio(c.level()-waiting, at, c.device.speed())
 }
+
+// Level returns how much sound [Clock.Ratio] keeps waiting. Fill the buffer to it at the start and after an underrun.
+//
+// Unless [Config.Level] is set, it starts at 120 ms, and then follows what the calls of Report and Ratio
+// show: a write, a frame, two of the device's steps and 10 ms. It rises at once, and falls
+// by 4 ms a second, to the most that the last 5 to 10 s have needed.
+func (c *Clock) Level() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.level()
+}
+
+func (c *Clock) level() time.Duration { return cmp.Or(c.fixedLevel, c.auto.current()) }

@@ -184,10 +184,11 @@ func TestAStallThatRunsTheDeviceDryLeavesThePositionRight(t *testing.T) {
 }
 
 func TestAsATimeScaleTheRatioLeavesTicksEven(t *testing.T) {
-	for seed := range simtest.Seeds(8) {
+	for seed := range simtest.Seeds(16) {
 		game, err := takt.NewStepper(takt.Config{KeepJitter: true})
 		simtest.Must(t, err)
-		d, written, uneven := newDevice(t, audioclock.Config{Level: 60 * ms}, seed), 60*ms, 0
+		d := newDevice(t, audioclock.Config{Level: []time.Duration{60 * ms, 0}[seed/8%2]}, seed)
+		written, uneven := d.Level(), 0
 		game.Advance(d.now)
 		for i := range 36_000 {
 			d.pass(takt.Hz(60).Interval())
@@ -200,6 +201,6 @@ func TestAsATimeScaleTheRatioLeavesTicksEven(t *testing.T) {
 				uneven++
 			}
 		}
-		simtest.Near(t, "frames without one tick; 500 ppm alone needs 17", uneven, 17, 10)
+		simtest.Near(t, fmt.Sprint("seed ", seed, ": frames without one tick; 500 ppm alone needs 17"), uneven, 17, 10)
 	}
 }

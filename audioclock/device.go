@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// device estimates the line that a device's reports lie about, with a Kalman filter. Its
-// state is in seconds: how far the line is above the latest report, and its drift. Positions
-// are in playing time (see [song]), so the line is the same at any speed.
+// device estimates the true position from reports that come in steps and with jitter. It fits a line
+// through the reports with a Kalman filter, whose state is in seconds: how far the line is above the latest
+// report, and the line's drift. Positions are in playing time (see [song]), so the line is the same at any speed.
 type device struct {
 	known    bool
 	played   time.Duration // in the latest report
@@ -19,11 +19,11 @@ type device struct {
 	bounds   bounds
 	width    float64 // how far above the latest report the line may be, if that was polled
 
-	above, drift                      float64
-	aboveDoubt, bothDoubt, driftDoubt float64 // their variances, and the covariance
-	noise, bias                       float64 // the variance of a report, and the mean of the latest errors
-	// speedDoubt is a variance to add if a report misses soon after a change of speed, whose moment is only a guess.
-	speedDoubt float64
+	above, drift                             float64
+	aboveVariance, covariance, driftVariance float64
+	noise, bias                              float64 // the variance of a report, and the mean of the latest errors
+	// speedVariance is a variance to add if a report misses soon after a change of speed, whose moment is only a guess.
+	speedVariance float64
 }
 
 const (
@@ -32,7 +32,7 @@ const (
 	firstDrift, mostDrift  = 1e-3, 0.02
 	// driftWander is how much the drift is expected to change in a second.
 	driftWander = 2e-6
-	// speedSettles is the time constant of speedDoubt, in seconds.
+	// speedSettles is the time constant of speedVariance, in seconds.
 	speedSettles = 0.1
 	firstStep    = 50 * time.Millisecond
 	longestStep  = 500 * time.Millisecond
@@ -62,12 +62,12 @@ func (d *device) changeSpeed(played time.Duration, stretch float64) {
 	d.bounds.shift(moved)
 
 	// An error in the song takes longer to play at a lower speed.
-	d.aboveDoubt *= stretch * stretch
-	d.bothDoubt *= stretch
+	d.aboveVariance *= stretch * stretch
+	d.covariance *= stretch
 	late := d.step.Seconds() * (1 - stretch)
-	d.speedDoubt += late * late
+	d.speedVariance += late * late
 	// An error too small to show in one report is then averaged out soon.
-	d.aboveDoubt += min(late*late, d.noise/8)
+	d.aboveVariance += min(late*late, d.noise/8)
 }
 
 // fellBehind reports whether the latest report is far below the line, as after an underrun.
@@ -114,7 +114,7 @@ func (d *device) advance(played, at time.Duration) {
 	wasPolled := d.polled()
 	d.width = max(d.polling.add(move{
 		sound: sound, held: (d.askedAt - d.at).Seconds(), gap: (at - d.askedAt).Seconds(),
-		guessed: d.speedDoubt > shortestStep*shortestStep/4,
+		guessed: d.speedVariance > shortestStep*shortestStep/4,
 	}), 0)
 	if d.polled() == wasPolled {
 		d.predict(sound, elapsed)
@@ -140,7 +140,7 @@ func (d *device) polled() bool { return d.polling.step > 0 }
 
 // forget drops what was learnt of the drift and the noise.
 func (d *device) forget() {
-	d.drift, d.driftDoubt, d.noise = 0, firstDrift*firstDrift, firstNoise*firstNoise
+	d.drift, d.driftVariance, d.noise = 0, firstDrift*firstDrift, firstNoise*firstNoise
 	if d.polled() {
 		d.noise = firstPolledNoise * firstPolledNoise
 	}
@@ -148,26 +148,26 @@ func (d *device) forget() {
 
 // startLine puts the line from low to high above the latest report.
 func (d *device) startLine(low, high float64) {
-	d.above, d.aboveDoubt, d.bothDoubt, d.bias = (low+high)/2, d.noise+(high-low)*(high-low)/12, 0, 0
+	d.above, d.aboveVariance, d.covariance, d.bias = (low+high)/2, d.noise+(high-low)*(high-low)/12, 0, 0
 }
 
 // predict follows the line to a report that is so much sound and so much time after the last.
 func (d *device) predict(sound, elapsed float64) {
 	d.above += elapsed*d.speed() - sound
-	d.aboveDoubt += elapsed * (2*d.bothDoubt + elapsed*d.driftDoubt)
-	d.bothDoubt += elapsed * d.driftDoubt
-	d.driftDoubt += math.Abs(elapsed) * driftWander * driftWander
+	d.aboveVariance += elapsed * (2*d.covariance + elapsed*d.driftVariance)
+	d.covariance += elapsed * d.driftVariance
+	d.driftVariance += math.Abs(elapsed) * driftWander * driftWander
 
 	miss := max(-d.above, d.above-d.width, 0)
-	if miss*miss > 6*(d.noise+d.aboveDoubt) { // too far for noise, so blame any change of speed
-		d.aboveDoubt += min(d.speedDoubt, 16*miss*miss)
+	if miss*miss > 6*(d.noise+d.aboveVariance) { // too far for noise, so blame any change of speed
+		d.aboveVariance += min(d.speedVariance, 16*miss*miss)
 	}
-	d.speedDoubt *= math.Exp(-math.Abs(elapsed) / speedSettles)
+	d.speedVariance *= math.Exp(-math.Abs(elapsed) / speedSettles)
 }
 
 // correct takes in that the line is from 0 to width above the report, apart from noise.
 func (d *device) correct() {
-	total := d.noise + d.aboveDoubt
+	total := d.noise + d.aboveVariance
 	deviation := math.Sqrt(total)
 
 	// One wild report moves the line little. Several that err the same way mean that the
@@ -182,11 +182,11 @@ func (d *device) correct() {
 	}
 	mean, variance := within(low, low+width)
 	miss, learnt := mean*deviation, (1-variance)/total
-	d.above += miss * d.aboveDoubt / total
-	d.drift = min(max(d.drift+miss*d.bothDoubt/total, -mostDrift), mostDrift)
-	d.driftDoubt -= d.bothDoubt * d.bothDoubt * learnt
-	d.bothDoubt -= d.bothDoubt * d.aboveDoubt * learnt
-	d.aboveDoubt -= d.aboveDoubt * d.aboveDoubt * learnt
+	d.above += miss * d.aboveVariance / total
+	d.drift = min(max(d.drift+miss*d.covariance/total, -mostDrift), mostDrift)
+	d.driftVariance -= d.covariance * d.covariance * learnt
+	d.covariance -= d.covariance * d.aboveVariance * learnt
+	d.aboveVariance -= d.aboveVariance * d.aboveVariance * learnt
 	seen := miss * miss
 	if d.polled() { // only the part of the miss that is likely to be noise
 		seen = d.noise * (1 + d.noise/total*(mean*mean+variance-1))
@@ -198,7 +198,7 @@ func (d *device) correct() {
 func (d *device) bound(sound, elapsed float64) {
 	d.bounds.narrow(sound, elapsed, d.width)
 	if !d.bounds.hold() {
-		reach := leastLeeway + 2*math.Sqrt(d.aboveDoubt)
+		reach := leastLeeway + 2*math.Sqrt(d.aboveVariance)
 		d.bounds.start(d.above-reach, d.above+reach)
 	}
 }

@@ -10,9 +10,7 @@ import (
 
 // song converts between places in the song and playing time, which is how long the device
 // has played. The two are the same until the speed changes.
-type song struct {
-	parts *ring.Ring[part] // a pointer, which keeps a Clock comparable
-}
+type song struct{ parts ring.Ring[part] }
 
 // part is played at one speed. The oldest also covers all that came before it.
 type part struct {
@@ -26,7 +24,7 @@ type part struct {
 const keptParts = 1024
 
 func newSong() song {
-	s := song{new(ring.New[part](keptParts))}
+	s := song{ring.New[part](keptParts)}
 	s.restart(0, 1)
 	return s
 }

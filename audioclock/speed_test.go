@@ -224,7 +224,7 @@ func TestTheLevelIsRealTimeAtAnySpeed(t *testing.T) {
 			written += time.Duration(float64(deckFrame) * speed * ratio)
 			ratio = d.Ratio(written, d.now())
 		}
-		simtest.Near(t, "the real time that is waiting", time.Duration(float64(written-d.place())/speed), 32*ms, ms)
+		simtest.Near(t, "the real time that is waiting", time.Duration(float64(written-d.place())/speed), d.Level(), ms)
 		simtest.Near(t, "the ratio", ratio, deckDrift, 1e-4)
 	}
 }

@@ -60,7 +60,7 @@ func (v *Value[T]) Ahead(frame takt.Frame, blend func(from, to T, share float64)
 }
 
 func (v *Value[T]) share(frame *takt.Frame, ahead float64) float64 {
-	// Under the Variable policy, a frame's tick takes it all the way to its stamp.
+	// A value that the latest tick did not set is at rest. Under the Variable policy, the tick has reached the frame's stamp.
 	if frame.LastTick != v.tick || frame.TickSource == takt.EveryFrame {
 		return 1
 	}
@@ -112,7 +112,8 @@ func (p *Point) blend(share float64) (x, y float64) {
 	return blend(real(p.v.from), real(p.v.to), share), blend(imag(p.v.from), imag(p.v.to), share)
 }
 
-// Angle is in radians, and turns by the shorter way. Its methods are those of [Value].
+// Angle is a direction in radians, such as a heading, and turns by the shorter way. Its methods are those of [Value].
+// For something that spins, such as a wheel, keep its whole rotation in a [Float].
 type Angle struct{ f Float }
 
 // Set gives the angle that a tick has left, in any range.

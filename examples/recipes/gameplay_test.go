@@ -47,14 +47,45 @@ func TestDrawObjectsBetweenTicks(t *testing.T) {
 	}
 }
 
+type Wheel struct {
+	turned, spin float64 // in radians, and radians a second
+	shown        interp.Float
+}
+
+func spinWheel(wheel *Wheel, tick takt.Tick) {
+	wheel.turned += wheel.spin * tick.Delta.Seconds() // not wrapped, so that whole turns count
+	wheel.shown.Set(tick, wheel.turned)
+}
+
+func TestDrawAWheelAtAnySpeed(t *testing.T) {
+	for _, perTick := range []float64{0.1, 3.4, -3.4, 2 * math.Pi, 50} {
+		wheel, last := Wheel{spin: 60 * perTick}, 0.0
+		for _, frame := range simtest.New(t, takt.Config{FrameRate: takt.Hz(144)}, clock.SimConfig{}).Play(time.Second) {
+			for tick := range frame.Ticks() {
+				spinWheel(&wheel, tick)
+			}
+			angle := wheel.shown.At(frame.Frame)
+			if frame.LastTick > 2 {
+				simtest.Near(t, "the turn in a frame", angle-last, wheel.spin/144, 1e-3)
+			}
+			last = angle
+		}
+	}
+}
+
 type Key rune
 
-// keyboard reports one key in each poll.
-type keyboard struct{ last Key }
+// keyboard reports so many keys in each poll, numbered from 1.
+type keyboard struct {
+	each int
+	last Key
+}
 
 func (k *keyboard) PollKeys(pressed func(Key)) {
-	k.last++
-	pressed(k.last)
+	for range k.each {
+		k.last++
+		pressed(k.last)
+	}
 }
 
 func giveEachKeyToOneTick(ctx context.Context, loop *takt.Loop, window *keyboard, step func(takt.Tick, []Key)) error {
@@ -65,7 +96,10 @@ func giveEachKeyToOneTick(ctx context.Context, loop *takt.Loop, window *keyboard
 	for frame := range loop.Frames(ctx) {
 		window.PollKeys(func(key Key) { keys.Push(key) })
 		for tick := range frame.Ticks() {
-			pressed, _ := keys.Take() // the second result counts keys lost to a full buffer
+			pressed, lost := keys.Take()
+			if lost > 0 {
+				return fmt.Errorf("lost %d input events", lost)
+			}
 			step(tick, pressed)
 		}
 	}
@@ -76,21 +110,50 @@ func TestGiveEachKeyToOneTick(t *testing.T) {
 	runFor(t, 100*ms, func(ctx context.Context, t *testing.T) {
 		var got string
 		loop := newLoop(t, takt.Config{TickRate: takt.Hz(20), FrameRate: takt.Hz(50), KeepJitter: true})
-		timedOut(t, giveEachKeyToOneTick(ctx, loop, new(keyboard), func(tick takt.Tick, keys []Key) { got += fmt.Sprint(tick.Index, keys) }))
+		timedOut(t, giveEachKeyToOneTick(ctx, loop, &keyboard{each: 1}, func(tick takt.Tick, keys []Key) { got += fmt.Sprint(tick.Index, keys) }))
 		simtest.Equal(t, "the ticks and their keys", got, "1 [1 2 3]2 [4 5]")
 	})
 }
 
-func stampKeys(ctx context.Context, loop *takt.Loop, onKey func(func(Key)), step func(takt.Tick, []input.Event[Key])) error {
+func TestNoKeyIsLostInAPauseOfTenMinutes(t *testing.T) {
+	sim := clock.NewSim(clock.SimConfig{})
+	loop, window, last := newLoop(t, takt.Config{Clock: sim}), &keyboard{each: 17}, Key(0) // as many as a 1 kHz mouse
+	sim.At(time.Second, loop.Pause)
+	sim.At(601*time.Second, loop.Resume)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	sim.At(602*time.Second, cancel)
+	err := giveEachKeyToOneTick(ctx, loop, window, func(_ takt.Tick, keys []Key) {
+		for _, key := range keys {
+			if last++; key != last {
+				t.Fatalf("got key %d; want %d", key, last)
+			}
+		}
+	})
+	simtest.Equal(t, "the recipe's end", err, context.Canceled)
+	simtest.Equal(t, "the last key", last, window.last)
+}
+
+func stampKeys(ctx context.Context, onKey func(func(Key)), step func(takt.Tick, []input.Event[Key])) error {
+	loop, err := takt.New(takt.Config{KeepJitter: true}) // so that no tick runs before its input is in
+	if err != nil {
+		return err
+	}
+	defer loop.Close()
 	keys, err := input.NewStamped[Key](input.Config{})
 	if err != nil {
 		return err
 	}
 	onKey(func(key Key) { keys.Push(key, loop.Now()) }) // on any goroutine
 	for frame := range loop.Frames(ctx) {
-		keys.Mark(frame)
+		if err := keys.Mark(frame); err != nil {
+			return err
+		}
 		for tick := range frame.Ticks() {
-			events, _ := keys.Take(tick) // each has a Value and a Fraction of the tick
+			events, lost := keys.Take(tick) // each has a Value and a Fraction of the tick
+			if lost > 0 {
+				return fmt.Errorf("lost %d input events", lost)
+			}
 			step(tick, events)
 		}
 	}
@@ -98,12 +161,16 @@ func stampKeys(ctx context.Context, loop *takt.Loop, onKey func(func(Key)), step
 }
 
 func TestStampKeys(t *testing.T) {
-	runFor(t, 100*ms, func(ctx context.Context, t *testing.T) {
+	runFor(t, 90*ms, func(ctx context.Context, t *testing.T) {
 		var got string
-		loop := newLoop(t, takt.Config{TickRate: takt.Hz(30), FrameRate: takt.Hz(10), KeepJitter: true})
-		onKey := func(pressed func(Key)) { time.AfterFunc(50*ms, func() { pressed(7) }) }
-		timedOut(t, stampKeys(ctx, loop, onKey, func(_ takt.Tick, events []input.Event[Key]) { got += fmt.Sprintf("%.3v", events) }))
-		simtest.Equal(t, "each tick's events", got, "[][{007 0.5}][]")
+		onKey := func(pressed func(Key)) { time.AfterFunc(42*ms, func() { pressed(7) }) }
+		timedOut(t, stampKeys(ctx, onKey, func(tick takt.Tick, events []input.Event[Key]) {
+			got += fmt.Sprintf("%.3v", events)
+			if tick.Index == 1 {
+				time.Sleep(55 * ms) // a hitch
+			}
+		}))
+		simtest.Equal(t, "each tick's events", got, "[][][{007 0.52}][][]")
 	})
 }
 

@@ -13,15 +13,14 @@ import (
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
-func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, step time.Duration, soundOf func(takt.Tick) time.Duration) error {
-	level := 50*time.Millisecond + 2*step
-	device, err := audioclock.New(audioclock.Config{Level: level})
+func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, soundOf func(takt.Tick) time.Duration) error {
+	device, err := audioclock.New(audioclock.Config{})
 	if err != nil {
 		return err
 	}
-	speaker.WriteSilence(level)
+	speaker.WriteSilence(device.Level())
 	for frame := range loop.Frames(ctx) {
-		played := speaker.Played()
+		played, level := speaker.Played(), device.Level()
 		device.Report(played, loop.Now()) // better, in the device's callback
 		for tick := range frame.Ticks() {
 			if speaker.Written()-played < level*3/2 { // after a hitch, skip what is too late to play
@@ -95,9 +94,10 @@ func (c *card) WriteSilence(length time.Duration) {
 type soundGame struct {
 	*takt.Loop
 	card
-	refresh float64 // of a display that paces the game, in Hz, or 0 for the default pacing
-	noise   time.Duration
-	random  *rand.Rand
+	refresh  float64 // of a display that paces the game, in Hz, or 0 for the default pacing
+	tickRate takt.Rate
+	noise    time.Duration
+	random   *rand.Rand
 }
 
 // Observe waits for the display after each frame.
@@ -111,7 +111,7 @@ func (g *soundGame) Observe(takt.Frame, takt.Timing) {
 }
 
 func (g *soundGame) play(t *testing.T, length time.Duration) {
-	cfg := takt.Config{Clock: g.sim, Observers: []takt.Observer{g}}
+	cfg := takt.Config{TickRate: g.tickRate, Clock: g.sim, Observers: []takt.Observer{g}}
 	if g.refresh > 0 {
 		cfg.Pacing = takt.PaceHost
 	}
@@ -119,7 +119,7 @@ func (g *soundGame) play(t *testing.T, length time.Duration) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	g.sim.At(length, cancel)
-	err := followTheSoundCard(ctx, g.Loop, &g.card, g.step, func(tick takt.Tick) time.Duration { return tick.Delta })
+	err := followTheSoundCard(ctx, g.Loop, &g.card, func(tick takt.Tick) time.Duration { return tick.Delta })
 	simtest.Equal(t, "the recipe's end", err, context.Canceled)
 	g.take()
 }
@@ -144,6 +144,7 @@ func eachSoundGame(t *testing.T, test func(*testing.T, *soundGame)) {
 
 func TestFollowTheSoundCard(t *testing.T) {
 	eachSoundGame(t, func(t *testing.T, g *soundGame) {
+		g.sim.At(20*time.Second, func() { g.latency = 0 }) // the level has come down by then
 		g.play(t, 2*time.Minute)
 		simtest.Equal(t, "underruns", g.underruns, 0)
 		simtest.Equal(t, "silences, with the first", g.silences, 1)
@@ -177,4 +178,42 @@ func TestTheSoundGoesOnInAPause(t *testing.T) {
 		g.play(t, 15*time.Second)
 		simtest.Equal(t, "underruns", g.underruns, 0)
 	})
+}
+
+func TestTheSoundHasNoUnderrunAtAnyRates(t *testing.T) {
+	n := 0
+	for _, refresh := range []float64{10, 24, 30, 60, 165, 500} {
+		for _, ticks := range []int{20, 60, 240} {
+			for _, step := range []time.Duration{time.Second * 128 / 96000, 10 * ms, time.Second * 2048 / 48000, time.Second * 4096 / 44100} {
+				n++
+				g := &soundGame{refresh: refresh, tickRate: takt.Hz(ticks), noise: time.Duration(n%3) * ms, random: rand.New(rand.NewPCG(uint64(n), 0))}
+				g.card = card{sim: clock.NewSim(clock.SimConfig{}), step: step, speed: []float64{1, 1.001, 0.999}[n/4%3], playing: time.Duration(n/4%2) * step}
+				t.Run(fmt.Sprint(refresh, " Hz,", ticks, " ticks,", step), func(t *testing.T) {
+					var skipped int64
+					g.sim.At(time.Second, func() { g.silences = 0 }) // the buffer has been filled by then
+					if refresh < 24 || step > 50*ms {                // the first level is too low for these
+						g.sim.At(time.Second, func() {
+							g.take()
+							g.underruns, skipped = 0, g.Latest().LastTick-g.writes
+						})
+					}
+					g.play(t, time.Minute)
+					simtest.Equal(t, "underruns", g.underruns, 0)
+					simtest.Equal(t, "silences", g.silences, 0)
+					simtest.Equal(t, "ticks whose sound was written", g.writes+skipped, g.Latest().LastTick)
+				})
+			}
+		}
+	}
+}
+
+func TestTheSoundFollowsAFallInTheFrameRate(t *testing.T) {
+	for _, refresh := range []float64{30, 20, 15, 10} {
+		eachSoundGame(t, func(t *testing.T, g *soundGame) {
+			g.sim.At(30*time.Second, func() { g.refresh = refresh })
+			g.sim.At(31*time.Second, func() { g.take(); g.underruns, g.silences = 0, 0 })
+			g.play(t, time.Minute)
+			simtest.Near(t, fmt.Sprint("later gaps in the sound at ", refresh, " Hz"), max(g.underruns, g.silences), 0, 1)
+		})
+	}
 }
