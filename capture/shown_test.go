@@ -59,7 +59,7 @@ func placements(t *testing.T, frames []takt.Frame) (placed []string) {
 		presses.Push(at, at)
 	}
 	for _, frame := range frames {
-		presses.Mark(frame)
+		simtest.Must(t, presses.Mark(frame))
 		for tick := range frame.Ticks() {
 			events, _ := presses.Take(tick)
 			placed = append(placed, fmt.Sprint(tick.Index, events))

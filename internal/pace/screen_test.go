@@ -178,7 +178,7 @@ func TestStampedInputReachesTheTickOfTheFrameThatPollsIt(t *testing.T) {
 	w.Play(12 * time.Second)
 	w.OnFrame = func(f takt.Frame) {
 		events.Push(f.Index, w.Now()-100*us)
-		events.Mark(f)
+		simtest.Must(t, events.Mark(f))
 		for tick := range f.Ticks() {
 			taken, _ := events.Take(tick)
 			simtest.Equal(t, "events", len(taken), 1)
