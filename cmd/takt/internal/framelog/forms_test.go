@@ -76,7 +76,6 @@ var forms = map[string]func(string) string{
 	"CR":                    replace("\n", "\r"),
 	"blank rows":            replace("\n", "\n\n,,,\n"),
 	"UTF-16 BE":             utf16(unicode.BigEndian, unicode.UseBOM),
-	"UTF-16 unmarked":       utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 	"upper case":            strings.ToUpper,
 	"lower case":            strings.ToLower,
 	"byte-order mark":       func(text string) string { return "\ufeff" + text },

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 func words(text []byte) []string {
-	return strings.FieldsFunc(strings.ToLower(cellText(text)), func(r rune) bool {
+	return strings.FieldsFunc(strings.ToLower(string(text)), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
 }
@@ -27,7 +28,7 @@ func splitHeader(line []byte) (columns, byte) {
 	}
 	names := make(columns, best.len())
 	for i := range names {
-		names[i] = column{cellText(best.cell(i)), strings.Join(words(best.cell(i)), "")}
+		names[i] = column{string(best.cell(i)), strings.Join(words(best.cell(i)), "")}
 	}
 	return names, best.separator
 }
@@ -120,6 +121,14 @@ func unitOf(word string) time.Duration {
 	return 0
 }
 
+const unreadableUnit = "the heading %s is not UTF-8, so its unit could be seconds or µs: save the file as UTF-8"
+
+// mayBeMicroseconds guards against a "µs" that was saved in a code page. The "µ" is then
+// not a letter, so the heading seems to say seconds.
+func mayBeMicroseconds(heading string, unit time.Duration) bool {
+	return unit == time.Second && !utf8.ValidString(heading)
+}
+
 // listLayout decides whether first, a line with one number, starts a list.
 func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
 	l := columns{{"frame time", "frametime"}}.layout(wholeLine)
@@ -144,6 +153,8 @@ func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
 		return fail("the frame time %s is not a number")
 	case last == "fps" && !counted:
 		return fail("the heading %s says these are frame rates: a list must hold frame times")
+	case mayBeMicroseconds(string(p.heading), unitOf(last)) && !counted:
+		return fail(unreadableUnit)
 	case unitOf(last) != 0 && !counted:
 		l.unit = unitOf(last)
 	}

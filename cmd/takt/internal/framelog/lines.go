@@ -6,16 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// lines yields the lines of a text file that hold something, whatever its
-// encoding and line ends.
+// lines yields the lines of a text file that hold something, whatever its line ends.
 type lines struct {
 	name    string
 	scanner *bufio.Scanner
@@ -34,29 +30,20 @@ func newLines(name string, text io.Reader) *lines {
 	return l
 }
 
-// decode returns r as UTF-8 without a byte-order mark.
+// decode obeys and removes a byte-order mark. The bytes of a file without one are left as they are.
 func decode(r *bufio.Reader) (io.Reader, error) {
 	head, err := r.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	zeroAt := func(i int) bool {
-		return len(head) == 4 && head[i] == 0 && head[i+2] == 0 && head[1-i] != 0 && head[3-i] != 0
-	}
 	switch {
 	case starts("PK\x03\x04"), starts("\xd0\xcf\x11\xe0"):
 		return nil, errors.New("a binary file (a workbook or an archive), not a log: save or extract it as CSV")
 	case starts("\x1f\x8b"):
 		return nil, errors.New("a binary file (gzip), not a log: decompress it first")
 	}
-	plain := encoding.Nop
-	if zeroAt(1) {
-		plain = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	} else if zeroAt(0) {
-		plain = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return transform.NewReader(r, unicode.BOMOverride(plain.NewDecoder())), nil
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
 }
 
 // split is a bufio.SplitFunc for LF, CRLF and CR alike.
@@ -117,7 +104,7 @@ func (l *lines) next() bool {
 			l.err = l.fail(fmt.Errorf("over the limit of %d lines: split the file", l.limit))
 			return false
 		case bytes.IndexByte(l.text, 0) >= 0:
-			l.err = l.fail(errors.New("binary data, not a text log"))
+			l.err = l.fail(errors.New("binary data, not a text log; if it is UTF-16 with no byte-order mark, or UTF-32, save it as UTF-8"))
 			return false
 		case !blank(l.text):
 			return true
@@ -143,13 +130,4 @@ func blank(line []byte) bool {
 		}
 	}
 	return true
-}
-
-// cellText copies a cell as text. What is not UTF-8 is taken for Windows-1252,
-// which is what Excel writes as plain "CSV" in western locales.
-func cellText(cell []byte) string {
-	if !utf8.Valid(cell) {
-		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // Every byte decodes.
-	}
-	return string(cell)
 }

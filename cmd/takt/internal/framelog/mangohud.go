@@ -18,7 +18,7 @@ type mangoHud struct {
 	stamped                   bool
 	firstElapsed, lastElapsed float64 // ns
 	covered                   float64 // the frame times between those two, in the file's unit
-	pending                   float64 // those since lastElapsed
+	pending                   float64 // the frame times since lastElapsed
 }
 
 // add takes one row. A figure that it lacks is NaN.

@@ -11,7 +11,7 @@ import (
 var errNotNumber = errors.New("is not a number")
 
 // numbers reads a file's numbers in whichever locale it was saved. A file has
-// one decimal mark, which the first number that shows one settles.
+// one decimal mark: the first number that shows a mark settles which.
 type numbers struct {
 	mark   byte // '.', ',' or 0 while unknown
 	proven bool // some number could be read only with this mark
@@ -24,8 +24,8 @@ type shape struct {
 	doubtful bool // like 1,234: the mark may be grouping thousands instead
 }
 
-// parse reads a finite decimal number. If large is set, a doubtful number that
-// goes against the file's mark is in thousands; otherwise it is an error.
+// parse reads a finite decimal number. A number such as 1,234 in a file whose decimal mark
+// is a point is read as thousands if large is set, and is otherwise an error.
 func (n *numbers) parse(cell []byte, large bool) (float64, error) {
 	if !n.keepDigits(cell) {
 		return 0, errNotNumber
@@ -79,7 +79,7 @@ func shapeOf(number []byte) shape {
 	}
 	mark, whole, fraction := number[last], number[:last], number[last+1:]
 	if bytes.IndexByte(whole, mark) >= 0 {
-		return shape{mark: '.' + ',' - mark} // Repeated, so it groups and the other is the mark.
+		return shape{mark: '.' + ',' - mark} // A repeated mark groups thousands, so the other one is the decimal mark.
 	}
 	if len(fraction) != 3 {
 		return shape{mark: mark}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func ms(values ...float64) []time.Duration {
@@ -181,8 +183,25 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	}
 }
 
-func TestWindows1252ProcessName(t *testing.T) {
-	if got := mustRead(t, "Application,FrameTime\ncaf\xe9.exe,5\n").Streams[0].Process; got != "café.exe" {
+func TestANameThatIsNotUTF8IsKeptAsBytes(t *testing.T) {
+	log := mustRead(t, "Application,FrameTime,GPU \xb0C\ncaf\xe9.exe,5,60\n")
+	if got := log.Streams[0].Process; got != "caf\xe9.exe" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTextThatWouldBeMisreadIsRefused(t *testing.T) {
+	for text, column := range map[string]string{
+		utf16(unicode.LittleEndian, unicode.IgnoreBOM)("16\n17\n"): "",
+		utf16(unicode.BigEndian, unicode.IgnoreBOM)("16\n17\n"):    "",
+		utf16(unicode.LittleEndian, unicode.IgnoreBOM)("16"):       "",
+		"\xff\xfe\x00\x001\x00\x00\x00\n\x00\x00\x00":              "", // UTF-32
+		"Frame time (\xb5s)\n16667\n":                              "",
+		"frame,dt \xb5sec\n1,16667\n":                              "",
+		"frame,step (\x83\xcas)\n1,16667\n":                        "2",
+	} {
+		if _, err := ReadWith("log", strings.NewReader(text), Options{Column: column}); err == nil || !strings.HasSuffix(err.Error(), "as UTF-8") {
+			t.Errorf("%q: got %v, want the advice to save it as UTF-8", text, err)
+		}
 	}
 }

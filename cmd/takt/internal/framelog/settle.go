@@ -51,7 +51,7 @@ func median(values []float64) float64 {
 	return measure.Percentile(some, 0.5)
 }
 
-// settle fills in the stream's frame times and gaps. If *unit is zero, it sets that for the rest of the file too.
+// settle fills in the stream's frame times and gaps. If *unit is zero, settle chooses the unit for the whole file.
 func (d *draft) settle(m meaning, unit *time.Duration, warn func(string)) error {
 	if err := d.differenceAClock(m, cmp.Or(*unit, m.unit), warn); err != nil {
 		return err
@@ -72,7 +72,7 @@ func (d *draft) settle(m meaning, unit *time.Duration, warn func(string)) error 
 	return nil
 }
 
-// No game's usual frame is shorter than fastestMs. Within the other two, ms needs no remark.
+// No game's usual frame is shorter than fastestMs. A median between the other two is read as ms with no warning.
 const fastestMs, fastMs, slowMs = 0.05, 0.25, 2000
 
 func unitOfTimes(usual float64, m meaning, warn func(string)) time.Duration {
@@ -129,7 +129,7 @@ func mostlyRises(values []float64) bool {
 	return len(values) >= fewestRising && 5*falls < len(values)
 }
 
-// looksLikeAClock tells one from frame times that have been sorted.
+// looksLikeAClock tells a running clock from frame times that have been sorted.
 func looksLikeAClock(values, steps []float64, unit time.Duration) bool {
 	const shortestStepMs = 2
 	inMs := float64(cmp.Or(unit, time.Millisecond)) / 1e6

@@ -29,7 +29,7 @@ type table struct {
 	key        []byte
 	total      float64 // of the frame times, to stop early at one that is absurd
 	counter    counter
-	runs       int // that have ended
+	runs       int // how many have ended
 
 	short                                error // about a row too short to use, which only the last may be
 	untimed, summaries, headers, doubted tally
@@ -54,6 +54,9 @@ func readTable(in *lines, o Options) (*Log, error) {
 	layout, atData, err := find(in)
 	if err != nil {
 		return nil, err
+	}
+	if heading := layout.names[layout.frameTime].text; mayBeMicroseconds(heading, layout.unit) {
+		return nil, fileError(in.name, fmt.Errorf(unreadableUnit, excerpt([]byte(heading))))
 	}
 	t := table{
 		layout: layout, in: in, row: row{separator: layout.separator},
@@ -250,7 +253,7 @@ func (t *table) stream() (*draft, error) {
 	if len(t.streams) == maxStreams {
 		return nil, fmt.Errorf("over the limit of %d processes and swap chains", maxStreams)
 	}
-	d := &draft{Stream: timeline.Stream{Process: cellText(process), ProcessID: cellText(id), SwapChain: cellText(chain)}}
+	d := &draft{Stream: timeline.Stream{Process: string(process), ProcessID: string(id), SwapChain: string(chain)}}
 	d.clockTicks = t.clock >= 0 && strings.Contains(t.names[t.clock].key, "qpc")
 	d.DisplayedAfter = t.displayed >= 0 && t.names[t.displayed].key == "displayedtime"
 	t.streams[string(t.key)], t.drafts = d, append(t.drafts, d)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/cmd/takt/internal/framelog"
@@ -79,16 +80,16 @@ func TestTraceHasATrackForEachStream(t *testing.T) {
 }
 
 func TestProcessNamesStayText(t *testing.T) {
-	const name = "=1+1;@x<script>\x1b[2J\u202e"
+	const name = "=1+1;@x<script>\x1b[2J\u202e\x9b"
 	path := tempFile(t, "log.csv", "Application,SwapChainAddress,FrameTime\n"+name+",a,5\n"+name+","+name+",5\n")
 	for output, c := range map[string]struct{ got, want string }{
-		"table": {mustRun(t, path, "--max-p99=1s"), `=1+1;@x<script>\x1b[2J\u202e`},
+		"table": {mustRun(t, path, "--max-p99=1s"), `=1+1;@x<script>\x1b[2J\u202e\x9b`},
 		"JSON":  {mustRun(t, path, "--json"), `\u001b[2J\u202e`},
-		"page":  {exported(t, "--html", path, "--max-p99=1s"), `&lt;script&gt;\x1b[2J`},
+		"page":  {exported(t, "--html", path, "--max-p99=1s"), `&lt;script&gt;\x1b[2J\u202e\x9b`},
 		"CSV":   {exported(t, "--csv", path), "\n'=1+1;'@x<script>"},
 		"trace": {exported(t, "--trace", path), `\u003cscript\u003e`},
 	} {
-		if !strings.Contains(c.got, c.want) || strings.ContainsAny(c.got, "\x1b\u202e") || output == "page" && strings.Contains(c.got, "<script") {
+		if !strings.Contains(c.got, c.want) || !utf8.ValidString(c.got) || strings.ContainsAny(c.got, "\x1b\u202e") || output == "page" && strings.Contains(c.got, "<script") {
 			t.Errorf("the %s lacks %q, or holds the name raw", output, c.want)
 		}
 	}
