@@ -142,7 +142,7 @@ func TestOnlyReadyStartsAGoroutineAndCloseEndsIt(t *testing.T) {
 	before := goleak.IgnoreCurrent()
 	loop := simtest.NewLoop(t, takt.Config{TickRate: takt.Hz(500)})
 	simtest.Next(t, loop)
-	simtest.Must(t, goleak.Find(before))
+	simtest.Must(t, goleak.Find(before, jsEventLoop))
 
 	ready := loop.Ready()
 	simtest.Must(t, loop.Close())
@@ -151,7 +151,7 @@ func TestOnlyReadyStartsAGoroutineAndCloseEndsIt(t *testing.T) {
 	}
 	_, err := loop.Next(t.Context())
 	simtest.Equal(t, "error", err, takt.ErrClosed)
-	simtest.Must(t, goleak.Find(before))
+	simtest.Must(t, goleak.Find(before, jsEventLoop))
 
 	closed := simtest.NewLoop(t, takt.Config{})
 	simtest.Must(t, closed.Close())

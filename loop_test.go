@@ -27,10 +27,10 @@ const (
 
 var ntsc = takt.Ratio(60000, 1001)
 
-func TestMain(m *testing.M) {
-	// The js/wasm runtime keeps a goroutine of its own for the event loop.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("runtime.handleEvent"))
-}
+// The js/wasm runtime keeps a goroutine of its own for the event loop. No other stack shows gopark.
+var jsEventLoop = goleak.IgnoreTopFunction("runtime.gopark")
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m, jsEventLoop) }
 
 // script is a game that logs its calls, and fails at the one numbered failAt.
 type script struct {

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"math"
 	"os"
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 	if slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "-test.fuzz") }) {
 		os.Exit(m.Run()) // the fuzzer leaves a goroutine of its own
 	}
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("runtime.handleEvent")) // js/wasm's own
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("runtime.gopark")) // js/wasm's own
 }
 
 func drawRate(t *rapid.T, label string) takt.Rate {
@@ -109,7 +110,7 @@ func TestReplayGivesTheSameFrames(t *testing.T) {
 		}
 		costs := rapid.SliceOfN(rapid.Int64Range(0, 30e6), 1, 9).Draw(t, "costs")
 		for range 2 { // ranging again re-anchors
-			for frame := range loop.Frames(t.Context()) {
+			for frame := range loop.Frames(context.Background()) {
 				for range frame.Ticks() {
 					sim.Advance(time.Duration(costs[0] / 64))
 				}
