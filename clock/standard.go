@@ -2,9 +2,9 @@ package clock
 
 import "time"
 
-// Standard is a clock made of Go's own timers. It never spins, so it is the one to
-// use inside a testing/synctest bubble, where it must also be made. On Linux its
-// sleeps end up to a millisecond late.
+// Standard is a clock made of Go's own timers. It never spins and holds no file descriptor,
+// and on Linux its sleeps end up to a millisecond late. A [System] clock that is made inside
+// a testing/synctest bubble behaves as one of these, so tests can keep the default clock.
 type Standard struct {
 	epoch time.Time
 	timer goTimer

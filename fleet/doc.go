@@ -13,8 +13,9 @@
 //	err = f.Shutdown(deadline)
 //
 // Each loop is a [takt.Stepper]. The fleet spreads their phases, so that loops of
-// one rate do not fall due together, and serves whichever has waited longest. It
-// never sleeps for less than 200 µs, so ticks run in batches and start a few tenths
+// one rate do not fall due together. It serves them in the order of their due times, except
+// that a loop with unusually costly ticks waits until no other is due. It never
+// sleeps for less than 200 µs, so ticks run in batches and start a few tenths
 // of a millisecond late. An idle fleet does not wake at all.
 //
 // A loop's ticks, the functions given to [Loop.Post] and [Loop.Call], and its

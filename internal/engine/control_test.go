@@ -38,8 +38,8 @@ func TestScalesCompose(t *testing.T) {
 	stepper.Pause()
 	simtest.Equal(t, "paused", stepper.Advance(2*time.Hour).TickCount, 0)
 	stepper.Resume()
-	stepper.Advance(2 * time.Hour) // or the next hour would count as part of the pause
 	simtest.Must(t, stepper.RampScale("hit-stop", 1, 0))
+	stepper.Advance(2 * time.Hour) // or the next hour would count as part of the pause
 	simtest.Equal(t, "half an hour", stepper.Advance(3*time.Hour).TickCount, 108_000)
 	simtest.Equal(t, "ledger", stepper.Ledger(),
 		takt.Ledger{Elapsed: 3 * time.Hour, Simulated: 40 * time.Minute, Paused: time.Hour, Adjusted: 80 * time.Minute})
