@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/prometheus/client_golang v1.11.1 // the oldest without CVE-2022-21698
 	github.com/prometheus/common v0.26.0
-	github.com/takt/takt v0.0.0-20261231140158-ade8c882c874
+	github.com/takt/takt v0.0.0-20270101110429-17a094a22f10
 )
 
 require (
@@ -18,8 +18,6 @@ require (
 	golang.org/x/sys v0.44.0 // indirect
 	google.golang.org/protobuf v1.33.0 // indirect; the oldest with no known advisory
 )
-
-require github.com/HdrHistogram/hdrhistogram-go v1.4.0 // indirect
 
 // For work in the checkout. A user's build ignores it, and fetches the commit that is
 // required above. Raise that when this module needs newer names.

@@ -9,11 +9,8 @@ require (
 )
 
 require (
-	github.com/HdrHistogram/hdrhistogram-go v1.4.0 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 	golang.org/x/sys v0.44.0 // indirect
-	golang.org/x/term v0.1.0 // indirect
-	golang.org/x/text v0.39.0 // indirect
 )
 
 replace github.com/takt/takt => ../../..
