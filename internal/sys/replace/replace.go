@@ -4,7 +4,6 @@ package replace
 import (
 	"bufio"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -26,6 +25,7 @@ func (unguarded) During(write func() error) error { return write() }
 func (unguarded) Release() error                  { return nil }
 
 // File writes a file beside path and renames it into place. Its errors do not name the path.
+// It first removes the temporary files that killed processes have left in that folder.
 // If guard is not nil, it is called before the temporary file is made.
 func File(path string, write func(io.Writer) error, guard func() Guard) (err error) {
 	old, err := os.Stat(path)
@@ -50,11 +50,12 @@ func File(path string, write func(io.Writer) error, guard func() Guard) (err err
 		caught = guard()
 	}
 	defer func() { err = cmp.Or(caught.Release(), err) }()
-	// Unlike os.CreateTemp, this leaves the permissions to the umask.
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".takt-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	removeAbandoned(filepath.Dir(path))
+	temp, unlock, err := createTemp(filepath.Dir(path))
 	if err != nil {
 		return withoutPath(err)
 	}
+	defer unlock()
 	if exists {
 		_ = temp.Chmod(old.Mode().Perm()) // Not every file system has permissions.
 	}
