@@ -15,10 +15,10 @@ import (
 // block is consecutive frames of a Ring, packed. Only the newest block grows, and nothing in a block changes.
 type block struct {
 	checkpoint []byte        // the game before the first frame, or nil
-	began      time.Duration // the UITime then
+	began      time.Duration // the UITime before the first frame
 	frames     int
 	packed     []byte
-	rates      []takt.Rate // that its frames have
+	rates      []takt.Rate // the rates that the frames use; a packed rate is an index into these
 }
 
 const blockFrames, blockBytes = 64, 64 << 10
@@ -30,8 +30,8 @@ func (b *block) bytes() int {
 	return int(place) + cap(b.checkpoint) + cap(b.packed) + cap(b.rates)*int(unsafe.Sizeof(takt.Rate{}))
 }
 
-// numbers is all of a record. A frame is packed as a mask of those that have not moved as they
-// did in the frame before, and then the differences. A steady server needs about 20 bytes.
+// numbers is a record as integers. Most of them change by the same amount in every frame, so a frame is packed as a
+// mask of the numbers whose change differs from the last, and then those differences. A steady server needs about 20 bytes.
 type numbers [stateNumbers + len(stateKeys)]int64
 
 // The places in numbers. The timings are first, since they move the most and the mask is a varint. The state is last.

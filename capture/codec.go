@@ -34,7 +34,7 @@ var layouts = [...]layout{
 	3: {3, firstColumns + ",last_tick,pacing,cause,state" + notesColumns + ",shown", "dpfrskoxizhlnctebj"},
 }
 
-// codec turns the records of one file into lines, or its lines into records. It takes them in order.
+// codec turns the records of one file into lines, or its lines into records. Each row depends on the one before, so they must come in order.
 type codec struct {
 	layout
 	pacing              takt.Pacing // the config's, for which an empty cell stands
@@ -115,7 +115,7 @@ func (c *codec) frameBefore() *takt.Frame {
 	return &c.previous
 }
 
-// endRow takes the length of the row's notes.
+// endRow finishes a row whose notes have so many bytes. A row with no notes gets empty cells for them.
 func endRow(line []byte, notes int) []byte {
 	if notes == 0 {
 		line = append(line, ",,,,"...)

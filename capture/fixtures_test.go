@@ -67,7 +67,7 @@ func TestAnOldRecordingsAlphaFollowsItsTime(t *testing.T) {
 	simtest.Must(t, err)
 	var between int
 	for f := range reader.Replay() {
-		if f.Index <= 4 { // before the first stall or control
+		if f.Index <= 4 { // before MaxCatchUp holds a tick back
 			simtest.Near(t, "ticks + alpha", float64(f.LastTick)+f.Alpha, f.UITime.Seconds()*f.TickRate.Hz(), 1e-6)
 			simtest.Equal(t, "SmoothDelta", f.SmoothDelta, f.Delta)
 			between += int(f.Alpha * 2)

@@ -194,7 +194,8 @@ func TestLostInputIsNeverSilent(t *testing.T) {
 		frames := newFeeder(t)
 		frames.feed(r, 3)
 		lose(r, frames)
-		simtest.Equal(t, "Close fails", errors.Is(r.Close(), errClosedEarly), strings.Contains(want, "last"))
+		wantIncomplete(t, r.Close(), "some input")
+		simtest.Equal(t, "it was closed early", errors.Is(r.Close(), errClosedEarly), strings.Contains(want, "last"))
 		if _, played, err := replayWorld(file.String(), nil); len(played) != 3 || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v after %d frames; want %s after 3", err, len(played), want)
 		}

@@ -45,7 +45,8 @@ type storedConfig struct {
 	DestinyPump bool `json:"destiny_pump,omitzero"`
 	XNA         bool `json:"xna,omitzero"`
 
-	GameBytes int `json:"game_bytes,omitzero"` // in the lines that follow
+	GameBytes int  `json:"game_bytes,omitzero"` // in the lines that follow
+	StartLost bool `json:"start_lost,omitzero"` // a Ring had no saved game for its first frame, so the rows suit only a report
 }
 
 const (
@@ -53,7 +54,7 @@ const (
 	headerLineBytes = 3 << 10
 )
 
-func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
+func encodeHeader(c takt.Config, game []byte, startLost bool) ([]byte, error) {
 	config, err := json.Marshal(storedConfig{
 		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
 		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter, LowLatency: c.LowLatency,
@@ -61,7 +62,7 @@ func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
 		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset,
 		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
 		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
-		Destiny: c.Quirks.Destiny, DestinyPump: c.Quirks.DestinyPump, XNA: c.Quirks.XNA, GameBytes: len(game),
+		Destiny: c.Quirks.Destiny, DestinyPump: c.Quirks.DestinyPump, XNA: c.Quirks.XNA, GameBytes: len(game), StartLost: startLost,
 	})
 	text := fmt.Appendf(nil, "%s%d\n%s%s\n", versionPrefix, version, configPrefix, config)
 	for some := range slices.Chunk(game, headerLineBytes) {
@@ -70,13 +71,12 @@ func encodeHeader(c takt.Config, game []byte) ([]byte, error) {
 	return append(append(text, layouts[version].columns...), '\n'), err
 }
 
-func decodeConfig(text []byte, version int) (cfg takt.Config, gameBytes int, err error) {
-	var s storedConfig
+func decodeConfig(text []byte, version int) (cfg takt.Config, s storedConfig, err error) {
 	if err := json.Unmarshal(text, &s); err != nil {
-		return takt.Config{}, 0, err
+		return takt.Config{}, s, err
 	}
 	if s.GameBytes < 0 || s.GameBytes > maxHeaderBytes {
-		return takt.Config{}, 0, fmt.Errorf("game_bytes is %d; want from 0 to %d", s.GameBytes, maxHeaderBytes)
+		return takt.Config{}, s, fmt.Errorf("game_bytes is %d; want from 0 to %d", s.GameBytes, maxHeaderBytes)
 	}
 	c := takt.Config{
 		TickRate: s.TickRate, FrameRate: s.FrameRate, Policy: s.Policy, Pacing: s.Pacing, Wait: s.Wait,
@@ -90,5 +90,5 @@ func decodeConfig(text []byte, version int) (cfg takt.Config, gameBytes int, err
 	}
 	c.Quirks = takt.Quirks{Destiny: s.Destiny, DestinyPump: s.DestinyPump, XNA: s.XNA}
 	_, err = takt.NewStepper(c)
-	return c, s.GameBytes, err
+	return c, s, err
 }

@@ -12,7 +12,7 @@ import (
 // was the tick's Delta, so the game's checksums match only if this arithmetic is repeated to the nanosecond.
 // It is therefore part of that format. No live game uses it, and nothing in it may be tuned.
 type oldHostFilter struct {
-	recent [16]time.Duration // the latest frames' lengths, newest first
+	recent [16]time.Duration // the latest frames' lengths, newest first; not a ring.Window, so that nothing outside can change the result
 	count  int               // of those
 
 	// The latest length and three running means, each of the one before, in 256ths of a nanosecond.

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
@@ -34,11 +35,15 @@ type scribe struct {
 	judge    measure.Judge
 	observed int64 // the Index of the last frame, or 0
 
-	givenIn    int64  // the frame in which these were given, or unknownFrame
-	given      []byte // inputs, messages and checksums since the last frame: see notes
-	givenText  int    // at least their length as text
-	overflowed bool
-	found      []byte
+	givenIn         int64  // the frame that given belongs to, or unknownFrame
+	given           []byte // inputs, messages and checksums since the last frame: see notes
+	givenText       int    // an upper bound on the length of given as text
+	overflowed      bool   // some of what was given did not fit, or had no valid tick
+	lowest, highest int64  // of the ticks in given; 0 if it has none
+	// unsaved is set while given has input that came after the header or the latest checkpoint. If no row takes
+	// that input, then stale is set: the saved game is older than the next frame, so a replay cannot start from it.
+	unsaved, stale bool
+	found          []byte
 }
 
 const unknownFrame = -1
@@ -70,13 +75,14 @@ func (s *scribe) currentFrame() (int64, bool) {
 	return 0, false
 }
 
-// followLoop discards what was given in a frame that was not observed, such as that of AddObserver.
+// followLoop discards what was given in a frame that was not observed, such as the frame that called AddObserver.
 func (s *scribe) followLoop() {
 	frame, known := s.currentFrame()
 	if !known || frame == s.givenIn {
 		return
 	}
 	if s.givenIn != s.observed && frame > 1 {
+		s.stale = s.stale || s.unsaved
 		s.discard()
 	}
 	s.givenIn = frame
@@ -112,7 +118,7 @@ func (s *scribe) checksum(tick int64, sum uint64) {
 	}
 }
 
-// keep reports false if the frame has no room for an item.
+// keep adds an item to given, or reports false if the frame has no room. The form is as in notes.given.
 func (s *scribe) keep(key int64, form uint64, data []byte) bool {
 	s.followLoop()
 	size := bytesAsText.EncodedLen(len(data))
@@ -123,15 +129,22 @@ func (s *scribe) keep(key int64, form uint64, data []byte) bool {
 		s.overflowed = true
 		return false
 	}
+	if key != messageKey {
+		s.lowest, s.highest = min(cmp.Or(s.lowest, key), key), max(s.highest, key)
+	}
+	s.unsaved = s.unsaved || form != 0
 	var digits [20]byte
 	s.givenText += len(strconv.AppendInt(digits[:0], key, 10)) + 2 + size
 	s.given = append(binary.AppendUvarint(binary.AppendUvarint(s.given, uint64(key)), form), data...)
 	return true
 }
 
-func (s *scribe) discard() { s.given, s.givenText, s.overflowed = s.given[:0], 0, false }
+func (s *scribe) discard() {
+	s.given, s.givenText, s.lowest, s.highest = s.given[:0], 0, 0, 0
+	s.overflowed, s.unsaved = false, false
+}
 
-// describe fills in a record, and returns its notes. They last until the scribe is next used.
+// describe fills in a record, and returns its notes. The notes are valid until the scribe is next used.
 func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) notes {
 	if s.simulated() {
 		s.judge.GC = nil
@@ -140,9 +153,11 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) notes {
 	s.observed = f.Index
 	found := measure.FindingsOf(f.Index, t.Findings)
 	r.frame, r.timing, r.cause = *f, *t, ""
-	r.timing.Findings = nil // the notes have those
+	r.timing.Findings = nil // the findings go into the notes
 	r.timed = hasDueTimes(f)
-	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, s.overflowed, found.StackSkipped
+	stray := s.highest > 0 && (s.lowest <= f.LastTick-int64(f.TickCount) || s.highest > f.LastTick)
+	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, s.overflowed || stray || s.stale, found.StackSkipped
+	s.stale = false
 	if late := s.judge.Next(f, t); late.By > 0 {
 		r.cause = late.Cause.String()
 	}

@@ -2,8 +2,8 @@ package capture
 
 import "sync/atomic"
 
-// queue passes rows and their notes from one goroutine to another, with no lock. It holds
-// those from read up to written, and each side moves only its own count.
+// queue passes rows and their notes from the loop to the writer. It is no ring.Ring, which is for one goroutine: the
+// loop must never wait on a lock that the writer holds. The rows are those from read up to written, and each side moves only its own count.
 type queue struct {
 	slots         []slot
 	written, read atomic.Uint64
@@ -16,7 +16,7 @@ type queue struct {
 
 type slot struct {
 	record     record
-	notes      int // their length
+	notes      int // the length of the row's text
 	lostBefore int64
 }
 
@@ -27,7 +27,7 @@ func (q *queue) hasRoom(notes int) bool {
 	return q.written.Load()-q.read.Load() < uint64(len(q.slots)) && q.textWritten-q.textRead.Load()+uint64(notes) <= q.textSize()
 }
 
-// push reports whether the queue has just become half full.
+// push adds a row, for which there must be room. It reports whether the queue has just become half full.
 func (q *queue) push(r *record, notes []byte, lostBefore int64) (filling bool) {
 	written, size := q.written.Load(), uint64(len(q.slots))
 	s := &q.slots[written%size]
@@ -52,7 +52,7 @@ func (q *queue) first() *slot {
 	return nil
 }
 
-// appendNotes adds those of the oldest slot.
+// appendNotes adds the oldest row's notes to text.
 func (q *queue) appendNotes(text []byte) []byte {
 	length := q.first().notes
 	if length == 0 {

@@ -24,11 +24,12 @@ type Reader struct {
 	in   *bufio.Reader
 	line int
 
-	codec  codec
-	config takt.Config
-	header []byte
-	notes  tickNotes
-	long   []byte // a line that is longer than the buffer
+	codec     codec
+	config    takt.Config
+	header    []byte
+	startLost bool
+	notes     tickNotes
+	long      []byte // a line that is longer than the buffer
 
 	watcher *watcher // nil until Watch
 
@@ -66,9 +67,9 @@ func (r *Reader) readHead(version int) {
 	if !ok {
 		return
 	}
-	var err error
-	var gameBytes int
-	r.config, gameBytes, err = decodeConfig(config, version)
+	cfg, stored, err := decodeConfig(config, version)
+	gameBytes := stored.GameBytes
+	r.config, r.startLost = cfg, stored.StartLost
 	if err != nil {
 		r.fail(fmt.Errorf("bad config: %w", err))
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/sys/timekind"
 )
 
 // Config describes a [Recorder] or a [Ring]. The zero value records a loop made from the
@@ -20,18 +21,30 @@ type Config struct {
 	// Header is whatever the game needs to start a replay, such as a seed or a saved
 	// world, up to 32 MiB. [Reader.Header] gives it back.
 	Header []byte
+	// Save returns the game's state, in the form of Header. If Header is empty, the constructor calls Save
+	// for one. A [Ring] also calls it for its checkpoints: on the loop's goroutine, after a frame has
+	// ended, six times in the ring's length. That goes on while the game is paused.
+	Save func() []byte
 	// Stacks records where a frame was while it overran, as stats.Config.Stacks does.
 	// If any observer of a loop asks for stacks, all get them.
 	Stacks bool
 	// Buffer is how many frames can wait to be written, up to 1,048,576. The
 	// default, 4,096, rides out a disk that stalls for a minute at 60 Hz.
 	Buffer int
-	// Lossless makes the loop wait when the buffer is full, rather than lose the
-	// frame. It is for a simulated clock, on which frames come faster than any disk.
+	// Lossless makes the loop wait when the buffer is full, rather than lose the frame.
+	// A loop on simulated time always waits, since that costs it none of its time.
 	Lossless bool
 }
 
-func (c *Config) check() error {
+// ErrIncomplete is wrapped by the error for a recording that was written, but that a replay cannot
+// play from start to end. A report can still read the file.
+var ErrIncomplete = errors.New("capture: the recording was written, but cannot be replayed whole")
+
+// prepare checks the config, and fills in Header from Save.
+func (c *Config) prepare() error {
+	if len(c.Header) == 0 && c.Save != nil {
+		c.Header = c.Save()
+	}
 	if len(c.Header) > maxHeaderBytes {
 		return fmt.Errorf("capture: Header has %d bytes; want at most %d", len(c.Header), maxHeaderBytes)
 	}
@@ -48,8 +61,8 @@ const (
 	maxBuffer     = 1 << 20
 	// flushEvery bounds what a crash can lose.
 	flushEvery = 100 * time.Millisecond
-	// panicPatience is how long a panic is held up for a disk that has stalled.
-	panicPatience = 2 * time.Second
+	// longestWait is how long a panic or a sprint is held up for a disk that has stalled.
+	longestWait = 2 * time.Second
 )
 
 // Recorder writes the frames that it observes. Observe, Input and Checksum belong to
@@ -62,15 +75,16 @@ type Recorder struct {
 	queue      queue
 	codec      codec // the writer's
 	record     record
-	text       []byte        // of its notes
+	text       []byte        // the record's notes
 	unfinished atomic.Bool   // there is input for a frame that has not been observed
 	flushed    atomic.Uint64 // the rows that have left the queue and been written
 	lossless   bool
 	file       *os.File // nil unless Create opened it
 
-	lost     atomic.Int64 // in all
-	unmarked atomic.Int64 // since the last frame that found room
-	failure  atomic.Pointer[error]
+	lost        atomic.Int64 // in all
+	unmarked    atomic.Int64 // since the last frame that found room
+	inputLostIn atomic.Int64 // the first frame that lost input, or 0
+	failure     atomic.Pointer[error]
 
 	filling, drained chan struct{}
 	stop, stopped    chan struct{}
@@ -117,16 +131,17 @@ func newRecorder(cfg Config) (r *Recorder, header []byte, err error) {
 	if cfg.Buffer == 0 {
 		cfg.Buffer = defaultBuffer
 	}
-	if err := cfg.check(); err != nil {
+	if err := cfg.prepare(); err != nil {
 		return nil, nil, err
 	}
-	header, err = encodeHeader(cfg.Loop, cfg.Header)
+	header, err = encodeHeader(cfg.Loop, cfg.Header, false)
 	if err != nil {
 		return nil, nil, fmt.Errorf("capture: Loop: %w", err)
 	}
 	r = &Recorder{
-		codec: newCodec(version, &cfg.Loop), queue: queue{slots: make([]slot, cfg.Buffer)}, lossless: cfg.Lossless,
-		filling: make(chan struct{}, 1), drained: make(chan struct{}, 1),
+		codec: newCodec(version, &cfg.Loop), queue: queue{slots: make([]slot, cfg.Buffer)},
+		lossless: cfg.Lossless || timekind.Of(cfg.Loop.Clock) == timekind.Simulated,
+		filling:  make(chan struct{}, 1), drained: make(chan struct{}, 1),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	r.init(&cfg)
@@ -165,9 +180,9 @@ func (r *Recorder) Checksum(tick int64, sum uint64) {
 	}
 }
 
-// Observe records a frame. It does not allocate once it has seen its longest. Unless
-// [Config.Lossless] is set it never waits: a frame that finds the buffer full is lost, and
-// counted. The exception is a frame that panics, which is written before the panic goes on.
+// Observe records a frame. It allocates only for longer notes than it has seen. A stalled disk must not stall
+// the game, so a frame that finds the buffer full is lost, and [Recorder.Close] says so. Observe waits for
+// the disk only under [Config.Lossless], on simulated time, and for up to 2 s in a sprint or a panic.
 // After Close it does nothing.
 func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 || r.closed.Load() { // frame 0 only sets a Stepper's origin
@@ -175,17 +190,18 @@ func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	}
 	r.text = r.describe(&frame, &timing, &r.record).appendText(r.text[:0])
 	notes := r.text
+	if r.record.inputLost {
+		r.inputLostIn.CompareAndSwap(0, frame.Index)
+	}
 	var patience <-chan time.Time
 	if r.record.panicked {
-		patience = time.After(panicPatience)
+		patience = time.After(longestWait)
 	}
-	for !r.queue.hasRoom(len(notes)) {
-		if !r.lossless && !r.record.panicked || !r.awaitWriter(patience) {
-			r.lost.Add(1)
-			r.unmarked.Add(1)
-			r.unfinished.Store(false)
-			return
-		}
+	if !r.queue.hasRoom(len(notes)) && !r.awaitRoom(len(notes), patience) {
+		r.lost.Add(1)
+		r.unmarked.Add(1)
+		r.unfinished.Store(false)
+		return
 	}
 	lostBefore := r.unmarked.Load()
 	if lostBefore > 0 {
@@ -204,7 +220,25 @@ func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	}
 }
 
-// awaitWriter reports false if the writer has ended, or patience has.
+// awaitRoom waits for room in the queue if the frame has no deadline to miss, and reports whether there is room.
+func (r *Recorder) awaitRoom(notes int, patience <-chan time.Time) bool {
+	bubbled := r.source.Load() != nil && timekind.InBubble()
+	switch {
+	case r.lossless || r.simulated() || bubbled || r.record.panicked:
+	case r.record.frame.Forced && r.unmarked.Load() == 0: // a sprint outruns any disk, but waits only once for one that has stalled
+		patience = time.After(longestWait)
+	default:
+		return false
+	}
+	for !r.queue.hasRoom(notes) {
+		if !r.awaitWriter(patience) {
+			return false
+		}
+	}
+	return true
+}
+
+// awaitWriter waits for the writer to make progress. It reports false if the writer has ended, or patience has run out.
 func (r *Recorder) awaitWriter(patience <-chan time.Time) bool {
 	signal(r.filling)
 	select {
@@ -236,11 +270,11 @@ func (r *Recorder) Err() error {
 	return nil
 }
 
-var errClosedEarly = errors.New("capture: some input is lost, as the recorder never saw its frame end; want the recorder among the loop's observers, and closed after the loop by the goroutine that runs the frames")
+var errClosedEarly = errors.New("some input is lost, as the recorder never saw its frame end; want the recorder among the loop's observers, and closed after the loop by the goroutine that runs the frames")
 
-// Close writes what is left, marks the recording complete and returns
-// [Recorder.Err]. Call it once the loop has ended. It is also an error if a frame with
-// input has not ended. Closing again, or closing a nil Recorder, does nothing.
+// Close writes what is left and marks the recording as ended. Call it once the loop has ended. It returns
+// [Recorder.Err], or else an error that wraps [ErrIncomplete] and says which frames or input were lost.
+// Closing again gives the same result. Closing a nil Recorder does nothing.
 func (r *Recorder) Close() error {
 	if r == nil {
 		return nil
@@ -255,8 +289,27 @@ func (r *Recorder) Close() error {
 		close(r.stop)
 	})
 	<-r.stopped
-	if r.closedEarly {
-		return errors.Join(r.Err(), errClosedEarly)
+	if err := r.Err(); err != nil {
+		return err
 	}
-	return r.Err()
+	var causes []error
+	dropped := r.Lost()
+	if r.closedEarly {
+		dropped, causes = dropped-1, append(causes, errClosedEarly)
+	}
+	if dropped > 0 {
+		causes = append(causes, fmt.Errorf("%d frames were lost, as they came faster than they could be written; want a larger Buffer, or Lossless", dropped))
+	}
+	if frame := r.inputLostIn.Load(); frame > 0 {
+		causes = append(causes, inputLost(frame))
+	}
+	return incomplete(errors.Join(causes...))
+}
+
+// incomplete returns nil if there is no cause.
+func incomplete(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrIncomplete, cause)
 }

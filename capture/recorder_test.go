@@ -85,7 +85,7 @@ func TestAStalledDiskLosesFramesAndSaysSo(t *testing.T) {
 		synctest.Wait() // the header is written, and frames 1 to 4 are being
 		frames.feed(r, 6)
 		close(file.stall)
-		simtest.Must(t, r.Close())
+		wantIncomplete(t, r.Close(), "5 frames were lost")
 
 		got, reader := indexes(t, file.Bytes())
 		if want := []int64{1, 2, 3, 4, 8, 9, 10, 11}; !slices.Equal(got, want) || r.Lost() != 5 || reader.Lost() != 5 {
@@ -160,7 +160,7 @@ func TestConfigIsKept(t *testing.T) {
 		Unfocused: takt.UnfocusedConfig{FrameRate: takt.Hz(5), Pause: true},
 	}
 	want.Quirks = takt.Quirks{Destiny: true, DestinyPump: true, XNA: true}
-	header, err := encodeHeader(want, nil)
+	header, err := encodeHeader(want, nil, false)
 	simtest.Must(t, err)
 	if _, reader := indexes(t, header); !reflect.DeepEqual(reader.Config(), want) {
 		t.Errorf("got %+v, want %+v", reader.Config(), want)

@@ -18,7 +18,8 @@ import (
 // the format did not store Alpha or SmoothDelta, so those two are worked out afresh.
 //
 // Replay stops with an error at a row that does not follow from the one before, and at lost
-// frames or input, beyond which the game's state is unknown. It must begin at the first row.
+// frames or input, beyond which the game's state is unknown. It refuses a saved [Ring] that had lost
+// the game's start, and a Reader that has given rows already.
 func (r *Reader) Replay() iter.Seq2[takt.Frame, takt.Timing] {
 	return func(yield func(takt.Frame, takt.Timing) bool) {
 		var rec record
@@ -39,7 +40,7 @@ func (r *Reader) ReplayPaced(ctx context.Context) iter.Seq2[takt.Frame, takt.Tim
 		defer context.AfterFunc(ctx, system.Wake)()
 		due := system.Now()
 		for frame, timing := range r.Replay() {
-			// After a stall of its own, such as a breakpoint, it goes on from now.
+			// If the replay itself stalls, as at a breakpoint, it must not rush to catch up.
 			const mostBehind = 250 * time.Millisecond
 			due = max(wide.Add(due, frame.Delta), system.Now()-mostBehind)
 			for reached := false; !reached && ctx.Err() == nil; {
@@ -98,11 +99,11 @@ func (p *player) play(r *record) error {
 		return err
 	}
 	p.previous = *f
-	if r.inputLost {
-		return fmt.Errorf("cannot replay further: some input of frame %d was lost", f.Index)
-	}
 	if tick, found := p.notes.strayTick(f.LastTick-int64(f.TickCount)+1, f.LastTick); found {
 		return fmt.Errorf("cannot replay further: frame %d has an input or a checksum for tick %d, which is not one of its own", f.Index, tick)
+	}
+	if r.inputLost {
+		return fmt.Errorf("cannot replay further: %w", inputLost(f.Index))
 	}
 	return nil
 }
@@ -110,6 +111,8 @@ func (p *player) play(r *record) error {
 func (p *player) begin(first *takt.Frame) (err error) {
 	standsAlone := p.codec.begins || p.codec.old.hasState
 	switch {
+	case p.startLost:
+		err = fmt.Errorf("cannot replay: %w", errStartLost)
 	case standsAlone && p.lost == 0:
 	case first.Index > 1:
 		err = missing(1, first)
@@ -130,6 +133,12 @@ func (p *player) complete(f *takt.Frame, slept bool) error {
 		return fmt.Errorf("frame %d has no state, which a recording that starts in the middle of a game needs", f.Index)
 	}
 	return checkState(f, &p.previous, slept)
+}
+
+var errStartLost = errors.New("the ring had no saved game for its first frame; want Config.Save, or a Checkpoint every few seconds, of at most 32 MiB")
+
+func inputLost(frame int64) error {
+	return fmt.Errorf("some input of frame %d was lost; want at most 384 KiB in a frame, for its own ticks, and a recorder added after a frame's ticks", frame)
 }
 
 func missing(index int64, next *takt.Frame) error {

@@ -1,15 +1,18 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/sys/replace"
+	"github.com/takt/takt/internal/wide"
 )
 
 // Ring keeps a game's latest frames in memory, to be saved on a key press or a hitch.
@@ -18,34 +21,43 @@ import (
 type Ring struct {
 	scribe
 	loop   takt.Config
-	start  checkpoint // for the start of the frame in progress
-	end    checkpoint // for its end
-	record record
-	store  store
+	save   func() []byte // or nil
+	saveAt time.Duration // the UITime at which to call save next
+	// holdsGame is set once the ring has been given a header, a checkpoint, input or a checksum. Until then it serves only reports.
+	holdsGame atomic.Bool
+	start     checkpoint // for the start of the frame in progress
+	end       checkpoint // for the end of that frame
+	record    record
+	store     store
 }
 
-// checkpoint is a state of the game. It is nil if there is none.
+// checkpoint is a saved game.
 type checkpoint struct {
-	state []byte
-	// precedes is the Index of the frame after it. It is 0 for whichever frame is observed
-	// next, if the ring did not know its loop yet.
+	state []byte // nil if there is none
+	// precedes is the Index of the frame that follows the state. If the ring did not know
+	// its loop yet, precedes is 0, which stands for whichever frame is observed next.
 	precedes int64
 }
+
+const checkpointsPerLength = 6
 
 var errEmptyRing = errors.New("capture: the ring has no frames; want it among the loop's observers")
 
 // NewRing returns a Ring that keeps at least so much real time, as far as 128 MiB allows.
-// cfg.Header stands for the game before the ring's first frame. Buffer and Lossless are ignored.
+// cfg.Header stands for the game before the ring's first frame, and cfg.Save gives the later checkpoints
+// that a replay starts from. Buffer and Lossless are ignored.
 // A ring that is removed from its loop and added again starts afresh.
 func NewRing(length time.Duration, cfg Config) (*Ring, error) {
 	if length <= 0 {
 		return nil, fmt.Errorf("capture: the ring's length is %v; want more than 0", length)
 	}
-	if err := cfg.check(); err != nil {
+	if err := cfg.prepare(); err != nil {
 		return nil, err
 	}
-	r := &Ring{loop: cfg.Loop, start: checkpoint{state: append([]byte{}, cfg.Header...)}, store: store{length: length}}
+	r := &Ring{loop: cfg.Loop, save: cfg.Save, start: checkpoint{state: append([]byte{}, cfg.Header...)}, store: store{length: length}}
 	r.init(&cfg)
+	r.holdsGame.Store(len(cfg.Header) > 0)
+	r.store.checkpointed = cfg.Save != nil
 	return r, nil
 }
 
@@ -54,12 +66,17 @@ func (r *Ring) Input(tick int64, data []byte) error {
 	if r == nil {
 		return nil
 	}
+	return errors.Join(r.discardEarlyCheckpoint(), r.input(tick, data))
+}
+
+// discardEarlyCheckpoint is called when the game is about to change, which a checkpoint for the end of this frame would not show.
+func (r *Ring) discardEarlyCheckpoint() error {
 	r.catchUp()
-	if r.end.state != nil {
-		r.end = checkpoint{}
-		return errors.Join(r.input(tick, data), fmt.Errorf("capture: tick %d came after a checkpoint in its frame, so that was discarded; want Checkpoint after all of a frame's ticks", tick))
+	if r.end.state == nil {
+		return nil
 	}
-	return r.input(tick, data)
+	r.end = checkpoint{}
+	return errors.New("capture: input came after a checkpoint in its frame, so the checkpoint was discarded; want Config.Save, or Checkpoint after all of a frame's ticks")
 }
 
 // Message is as [Recorder.Message].
@@ -67,7 +84,7 @@ func (r *Ring) Message(data []byte) error {
 	if r == nil {
 		return nil
 	}
-	return r.message(data)
+	return errors.Join(r.discardEarlyCheckpoint(), r.message(data))
 }
 
 // Checksum is as [Recorder.Checksum].
@@ -77,9 +94,8 @@ func (r *Ring) Checksum(tick int64, sum uint64) {
 	}
 }
 
-// Checkpoint keeps a copy of the game's state, as it is after this frame's ticks. Call it every few
-// seconds. A saved ring starts at a checkpoint, which becomes its header, so a replay can load it.
-// Without checkpoints, a ring that has lost its first frame has no header, and suits only a report.
+// Checkpoint keeps a copy of the game's state, as it is after this frame's ticks. A saved ring starts at a
+// checkpoint, which becomes its header. A game that sets [Config.Save] need not call this.
 func (r *Ring) Checkpoint(state []byte) error {
 	if r == nil {
 		return nil
@@ -88,6 +104,9 @@ func (r *Ring) Checkpoint(state []byte) error {
 		return fmt.Errorf("capture: the checkpoint has %d bytes; want at most %d", len(state), maxHeaderBytes)
 	}
 	r.catchUp()
+	r.followLoop()
+	r.unsaved, r.stale = false, false
+	r.holdsGame.Store(true)
 	r.end, r.store.checkpointed = checkpoint{state: append(make([]byte, 0, len(state)), state...)}, true
 	if frame, known := r.currentFrame(); known {
 		r.end.precedes = frame + 1
@@ -95,43 +114,76 @@ func (r *Ring) Checkpoint(state []byte) error {
 	return nil
 }
 
-// catchUp deals with a checkpoint from a frame that was not observed, such as that of AddObserver.
+// catchUp moves on a checkpoint from a frame that was not observed, such as the frame that called AddObserver.
 func (r *Ring) catchUp() {
 	if frame, known := r.currentFrame(); known && r.end.state != nil && r.end.precedes <= frame {
 		r.start, r.end = r.end, checkpoint{}
 	}
 }
 
-// Observe keeps a frame. It allocates only while the ring is growing.
+// Observe keeps a frame. It allocates only while the ring is growing, and for a checkpoint.
 func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 {
 		return
 	}
-	r.catchUp()
-	start := r.start
-	if start.precedes != 0 && start.precedes != frame.Index {
-		start.state = nil
+	start := r.startOf(frame.Index)
+	notes := r.describe(&frame, &timing, &r.record)
+	if len(notes.given) > 0 && !r.holdsGame.Load() {
+		r.holdsGame.Store(true)
+	}
+	r.store.add(&r.record, notes, start, cap(r.end.state))
+	if r.save != nil && frame.UITime >= r.saveAt && !r.record.panicked {
+		r.saveAt = wide.Add(frame.UITime, r.store.length/checkpointsPerLength)
+		if state := r.save(); len(state) <= maxHeaderBytes { // otherwise a saved ring will say that it has no start
+			r.end.state = append([]byte{}, state...)
+		}
 	}
 	r.start, r.end = checkpoint{r.end.state, frame.Index + 1}, checkpoint{}
-	r.store.add(&r.record, r.describe(&frame, &timing, &r.record), start.state, cap(r.start.state))
 }
 
-// WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet.
-// The loop does not wait for it.
-func (r *Ring) WriteTo(w io.Writer) (written int64, err error) { return r.write(w, r.store.borrow) }
+// startOf returns the saved game from just before a frame, or nil.
+func (r *Ring) startOf(frame int64) []byte {
+	r.catchUp()
+	r.followLoop()
+	if frame != r.observed+1 {
+		r.saveAt = 0
+	}
+	stale := r.stale
+	r.stale = false // the frame is kept with no start, and none of its own input is lost
+	// In the middle of a game, an empty header is no saved game, and a header from Save may have been taken before some ticks.
+	doubtful := r.start.precedes == 0 && frame > 1 && (len(r.start.state) == 0 || r.save != nil)
+	if stale || doubtful || r.start.precedes != 0 && r.start.precedes != frame {
+		return nil
+	}
+	return r.start.state
+}
 
-// WriteLatest is WriteTo for only the latest frames that cover length. That has no header, so it suits only a report.
+// WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet. The loop does not wait.
+//
+// If the ring was given a game to replay, but has lost that game's start or some input, WriteTo still writes every frame,
+// and returns an error that wraps [ErrIncomplete]. A replay of the recording gives the same cause.
+func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
+	written, flaw, err := r.write(w, r.store.borrow)
+	return written, cmp.Or(err, incomplete(flaw))
+}
+
+// WriteLatest is WriteTo for only the latest frames that cover length. The result has no header, and is for a report.
 func (r *Ring) WriteLatest(w io.Writer, length time.Duration) (written int64, err error) {
-	return r.write(w, func() ([]block, time.Duration) { return r.store.borrowLatest(length) })
+	written, _, err = r.write(w, func() ([]block, time.Duration) { return r.store.borrowLatest(length) })
+	return written, err
 }
 
-func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (written int64, err error) {
+// write also returns the first flaw that would stop a replay.
+func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (written int64, flaw, err error) {
 	blocks, from := borrow()
 	defer r.store.giveBack()
 	if len(blocks) == 0 {
-		return 0, errEmptyRing
+		return 0, nil, errEmptyRing
 	}
-	text, err := encodeHeader(r.loop, blocks[0].checkpoint)
+	if blocks[0].checkpoint == nil && r.holdsGame.Load() {
+		flaw = errStartLost
+	}
+	text, err := encodeHeader(r.loop, blocks[0].checkpoint, flaw != nil)
 	text = slices.Grow(text, 2*batchBytes)
 	flush := func() {
 		if err == nil {
@@ -145,6 +197,9 @@ func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (writt
 	for _, b := range blocks {
 		for record, notes := range b.rows() {
 			if record.frame.UITime > from {
+				if record.inputLost && flaw == nil {
+					flaw = inputLost(record.frame.Index)
+				}
 				row := c.encode(text, record)
 				text = notes.appendText(row)
 				text = endRow(text, len(text)-len(row))
@@ -156,20 +211,21 @@ func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (writt
 	}
 	text = append(text, endLine+"\n"...)
 	flush()
-	return written, err
+	return written, flaw, err
 }
 
-// Save is WriteTo for a file at path, in place of any that is there. If it fails, that one stays as it was.
+// Save is WriteTo for a file at path, in place of any that is there. If writing fails, the earlier file stays as it was.
 func (r *Ring) Save(path string) error {
-	if r.store.empty() { // first, so that it costs no file
+	if r.store.empty() { // checked first, so that no file is made
 		return errEmptyRing
 	}
-	err := replace.File(path, func(w io.Writer) error {
-		_, err := r.WriteTo(w)
+	var flaw error
+	err := replace.File(path, func(w io.Writer) (err error) {
+		_, flaw, err = r.write(w, r.store.borrow)
 		return err
 	}, nil)
 	if err != nil {
 		return &fs.PathError{Op: "save", Path: path, Err: err}
 	}
-	return nil
+	return incomplete(flaw)
 }

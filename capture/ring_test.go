@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,12 +29,20 @@ func TestARingSavesItsLastSecondsFromACheckpoint(t *testing.T) {
 			}
 		}
 		path := filepath.Join(t.TempDir(), "ring.takt")
-		simtest.Must(t, ring.Save(path))
+		saveErr := ring.Save(path)
 		recording, err := os.ReadFile(path)
 		simtest.Must(t, err)
+		rows, _ := indexes(t, recording)
+		simtest.Equal(t, "the first frame", rows[0], c.wantFirst)
 		got, frames, err := replayWorld(string(recording), nil)
-		if frames[0].Index != c.wantFirst || (err == nil && got == w) != (c.checkpointEvery > 0) {
-			t.Errorf("%+v: it starts at frame %d and gives %v, %v; the world is %v", c, frames[0].Index, got, err, w)
+		if c.checkpointEvery > 0 {
+			simtest.Must(t, errors.Join(saveErr, err))
+			simtest.Equal(t, "the world", got, w)
+			continue
+		}
+		wantIncomplete(t, saveErr, "no saved game for its first frame")
+		if !errors.Is(err, errStartLost) || len(frames) > 0 {
+			t.Errorf("with no checkpoint, it replays %d frames and gives %v", len(frames), err)
 		}
 	}
 }

@@ -36,8 +36,8 @@ type record struct {
 	cause  string
 
 	panicked, inputLost, stackSkipped bool
-	timed                             bool // the clock called for its ticks
-	slept                             bool // ticks before it were skipped
+	timed                             bool // the clock called for the frame's ticks
+	slept                             bool // a sleeping match skipped ticks before this frame
 }
 
 func (r *record) row() Row {

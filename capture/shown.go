@@ -26,7 +26,7 @@ func appendShown(list []byte, reports []takt.Shown) []byte {
 	return list
 }
 
-// shown takes the Index of the row's own frame.
+// shown reads the cell of the frame with that index.
 func (c *cells) shown(index int64) (reports []takt.Shown) {
 	const want = "up to 64 reports such as 7:4000000:2:1, each of a frame that has begun, with a time above 0, and no more missed than refreshes"
 	c.list(want, func(frame int64, text []byte) error {

@@ -18,11 +18,12 @@ type store struct {
 	blocks    ring.Ring[block]
 	packer    packer        // of the newest block
 	latest    int64         // the Index of the latest frame
-	ended     time.Duration // its UITime
+	ended     time.Duration // the UITime of that frame
 	aged      int           // how many of the blocks forgetOld has looked at
 	spares    []block
 	bytes     int // of the blocks and the spares
-	borrowers int // while there are any, no block is used again
+	usual     int // bytes, as of the latest frame that ran a tick or followed a checkpoint
+	borrowers int // saves in progress; while there are any, no block is reused
 }
 
 const (
@@ -33,7 +34,7 @@ const (
 
 func (s *store) newest() *block { return s.blocks.At(s.blocks.Len() - 1) }
 
-// add keeps a frame, and the checkpoint before it if there is one. So many bytes are held for the next.
+// add keeps a frame, and the checkpoint before it if there is one. The caller holds so many bytes for the next checkpoint.
 func (s *store) add(r *record, notes notes, checkpoint []byte, held int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -52,10 +53,17 @@ func (s *store) add(r *record, notes notes, checkpoint []byte, held int) {
 	s.latest, s.ended = r.frame.Index, r.frame.UITime
 	s.bytes += b.bytes()
 	s.forgetOld(r.frame.UITime - s.length)
+	// A game that makes its checkpoints in ticks makes none in a pause, while its messages may come for ever.
+	// So once those have made the ring half as large again, give up the old checkpoint and keep only the ring's length.
+	if r.frame.TickCount > 0 || checkpoint != nil {
+		s.usual = s.bytes
+	} else if len(notes.given) > 0 && s.bytes > s.usual+s.usual/2+blockBytes && s.aged > 1 {
+		s.drop(s.aged - 1)
+	}
 	s.shrink(maxStoreBytes - held)
 }
 
-// forgetOld drops the blocks from before a time, as far as it can and still start at a checkpoint.
+// forgetOld drops the blocks from before a time, but keeps those that a replay needs to start at a checkpoint.
 func (s *store) forgetOld(before time.Duration) {
 	for ; s.aged < s.blocks.Len() && s.blocks.At(s.aged).began <= before; s.aged++ {
 		needsFirst := s.checkpointed && s.blocks.At(0).checkpoint != nil
@@ -65,7 +73,7 @@ func (s *store) forgetOld(before time.Duration) {
 	}
 }
 
-// shrink keeps one spare, so that a ring at its limit does not allocate for every block.
+// shrink drops spares and then blocks until the store is within limit. It keeps one spare, so that a ring at its limit does not allocate for every block.
 func (s *store) shrink(limit int) {
 	for s.bytes > limit && (len(s.spares) > 1 || s.blocks.Len() > 1) {
 		if len(s.spares) > 1 {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -67,8 +68,10 @@ func (v *loopView) doubt(recent report.Recent) report.Doubt {
 }
 
 func (v *loopView) writeRecording(w io.Writer) error {
-	_, err := v.ring.WriteTo(w)
-	return err
+	if _, err := v.ring.WriteTo(w); !errors.Is(err, capture.ErrIncomplete) { // it still suits a report, and tells a replay why not
+		return err
+	}
+	return nil
 }
 
 func (v *loopView) writeReport(w io.Writer) error {

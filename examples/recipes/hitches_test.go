@@ -126,7 +126,7 @@ func record(ctx context.Context, cfg takt.Config, world *World, readInput func()
 			recorder.Checksum(tick.Index, world.Checksum())
 		}
 	}
-	return errors.Join(loop.Close(), recorder.Close()) // in that order
+	return errors.Join(loop.Close(), recorder.Close()) // an error says what was lost, if anything
 }
 
 func replay(file *os.File) (World, error) {
@@ -162,6 +162,18 @@ func TestRecordAndReplay(t *testing.T) {
 		simtest.Equal(t, "ticks", world.X, 160)
 		simtest.Equal(t, "the replayed world", replayFile(t, "game.takt"), world)
 	})
+}
+
+func TestARecordingOnASimulatedClockLosesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	sim := clock.NewSim(clock.SimConfig{})
+	sim.At(10*time.Minute+time.Millisecond, cancel)
+	var world World
+	simtest.Must(t, record(ctx, takt.Config{Clock: sim}, &world, func() []byte { return []byte{byte(world.X)} }))
+	simtest.Equal(t, "ticks", world.X, 36_000)
+	simtest.Equal(t, "the replayed world", replayFile(t, "game.takt"), world)
 }
 
 func watchAReplay(ctx context.Context, reader *capture.Reader, world *World, draw func(takt.Frame)) error {
@@ -203,7 +215,7 @@ func TestWatchAReplay(t *testing.T) {
 }
 
 func keepTheLastSeconds(loop *takt.Loop, cfg takt.Config, world *World) (*capture.Ring, error) {
-	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: cfg, Header: world.Save()})
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: cfg, Save: func() []byte { return world.Save() }})
 	if err != nil {
 		return nil, err
 	}
@@ -221,9 +233,6 @@ func TestKeepTheLastSeconds(t *testing.T) {
 		for frame := range loop.Frames(ctx) {
 			for tick := range frame.Ticks() {
 				world.Step(tick.Delta)
-			}
-			if frame.Index%300 == 0 {
-				simtest.Must(t, ring.Checkpoint(world.Save()))
 			}
 		}
 		simtest.Must(t, ring.Save("bug.takt"))
