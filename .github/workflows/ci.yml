@@ -18,7 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # scripts/install-test needs the commit that the adapters require
+          fetch-depth: 0 # the scripts need the last release, and the commit that the adapters require
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
         env:
