@@ -211,20 +211,15 @@ func TestFindTheMatchBehindASpike(t *testing.T) {
 }
 
 func (m *Match) addWithARing(f *fleet.Fleet, path string) (*fleet.Loop, func([]byte) error, error) {
-	ring, err := capture.NewRing(30*time.Second, capture.Config{Header: m.Save()})
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Save: func() []byte { return m.Save() }})
 	if err != nil {
 		return nil, nil, err
 	}
-	var saved time.Duration
 	loop, err := f.Add(fleet.LoopConfig{
 		Observers: []takt.Observer{ring},
 		Tick: func(tick fleet.Tick) error {
 			m.Step(tick.Delta)
 			ring.Checksum(tick.Index, m.Checksum())
-			if tick.Time-saved >= 5*time.Second {
-				saved = tick.Time
-				return ring.Checkpoint(m.Save())
-			}
 			return nil
 		},
 		OnStop: func(error) { log.Print("saving the match: ", ring.Save(path)) },

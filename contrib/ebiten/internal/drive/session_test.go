@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,8 +16,6 @@ import (
 	"github.com/takt/takt/contrib/ebiten/internal/tickinput"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
-
-var update = flag.Bool("update", false, "write the fixture of the current version again")
 
 // digest is a game whose state depends on its seed, and on all that every tick has seen.
 type digest struct{ sum uint64 }
@@ -121,9 +118,6 @@ func TestARingThatIsSavedOnAKeyReplaysFromACheckpoint(t *testing.T) {
 
 func TestARecordingOfVersion1Replays(t *testing.T) {
 	const path = "testdata/version1.takt"
-	if *update {
-		simtest.Must(t, record(t, 75, drive.Config{Record: path}, 2*time.Second).Close())
-	}
 	watched, err := replay(t, 60, path)
 	simtest.Must(t, err)
 	expectAllMatched(t, watched, 119)
