@@ -41,7 +41,7 @@ func (c *simulateCommand) replay(ctx context.Context, stdout, stderr io.Writer) 
 	if err := c.checkFrames(ctx, frames); err != nil {
 		return err
 	}
-	return c.tallyFrames(ctx, s.config(), frames, func() error { return nil }, stdout, stderr)
+	return c.tallyFrames(ctx, s.config(), frames, func() error { return nil }, stdout)
 }
 
 // readTimes returns the log's frame times, or none as soon as ctx ends. A read
@@ -88,7 +88,7 @@ func (c *simulateCommand) replayRecording(ctx context.Context, file io.ReadSeeke
 			return fmt.Errorf("%q: %w", c.Replay, err)
 		}
 		return nil
-	}, stdout, stderr)
+	}, stdout)
 }
 
 // checkFrames refuses a replay that passes the size limit. It runs no ticks, so it is quick.
@@ -132,7 +132,7 @@ func (c *simulateCommand) stepThrough(times []time.Duration) iter.Seq2[takt.Fram
 }
 
 func (c *simulateCommand) tallyFrames(ctx context.Context, cfg takt.Config, frames iter.Seq2[takt.Frame, takt.Timing],
-	readErr func() error, stdout, stderr io.Writer,
+	readErr func() error, stdout io.Writer,
 ) error {
 	t, err := newTally(cfg, c.Scenario.Record, replayedTime)
 	if err != nil {
@@ -148,9 +148,9 @@ func (c *simulateCommand) tallyFrames(ctx context.Context, cfg takt.Config, fram
 		}
 	}
 	if err := readErr(); err != nil {
-		return errors.Join(err, t.close(stderr))
+		return errors.Join(err, t.close())
 	}
-	return errors.Join(t.summarise(t.last.UITime).write(stdout, c.Scenario.JSON), t.close(stderr))
+	return errors.Join(t.summarise(t.last.UITime).write(stdout, c.Scenario.JSON), t.close())
 }
 
 // tallyTicks notes how late each of a frame's ticks began. It reports false if

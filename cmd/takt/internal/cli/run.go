@@ -45,18 +45,19 @@ func (c *runCommand) run(ctx context.Context, stdout, stderr io.Writer) (err err
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, t.close()) }()
 	length := 5 * time.Second
 	if c.Serve {
 		length = time.Hour
 	}
 	g, err := newGame(s, on, t, s.duration(length))
 	if err != nil {
-		return errors.Join(err, t.close(stderr))
+		return err
 	}
 	if c.Serve {
 		server, err := serve(c.Listen, g, stderr)
 		if err != nil {
-			return errors.Join(err, g.loop.Close(), t.close(stderr))
+			return errors.Join(err, g.loop.Close())
 		}
 		defer func() { _ = server.Close() }() // it only cuts off viewers
 	}
@@ -73,7 +74,7 @@ func (c *runCommand) run(ctx context.Context, stdout, stderr io.Writer) (err err
 
 	sum := t.summarise(elapsed)
 	sum.WaitCPU = new(share(max(cpu-t.worked, 0), elapsed))
-	return errors.Join(sum.write(stdout, s.JSON), t.close(stderr))
+	return sum.write(stdout, s.JSON)
 }
 
 func realStage(ctx context.Context, system *clock.System) stage {

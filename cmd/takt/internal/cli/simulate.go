@@ -136,7 +136,7 @@ func (c *simulateCommand) newStage() stage {
 	return on
 }
 
-func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) error {
+func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) (err error) {
 	if c.Replay != "" {
 		return c.replay(ctx, stdout, stderr)
 	}
@@ -158,21 +158,22 @@ func (c *simulateCommand) run(ctx context.Context, stdout, stderr io.Writer) err
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, t.close()) }()
 	g, err := newGame(s, on, t, length)
 	if err != nil {
-		return errors.Join(err, t.close(stderr))
+		return err
 	}
 	elapsed, err := g.play(ctx)
 	status.line.Done()
 	if err != nil {
-		return errors.Join(err, t.close(stderr))
+		return err
 	}
 	sum := t.summarise(elapsed)
 	// The meter takes game time to keep up with real time.
 	if on.screen != nil && s.scale() == 1 && sum.DroppedTicks == 0 {
 		sum.Display = on.screen.figures()
 	}
-	return errors.Join(sum.write(stdout, s.JSON), t.close(stderr))
+	return sum.write(stdout, s.JSON)
 }
 
 type simProgress struct {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/takt/takt"
@@ -53,11 +52,11 @@ func newTally(cfg takt.Config, recordTo string, from source) (*tally, error) {
 	if recordTo == "" {
 		return t, nil
 	}
-	t.recorder, err = capture.Create(recordTo, capture.Config{Loop: cfg, Lossless: from != realTime})
+	t.recorder, err = capture.Create(recordTo, capture.Config{Loop: cfg})
 	if err != nil {
 		return nil, err
 	}
-	t.recorder.Attach(takt.Source{Simulated: from != realTime}) // a replay has no loop to say so
+	t.recorder.Attach(takt.Source{Simulated: from != realTime}) // so that it waits for the disk; a replay has no loop to say so
 	return t, nil
 }
 
@@ -81,15 +80,12 @@ func (t *tally) Observe(frame takt.Frame, timing takt.Timing) {
 }
 
 // close finishes the recording, if there is one.
-func (t *tally) close(stderr io.Writer) error {
+func (t *tally) close() error {
 	if t.recorder == nil {
 		return nil
 	}
 	if err := t.recorder.Close(); err != nil {
 		return fmt.Errorf("the recording is incomplete: %w", err)
-	}
-	if lost := t.recorder.Lost(); lost > 0 {
-		fmt.Fprintf(stderr, "warning: the disk fell behind, and the recording lacks %d frames\n", lost)
 	}
 	return nil
 }
