@@ -2,6 +2,7 @@ package measure
 
 import (
 	"math"
+	"slices"
 )
 
 // Number is a sample type. It includes time.Duration.
@@ -32,3 +33,6 @@ func Percentile[T Number](sorted []T, p float64) T {
 	}
 	return sorted[below] + T(step)
 }
+
+// Median returns the median of values in any order, which it leaves as they are.
+func Median[T Number](values []T) T { return Percentile(slices.Sorted(slices.Values(values)), 0.5) }

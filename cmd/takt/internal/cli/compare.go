@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/internal/simdisplay"
 )
 
@@ -76,10 +77,10 @@ func (c *simulateCommand) compare(ctx context.Context, stdout io.Writer) error {
 		return err
 	}
 	lead := scene.BestLead()
-	table := comparison{InAnEngine: inAnEngine, OwnWindow: ownWindow, BestLead: micros(lead), Limit: micros(scene.Limit(lead))}
+	table := comparison{InAnEngine: inAnEngine, OwnWindow: ownWindow, BestLead: output.Micros(lead), Limit: output.Micros(scene.Limit(lead))}
 	table.queueStaysFull = len(ownWindow) > 0 && scene.Depth > 1 && !scene.Feedback
 	if c.Scenario.JSON {
-		return writeJSON(stdout, table)
+		return output.WriteJSON(stdout, table)
 	}
 	_, err = io.WriteString(stdout, table.String())
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/internal/simdisplay"
 )
 
@@ -95,7 +96,5 @@ type seen struct {
 }
 
 func seenOf(f simdisplay.Figures) seen {
-	return seen{Latency: micros(f.Latency), Lead: micros(f.Lead), Missed: f.Missed, Motion: micros(f.Motion)}
+	return seen{Latency: output.Micros(f.Latency), Lead: output.Micros(f.Lead), Missed: f.Missed, Motion: output.Micros(f.Motion)}
 }
-
-func micros(d time.Duration) float64 { return float64(d) / 1e3 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/stats"
 )
 
@@ -23,9 +23,9 @@ type summary struct {
 	FPS           float64       `json:"fps"`
 	Headroom      float64       `json:"headroom"`
 	TicksPerFrame map[int]int64 `json:"ticks_per_frame"`
-	TickLate      spread        `json:"tick_late_us"`
-	FrameTime     spread        `json:"frame_time_us"`
-	Animation     spread        `json:"animation_error_us"`
+	TickLate      output.Spread `json:"tick_late_us"`
+	FrameTime     output.Spread `json:"frame_time_us"`
+	Animation     output.Spread `json:"animation_error_us"`
 	Display       *seen         `json:"display,omitempty"`
 	// A replay does not wait, so it has none of these.
 	*waiting
@@ -33,43 +33,35 @@ type summary struct {
 
 // waiting is how the waits went.
 type waiting struct {
-	FrameLate  spread                `json:"frame_late_us"`
+	FrameLate  output.Spread         `json:"frame_late_us"`
 	OnTime     float64               `json:"on_time"`
 	Spin       float64               `json:"spin"`
 	WaitCPU    *float64              `json:"wait_cpu,omitempty"` // on the real clock
 	LateFrames map[stats.Cause]int64 `json:"late_frames"`
 }
 
-// spread is in microseconds.
-type spread struct {
-	P50 float64 `json:"p50"`
-	P99 float64 `json:"p99"`
-	Max float64 `json:"max"`
-}
-
-func spreadOf(p50, p99, worst time.Duration) spread {
-	return spread{micros(p50), micros(p99), micros(worst)}
+func spreadOf(d stats.Distribution) output.Spread {
+	return output.Spread{P50: output.Micros(d.P50), P99: output.Micros(d.P99), Max: output.Micros(d.Max)}
 }
 
 func share[T ~int64](part, whole T) float64 { return float64(part) / float64(max(whole, 1)) }
 
 func (t *tally) summarise(elapsed time.Duration) *summary {
 	total := t.monitor.Total()
-	of := func(d stats.Distribution) spread { return spreadOf(d.P50, d.P99, d.Max) }
 	s := &summary{
 		Frames: total.Draws, Ticks: total.Ticks, DroppedTicks: total.DroppedTicks,
 		RealSeconds: elapsed.Seconds(), GameSeconds: t.last.GameTime.Seconds(), UIMillis: t.last.UITime.Milliseconds(),
 		FPS: float64(total.Draws) / max(elapsed, 1).Seconds(), Headroom: total.Headroom,
 		TicksPerFrame: t.ticksPerFrame,
-		TickLate:      spreadOf(t.tickLate.Percentile(50), t.tickLate.Percentile(99), t.tickLate.Max()),
-		FrameTime:     of(total.FrameTime), Animation: of(total.AnimationError),
+		TickLate:      spreadOf(stats.Distribution{P50: t.tickLate.Percentile(50), P99: t.tickLate.Percentile(99), Max: t.tickLate.Max()}),
+		FrameTime:     spreadOf(total.FrameTime), Animation: spreadOf(total.AnimationError),
 	}
 	if t.cfg.Quirks.Destiny {
 		s.UIMillis = t.uiMillis
 	}
 	if t.source != replayedTime {
 		s.waiting = &waiting{
-			FrameLate: of(total.Lateness), OnTime: share(t.onTime, total.Frames), Spin: share(t.spun, elapsed),
+			FrameLate: spreadOf(total.Lateness), OnTime: share(t.onTime, total.Frames), Spin: share(t.spun, elapsed),
 			LateFrames: map[stats.Cause]int64{},
 		}
 		for _, cause := range stats.Causes() {
@@ -79,15 +71,9 @@ func (t *tally) summarise(elapsed time.Duration) *summary {
 	return s
 }
 
-func writeJSON[T summary | comparison](w io.Writer, result T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
-}
-
 func (s *summary) write(w io.Writer, asJSON bool) error {
 	if asJSON {
-		return writeJSON(w, *s)
+		return output.WriteJSON(w, s)
 	}
 	var text strings.Builder
 	row := func(name, value string) { fmt.Fprintf(&text, "%-16s %s\n", name, value) }
@@ -96,11 +82,11 @@ func (s *summary) write(w io.Writer, asJSON bool) error {
 	row("ticks a frame", s.tickPattern())
 	row("clocks", fmt.Sprintf("game %.3f s, UI %d ms (%.3f of real time)", s.GameSeconds, s.UIMillis, float64(s.UIMillis)/max(s.RealSeconds*1e3, 1e-6)))
 	row("headroom", fmt.Sprintf("%.1f%%", 100*s.Headroom))
-	row("frame time", s.FrameTime.String())
-	row("animation error", s.Animation.String())
-	row("tick lateness", s.TickLate.String())
+	row("frame time", spreadText(s.FrameTime))
+	row("animation error", spreadText(s.Animation))
+	row("tick lateness", spreadText(s.TickLate))
 	if s.waiting != nil {
-		row("frame lateness", s.FrameLate.String())
+		row("frame lateness", spreadText(s.FrameLate))
 		row("on time", fmt.Sprintf("%.1f%% of frames started within 13 µs", 100*s.OnTime))
 		row("late frames", s.causes())
 		cost := fmt.Sprintf("%.2f%% of a core in spinning", 100*s.Spin)
@@ -148,7 +134,7 @@ func list(parts []string) string {
 	return strings.Join(parts, ", ")
 }
 
-func (s spread) String() string {
+func spreadText(s output.Spread) string {
 	return fmt.Sprintf("p50 %s, p99 %s, max %s", readable(s.P50), readable(s.P99), readable(s.Max))
 }
 

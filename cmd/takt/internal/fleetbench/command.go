@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/internal/sys/nap"
 )
 
@@ -118,7 +119,7 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
 		out.RealShape = append(out.RealShape, result)
 	}
 	if c.JSON {
-		return out.writeJSON(stdout)
+		return output.WriteJSON(stdout, out)
 	}
 	return out.writeTable(stdout)
 }
@@ -143,7 +144,7 @@ func compare(ctx context.Context, w workload, duration time.Duration, progress i
 		}
 	}
 	result := caseResult{
-		workload: w, Loops: w.loops, RateHz: w.rate.Hz(), CostUS: micros(w.cost),
+		workload: w, Loops: w.loops, RateHz: w.rate.Hz(), CostUS: output.Micros(w.cost),
 		Fleet: fleet.figures(), Tickers: tickers.figures(),
 	}
 	if nap.Available {

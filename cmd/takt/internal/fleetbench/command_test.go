@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/internal/sys/nap"
 )
 
@@ -83,7 +84,7 @@ func TestLatenessAndLossAreMeasuredExactly(t *testing.T) {
 		if err := trial.runRound(t.Context(), true); err != nil {
 			t.Fatal(err)
 		}
-		if got := trial.figures(); got.Ticks != 175 || got.LostTicks != 25 || got.LateUS != (lateness{3000, 5000, 5000}) {
+		if got := trial.figures(); got.Ticks != 175 || got.LostTicks != 25 || got.LateUS != (output.Spread{P50: 3000, P99: 5000, Max: 5000}) {
 			t.Errorf("got %+v; want 175 ticks, 25 lost, and lateness of 3, 5 and 5 ms", got)
 		}
 	})
@@ -116,7 +117,7 @@ func TestEachDesignRunsAndAccountsForEveryTick(t *testing.T) {
 func TestTable(t *testing.T) {
 	r := report{Cases: []caseResult{{
 		workload: workload{10, takt.Hz(64), time.Microsecond},
-		Fleet:    figures{LateUS: lateness{P50: 150, P99: 2300}, Ticks: 100, OverheadUS: new(0.3), BytesPerLoop: 480, IdleCPU: new(0.001)},
+		Fleet:    figures{LateUS: output.Spread{P50: 150, P99: 2300}, Ticks: 100, OverheadUS: new(0.3), BytesPerLoop: 480, IdleCPU: new(0.001)},
 		Tickers:  figures{Ticks: 75, LostTicks: 25},
 	}}}
 	var out strings.Builder

@@ -1,11 +1,12 @@
 package fleetbench
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/takt/takt/cmd/takt/internal/output"
 )
 
 const formatVersion = 1
@@ -31,24 +32,12 @@ type caseResult struct {
 
 // figures are one design's. Those of CPU are nil where the platform does not say.
 type figures struct {
-	LateUS       lateness `json:"tick_late_us"`
-	Ticks        int64    `json:"ticks"`
-	LostTicks    int64    `json:"lost_ticks"`
-	OverheadUS   *float64 `json:"overhead_us"`
-	BytesPerLoop int64    `json:"bytes_per_loop"`
-	IdleCPU      *float64 `json:"idle_cpu"` // a fraction of one core
-}
-
-type lateness struct {
-	P50 float64 `json:"p50"`
-	P99 float64 `json:"p99"`
-	Max float64 `json:"max"`
-}
-
-func (r *report) writeJSON(out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	LateUS       output.Spread `json:"tick_late_us"`
+	Ticks        int64         `json:"ticks"`
+	LostTicks    int64         `json:"lost_ticks"`
+	OverheadUS   *float64      `json:"overhead_us"`
+	BytesPerLoop int64         `json:"bytes_per_loop"`
+	IdleCPU      *float64      `json:"idle_cpu"` // a fraction of one core
 }
 
 func (r *report) writeTable(out io.Writer) error {

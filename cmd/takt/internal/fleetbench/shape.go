@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/sys/cputime"
@@ -36,9 +36,9 @@ type shapeResult struct {
 
 // shapeFigures are medians of the rounds. All but CPU are of the healthy matches.
 type shapeFigures struct {
-	LateUS lateness `json:"tick_late_us"`
-	Lost   float64  `json:"lost"`
-	CPU    *float64 `json:"cpu"` // in cores; nil where the platform does not say
+	LateUS output.Spread `json:"tick_late_us"`
+	Lost   float64       `json:"lost"`
+	CPU    *float64      `json:"cpu"` // in cores; nil where the platform does not say
 }
 
 type shapeMatch struct {
@@ -175,9 +175,8 @@ func runShapeRound(ctx context.Context, start shapeDesign, bad int, length time.
 	for _, m := range matches[:shapeMatches] {
 		late = append(late, m.late...)
 	}
-	slices.Sort(late)
 	return shapeFigures{
-		LateUS: lateness{micros(measure.Percentile(late, 0.5)), micros(measure.Percentile(late, 0.99)), micros(measure.Percentile(late, 1))},
+		LateUS: output.SpreadOf(late),
 		Lost:   max(1-float64(len(late))/(seconds*shapeHz*shapeMatches), 0), CPU: new(cpu.Seconds() / seconds),
 	}, ctx.Err()
 }
@@ -199,15 +198,14 @@ func compareInShape(ctx context.Context, bad int, duration time.Duration, progre
 }
 
 func medianOf(rounds []shapeFigures) shapeFigures {
-	var p50s, p99s, lost, cpus []float64
-	var longest float64
+	var late []output.Spread
+	var lost, cpus []float64
 	for _, r := range rounds {
-		p50s, p99s, lost, cpus = append(p50s, r.LateUS.P50), append(p99s, r.LateUS.P99), append(lost, r.Lost), append(cpus, *r.CPU)
-		longest = max(longest, r.LateUS.Max)
+		late, lost, cpus = append(late, r.LateUS), append(lost, r.Lost), append(cpus, *r.CPU)
 	}
-	f := shapeFigures{LateUS: lateness{median(p50s), median(p99s), longest}, Lost: median(lost)}
+	f := shapeFigures{LateUS: usualLateness(late), Lost: measure.Median(lost)}
 	if cputime.Process() > 0 {
-		f.CPU = new(median(cpus))
+		f.CPU = new(measure.Median(cpus))
 	}
 	return f
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"time"
 
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/sys/cputime"
 )
@@ -19,9 +19,9 @@ type trial struct {
 	ticks, stride int64 // as in each round's arena
 
 	// One of each for a round. Their medians leave out a round in which the host stalled.
-	p50s, p99s, overheads []float64
+	late      []output.Spread
+	overheads []float64
 
-	latest          time.Duration
 	due, ran        int64
 	bytes           int64
 	idleCPU, idleOf time.Duration
@@ -72,12 +72,9 @@ func (t *trial) addRound(a *arena, cpu time.Duration) {
 		t.due, t.ran = t.due+a.ticks, t.ran+m.ran
 		timedTicks, timedWork = timedTicks+m.timedTicks, timedWork+m.timedWork
 	}
-	slices.Sort(late)
-	t.p50s = append(t.p50s, micros(measure.Percentile(late, 0.5)))
-	t.p99s = append(t.p99s, micros(measure.Percentile(late, 0.99)))
-	t.latest = max(t.latest, measure.Percentile(late, 1))
+	t.late = append(t.late, output.SpreadOf(late))
 	if timedTicks > 0 {
-		t.overheads = append(t.overheads, micros(max(cpu-timedWork, 0))/float64(timedTicks))
+		t.overheads = append(t.overheads, output.Micros(max(cpu-timedWork, 0))/float64(timedTicks))
 	}
 }
 
@@ -109,10 +106,10 @@ func (t *trial) figures() figures {
 		Ticks:        t.ran,
 		LostTicks:    t.due - t.ran,
 		BytesPerLoop: t.bytes / int64(t.loops),
-		LateUS:       lateness{P50: median(t.p50s), P99: median(t.p99s), Max: micros(t.latest)},
+		LateUS:       usualLateness(t.late),
 	}
 	if cputime.Process() > 0 && len(t.overheads) > 0 {
-		f.OverheadUS = new(median(t.overheads))
+		f.OverheadUS = new(measure.Median(t.overheads))
 		if t.idleOf > 0 {
 			f.IdleCPU = new(float64(t.idleCPU) / float64(t.idleOf))
 		}
@@ -120,8 +117,14 @@ func (t *trial) figures() figures {
 	return f
 }
 
-func median(values []float64) float64 {
-	return measure.Percentile(slices.Sorted(slices.Values(values)), 0.5)
+// usualLateness takes the median of the rounds' percentiles, and the highest of their maximums.
+func usualLateness(rounds []output.Spread) output.Spread {
+	var p50s, p99s []float64
+	var longest float64
+	for _, r := range rounds {
+		p50s, p99s, longest = append(p50s, r.P50), append(p99s, r.P99), max(longest, r.Max)
+	}
+	return output.Spread{P50: measure.Median(p50s), P99: measure.Median(p99s), Max: longest}
 }
 
 // memoryInUse returns the live heap and the stacks. It gives the rest back at once,
@@ -139,5 +142,3 @@ func sleep(ctx context.Context, d time.Duration) {
 	case <-ctx.Done():
 	}
 }
-
-func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

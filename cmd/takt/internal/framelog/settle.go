@@ -47,8 +47,7 @@ func median(values []float64) float64 {
 			some = append(some, values[i])
 		}
 	}
-	slices.Sort(some)
-	return measure.Percentile(some, 0.5)
+	return measure.Median(some)
 }
 
 // settle fills in the stream's frame times and gaps. If *unit is zero, settle chooses the unit for the whole file.

@@ -88,15 +88,11 @@ func (v *View) recent(ring *[history]atomic.Int64) (values []time.Duration) {
 func status(loop *takt.Loop, times, late []time.Duration) string {
 	frame := loop.Latest()
 	text := fmt.Sprintf("%5.1f s  tick %d  frame %.2f ms  late %.1f µs  headroom %.0f%%", frame.UITime.Seconds(), frame.LastTick,
-		median(times).Seconds()*1e3, median(late).Seconds()*1e6, 100*loop.Headroom())
+		measure.Median(times).Seconds()*1e3, measure.Median(late).Seconds()*1e6, 100*loop.Headroom())
 	if frame.RunningSlowly {
 		text += "  running slowly"
 	}
 	return text
-}
-
-func median(values []time.Duration) time.Duration {
-	return measure.Percentile(slices.Sorted(slices.Values(values)), 0.5)
 }
 
 // chart draws one column a frame, newest on the right. The top is a whole number

@@ -1,15 +1,13 @@
 package waitbench
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"text/tabwriter"
 	"time"
 
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/measure"
 )
 
 // onTime is the tolerance that Destiny's pump allows itself.
@@ -33,15 +31,11 @@ type result struct {
 	OnTime float64 `json:"on_time"`
 	Late   struct {
 		Mean float64 `json:"mean"`
-		P50  float64 `json:"p50"`
-		P99  float64 `json:"p99"`
-		Max  float64 `json:"max"`
+		output.Spread
 	} `json:"late_us"`
 	// CPU is left out under load, when neither the process's CPU nor the work's is the wait's.
 	CPU *float64 `json:"cpu,omitempty"`
 }
-
-func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
 func summarise(name string, t *tally, under load) result {
 	r := result{Name: name, Frames: len(t.late)}
@@ -53,12 +47,9 @@ func summarise(name string, t *tally, under load) result {
 			punctual++
 		}
 	}
-	slices.Sort(t.late)
 	r.OnTime = float64(punctual) / float64(r.Frames)
-	r.Late.Mean = micros(sum) / float64(r.Frames)
-	r.Late.P50 = micros(measure.Percentile(t.late, 0.5))
-	r.Late.P99 = micros(measure.Percentile(t.late, 0.99))
-	r.Late.Max = micros(measure.Percentile(t.late, 1))
+	r.Late.Mean = output.Micros(sum) / float64(r.Frames)
+	r.Late.Spread = output.SpreadOf(t.late)
 	if under == idle {
 		r.CPU = new(max(float64(t.waitCPU)/float64(t.wall), 0))
 	}
@@ -86,12 +77,4 @@ func (c *caseResult) writeTable(w io.Writer) error {
 	}
 	fmt.Fprintln(table)
 	return table.Flush()
-}
-
-func writeJSON(w io.Writer, cases []caseResult) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
-		Cases []caseResult `json:"cases"`
-	}{cases})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/cmd/takt/internal/output"
 	"github.com/takt/takt/cmd/takt/internal/progress"
 )
 
@@ -106,7 +107,7 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) (err error)
 	var results []caseResult
 	for _, load := range c.Load {
 		for _, rate := range c.Rate {
-			result := caseResult{RateHz: rate.Hz(), WorkMicros: micros(c.work(rate)), Load: load, Window: c.Window}
+			result := caseResult{RateHz: rate.Hz(), WorkMicros: output.Micros(c.work(rate)), Load: load, Window: c.Window}
 			if err := load.during(ctx, func() error { return c.runCase(ctx, system, rate, others, &result, stderr) }); err != nil {
 				return err
 			}
@@ -119,7 +120,7 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer) (err error)
 		}
 	}
 	if c.JSON {
-		return writeJSON(stdout, results)
+		return output.WriteJSON(stdout, map[string][]caseResult{"cases": results})
 	}
 	_, err = io.WriteString(stdout, legend)
 	return err
