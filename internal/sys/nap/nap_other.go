@@ -13,8 +13,8 @@ func Preemptible() bool { return false }
 // For reports false.
 func For(time.Duration) bool { return false }
 
-// InSystemCall does nothing.
-func InSystemCall(time.Duration) {}
+// InSystemCall sleeps, but here it parks the goroutine and blocks no thread.
+func InSystemCall(length time.Duration) { time.Sleep(length) }
 
 // Slack reports false.
 func Slack() (slack time.Duration, ok bool) { return 0, false }

@@ -8,6 +8,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/sys/cputime"
+	"github.com/takt/takt/internal/sys/nap"
 )
 
 // slice is a short turn for one strategy. The host's behaviour drifts from minute
@@ -45,7 +46,7 @@ func timeWaits(c *clock.System, s slice, waits iter.Seq[time.Duration], into *ta
 			end = c.Now()
 		}
 		if s.window {
-			swap()
+			nap.InSystemCall(swapLength) // blocks the thread in the kernel, as a buffer swap does
 		}
 		if frame < 0 {
 			cpu, wall = cputime.Process(), c.Now()
