@@ -223,7 +223,7 @@ func (r *Ring) Save(path string) error {
 	err := replace.File(path, func(w io.Writer) (err error) {
 		_, flaw, err = r.write(w, r.store.borrow)
 		return err
-	}, nil)
+	})
 	if err != nil {
 		return &fs.PathError{Op: "save", Path: path, Err: err}
 	}

@@ -8,26 +8,19 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 )
 
-// Guard lets a command clean up if it is interrupted.
-type Guard interface {
-	// During runs write, and may return before it has.
-	During(write func() error) error
-	// Release is called once no temporary file is left.
-	Release() error
-}
-
-type unguarded struct{}
-
-func (unguarded) During(write func() error) error { return write() }
-func (unguarded) Release() error                  { return nil }
+// ErrInterrupted is the error for a write that a signal ended.
+var ErrInterrupted = errors.New("interrupted")
 
 // File writes a file beside path and renames it into place. Its errors do not name the path.
 // It first removes the temporary files that killed processes have left in that folder.
-// If guard is not nil, it is called before the temporary file is made.
-func File(path string, write func(io.Writer) error, guard func() Guard) (err error) {
+//
+// A signal that killed the process would leave the temporary file behind. So while that file exists,
+// File catches the given signals, and returns [ErrInterrupted] without waiting for write.
+func File(path string, write func(io.Writer) error, interrupts ...os.Signal) (err error) {
 	old, err := os.Stat(path)
 	exists := err == nil
 	if exists {
@@ -45,11 +38,16 @@ func File(path string, write func(io.Writer) error, guard func() Guard) (err err
 			return err
 		}
 	}
-	var caught Guard = unguarded{}
-	if guard != nil {
-		caught = guard()
+	caught := make(chan os.Signal, 1)
+	if len(interrupts) > 0 { // Notify takes no signals to mean all.
+		signal.Notify(caught, interrupts...)
 	}
-	defer func() { err = cmp.Or(caught.Release(), err) }()
+	defer func() {
+		signal.Stop(caught)
+		if len(caught) > 0 {
+			err = ErrInterrupted
+		}
+	}()
 	removeAbandoned(filepath.Dir(path))
 	temp, unlock, err := createTemp(filepath.Dir(path))
 	if err != nil {
@@ -59,7 +57,13 @@ func File(path string, write func(io.Writer) error, guard func() Guard) (err err
 	if exists {
 		_ = temp.Chmod(old.Mode().Perm()) // Not every file system has permissions.
 	}
-	err = caught.During(func() error { return errors.Join(writeBuffered(temp, write), temp.Sync()) })
+	written := make(chan error, 1)
+	go func() { written <- errors.Join(writeBuffered(temp, write), temp.Sync()) }()
+	select {
+	case err = <-written:
+	case <-caught:
+		err = ErrInterrupted
+	}
 	err = cmp.Or(err, temp.Close())
 	if err == nil {
 		err = os.Rename(temp.Name(), path)

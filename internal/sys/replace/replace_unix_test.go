@@ -20,7 +20,7 @@ func save(path, text string) error {
 	return File(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err
-	}, nil)
+	})
 }
 
 func namesIn(t *testing.T, dir string) (names []string) {
@@ -39,7 +39,7 @@ func TestTheNextSaveClearsWhatAKilledOneLeft(t *testing.T) {
 			fmt.Println("writing")
 			_, err := io.ReadAll(os.Stdin)
 			return err
-		}, nil))
+		}))
 		return
 	}
 	dir := t.TempDir()

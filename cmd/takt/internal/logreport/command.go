@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/takt/takt"
@@ -18,6 +19,7 @@ import (
 	"github.com/takt/takt/cmd/takt/internal/progress"
 	"github.com/takt/takt/internal/report"
 	"github.com/takt/takt/internal/report/timeline"
+	"github.com/takt/takt/internal/sys/replace"
 )
 
 // Command holds the command's arguments, tagged for kong.
@@ -123,11 +125,11 @@ func (c *Command) Run(stdout, stderr io.Writer) error {
 func (r *result) export(exports []export) error {
 	var failures []error
 	for _, e := range exports {
-		err := replaceFile(e.path, func(w io.Writer) error { return e.write(r, w) })
+		err := replace.File(e.path, func(w io.Writer) error { return e.write(r, w) }, os.Interrupt, syscall.SIGTERM)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s %s: %w", e.flag, e.path, err))
 		}
-		if errors.Is(err, errInterrupted) {
+		if errors.Is(err, replace.ErrInterrupted) {
 			break
 		}
 	}

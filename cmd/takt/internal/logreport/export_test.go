@@ -16,6 +16,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/cmd/takt/internal/framelog"
 	"github.com/takt/takt/internal/report"
+	"github.com/takt/takt/internal/sys/replace"
 )
 
 // exported runs with one export flag and returns the file's content.
@@ -112,7 +113,7 @@ func TestPageIsSelfContained(t *testing.T) {
 
 func TestFailedExportLeavesTheOldFile(t *testing.T) {
 	path, full := tempFile(t, "out.html", "old"), errors.New("disk full")
-	err := replaceFile(path, func(w io.Writer) error {
+	err := replace.File(path, func(w io.Writer) error {
 		_, _ = w.Write(make([]byte, 1<<20))
 		return full
 	})

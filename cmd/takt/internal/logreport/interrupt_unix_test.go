@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/takt/takt/internal/sys/replace"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -25,7 +26,7 @@ func TestInterruptedExportLeavesOnlyTheOldFile(t *testing.T) {
 		err := new(result).export([]export{{"--html", path, stuck}, {"--trace", path + ".json", (*result).writeTrace}})
 		left, readErr := os.ReadDir(filepath.Dir(path))
 		simtest.Must(t, readErr)
-		if !errors.Is(err, errInterrupted) || contentOf(t, path) != "old" || len(left) != 1 {
+		if !errors.Is(err, replace.ErrInterrupted) || contentOf(t, path) != "old" || len(left) != 1 {
 			t.Errorf("%v: got %v, and the folder holds %v", signal, err, left)
 		}
 	}
