@@ -15,7 +15,6 @@ import (
 type Line struct {
 	out      io.Writer
 	terminal bool
-	now      func() time.Time
 	due      time.Time
 	shown    bool
 }
@@ -41,16 +40,14 @@ func Terminal(w io.Writer) (width int, ok bool) {
 }
 
 // New returns a Line that writes to out.
-func New(out io.Writer) *Line { return newLine(out, time.Now) }
-
-func newLine(out io.Writer, now func() time.Time) *Line {
+func New(out io.Writer) *Line {
 	_, terminal := Terminal(out)
-	return &Line{out: out, terminal: terminal, now: now, due: now().Add(quietAtFirst)}
+	return &Line{out: out, terminal: terminal, due: time.Now().Add(quietAtFirst)}
 }
 
 // Show displays the status if it is time to. The status must be safe for a terminal.
 func (l *Line) Show(status string) {
-	now := l.now()
+	now := time.Now()
 	if now.Before(l.due) {
 		return
 	}
