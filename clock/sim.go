@@ -36,7 +36,7 @@ type Sim struct {
 	elapsed   time.Duration // not counting suspends
 	suspended time.Duration
 	offset    time.Duration // the reading, less elapsed
-	late      cycle         // of sleeps
+	turn      int           // the next sleep's place in cfg.Oversleep
 	woken     bool
 	events    []event // in order of time, then of scheduling
 	wakeOn    <-chan struct{}
@@ -50,7 +50,8 @@ type event struct {
 // NewSim returns a simulated clock. Negative lengths of time count as zero, here
 // and in its methods.
 func NewSim(cfg SimConfig) *Sim {
-	return &Sim{cfg: cfg, late: cycle{times: slices.Clone(cfg.Oversleep)}, random: rand.New(rand.NewPCG(cfg.Seed, 0)), offset: cfg.Start}
+	cfg.Oversleep = slices.Clone(cfg.Oversleep)
+	return &Sim{cfg: cfg, random: rand.New(rand.NewPCG(cfg.Seed, 0)), offset: cfg.Start}
 }
 
 // Now returns the clock's reading.
@@ -110,36 +111,6 @@ func (c *Sim) Spin(deadline time.Duration) time.Duration {
 		_, ran = c.move(end)
 	}
 	return c.reading()
-}
-
-// WithNaps returns the same clock with a Nap method, as the system clock has. Naps end
-// late by the given times, in turn, and ignore Wake. They leave the sleeps' times alone.
-func (c *Sim) WithNaps(oversleep ...time.Duration) Clock {
-	return &nappingSim{Sim: c, late: cycle{times: slices.Clone(oversleep)}}
-}
-
-type nappingSim struct {
-	*Sim
-	late cycle
-}
-
-func (c *nappingSim) Nap(deadline time.Duration) {
-	if deadline > c.Now() {
-		c.Spin(wide.Add(deadline, c.late.next()))
-	}
-}
-
-// cycle gives its times in turn, over and over, or zero if it has none.
-type cycle struct {
-	times []time.Duration
-	turn  int
-}
-
-func (c *cycle) next() (d time.Duration) {
-	if len(c.times) > 0 {
-		d, c.turn = max(c.times[c.turn], 0), (c.turn+1)%len(c.times)
-	}
-	return d
 }
 
 // Wake ends the Sleep in progress, or else the next one.
@@ -238,8 +209,11 @@ func (c *Sim) pastStep(t time.Duration) time.Duration {
 	return 0
 }
 
-func (c *Sim) oversleep() time.Duration {
-	late := c.late.next()
+func (c *Sim) oversleep() (late time.Duration) {
+	if times := c.cfg.Oversleep; len(times) > 0 {
+		late = max(times[c.turn], 0)
+		c.turn = (c.turn + 1) % len(times)
+	}
 	if c.cfg.Jitter > 0 {
 		late = wide.Add(late, time.Duration(c.random.Int64N(int64(c.cfg.Jitter))))
 	}

@@ -78,23 +78,3 @@ func TestSimWake(t *testing.T) {
 	simtest.Equal(t, "slept after an early Wake", sim.Sleep(time.Second), false)
 	simtest.Equal(t, "slept the time after", sim.Sleep(time.Second), true)
 }
-
-func TestNapsAreOptInAndLeaveSleepsAlone(t *testing.T) {
-	type napper interface{ Nap(time.Duration) }
-	cfg := clock.SimConfig{Jitter: time.Millisecond, Seed: 5}
-	var plain clock.Clock = clock.NewSim(cfg)
-	_, naps := plain.(napper)
-	simtest.Equal(t, "a plain Sim naps", naps, false)
-
-	napping := clock.NewSim(cfg).WithNaps(7, 9)
-	for k := range time.Duration(4) {
-		at := (k + 1) * time.Second
-		napping.Wake()
-		napping.(napper).Nap(at - time.Millisecond)
-		simtest.Equal(t, "the nap's end", napping.Now(), at-time.Millisecond+7+k%2*2)
-		simtest.Equal(t, "the Wake is kept for a sleep", napping.Sleep(at), false)
-		napping.Sleep(at)
-		plain.Sleep(at)
-		simtest.Equal(t, "the sleep's end", napping.Now(), plain.Now())
-	}
-}

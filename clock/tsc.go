@@ -27,9 +27,6 @@ func NewTSC() *TSC {
 	return c
 }
 
-// UsesCounter reports whether the clock reads the CPU's counter or has fallen back.
-func (c *TSC) UsesCounter() bool { return c.counter != nil }
-
 // Now returns the time, from the same origin as a System clock.
 func (c *TSC) Now() time.Duration {
 	if c.counter == nil {

@@ -25,7 +25,7 @@ import (
 // Command holds the command's arguments, tagged for kong.
 type Command struct {
 	Files  []string  `arg:"" name:"file" help:"A takt recording; a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal; or a list of frame times. - is standard input."`
-	Target takt.Rate `aliases:"target-fps" placeholder:"HZ" help:"The frame rate that the game aims for, such as 60. A recording knows its own."`
+	Target takt.Rate `placeholder:"HZ" help:"The frame rate that the game aims for, such as 60. A recording knows its own."`
 	Unit   string    `enum:",ns,us,ms,s" default:"" placeholder:"UNIT" help:"The unit of the frame times, whatever the log says: ns, us, ms or s."`
 
 	Column    string         `group:"Selection" placeholder:"NAME" help:"The table's column that holds the frame times, or a clock: its name, or its number from 1."`
