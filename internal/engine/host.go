@@ -1,15 +1,11 @@
 package engine
 
-import (
-	"time"
-
-	"github.com/takt/takt/internal/host"
-)
+import "time"
 
 // hostState is what a Stepper has learnt of its host under PaceHost.
 type hostState struct {
-	filter  host.Filter
-	learner host.Rate
+	filter  motionFilter
+	learner hostRate
 	rate    Rate // zero until learnt
 
 	frameCap Rate // as of the last frame; zero for none
@@ -23,7 +19,7 @@ const (
 	// Frames of slowSpell or longer may be a hidden tab's or a loading screen's. No display
 	// is as slow as slowestDisplay.
 	slowSpell, slowestDisplay = time.Second / 45, time.Second / 20
-	// When a cap changes, one frame ends the old wait, and the next falls in with the host.
+	// When a cap changes, one frame ends the old wait, and the next is cut short by the host's refresh.
 	framesToSettle = 2
 )
 
@@ -33,28 +29,26 @@ var assumedHostRate = Ratio(DefaultHz, 1)
 func (s *Stepper) filterHost(c *Conditions, f *Frame) time.Duration {
 	h, delta := s.host, f.Delta
 	if s.controls.pacing != PaceHost {
-		step := h.filter.Settle(delta)
-		s.books.adjust(h.filter.Lag())
+		step := h.filter.settle(delta)
+		s.books.adjust(h.filter.lag)
 		s.host, f.SmoothDelta = nil, s.smoother.next(delta)
 		return step
 	}
 	chosen := s.passOverChosenTime(c)
 	switch {
 	case s.controls.reset || s.frames == 1 && delta == 0:
-		f.SmoothDelta = h.filter.Settle(delta)
+		f.SmoothDelta = h.filter.settle(delta)
 	case chosen || s.policy == Queue && s.due.whole > 0: // frames that drain a queue may come back to back
 		f.SmoothDelta = delta
 	default:
-		f.SmoothDelta = h.filter.Step(delta)
-		if !s.overran(c.Work, delta) {
-			h.learn()
-		}
+		f.SmoothDelta = h.filter.step(delta)
+		h.learn(s.overran(c.Work, delta))
 	}
 	return f.SmoothDelta
 }
 
 // passOverChosenTime keeps a slow spell that the game chose or forgave from being taken for
-// the host's rate. It reports whether this frame's length says nothing about the host.
+// the host's rate. It reports whether to pass this frame on unfiltered.
 func (s *Stepper) passOverChosenTime(c *Conditions) bool {
 	h := s.host
 	if frameCap := s.controls.mostFrames(c); frameCap != h.frameCap {
@@ -79,10 +73,12 @@ func (s *Stepper) overran(work, delta time.Duration) bool {
 	return work > s.interval && delta <= work.Truncate(s.interval)+s.interval*5/4
 }
 
-func (h *hostState) learn() {
-	before := h.learner.Hz()
-	h.learner.Add(&h.filter)
-	hz := h.learner.Hz()
+func (h *hostState) learn(overran bool) {
+	before := h.learner.hz
+	if !h.learner.add(&h.filter, overran) {
+		return
+	}
+	hz := h.learner.hz
 	if hz != before {
 		h.rate = rateOf(hz)
 	}
@@ -90,7 +86,7 @@ func (h *hostState) learn() {
 		return
 	}
 	h.freeHz = hz
-	if h.filter.Period() < slowSpell {
+	if h.filter.period.mean() < slowSpell {
 		h.quickHz = hz
 	}
 }
@@ -107,10 +103,10 @@ func (h *hostState) changeCap(frameCap Rate, first bool) {
 	}
 }
 
-// forgetSlowSpell goes back to the rate before it. If the host stays slow, that is learnt
+// forgetSlowSpell goes back to the rate before a slow spell. If the host stays slow, the slow rate is learnt
 // from the next frames, and later calls do nothing.
 func (h *hostState) forgetSlowSpell() {
-	period, quick := h.filter.Period(), rateOf(h.quickHz)
+	period, quick := h.filter.period.mean(), rateOf(h.quickHz)
 	fell := quick.Valid() && period >= max(slowSpell, quick.Interval()*5/4) || period > slowestDisplay
 	if fell && period > h.frameCap.Interval()*17/16 {
 		h.restart(h.quickHz)
@@ -120,9 +116,9 @@ func (h *hostState) forgetSlowSpell() {
 
 // restart takes the host's rate to be hz until frames show another.
 func (h *hostState) restart(hz int) {
-	h.filter.Restart()
-	h.learner.Restart(hz)
+	h.filter.restart()
 	h.rate = rateOf(hz)
+	h.learner = hostRate{hz: hz, interval: h.rate.Interval()}
 }
 
 // holdsDown reports whether a cap may be what set the rate, which may be unknown. A rate
@@ -154,5 +150,5 @@ func (h *hostState) lag() time.Duration {
 	if h == nil {
 		return 0
 	}
-	return h.filter.Lag()
+	return h.filter.lag
 }

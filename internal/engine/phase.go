@@ -6,15 +6,16 @@ import (
 	"github.com/takt/takt/internal/wide"
 )
 
-// phaseLock applies Config.LowLatency. While a tick is a whole number of frames, each frame plays
-// exactly its share of a tick, and the frames end just short of each tick's due time. So a tick
-// runs as late as it can, with the freshest input, and the frame that runs it shows a full share.
-// It does the same for other simple ratios, at which the phase would also be fixed at each launch.
+// phaseLock applies Config.LowLatency.
+//
+// When ticks and frames are in a simple ratio, their phase is set by chance at launch, and a bad phase adds up to a frame
+// of input lag for the whole run. So each frame plays exactly its share of a tick, and the phase is moved until frames end just
+// short of each tick's due time. A tick then runs as late as it can, with the freshest input. The cost is up to 0.2% of game speed.
 type phaseLock struct {
 	rhythm rhythm
 	// debt is real time that has been neither played nor written off. The ledger counts it as owed.
 	debt   time.Duration
-	scaled time.Duration // for how much longer another scale has the say
+	scaled time.Duration // for how much longer the lock stays off because of a time scale
 	locked bool          // in the latest frame
 }
 
@@ -71,7 +72,7 @@ func (s *Stepper) usualFrame(c *Conditions) time.Duration {
 }
 
 // wholeFrames rounds the time that is owed. It leans towards one frame, so that noise cannot give 0, 2, 0, 2.
-// A host's filter repays a missed refresh slowly. That debt is written off, or it would be a second jump long after.
+// A host's filter repays a missed refresh slowly. That debt is written off, or the picture would jump a second time long after.
 func (p *phaseLock) wholeFrames(played time.Duration) time.Duration {
 	owed, share := played+p.debt, p.rhythm.share
 	ordinary := (played-share).Abs() <= share/8 && p.debt.Abs() <= share*5/2

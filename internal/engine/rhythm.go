@@ -2,20 +2,22 @@ package engine
 
 import "time"
 
-// rhythm finds out whether stamps lie on a grid whose period is a simple fraction of a tick, to within
-// 0.2%. It fits a line to them, as smoother does, but only modulo that period. So missed
-// refreshes, hitches and bunched stamps do not disturb it.
+// rhythm finds out, for LowLatency, whether stamps lie on a grid whose period is a simple fraction of a tick, to within 0.2%.
+//
+// One missed refresh moves a mean of frame lengths by more than that, so neither smoother nor periodEstimate can tell.
+// rhythm takes a rough period from them, and fits a line to the stamps modulo that period. Missed
+// refreshes, hitches and bunched stamps leave such a fit alone.
 type rhythm struct {
-	tick  time.Duration
-	cycle cycle
-	share time.Duration // a frame's game time
-	other int           // frames in a row that have suggested another cycle
+	tick        time.Duration
+	cycle       cycle
+	share       time.Duration // a frame's game time
+	otherFrames int           // frames in a row that have suggested another cycle
 
 	finePeriod time.Duration // the fitted one, times fine
 	off        time.Duration // how far the last stamp was from the line
 	memory     time.Duration // stamps in the fit
 	noise      time.Duration // the mean size of off
-	doubt      int           // rises with stamps that are far off
+	outliers   int           // rises by two with a stamp that is far off the line, and falls by one with any other
 	steadyFor  time.Duration
 }
 
@@ -30,9 +32,9 @@ const (
 	framesToSwitch = 12
 	fine           = 1 << 12
 	longestMemory  = 384
-	// mostDoubt is six far stamps in a row. A spike that a swap chain absorbs gives fewer.
-	mostDoubt   = 12
-	steadyToFit = time.Second
+	// mostOutliers is six far stamps in a row. A spike that a swap chain absorbs gives fewer.
+	mostOutliers = 12
+	steadyToFit  = time.Second
 	// longestShare leaves out frames that are slow by choice, as without focus. Rounding to one would be a burst.
 	longestShare = 60 * time.Millisecond
 )
@@ -43,7 +45,7 @@ func (r *rhythm) period() time.Duration { return (r.finePeriod + fine/2) / fine 
 func (r *rhythm) holds() bool { return r.steadyFor >= steadyToFit }
 
 // wavers reports whether more than a single stamp has lately been off the grid.
-func (r *rhythm) wavers() bool { return r.doubt > 2 }
+func (r *rhythm) wavers() bool { return r.outliers > 2 }
 
 // follow takes in a frame's length, the tick's, and a rough length of an ordinary frame.
 func (r *rhythm) follow(delta, tick, usual time.Duration) {
@@ -58,16 +60,16 @@ func (r *rhythm) follow(delta, tick, usual time.Duration) {
 	bound := max(4*r.noise, period/32)
 	r.noise += (r.off.Abs() - r.noise) / min(r.memory, 64)
 	if r.off.Abs() > bound && r.memory > 8 {
-		r.doubt += 2
+		r.outliers += 2
 	} else {
-		r.doubt = max(r.doubt-1, 0)
+		r.outliers = max(r.outliers-1, 0)
 		r.fit(periods)
 	}
-	if r.doubt >= mostDoubt { // the stamps have left the line for good
-		r.off, r.doubt, r.memory, r.steadyFor = 0, 0, 2, 0
+	if r.outliers >= mostOutliers { // the stamps have left the line for good
+		r.off, r.outliers, r.memory, r.steadyFor = 0, 0, 2, 0
 	}
 
-	// Once it holds, it has a little more room, so that it does not come and go at the limit.
+	// A grid that holds gets a little more room, so that the lock does not come and go at the limit.
 	near := r.share/mostOff + r.share/50_000
 	if r.holds() {
 		near += near / 16
@@ -91,16 +93,16 @@ func (r *rhythm) fit(periods time.Duration) {
 // choose starts afresh if the cycle has changed.
 func (r *rhythm) choose(tick, usual time.Duration) {
 	if tick == r.tick && (usual-r.share).Abs() <= r.share/256 {
-		r.other = 0
+		r.otherFrames = 0
 		return
 	}
 	found := cycleOf(tick, usual)
 	if found == r.cycle && tick == r.tick {
-		r.other = 0
+		r.otherFrames = 0
 		return
 	}
-	r.other++
-	if r.other < framesToSwitch && r.holds() && tick == r.tick {
+	r.otherFrames++
+	if r.otherFrames < framesToSwitch && r.holds() && tick == r.tick {
 		return
 	}
 	*r = rhythm{tick: tick, cycle: found, memory: 1}

@@ -4,7 +4,10 @@ import "time"
 
 // smoother filters the noise out of frame times. It fits a line through the
 // recent stamps (an alpha-beta filter) and reports the steps along that line.
-// Whatever it holds back from one frame stays in lag and is paid out later.
+// Time held back from one frame stays in lag and is paid out later.
+//
+// The smoother serves frames that takt paces, which lie on a grid, and feeds only SmoothDelta.
+// Under PaceHost there may be no grid, and the dearer motionFilter runs in its place.
 type smoother struct {
 	lag    time.Duration // real time, less everything reported
 	period int32         // the fitted frame length, in nanoseconds
@@ -14,8 +17,8 @@ type smoother struct {
 const (
 	// fullMemory leaves about 3% of a stamp's noise in the delta.
 	fullMemory = 128
-	// doubtMemory is kept after an outlier. A second one so soon starts afresh.
-	doubtMemory = 4
+	// outlierMemory is kept after an outlier. A second outlier soon after restarts the fit.
+	outlierMemory = 4
 	// maxMissed is the longest run of missed frames that still counts as on the line.
 	maxMissed = 8
 	// longestSmoothed is the longest frame that is part of a rhythm and not a stall.
@@ -61,8 +64,8 @@ func (s *smoother) fit(miss, frames, n time.Duration) time.Duration {
 
 // outlier passes on a frame that is off the line, and settles the lag.
 func (s *smoother) outlier(delta time.Duration) time.Duration {
-	if s.memory > 2*doubtMemory {
-		s.memory = doubtMemory
+	if s.memory > 2*outlierMemory {
+		s.memory = outlierMemory
 	} else {
 		s.period, s.memory = int32(delta), 2
 	}

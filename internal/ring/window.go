@@ -24,9 +24,13 @@ func NewWindow(size int) Window { return Window{size: size} }
 // Add puts a length in the window. A full window loses its oldest.
 func (w *Window) Add(length time.Duration) {
 	i := w.count
-	if w.count < w.size {
+	switch {
+	case w.count < w.size:
 		w.count++
-	} else {
+	case w.recent[w.next] == length: // usual on a steady display
+		w.next = (w.next + 1) % w.size
+		return
+	default:
 		i, _ = slices.BinarySearch(w.Sorted(), w.recent[w.next])
 	}
 	sorted := w.Sorted()

@@ -1,25 +1,21 @@
-package host_test
+package engine_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/host"
 	"github.com/takt/takt/internal/testkit/motion"
 	"github.com/takt/takt/internal/testkit/simtest"
-)
-
-const (
-	us = time.Microsecond
-	ms = time.Millisecond
 )
 
 // warmUp is left out of the made-up cases, so that every filter has settled.
@@ -55,19 +51,26 @@ func motionTable(seed uint64) (rows []motionRow) {
 	return rows
 }
 
+func readLog(tb testing.TB, path string) []motion.Frame {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		tb.Skip("the real logs are not in ../shared/captures")
+	}
+	simtest.Must(tb, err)
+	frames, err := motion.ReadLog(file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		tb.Fatalf("%s: %v", path, err)
+	}
+	return frames
+}
+
 // realLogs returns public logs of real games, and the rates of their displays.
 func realLogs(tb testing.TB) (rows []motionRow) {
 	for _, log := range []struct {
 		name string
 		hz   float64
 	}{{"presentmon_2019_farcry", 60}, {"ocat_metroexodus", 100}, {"capframex_legacy_header", 120}} {
-		file, err := os.Open("../../../shared/captures/" + log.name + ".csv")
-		if errors.Is(err, fs.ErrNotExist) {
-			tb.Skip("the real logs are not in ../shared/captures")
-		}
-		simtest.Must(tb, err)
-		frames, err := motion.ReadLog(file)
-		simtest.Must(tb, errors.Join(err, file.Close()))
+		frames := readLog(tb, "../../../shared/captures/"+log.name+".csv")
 		rows = append(rows, motionRow{motion.Case{Name: log.name, Frames: frames}, log.hz})
 	}
 	return rows
@@ -244,44 +247,103 @@ func BenchmarkMotion(b *testing.B) {
 	})
 }
 
-// newMonitor returns the worst errors of the steps and of the rate, from half a second after a move.
-func newMonitor(t *testing.T, from, to int, jitter func() time.Duration) (step, rate float64) {
-	stepper := simtest.Started(t, takt.Config{Pacing: takt.PaceHost})
-	for k := range int64(2 * from) {
-		stepper.Advance(takt.Hz(from).Duration(k+1) + jitter())
+var logFolder = flag.String("logs", "../../../shared/motion/aside", "the folder of PresentMon logs for BenchmarkMotionOnLogs")
+
+// BenchmarkMotionOnLogs gives takt's error over a plain accumulator's, for each log in a folder and for all.
+func BenchmarkMotionOnLogs(b *testing.B) {
+	paths, err := filepath.Glob(filepath.Join(*logFolder, "*.csv"))
+	simtest.Must(b, err)
+	if len(paths) == 0 {
+		b.Skipf("no logs in %s: put some in ../shared/motion/aside, or name a folder with -logs", *logFolder)
 	}
-	for k := range int64(2 * to) {
-		frame := stepper.Advance(2*time.Second + takt.Hz(to).Duration(k+1) + jitter())
-		if k >= int64(to/2) {
-			step = max(step, math.Abs(frame.SmoothDelta.Seconds()*float64(to)-1))
-			rate = max(rate, math.Abs(frame.FrameRate.Hz()/float64(to)-1))
+	var ratios []float64
+	var sumOfLogs float64
+	for _, path := range paths {
+		frames := readLog(b, path)
+		ratio := motion.Measure(frames, drawnByTakt(b), 0).Mean / motion.Measure(frames, motion.Plain, 0).Mean
+		ratios, sumOfLogs = append(ratios, ratio), sumOfLogs+math.Log(ratio)
+		fmt.Printf("%.3f %s\n", ratio, filepath.Base(path))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(math.Exp(sumOfLogs/float64(len(ratios))), "geomean")
+	b.ReportMetric(slices.Min(ratios), "best")
+	b.ReportMetric(slices.Max(ratios), "worst")
+}
+
+// newMonitor returns the worst errors of the steps and of the rate, from half a second after a move.
+// The frame of the move is partly at each rate.
+func newMonitor(t *testing.T, from, to takt.Rate, random *rand.Rand, jitter func() time.Duration) (step, rate float64) {
+	stepper := simtest.Started(t, takt.Config{Pacing: takt.PaceHost})
+	frames := from.Ticks(2*time.Second) + random.Int64N(600)
+	for k := range frames {
+		stepper.Advance(from.Duration(k+1) + jitter())
+	}
+	moved := from.Duration(frames) + time.Duration(random.Float64()*float64(from.Interval()-to.Interval()))
+	for k := range to.Ticks(2 * time.Second) {
+		frame := stepper.Advance(moved + to.Duration(k+1) + jitter())
+		if to.Duration(k) >= time.Second/2 {
+			step = max(step, math.Abs(frame.SmoothDelta.Seconds()*to.Hz()-1))
+			rate = max(rate, math.Abs(frame.FrameRate.Hz()/to.Hz()-1))
 		}
 	}
 	return step, rate
 }
 
 func TestANewMonitorIsFollowedThroughNoise(t *testing.T) {
-	for seed := range uint64(30) {
+	rates := []int{24, 30, 50, 60, 75, 90, 100, 120, 144, 165, 240, 360}
+	for seed := range simtest.Seeds(8) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		normal := func() time.Duration { return time.Duration(random.NormFloat64() * float64(ms)) }
-		for _, hz := range [][2]int{{60, 240}, {60, 144}, {240, 60}, {120, 144}} {
-			for name, jitter := range map[string]func() time.Duration{"±1 ms": simtest.Noise(seed, ms), "a deviation of 1 ms": normal} {
-				step, rate := newMonitor(t, hz[0], hz[1], jitter)
-				if step > 0.05 || rate > 0.05 {
-					t.Errorf("seed %d, %v Hz, %s: steps are %.1f%% off, and the rate %.1f%%", seed, hz, name, 100*step, 100*rate)
+		for _, from := range rates {
+			for _, to := range rates {
+				for i, jitter := range []func() time.Duration{simtest.Noise(seed, ms), normal} {
+					step, rate := newMonitor(t, takt.Hz(from), takt.Hz(to), random, jitter)
+					if step > 0.05 || rate > 0.05+1e-9 { // a whole number of hertz can be just 5% off
+						t.Errorf("seed %d, %d to %d Hz, %s: steps are %.1f%% off, and the rate %.1f%%",
+							seed, from, to, [...]string{"±1 ms", "a deviation of 1 ms"}[i], 100*step, 100*rate)
+					}
 				}
 			}
 		}
 	}
 }
 
-func TestRestartKeepsOnlyTheLag(t *testing.T) {
-	var filter host.Filter
-	var sum time.Duration
-	for _, delta := range append(slices.Repeat([]time.Duration{100 * ms}, 20), 110*ms) {
-		sum += delta - filter.Step(delta)
+func TestMissedRefreshesAmidNoiseKeepTheRate(t *testing.T) {
+	for seed, hz := range []int{30, 60, 144, 240} {
+		for _, missed := range []float64{0.02, 0.1} {
+			stepper := simtest.Started(t, takt.Config{Pacing: takt.PaceHost})
+			random, jitter := rand.New(rand.NewPCG(uint64(seed), 0)), simtest.Noise(uint64(seed), 500*us)
+			var refresh, wrong int64
+			for range 5000 {
+				refresh++
+				if random.Float64() < missed {
+					refresh++
+				}
+				if rate := stepper.Advance(takt.Hz(hz).Duration(refresh) + jitter()).FrameRate; math.Abs(rate.Hz()/float64(hz)-1) > 0.05 {
+					wrong++
+				}
+			}
+			simtest.Near(t, fmt.Sprint(hz, " Hz, ", missed, " missed: frames in 5,000 whose rate is 5% off"), wrong, 0, 25)
+		}
 	}
-	filter.Restart()
-	simtest.Equal(t, "the lag and the period", [...]time.Duration{filter.Lag(), filter.Period()}, [...]time.Duration{sum, 0})
-	simtest.Near(t, "the first step at a new rate", filter.Step(16*ms), 16*ms, ms)
+}
+
+func TestLiftingACapKeepsTheLagAndForgetsThePeriod(t *testing.T) {
+	stepper := simtest.Started(t, takt.Config{Pacing: takt.PaceHost, FrameRate: takt.Hz(12)})
+	var now, moved time.Duration
+	advance := func(delta time.Duration) time.Duration {
+		now += delta
+		step := stepper.Advance(now).SmoothDelta
+		moved += step
+		return step
+	}
+	for range 20 {
+		advance(84 * ms)
+	}
+	simtest.Near(t, "a long frame, held back", advance(94*ms), 84*ms, ms)
+	stepper.ClearFrameRate()
+	for k := range 600 {
+		simtest.Near(t, fmt.Sprint("step ", k, " at the new rate"), advance(16*ms), 16*ms, ms)
+	}
+	simtest.Near(t, "time moved", moved, now, 10*us)
 }
