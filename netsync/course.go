@@ -32,7 +32,7 @@ type course struct {
 	slipped bool
 }
 
-func (c *course) restart(r Reading) { *c = course{Reading: r, pace: pace{points: c.pace.points[:0]}} }
+func (c *course) restart(r Reading) { *c = course{Reading: r, pace: c.pace.emptied()} }
 
 // actual returns the latest reading, with the speed that the server really has.
 func (c *course) actual() Reading {

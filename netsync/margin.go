@@ -41,7 +41,8 @@ const (
 	reportLasts      = 500 * time.Millisecond
 )
 
-// observe learns the length of a frame. One hitch moves it little.
+// observe learns how long a due tick may wait for a frame. The engine's figures will not do: FrameRate is the rate
+// aimed at, which a slow game misses, and SmoothDelta passes a hitch on whole. One hitch moves this mean little.
 func (m *margin) observe(f *takt.Frame) {
 	const weight = 8
 	m.frame = cmp.Or(m.frame, min(f.Delta, pingEvery))

@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"github.com/takt/takt/internal/measure"
+	"github.com/takt/takt/internal/ring"
 )
 
 // pace measures how fast a server's game runs, from points that may be late but never early.
 // One step, as after a stall or a change of route, is not taken for a change of speed.
 type pace struct {
-	points []point // the earliest of each span; the last may still be replaced
-	opened float64 // when the last span began
-	slope  float64 // game seconds in a real one; zero until measured
+	points ring.Ring[point] // the earliest of each span; the last may still be replaced
+	opened float64          // when the last span began
+	slope  float64          // game seconds in a real one; zero until measured
 }
 
 // point is a game time at a real time, in seconds.
@@ -28,6 +29,12 @@ const (
 	slowest    = 0.01
 )
 
+// emptied returns a pace that has measured nothing, and takes over p's memory.
+func (p *pace) emptied() pace {
+	p.points.Clear()
+	return pace{points: p.points}
+}
+
 func (p *pace) speed() float64 {
 	if p.slope == 0 {
 		return 1
@@ -40,29 +47,30 @@ func (p *pace) at(from point, when float64) float64 { return from.game + p.speed
 
 // add takes points in order of real time. Errors of up to a tick are noise.
 func (p *pace) add(next point, tick float64) {
-	if last := len(p.points) - 1; last >= 0 && next.real-p.opened < paceSpan {
-		if next.game >= p.at(p.points[last], next.real) {
-			p.points[last] = next
+	if last := p.points.Len() - 1; last >= 0 && next.real-p.opened < paceSpan {
+		if next.game >= p.at(*p.points.At(last), next.real) {
+			*p.points.At(last) = next
 		}
 		return
 	}
 	p.measure(max(slackTicks*tick, leastNoise))
-	if len(p.points) > mostSpans {
-		p.points = slices.Delete(p.points, 0, 1)
+	if p.points.Len() > mostSpans {
+		p.points.Pop()
 	}
-	p.points, p.opened = append(p.points, next), next.real
+	p.points.Push(next)
+	p.opened = next.real
 }
 
 // measure takes the longest stretch that agrees with all the shorter ones, so it is precise while
 // the speed is steady and quick when it changes. Full speed is taken unless it is ruled out.
 func (p *pace) measure(noise float64) {
 	slope, low, high := 1.0, math.Inf(-1), math.Inf(1)
-	for spans := fewestSpans; len(p.points) > max(spans/2, fewestSpans-1); spans *= 2 {
-		estimate, doubt := slopeOf(p.points[max(len(p.points)-1-spans, 0):], noise)
-		if estimate+doubt < low || estimate-doubt > high {
+	for spans := fewestSpans; p.points.Len() > max(spans/2, fewestSpans-1); spans *= 2 {
+		estimate, uncertainty := p.slopeOver(spans, noise)
+		if estimate+uncertainty < low || estimate-uncertainty > high {
 			break
 		}
-		slope, low, high = estimate, max(low, estimate-doubt), min(high, estimate+doubt)
+		slope, low, high = estimate, max(low, estimate-uncertainty), min(high, estimate+uncertainty)
 	}
 	p.slope = max(slope, slowest)
 	if low <= 1 && high >= 1 {
@@ -70,12 +78,13 @@ func (p *pace) measure(noise float64) {
 	}
 }
 
-// slopeOf leaves out the steps that are far from the median slope.
-func slopeOf(points []point, noise float64) (slope, doubt float64) {
+// slopeOver measures the latest spans. It leaves out the steps that are far from the median slope.
+func (p *pace) slopeOver(spans int, noise float64) (slope, uncertainty float64) {
 	var stepRoom [mostSpans]point
 	steps := stepRoom[:0]
-	for i, p := range points[1:] {
-		steps = append(steps, point{p.real - points[i].real, p.game - points[i].game})
+	for i := max(p.points.Len()-spans, 1); i < p.points.Len(); i++ {
+		from, to := p.points.At(i-1), p.points.At(i)
+		steps = append(steps, point{to.real - from.real, to.game - from.game})
 	}
 	usual := medianSlope(steps)
 	miss := func(step point) float64 { return math.Abs(step.game - usual*step.real) }
@@ -100,7 +109,7 @@ func slopeOf(points []point, noise float64) (slope, doubt float64) {
 	return sum.game / sum.real, noise * math.Sqrt(runs) / sum.real
 }
 
-// medianSlope sorts steps. A very short one has a wild slope, so it counts for less.
+// medianSlope sorts steps. A very short step has a wild slope, so unlike measure.Percentile, this median weighs each by its length.
 func medianSlope(steps []point) float64 {
 	slices.SortFunc(steps, func(a, b point) int { return cmp.Compare(a.game*b.real, b.game*a.real) })
 	var half float64

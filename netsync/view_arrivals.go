@@ -38,7 +38,7 @@ const (
 	mostOvertaken = 1
 )
 
-func (a *arrivals) started() bool { return len(a.pace.points) > 0 }
+func (a *arrivals) started() bool { return a.pace.points.Len() > 0 }
 
 // longestGap returns the longest wait for a snapshot that is not an outage.
 func (a *arrivals) longestGap() float64 { return a.outage + 2*a.usualGap }
@@ -56,11 +56,12 @@ func (a *arrivals) add(tick int64, at float64) arrival {
 		if !a.believeStranger(tick, at) {
 			return ignored
 		}
-		kind, a.pace = restarted, pace{points: a.pace.points[:0]}
+		kind, a.pace = restarted, a.pace.emptied()
 	case tick <= a.newest:
 		return ignored
 	case gap < -memory:
-		kind, a.pace.points = clockJumped, a.pace.points[:0]
+		kind = clockJumped
+		a.pace.points.Clear()
 	default:
 		at = max(at, a.newestAt)
 		if gap > a.longestGap() {
@@ -97,8 +98,8 @@ func (a *arrivals) believeStranger(tick int64, at float64) bool {
 // as the quickest that came in a stretch of time. It is minus infinity if none came.
 func (a *arrivals) quickest(from, to, when float64) float64 {
 	game := math.Inf(-1)
-	for i := len(a.pace.points) - 1; i >= 0 && a.pace.points[i].real >= from; i-- {
-		if p := a.pace.points[i]; p.real <= to {
+	for i := a.pace.points.Len() - 1; i >= 0 && a.pace.points.At(i).real >= from; i-- {
+		if p := *a.pace.points.At(i); p.real <= to {
 			game = max(game, a.pace.at(p, when))
 		}
 	}

@@ -2,23 +2,26 @@ package pace
 
 import "time"
 
-// evenCap keeps a cap under PaceHost in step with a display that it is a whole fraction of. The
-// cap's own grid drifts against the refreshes, and while frames end near one, they are held unevenly.
+// evenCap keeps a cap under PaceHost in step with the display, when the cap is a whole fraction of the display's rate.
 //
-// A swap that waits ends at a refresh, and a report names one. The time from a frame's deadline until then
-// is the grid's phase. It is held where it is. If it leaps by a refresh, it is held halfway between the two.
+// A cap of 60 on 119.88 Hz drifts against the refreshes. While frames end near a refresh, noise decides which
+// refresh shows them, and the picture judders. So the cap's grid is moved a little on each frame to hold its phase,
+// which is the time from a frame's deadline to the refresh that shows the frame. If the phase leaps by a refresh,
+// frames were ending near one, and the phase is then held halfway between the two values.
+//
+// evenCap follows only that phase. It needs no estimate of the period, which the cap gives.
 type evenCap struct {
 	phase, held time.Duration // the last frame's, and the one to hold; zero if there is none
 	work        time.Duration // the last frame's
-	refresh     time.Duration // the last leap
-	unrest      time.Duration // the mean change of phase, apart from whole leaps
+	lastLeap    time.Duration // the size of the last leap; zero before the first
+	wander      time.Duration // the mean change of phase, apart from whole leaps
 }
 
 const (
 	// leastLeap is more than a host's noise, and less than a refresh at 240 Hz.
 	leastLeap = 3 * time.Millisecond
-	// With more unrest than this, the cap is no whole fraction.
-	mostUnrest = 750 * time.Microsecond
+	// With a phase that wanders more than this, the cap is no whole fraction.
+	mostWander = 750 * time.Microsecond
 	// mostCapShift is the most that the grid moves in a frame, as a divisor of its interval.
 	mostCapShift = 400
 )
@@ -30,20 +33,20 @@ func (c *evenCap) shift(f *flight, refreshedAt time.Duration) time.Duration {
 		return 0
 	}
 	if c.held == 0 {
-		*c = evenCap{phase: phase, held: phase, work: work, unrest: mostUnrest}
+		*c = evenCap{phase: phase, held: phase, work: work, wander: mostWander}
 		return 0
 	}
 	change := phase - c.phase
 	leapt := change.Abs() >= leastLeap
-	if leapt && (work-c.work).Abs() < change.Abs() { // or it was a hitch
-		c.refresh, c.held = change.Abs(), (phase+c.phase)/2
+	if leapt && (work-c.work).Abs() < change.Abs() { // a leap that the work explains is a hitch
+		c.lastLeap, c.held = change.Abs(), (phase+c.phase)/2
 	}
 	if !leapt {
-		c.unrest += (change.Abs() - c.unrest) / 16
+		c.wander += (change.Abs() - c.wander) / 16
 	}
 	c.phase, c.work = phase, work
 	off := phase - c.held
-	if c.unrest >= mostUnrest || c.refresh > 0 && off.Abs() > c.refresh*3/4 || c.refresh == 0 && leapt {
+	if c.wander >= mostWander || c.lastLeap > 0 && off.Abs() > c.lastLeap*3/4 || c.lastLeap == 0 && leapt {
 		return 0
 	}
 	most := f.plan.Interval / mostCapShift
