@@ -55,7 +55,7 @@ type Frame struct {
 	// DroppedTicks fell due in this frame and will never run.
 	DroppedTicks int64
 	// Alpha, in [0, 1), is how far time has gone towards the next tick. Draw that
-	// far from the state before the latest tick to the state after it.
+	// far from the state before the latest tick to the state after it. A freeze holds it just under 1.
 	Alpha float64
 
 	// TickRate, FrameRate, Scale, Paused, Forced and Reset are the controls that
@@ -98,13 +98,13 @@ type Frame struct {
 	FramesPerTick uint8
 	// Destiny is zero except under the Destiny preset.
 	Destiny DestinyCount
-	// Skipped is the part of Delta that the game did not play. It passed in a freeze, or
-	// before a control resumed or sped up the game.
+	// Skipped is the part of Delta that passed in a freeze, or before a control resumed or
+	// sped up the game. The game played the rest, unless the frame is Paused.
 	Skipped time.Duration
 	// StartDelay is how long after Stamp a late start polls the input. ScreenDelay is how long
 	// after Stamp the frame is expected on screen, or zero if that is not known: see [Frame.OnScreen].
 	StartDelay, ScreenDelay time.Duration
-	// Remainders are what rounding has left out of Alpha and GameTime.
+	// Remainders give the phase of the ticks and the game clock exactly.
 	Remainders Remainders
 
 	meter *meter // a Loop's, to tell the cost of ticks from that of drawing
@@ -127,7 +127,9 @@ const (
 // unit. If [Rate.Cycle] gives n ticks in d nanoseconds, then a nanosecond is n units and a tick is d units.
 type Remainders struct {
 	// NextTick is how far time has gone towards the next tick that is not due yet. Unlike Alpha, it
-	// is not smoothed. If the frame is Early, that tick is the one that has just run.
+	// is not smoothed. If the frame is Early, that tick is the one that has just run. So a tick with
+	// k more due after it, run or owed, fell due (k×d + NextTick)/n/Scale nanoseconds before
+	// the stamp, where k is one less in an Early frame. [Frame.Due] works that out.
 	NextTick int64
 	// GameTime is how far the frame's GameTime was rounded up. It is set only in a frame of several ticks.
 	// Once the game clock has stopped at the longest Duration, it is the Time of the frame's first tick instead.
