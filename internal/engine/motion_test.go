@@ -347,3 +347,19 @@ func TestLiftingACapKeepsTheLagAndForgetsThePeriod(t *testing.T) {
 	}
 	simtest.Near(t, "time moved", moved, now, 10*us)
 }
+
+func TestAHostThatFallsBelowAnyDisplayHasTheSlowestRate(t *testing.T) {
+	for _, hz := range []int{2, 5, 9, 10} {
+		for _, noise := range []time.Duration{1, ms, 10 * ms} {
+			stepper, jitter := simtest.Started(t, takt.Config{Pacing: takt.PaceHost}), simtest.Noise(1, noise)
+			for k := range int64(120) {
+				stepper.Advance(takt.Hz(60).Duration(k + 1))
+			}
+			for k := range int64(40) {
+				if frame := stepper.Advance(2*time.Second + takt.Hz(hz).Duration(k+1) + jitter()); k >= 10 {
+					simtest.Near(t, fmt.Sprint(hz, " Hz, ±", noise, ", frame ", k), frame.FrameRate.Hz(), 10, 1)
+				}
+			}
+		}
+	}
+}

@@ -78,7 +78,8 @@ func (p *periodEstimate) add(length time.Duration, hitch, endsClockStep bool) (c
 		changed = p.drifts(length, off)
 		p.average(length)
 	} else if (length-p.last).Abs() <= min(off.Abs(), (p.last-mean).Abs())/4 && length > shortestPeriod {
-		changed = true // two rare frames agree
+		// Two rare frames agree. Stalls that go on are all one rate.
+		changed = min(length, longestPeriod) != mean
 		p.restart(length, 3)
 	}
 	if !hitch {
