@@ -223,7 +223,7 @@ func TestLoopAbsorbsClockFaults(t *testing.T) {
 			frames := rig.Play(2 * time.Second)
 			simtest.Equal(t, "frames", len(frames), c.frames)
 			simtest.Equal(t, "ledger", rig.Ledger(),
-				takt.Ledger{Elapsed: 2 * time.Second, Simulated: 2 * time.Second, ClockSteps: int64(c.steps)})
+				takt.Ledger{Elapsed: 2 * time.Second, Simulated: 2 * time.Second, Ticks: rig.Latest().LastTick, ClockSteps: int64(c.steps)})
 		})
 	}
 }

@@ -157,6 +157,8 @@ type Ledger struct {
 	// and changes of rate also count here. Without them it is zero.
 	Adjusted time.Duration
 
+	// Ticks is the number of ticks in Simulated. It starts at 0, whatever [Config.SavedTick] is.
+	Ticks int64
 	// DroppedTicks is the number of ticks in Dropped.
 	DroppedTicks int64
 	// ClockSteps counts the times that the clock went back.

@@ -28,7 +28,7 @@ func TestAPauseOwesNothing(t *testing.T) {
 
 	simtest.Equal(t, "ticks", len(m.ticks), 20)
 	simtest.Equal(t, "first tick after the pause", m.ticks[10].Due, time.Hour+10*ms)
-	simtest.Equal(t, "ledger", m.Ledger(), takt.Ledger{Elapsed: time.Hour + 100*ms, Simulated: 200 * ms, Paused: time.Hour - 100*ms})
+	simtest.Equal(t, "ledger", m.Ledger(), takt.Ledger{Elapsed: time.Hour + 100*ms, Simulated: 200 * ms, Paused: time.Hour - 100*ms, Ticks: 20})
 	simtest.Equal(t, "paused loops", stats.PausedLoops, 0)
 }
 

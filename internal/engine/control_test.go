@@ -42,7 +42,7 @@ func TestScalesCompose(t *testing.T) {
 	stepper.Advance(2 * time.Hour) // or the next hour would count as part of the pause
 	simtest.Equal(t, "half an hour", stepper.Advance(3*time.Hour).TickCount, 108_000)
 	simtest.Equal(t, "ledger", stepper.Ledger(),
-		takt.Ledger{Elapsed: 3 * time.Hour, Simulated: 40 * time.Minute, Paused: time.Hour, Adjusted: 80 * time.Minute})
+		takt.Ledger{Elapsed: 3 * time.Hour, Simulated: 40 * time.Minute, Paused: time.Hour, Adjusted: 80 * time.Minute, Ticks: 144_000})
 }
 
 func TestRampCoversTheSameTimeAtAnyFrameRate(t *testing.T) {
@@ -106,7 +106,7 @@ func TestStep(t *testing.T) {
 		}
 		simtest.Equal(t, policy.String(), got, want)
 		simtest.Equal(t, "ledger", stepper.Ledger(),
-			takt.Ledger{Elapsed: 4 * time.Second, Simulated: 50 * ms, Paused: 4 * time.Second, Adjusted: -50 * ms})
+			takt.Ledger{Elapsed: 4 * time.Second, Simulated: 50 * ms, Paused: 4 * time.Second, Adjusted: -50 * ms, Ticks: 3})
 	}
 }
 

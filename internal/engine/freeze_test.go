@@ -59,7 +59,7 @@ func TestThawEndsAFreezeOnAStepper(t *testing.T) {
 	simtest.Equal(t, "the next tick", next, 60*ms)
 	frame := s.Advance(60 * ms)
 	simtest.Equal(t, "frozen, and ticks", fmt.Sprint(frame.Frozen, frame.TickCount), "false 1")
-	simtest.Equal(t, "ledger", s.Ledger(), takt.Ledger{Elapsed: 60 * ms, Simulated: 10 * ms, Paused: 50 * ms})
+	simtest.Equal(t, "ledger", s.Ledger(), takt.Ledger{Elapsed: 60 * ms, Simulated: 10 * ms, Paused: 50 * ms, Ticks: 1})
 }
 
 func TestThawCountsFromItsCallOnALoop(t *testing.T) {
@@ -72,6 +72,6 @@ func TestThawCountsFromItsCallOnALoop(t *testing.T) {
 		simtest.Must(t, rig.Freeze(c.length))
 		rig.Sim.At(c.thawAt, rig.Thaw)
 		rig.Play(3 * time.Second)
-		simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: 3 * time.Second, Simulated: 3*time.Second - c.wantPaused, Paused: c.wantPaused})
+		simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: 3 * time.Second, Simulated: 3*time.Second - c.wantPaused, Paused: c.wantPaused, Ticks: rig.Latest().LastTick})
 	}
 }

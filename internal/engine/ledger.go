@@ -9,7 +9,7 @@ import (
 // Ledger is takt.Ledger.
 type Ledger struct {
 	Elapsed, Simulated, Owed, Dropped, Paused, Adjusted time.Duration
-	DroppedTicks, ClockSteps                            int64
+	Ticks, DroppedTicks, ClockSteps                     int64
 }
 
 // books are a Stepper's running totals. Each is added to where it arises and none is
@@ -17,8 +17,8 @@ type Ledger struct {
 type books struct {
 	elapsed, paused, dropped, adjusted time.Duration
 
-	opening      time.Duration // the game clock at the origin
-	givenUp      int64         // ticks dropped or forgiven at the present rate
+	opening      *timeline // the tick and the game clock at the origin; nil for a new game, to keep a Stepper small
+	givenUp      int64     // ticks dropped or forgiven at the present rate
 	droppedTicks int64
 	clockSteps   int64
 }
@@ -26,10 +26,14 @@ type books struct {
 // Ledger returns the account of time up to the latest frame.
 func (s *Stepper) Ledger() Ledger {
 	b := &s.books
+	var opening timeline
+	if b.opening != nil {
+		opening = *b.opening
+	}
 	return Ledger{
-		Elapsed: b.elapsed, Simulated: s.gameTime - b.opening, Owed: s.owed() + s.host.lag() + s.controls.phaseDebt(),
+		Elapsed: b.elapsed, Simulated: s.gameTime - opening.time, Owed: s.owed() + s.host.lag() + s.controls.phaseDebt(),
 		Dropped: b.dropped, Paused: b.paused, Adjusted: b.adjusted,
-		DroppedTicks: b.droppedTicks, ClockSteps: b.clockSteps,
+		Ticks: s.lastTick - opening.index, DroppedTicks: b.droppedTicks, ClockSteps: b.clockSteps,
 	}
 }
 

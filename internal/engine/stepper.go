@@ -80,7 +80,9 @@ func New(cfg *Settings) *Stepper {
 		s.timeline = timeline{saved.Index, saved.Time}
 	}
 	s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
-	s.books.opening = s.gameTime
+	if s.lastTick != 0 || s.gameTime != 0 {
+		s.books.opening = &timeline{s.lastTick, s.gameTime}
+	}
 	return s
 }
 

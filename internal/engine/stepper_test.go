@@ -39,7 +39,7 @@ func TestNoDrift(t *testing.T) {
 			}
 			simtest.Equal(t, "ticks", ticks, c.want)
 			simtest.Equal(t, "game time", frame.GameTime, c.length)
-			simtest.Equal(t, "ledger", stepper.Ledger(), takt.Ledger{Elapsed: c.length, Simulated: c.length})
+			simtest.Equal(t, "ledger", stepper.Ledger(), takt.Ledger{Elapsed: c.length, Simulated: c.length, Ticks: frame.LastTick})
 		})
 	}
 }
@@ -180,7 +180,7 @@ func TestOnePerFrameIgnoresTheClock(t *testing.T) {
 	stepper := simtest.Started(t, takt.Config{TickRate: takt.Hz(100), Policy: takt.OnePerFrame})
 	simtest.Equal(t, "short frame", stepper.Advance(ms).TickCount, 1)
 	simtest.Equal(t, "long frame", stepper.Advance(time.Second).TickCount, 1)
-	simtest.Equal(t, "ledger", stepper.Ledger(), takt.Ledger{Elapsed: time.Second, Simulated: 20 * ms, Adjusted: 980 * ms})
+	simtest.Equal(t, "ledger", stepper.Ledger(), takt.Ledger{Elapsed: time.Second, Simulated: 20 * ms, Adjusted: 980 * ms, Ticks: 2})
 	simtest.Must(t, stepper.SetScale(0.5))
 	simtest.Equal(t, "alpha at half speed", stepper.Advance(2*time.Second).Alpha, 0.5)
 	simtest.Equal(t, "second frame at half speed", stepper.Advance(3*time.Second).TickCount, 1)
@@ -197,7 +197,7 @@ func TestVariableStepsByTheFrame(t *testing.T) {
 	simtest.Must(t, stepper.SetScale(2))
 	simtest.Equal(t, "cut step", only(stepper.Advance(1007*ms)), takt.Tick{Index: 2, Time: 507 * ms, Delta: 500 * ms})
 	simtest.Equal(t, "ledger", stepper.Ledger(),
-		takt.Ledger{Elapsed: 1007 * ms, Simulated: 507 * ms, Dropped: 1500 * ms, Adjusted: -time.Second, DroppedTicks: 150})
+		takt.Ledger{Elapsed: 1007 * ms, Simulated: 507 * ms, Dropped: 1500 * ms, Adjusted: -time.Second, Ticks: 2, DroppedTicks: 150})
 }
 
 func TestTicksBeyondTheLargestInt32AreDropped(t *testing.T) {
@@ -231,4 +231,10 @@ func TestGameTimeStopsAtTheLongestDurationAndTicksGoOn(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheLedgerCountsTicksFromTheSavedOne(t *testing.T) {
+	stepper := simtest.Started(t, takt.Config{SavedTick: takt.Tick{Index: 500, Time: time.Hour}})
+	stepper.Advance(100 * ms)
+	simtest.Equal(t, "ledger", stepper.Ledger(), takt.Ledger{Elapsed: 100 * ms, Simulated: 100 * ms, Ticks: 6})
 }

@@ -31,7 +31,7 @@ func TestTheWaitBeforeResumeCountsAsPaused(t *testing.T) {
 	rig.Pause()
 	rig.Sim.At(2900*ms, rig.Resume)
 	simtest.Equal(t, "ticks", simtest.Last(rig.Play(3*time.Second)).TickCount, 6)
-	simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: 3 * time.Second, Simulated: 100 * ms, Paused: 2900 * ms})
+	simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: 3 * time.Second, Simulated: 100 * ms, Paused: 2900 * ms, Ticks: 6})
 }
 
 func TestAPauseBetweenTwoFramesCountsAsPaused(t *testing.T) {
@@ -39,7 +39,7 @@ func TestAPauseBetweenTwoFramesCountsAsPaused(t *testing.T) {
 	rig.Sim.At(200*ms, rig.Pause)
 	rig.Sim.At(700*ms, rig.Resume)
 	rig.Play(time.Second)
-	simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: time.Second, Simulated: 500 * ms, Paused: 500 * ms})
+	simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: time.Second, Simulated: 500 * ms, Paused: 500 * ms, Ticks: 30})
 }
 
 func TestTheWaitBeforeAHigherScaleIsNotPlayedAtIt(t *testing.T) {
@@ -95,7 +95,7 @@ func TestAFrameOfManyRefreshesDropsNothing(t *testing.T) {
 func TestVariableDropsNothingAtALowRate(t *testing.T) {
 	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(3), Policy: takt.Variable}, clock.SimConfig{})
 	rig.Play(10 * time.Second)
-	simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: 10 * time.Second, Simulated: 10 * time.Second})
+	simtest.Equal(t, "ledger", rig.Ledger(), takt.Ledger{Elapsed: 10 * time.Second, Simulated: 10 * time.Second, Ticks: 30})
 }
 
 func TestAnOverloadedQueueStaysBoundedUnderControls(t *testing.T) {
