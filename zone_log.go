@@ -7,9 +7,11 @@ import (
 
 const (
 	// MaxZones is the most zones in a frame's [Findings]. Beyond the first 192, the zones of each name
-	// are summed, so that a frame with thousands of small zones still has the right totals.
+	// are summed, so that a frame with thousands of small zones still has the right totals. Of those
+	// sums, 63 keep their names, and the last has all the other zones, under the name "(other)".
 	MaxZones   = 256
 	mostSummed = 64
+	otherZones = "(other)"
 )
 
 // zoneLog collects the zones of a frame as they end, from any goroutine.
@@ -35,10 +37,15 @@ func (z *zoneLog) add(zone Span) {
 
 func (z *zoneLog) sum(zone Span) {
 	sums := z.zones[MaxZones-mostSummed:]
-	if i := slices.IndexFunc(sums, func(sum Span) bool { return sum.Name == zone.Name }); i >= 0 {
+	switch i := slices.IndexFunc(sums, func(sum Span) bool { return sum.Name == zone.Name }); {
+	case i >= 0:
 		sums[i].Length += zone.Length
-	} else if len(sums) < mostSummed {
+	case len(sums) < mostSummed-1:
 		z.zones = append(z.zones, zone)
+	case len(sums) < mostSummed:
+		z.zones = append(z.zones, Span{otherZones, zone.Start, zone.Length})
+	default:
+		sums[mostSummed-1].Length += zone.Length
 	}
 }
 
