@@ -45,8 +45,12 @@ type stamped[E any] struct {
 	position
 }
 
-// stampTolerance is how far a stamp may be from the frames and still count as on their clock.
-const stampTolerance = time.Minute
+const (
+	// stampTolerance is how far a stamp may be from the frames and still count as on their clock.
+	stampTolerance = time.Minute
+	// longestPoll is longer than any poll blocks for, even through a computer's sleep, and far less than Unix time.
+	longestPoll = 365 * 24 * time.Hour
+)
 
 // NewStamped returns an empty queue.
 func NewStamped[E any](cfg Config) (*Stamped[E], error) {
@@ -68,7 +72,7 @@ func (s *Stamped[E]) Push(event E, stamp time.Duration) bool {
 		s.lost++
 		return false
 	}
-	if s.timeline.count > 0 && stamp < s.timeline.start()-stampTolerance {
+	if s.timeline.count > 0 && s.tooOld(stamp) {
 		s.refuse(stamp)
 		stamp = s.timeline.latest().stamp
 	}
@@ -78,6 +82,10 @@ func (s *Stamped[E]) Push(event E, stamp time.Duration) bool {
 		s.waiting[i].position, s.placed = s.timeline.at(stamp), s.placed+1
 	}
 	return true
+}
+
+func (s *Stamped[E]) tooOld(stamp time.Duration) bool {
+	return stamp < s.timeline.start()-stampTolerance
 }
 
 // upTo returns how many of the waiting events have that stamp or an earlier one.
@@ -90,24 +98,28 @@ func (s *Stamped[E]) upTo(stamp time.Duration) int {
 // It returns an error if events cannot reach their own ticks: a tick has run early, or a stamp is over
 // a minute from the recent frames and so is on another clock, as Unix time is. The queue goes on
 // working, and gives such events to the next tick that can take them.
+//
+// The error comes from the first Mark after the Push. But a stamp that is less than a year ahead may be from
+// a poll that blocked, as while a window is dragged, so only the next frame can show that it is wrong.
 func (s *Stamped[E]) Mark(frame takt.Frame) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clockWentBack := s.timeline.count > 0 && frame.Stamp < s.timeline.latest().stamp-s.timeline.startDelay
 	s.timeline.add(&frame)
-	switch {
+	switch newest := s.newestWaiting(); {
 	case clockWentBack:
-		s.bringForward(frame.Stamp)
-	// An event may be long after the stamp of the frame that polls it, since a poll can block, as while
-	// a window is dragged. But it cannot be after the next frame's stamp, so it is judged a frame later.
-	case s.newest > wide.Add(frame.Stamp, stampTolerance):
+		s.bringForward(frame.Stamp, newest)
+	case newest > wide.AddSigned(frame.Stamp, longestPoll):
+		s.refuse(newest)
+		s.bringForward(frame.Stamp, newest)
+	case s.newest > wide.AddSigned(frame.Stamp, stampTolerance):
 		s.refuse(s.newest)
-		s.bringForward(frame.Stamp)
+		s.bringForward(frame.Stamp, s.newest) // later events are judged by the next Mark
 	}
-	s.newest = math.MinInt64
-	if len(s.waiting) > 0 {
-		s.newest = s.waiting[len(s.waiting)-1].stamp
+	if s.timeline.count == 1 && len(s.waiting) > 0 && s.tooOld(s.waiting[0].stamp) { // Push had no frame to judge by
+		s.refuse(s.waiting[0].stamp)
 	}
+	s.newest = s.newestWaiting()
 	s.place()
 
 	err := s.badStamp
@@ -127,9 +139,16 @@ func (s *Stamped[E]) refuse(stamp time.Duration) {
 	}
 }
 
-// bringForward gives the stamp now to every event with a later one, which would otherwise wait for the clock to get there.
-func (s *Stamped[E]) bringForward(now time.Duration) {
-	for i := s.upTo(now); i < len(s.waiting); i++ {
+func (s *Stamped[E]) newestWaiting() time.Duration {
+	if len(s.waiting) == 0 {
+		return math.MinInt64
+	}
+	return s.waiting[len(s.waiting)-1].stamp
+}
+
+// bringForward gives the stamp now to the events from then until last, which would otherwise wait for the clock to get there.
+func (s *Stamped[E]) bringForward(now, last time.Duration) {
+	for i, end := s.upTo(now), s.upTo(last); i < end; i++ {
 		s.waiting[i].stamp = now
 	}
 }

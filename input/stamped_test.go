@@ -199,6 +199,32 @@ func TestAStampOnAnotherClockIsAnErrorAndItsEventIsKept(t *testing.T) {
 	}
 }
 
+func TestMarkReportsAWrongStampAsSoonAsAFrameShowsIt(t *testing.T) {
+	const unix = 57 * 365 * 24 * time.Hour
+	for _, c := range []struct {
+		offset time.Duration
+		from   int    // the first frame with an event
+		want   string // E for each frame with an error
+	}{
+		{unix, 0, "EEEEEE"}, {unix, 3, "...EEE"}, {-unix, 0, "EEEEEE"}, {-unix, 1, ".EEEEE"},
+		{2 * time.Minute, 0, ".EEEEE"}, {-2 * time.Minute, 0, "..EEEE"}, {-2 * time.Minute, 4, "....EE"}, {-30 * time.Second, 0, "......"},
+	} {
+		stepper, _ := takt.NewStepper(takt.Config{KeepJitter: true})
+		queue, _ := input.NewStamped[int](input.Config{})
+		got := []byte("......")
+		for i := range got {
+			now := time.Hour + time.Duration(i)*20*ms
+			if i >= c.from {
+				queue.Push(i, now+c.offset)
+			}
+			if queue.Mark(stepper.Advance(now)) != nil {
+				got[i] = 'E'
+			}
+		}
+		simtest.Equal(t, fmt.Sprint(c.offset, " off, from frame ", c.from), string(got), c.want)
+	}
+}
+
 func TestALongLoadOrABlockedPollIsNoError(t *testing.T) {
 	stepper, _ := takt.NewStepper(takt.Config{KeepJitter: true})
 	queue, _ := input.NewStamped[int](input.Config{})

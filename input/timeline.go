@@ -63,11 +63,11 @@ func (t *timeline) add(f *takt.Frame) {
 }
 
 // start returns the earliest time that an event is expected from: the start of the oldest frame
-// that is kept. A new timeline also expects events from while the game was loading.
+// that is kept. The first frame's poll may also find events from while the game was loading.
 func (t *timeline) start() time.Duration {
 	var start time.Duration
-	if t.count > int64(len(t.marks)) {
-		oldest := t.mark(t.count)
+	if t.count > 1 {
+		oldest := t.mark(max(t.count-int64(len(t.marks)), 0))
 		start = oldest.stamp - oldest.delta
 	}
 	return min(start, t.latest().stamp-t.latest().delta) // the clock may have gone back
