@@ -12,6 +12,8 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"github.com/takt/takt/internal/ring"
 )
 
 // Config describes a [Clock].
@@ -34,6 +36,7 @@ type Clock struct {
 	device     device
 	regulator  regulator
 	song       song
+	writes     ring.Ring[write]
 
 	// played is the smooth position in playing time, as worked out at playedAt.
 	played, playedAt time.Duration
@@ -58,7 +61,7 @@ func New(cfg Config) (*Clock, error) {
 	if cfg.Level < 0 || cfg.Level > longest {
 		return nil, fmt.Errorf("audioclock: Level is %v; want up to %v, or 0 for the default", cfg.Level, longest)
 	}
-	c := &Clock{fixedLevel: cfg.Level, auto: autoLevel{level: firstLevel}, song: newSong()}
+	c := &Clock{fixedLevel: cfg.Level, auto: autoLevel{level: firstLevel}, song: newSong(), writes: ring.New[write](keptParts)}
 	if err := c.SetDelay(cfg.Delay); err != nil {
 		return nil, err
 	}
@@ -148,7 +151,7 @@ func (c *Clock) forgetHeard() { c.heard, c.heardAt = math.MinInt64, math.MinInt6
 
 // Position returns the sound that is being heard at a time. As time goes on it never goes back,
 // except at a seek. For an earlier time than one already asked about, such as that of a key
-// press, it counts back from there.
+// press, it counts back from there. Silence counts too: to leave it out, use [Clock.SongPosition].
 func (c *Clock) Position(at time.Duration) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -14,6 +14,8 @@ import (
 )
 
 func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, soundOf func(takt.Tick) time.Duration) error {
+	var device *audioclock.Clock
+	speaker.placeOf = func(pressedAt time.Duration) time.Duration { return device.SongPosition(pressedAt) }
 	device, err := audioclock.New(audioclock.Config{})
 	if err != nil {
 		return err
@@ -25,6 +27,7 @@ func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, sou
 		for tick := range frame.Ticks() {
 			if speaker.Written()-played < level*3/2 { // after a hitch, skip what is too late to play
 				speaker.Write(soundOf(tick))
+				device.Wrote(speaker.Written(), tick.Time)
 			}
 			speed := device.Ratio(speaker.Written(), frame.Due(tick))
 			if err := loop.RampScale("audio", speed, 0); err != nil {
@@ -38,6 +41,12 @@ func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, sou
 		}
 	}
 	return loop.Err()
+}
+
+// songPart is a tick's sound, and how much had been written before it.
+type songPart struct {
+	after time.Duration
+	tick  takt.Tick
 }
 
 // card is a sound card that takes a whole step from its buffer at once. It underruns if less is there.
@@ -54,6 +63,9 @@ type card struct {
 	underruns      int
 	silences       int
 	latency        time.Duration // the longest that a write has waited to be heard
+
+	placeOf func(pressedAt time.Duration) time.Duration // asks the recipe's clock
+	song    []songPart
 }
 
 func (c *card) stepAt(n int) time.Duration {
@@ -119,7 +131,10 @@ func (g *soundGame) play(t *testing.T, length time.Duration) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	g.sim.At(length, cancel)
-	err := followTheSoundCard(ctx, g.Loop, &g.card, func(tick takt.Tick) time.Duration { return tick.Delta })
+	err := followTheSoundCard(ctx, g.Loop, &g.card, func(tick takt.Tick) time.Duration {
+		g.song = append(g.song, songPart{g.written, tick})
+		return tick.Delta
+	})
 	simtest.Equal(t, "the recipe's end", err, context.Canceled)
 	g.take()
 }
@@ -178,6 +193,26 @@ func TestTheSoundGoesOnInAPause(t *testing.T) {
 		g.play(t, 15*time.Second)
 		simtest.Equal(t, "underruns", g.underruns, 0)
 	})
+}
+
+func TestAPressHasItsPlaceInTheSongAfterAPauseOrAHitch(t *testing.T) {
+	g := &soundGame{card: card{sim: clock.NewSim(clock.SimConfig{}), step: 5 * ms, speed: 1.0005}}
+	g.sim.At(5*time.Second, func() { g.Pause() })
+	g.sim.At(605*time.Second, func() { g.Resume() })
+	g.sim.Stall(610*time.Second, 200*ms)
+	for _, second := range []time.Duration{4, 300, 607, 612} {
+		g.sim.At(second*time.Second, func() {
+			var want time.Duration
+			played := g.Played()
+			for _, part := range g.song {
+				if part.after <= played {
+					want = part.tick.Time - max(part.after+part.tick.Delta-played, 0)
+				}
+			}
+			simtest.Near(t, fmt.Sprint("the place at ", g.sim.Now()), g.placeOf(g.sim.Now()), want, g.step)
+		})
+	}
+	g.play(t, 613*time.Second)
 }
 
 func TestTheSoundHasNoUnderrunAtAnyRates(t *testing.T) {
