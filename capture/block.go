@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -17,6 +18,7 @@ type block struct {
 	checkpoint []byte        // the game before the first frame, or nil
 	began      time.Duration // the UITime before the first frame
 	frames     int
+	loss       error // of the first frame that lost input
 	packed     []byte
 	rates      []takt.Rate // the rates that the frames use; a packed rate is an index into these
 }
@@ -73,6 +75,7 @@ func (b *block) add(p *packer, r *record, n notes) {
 	if b.frames == 0 {
 		*p = packer{}
 	}
+	b.loss = cmp.Or(b.loss, r.loss)
 	var mask uint64
 	var differences numbers
 	for i, number := range b.numbersOf(r) {

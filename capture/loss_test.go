@@ -1,9 +1,13 @@
 package capture
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -20,6 +24,10 @@ func wantIncomplete(t *testing.T, err error, cause string) {
 	if !errors.Is(err, ErrIncomplete) || !strings.Contains(err.Error(), cause) {
 		t.Errorf("got %v; want ErrIncomplete, with %q", err, cause)
 	}
+}
+
+func saver(w *world) func() ([]byte, error) {
+	return func() ([]byte, error) { return w.save(), nil }
 }
 
 func TestSimulatedTimeWaitsForTheDisk(t *testing.T) {
@@ -77,7 +85,7 @@ func TestAHeaderFromBeforeUnrecordedTicksIsNoStart(t *testing.T) {
 	cfg := Config{Header: w.save()}
 	recorder, recorderErr := NewRecorder(&file, cfg)
 	ring, ringErr := NewRing(time.Minute, cfg)
-	cfg.Save = func() []byte { return w.save() }
+	cfg.Save = saver(&w)
 	saving, err := NewRing(time.Minute, cfg)
 	simtest.Must(t, errors.Join(recorderErr, ringErr, err))
 	loop, _ := newLoop(t, takt.Config{})
@@ -112,12 +120,11 @@ func TestARingSaysWhetherItsReplayIsWhole(t *testing.T) {
 		give func(ring *Ring, tick int64)
 		want string
 	}{
-		"only times":     {Config{}, nothing, ""},
-		"only a header":  {Config{Header: []byte{1}}, nothing, "no saved game"},
-		"only input":     {Config{}, func(r *Ring, tick int64) { _ = r.Input(tick, []byte{1}) }, "no saved game"},
-		"only messages":  {Config{}, func(r *Ring, _ int64) { _ = r.Message(nil) }, "no saved game"},
-		"Save":           {Config{Save: world(1).save}, nothing, ""},
-		"too much input": {Config{Save: world(1).save}, func(r *Ring, tick int64) { _ = r.Input(tick, make([]byte, tick/300<<20)) }, "some input of frame 300"},
+		"only times":    {Config{}, nothing, ""},
+		"only a header": {Config{Header: []byte{1}}, nothing, "no saved game"},
+		"only input":    {Config{}, func(r *Ring, tick int64) { _ = r.Input(tick, []byte{1}) }, "no saved game"},
+		"only messages": {Config{}, func(r *Ring, _ int64) { _ = r.Message(nil) }, "no saved game"},
+		"Save":          {Config{Save: saver(new(world))}, nothing, ""},
 	} {
 		ring, err := NewRing(time.Second, c.cfg)
 		simtest.Must(t, err)
@@ -145,7 +152,7 @@ func pausedMatch(t *testing.T, pause, packetEvery time.Duration, ringSaves bool)
 	simtest.Must(t, err)
 	cfg := Config{Header: state.save()}
 	if ringSaves {
-		cfg = Config{Save: func() []byte { return state.save() }}
+		cfg = Config{Save: saver(&state)}
 	}
 	ring, err = NewRing(30*time.Second, cfg)
 	simtest.Must(t, err)
@@ -196,5 +203,121 @@ func TestAPausedMatchsRingStaysNearItsUsualSize(t *testing.T) {
 		}
 		simtest.Must(t, reader.Err())
 		simtest.Equal(t, "the replayed match", got, want)
+	}
+}
+
+// recordBoth plays so many frames of one tick to a recorder and to a ring of a second.
+func recordBoth(t *testing.T, out io.Writer, frames int64, give func(to sink, tick int64)) (*Recorder, *Ring) {
+	cfg := Config{Save: saver(new(world))}
+	recorder, recorderErr := NewRecorder(out, cfg)
+	ring, err := NewRing(time.Second, cfg)
+	simtest.Must(t, errors.Join(recorderErr, err))
+	feeder := newFeeder(t)
+	for tick := int64(1); tick <= frames; tick++ {
+		give(recorder, tick)
+		give(ring, tick)
+		frame, timing := feeder.next()
+		recorder.Observe(frame, timing)
+		ring.Observe(frame, timing)
+	}
+	return recorder, ring
+}
+
+func TestTheInputOfALongPauseIsReplayed(t *testing.T) {
+	huge := bytes.Repeat([]byte("0123456789abcdef"), 2<<20)
+	input := func(tick int64) []byte { return huge[:max(tick, map[int64]int64{3: 32 << 20, 4: 3 << 20}[tick])] }
+	var file strings.Builder
+	recorder, ring := recordBoth(t, &file, 6, func(to sink, tick int64) {
+		simtest.Must(t, to.Input(tick, input(tick)))
+		to.Checksum(tick, 1)
+	})
+	simtest.Must(t, recorder.Close())
+	for _, text := range []string{file.String(), saved(t, ring)} {
+		reader, err := NewReader(strings.NewReader(text))
+		simtest.Must(t, err)
+		for frame := range reader.Replay() {
+			simtest.Equal(t, "the input is whole", bytes.Equal(reader.Input(frame.LastTick), input(frame.LastTick)), true)
+			reader.Verify(frame.LastTick, 1)
+		}
+		simtest.Must(t, reader.Err())
+		simtest.Equal(t, "ticks", reader.Verified(), 6)
+	}
+}
+
+func TestTheMemoryForHugeInputIsGivenBack(t *testing.T) {
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		before := heap()
+		recorder, ring := recordBoth(t, io.Discard, 300, func(to sink, tick int64) {
+			simtest.Must(t, to.Input(tick, make([]byte, max(1, map[int64]int{3: 16 << 20}[tick]))))
+		})
+		time.Sleep(time.Second)
+		simtest.Near(t, "bytes held, with the recorder's queue", heap()-before, 0, 10<<20)
+		runtime.KeepAlive(ring)
+		simtest.Must(t, recorder.Close())
+	})
+}
+
+func TestALossIsReportedWithItsFirstCause(t *testing.T) {
+	for want, lose := range map[string]func(sink){
+		"the input of tick 4 is lost, as it has 41943040 bytes": func(to sink) { _ = to.Input(4, make([]byte, 40<<20)) },
+		"some input is lost, as its tick is 0":                  func(to sink) { _ = to.Input(0, []byte{1}) },
+		"some checksum is lost, as its tick is -1":              func(to sink) { to.Checksum(-1, 1) },
+		"tick 9 is lost, as frame 4 did not run that tick":      func(to sink) { _ = to.Input(9, []byte{1}) },
+		"tick 3 is lost, as frame 4 did not run that tick":      func(to sink) { to.Checksum(3, 1) },
+	} {
+		recorder, ring := recordBoth(t, io.Discard, 6, func(to sink, tick int64) {
+			switch tick {
+			case 4:
+				lose(to)
+			case 5: // a later cause
+				to.Checksum(-5, 1)
+			}
+		})
+		wantIncomplete(t, recorder.Close(), want)
+		var file strings.Builder
+		_, err := ring.WriteTo(&file)
+		wantIncomplete(t, err, want)
+		simtest.Equal(t, "the replay stops", strings.Contains(fmt.Sprint(replayAll(file.String())), "frame 4 "), true)
+	}
+}
+
+func TestASaveThatFailsIsReported(t *testing.T) {
+	for want, failure := range map[string]error{"Save failed: unexpected EOF": io.ErrUnexpectedEOF, "Save gave 0 bytes": nil} {
+		for _, skipped := range []int{0, 5} { // a ring that missed frames cannot start from its header
+			var state []byte
+			cfg := Config{Save: func() ([]byte, error) {
+				if state == nil {
+					return nil, failure
+				}
+				return state, nil
+			}}
+			_, err := NewRing(time.Second, cfg)
+			simtest.Equal(t, "NewRing says why", strings.Contains(fmt.Sprint(err), want), true)
+			state = []byte{1}
+			ring, err := NewRing(time.Second, cfg)
+			simtest.Must(t, err)
+			frames, path := newFeeder(t), filepath.Join(t.TempDir(), "ring.takt")
+			for range skipped {
+				frames.next()
+			}
+			play := func(saved []byte) error {
+				state = saved
+				for range 200 {
+					ring.Observe(frames.next())
+				}
+				return ring.Save(path)
+			}
+			err = play(nil)
+			if !strings.Contains(fmt.Sprint(err), want) || !errors.Is(err, ErrIncomplete) || strings.Contains(err.Error(), "cannot be replayed") != (skipped > 0) || failure != nil && !errors.Is(err, failure) {
+				t.Errorf("after %d skipped frames, got %v; want %s", skipped, err, want)
+			}
+			simtest.Must(t, play([]byte{2}))
+		}
 	}
 }

@@ -20,10 +20,20 @@ import (
 // zones, the stack, the inputs, the checksums and the show reports. Each is a list, with spaces between.
 
 const (
-	// maxInputBytes is the most text for one frame's inputs and checksums.
-	maxInputBytes = 512 << 10
-	maxNameBytes  = 256
+	// maxInputText is the most text for one frame's inputs and checksums: 32 MiB in base64, and room for their ticks.
+	maxInputText = 44 << 20
+	maxNameBytes = 256
+	// keptBytes is the most notes that a frame can have and allocate nothing.
+	keptBytes = 1 << 20
 )
+
+// emptied returns a buffer to fill again. The tick after a pause may have all of that pause's input, so a huge buffer is not kept.
+func emptied(buffer []byte) []byte {
+	if len(buffer) > keptBytes {
+		return make([]byte, 0, batchBytes)
+	}
+	return buffer[:0]
+}
 
 var bytesAsText = base64.RawURLEncoding
 
@@ -38,7 +48,7 @@ type scribe struct {
 	givenIn         int64  // the frame that given belongs to, or unknownFrame
 	given           []byte // inputs, messages and checksums since the last frame: see notes
 	givenText       int    // an upper bound on the length of given as text
-	overflowed      bool   // some of what was given did not fit, or had no valid tick
+	loss            error  // why the first item that is not in given was refused
 	lowest, highest int64  // of the ticks in given; 0 if it has none
 	// unsaved is set while given has input that came after the header or the latest checkpoint. If no row takes
 	// that input, then stale is set: the saved game is older than the next frame, so a replay cannot start from it.
@@ -93,19 +103,31 @@ func (s *scribe) input(tick int64, data []byte) error {
 		return nil
 	}
 	if tick < 1 {
-		s.followLoop()
-		s.overflowed = true
-		return fmt.Errorf("capture: the tick is %d; want its Index, which is 1 or more", tick)
+		return s.refuseTick("input", tick)
 	}
 	if !s.keep(tick, uint64(len(data))+1, data) {
-		return fmt.Errorf("capture: the input of tick %d is lost; want at most %d KiB in one frame", tick, maxInputBytes*3/4>>10)
+		return s.refuseSize(fmt.Sprint("the input of tick ", tick), len(data))
 	}
 	return nil
 }
 
+func (s *scribe) refuseTick(what string, tick int64) error {
+	s.followLoop()
+	return s.refuse(fmt.Errorf("some %s is lost, as its tick is %d; want the tick's Index, which is 1 or more", what, tick))
+}
+
+func (s *scribe) refuseSize(what string, size int) error {
+	return s.refuse(fmt.Errorf("%s is lost, as it has %d bytes and its frame had %d already; want at most 32 MiB in one frame", what, size, len(s.given)))
+}
+
+func (s *scribe) refuse(cause error) error {
+	s.loss = cmp.Or(s.loss, cause)
+	return fmt.Errorf("capture: %w", cause)
+}
+
 func (s *scribe) message(data []byte) error {
 	if !s.keep(messageKey, uint64(len(data))+1, data) {
-		return fmt.Errorf("capture: a message is lost; want at most %d KiB in one frame", maxInputBytes*3/4>>10)
+		return s.refuseSize("a message", len(data))
 	}
 	return nil
 }
@@ -113,8 +135,10 @@ func (s *scribe) message(data []byte) error {
 func (s *scribe) checksum(tick int64, sum uint64) {
 	var data [8]byte
 	binary.LittleEndian.PutUint64(data[:], sum)
-	if !s.keep(tick, 0, data[:]) || tick < 1 {
-		s.overflowed = true
+	if tick < 1 {
+		_ = s.refuseTick("checksum", tick) // Close or Save reports it
+	} else if !s.keep(tick, 0, data[:]) {
+		_ = s.refuseSize(fmt.Sprint("the checksum of tick ", tick), len(data))
 	}
 }
 
@@ -125,8 +149,7 @@ func (s *scribe) keep(key int64, form uint64, data []byte) bool {
 	if form == 0 {
 		size = 16
 	}
-	if s.givenText+size > maxInputBytes || key < 0 {
-		s.overflowed = true
+	if s.givenText+size > maxInputText {
 		return false
 	}
 	if key != messageKey {
@@ -140,8 +163,8 @@ func (s *scribe) keep(key int64, form uint64, data []byte) bool {
 }
 
 func (s *scribe) discard() {
-	s.given, s.givenText, s.lowest, s.highest = s.given[:0], 0, 0, 0
-	s.overflowed, s.unsaved = false, false
+	s.given, s.givenText, s.lowest, s.highest = emptied(s.given), 0, 0, 0
+	s.loss, s.unsaved = nil, false
 }
 
 // describe fills in a record, and returns its notes. The notes are valid until the scribe is next used.
@@ -155,8 +178,8 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) notes {
 	r.frame, r.timing, r.cause = *f, *t, ""
 	r.timing.Findings = nil // the findings go into the notes
 	r.timed = hasDueTimes(f)
-	stray := s.highest > 0 && (s.lowest <= f.LastTick-int64(f.TickCount) || s.highest > f.LastTick)
-	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, s.overflowed || stray || s.stale, found.StackSkipped
+	r.loss = s.lossIn(f)
+	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, r.loss != nil, found.StackSkipped
 	s.stale = false
 	if late := s.judge.Next(f, t); late.By > 0 {
 		r.cause = late.Cause.String()
@@ -168,6 +191,23 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) notes {
 	}
 	defer s.discard()
 	return notes{s.found, s.given}
+}
+
+// lossIn returns the first reason why a replay would not have all of a frame's input, or nil.
+func (s *scribe) lossIn(f *takt.Frame) error {
+	stray := s.highest
+	if s.lowest <= f.LastTick-int64(f.TickCount) {
+		stray = s.lowest
+	} else if s.highest <= f.LastTick {
+		stray = 0
+	}
+	switch {
+	case s.stale:
+		return fmt.Errorf("some input from before frame %d is lost, as the recorder did not see its frame end; want a recorder that is made and added after a frame's ticks", f.Index)
+	case s.loss == nil && stray > 0:
+		return fmt.Errorf("some input or a checksum for tick %d is lost, as frame %d did not run that tick; want it given in the tick's own frame", stray, f.Index)
+	}
+	return s.loss
 }
 
 // notes are a row's, in the form that a Ring keeps.

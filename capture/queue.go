@@ -12,27 +12,37 @@ type queue struct {
 	text        []byte
 	textWritten uint64
 	textRead    atomic.Uint64
+	// Notes of over keptBytes stay in their own buffers, which have so many bytes in all.
+	longBytes atomic.Int64
 }
 
 type slot struct {
 	record     record
-	notes      int // the length of the row's text
+	notes      int    // the length of the row's text
+	long       []byte // the text, if it is over keptBytes
 	lostBefore int64
 }
 
-// textSize has room for the longest notes, and for a kilobyte a frame.
-func (q *queue) textSize() uint64 { return uint64(min(max(len(q.slots)<<10, maxLineBytes), 64<<20)) }
+// textSize has room for notes of keptBytes, and for a kilobyte a frame.
+func (q *queue) textSize() uint64 { return uint64(min(max(len(q.slots)<<10, keptBytes), 64<<20)) }
 
 func (q *queue) hasRoom(notes int) bool {
-	return q.written.Load()-q.read.Load() < uint64(len(q.slots)) && q.textWritten-q.textRead.Load()+uint64(notes) <= q.textSize()
+	fits := q.textWritten-q.textRead.Load()+uint64(notes) <= q.textSize()
+	if notes > keptBytes {
+		fits = q.longBytes.Load()+int64(notes) <= 2*maxLineBytes
+	}
+	return fits && q.written.Load()-q.read.Load() < uint64(len(q.slots))
 }
 
-// push adds a row, for which there must be room. It reports whether the queue has just become half full.
+// push adds a row, for which there must be room, and keeps notes of over keptBytes without a copy. It reports whether the queue has just become half full.
 func (q *queue) push(r *record, notes []byte, lostBefore int64) (filling bool) {
 	written, size := q.written.Load(), uint64(len(q.slots))
 	s := &q.slots[written%size]
 	s.record, s.notes, s.lostBefore = *r, len(notes), lostBefore
-	if len(notes) > 0 {
+	if len(notes) > keptBytes {
+		s.long, filling = notes, true
+		q.longBytes.Add(int64(len(notes)))
+	} else if len(notes) > 0 {
 		if q.text == nil {
 			q.text = make([]byte, q.textSize())
 		}
@@ -55,8 +65,8 @@ func (q *queue) first() *slot {
 // appendNotes adds the oldest row's notes to text.
 func (q *queue) appendNotes(text []byte) []byte {
 	length := q.first().notes
-	if length == 0 {
-		return text
+	if length == 0 || length > keptBytes {
+		return append(text, q.first().long...)
 	}
 	head := q.text[q.textRead.Load()%q.textSize():]
 	head = head[:min(len(head), length)]
@@ -64,6 +74,11 @@ func (q *queue) appendNotes(text []byte) []byte {
 }
 
 func (q *queue) pop() {
-	q.textRead.Add(uint64(q.first().notes))
+	if s := q.first(); s.long != nil {
+		q.longBytes.Add(-int64(s.notes))
+		s.long = nil
+	} else {
+		q.textRead.Add(uint64(s.notes))
+	}
 	q.read.Add(1)
 }

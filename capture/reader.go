@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxLineBytes = 1 << 20
+	maxLineBytes = maxInputText + keptBytes
 	bufferBytes  = 64 << 10
 )
 
@@ -114,7 +114,7 @@ func (r *Reader) nextLine() (line []byte, whole bool) {
 func (r *Reader) readLine() (line []byte, whole bool) {
 	r.line++
 	line, err := r.in.ReadSlice('\n')
-	for r.long = r.long[:0]; errors.Is(err, bufio.ErrBufferFull) && len(r.long)+len(line) < maxLineBytes; {
+	for r.long = emptied(r.long); errors.Is(err, bufio.ErrBufferFull) && len(r.long)+len(line) < maxLineBytes; {
 		if r.line > 1 && line[len(line)-1] == 0 { // a crash can leave zeros where the last blocks should be
 			return nil, false
 		}

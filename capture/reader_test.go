@@ -111,7 +111,7 @@ func TestBadRecordings(t *testing.T) {
 		{"\n4,360000000,", "\n3,360000000,", "line 7: frame 3 comes after frame 3"},
 		{"# end", "# lost some", "line 20: the count of lost frames"},
 		{"# end\n", "# end\n# takt recording version 1\n", "line 21: the file goes on after the end"},
-		{"# end", strings.Repeat("x", 2*maxLineBytes), "line 20: longer than the limit"},
+		{"# end", strings.Repeat("x", maxLineBytes+bufferBytes), "line 20: longer than the limit"},
 		{"\n4,360000000,", "\n# lost 2\n6,360000000,", "line 8: cannot replay further: frame 4 is missing"},
 		{"# end", "# lost 2\n# end", "the last 2 frames were lost"},
 		{"\n2,40000000,20000000,2,", "\n2,40000000,20000000,4,", "line 5: the 4 ticks of frame 2 do not fit its time"},

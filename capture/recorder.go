@@ -24,7 +24,8 @@ type Config struct {
 	// Save returns the game's state, in the form of Header. If Header is empty, the constructor calls Save
 	// for one. A [Ring] also calls it for its checkpoints: on the loop's goroutine, after a frame has
 	// ended, six times in the ring's length. That goes on while the game is paused.
-	Save func() []byte
+	// An error or an empty state fails the constructor, or is reported when the ring is saved.
+	Save func() ([]byte, error)
 	// Stacks records where a frame was while it overran, as stats.Config.Stacks does.
 	// If any observer of a loop asks for stacks, all get them.
 	Stacks bool
@@ -37,13 +38,27 @@ type Config struct {
 }
 
 // ErrIncomplete is wrapped by the error for a recording that was written, but that a replay cannot
-// play from start to end. A report can still read the file.
+// play from start to end, or whose ring's [Config.Save] is failing. A report can still read the file.
 var ErrIncomplete = errors.New("capture: the recording was written, but cannot be replayed whole")
 
+// savedGame calls a [Config.Save], and checks that a replay could start from the result.
+func savedGame(save func() ([]byte, error)) ([]byte, error) {
+	state, err := save()
+	if err != nil {
+		return nil, fmt.Errorf("the game's Save failed: %w", err)
+	}
+	if len(state) == 0 || len(state) > maxHeaderBytes {
+		return nil, fmt.Errorf("the game's Save gave %d bytes; want from 1 to %d", len(state), maxHeaderBytes)
+	}
+	return state, nil
+}
+
 // prepare checks the config, and fills in Header from Save.
-func (c *Config) prepare() error {
+func (c *Config) prepare() (err error) {
 	if len(c.Header) == 0 && c.Save != nil {
-		c.Header = c.Save()
+		if c.Header, err = savedGame(c.Save); err != nil {
+			return fmt.Errorf("capture: %w", err)
+		}
 	}
 	if len(c.Header) > maxHeaderBytes {
 		return fmt.Errorf("capture: Header has %d bytes; want at most %d", len(c.Header), maxHeaderBytes)
@@ -75,16 +90,16 @@ type Recorder struct {
 	queue      queue
 	codec      codec // the writer's
 	record     record
-	text       []byte        // the record's notes
+	text       []byte        // an empty buffer for the record's notes
 	unfinished atomic.Bool   // there is input for a frame that has not been observed
 	flushed    atomic.Uint64 // the rows that have left the queue and been written
 	lossless   bool
 	file       *os.File // nil unless Create opened it
 
-	lost        atomic.Int64 // in all
-	unmarked    atomic.Int64 // since the last frame that found room
-	inputLostIn atomic.Int64 // the first frame that lost input, or 0
-	failure     atomic.Pointer[error]
+	lost      atomic.Int64          // in all
+	unmarked  atomic.Int64          // since the last frame that found room
+	inputLoss atomic.Pointer[error] // the first
+	failure   atomic.Pointer[error]
 
 	filling, drained chan struct{}
 	stop, stopped    chan struct{}
@@ -150,7 +165,7 @@ func newRecorder(cfg Config) (r *Recorder, header []byte, err error) {
 
 // Input records the game's input for a tick of the frame in progress, in any form. Call
 // it before the tick runs, so that it is kept if the tick panics. It copies data, and a second
-// call for one tick adds to the first. A frame can have about 384 KiB: beyond that it
+// call for one tick adds to the first. A frame can have about 32 MiB: beyond that it
 // returns an error, and a replay will stop at that frame.
 //
 // On a nil Recorder, Input and Checksum do nothing, so a game may call them whether it records or not.
@@ -180,18 +195,18 @@ func (r *Recorder) Checksum(tick int64, sum uint64) {
 	}
 }
 
-// Observe records a frame. It allocates only for longer notes than it has seen. A stalled disk must not stall
-// the game, so a frame that finds the buffer full is lost, and [Recorder.Close] says so. Observe waits for
-// the disk only under [Config.Lossless], on simulated time, and for up to 2 s in a sprint or a panic.
+// Observe records a frame. It allocates only for longer notes than it has seen, or over 1 MiB of them.
+// A stalled disk must not stall the game, so a frame that finds the buffer full is lost, and [Recorder.Close] says so.
+// Observe waits for the disk only under [Config.Lossless], on simulated time, and for up to 2 s in a sprint or a panic.
 // After Close it does nothing.
 func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 || r.closed.Load() { // frame 0 only sets a Stepper's origin
 		return
 	}
-	r.text = r.describe(&frame, &timing, &r.record).appendText(r.text[:0])
-	notes := r.text
+	notes := r.describe(&frame, &timing, &r.record).appendText(r.text)
+	r.text = emptied(notes)
 	if r.record.inputLost {
-		r.inputLostIn.CompareAndSwap(0, frame.Index)
+		r.inputLoss.CompareAndSwap(nil, new(r.record.loss))
 	}
 	var patience <-chan time.Time
 	if r.record.panicked {
@@ -300,8 +315,8 @@ func (r *Recorder) Close() error {
 	if dropped > 0 {
 		causes = append(causes, fmt.Errorf("%d frames were lost, as they came faster than they could be written; want a larger Buffer, or Lossless", dropped))
 	}
-	if frame := r.inputLostIn.Load(); frame > 0 {
-		causes = append(causes, inputLost(frame))
+	if loss := r.inputLoss.Load(); loss != nil {
+		causes = append(causes, *loss)
 	}
 	return incomplete(errors.Join(causes...))
 }

@@ -103,7 +103,7 @@ func (p *player) play(r *record) error {
 		return fmt.Errorf("cannot replay further: frame %d has an input or a checksum for tick %d, which is not one of its own", f.Index, tick)
 	}
 	if r.inputLost {
-		return fmt.Errorf("cannot replay further: %w", inputLost(f.Index))
+		return fmt.Errorf("cannot replay further: some input of frame %d was lost in recording, so the replay ends at tick %d", f.Index, f.LastTick-int64(f.TickCount))
 	}
 	return nil
 }
@@ -136,10 +136,6 @@ func (p *player) complete(f *takt.Frame, slept bool) error {
 }
 
 var errStartLost = errors.New("the ring had no saved game for its first frame; want Config.Save, or a Checkpoint every few seconds, of at most 32 MiB")
-
-func inputLost(frame int64) error {
-	return fmt.Errorf("some input of frame %d was lost; want at most 384 KiB in a frame, for its own ticks, and a recorder added after a frame's ticks", frame)
-}
 
 func missing(index int64, next *takt.Frame) error {
 	return fmt.Errorf("cannot replay further: frame %d is missing, and the next is %d", index, next.Index)

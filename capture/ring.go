@@ -21,8 +21,10 @@ import (
 type Ring struct {
 	scribe
 	loop   takt.Config
-	save   func() []byte // or nil
-	saveAt time.Duration // the UITime at which to call save next
+	save   func() ([]byte, error) // or nil
+	saveAt time.Duration          // the UITime at which to call save next
+	// saveFailure is from the latest call of save, or nil if that worked.
+	saveFailure atomic.Pointer[error]
 	// holdsGame is set once the ring has been given a header, a checkpoint, input or a checksum. Until then it serves only reports.
 	holdsGame atomic.Bool
 	start     checkpoint // for the start of the frame in progress
@@ -134,8 +136,11 @@ func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 	r.store.add(&r.record, notes, start, cap(r.end.state))
 	if r.save != nil && frame.UITime >= r.saveAt && !r.record.panicked {
 		r.saveAt = wide.Add(frame.UITime, r.store.length/checkpointsPerLength)
-		if state := r.save(); len(state) <= maxHeaderBytes { // otherwise a saved ring will say that it has no start
+		if state, err := savedGame(r.save); err != nil {
+			r.saveFailure.Store(new(fmt.Errorf("after tick %d, %w", frame.LastTick, err)))
+		} else {
 			r.end.state = append([]byte{}, state...)
+			r.saveFailure.Store(nil)
 		}
 	}
 	r.start, r.end = checkpoint{r.end.state, frame.Index + 1}, checkpoint{}
@@ -161,10 +166,25 @@ func (r *Ring) startOf(frame int64) []byte {
 // WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet. The loop does not wait.
 //
 // If the ring was given a game to replay, but has lost that game's start or some input, WriteTo still writes every frame,
-// and returns an error that wraps [ErrIncomplete]. A replay of the recording gives the same cause.
+// and returns an error that wraps [ErrIncomplete].
+// If the latest call of [Config.Save] failed, the error wraps ErrIncomplete and that failure, even if an older checkpoint keeps the recording whole.
 func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
 	written, flaw, err := r.write(w, r.store.borrow)
-	return written, cmp.Or(err, incomplete(flaw))
+	return written, cmp.Or(err, r.verdict(flaw))
+}
+
+// verdict returns the error for a recording that has been written, with a flaw or with none.
+func (r *Ring) verdict(flaw error) error {
+	switch failure := r.saveFailure.Load(); {
+	case failure == nil:
+		return incomplete(flaw)
+	case flaw == nil:
+		return fmt.Errorf("capture: the recording was written and can be replayed, but the ring is getting no checkpoints: %w%.0w", *failure, ErrIncomplete)
+	case errors.Is(flaw, errStartLost):
+		return incomplete(fmt.Errorf("the ring had no saved game for its first frame: %w", *failure))
+	default:
+		return incomplete(errors.Join(flaw, *failure))
+	}
 }
 
 // WriteLatest is WriteTo for only the latest frames that cover length. The result has no header, and is for a report.
@@ -198,7 +218,7 @@ func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (writt
 		for record, notes := range b.rows() {
 			if record.frame.UITime > from {
 				if record.inputLost && flaw == nil {
-					flaw = inputLost(record.frame.Index)
+					flaw = b.loss
 				}
 				row := c.encode(text, record)
 				text = notes.appendText(row)
@@ -227,5 +247,5 @@ func (r *Ring) Save(path string) error {
 	if err != nil {
 		return &fs.PathError{Op: "save", Path: path, Err: err}
 	}
-	return incomplete(flaw)
+	return r.verdict(flaw)
 }

@@ -34,6 +34,7 @@ type record struct {
 	frame  takt.Frame
 	timing takt.Timing
 	cause  string
+	loss   error // why inputLost is set; a file does not keep it
 
 	panicked, inputLost, stackSkipped bool
 	timed                             bool // the clock called for the frame's ticks

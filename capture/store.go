@@ -90,7 +90,7 @@ func (s *store) drop(count int) {
 	for range count {
 		b := s.blocks.Pop()
 		s.bytes -= b.bytes()
-		if s.borrowers == 0 && len(s.spares) < mostSpares {
+		if s.borrowers == 0 && len(s.spares) < mostSpares && len(b.packed) <= keptBytes {
 			spare := block{packed: b.packed[:0], rates: b.rates[:0]}
 			s.spares, s.bytes = append(s.spares, spare), s.bytes+spare.bytes()
 		}

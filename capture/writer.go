@@ -93,5 +93,5 @@ func (w *writer) flush() {
 			w.lost.Add(1)
 		}
 	}
-	w.batch, w.rowEnds = w.batch[:0], w.rowEnds[:0]
+	w.batch, w.rowEnds = emptied(w.batch), w.rowEnds[:0]
 }

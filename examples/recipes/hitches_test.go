@@ -106,7 +106,7 @@ func TestSaveTraceOnHitch(t *testing.T) {
 }
 
 func record(ctx context.Context, cfg takt.Config, world *World, readInput func() []byte) error {
-	recorder, err := capture.Create("game.takt", capture.Config{Loop: cfg, Header: world.Save(), Stacks: true})
+	recorder, err := capture.Create("game.takt", capture.Config{Loop: cfg, Save: world.Save, Stacks: true})
 	if err != nil {
 		return err
 	}
@@ -215,7 +215,7 @@ func TestWatchAReplay(t *testing.T) {
 }
 
 func keepTheLastSeconds(loop *takt.Loop, cfg takt.Config, world *World) (*capture.Ring, error) {
-	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: cfg, Save: func() []byte { return world.Save() }})
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Loop: cfg, Save: world.Save})
 	if err != nil {
 		return nil, err
 	}

@@ -211,7 +211,7 @@ func TestFindTheMatchBehindASpike(t *testing.T) {
 }
 
 func (m *Match) addWithARing(f *fleet.Fleet, path string) (*fleet.Loop, func([]byte) error, error) {
-	ring, err := capture.NewRing(30*time.Second, capture.Config{Save: func() []byte { return m.Save() }})
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Save: m.Save})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -226,7 +226,7 @@ func (m *Match) addWithARing(f *fleet.Fleet, path string) (*fleet.Loop, func([]b
 	})
 	receive := func(packet []byte) error {
 		return loop.Post(func() {
-			_ = ring.Message(packet) // beyond 384 KiB between two ticks, the replay stops there and says why
+			_ = ring.Message(packet) // beyond 32 MiB between two ticks, the replay stops there and says why
 			m.Handle(packet)
 		})
 	}

@@ -31,10 +31,7 @@ func (w *World) Apply(input []byte) {
 
 func (w *World) Checksum() uint64 { return w.Inputs + uint64(w.X) }
 
-func (w *World) Save() []byte {
-	saved, _ := binary.Append(nil, binary.LittleEndian, w) // its fields have fixed sizes
-	return saved
-}
+func (w *World) Save() ([]byte, error) { return binary.Append(nil, binary.LittleEndian, w) }
 
 func loadWorld(saved []byte) (world World) {
 	_, _ = binary.Decode(saved, binary.LittleEndian, &world) // a short one gives a wrong checksum
