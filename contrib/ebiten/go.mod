@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/hajimehoshi/ebiten/v2 v2.8.8
-	github.com/takt/takt v0.0.0-20270101110429-17a094a22f10
+	github.com/takt/takt v0.0.0-20270101113859-9fa0810261ee
 )
 
 require (

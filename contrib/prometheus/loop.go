@@ -9,21 +9,16 @@ import (
 // NewLoopCollector returns a collector of the takt_loop_* gauges and counters,
 // labelled loop="name". It costs the loop nothing between scrapes. For histograms
 // of its frames, add a [FrameObserver].
-//
-// takt_loop_ticks_total counts from the first tick run, whatever the loop's
-// [takt.Config.SavedTick]. If a saved game changes the length of its ticks before
-// the first scrape, the total may be off by a constant; its increases are exact.
 func NewLoopCollector(name string, loop *takt.Loop) prometheus.Collector {
 	about := subject{"loop", name}
 	if loop == nil {
 		return refusal(about)
 	}
-	ticks := new(tickCounter)
-	return collector{about, func(s scrape) { collectLoop(s, loop, ticks) }}
+	return collector{about, func(s scrape) { collectLoop(s, loop) }}
 }
 
-func collectLoop(s scrape, loop *takt.Loop, ticks *tickCounter) {
-	frame, ledger := snapshot(loop)
+func collectLoop(s scrape, loop *takt.Loop) {
+	frame, ledger := loop.Latest(), loop.Ledger()
 
 	s.gauge("headroom", "Share of real time that recent frames leave free; negative under overload.", loop.Headroom())
 	s.gauge("tick_rate_hertz", "Tick rate of the latest frame.", frame.TickRate.Hz())
@@ -34,7 +29,7 @@ func collectLoop(s scrape, loop *takt.Loop, ticks *tickCounter) {
 	s.gauge("adjusted_seconds", "Real time less the game time that it was turned into.", ledger.Adjusted.Seconds())
 
 	s.counter("frames_total", "Frames begun.", float64(frame.Index))
-	s.counter("ticks_total", "Ticks run.", float64(ticks.count(&frame, &ledger)))
+	s.counter("ticks_total", "Ticks run.", float64(ledger.Ticks))
 	s.counter("dropped_ticks_total", "Ticks given up at the backlog limit.", float64(ledger.DroppedTicks))
 	s.counter("clock_steps_total", "Times that the clock went back.", float64(ledger.ClockSteps))
 	s.counter("elapsed_seconds_total", "Real time since the loop began.", ledger.Elapsed.Seconds())

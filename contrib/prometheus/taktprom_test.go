@@ -144,14 +144,13 @@ func TestTicksCountFromTheFirstTickRun(t *testing.T) {
 		cfg         takt.Config
 		firstScrape int64 // at this frame
 		newRate     int64 // from this frame
-		uncounted   int
 	}{
 		"saved index":                   {cfg: takt.Config{SavedTick: takt.Tick{Index: 1_000_001}}, firstScrape: 20, newRate: 30},
 		"saved time":                    {cfg: takt.Config{SavedTick: takt.Tick{Index: 7, Time: time.Hour}}, firstScrape: 20, newRate: 30},
 		"no tick in the first frame":    {cfg: takt.Config{SavedTick: takt.Tick{Index: 500}, FrameRate: takt.Hz(144)}, firstScrape: 1, newRate: 30},
 		"variable from the first frame": {cfg: takt.Config{SavedTick: takt.Tick{Index: 500}, Policy: takt.Variable, FrameRate: takt.Hz(20)}, firstScrape: 1},
 		"new game, new rate":            {firstScrape: 20, newRate: 10},
-		"saved game, new rate":          {cfg: takt.Config{SavedTick: takt.Tick{Index: 500}}, firstScrape: 20, newRate: 10, uncounted: 19},
+		"saved game, new rate":          {cfg: takt.Config{SavedTick: takt.Tick{Index: 500}}, firstScrape: 20, newRate: 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.cfg.Clock = clock.NewSim(clock.SimConfig{})
@@ -162,7 +161,7 @@ func TestTicksCountFromTheFirstTickRun(t *testing.T) {
 			for frame := range loop.Frames(t.Context()) {
 				run += frame.TickCount
 				if frame.Index >= c.firstScrape {
-					expect(t, scrape(t, collector), map[string]float64{series: float64(run - c.uncounted)})
+					expect(t, scrape(t, collector), map[string]float64{series: float64(run)})
 				}
 				if frame.Index == c.newRate {
 					if err := loop.SetTickRate(takt.Hz(64)); err != nil {
