@@ -33,19 +33,23 @@ func (s *Stepper) NoteWait() {
 	}
 }
 
+// alone are the conditions of a Stepper with no Loop. They are never written.
+var alone Conditions
+
 // AdvanceAlone is Advance for a Stepper with no Loop.
 func (s *Stepper) AdvanceAlone(now time.Duration, f *Frame) {
-	var c Conditions
-	if rare := s.controls.rare; rare != nil && rare.wait.length > 0 {
-		c.Skipped, c.Paused = s.waitToSkip(now, rare.wait)
-		rare.wait = longWait{}
+	rare := s.controls.rare
+	if rare == nil || rare.wait.length == 0 {
+		s.Advance(now, &alone, f)
+		return
 	}
-	s.Advance(now, &c, f)
+	skipped, paused := s.waitToSkip(now, rare.wait)
+	rare.wait = longWait{}
+	s.Advance(now, &Conditions{Skipped: skipped, Paused: paused}, f)
 }
 
 // waitToSkip leaves the game one ordinary frame of the wait, so that the frame still runs a tick.
 func (s *Stepper) waitToSkip(now time.Duration, wait longWait) (skipped, paused time.Duration) {
-	var alone Conditions
 	nextTick, coming := s.NextTick(&alone)
 	if !coming {
 		return 0, 0
