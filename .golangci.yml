@@ -29,6 +29,7 @@ linters:
         - fmt.Fprintln
         # Closing a loop frees a timer, and can lose nothing.
         - (*github.com/takt/takt.Loop).Close
+        - (*github.com/takt/takt/vblank.Display).Close
     exhaustive:
       default-signifies-exhaustive: true
     funlen:

@@ -41,7 +41,7 @@ type Config struct {
 	// the first frame that shows any of it: at 60 on 60, Alpha is then just under 1. For that the game
 	// may run up to 0.2% off real time, which the [Ledger] counts as Adjusted. It gives way to any
 	// time scale, and leaves most other ratios of ticks to frames alone. Under [PaceVblank]
-	// it also starts each frame just in time for its refresh, so that input is polled as late as possible.
+	// it also empties the [SwapQueue], and starts each frame just in time for its refresh.
 	LowLatency bool
 	// SavedTick is the last tick that a saved game ran; the first tick follows it.
 	// If only its Index is set, its Time is worked out from TickRate.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/pace"
 )
 
@@ -27,13 +28,13 @@ type Refresh struct {
 
 // VblankConfig configures [PaceVblank]. Set Display or VariableRefresh.
 //
-// Until the display has found its period, and whenever its refreshes stop, the
-// loop is paced by timer at [Config.FrameRate]. It never relies on a present to
-// block, so it does not race when vsync is off.
+// Whenever the display has no grid, the loop is paced by timer at [Config.FrameRate], or with
+// LowLatency at the display's last rate. It never relies on a swap to wait, so it keeps its
+// rate when vsync is off.
 type VblankConfig struct {
-	// Display says when the screen refreshes. If it is also an [Observer], the loop
-	// tells it of each frame. If it has AddTime(time.Duration), that gets the times of
-	// [Loop.Presented] instead, while they come.
+	// Display says when the screen refreshes; see vblank.Open. A display that has the
+	// methods of vblank.Swaps learns from the loop: Observe is told of each frame, and AddTime of
+	// the times of [Loop.Presented]. With LowLatency, AddSwap is told of the refreshes instead.
 	Display Display
 	// Divisor starts a frame on every Nth refresh, up to 16. By default it is 1, or
 	// the nearest match to Config.FrameRate if that is set.
@@ -50,15 +51,33 @@ type VblankConfig struct {
 	VariableRefresh Rate
 }
 
-func (c VblankConfig) forPacer(lowLatency bool) pace.Vblank {
-	return pace.Vblank{
+// forPacer takes the display apart into the functions that it has.
+func (c *Config) forPacer(rules *engine.Rules) pace.Vblank {
+	display := c.Vblank.Display
+	v := pace.Vblank{
 		Refresh: func(now time.Duration) (at, period time.Duration, ok bool) {
-			refresh, ok := c.Display.Refresh(now)
+			refresh, ok := display.Refresh(now)
 			return refresh.At, refresh.Period, ok
 		},
-		Divisor: c.Divisor, Offset: c.Offset, LateStart: lowLatency, AutoDivisor: c.AutoDivisor,
-		VariableRefresh: c.VariableRefresh.inner(),
+		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset, LateStart: c.LowLatency, AutoDivisor: c.Vblank.AutoDivisor,
+		VariableRefresh: c.Vblank.VariableRefresh.inner(),
 	}
+	if estimate, ok := display.(interface{ AddTime(time.Duration) }); ok {
+		v.AddTime = estimate.AddTime
+	}
+	// Managing the queue takes extra frames, which must not make the game run faster.
+	ticksFollowFrames := c.Policy == OnePerFrame || rules.OneRate
+	if swaps, ok := display.(swapDisplay); ok && c.LowLatency && !ticksFollowFrames {
+		v.AddSwap = swaps.AddSwap
+	}
+	return v
+}
+
+// swapDisplay is a Display that learns from the game's own swaps, as vblank.Swaps does.
+type swapDisplay interface {
+	Observer
+	AddTime(at time.Duration)
+	AddSwap(called, returned time.Duration)
 }
 
 func (c VblankConfig) check() error {
@@ -76,10 +95,10 @@ func (c VblankConfig) check() error {
 }
 
 // Presented says that the frame with this Index reached the screen at a time on the loop's clock, as
-// X Present, Wayland, DXGI and Vulkan can tell a game. It is safe from any goroutine.
+// some graphics APIs can tell a game. It is optional, and safe from any goroutine.
 //
 // The times go to the display's estimate, and to monitors and recordings. A late start learns
-// from them, and leaves out a refresh to empty a queue of frames. A report that is repeated,
+// from them, and then knows the state of the [SwapQueue] with no need to check it. A report that is repeated,
 // over 64 frames late or impossible is ignored.
 func (l *Loop) Presented(index int64, at time.Duration) {
 	l.mu.Lock()
@@ -88,14 +107,6 @@ func (l *Loop) Presented(index int64, at time.Duration) {
 		l.reports.Overwrite(&pace.Report{Index: index, At: at})
 		l.reported.Store(true)
 	}
-}
-
-// estimate is a Display that can be fed show times.
-type estimate interface{ AddTime(time.Duration) }
-
-func (l *Loop) estimate() estimate {
-	e, _ := l.vblank.Display.(estimate)
-	return e
 }
 
 // takeReports passes on what Presented has been told, in the order of the frames.
@@ -110,15 +121,9 @@ func (l *Loop) takeReports(now time.Duration) {
 	l.mu.Unlock()
 
 	slices.SortStableFunc(reports, func(a, b pace.Report) int { return cmp.Compare(a.Index, b.Index) })
-	estimate := l.estimate()
 	for _, report := range reports {
-		shown, ok := l.pacer.Presented(report, now)
-		if !ok {
-			continue
-		}
-		l.shown = append(l.shown, Shown(shown)) // at most one for each remembered frame
-		if estimate != nil {
-			estimate.AddTime(report.At)
+		if shown, ok := l.pacer.Presented(report, now); ok {
+			l.shown = append(l.shown, Shown(shown)) // at most one for each remembered frame
 		}
 	}
 }

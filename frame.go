@@ -34,7 +34,7 @@ type Frame struct {
 	// Delta is the real time since the last frame. It is never negative. It comes
 	// from the stamps, so to see how evenly a Loop's frames really start, use an [Observer].
 	Delta time.Duration
-	// SmoothDelta is Delta with the noise filtered out; see also [Frame.SmoothGameDelta].
+	// SmoothDelta is Delta without its noise, and without the shifts of a late start; see also [Frame.SmoothGameDelta].
 	// Its sum keeps to real time. Under [PaceHost] it is what ticks + alpha moved by,
 	// before the scale; otherwise a missed refresh shows whole.
 	SmoothDelta time.Duration
@@ -215,9 +215,8 @@ func (f Frame) Due(tick Tick) time.Duration {
 }
 
 // OnScreen returns when the frame is expected to be shown, on the clock of Stamp, as for a
-// camera that predicts. It reports false unless the loop is in step with a display under
-// [PaceVblank], or is told show times by [Loop.Presented]. Without those times it takes the
-// swap chain to hold no earlier frame.
+// camera that predicts. It reports false while [Loop.SwapQueue] is [Unknown]. Without the show
+// times of [Loop.Presented], it leaves out any refreshes that a compositor adds.
 func (f Frame) OnScreen() (time.Duration, bool) {
 	if f.ScreenDelay > 0 {
 		return f.Stamp + f.ScreenDelay, true

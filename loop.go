@@ -44,6 +44,7 @@ type loopShared struct {
 	meter      meter
 	latest     latestFrame
 	headroom   atomic.Uint64 // the bits of a float64
+	swapQueue  atomic.Uint32 // a pace.Reading
 	replan     atomic.Bool   // a control has come since the outlook was read
 	reported   atomic.Bool   // Presented has been called since the reports were taken in
 	waitingFor atomic.Int64  // the Index of the last frame that the loop had to wait for
@@ -133,7 +134,7 @@ func New(cfg Config) (*Loop, error) {
 	l.zones.Store(&zoneSink{clock: l.clock})
 	l.closed, l.told = make(chan struct{}), make(chan struct{})
 
-	l.pacer = pace.New(l.rules, l.unfocused.FrameRate, cfg.Vblank.forPacer(cfg.LowLatency))
+	l.pacer = pace.New(l.rules, l.unfocused.FrameRate, cfg.forPacer(l.rules))
 	l.waiter = pace.NewWaiter(l.clock, pace.Eco)
 	l.reading, l.fit.Longest = math.MinInt64, cfg.MinFrameRate.Interval()
 

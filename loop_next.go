@@ -169,7 +169,7 @@ func (l *Loop) step(now, ready time.Duration) {
 	l.mu.Unlock()
 
 	*t = Timing{} // and then its fields, which is quicker than copying a literal
-	t.Ready, t.Deadline, t.Interval = ready, planned.Deadline, planned.Interval+planned.Skip
+	t.Ready, t.Deadline, t.Interval = ready, planned.Deadline, planned.Length()
 	if o.Pacing == engine.PaceHost {
 		t.Interval = o.Interval // which this frame may have changed
 	}
@@ -196,6 +196,7 @@ func (l *Loop) step(now, ready time.Duration) {
 func (l *Loop) setConditions(stamp time.Duration) time.Duration {
 	c, last, t := &l.conditions, &l.current.frame, &l.current.timing
 	c.ClockSteps, c.Work, c.Interval = l.clockSteps, t.Update+t.Draw, max(l.gap.Longest(), l.plan.Interval)
+	c.Ahead = l.plan.Ahead
 	c.Draining = last.OwedTicks > 0 && last.DroppedTicks == 0
 	if l.gap.Controlled() {
 		stamp = l.gap.Skip(stamp, c)
@@ -232,6 +233,9 @@ func (l *Loop) endAndLearn() (endedEarly bool) {
 	}
 	endedEarly = l.endFrame()
 	l.pacer.Ended(c.frame.Index, pace.Timing{Ready: t.Ready, Start: t.Start, End: t.End, Work: t.Update + t.Draw})
+	if l.pacer.SeesScreen() {
+		l.publishSwapQueue()
+	}
 	return endedEarly
 }
 
@@ -256,8 +260,7 @@ func (l *Loop) endFrame() (endedEarly bool) {
 		l.tellObservers(f, t)
 	}
 	l.shown = l.shown[:0]
-	// A swap returns at another phase than a report gives, and an estimate that is fed both finds a false rate.
-	if l.display != nil && f.Pacing == PaceVblank && (l.estimate() == nil || !l.pacer.Reporting(t.End)) {
+	if l.display != nil && f.Pacing == PaceVblank && !l.pacer.FeedsDisplay(t.End) {
 		l.display.Observe(*f, *t)
 	}
 	return endedEarly

@@ -62,7 +62,7 @@ var (
 // testedCode returns the files that the manual may quote, with no indentation.
 func testedCode(t *testing.T) string {
 	var code strings.Builder
-	for _, path := range find(t, ".go", "recipes", "hello", "bubbletea", "ebitengine") {
+	for _, path := range find(t, ".go", "recipes", "hello", "bubbletea", "ebitengine", "glfw") {
 		code.WriteString("\n" + read(t, path))
 	}
 	return indentation.ReplaceAllString(code.String()+read(t, "../contrib/prometheus/example_test.go"), "")

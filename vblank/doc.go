@@ -1,14 +1,12 @@
 // Package vblank finds a display's refresh grid from noisy reports of it, so that a
 // [takt.Loop] can start its frames in step with the screen.
 //
-// The subpackages x11 and dwm ask the system. Elsewhere the application feeds an
-// [Estimator] with the best evidence it has:
+// Most games need only [Open], which learns from the game's own buffer swaps and from the system.
+// A game that has better evidence can feed an [Estimator] instead:
 //
 //	a refresh counter and its time   Estimator.Add      Wayland, DXGI, GLX_OML_sync_control
 //	the time a frame was shown       Estimator.AddTime  VK_GOOGLE_display_timing
 //	a buffer swap that may block     Estimator.AddSwap  SDL, GLFW
-//
-// For the last case, [Swaps] takes the times from the loop by itself.
 //
 // # Times
 //

@@ -218,10 +218,16 @@ func TestLoopStartsLateAndStillMakesItsRefresh(t *testing.T) {
 			r.work = func(now time.Duration) time.Duration { return 5*ms + now/(5*second)*7*ms }
 			r.run(t, 9900*ms, takt.Config{Vblank: takt.VblankConfig{Display: display}, LowLatency: true})
 
+			early := 0
 			for _, f := range r.during(second, 5*second) {
-				if lead := r.refreshAfter(f.start) - f.start; lead < 6*ms || lead > 8*ms {
-					t.Fatalf("the frame at %v started %v before its refresh, want 6 to 8 ms", f.start, lead)
+				if lead := r.refreshAfter(f.start) - f.start; lead < 6*ms {
+					t.Fatalf("the frame at %v started %v before its refresh, want 6 ms or more", f.start, lead)
+				} else if lead > 8*ms {
+					early++
 				}
+			}
+			if checks := map[string]int{"swaps": 3}[name]; early > checks {
+				t.Errorf("%d frames started over 8 ms before their refresh, want only %d that check the display", early, checks)
 			}
 			if missed := r.missed(second, 4900*ms); missed != 0 {
 				t.Errorf("%d refreshes missed under steady work", missed)

@@ -4,22 +4,22 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/vblank/internal/estimate"
 )
 
-// Swaps is the display of an application that has nothing but a buffer swap with vsync on.
+// Swaps is [Open] without the system's source: a display that learns only from a buffer swap with vsync on.
 // Set a pointer to one as [takt.VblankConfig.Display], and the loop feeds it. Call
 // [takt.Loop.EndWork] just before the swap and end the frame just after it, as
-// [takt.Loop.Run] does around a game's Present.
+// [takt.Loop.Run] does around a game's Present. The times of [takt.Loop.Presented] are used too.
 //
-// Only swaps that waited for the screen are used. Where none does, there is no grid and the
-// loop keeps to its timer. Call [Estimator.SetReportedRate] if you can: swaps at 60 frames
-// a second may never reveal a 120 Hz display. The times of [takt.Loop.Presented] are used too.
-// The zero value is ready to use.
+// Only swaps that waited for the screen are used. A loop with LowLatency makes them wait, by filling the swap
+// queue. Any other keeps to its timer until they do. The zero value is ready to use.
 type Swaps struct {
 	Estimator
 
 	// Cost is how long a swap may take without having waited for anything. A steady cost is
-	// recognised without it; set it where the cost is erratic, as with a software renderer.
+	// recognised without it, and a loop with LowLatency recognises any. For other loops, set
+	// it where the cost is erratic, as with a software renderer.
 	Cost time.Duration
 
 	usual time.Duration // the recent length of swaps that ended on the grid
@@ -28,7 +28,7 @@ type Swaps struct {
 
 // Observe implements [takt.Observer].
 func (s *Swaps) Observe(_ takt.Frame, timing takt.Timing) {
-	if timing.Drawn && timing.Present > max(s.Cost, minBlock) && !s.echoes(timing) {
+	if timing.Drawn && timing.Present > max(s.Cost, estimate.MinBlock) && !s.echoes(timing) {
 		s.AddSwap(timing.End-timing.Present, timing.End)
 	}
 }
@@ -45,10 +45,10 @@ func (s *Swaps) echoes(timing takt.Timing) bool {
 		since := timing.End - refresh.At
 		off = (since - since.Round(refresh.Period)).Abs()
 	}
-	if off < minBlock {
+	if off < estimate.MinBlock {
 		s.usual += (timing.Present - s.usual) / 2
 		return false
 	}
-	steady := max(s.usual/3, minBlock/2)
+	steady := max(s.usual/3, estimate.MinBlock/2)
 	return change < steady && (timing.Present-s.usual).Abs() < min(off/2, steady)
 }

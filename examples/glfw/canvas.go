@@ -21,7 +21,6 @@ type glCanvas struct {
 
 func openWindow() (*glfw.Window, *glCanvas, error) {
 	glfw.WindowHint(glfw.Resizable, glfw.False)
-	glfw.WindowHint(glfw.Samples, 4)
 	window, err := glfw.CreateWindow(scene.Width, scene.Height, "takt with GLFW", nil, nil)
 	if err != nil {
 		return nil, nil, err

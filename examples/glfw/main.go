@@ -1,4 +1,4 @@
-// Command glfw shows a loop that a blocking buffer swap paces.
+// Command glfw is a game with its own window, and the least input lag.
 //
 //	cd examples/glfw && go run .
 //
@@ -20,6 +20,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/examples/internal/scene"
+	"github.com/takt/takt/vblank"
 )
 
 // GLFW must stay on the main thread. A Loop yields on its caller's goroutine, so it does.
@@ -44,40 +45,56 @@ func run(duration time.Duration) error {
 		return err
 	}
 
-	// The swap decides when frames come, and takt learns the rate from them.
+	world := scene.New()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if duration > 0 {
+		time.AfterFunc(duration, stop)
+	}
+
 	glfw.SwapInterval(1)
-	loop, err := takt.New(takt.Config{TickRate: takt.Hz(scene.TickHz), Pacing: takt.PaceHost, LowLatency: true})
+	display := vblank.Open()
+	defer display.Close()
+	loop, err := takt.New(takt.Config{
+		TickRate:   takt.Hz(scene.TickHz),
+		Pacing:     takt.PaceVblank,
+		Vblank:     takt.VblankConfig{Display: display},
+		LowLatency: true,
+	})
 	if err != nil {
 		return err
 	}
 	defer loop.Close()
 
-	world := scene.New()
 	// In the background the loop draws ten frames a second, and the ticks go on.
 	window.SetFocusCallback(func(_ *glfw.Window, focused bool) { loop.SetFocused(focused) })
+	// PollEvents may not return while the window is dragged or resized. Do not catch up on that time.
+	window.SetPosCallback(func(*glfw.Window, int, int) { loop.Reset() })
+	window.SetSizeCallback(func(*glfw.Window, int, int) { loop.Reset() })
+
 	window.SetCharCallback(func(_ *glfw.Window, key rune) {
 		if err := world.Press(key, loop); err != nil {
 			log.Print(err)
 		}
 	})
-
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	for frame := range loop.Frames(ctx) {
-		glfw.PollEvents() // after the swap, so that the ticks see the freshest input
-		for tick := range frame.Ticks() {
-			world.Update(tick)
-		}
+	draw := func(frame takt.Frame) {
 		canvas.begin(window.GetFramebufferSize())
 		world.Draw(canvas, frame, frame.Alpha)
 		world.DrawReadout(canvas)
-		loop.EndWork() // time blocked in the swap is the host's, not the game's
-		window.SwapBuffers()
+	}
 
-		if window.ShouldClose() || duration > 0 && frame.UITime >= duration {
+	for frame := range loop.Frames(ctx) {
+		glfw.PollEvents()
+		for tick := range frame.Ticks() {
+			world.Update(tick)
+		}
+		draw(frame)
+		loop.EndWork()
+		window.SwapBuffers()
+		if window.ShouldClose() {
 			break
 		}
 	}
-	fmt.Printf("%s, with %.0f%% headroom\n", world.Summary(), 100*loop.Headroom())
+	fmt.Printf("%s; the swap queue is %v\n", world.Summary(), loop.SwapQueue())
 	return loop.Err()
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/takt/takt/vblank"
 )
 
-// The recipes for Ebitengine and Bubble Tea are run in those examples.
+// The recipes for Ebitengine, GLFW and Bubble Tea are run in those examples.
 
 // vsyncWindow has a swap that waits for a 50 Hz display.
 type vsyncWindow struct{ opened time.Time }
@@ -46,8 +46,6 @@ type reportingWindow struct {
 	shown func(index int64, at time.Duration)
 }
 
-func (w *reportingWindow) RefreshRate() int { return 50 }
-
 func (w *reportingWindow) OnShown(shown func(int64, time.Duration)) { w.shown = shown }
 
 func (w *reportingWindow) Swap(index int64) {
@@ -56,8 +54,7 @@ func (w *reportingWindow) Swap(index int64) {
 }
 
 func withTheLeastLag(ctx context.Context, window *reportingWindow, play func(takt.Frame)) error {
-	display := new(vblank.Swaps)
-	display.SetReportedRate(float64(window.RefreshRate()))
+	display := new(vblank.Swaps) // vblank.Open without the system's source, which a test must not ask
 	loop, err := takt.New(takt.Config{
 		TickRate:   takt.Hz(60),
 		Pacing:     takt.PaceVblank,
@@ -68,7 +65,7 @@ func withTheLeastLag(ctx context.Context, window *reportingWindow, play func(tak
 		return err
 	}
 	defer loop.Close()
-	window.OnShown(loop.Presented) // if it has show times: a frame's Index, and a time on the loop's clock
+	window.OnShown(loop.Presented) // a frame's Index, and a time on the loop's clock
 	for frame := range loop.Frames(ctx) {
 		play(frame) // poll, tick and draw
 		loop.EndWork()

@@ -15,6 +15,8 @@ type Conditions struct {
 	ClockSteps int64
 	// MostTicks is how many ticks fit in the frame, or zero for any number.
 	MostTicks int64
+	// Ahead is played on top of the time between the stamps. It keeps game time even while a late start moves them, and adds up to a few frames at most.
+	Ahead time.Duration
 
 	// Skipped is not to be played: it passed before a control resumed or sped up the game.
 	// Paused is how much of it the game stood still for.

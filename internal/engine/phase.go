@@ -34,7 +34,7 @@ const (
 // holdPhase returns the time to play in place of played.
 func (s *Stepper) holdPhase(c *Conditions, f *Frame, played time.Duration) time.Duration {
 	p := s.controls.rare.phase
-	p.rhythm.follow(f.Delta, s.step, s.usualFrame(c))
+	p.rhythm.follow(max(f.Delta+c.Ahead, 0), s.step, s.usualFrame(c))
 	p.scaled = max(p.scaled-f.Delta, 0)
 	if s.scale != unit {
 		p.scaled = yieldFor

@@ -153,6 +153,11 @@ func (s *Stepper) measure(now time.Duration, c *Conditions, f *Frame) time.Durat
 	if s.host != nil {
 		return s.filterHost(c, f)
 	}
+	if c.Ahead != 0 && !s.controls.stopped(c) {
+		ahead := max(c.Ahead, -delta)
+		s.books.adjust(-ahead)
+		delta += ahead
+	}
 	f.SmoothDelta = s.smoother.next(delta)
 	return delta
 }

@@ -25,7 +25,7 @@ func (s *Stepper) judgeStrain(c *Conditions, f *Frame) {
 		ordinary = c.Interval
 	}
 	ordinary = max(ordinary, s.step)
-	took := f.Delta
+	took := f.Delta + c.Ahead
 	if s.host != nil && f.DroppedTicks == 0 { // a slow display is not the game's fault
 		took = c.Work
 	}

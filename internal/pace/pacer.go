@@ -22,6 +22,10 @@ type Plan struct {
 	// On a display's grid, Target is the refresh that the frame is meant for. Skip is the
 	// time before it that is left out, to empty a queue.
 	Target, Skip time.Duration
+	// Ahead is how much further the game is to run ahead of its stamps from this frame on. It may be negative.
+	Ahead time.Duration
+
+	slot time.Duration // see vblankPacer
 }
 
 // Immediate returns a plan for a frame that is to start now, whatever was planned.
@@ -36,7 +40,10 @@ type Timing struct {
 }
 
 // span is the interval, and the delay of a late start.
-func (p *Plan) span() time.Duration { return p.Interval + p.Skip + max(p.Deadline-p.Stamp, 0) }
+func (p *Plan) span() time.Duration { return p.Length() + max(p.Deadline-p.Stamp, 0) }
+
+// Length returns the time that the plan puts between the last frame and this one.
+func (p *Plan) Length() time.Duration { return p.Interval + p.Skip + max(-p.Ahead, 0) }
 
 // Kind says what set a plan's deadline.
 type Kind uint8
@@ -46,6 +53,7 @@ const (
 	OnTimer Kind = iota
 	OnVblank
 	AtOnce
+	Searching // for the display's grid
 	AfterJump // the clock has gone a long way back
 	Throttled // only to save the CPU, so it is not worth a spin
 )
@@ -217,31 +225,32 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 
 // launch starts to follow a frame to the screen, and tells it what is known of that.
 func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
-	s, v, flight := &p.screen, &p.vblank, p.screen.flight(f.Index)
-	flight.index, flight.plan, flight.start, flight.end, flight.reported = f.Index, *next, max(next.Deadline, f.Stamp), 0, false
-	flight.period, flight.rises, flight.reserve, flight.judged = 0, v.late.reserve.rises, v.late.reserve.length(), false
-	v.sleptFor = 0
-	flight.capped = o.Pacing == engine.PaceHost && next.Kind == OnTimer && !o.Idle
-	var onScreen time.Duration
-	switch {
-	case next.Kind == OnVblank:
-		flight.period, v.searching, v.lastSlot, onScreen = v.period, 0, next.Stamp, next.Target
-		if s.reporting(f.Stamp) {
-			onScreen = max(onScreen, s.firstFree(f.Index, v.period))
+	s, flight := &p.screen, p.screen.flight(f.Index)
+	flight.begin(f.Index, next, max(next.Deadline, f.Stamp))
+	if o.Pacing == engine.PaceVblank || p.vblank.queue.state != unmanaged {
+		p.vblank.launch(flight, o)
+		if f.Reset { // the recipe resets the loop when its window is moved, perhaps to another monitor
+			p.vblank.queue.checkSoon(flight.start)
 		}
+	}
+	if o.Pacing == engine.PaceHost && !o.Idle {
+		flight.capped = next.Kind == OnTimer
+		if !o.ChosenRate.Valid() {
+			flight.period, flight.plan.Interval = s.hostPeriod(o.Interval), o.Interval
+		}
+	}
+	reporting := s.reporting(f.Stamp)
+	if next.Kind == OnVblank {
 		f.StartDelay = storable(next.Deadline - f.Stamp)
-	case o.Pacing == engine.PaceVblank:
-		v.searching = wide.Add(v.searching, next.Interval)
-	case o.Pacing == engine.PaceHost && !o.ChosenRate.Valid() && !o.Idle:
-		flight.period, flight.plan.Interval = s.hostPeriod(o.Interval), o.Interval
 	}
-	if next.Kind != OnVblank {
-		if !s.reporting(f.Stamp) {
-			return
-		}
-		onScreen = flight.start + s.latency
+	switch {
+	case next.Kind == OnVblank && reporting && !p.vblank.late.work.overloaded():
+		f.ScreenDelay = storable(max(next.Target, s.firstFree(f.Index, flight.period)) - f.Stamp)
+	case reporting:
+		f.ScreenDelay = storable(flight.start + s.latency - f.Stamp)
+	case next.Kind == OnVblank && p.evidence(flight) == Checks:
+		f.ScreenDelay = storable(next.Target - f.Stamp)
 	}
-	f.ScreenDelay = storable(onScreen - f.Stamp)
 }
 
 // storable returns zero for a delay that is negative, or beyond the two seconds that a recording can hold.
@@ -259,7 +268,14 @@ func (p *Pacer) Ended(index int64, t Timing) {
 	switch {
 	case f.plan.Kind == OnVblank:
 		p.vblank.ended(f, &p.screen, &t)
+	case f.plan.Kind == Searching:
+		p.vblank.searchEnded(f, &p.screen)
 	case f.capped && f.end-f.workEnd >= waitedForScreen/4 && !p.screen.reporting(t.End):
 		p.shift += p.evenCap.shift(f, t.End)
 	}
+}
+
+// FeedsDisplay reports whether the pacer itself tells the display of the refreshes. If not, the loop passes on each swap.
+func (p *Pacer) FeedsDisplay(now time.Duration) bool {
+	return p.vblank.queue.state != unmanaged || p.vblank.AddTime != nil && p.screen.reporting(now)
 }

@@ -13,7 +13,7 @@ type reserve struct {
 	calm  int // frames since the last miss
 
 	sinceTest time.Duration // or since the last miss
-	tests     int           // since the last miss that no test caused
+	tests     int           // since the last new trouble
 }
 
 const (
@@ -23,13 +23,19 @@ const (
 	margin = 900 * time.Microsecond
 	// Misses that are at most inARow frames apart have one cause.
 	inARow = 3
-	// What was learnt may no longer be needed, but a test costs a miss. So it comes after testAfter, divided
-	// by the square of the milliseconds at stake. Each test makes that four times as long, up to mostTests.
+	// The GPU may have become faster, so now and then try a shorter reserve. A failed try drops a frame, so try
+	// sooner the more lag there is to win: after testAfter, divided by the square of the milliseconds at stake.
+	// Each try makes the next wait four times as long, up to mostTests times.
 	testAfter = 30 * time.Minute
-	mostTests = 2
+	mostTests = 4
+	// A miss after so long a calm is new trouble, and no result of the last try.
+	forgiveTests = time.Minute
 )
 
 func (r *reserve) length() time.Duration { return leastReserve + r.learnt + r.excess }
+
+// tooShort reports whether a frame's work left it less time than the GPU is known to need.
+func (r *reserve) tooShort(left time.Duration) bool { return left < leastReserve+r.learnt-margin/8 }
 
 // made notes a frame of this length that was shown on time.
 func (r *reserve) made(interval time.Duration) {
@@ -48,10 +54,13 @@ func (r *reserve) fall() { r.excess = max(r.excess-r.excess/128-12*time.Microsec
 func (r *reserve) missed(left, period, most time.Duration) {
 	needed, had := left+margin-leastReserve, r.learnt+r.excess
 	switch {
-	case left < leastReserve+r.learnt-margin/8: // its own work explains it, but a new scene may have more for the GPU too
+	case r.tooShort(left): // its own work explains it, but a new scene may have more for the GPU too
 		r.excess = max(r.excess, period/3)
 	case r.excess == 0:
-		r.learnt, r.excess, r.tests = needed, period/4, 0
+		r.learnt, r.excess = needed, period/4
+		if r.sinceTest > forgiveTests {
+			r.tests = 0
+		}
 	case r.calm <= inARow && needed >= had:
 		r.excess = 2*r.excess + margin
 	case r.calm > inARow:

@@ -1,6 +1,7 @@
 package pace
 
 import (
+	"cmp"
 	"time"
 )
 
@@ -28,9 +29,9 @@ type screen struct {
 	newest  int64
 	shownAt time.Duration
 	latency time.Duration // from its start
+	waited  time.Duration // from the end of its work
+	period  time.Duration // the display's, or failing that the frame's interval
 	heardAt time.Duration // when its report was taken in
-	// blocks is set if its swap did not return until it was shown, so that no frame can be queued.
-	blocks bool
 
 	hostInterval time.Duration // as the loop has learnt it
 	hostFrames   int           // since that changed
@@ -42,13 +43,31 @@ type flight struct {
 	plan           Plan
 	period         time.Duration // of the display; zero if it is not known
 	start, workEnd time.Duration
-	end            time.Duration // zero until it has ended
+	end            time.Duration // when its swap returned; zero until then
+	shownAt        time.Duration // zero until it is reported
 	rises          int           // of the reserve, when it was planned
 	reserve        time.Duration
 	capped         bool // it waited for a cap under PaceHost
-	reported       bool
-	judged         bool // the reserve has been told of it
+	early          bool // it was started early, to look for a faster display
 }
+
+// begin sets the fields one by one, which is quicker than copying a literal.
+func (f *flight) begin(index int64, plan *Plan, start time.Duration) {
+	f.index, f.plan, f.start = index, *plan, start
+	f.period, f.end, f.shownAt = 0, 0, 0
+	f.capped, f.early = false, false
+}
+
+func (f *flight) tolerance() time.Duration { return f.period / toleranceParts }
+
+// framesInQueue counts a full queue, given that the frame's swap waited for a refresh and that the frame is
+// shown at its target. The oldest frame left at that refresh, and each of the others takes one more.
+func (f *flight) framesInQueue() time.Duration {
+	return max(f.plan.Target+f.period+f.tolerance()-f.end, 0) / f.period
+}
+
+// onGrid reports whether a time lies on the grid that the frame was planned on.
+func (f *flight) onGrid(at time.Duration) bool { return nearGrid(at-f.plan.Target, f.period) }
 
 const (
 	// longestFlight is beyond any swap chain.
@@ -78,33 +97,33 @@ func (s *screen) hostPeriod(interval time.Duration) time.Duration {
 	return interval
 }
 
-// Reporting reports whether the game is saying when its frames are shown.
-func (p *Pacer) Reporting(now time.Duration) bool { return p.screen.reporting(now) }
-
 // Presented takes in a report. It returns false for one that is repeated or cannot be true.
 func (p *Pacer) Presented(r Report, now time.Duration) (shown Shown, ok bool) {
 	s := &p.screen
 	f := s.flight(r.Index)
 	possible := r.At > f.start && r.At-f.start > 0 && r.At-f.start <= longestFlight && r.At <= now+earlyReport
 	inOrder := s.newest == 0 || r.Index > s.newest == (r.At > s.shownAt) || r.At == s.shownAt || !s.reporting(now)
-	if r.Index <= 0 || f.index != r.Index || f.reported || !possible || !inOrder {
+	if r.Index <= 0 || f.index != r.Index || f.shownAt != 0 || !possible || !inOrder {
 		return Shown{}, false
 	}
-	f.reported, shown = true, Shown{Frame: r.Index, Latency: r.At - f.start}
+	f.shownAt, shown = r.At, Shown{Frame: r.Index, Latency: r.At - f.start}
 	if r.Index < s.newest {
 		return shown, true
 	}
 	if frames := r.Index - s.newest; s.reporting(now) && frames < MostReports {
 		shown.Refreshes, shown.Missed = s.count(r, frames)
+		if previous := s.flight(s.newest); f.end != 0 && previous.index == s.newest && frames > 0 {
+			p.vblank.shown(f, previous)
+		}
 	}
 	// A frame that followed the one before on the very next refresh may only have been waiting its turn.
 	queued := s.newest > 0 && r.At-s.shownAt < time.Duration(r.Index-s.newest)*f.period+f.period/2
 	s.newest, s.shownAt, s.latency, s.heardAt = r.Index, r.At, shown.Latency, now
-	s.blocks = f.end != 0 && f.end > r.At-f.period/4
+	s.waited, s.period = r.At-max(f.workEnd, f.start), cmp.Or(f.period, f.plan.Interval)
 	switch {
 	case f.end == 0:
-	case f.plan.Kind == OnVblank && !f.judged:
-		p.vblank.judge(f, r.At, queued, !s.blocks)
+	case f.plan.Kind == OnVblank:
+		p.vblank.judge(f, s, r.At, queued)
 	case f.capped:
 		p.shift += p.evenCap.shift(f, r.At)
 	}

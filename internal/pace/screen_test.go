@@ -51,8 +51,14 @@ func promptly(w *window, index int64, at time.Duration) { w.tell(at, index, at) 
 
 func (w *window) expectEmptyQueue(t *testing.T, what string, frames []simtest.Played) {
 	t.Helper()
+	early := 0
 	for _, f := range frames {
-		simtest.Equal(t, what+": lead", (w.shown[f.Index] - f.Timing.Start).Round(100*us), 4200*us)
+		if lead := w.shown[f.Index] - f.Timing.Start; lead > 12*ms && lead < 14*ms {
+			early++ // to look for a faster display
+		} else {
+			simtest.Near(t, what+": lead", lead, 4450*us, 300*us)
+		}
+		simtest.Near(t, what+": early frames", early, 0, 1)
 		simtest.Equal(t, what+": ticks", f.TickCount, 1)
 		expected, known := f.OnScreen()
 		simtest.Equal(t, what+": it knows when it is shown", known, true)
@@ -183,7 +189,7 @@ func TestStampedInputReachesTheTickOfTheFrameThatPollsIt(t *testing.T) {
 			taken, _ := events.Take(tick)
 			simtest.Equal(t, "events", len(taken), 1)
 			simtest.Equal(t, "the frame that polled it", taken[0].Value, f.Index)
-			simtest.Near(t, "fraction", taken[0].Fraction, 0.994, 0.001)
+			simtest.Near(t, "fraction", taken[0].Fraction, 0.992, 0.005) // 100 µs before the end of a frame, which an early one makes shorter or longer
 		}
 	}
 	w.Play(13 * time.Second)

@@ -15,6 +15,10 @@ type Display struct {
 	// Depth is how many frames can be unshown. A swap returns once fewer are. With the
 	// default of 2, it waits only while an earlier frame is waiting too.
 	Depth int
+	// Sync says how frames meet the refreshes.
+	Sync Sync
+	// Composited is how many refreshes a compositor adds, after a frame has left the queue.
+	Composited int64
 
 	clock   *clock.Sim
 	rate    takt.Rate
@@ -24,10 +28,25 @@ type Display struct {
 	gpuFree time.Duration
 }
 
+// Sync is a way for frames to meet the refreshes.
+type Sync uint8
+
+const (
+	// Vsync shows each frame at a refresh of its own.
+	Vsync Sync = iota
+	// NoVsync shows a frame as soon as the GPU has finished it. A hidden window is much the same to the game.
+	NoVsync
+	// VariableRefresh does so too, but no sooner than a refresh after the frame before.
+	VariableRefresh
+)
+
 // New returns a display whose first refresh is at first.
 func New(c *clock.Sim, rate takt.Rate, first time.Duration) *Display {
 	return &Display{Depth: 2, clock: c, rate: rate, first: first, shownAt: first - 1, gpuFree: c.Now()}
 }
+
+// MoveTo changes the rate, from a refresh at first.
+func (d *Display) MoveTo(rate takt.Rate, first time.Duration) { d.rate, d.first = rate, first }
 
 // Present is Swap for a frame that takes no time on the GPU.
 func (d *Display) Present() time.Duration { return d.Swap(0, nil) }
@@ -36,15 +55,23 @@ func (d *Display) Present() time.Duration { return d.Swap(0, nil) }
 // If queued is not nil, it is told that before the swap waits.
 func (d *Display) Swap(gpu time.Duration, queued func(shownAt time.Duration)) time.Duration {
 	d.gpuFree = max(d.gpuFree, d.clock.Now()) + gpu
-	d.shownAt = d.RefreshAfter(max(d.gpuFree, d.shownAt))
+	switch d.Sync {
+	case Vsync:
+		d.shownAt = d.RefreshAfter(max(d.gpuFree, d.shownAt))
+	case NoVsync:
+		d.shownAt = max(d.gpuFree, d.shownAt)
+	case VariableRefresh:
+		d.shownAt = max(d.gpuFree, d.shownAt+d.rate.Interval())
+	}
+	onScreen := d.shownAt + d.rate.Duration(d.Composited)
 	if queued != nil {
-		queued(d.shownAt)
+		queued(onScreen)
 	}
 	d.unshown.Push(d.shownAt)
 	for d.unshown.Len() >= d.Depth {
 		d.clock.Advance(d.unshown.Pop() - d.clock.Now())
 	}
-	return d.shownAt
+	return onScreen
 }
 
 // RefreshAfter returns the first refresh that is later than a time.

@@ -106,14 +106,13 @@ func TestWithItsOwnWindowAGameIsNearTheLimitAndSeldomMisses(t *testing.T) {
 	}
 }
 
-func TestWithADeepQueueAndNoFeedbackALateStartIsNoWorse(t *testing.T) {
+func TestWithADeepQueueAndNoFeedbackAGameIsNearTheLimitToo(t *testing.T) {
 	for i, display := range displays {
 		scene := sceneOn(display, "spiky", 2+i%2, uint64(i))
-		scene.Length = 30 * time.Second
-		got, host := play(t, simdisplay.Takt, scene), playConfig(t, hosted, scene)
-		if got.Latency > host.Latency+100*us || got.Missed > 0.002 {
-			t.Errorf("%v: %+v, and PaceHost has %+v", display, got, host)
-		}
+		scene.Length = 5 * time.Minute
+		got := play(t, simdisplay.Takt, scene)
+		simtest.Near(t, fmt.Sprint(display, ": over the limit"), max(got.Latency-scene.Limit(scene.BestLead()), 0), 0, 2*ms)
+		simtest.Near(t, fmt.Sprint(display, ": missed"), got.Missed, 0, 0.002)
 	}
 }
 

@@ -3,8 +3,8 @@
 //
 // Give the [Source] to a loop as its display. While the compositor has no answer the source
 // is stale and the loop paces by its timer. With several monitors, the compositor's clock
-// need not be that of your window's monitor: feed a [vblank.Estimator] from the swap chain's
-// frame statistics instead.
+// need not be that of your window's monitor: vblank.Open, which most games should use in place
+// of this package, checks the source against the game's own swaps.
 package dwm
 
 import (
@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/vblank"
+	"github.com/takt/takt/vblank/internal/estimate"
 )
 
 // pollInterval need not match the display: each answer carries its refresh's own time.
@@ -24,7 +24,7 @@ type timing struct{ at, period time.Duration }
 
 // Source is a [takt.Display] fed by the compositor. It is safe for concurrent use.
 type Source struct {
-	estimator vblank.Estimator
+	estimator estimate.Estimator
 	stop      func()
 
 	mu  sync.Mutex

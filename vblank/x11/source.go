@@ -4,7 +4,8 @@
 // Give the [Source] to a loop as its display. If the server stalls or dies, the source goes
 // stale and the loop carries on by its timer; [Source.Err] says what happened.
 //
-// NVIDIA's own driver reports noisy intervals that miss the monitor's rate. Use [vblank.Swaps] there.
+// NVIDIA's own driver reports noisy intervals that miss the monitor's rate. vblank.Open, which
+// most games should use in place of this package, checks the source against the game's own swaps.
 package x11
 
 import (
@@ -20,7 +21,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/sys/xwire"
-	"github.com/takt/takt/vblank"
+	"github.com/takt/takt/vblank/internal/estimate"
 )
 
 const defaultTimeout = 3 * time.Second // servers answer once a second for a screen that is off
@@ -47,7 +48,7 @@ type Config struct {
 
 // Source is a [takt.Display] fed by an X server. It is safe for concurrent use.
 type Source struct {
-	estimator vblank.Estimator
+	estimator estimate.Estimator
 	config    Config
 	watcher   *watcher
 	done      chan struct{}

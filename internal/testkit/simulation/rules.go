@@ -20,6 +20,7 @@ type account struct {
 	dropping  time.Duration // for how long every frame has dropped ticks, counting at most 100 ms of each
 
 	slewed, longestShare time.Duration // while LowLatency held the phase
+	ahead                time.Duration // the most that a late start may have run the game ahead of its stamps
 
 	faulted    bool
 	wasFrozen  bool // and has not ticked since
@@ -176,7 +177,11 @@ func (w *world) checkLedger(f *played, l takt.Ledger) {
 	} else if a.longestShare > 0 { // what it still owes is played at the scale
 		slew = time.Duration(float64(length) / 128 * math.Abs(1-f.Scale))
 	}
-	w.require(w.asked.controls > 0 || l.Adjusted.Abs() <= a.slewed && l.Paused == 0, "no time vanishes")
+	if w.cfg.LowLatency && f.Pacing == takt.PaceVblank { // frames that start early run the game ahead, by at most the longest queue
+		a.ahead = 7 * w.display.Interval()
+		slew += time.Duration(float64(a.ahead) * max(f.Scale, 1))
+	}
+	w.require(w.asked.controls > 0 || l.Adjusted.Abs() <= a.slewed+a.ahead && l.Paused == 0, "no time vanishes")
 	w.require(paused >= 0, "paused time never falls")
 	atLimit := f.Limited || a.wasLimited
 	a.wasLimited = f.Limited || a.wasLimited && (paused == 0 || f.Paused || f.Forced || f.Reset || f.Scale == 0 || f.Skipped > 0)

@@ -33,7 +33,8 @@ type game struct {
 	awaitsRefresh bool // under PaceHost; otherwise its window is hidden
 	hostNoise     time.Duration
 
-	reports bool // it calls Presented, truly if it is healthy
+	queueDepth int  // of its swaps under PaceVblank, which are all that its display has to go by; zero for a perfect display and no swap
+	reports    bool // it calls Presented, truly if it is healthy
 }
 
 const tenYears = 10 * 365 * 24 * time.Hour
@@ -56,7 +57,7 @@ func (w *world) drawScene(seed uint64) {
 	w.game = game{
 		healthy: w.oneIn(2), update: w.upTo(pick(w, 0, tick/4, 2*tick)), draw: w.upTo(pick(w, 0, ms, 40*ms)), uneven: w.oneIn(2),
 		controlEvery: pick(w, 0, 0, 4, 20), awaitsRefresh: !w.oneIn(4), hostNoise: pick(w, 0, 0, ms),
-		reports: w.oneIn(3),
+		queueDepth: pick(w, 0, 0, 1, 2, 3), reports: w.oneIn(3),
 	}
 	if w.game.healthy {
 		w.makeHealthy(tick)
@@ -71,10 +72,10 @@ func (w *world) makeHealthy(tick time.Duration) {
 		g.draw = min(g.draw, ms)
 	}
 	if w.cfg.Policy == takt.Queue { // it draws once a tick, and ticks may come every few microseconds
-		g.draw, g.awaitsRefresh = 0, false
+		g.draw, g.awaitsRefresh, g.queueDepth = 0, false, 0
 	}
 	if w.hasNoBacklog() {
-		g.update, g.draw, w.faults.Jitter, w.faults.Resolution = 0, 0, 0, 0
+		g.update, g.draw, g.queueDepth, w.faults.Jitter, w.faults.Resolution = 0, 0, 0, 0, 0
 	}
 }
 

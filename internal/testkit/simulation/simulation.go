@@ -14,6 +14,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/simdisplay"
+	"github.com/takt/takt/vblank"
 )
 
 const (
@@ -93,6 +94,9 @@ func play(seed uint64, twin func(*scene)) *world {
 	w.cfg.Clock, w.cfg.Observers = w.sim, []takt.Observer{w}
 	w.screen = simdisplay.New(w.sim, w.display, w.origin+w.upTo(50*ms))
 	w.cfg.Vblank.Display = w.screen
+	if depth := w.game.queueDepth; depth > 0 {
+		w.screen.Depth, w.cfg.Vblank.Display = depth, new(vblank.Swaps)
+	}
 	loop, loopErr := takt.New(w.cfg)
 	w.must(errors.Join(loopErr, shadowErr))
 	if w.broken != nil {
@@ -144,8 +148,11 @@ func (w *world) frame(f takt.Frame) bool {
 	}
 	w.sim.Advance(draw)
 	w.loop.EndWork()
-	if g.reports {
-		w.report(f.Index)
+	switch {
+	case g.queueDepth > 0 && f.Pacing == takt.PaceVblank && !f.SkipDraw && !w.account.faulted:
+		w.screen.Swap(ms/2, func(shownAt time.Duration) { w.report(f.Index, shownAt) })
+	default:
+		w.report(f.Index, w.screen.RefreshAfter(w.sim.Now()))
 	}
 	if g.awaitsRefresh && pacingOf(&f) == takt.PaceHost {
 		since := w.sim.Now() - w.origin
@@ -154,10 +161,11 @@ func (w *world) frame(f takt.Frame) bool {
 	return f.Index < framesPerSeed && w.broken == nil
 }
 
-// report tells the loop that a frame was shown at the next refresh, or in a game with faults at any time.
-func (w *world) report(index int64) {
-	now := w.sim.Now()
-	refresh := w.screen.RefreshAfter(now)
+// report tells the loop that a frame was shown at a refresh, or in a game with faults at any time.
+func (w *world) report(index int64, refresh time.Duration) {
+	if !w.game.reports {
+		return
+	}
 	at, delay := refresh, w.upTo(pick(w, 0, ms, 100*ms))
 	if !w.game.healthy && w.oneIn(4) {
 		index, at = index+w.Int64N(5)-3, at+w.upTo(pick(w, 50*ms, time.Hour))-20*ms

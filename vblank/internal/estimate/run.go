@@ -1,4 +1,4 @@
-package vblank
+package estimate
 
 import "time"
 
@@ -62,6 +62,18 @@ func mostlyBriefSwaps(reports []report, period float64) bool {
 	n := 0
 	for _, r := range reports {
 		if r.blocked > 0 && float64(r.blocked) < period {
+			n++
+		}
+	}
+	return 2*n > len(reports)
+}
+
+// mostlyHeldThroughout says whether most reports are swaps that waited for the whole step since
+// the one before. A frame was then always ready, so there can have been no refresh in between.
+func mostlyHeldThroughout(reports []report, step float64) bool {
+	n := 0
+	for _, r := range reports {
+		if float64(r.blocked) > 0.9*step {
 			n++
 		}
 	}

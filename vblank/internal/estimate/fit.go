@@ -1,4 +1,4 @@
-package vblank
+package estimate
 
 import (
 	"math"
@@ -59,6 +59,12 @@ func (f *fit) extend(at time.Duration) bool {
 		f.forget(min(f.len/4, f.len-minPoints))
 	}
 	return true
+}
+
+// allowDrift widens the tolerance after a silence, in which two clocks may have drifted apart.
+func (f *fit) allowDrift(at time.Duration) {
+	const mostDrift = 100e-6
+	f.tolerance = min(f.tolerance+mostDrift*float64((at-f.at).Abs()), f.slack*f.period)
 }
 
 // weather handles a run that refutes the fit but suggests no other. A burst of outliers is

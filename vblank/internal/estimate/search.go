@@ -1,4 +1,4 @@
-package vblank
+package estimate
 
 import (
 	"math"
