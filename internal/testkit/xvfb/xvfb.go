@@ -23,7 +23,7 @@ type Server struct {
 // free. It skips the test if Xvfb is not installed.
 func Start(tb testing.TB, hz int, args ...string) Server {
 	tb.Helper()
-	server := serve(tb, command(tb, "Xvfb", append([]string{"-fakescreenfps", strconv.Itoa(hz), "-screen", "0", "64x64x24"}, args...)...))
+	server := serve(tb, command(tb, "Xvfb", append([]string{"-fakescreenfps", strconv.Itoa(hz), "-screen", "0", "64x64x24", "-extension", "GLX"}, args...)...))
 	server.Period = time.Duration(1e6/hz) * time.Microsecond
 	return server
 }
@@ -38,7 +38,7 @@ func serve(tb testing.TB, cmd *exec.Cmd) Server {
 	defer func() { _ = announced.Close() }()
 
 	// Only the abstract socket is opened, so a killed server leaves nothing in /tmp.
-	cmd.Args = append(cmd.Args, "-displayfd", "3", "-nolisten", "tcp", "-nolisten", "unix", "-noreset", "-extension", "GLX")
+	cmd.Args = append(cmd.Args, "-displayfd", "3", "-nolisten", "tcp", "-nolisten", "unix", "-noreset")
 	cmd.ExtraFiles = []*os.File{announce}
 	server := launch(tb, cmd)
 	_ = announce.Close()

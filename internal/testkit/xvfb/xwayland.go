@@ -29,6 +29,7 @@ func StartXwayland(tb testing.TB) Server {
 	xwayland.Env = append([]string{"WAYLAND_DISPLAY=" + socket}, weston.Env...)
 
 	launch(tb, weston).awaitSocket(tb, filepath.Join(dir, socket))
+	xwayland.Args = append(xwayland.Args, "-extension", "GLX")
 	return serve(tb, xwayland)
 }
 
