@@ -94,6 +94,27 @@ func (c VblankConfig) check() error {
 	return nil
 }
 
+// NextPoll is for an adapter that can keep its host from polling the input, under [PaceHost] with [Config.LowLatency] and
+// a display from vblank.Open. Call it in every frame as the host's swap returns, and hold the host back until the time on the
+// loop's clock that it returns. The loop then empties the [SwapQueue] and starts frames late, as it does under [PaceVblank].
+//
+// It goes with [Loop.Next]: any goroutine may call it between two calls of that.
+func (l *Loop) NextPoll() time.Duration {
+	if l.acquire() != nil {
+		return l.clock.Now()
+	}
+	defer l.release() //nolint:errcheck // it can only fail to free a timer, which loses nothing
+	c := &l.current
+	if !c.open {
+		return l.clock.Now()
+	}
+	l.meter.endFrame()
+	start, end := c.timing.Start, time.Duration(l.meter.frameEnd.Load())
+	work := min(max(time.Duration(l.meter.workEnd.Load())-start, 0), end-start)
+	l.pacer.Ended(c.frame.Index, pace.Timing{Ready: c.timing.Ready, Start: start, End: end, Work: work})
+	return l.pacer.Hold(&l.outlook, end)
+}
+
 // Presented says that the frame with this Index reached the screen at a time on the loop's clock, as
 // some graphics APIs can tell a game. It is optional, and safe from any goroutine.
 //

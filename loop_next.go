@@ -172,6 +172,9 @@ func (l *Loop) step(now, ready time.Duration) {
 	t.Ready, t.Deadline, t.Interval = ready, planned.Deadline, planned.Length()
 	if o.Pacing == engine.PaceHost {
 		t.Interval = o.Interval // which this frame may have changed
+		if planned.Kind == pace.OnVblank {
+			t.Interval = planned.Length()
+		}
 	}
 	if longest > t.Interval && longest > lastRate.Interval() {
 		// A lower rate came and went with no frame. Observers must not take its wait for a stall.
@@ -202,6 +205,9 @@ func (l *Loop) setConditions(stamp time.Duration) time.Duration {
 		stamp = l.gap.Skip(stamp, c)
 	}
 	c.Waited = l.gap.Waited(stamp, &l.plan, l.pacer.Longest(), l.outlook.Interval)
+	if l.outlook.Pacing == engine.PaceHost && l.plan.KeepsHostsPace() {
+		c.Waited = 0
+	}
 	if l.fit.Longest > 0 {
 		l.fit.Learn(last.TickCount, t.Update, t.Draw)
 		c.MostTicks = l.fit.MostTicks(l.stepper.TickLength(), c.Interval, c.Waited)

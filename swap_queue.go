@@ -44,7 +44,7 @@ func (q SwapQueue) String() string {
 }
 
 var swapQueues = [...]SwapQueue{
-	pace.NotManaged: {Why: "emptying it needs PaceVblank, LowLatency, the display of vblank.Open and a frame for each refresh"},
+	pace.NotManaged: {Why: "the loop is not set to empty it, which takes LowLatency, vblank.Open, and a frame for each refresh"},
 	pace.NotPaced:   {Why: "the display is not pacing the frames just now"},
 	pace.Searched:   {Why: "the loop is still finding the refreshes"},
 	pace.NoWaits:    {Why: "no swap waits for the screen, as when vsync is off or the window is hidden"},

@@ -54,13 +54,37 @@ func TestTheQueueIsEmptiedWithNoShowTimes(t *testing.T) {
 	}
 }
 
+func TestAHostThatIsHeldGainsAsMuch(t *testing.T) {
+	for i, hz := range []float64{50, 60, 144} {
+		for depth := 1; depth <= 3; depth++ {
+			s := sceneAt(hz, depth)
+			s.hosted, s.seed = true, uint64(i+depth)
+			what := fmt.Sprintf("%v Hz, depth %d", hz, depth)
+			got := s.play(t, func(w *window, f takt.Frame, _ time.Duration) {
+				if w.polled > s.from {
+					simtest.Equal(t, what+": the host's rate", f.FrameRate, rateOf(hz))
+					simtest.Equal(t, what+": the reading", w.loop.SwapQueue().Certainty, takt.Believed)
+				}
+			})
+			expect(t, what, got, s.least(4*ms)+2500*us, 0.0005)
+		}
+	}
+}
+
+func TestAHostWhoseSwapsNeverWaitIsNotHeldBack(t *testing.T) {
+	s := sceneAt(144, 3)
+	s.hosted, s.sourceHz, s.work = true, 60, simdisplay.Steady(9*ms, ms)
+	simtest.Near(t, "frames a second", s.play(t, nil).fps, 1000/9.2, 0.5)
+}
+
 // A check starts frames early. The player must see nothing of that, nor may an observer call it trouble.
 func TestChecksLeaveMotionEven(t *testing.T) {
-	for _, hz := range []float64{60, 144} {
+	for i := range 4 {
+		hz, hosted := []float64{60, 144}[i%2], i >= 2
 		monitor, err := stats.New(stats.Config{IgnoreGC: true})
 		simtest.Must(t, err)
 		s := sceneAt(hz, 3)
-		s.noise, s.from = 0, 20*second
+		s.noise, s.from, s.hosted = 0, 20*second, hosted
 		var before simdisplay.Picture
 		early := 0
 		s.play(t, func(w *window, f takt.Frame, shown time.Duration) {
@@ -307,6 +331,7 @@ func randomScene(seed uint64) (s scene, description string) {
 		}
 		return cpu, gpu
 	}
+	s.hosted = !s.reports && random.IntN(3) == 0
 	hides, sync := random.IntN(4) == 0, s.sync
 	s.change = func(w *window) {
 		now := w.sim.Now()

@@ -27,6 +27,7 @@ type scene struct {
 	work     simdisplay.Work
 	swapCost time.Duration // the mean; a swap takes from half to one and a half times that
 	noise    time.Duration // the most that a sleep or a waiting swap ends late
+	hosted   bool          // a host paces the game, and is held until NextPoll
 	reports  bool          // the game calls Presented
 
 	// change is called before each frame, and may change the display.
@@ -37,6 +38,9 @@ type scene struct {
 }
 
 const sameMonitor = -1
+
+// poll is how long a host takes from a swap or a hold to the next frame.
+const poll = 200 * us
 
 // light is a small game's steady work.
 var light = simdisplay.Steady(3*ms, ms)
@@ -135,6 +139,9 @@ func (s scene) plainVsync() figures {
 	w := s.open()
 	for w.sim.Now() < s.until {
 		w.frame(0)
+		if s.hosted {
+			w.sim.Advance(poll)
+		}
 	}
 	return w.figures()
 }
@@ -158,14 +165,18 @@ func (s scene) play(tb testing.TB, each func(w *window, f takt.Frame, shown time
 
 func (w *window) play(tb testing.TB, cfg takt.Config, each func(w *window, f takt.Frame, shown time.Duration)) figures {
 	cfg.Pacing, cfg.Clock = takt.PaceVblank, w.sim
+	if w.hosted {
+		cfg.Pacing = takt.PaceHost
+	}
 	w.loop = simtest.NewLoop(tb, cfg)
-	for f := range w.loop.Frames(tb.Context()) {
+	for w.sim.Now() < w.until {
+		f := simtest.Next(tb, w.loop)
 		shown := w.frame(f.Index)
+		if w.hosted {
+			w.sim.Advance(max(w.loop.NextPoll()-w.sim.Now(), 0) + poll)
+		}
 		if each != nil {
 			each(w, f, shown)
-		}
-		if w.sim.Now() >= w.until {
-			break
 		}
 	}
 	return w.figures()

@@ -26,8 +26,8 @@ const (
 var assumedHostRate = Ratio(DefaultHz, 1)
 
 // filterHost returns the time to play for the frame, and sets its SmoothDelta.
-func (s *Stepper) filterHost(c *Conditions, f *Frame) time.Duration {
-	h, delta := s.host, f.Delta
+func (s *Stepper) filterHost(c *Conditions, f *Frame, delta time.Duration) time.Duration {
+	h := s.host
 	if s.controls.pacing != PaceHost {
 		step := h.filter.settle(delta)
 		s.books.adjust(h.filter.lag)

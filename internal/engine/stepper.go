@@ -150,13 +150,13 @@ func (s *Stepper) measure(now time.Duration, c *Conditions, f *Frame) time.Durat
 	s.frames++
 	s.books.elapsed = wide.Add(s.books.elapsed, delta)
 	f.Delta = delta
-	if s.host != nil {
-		return s.filterHost(c, f)
-	}
 	if c.Ahead != 0 && !s.controls.stopped(c) {
 		ahead := max(c.Ahead, -delta)
 		s.books.adjust(-ahead)
 		delta += ahead
+	}
+	if s.host != nil {
+		return s.filterHost(c, f, delta)
 	}
 	f.SmoothDelta = s.smoother.next(delta)
 	return delta

@@ -15,7 +15,7 @@ func (v *vblankPacer) ended(f *flight, s *screen, t *Timing) {
 		busyUntil = f.end
 	}
 	slack := f.plan.Target - busyUntil
-	wokeLate := max(t.Start-max(f.plan.Deadline, t.Ready), 0)
+	wokeLate := max(t.Start-max(f.plan.Deadline, s.flight(f.index-1).end), 0)
 	v.late.work.add(wokeLate+busyUntil-t.Start, t.Work, f.plan.Interval, v.longestLead(s, f.plan.Interval, t.End))
 	// The frame cannot be shown before it is ready, nor can the next be shown before it.
 	q.free = max(f.plan.Target, v.stillUsable(f.plan.Target, 0, f.workEnd)) + f.period

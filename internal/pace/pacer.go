@@ -45,6 +45,9 @@ func (p *Plan) span() time.Duration { return p.Length() + max(p.Deadline-p.Stamp
 // Length returns the time that the plan puts between the last frame and this one.
 func (p *Plan) Length() time.Duration { return p.Interval + p.Skip + max(-p.Ahead, 0) }
 
+// KeepsHostsPace reports whether a held host's frame comes at the display's own pace. Its wait is then no slow spell of the loop's choosing.
+func (p *Plan) KeepsHostsPace() bool { return p.Kind == Searching || p.Kind == OnVblank && p.Skip == 0 }
+
 // Kind says what set a plan's deadline.
 type Kind uint8
 
@@ -100,14 +103,32 @@ func (p *Pacer) Plan(o *engine.Outlook, now, ready time.Duration) Plan {
 	return next
 }
 
+// Hold plans the next frame for a host that is about to poll the input, and returns until when to keep it from that.
+// The frame then follows the display as it would under PaceVblank.
+func (p *Pacer) Hold(o *engine.Outlook, now time.Duration) time.Duration {
+	p.vblank.holdsHost = o.Pacing == engine.PaceHost && p.vblank.AddSwap != nil && !o.ChosenRate.Valid()
+	if !p.vblank.holdsHost {
+		return now
+	}
+	if next := p.choose(o, now, now); next.Kind == OnVblank || next.Kind == Searching {
+		return next.Deadline
+	}
+	return now
+}
+
+// byDisplay reports whether the next frame is to follow the display, if it can.
+func (p *Pacer) byDisplay(o *engine.Outlook) bool {
+	return o.Pacing == engine.PaceVblank || o.Pacing == engine.PaceHost && p.vblank.holdsHost
+}
+
 func (p *Pacer) choose(o *engine.Outlook, now, ready time.Duration) Plan {
-	rate, interval, phased := o.FrameRate, o.Interval, o.Pacing == engine.PaceVblank && !o.Idle
+	rate, interval, phased := o.FrameRate, o.Interval, p.byDisplay(o) && !o.Idle
 	var next Plan
 	onGrid := false
 	if phased && !o.Hurry {
 		next, onGrid = p.vblank.plan(o, &p.screen, now, ready)
 	}
-	if phased && !onGrid {
+	if phased && !onGrid && o.Pacing == engine.PaceVblank {
 		rate = p.vblank.timerRate(o)
 		interval = rate.Interval()
 	}
@@ -227,13 +248,13 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	s, flight := &p.screen, p.screen.flight(f.Index)
 	flight.begin(f.Index, next, max(next.Deadline, f.Stamp))
-	if o.Pacing == engine.PaceVblank || p.vblank.queue.state != unmanaged {
-		p.vblank.launch(flight, o)
+	if byDisplay := p.byDisplay(o); byDisplay || p.vblank.queue.state != unmanaged {
+		p.vblank.launch(flight, byDisplay, o.Idle)
 		if f.Reset { // the recipe resets the loop when its window is moved, perhaps to another monitor
 			p.vblank.queue.checkSoon(flight.start)
 		}
 	}
-	if o.Pacing == engine.PaceHost && !o.Idle {
+	if o.Pacing == engine.PaceHost && !o.Idle && next.Kind != OnVblank && next.Kind != Searching {
 		flight.capped = next.Kind == OnTimer
 		if !o.ChosenRate.Valid() {
 			flight.period, flight.plan.Interval = s.hostPeriod(o.Interval), o.Interval
@@ -264,6 +285,9 @@ func storable(delay time.Duration) time.Duration {
 // Ended learns from how the frame with this index went.
 func (p *Pacer) Ended(index int64, t Timing) {
 	f := p.screen.flight(index)
+	if f.end != 0 { // a host's frame ends at its swap, and the loop hears of it again with the next
+		return
+	}
 	f.start, f.workEnd, f.end = t.Start, t.Start+t.Work, t.End
 	switch {
 	case f.plan.Kind == OnVblank:

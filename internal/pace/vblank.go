@@ -47,10 +47,11 @@ type vblankPacer struct {
 	// slot, and a stamp must not lie in the future. So the frame is stamped as it starts, and the game runs ahead of the stamps.
 	ahead time.Duration
 
-	sleptFor time.Duration // the deadline of the latest plan for the next frame, or zero
-	late     lateStart
-	queue    queue
-	auto     autoDivisor
+	holdsHost bool          // Hold has been called for the next frame
+	sleptFor  time.Duration // the deadline of the latest plan for the next frame, or zero
+	late      lateStart
+	queue     queue
+	auto      autoDivisor
 }
 
 const (
@@ -112,7 +113,7 @@ func (v *vblankPacer) plan(o *engine.Outlook, s *screen, now, ready time.Duratio
 	switch {
 	case v.queue.state == searching:
 		return v.queue.search.plan(o, v.claimedRate(o).Interval(), ready), true
-	case !onGrid || v.queue.state == resting && v.queue.period > 0:
+	case !onGrid || v.queue.state == resting && (v.queue.period > 0 || v.holdsHost):
 		return Plan{}, false
 	}
 	v.period = period
@@ -251,14 +252,14 @@ func (v *vblankPacer) divisor(chosen engine.Rate, period time.Duration) time.Dur
 }
 
 // launch notes that a frame has started, on the grid or off it.
-func (v *vblankPacer) launch(f *flight, o *engine.Outlook) {
-	v.sleptFor = 0
+func (v *vblankPacer) launch(f *flight, byDisplay, idle bool) {
+	v.sleptFor, v.holdsHost = 0, false
 	if f.plan.Kind == OnVblank {
 		v.slot, v.ahead, v.offGrid = f.plan.slot, v.ahead+f.plan.Ahead, 0
 		v.early = f.plan.slot - f.plan.Deadline
 		f.period, f.rises, f.reserve = v.period, v.late.reserve.rises, v.late.reserve.length()
-	} else if o.Pacing == engine.PaceVblank {
+	} else if byDisplay {
 		v.offGrid = min(v.offGrid+f.plan.Interval, hurryFor)
 	}
-	v.queue.launch(f, o.Pacing == engine.PaceVblank && !o.Idle)
+	v.queue.launch(f, byDisplay && !idle)
 }
