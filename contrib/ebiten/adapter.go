@@ -2,7 +2,6 @@ package taktebiten
 
 import (
 	"errors"
-	"math"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
@@ -11,31 +10,19 @@ import (
 
 // adapter is the game that the engine runs.
 type adapter struct {
-	game   ebiten.Game
-	driver *drive.Driver
-}
-
-// finalAdapter also draws the final screen. The engine's own way to do that cannot be called, so it is a type apart.
-type finalAdapter struct {
-	adapter
+	game    ebiten.Game
+	driver  *drive.Driver
 	overlay *overlay // nil for none
-}
-
-func newAdapter(game ebiten.Game, driver *drive.Driver, withOverlay bool) ebiten.Game {
-	a := adapter{game, driver}
-	if withOverlay {
-		return &finalAdapter{a, new(overlay)}
-	}
-	if _, drawsFinal := game.(ebiten.FinalScreenDrawer); drawsFinal {
-		return &finalAdapter{adapter: a}
-	}
-	return &a
+	hold    *hold    // nil if frames do not start late
 }
 
 func (a *adapter) Layout(width, height int) (int, int) { return a.game.Layout(width, height) }
 
 // LayoutF is the engine's first call in a frame.
 func (a *adapter) LayoutF(width, height float64) (float64, float64) {
+	if a.hold != nil {
+		a.hold.end()
+	}
 	a.driver.BeginFrame()
 	if game, ok := a.game.(ebiten.LayoutFer); ok {
 		return game.LayoutF(width, height)
@@ -77,17 +64,27 @@ func (a *adapter) closeUnless(returned *bool) {
 	}
 }
 
-func (a *finalAdapter) DrawFinalScreen(screen ebiten.FinalScreen, offscreen *ebiten.Image, geoM ebiten.GeoM) {
+// DrawFinalScreen is the engine's last call before it swaps.
+func (a *adapter) DrawFinalScreen(screen ebiten.FinalScreen, offscreen *ebiten.Image, geoM ebiten.GeoM) {
 	if game, ok := a.game.(ebiten.FinalScreenDrawer); ok {
 		a.driver.WithGamesRate(func() { game.DrawFinalScreen(screen, offscreen, geoM) })
 	} else {
-		options := ebiten.DrawImageOptions{GeoM: geoM}
-		if scale := geoM.Element(0, 0); scale < 2 && scale != math.Floor(scale) {
-			options.Filter = ebiten.FilterLinear
-		}
-		screen.DrawImage(offscreen, &options)
+		ebiten.DefaultDrawFinalScreen(screen, offscreen, geoM)
 	}
 	if a.overlay != nil && !a.driver.Readout.Hidden {
 		a.overlay.draw(screen, &a.driver.Readout)
 	}
+	if a.hold != nil && ebiten.IsVsyncEnabled() {
+		if interval, drew := a.driver.BeginSwap(); drew {
+			a.hold.begin(interval)
+		}
+	}
+}
+
+// close ends the game's loop, and all that runs beside it.
+func (a *adapter) close() error {
+	if a.hold != nil {
+		a.hold.close()
+	}
+	return a.driver.Close()
 }

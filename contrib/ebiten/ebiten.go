@@ -28,6 +28,10 @@ type Options struct {
 	// Engine is passed on to ebiten.RunGameWithOptions.
 	Engine *ebiten.RunGameOptions
 
+	// FullQueue declines the late start. The swap queue then stays full, as under ebiten.RunGame: that
+	// adds up to three refreshes of input lag, and hides a lone slow frame.
+	FullQueue bool
+
 	// Controls has F6 pause and resume, F7 run one tick, and F8 go through the speeds 1/2, 1/4, 4, 2 and 1.
 	Controls bool
 	// Overlay shows a graph of frame times, and the function behind the last hitch. F3 hides it.
@@ -67,13 +71,12 @@ func RunGame(game ebiten.Game) error { return RunGameWithOptions(game, nil) }
 // RunGameWithOptions takes the place of ebiten.RunGameWithOptions. The options may be nil.
 func RunGameWithOptions(game ebiten.Game, options *Options) error {
 	options = cmp.Or(options, &Options{})
-	wrapped, err := Wrap(game, options)
+	wrapped, err := wrap(game, options)
 	if err != nil {
 		return err
 	}
-	driver := running.Load()
 	err = ebiten.RunGameWithOptions(wrapped, options.Engine)
-	if closeErr := driver.Close(); closeErr != nil {
+	if closeErr := wrapped.close(); closeErr != nil {
 		return errors.Join(err, closeErr)
 	}
 	return err
@@ -82,7 +85,15 @@ func RunGameWithOptions(game ebiten.Game, options *Options) error {
 // Wrap returns a game to give to mobile.SetGame, which has no end. So a recording is
 // never marked as complete, and Options.Engine is not used. A process can run one game.
 func Wrap(game ebiten.Game, options *Options) (ebiten.Game, error) {
-	o := cmp.Or(options, &Options{})
+	wrapped, err := wrap(game, cmp.Or(options, &Options{}))
+	if err != nil {
+		return nil, err
+	}
+	return wrapped, nil
+}
+
+func wrap(game ebiten.Game, o *Options) (*adapter, error) {
+	startsLate := canHold && !o.FullQueue && (o.Engine == nil || !o.Engine.SingleThread)
 	driver, err := drive.New(new(engine), game.Update, drive.Config{
 		Controls: o.Controls, Overlay: o.Overlay, LogLateFrames: o.LogLateFrames, Observers: o.Observers,
 		Record: o.Record, Ring: o.Ring, Replay: o.Replay, Loaded: o.Loaded, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
@@ -90,13 +101,20 @@ func Wrap(game ebiten.Game, options *Options) (ebiten.Game, error) {
 			Overlay: keycode.Of(ebiten.KeyF3), Pause: keycode.Of(ebiten.KeyF6), Step: keycode.Of(ebiten.KeyF7),
 			Speed: keycode.Of(ebiten.KeyF8), SaveRing: keycode.Of(ebiten.KeyF9),
 		},
-		NoFiles: runtime.GOOS == "js", Logger: log.Default(),
+		StartsLate: startsLate, NoFiles: runtime.GOOS == "js", Logger: log.Default(),
 	})
 	if err != nil {
 		return nil, err
 	}
 	running.Store(driver)
-	return newAdapter(game, driver, o.Overlay), nil
+	a := &adapter{game: game, driver: driver}
+	if o.Overlay {
+		a.overlay = new(overlay)
+	}
+	if startsLate {
+		a.hold = newHold(driver.Loop.NextPoll)
+	}
+	return a, nil
 }
 
 var running atomic.Pointer[drive.Driver]

@@ -3,17 +3,16 @@ module github.com/takt/takt/contrib/ebiten
 go 1.26.0
 
 require (
-	github.com/hajimehoshi/ebiten/v2 v2.8.8
-	github.com/takt/takt v0.0.0-20270101113859-9fa0810261ee
+	github.com/hajimehoshi/ebiten/v2 v2.10.6
+	github.com/takt/takt v0.0.0-20270101122320-bbb02263e9c9
 )
 
 require (
-	github.com/ebitengine/gomobile v0.0.0-20240911145611-4856209ac325 // indirect
+	github.com/ebitengine/gomobile v0.0.0-20260820040257-d11f821a26a6 // indirect
 	github.com/ebitengine/hideconsole v1.0.0 // indirect
-	github.com/ebitengine/purego v0.8.0 // indirect
-	github.com/jezek/xgb v1.1.1 // indirect
-	golang.org/x/sync v0.8.0 // indirect
-	golang.org/x/sys v0.44.0 // indirect
+	github.com/ebitengine/purego v0.11.3 // indirect
+	golang.org/x/sync v0.22.0 // indirect
+	golang.org/x/sys v0.47.0 // indirect
 )
 
 // For work in the checkout. A user's build ignores it, and fetches the commit that is

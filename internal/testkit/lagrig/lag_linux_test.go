@@ -34,6 +34,7 @@ func scenes() (all []namedScene) {
 		change(&s)
 		all = append(all, namedScene{name, s})
 	}
+	add("cursor", func(s *scene) { s.cursor = true })
 	add("spikes", func(s *scene) { s.spike = s.period() / 2 })
 	add("slow-GPU", func(s *scene) { s.gpu = 5 * ms })
 	add("no-source", func(s *scene) { s.sourceHz = noSource })
@@ -49,24 +50,30 @@ func scenes() (all []namedScene) {
 // BenchmarkLag runs each program with takt and without, by turns. Each turn of -benchtime takes about a minute a scene.
 func BenchmarkLag(b *testing.B) {
 	r := newRig(b)
-	for _, program := range []string{"glfw"} {
+	for _, program := range []string{"glfw", "ebitengine"} {
 		b.Run(program, func(b *testing.B) {
 			r.build(b, program)
 			for _, s := range scenes() {
-				b.Run(s.name, func(b *testing.B) { compare(b, r, program, s.scene) })
+				command := program
+				if program == "ebitengine" { // a tick in every frame, as in the other program
+					command += fmt.Sprint(" -tps ", s.hz)
+				} else if s.cursor {
+					continue
+				}
+				b.Run(s.name, func(b *testing.B) { compare(b, r, command, s.scene) })
 			}
 		})
 	}
 }
 
-func compare(b *testing.B, r rig, program string, s scene) {
+func compare(b *testing.B, r rig, command string, s scene) {
 	sums := map[string]float64{}
 	for b.Loop() {
 		for _, turn := range []struct {
 			flag, prefix string
 			settle       time.Duration
 		}{{"", "", *settle}, {" -plain", "plain-", 2 * time.Second}} { // plain vsync has nothing to learn
-			f := r.run(b, program+turn.flag, s, turn.settle, *length)
+			f := r.run(b, command+turn.flag, s, turn.settle, *length)
 			sums[turn.prefix+"ms"] += f.lag.Seconds() * 1000
 			sums[turn.prefix+"fps"] += f.fps
 			sums[turn.prefix+"%missed"] += f.missed * 100

@@ -46,6 +46,7 @@ type Driver struct {
 	// The engine's frame.
 	updates  int
 	madeOne  bool // the loop has made a frame in it
+	drewOne  bool // the same, from EndDraw on
 	behind   int  // frames in a row that have ended with a tick still to run
 	drawnAt  time.Duration
 	hostTook time.Duration // since the frame before was drawn
@@ -293,8 +294,16 @@ func (d *Driver) EndDraw() {
 	if d.owed() <= 0 {
 		d.behind = 0
 	}
-	d.updates, d.madeOne, d.drawnAt = 0, false, d.Loop.Now()
+	d.updates, d.drewOne, d.madeOne, d.drawnAt = 0, d.madeOne, false, d.Loop.Now()
 	d.rate.ask(d.forecast())
+}
+
+// BeginSwap is called when the final screen has been drawn. It returns the length of a frame, or false if the loop made none.
+func (d *Driver) BeginSwap() (interval time.Duration, drew bool) {
+	if d.drewOne {
+		d.Loop.EndWork()
+	}
+	return d.frame.FrameRate.Interval(), d.drewOne
 }
 
 // WithGamesRate runs more of the game's code after EndDraw.

@@ -16,6 +16,7 @@ import (
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/contrib/ebiten/internal/tickinput"
 	"github.com/takt/takt/stats"
+	"github.com/takt/takt/vblank"
 )
 
 // Config is taktebiten.Options, and what only tests or the platform choose.
@@ -29,10 +30,11 @@ type Config struct {
 	Load                             func([]byte) error
 	Observers                        []takt.Observer
 
-	Keys    Keys
-	NoFiles bool // as in a browser
-	Clock   clock.Clock
-	Logger  *log.Logger
+	Keys       Keys
+	StartsLate bool // the engine can be held back before its poll
+	NoFiles    bool // as in a browser
+	Clock      clock.Clock
+	Logger     *log.Logger
 }
 
 // session is a game's loop, and all that watches, records or replays it.
@@ -40,9 +42,10 @@ type session struct {
 	Loop    *takt.Loop
 	Readout Readout
 
-	cfg   Config
-	input tickinput.State
-	seed  uint64
+	cfg     Config
+	display *vblank.Display // nil unless frames start late
+	input   tickinput.State
+	seed    uint64
 
 	recorder     *capture.Recorder
 	ring         *capture.Ring
@@ -82,11 +85,15 @@ func newSession(cfg Config, tickRate takt.Rate) (*session, error) {
 		cfg.Logger.Print("takt: a browser has no files, so the game runs without Record and Ring")
 		s.cfg.Record, s.cfg.Ring = "", ""
 	}
-	err := s.open(takt.Config{
+	loop := takt.Config{
 		TickRate: tickRate, Pacing: takt.PaceHost, LowLatency: true,
 		Unfocused: takt.UnfocusedConfig{FrameRate: takt.Hz(60)}, Clock: cfg.Clock, Observers: slices.Clone(cfg.Observers),
-	})
-	if err != nil {
+	}
+	if cfg.StartsLate {
+		s.display = vblank.Open()
+		loop.Vblank.Display = s.display
+	}
+	if err := s.open(loop); err != nil {
 		return nil, errors.Join(err, s.release())
 	}
 	return s, nil
@@ -257,6 +264,9 @@ func (s *session) Close() error {
 func (s *session) release() error {
 	s.stopLog()
 	s.background.Wait()
+	if s.display != nil {
+		s.display.Close()
+	}
 	if s.replay != nil {
 		return s.replay.file.Close()
 	}
