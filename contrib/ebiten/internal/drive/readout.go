@@ -18,6 +18,7 @@ type Readout struct {
 	// Figures and Hitch are a line each, of at most ReadoutColumns.
 	Figures, Hitch string
 
+	loop    *takt.Loop
 	monitor *stats.Monitor
 	nextAt  time.Duration
 	namedAt time.Duration // the Start of the last hitch that had a function
@@ -25,6 +26,9 @@ type Readout struct {
 
 // ReadoutColumns is the width of a Readout's text.
 const ReadoutColumns = 50
+
+// follow gives the readout its loop, before the first frame.
+func (r *Readout) follow(loop *takt.Loop) { r.loop = loop }
 
 // IsLate reports whether a frame that took so long is shown as late.
 func (r *Readout) IsLate(took time.Duration) bool { return took > r.Interval*3/2 }

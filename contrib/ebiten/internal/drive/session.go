@@ -96,6 +96,7 @@ func newSession(cfg Config, tickRate takt.Rate) (*session, error) {
 	if err := s.open(loop); err != nil {
 		return nil, errors.Join(err, s.release())
 	}
+	s.Readout.follow(s.Loop)
 	return s, nil
 }
 
