@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
+	"unicode/utf8"
 
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/ebitenutil"
@@ -12,45 +13,100 @@ import (
 )
 
 // overlay is drawn on the final screen, so that it is sharp at any size of game and never in the game's own pixels.
+// From the top it has the figures, the swap queue, the graph and the last hitch. Each line
+// has a background only as wide as its text, which leaves most of a small window to the game.
 type overlay struct {
+	style  overlayStyle
 	panel  *ebiten.Image
 	pixels *image.RGBA
 }
 
-// The engine's debug font is 6 by 16 pixels.
+// overlayStyle is the sizes that depend on the window's, in pixels.
+type overlayStyle struct{ inset, lineHeight, barWidth, graphHeight int }
+
 const (
-	inset, lineHeight, barWidth = 6, 16, 2
-	graphTop, graphHeight       = inset + lineHeight + 2, 42
-	panelWidth, panelHeight     = 2*inset + 6*drive.ReadoutColumns, graphTop + graphHeight + 2 + lineHeight + inset/2
+	// The engine's debug font has cells of this size, with blank rows above and below the letters.
+	glyphWidth, glyphHeight = 6, 16
+	// A screen whose shorter side is under roomySide gets the compact style. The overlay grows by its own size for each scaleSide.
+	roomySide, scaleSide = 400, 540
 )
 
 var (
-	background = image.NewUniform(color.RGBA{10, 13, 23, 225})
-	onTime     = image.NewUniform(color.RGBA{94, 214, 178, 255})
-	late       = image.NewUniform(color.RGBA{255, 122, 112, 255})
+	roomyStyle   = overlayStyle{inset: 6, lineHeight: 16, barWidth: 2, graphHeight: 42}
+	compactStyle = overlayStyle{inset: 2, lineHeight: 12, barWidth: 1, graphHeight: 12}
+
+	background     = image.NewUniform(color.RGBA{10, 13, 23, 225})
+	slowBackground = image.NewUniform(color.RGBA{140, 30, 26, 235})
+	onTime         = image.NewUniform(color.RGBA{94, 214, 178, 255})
+	late           = image.NewUniform(color.RGBA{255, 122, 112, 255})
 )
 
 func (o *overlay) draw(screen ebiten.FinalScreen, r *drive.Readout) {
-	if o.panel == nil {
-		o.panel, o.pixels = ebiten.NewImage(panelWidth, panelHeight), image.NewRGBA(image.Rect(0, 0, panelWidth, panelHeight))
+	size := screen.Bounds().Size()
+	side, style := min(size.X, size.Y), roomyStyle
+	if side < roomySide {
+		style = compactStyle
 	}
-	draw.Draw(o.pixels, o.pixels.Rect, background, image.Point{}, draw.Src)
-	for i, took := range r.Times {
-		// The graph is three frames high.
-		height, fill := int(min(graphHeight*took/max(3*r.Interval, 1), graphHeight)), onTime
-		if r.IsLate(took) {
-			fill = late
-		}
-		left, bottom := inset+i*barWidth, graphTop+graphHeight
-		draw.Draw(o.pixels, image.Rect(left, bottom-height, left+barWidth, bottom), fill, image.Point{}, draw.Src)
+	if style != o.style {
+		o.restyle(style)
 	}
-	o.panel.WritePixels(o.pixels.Pix)
-	ebitenutil.DebugPrintAt(o.panel, r.Figures, inset, inset/2)
-	ebitenutil.DebugPrintAt(o.panel, r.Hitch, inset, graphTop+graphHeight+2)
+	o.paint(r)
 
 	var options ebiten.DrawImageOptions
-	scale := float64(max(screen.Bounds().Dy()/540, 1))
-	options.GeoM.Scale(scale, scale)
-	options.GeoM.Translate(0, float64(screen.Bounds().Dy())-scale*panelHeight)
+	scale := max(side/scaleSide, 1)
+	options.GeoM.Scale(float64(scale), float64(scale))
+	options.GeoM.Translate(0, float64(size.Y-scale*o.pixels.Rect.Dy()))
 	screen.DrawImage(o.panel, &options)
+}
+
+func (o *overlay) restyle(style overlayStyle) {
+	if o.panel != nil {
+		o.panel.Deallocate()
+	}
+	width, height := 2*style.inset+glyphWidth*drive.ReadoutColumns, 3*style.lineHeight+style.graphHeight
+	o.style, o.panel, o.pixels = style, ebiten.NewImage(width, height), image.NewRGBA(image.Rect(0, 0, width, height))
+}
+
+func (o *overlay) paint(r *drive.Readout) {
+	s := o.style
+	graphBottom := 2*s.lineHeight + s.graphHeight
+	lines := [...]struct {
+		text string
+		top  int
+		slow bool
+	}{{r.Figures, 0, r.Slow}, {r.Queue, s.lineHeight, false}, {r.Hitch, graphBottom, false}}
+
+	clear(o.pixels.Pix)
+	leastWidth := 2*s.inset + len(r.Times)*s.barWidth
+	o.fill(image.Rect(0, 0, leastWidth, o.pixels.Rect.Dy()), background)
+	for _, line := range lines {
+		width, behind := max(2*s.inset+glyphWidth*utf8.RuneCountInString(line.text), leastWidth), background
+		if line.slow {
+			behind = slowBackground
+		}
+		o.fill(image.Rect(0, line.top, width, line.top+s.lineHeight), behind)
+	}
+	o.paintGraph(r, graphBottom)
+	o.panel.WritePixels(o.pixels.Pix)
+	for _, line := range lines {
+		ebitenutil.DebugPrintAt(o.panel, line.text, s.inset, line.top-(glyphHeight-s.lineHeight)/2)
+	}
+}
+
+func (o *overlay) paintGraph(r *drive.Readout, bottom int) {
+	const framesHigh = 3
+	s := o.style
+	for i, took := range r.Times {
+		share := min(float64(took)/float64(max(framesHigh*r.Interval, 1)), 1)
+		height, ink := int(share*float64(s.graphHeight)+0.5), onTime
+		if r.IsLate(took) {
+			ink = late
+		}
+		left := s.inset + i*s.barWidth
+		o.fill(image.Rect(left, bottom-height, left+s.barWidth, bottom), ink)
+	}
+}
+
+func (o *overlay) fill(area image.Rectangle, ink *image.Uniform) {
+	draw.Draw(o.pixels, area, ink, image.Point{}, draw.Src)
 }

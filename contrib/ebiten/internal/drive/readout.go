@@ -3,6 +3,7 @@ package drive
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
@@ -15,52 +16,122 @@ type Readout struct {
 	// Times are of the latest frames, oldest first. A frame is meant to take Interval.
 	Times    [150]time.Duration
 	Interval time.Duration
-	// Figures and Hitch are a line each, of at most ReadoutColumns.
-	Figures, Hitch string
+	// Figures, Queue and Hitch are a line each, of at most ReadoutColumns.
+	Figures, Queue, Hitch string
+	// Slow is set while the game cannot keep up, as opposed to having a hitch.
+	Slow bool
 
 	loop    *takt.Loop
 	monitor *stats.Monitor
+	capped  atomic.Bool // the game's own limit on the frame rate held the last frame back
 	nextAt  time.Duration
 	namedAt time.Duration // the Start of the last hitch that had a function
 }
 
-// ReadoutColumns is the width of a Readout's text.
+// ReadoutColumns is the most characters in a line of a Readout.
 const ReadoutColumns = 50
 
 // follow gives the readout its loop, before the first frame.
-func (r *Readout) follow(loop *takt.Loop) { r.loop = loop }
+func (r *Readout) follow(loop *takt.Loop) {
+	if r.monitor != nil {
+		r.loop = loop
+		loop.AddObserver(r)
+	}
+}
+
+// Observe implements takt.Observer. A frame that waited, but not for the display, was held back by a limit.
+func (r *Readout) Observe(_ takt.Frame, t takt.Timing) {
+	r.capped.Store(t.Deadline > t.Ready && r.loop.SwapQueue().Certainty == takt.Unknown)
+}
 
 // IsLate reports whether a frame that took so long is shown as late.
-func (r *Readout) IsLate(took time.Duration) bool { return took > r.Interval*3/2 }
+//
+// The loop takes a host that stays slow for a slow display, and its frames then look punctual.
+// So, as in a report, a rate that no display has is late, unless the game has asked for it.
+func (r *Readout) IsLate(took time.Duration) bool {
+	return took > r.Interval*3/2 || took > time.Second/slowestDisplay && !r.capped.Load()
+}
 
 func (r *Readout) add(f *takt.Frame) {
 	if r.monitor == nil || f.Reset {
 		return
 	}
 	r.monitor.FrameTimes(r.Times[:])
-	r.Interval = min(f.FrameRate.Interval(), time.Second/slowestDisplay)
+	r.Interval = f.FrameRate.Interval()
+	if !r.capped.Load() {
+		r.Interval = min(r.Interval, time.Second/slowestDisplay)
+	}
 	// A reading costs far more than a frame does.
 	if f.UITime < r.nextAt {
 		return
 	}
 	r.nextAt = f.UITime + time.Second/4
+	r.Queue = queueLine(r.loop.SwapQueue())
 	recent := r.monitor.Recent(time.Second)
-	// Headroom leaves out the engine's time, so it can be ample while ticks are dropped.
-	load := fmt.Sprintf("headroom %.0f%%", 100*recent.Headroom)
-	if recent.DroppedTicks > 0 {
-		load = fmt.Sprint("ticks dropped: ", recent.DroppedTicks)
+	if recent.FrameTime.Count == 0 {
+		return
 	}
-	r.Figures = fmt.Sprintf("%.0f fps  %s  tick %d", float64(recent.Frames)/max(recent.Elapsed.Seconds(), 0.001), load, f.LastTick)
-	switch {
-	case f.Paused:
-		r.Figures += "  paused"
-	case f.Scale != 1:
-		r.Figures += fmt.Sprintf("  x%.3g", f.Scale)
-	}
-	r.Figures = r.Figures[:min(len(r.Figures), ReadoutColumns)]
+	// The monitor's headroom is against its Target. The loop's is the one that a report has.
+	headroom := r.loop.Headroom()
+	r.Slow = headroom < 0 || r.IsLate(recent.FrameTime.P50)
+	r.Figures = figuresLine(f, &recent, headroom, r.Slow)
 	for _, late := range recent.LastLate {
 		r.noteHitch(late)
 	}
+}
+
+func figuresLine(f *takt.Frame, recent *stats.Summary, headroom float64, slow bool) string {
+	load := fmt.Sprintf("headroom %.0f%%", 100*headroom)
+	// Headroom leaves out the engine's time, so it can be ample while the game is slow. It would then mislead.
+	switch {
+	case headroom < 0:
+		load = "slow: " + load
+	case slow:
+		load = "slow"
+	case recent.DroppedTicks > 0:
+		load = fmt.Sprint("ticks dropped: ", recent.DroppedTicks)
+	}
+	line := fmt.Sprintf("%.0f fps  %s  tick %d", 1/max(recent.FrameTime.Mean, time.Microsecond).Seconds(), load, f.LastTick)
+	switch {
+	case f.Paused:
+		line += "  paused"
+	case f.Scale != 1:
+		line += fmt.Sprintf("  x%.3g", f.Scale)
+	}
+	return line[:min(len(line), ReadoutColumns)]
+}
+
+// shortReasons are for the loop's reasons that the queue is unknown, which are too long for a small window.
+var shortReasons = [...]struct{ phrase, short string }{
+	{"not set to empty it", "no late start"},
+	{"not pacing the frames", "not paced"},
+	{"finding the refreshes", "searching"},
+	{"no swap waits", "no vsync"},
+	{"longer than a refresh", "slow frames"},
+}
+
+func queueLine(queue takt.SwapQueue) string {
+	if queue.Certainty == takt.Unknown {
+		line := "queue unknown: " + shortReason(queue.Why)
+		return line[:min(len(line), ReadoutColumns)]
+	}
+	certainty := "believed"
+	if queue.Certainty == takt.Known {
+		certainty = "known"
+	}
+	if queue.Waiting == 0 {
+		return fmt.Sprintf("queue empty (%s)", certainty)
+	}
+	return fmt.Sprintf("queue holds %d (%s)", queue.Waiting, certainty)
+}
+
+func shortReason(why string) string {
+	for _, reason := range shortReasons {
+		if strings.Contains(why, reason.phrase) {
+			return reason.short
+		}
+	}
+	return why
 }
 
 // noteHitch keeps one that names the game's code on show for 10 s, rather than the host's next slow frame.

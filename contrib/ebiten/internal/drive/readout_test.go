@@ -1,0 +1,176 @@
+package drive
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
+	"github.com/takt/takt/clock"
+	"github.com/takt/takt/internal/report"
+	"github.com/takt/takt/internal/report/timeline"
+	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/stats"
+)
+
+// frameCosts are those of a tick, of a draw, and of a whole frame if the game's own work is less.
+type frameCosts struct{ tick, draw, frame time.Duration }
+
+// readoutRun is a hosted loop on the simulated clock, with a readout and a recording.
+type readoutRun struct {
+	Readout
+	t        *testing.T
+	sim      *clock.Sim
+	recorder *capture.Recorder
+	file     string
+}
+
+func newReadoutRun(t *testing.T) *readoutRun {
+	run := &readoutRun{t: t, sim: clock.NewSim(clock.SimConfig{}), file: t.TempDir() + "/run.takt"}
+	cfg := takt.Config{Pacing: takt.PaceHost, LowLatency: true, Clock: run.sim}
+	var err error
+	run.monitor, err = stats.New(stats.Config{Target: takt.Hz(slowestDisplay)})
+	simtest.Must(t, err)
+	run.recorder, err = capture.Create(run.file, capture.Config{Loop: cfg})
+	simtest.Must(t, err)
+	t.Cleanup(func() { simtest.Must(t, run.recorder.Close()) })
+	cfg.Observers = []takt.Observer{run.monitor, run.recorder}
+	run.follow(simtest.NewLoop(t, cfg))
+	return run
+}
+
+func (run *readoutRun) play(length time.Duration, costs frameCosts) {
+	for end := run.sim.Now() + length; run.sim.Now() < end; {
+		frame := simtest.Next(run.t, run.loop)
+		began := run.sim.Now()
+		for range frame.Ticks() {
+			run.sim.Advance(costs.tick)
+		}
+		run.sim.Advance(costs.draw)
+		run.loop.EndWork()
+		run.add(&frame)
+		run.sim.Advance(max(began+costs.frame-run.sim.Now(), 0))
+	}
+}
+
+// report is what "takt report" makes of the run.
+func (run *readoutRun) report() *report.Summary {
+	simtest.Must(run.t, run.loop.Close())
+	simtest.Must(run.t, run.recorder.Close())
+	text, err := os.ReadFile(run.file)
+	simtest.Must(run.t, err)
+	stream, _, err := timeline.ReadRecording(bytes.NewReader(text))
+	simtest.Must(run.t, err)
+	return report.Summarise(run.file, stream, 0)
+}
+
+func (run *readoutRun) redBars(ofLast int) (count int) {
+	for _, took := range run.Times[len(run.Times)-ofLast:] {
+		if run.IsLate(took) {
+			count++
+		}
+	}
+	return count
+}
+
+var lightFrame = frameCosts{tick: time.Millisecond, draw: 2 * time.Millisecond, frame: time.Second / 60}
+
+func TestTheReadoutAgreesWithTheReport(t *testing.T) {
+	const ms = time.Millisecond
+	for name, c := range map[string]struct {
+		frameCosts
+		slow, hasHeadroom bool
+	}{
+		"light":            {lightFrame, false, true},
+		"a 30 Hz display":  {frameCosts{ms, 2 * ms, time.Second / 30}, false, true},
+		"a 24 Hz display":  {frameCosts{ms, 2 * ms, time.Second / 24}, false, true},
+		"rendering at 20":  {frameCosts{ms, 2 * ms, time.Second / 20}, true, false},
+		"rendering at 15":  {frameCosts{ms, 2 * ms, time.Second / 15}, true, false},
+		"rendering at 4":   {frameCosts{ms, 2 * ms, time.Second / 4}, true, false},
+		"rendering at 3":   {frameCosts{ms, 2 * ms, time.Second / 3}, true, true},
+		"a draw of 60 ms":  {frameCosts{0, 60 * ms, time.Second / 15}, true, true},
+		"a draw of 350 ms": {frameCosts{ms, 350 * ms, 0}, true, true},
+		"a tick of 24 ms":  {frameCosts{24 * ms, ms, 0}, true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := newReadoutRun(t)
+			run.play(30*time.Second, c.frameCosts)
+			summary := run.report()
+			verdict := summary.Verdict()
+			t.Log(run.Figures, "|", summary.Headroom, verdict)
+
+			simtest.Equal(t, "the report finds it slow", !strings.Contains(verdict, "It holds"), c.slow)
+			simtest.Equal(t, "the readout does", run.Slow, c.slow)
+			simtest.Equal(t, "its figures say so", strings.Contains(run.Figures, "slow"), c.slow)
+			simtest.Equal(t, "the graph is red", run.redBars(20) == 20, c.slow)
+			simtest.Equal(t, "the graph has any red", run.redBars(20) > 0, c.slow)
+
+			var fps, headroom float64
+			_, err := fmt.Sscanf(run.Figures, "%f fps", &fps)
+			simtest.Must(t, err)
+			simtest.Near(t, "frames a second", fps, float64(summary.AverageFPS), 0.6)
+			_, figure, hasHeadroom := strings.Cut(run.Figures, "headroom ")
+			simtest.Equal(t, "it gives a headroom", hasHeadroom, c.hasHeadroom)
+			if hasHeadroom {
+				_, err = fmt.Sscanf(figure, "%f%%", &headroom)
+				simtest.Must(t, err)
+				simtest.Near(t, "headroom", headroom, 100*float64(summary.Headroom), 3)
+			}
+		})
+	}
+}
+
+func TestTheReadoutIsSlowOnlyWhileTheGameIs(t *testing.T) {
+	run := newReadoutRun(t)
+	run.play(3*time.Second, lightFrame)
+	run.play(time.Millisecond, frameCosts{tick: 80 * time.Millisecond})
+	for range 10 {
+		run.play(100*time.Millisecond, lightFrame)
+		simtest.Equal(t, "slow after one hitch: "+run.Figures, run.Slow, false)
+	}
+	simtest.Equal(t, "red bars", run.redBars(len(run.Times)), 1)
+
+	run.play(2*time.Second, frameCosts{frame: time.Second / 15})
+	simtest.Equal(t, "slow at 15 frames a second", run.Slow, true)
+	run.play(2*time.Second, lightFrame)
+	simtest.Equal(t, "slow afterwards: "+run.Figures, run.Slow, false)
+}
+
+func TestTheReadoutAcceptsALowRateThatTheGameChose(t *testing.T) {
+	run := newReadoutRun(t)
+	simtest.Must(t, run.loop.SetFrameRate(takt.Hz(10)))
+	run.play(5*time.Second, lightFrame)
+	simtest.Equal(t, run.Figures, strings.HasPrefix(run.Figures, "10 fps  headroom"), true)
+	simtest.Equal(t, "red bars", run.redBars(40), 0)
+}
+
+func TestTheReadoutGivesTheSwapQueueInFewWords(t *testing.T) {
+	run := newReadoutRun(t)
+	run.play(time.Second, lightFrame)
+	simtest.Equal(t, "with no late start", run.Queue, "queue unknown: no late start")
+
+	for want, queue := range map[string]takt.SwapQueue{
+		"queue empty (believed)":      {Certainty: takt.Believed},
+		"queue holds 2 (believed)":    {Certainty: takt.Believed, Waiting: 2},
+		"queue empty (known)":         {Certainty: takt.Known},
+		"queue unknown: a new reason": {Why: "a new reason"},
+	} {
+		simtest.Equal(t, "line", queueLine(queue), want)
+	}
+}
+
+// The loop does not export its list of reasons, so they are read from its source.
+func TestEveryReasonForAnUnknownQueueHasAShortForm(t *testing.T) {
+	source, err := os.ReadFile("../../../../swap_queue.go")
+	simtest.Must(t, err)
+	reasons := regexp.MustCompile(`\{Why: "(.+)"\}`).FindAllStringSubmatch(string(source), -1)
+	simtest.Equal(t, "reasons", len(reasons), len(shortReasons))
+	for _, reason := range reasons {
+		simtest.Equal(t, reason[1]+" is shortened", shortReason(reason[1]) != reason[1], true)
+	}
+}
