@@ -159,7 +159,7 @@ func eachSoundGame(t *testing.T, test func(*testing.T, *soundGame)) {
 
 func TestFollowTheSoundCard(t *testing.T) {
 	eachSoundGame(t, func(t *testing.T, g *soundGame) {
-		g.sim.At(3*g.step, func() { g.silences = 0 })      // the step has been measured, and the buffer filled for it
+		g.sim.At(time.Second, func() { g.silences = 0 })   // the step has been measured, and the buffer filled for it
 		g.sim.At(20*time.Second, func() { g.latency = 0 }) // the level has come down by then
 		g.play(t, 2*time.Minute)
 		simtest.Equal(t, "underruns", g.underruns, 0)
