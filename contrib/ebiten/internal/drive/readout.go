@@ -23,7 +23,8 @@ type Readout struct {
 
 	loop    *takt.Loop
 	monitor *stats.Monitor
-	capped  atomic.Bool // the game's own limit on the frame rate held the last frame back
+	waited  atomic.Bool // the loop held the last frame back
+	capped  bool        // it did so for the game's own limit on the frame rate
 	nextAt  time.Duration
 	namedAt time.Duration // the Start of the last hitch that had a function
 }
@@ -39,26 +40,28 @@ func (r *Readout) follow(loop *takt.Loop) {
 	}
 }
 
-// Observe implements takt.Observer. A frame that waited, but not for the display, was held back by a limit.
-func (r *Readout) Observe(_ takt.Frame, t takt.Timing) {
-	r.capped.Store(t.Deadline > t.Ready && r.loop.SwapQueue().Certainty == takt.Unknown)
-}
+// Observe implements takt.Observer.
+func (r *Readout) Observe(_ takt.Frame, t takt.Timing) { r.waited.Store(t.Deadline > t.Ready) }
 
 // IsLate reports whether a frame that took so long is shown as late.
 //
 // The loop takes a host that stays slow for a slow display, and its frames then look punctual.
 // So, as in a report, a rate that no display has is late, unless the game has asked for it.
 func (r *Readout) IsLate(took time.Duration) bool {
-	return took > r.Interval*3/2 || took > time.Second/slowestDisplay && !r.capped.Load()
+	return took > r.Interval*3/2 || took > time.Second/slowestDisplay && !r.capped
 }
 
 func (r *Readout) add(f *takt.Frame) {
 	if r.monitor == nil || f.Reset {
 		return
 	}
+	// A late start also holds frames back, even as it searches for the refreshes. Under a limit, it is off.
+	queue := r.loop.SwapQueue()
+	reason := shortReason(queue.Why)
+	r.capped = r.waited.Load() && (reason == noLateStart || reason == notPaced)
 	r.monitor.FrameTimes(r.Times[:])
 	r.Interval = f.FrameRate.Interval()
-	if !r.capped.Load() {
+	if !r.capped {
 		r.Interval = min(r.Interval, time.Second/slowestDisplay)
 	}
 	// A reading costs far more than a frame does.
@@ -66,7 +69,7 @@ func (r *Readout) add(f *takt.Frame) {
 		return
 	}
 	r.nextAt = f.UITime + time.Second/4
-	r.Queue = queueLine(r.loop.SwapQueue())
+	r.Queue = queueLine(queue)
 	recent := r.monitor.Recent(time.Second)
 	if recent.FrameTime.Count == 0 {
 		return
@@ -101,10 +104,13 @@ func figuresLine(f *takt.Frame, recent *stats.Summary, headroom float64, slow bo
 	return line[:min(len(line), ReadoutColumns)]
 }
 
+// These reasons mean that the late start is off.
+const noLateStart, notPaced = "no late start", "not paced"
+
 // shortReasons are for the loop's reasons that the queue is unknown, which are too long for a small window.
 var shortReasons = [...]struct{ phrase, short string }{
-	{"not set to empty it", "no late start"},
-	{"not pacing the frames", "not paced"},
+	{"not set to empty it", noLateStart},
+	{"not pacing the frames", notPaced},
 	{"finding the refreshes", "searching"},
 	{"no swap waits", "no vsync"},
 	{"longer than a refresh", "slow frames"},

@@ -16,6 +16,7 @@ import (
 	"github.com/takt/takt/internal/report/timeline"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/stats"
+	"github.com/takt/takt/vblank"
 )
 
 // frameCosts are those of a tick, of a draw, and of a whole frame if the game's own work is less.
@@ -28,11 +29,16 @@ type readoutRun struct {
 	sim      *clock.Sim
 	recorder *capture.Recorder
 	file     string
+	held     bool // the host is held back until NextPoll
 }
 
-func newReadoutRun(t *testing.T) *readoutRun {
-	run := &readoutRun{t: t, sim: clock.NewSim(clock.SimConfig{}), file: t.TempDir() + "/run.takt"}
+func newReadoutRun(t *testing.T) *readoutRun { return newReadoutRunOn(t, nil) }
+
+// newReadoutRunOn starts its frames late, unless the display is nil.
+func newReadoutRunOn(t *testing.T, display takt.Display) *readoutRun {
+	run := &readoutRun{t: t, held: display != nil, sim: clock.NewSim(clock.SimConfig{}), file: t.TempDir() + "/run.takt"}
 	cfg := takt.Config{Pacing: takt.PaceHost, LowLatency: true, Clock: run.sim}
+	cfg.Vblank.Display = display
 	var err error
 	run.monitor, err = stats.New(stats.Config{Target: takt.Hz(slowestDisplay)})
 	simtest.Must(t, err)
@@ -55,6 +61,9 @@ func (run *readoutRun) play(length time.Duration, costs frameCosts) {
 		run.loop.EndWork()
 		run.add(&frame)
 		run.sim.Advance(max(began+costs.frame-run.sim.Now(), 0))
+		if run.held {
+			run.sim.Advance(max(run.loop.NextPoll()-run.sim.Now(), 0))
+		}
 	}
 }
 
@@ -141,12 +150,34 @@ func TestTheReadoutIsSlowOnlyWhileTheGameIs(t *testing.T) {
 	simtest.Equal(t, "slow afterwards: "+run.Figures, run.Slow, false)
 }
 
+func newHeldReadoutRun(t *testing.T) *readoutRun {
+	t.Setenv("DISPLAY", "") // the simulated clock has no real display
+	display := vblank.Open()
+	t.Cleanup(func() { simtest.Must(t, display.Close()) })
+	return newReadoutRunOn(t, display)
+}
+
+// The loop delays some frames as it searches for the refreshes, which must not pass for a limit of the game's.
+func TestTheReadoutStaysSlowWhileTheLoopSearches(t *testing.T) {
+	for _, fps := range []time.Duration{15, 4} {
+		run, costs := newHeldReadoutRun(t), frameCosts{frame: time.Second / fps}
+		run.play(time.Second, costs)
+		for run.sim.Now() < time.Minute {
+			run.play(time.Nanosecond, costs)
+			simtest.Equal(t, fmt.Sprint("slow at ", run.sim.Now(), ": ", run.Figures), run.Slow, true)
+			simtest.Equal(t, fmt.Sprint("red bars at ", run.sim.Now()), run.redBars(2), 2)
+		}
+	}
+}
+
 func TestTheReadoutAcceptsALowRateThatTheGameChose(t *testing.T) {
-	run := newReadoutRun(t)
-	simtest.Must(t, run.loop.SetFrameRate(takt.Hz(10)))
-	run.play(5*time.Second, lightFrame)
-	simtest.Equal(t, run.Figures, strings.HasPrefix(run.Figures, "10 fps  headroom"), true)
-	simtest.Equal(t, "red bars", run.redBars(40), 0)
+	for _, run := range []*readoutRun{newReadoutRun(t), newHeldReadoutRun(t)} {
+		run.play(time.Second, lightFrame)
+		simtest.Must(t, run.loop.SetFrameRate(takt.Hz(10)))
+		run.play(5*time.Second, lightFrame)
+		simtest.Equal(t, run.Figures, strings.HasPrefix(run.Figures, "10 fps  headroom"), true)
+		simtest.Equal(t, "red bars", run.redBars(40), 0)
+	}
 }
 
 func TestTheReadoutGivesTheSwapQueueInFewWords(t *testing.T) {
