@@ -36,6 +36,8 @@ type Stack struct {
 	Source string
 	// InTicks is set if the goroutine was ranging over the frame's ticks.
 	InTicks bool
+	// Tick is the Index of the tick that it was in, or 0. A recording does not keep it.
+	Tick int64
 }
 
 // Shown says how a frame reached the screen.

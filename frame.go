@@ -165,6 +165,7 @@ func (f Frame) Ticks() iter.Seq[Tick] {
 		}
 		began, step := f.meter.beginTicks(), f.step()
 		for behind := int64(f.TickCount) - 1; behind >= 0; behind-- {
+			f.meter.beginTick(f.LastTick - behind)
 			if !yield(Tick{f.LastTick - behind, f.timeBefore(behind), step}) {
 				break
 			}

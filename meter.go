@@ -24,6 +24,7 @@ type meter struct {
 	// The rest is kept only while frames are observed, for the sampler and for Close.
 	watched atomic.Bool
 	ticking atomic.Int64 // the Index of the frame that is in its ticks, or its negative after them
+	tick    atomic.Int64 // the Index of the latest tick to begin
 }
 
 func (m *meter) begin(frame int64, watched bool) {
@@ -41,6 +42,12 @@ func (m *meter) beginTicks() time.Duration {
 		m.ticking.Store(m.frame.Load())
 	}
 	return m.clock.Now()
+}
+
+func (m *meter) beginTick(index int64) {
+	if m != nil && m.watched.Load() {
+		m.tick.Store(index)
+	}
 }
 
 func (m *meter) endTicks(frame int64, began time.Duration) {

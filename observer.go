@@ -120,7 +120,7 @@ func (l *Loop) changeAudience(change func([]*member) []*member) {
 // expectFrame does the sampler's slow work before the wait, where it cannot make the frame late.
 func (l *Loop) expectFrame(now time.Duration) {
 	if l.sampler == nil {
-		l.sampler = stacks.NewSampler(l.clock.Now, l.meter.phase)
+		l.sampler = stacks.NewSampler(l.clock.Now, l.meter.phase, l.meter.tick.Load)
 	}
 	if l.goroutine == 0 {
 		l.goroutine = stacks.Current(&l.scratch)

@@ -123,6 +123,29 @@ func TestALateFrameNamesTheFunctionThatOverran(t *testing.T) {
 	})
 }
 
+func TestALateFrameOfSeveralTicksNamesTheOneThatWasSlow(t *testing.T) {
+	simtest.SkipWithoutStacks(t)
+	synctest.Test(t, func(t *testing.T) {
+		monitor := newMonitor(t, Config{Stacks: true, IgnoreGC: true})
+		loop, err := takt.New(takt.Config{TickRate: takt.Hz(240), FrameRate: takt.Hz(60), Observers: []takt.Observer{monitor}})
+		simtest.Must(t, err)
+		for range 240 {
+			frame, _ := loop.Next(t.Context())
+			for tick := range frame.Ticks() {
+				if tick.Index == 617 || tick.Index == 864 {
+					loadLevel()
+				}
+			}
+		}
+		simtest.Must(t, loop.Close())
+		var ticks []int64
+		for _, late := range monitor.Total().LastLate {
+			ticks = append(ticks, late.Tick)
+		}
+		simtest.Equal(t, "ticks", fmt.Sprint(ticks), "[617 864]")
+	})
+}
+
 func BenchmarkZone(b *testing.B) {
 	for name, observers := range map[string][]takt.Observer{"no observer": nil, "a monitor": {newMonitor(b, Config{})}} {
 		b.Run(name, func(b *testing.B) {

@@ -85,7 +85,7 @@ type LateFrame struct {
 	// By is how late it was.
 	By    time.Duration
 	Cause Cause
-	// Tick is the Index of the last tick that ran before it, or 0.
+	// Tick is the Index of the tick that Function was in, or else of the last tick that ran before the frame, or 0.
 	Tick int64 `json:",omitempty"`
 
 	// The rest are set only if Cause is Update or Draw.

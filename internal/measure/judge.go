@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -43,7 +44,7 @@ var Advice = [len(CauseNames)]string{
 type Late struct {
 	By    time.Duration
 	Cause Cause
-	Tick  int64 // the last that had run
+	Tick  int64 // the one that Stack was in, or else the last that had run
 	Zone  string
 	Stack takt.Stack
 }
@@ -163,7 +164,7 @@ func (j *Judge) verdict(f *takt.Frame, t, previous *takt.Timing) Late {
 		// The frame may have been past its trouble by the time that it had overrun.
 		late.Zone = j.zones.blame(delay)
 		if j.stack.InTicks == (late.Cause == Update) {
-			late.Stack = j.stack
+			late.Stack, late.Tick = j.stack, cmp.Or(j.stack.Tick, j.tick)
 		}
 	}
 	return late

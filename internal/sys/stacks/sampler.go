@@ -23,6 +23,7 @@ const (
 type Sample struct {
 	State, Functions, Function, Source string
 	InTicks                            bool
+	Tick                               int64
 }
 
 // The states of a Sample that are not waits.
@@ -37,6 +38,7 @@ const (
 type Sampler struct {
 	now    func() time.Duration // the loop's clock, since time.Now can move in steps of 15.6 ms
 	phase  func() Phase
+	tick   func() int64 // the Index of the tick that is running
 	alarm  alarm
 	ending atomic.Bool // the frame is over, and End is waiting for mu
 
@@ -64,9 +66,9 @@ const (
 	forever      = 100 * 365 * 24 * time.Hour
 )
 
-// NewSampler returns a sampler that calls now and phase from another goroutine.
-func NewSampler(now func() time.Duration, phase func() Phase) *Sampler {
-	s := &Sampler{now: now, phase: phase}
+// NewSampler returns a sampler that calls now, phase and tick from another goroutine.
+func NewSampler(now func() time.Duration, phase func() Phase, tick func() int64) *Sampler {
+	s := &Sampler{now: now, phase: phase, tick: tick}
 	s.alarm = newAlarm(s.sample)
 	return s
 }
@@ -148,13 +150,16 @@ func (s *Sampler) sample() {
 		return
 	}
 	s.setTimer(now, (againAfter-1)*max(now-s.began, grace))
-	dump := s.reader.Read()
+	tick, dump := s.tick(), s.reader.Read()
 	s.skipped = dump == nil && s.stack.State == ""
 	if dump == nil || s.phase() != phase || s.ending.Load() {
 		return
 	}
 	if trace, ok := dump.Of(s.goroutine); ok {
 		s.stack = sampleOf(trace, phase)
+		if s.stack.InTicks {
+			s.stack.Tick = tick
+		}
 	}
 }
 

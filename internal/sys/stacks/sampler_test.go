@@ -36,7 +36,7 @@ func (a *coarseAlarm) set(after time.Duration) {
 func block(t *testing.T, alarm coarseAlarm, phase, length time.Duration) (found Sample) {
 	synctest.Test(t, func(*testing.T) {
 		alarm.clock = clock.NewStandard()
-		s := NewSampler(alarm.clock.Now, func() Phase { return InTicks })
+		s := NewSampler(alarm.clock.Now, func() Phase { return InTicks }, func() int64 { return 1 })
 		alarm.goAlarm, s.alarm = s.alarm.(goAlarm), &alarm
 		defer s.Stop()
 		time.Sleep(phase)
