@@ -17,6 +17,8 @@
 //	Countdown  a number of times, saying how many are left
 //	Timeout    once, on the first tick beyond its length; Restart puts it off
 //
+// [Set.Spread] shares many repeating timers among the ticks of their period.
+//
 // Within a tick, timers in game time fire first, earliest deadline first, and then
 // timers in ticks. Equal deadlines fire in the order that the timers were made.
 package timer

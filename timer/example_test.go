@@ -82,3 +82,28 @@ func ExampleSet_CopyFrom() {
 	// explode
 	// explode
 }
+
+// Each monster thinks once a second, and every tick has a like share of them.
+func ExampleSet_Spread() {
+	var timers timer.Set[int]
+	for monster := range 10_000 {
+		id, err := timers.Every(timer.GameTime(time.Second), monster)
+		if err != nil {
+			log.Fatal(err)
+		}
+		timers.Spread(id)
+	}
+
+	const step = 50 * time.Millisecond
+	for index := int64(1); index <= 3; index++ {
+		thinking := 0
+		for range timers.Advance(takt.Tick{Index: index, Time: time.Duration(index) * step, Delta: step}) {
+			thinking++
+		}
+		fmt.Printf("tick %d: %d\n", index, thinking)
+	}
+	// Output:
+	// tick 1: 500
+	// tick 2: 500
+	// tick 3: 500
+}

@@ -123,7 +123,7 @@ func (s *Set[T]) loadTimer(entry *savedTimer) error {
 	if _, taken := s.slots.find(t.id); taken {
 		return fmt.Errorf("id %d is used twice", t.id)
 	}
-	if t.kind == every || t.kind == countdown {
+	if t.repeats() {
 		if err := t.checkRepeats(); err != nil {
 			return err
 		}

@@ -80,6 +80,8 @@ func (s *Set[T]) Timeout(limit Length, payload T) ID {
 // deadline follows from the one before, not from the tick that served it, so it does
 // not drift, and a period shorter than a tick fires several times in one. The period
 // must be at least a tick, or a microsecond of game time.
+//
+// Timers that are made together fire together. To share them among the ticks, call [Set.Spread] on each.
 func (s *Set[T]) Every(period Length, payload T) (ID, error) {
 	return s.addRepeating(timer[T]{kind: every, length: period, payload: payload})
 }
@@ -229,6 +231,8 @@ func (s *Set[T]) addRepeating(t timer[T]) (ID, error) {
 	}
 	return s.add(t), nil
 }
+
+func (t *timer[T]) repeats() bool { return t.kind == every || t.kind == countdown }
 
 func (t *timer[T]) checkRepeats() error {
 	if t.kind == countdown && t.count < 1 {
