@@ -13,7 +13,7 @@ import (
 // Readout is what the overlay shows. It stays empty without Config.Overlay.
 type Readout struct {
 	Hidden bool
-	// Times are of the latest frames, oldest first. A frame is meant to take Interval.
+	// Times are of the latest frames, oldest first, without the shifts of a late start. A frame is meant to take Interval.
 	Times    [150]time.Duration
 	Interval time.Duration
 	// Figures, Queue and Hitch are a line each, of at most ReadoutColumns.
@@ -23,8 +23,10 @@ type Readout struct {
 
 	loop    *takt.Loop
 	monitor *stats.Monitor
-	waited  atomic.Bool // the loop held the last frame back
-	capped  bool        // it did so for the game's own limit on the frame rate
+	last    frameStart   // only Observe uses it
+	took    atomic.Int64 // the time between the last two frames, until it is in Times
+	waited  atomic.Bool  // the loop held the last frame back
+	capped  bool         // it did so for the game's own limit on the frame rate
 	nextAt  time.Duration
 	namedAt time.Duration // the Start of the last hitch that had a function
 }
@@ -40,8 +42,28 @@ func (r *Readout) follow(loop *takt.Loop) {
 	}
 }
 
+// frameStart is when a frame started, and how long before its refresh it was meant to. The lead is zero if that is not known.
+type frameStart struct{ at, lead time.Duration }
+
 // Observe implements takt.Observer.
-func (r *Readout) Observe(_ takt.Frame, t takt.Timing) { r.waited.Store(t.Deadline > t.Ready) }
+//
+// To check the swap queue, the loop starts some frames earlier and then later again. The screen gets
+// a frame at every refresh meanwhile, so a change of the lead must not show as a hitch.
+func (r *Readout) Observe(f takt.Frame, t takt.Timing) {
+	start := frameStart{at: t.Start}
+	if f.ScreenDelay > 0 {
+		start.lead = f.Stamp + f.ScreenDelay - t.Deadline
+	}
+	took := start.at - r.last.at
+	if start.lead > 0 && r.last.lead > 0 {
+		took += start.lead - r.last.lead
+	}
+	if f.Index > 1 && !f.Reset {
+		r.took.Store(int64(took))
+	}
+	r.last = start
+	r.waited.Store(t.Deadline > t.Ready)
+}
 
 // IsLate reports whether a frame that took so long is shown as late.
 //
@@ -59,7 +81,10 @@ func (r *Readout) add(f *takt.Frame) {
 	queue := r.loop.SwapQueue()
 	reason := shortReason(queue.Why)
 	r.capped = r.waited.Load() && (reason == noLateStart || reason == notPaced)
-	r.monitor.FrameTimes(r.Times[:])
+	if took := time.Duration(r.took.Swap(0)); took > 0 {
+		copy(r.Times[:], r.Times[1:])
+		r.Times[len(r.Times)-1] = took
+	}
 	r.Interval = f.FrameRate.Interval()
 	if !r.capped {
 		r.Interval = min(r.Interval, time.Second/slowestDisplay)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,7 +30,8 @@ type readoutRun struct {
 	sim      *clock.Sim
 	recorder *capture.Recorder
 	file     string
-	held     bool // the host is held back until NextPoll
+	held     bool   // the host is held back until NextPoll
+	swap     func() // nil if the frame's costs include it
 }
 
 func newReadoutRun(t *testing.T) *readoutRun { return newReadoutRunOn(t, nil) }
@@ -61,6 +63,9 @@ func (run *readoutRun) play(length time.Duration, costs frameCosts) {
 		run.loop.EndWork()
 		run.add(&frame)
 		run.sim.Advance(max(began+costs.frame-run.sim.Now(), 0))
+		if run.swap != nil {
+			run.swap()
+		}
 		if run.held {
 			run.sim.Advance(max(run.loop.NextPoll()-run.sim.Now(), 0))
 		}
@@ -168,6 +173,37 @@ func TestTheReadoutStaysSlowWhileTheLoopSearches(t *testing.T) {
 			simtest.Equal(t, fmt.Sprint("red bars at ", run.sim.Now()), run.redBars(2), 2)
 		}
 	}
+}
+
+// swapIntoQueue models a 60 Hz display whose swap returns when fewer than three frames are unshown.
+func (run *readoutRun) swapIntoQueue() {
+	const period, gpuTime = time.Second / 60, time.Millisecond
+	var shownAt [3]time.Duration // newest first
+	run.swap = func() {
+		next := (max(run.sim.Now()+gpuTime, shownAt[0])/period + 1) * period
+		shownAt = [3]time.Duration{next, shownAt[0], shownAt[1]}
+		run.sim.Advance(max(shownAt[2]-run.sim.Now(), 0))
+	}
+}
+
+// A check of the queue starts frames earlier and then later, while the screen gets one at every refresh.
+func TestTheGraphShowsHitchesButNotChecksOfTheQueue(t *testing.T) {
+	run, costs := newHeldReadoutRun(t), frameCosts{tick: time.Millisecond, draw: time.Millisecond}
+	run.swapIntoQueue()
+	run.play(10*time.Second, costs)
+	queues := map[string]bool{}
+	for run.sim.Now() < time.Minute {
+		run.play(100*time.Millisecond, costs)
+		queues[run.Queue] = true
+		simtest.Near(t, fmt.Sprint("the highest bar at ", run.sim.Now()), slices.Max(run.Times[:]).Seconds(), 1.0/60, 0.001)
+	}
+	simtest.Equal(t, fmt.Sprint(queues, " has an empty queue"), queues["queue empty (believed)"], true)
+	simtest.Equal(t, fmt.Sprint(queues, " has a check"), len(queues) > 1, true)
+
+	run.play(time.Nanosecond, frameCosts{draw: 80 * time.Millisecond})
+	run.play(time.Second, costs)
+	simtest.Equal(t, "red bars after a hitch", run.redBars(len(run.Times)), 1)
+	simtest.Near(t, "its bar, in ms", float64(slices.Max(run.Times[:]).Milliseconds()), 90, 12)
 }
 
 func TestTheReadoutAcceptsALowRateThatTheGameChose(t *testing.T) {
