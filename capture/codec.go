@@ -82,7 +82,7 @@ func timingsOf(t *takt.Timing) [9]*time.Duration {
 func (c *codec) encode(line []byte, r *record) []byte {
 	f := &r.frame
 	c.begins = c.previous.Index == 0 || f.Index != c.previous.Index+1
-	r.slept = !c.begins && f.LastTick-int64(f.TickCount) > c.previous.LastTick
+	r.slept = !c.begins && r.broken == nil && f.LastTick-int64(f.TickCount) > c.previous.LastTick
 	for _, n := range [...]int64{f.Index, int64(f.Stamp), int64(f.Delta), int64(f.TickCount), f.DroppedTicks} {
 		line = append(strconv.AppendInt(line, n, 10), ',')
 	}

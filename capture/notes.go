@@ -41,9 +41,11 @@ var bytesAsText = base64.RawURLEncoding
 type scribe struct {
 	wantsStacks bool
 	source      atomic.Pointer[takt.Source] // nil until Attach
+	loops       atomic.Int64                // how many times the source has changed to another loop
 
-	judge    measure.Judge
-	observed int64 // the Index of the last frame, or 0
+	judge     measure.Judge
+	collector measure.Collector // this process's; nil in a synctest bubble
+	splicer   splicer
 
 	givenIn         int64  // the frame that given belongs to, or unknownFrame
 	given           []byte // inputs, messages and checksums since the last frame: see notes
@@ -53,7 +55,9 @@ type scribe struct {
 	// unsaved is set while given has input that came after the header or the latest checkpoint. If no row takes
 	// that input, then stale is set: the saved game is older than the next frame, so a replay cannot start from it.
 	unsaved, stale bool
-	found          []byte
+	// missed is set if anything given since the last observed frame has been discarded.
+	missed bool
+	found  []byte
 }
 
 const unknownFrame = -1
@@ -62,14 +66,22 @@ func (s *scribe) init(cfg *Config) {
 	s.wantsStacks = cfg.Stacks
 	s.givenIn = unknownFrame
 	if !timekind.InBubble() {
-		s.judge.GC = measure.RuntimeGC()
+		s.collector = measure.RuntimeGC()
 	}
 }
 
 // Attach is called by a loop when this observer is added to it. See [takt.Observer].
 func (s *scribe) Attach(source takt.Source) (wantsStacks bool) {
-	s.source.Store(&source)
+	if old := s.source.Swap(&source); old != nil && !isOneLoop(old, &source) {
+		s.loops.Add(1)
+	}
 	return s.wantsStacks
+}
+
+// isOneLoop tells an observer that is added to its loop again from one that is given to another. Sources
+// cannot be compared, so it compares their frames in progress.
+func isOneLoop(a, b *takt.Source) bool {
+	return a.Frame != nil && b.Frame != nil && a.Frame() == b.Frame()
 }
 
 func (s *scribe) simulated() bool {
@@ -91,9 +103,9 @@ func (s *scribe) followLoop() {
 	if !known || frame == s.givenIn {
 		return
 	}
-	if s.givenIn != s.observed && frame > 1 {
+	if s.givenIn != s.splicer.index && frame > 1 {
 		s.stale = s.stale || s.unsaved
-		s.discard()
+		s.miss()
 	}
 	s.givenIn = frame
 }
@@ -162,32 +174,51 @@ func (s *scribe) keep(key int64, form uint64, data []byte) bool {
 	return true
 }
 
+// miss discards what no row will take.
+func (s *scribe) miss() {
+	s.missed = s.missed || len(s.given) > 0
+	s.discard()
+}
+
 func (s *scribe) discard() {
 	s.given, s.givenText, s.lowest, s.highest = emptied(s.given), 0, 0, 0
 	s.loss, s.unsaved = nil, false
 }
 
+// jointOf returns how a frame stands to the one that was observed before it.
+func (s *scribe) jointOf(f *takt.Frame) joint {
+	_, isTaktLoop := s.currentFrame()
+	return s.splicer.jointOf(f, s.loops.Load(), !isTaktLoop)
+}
+
 // describe fills in a record, and returns its notes. The notes are valid until the scribe is next used.
-func (s *scribe) describe(f *takt.Frame, t *takt.Timing, r *record) notes {
+func (s *scribe) describe(f *takt.Frame, t *takt.Timing, joint joint, r *record) notes {
+	if joint == laterLoop {
+		s.judge = measure.Judge{}
+	}
+	s.judge.GC = s.collector
 	if s.simulated() {
 		s.judge.GC = nil
 	}
 	s.followLoop()
-	s.observed = f.Index
 	found := measure.FindingsOf(f.Index, t.Findings)
 	r.frame, r.timing, r.cause = *f, *t, ""
 	r.timing.Findings = nil // the findings go into the notes
 	r.timed = hasDueTimes(f)
-	r.loss = s.lossIn(f)
+	r.loss, r.broken = s.lossIn(f), s.splicer.breakAt(f, joint)
+	if joint == laterLoop && s.missed && r.broken == nil {
+		r.broken = fmt.Errorf("some input after tick %d is lost, as it came in a frame that was not observed; want the recorder among the next loop's Observers", s.splicer.tick)
+	}
 	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, r.loss != nil, found.StackSkipped
-	s.stale = false
+	s.stale, s.missed = false, false
+	s.splicer.shift(r, joint, s.loops.Load())
 	if late := s.judge.Next(f, t); late.By > 0 {
 		r.cause = late.Cause.String()
 	}
 	s.found = s.found[:0]
-	if len(found.Zones)+len(found.Shown) > 0 || found.Stack.State != "" {
+	if shown := s.splicer.shiftShown(found.Shown); len(found.Zones)+len(shown) > 0 || found.Stack.State != "" {
 		s.found = append(appendZones(s.found, found.Zones, t.Start), ',')
-		s.found = appendShown(append(appendStack(s.found, &found.Stack), ','), found.Shown)
+		s.found = appendShown(append(appendStack(s.found, &found.Stack), ','), shown)
 	}
 	defer s.discard()
 	return notes{s.found, s.given}

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -85,6 +86,9 @@ const (
 //
 // To start in the middle of a game, put the game's state in [Config.Header] after a
 // frame's ticks, and call [takt.Loop.AddObserver] in the same frame.
+//
+// Once its loop has ended, a Recorder may be given to another. If that goes on from the last tick, as a
+// resumed match does, so does the recording. If not, a replay stops there, and [Recorder.Close] says why.
 type Recorder struct {
 	scribe
 	queue      queue
@@ -96,10 +100,10 @@ type Recorder struct {
 	lossless   bool
 	file       *os.File // nil unless Create opened it
 
-	lost      atomic.Int64          // in all
-	unmarked  atomic.Int64          // since the last frame that found room
-	inputLoss atomic.Pointer[error] // the first
-	failure   atomic.Pointer[error]
+	lost     atomic.Int64          // in all
+	unmarked atomic.Int64          // since the last frame that found room
+	flaw     atomic.Pointer[error] // the first lost input, or break between frames
+	failure  atomic.Pointer[error]
 
 	filling, drained chan struct{}
 	stop, stopped    chan struct{}
@@ -203,10 +207,11 @@ func (r *Recorder) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 || r.closed.Load() { // frame 0 only sets a Stepper's origin
 		return
 	}
-	notes := r.describe(&frame, &timing, &r.record).appendText(r.text)
+	notes := r.describe(&frame, &timing, r.jointOf(&frame), &r.record).appendText(r.text)
 	r.text = emptied(notes)
-	if r.record.inputLost {
-		r.inputLoss.CompareAndSwap(nil, new(r.record.loss))
+	if flaw := cmp.Or(r.record.broken, r.record.loss); flaw != nil {
+		r.record.inputLost = true // so that a replay stops here
+		r.flaw.CompareAndSwap(nil, new(flaw))
 	}
 	var patience <-chan time.Time
 	if r.record.panicked {
@@ -288,7 +293,7 @@ func (r *Recorder) Err() error {
 var errClosedEarly = errors.New("some input is lost, as the recorder never saw its frame end; want the recorder among the loop's observers, and closed after the loop by the goroutine that runs the frames")
 
 // Close writes what is left and marks the recording as ended. Call it once the loop has ended. It returns
-// [Recorder.Err], or else an error that wraps [ErrIncomplete] and says which frames or input were lost.
+// [Recorder.Err], or else an error that wraps [ErrIncomplete] and says which frames or input were lost, or where the ticks jumped.
 // Closing again gives the same result. Closing a nil Recorder does nothing.
 func (r *Recorder) Close() error {
 	if r == nil {
@@ -315,8 +320,8 @@ func (r *Recorder) Close() error {
 	if dropped > 0 {
 		causes = append(causes, fmt.Errorf("%d frames were lost, as they came faster than they could be written; want a larger Buffer, or Lossless", dropped))
 	}
-	if loss := r.inputLoss.Load(); loss != nil {
-		causes = append(causes, *loss)
+	if flaw := r.flaw.Load(); flaw != nil {
+		causes = append(causes, *flaw)
 	}
 	return incomplete(errors.Join(causes...))
 }

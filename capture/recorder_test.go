@@ -181,11 +181,18 @@ func TestBadConfig(t *testing.T) {
 	}
 }
 
+// following moves a frame on to the next, at far less cost than a stepper's.
+func following(f *takt.Frame) takt.Frame {
+	f.Index, f.LastTick = f.Index+1, f.LastTick+int64(f.TickCount)
+	f.Stamp, f.UITime, f.GameTime = f.Stamp+f.Delta, f.UITime+f.Delta, f.GameTime+f.GameDelta
+	return *f
+}
+
 func TestObserveDoesNotAllocate(t *testing.T) {
 	r, _, err := newRecorder(Config{Buffer: 500}) // with no goroutine, so the ring fills as well
 	simtest.Must(t, err)
 	frame, timing := newFeeder(t).next()
-	if allocs := testing.AllocsPerRun(1000, func() { r.Observe(frame, timing) }); allocs != 0 {
+	if allocs := testing.AllocsPerRun(1000, func() { r.Observe(following(&frame), timing) }); allocs != 0 {
 		t.Errorf("%v allocations a frame", allocs)
 	}
 }
@@ -199,7 +206,7 @@ func BenchmarkObserve(b *testing.B) {
 	frame, timing := newFeeder(b).next()
 	b.ReportAllocs()
 	for b.Loop() {
-		observer.Observe(frame, timing)
+		observer.Observe(following(&frame), timing)
 		r.queue.pop()
 	}
 }
@@ -213,7 +220,7 @@ func BenchmarkLossless(b *testing.B) {
 	frame, timing := frames.next()
 	b.ReportAllocs()
 	for b.Loop() {
-		r.Observe(frame, timing)
+		r.Observe(following(&frame), timing)
 	}
 	simtest.Must(b, r.Close())
 }

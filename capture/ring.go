@@ -18,6 +18,9 @@ import (
 // Ring keeps a game's latest frames in memory, to be saved on a key press or a hitch.
 // Observe, Input, Checksum and Checkpoint belong to the loop's goroutine. Save,
 // WriteTo and WriteLatest are safe from any. On a nil Ring, Input, Checksum and Checkpoint do nothing.
+//
+// Once its loop has ended, a Ring may be given to another. If that goes on from the last tick, as a
+// resumed match does, the ring keeps its frames. If not, it starts afresh, and can be replayed from its next checkpoint.
 type Ring struct {
 	scribe
 	loop   takt.Config
@@ -39,6 +42,7 @@ type checkpoint struct {
 	// precedes is the Index of the frame that follows the state. If the ring did not know
 	// its loop yet, precedes is 0, which stands for whichever frame is observed next.
 	precedes int64
+	loop     int64 // the one that counts those frames: see scribe.loops
 }
 
 const checkpointsPerLength = 6
@@ -109,15 +113,22 @@ func (r *Ring) Checkpoint(state []byte) error {
 	r.followLoop()
 	r.unsaved, r.stale = false, false
 	r.holdsGame.Store(true)
-	r.end, r.store.checkpointed = checkpoint{state: append(make([]byte, 0, len(state)), state...)}, true
+	r.end, r.store.checkpointed = checkpoint{state: append(make([]byte, 0, len(state)), state...), loop: r.loops.Load()}, true
 	if frame, known := r.currentFrame(); known {
 		r.end.precedes = frame + 1
+		if frame == 0 { // the state shows the messages so far, so the first frame must not give them again
+			r.miss()
+		}
 	}
 	return nil
 }
 
 // catchUp moves on a checkpoint from a frame that was not observed, such as the frame that called AddObserver.
+// It forgets one that came after an earlier loop's last frame, which may be of either loop's game.
 func (r *Ring) catchUp() {
+	if r.end.loop != r.loops.Load() {
+		r.end = checkpoint{}
+	}
 	if frame, known := r.currentFrame(); known && r.end.state != nil && r.end.precedes <= frame {
 		r.start, r.end = r.end, checkpoint{}
 	}
@@ -128,14 +139,21 @@ func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 {
 		return
 	}
-	start := r.startOf(frame.Index)
-	notes := r.describe(&frame, &timing, &r.record)
+	joint := r.jointOf(&frame)
+	start, inherited := r.startOf(frame.Index, joint)
+	notes := r.describe(&frame, &timing, joint, &r.record)
+	if r.record.broken != nil {
+		r.saveAt = 0
+		if inherited {
+			start = nil
+		}
+	}
 	if len(notes.given) > 0 && !r.holdsGame.Load() {
 		r.holdsGame.Store(true)
 	}
 	r.store.add(&r.record, notes, start, cap(r.end.state))
-	if r.save != nil && frame.UITime >= r.saveAt && !r.record.panicked {
-		r.saveAt = wide.Add(frame.UITime, r.store.length/checkpointsPerLength)
+	if now := r.record.frame.UITime; r.save != nil && now >= r.saveAt && !r.record.panicked {
+		r.saveAt = wide.Add(now, r.store.length/checkpointsPerLength)
 		if state, err := savedGame(r.save); err != nil {
 			r.saveFailure.Store(new(fmt.Errorf("after tick %d, %w", frame.LastTick, err)))
 		} else {
@@ -143,24 +161,27 @@ func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 			r.saveFailure.Store(nil)
 		}
 	}
-	r.start, r.end = checkpoint{r.end.state, frame.Index + 1}, checkpoint{}
+	r.start, r.end = checkpoint{r.end.state, frame.Index + 1, r.splicer.loop}, checkpoint{}
 }
 
-// startOf returns the saved game from just before a frame, or nil.
-func (r *Ring) startOf(frame int64) []byte {
+// startOf returns the saved game from just before a frame, or nil. It is inherited if an earlier loop
+// left it, and is then right only if the frame goes on with that loop's game.
+func (r *Ring) startOf(frame int64, joint joint) (state []byte, inherited bool) {
 	r.catchUp()
 	r.followLoop()
-	if frame != r.observed+1 {
-		r.saveAt = 0
-	}
 	stale := r.stale
 	r.stale = false // the frame is kept with no start, and none of its own input is lost
+	// A Stepper's owner may not have called Attach, so the start can be an earlier loop's though the count of loops has not changed.
+	inherited = joint == laterLoop && r.start.loop <= r.splicer.loop
+	if inherited {
+		frame = r.splicer.index + 1
+	}
 	// In the middle of a game, an empty header is no saved game, and a header from Save may have been taken before some ticks.
 	doubtful := r.start.precedes == 0 && frame > 1 && (len(r.start.state) == 0 || r.save != nil)
 	if stale || doubtful || r.start.precedes != 0 && r.start.precedes != frame {
-		return nil
+		return nil, false
 	}
-	return r.start.state
+	return r.start.state, inherited
 }
 
 // WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet. The loop does not wait.

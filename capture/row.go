@@ -35,6 +35,7 @@ type record struct {
 	timing takt.Timing
 	cause  string
 	loss   error // why inputLost is set; a file does not keep it
+	broken error // why a replay cannot pass from the frame before to this one; a file does not keep it
 
 	panicked, inputLost, stackSkipped bool
 	timed                             bool // the clock called for the frame's ticks

@@ -17,8 +17,7 @@ type store struct {
 	mu        sync.Mutex
 	blocks    ring.Ring[block]
 	packer    packer        // of the newest block
-	latest    int64         // the Index of the latest frame
-	ended     time.Duration // the UITime of that frame
+	ended     time.Duration // the UITime of the latest frame
 	aged      int           // how many of the blocks forgetOld has looked at
 	spares    []block
 	bytes     int // of the blocks and the spares
@@ -38,7 +37,7 @@ func (s *store) newest() *block { return s.blocks.At(s.blocks.Len() - 1) }
 func (s *store) add(r *record, notes notes, checkpoint []byte, held int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.blocks.Len() > 0 && s.latest+1 != r.frame.Index { // a replay could not pass the gap
+	if r.broken != nil {
 		s.drop(s.blocks.Len())
 	}
 	if s.blocks.Len() == 0 || checkpoint != nil || s.newest().full() {
@@ -50,7 +49,7 @@ func (s *store) add(r *record, notes notes, checkpoint []byte, held int) {
 	b := s.newest()
 	s.bytes -= b.bytes()
 	b.add(&s.packer, r, notes)
-	s.latest, s.ended = r.frame.Index, r.frame.UITime
+	s.ended = r.frame.UITime
 	s.bytes += b.bytes()
 	s.forgetOld(r.frame.UITime - s.length)
 	// A game that makes its checkpoints in ticks makes none in a pause, while its messages may come for ever.

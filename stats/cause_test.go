@@ -32,7 +32,6 @@ type game struct {
 func newGame(t testing.TB, cfg takt.Config, simCfg clock.SimConfig) *game {
 	t.Helper()
 	g := &game{sim: clock.NewSim(simCfg), monitor: newMonitor(t, Config{})}
-	g.monitor.sampler.judge.GC, g.monitor.asksRuntime = g, false
 	cfg.Clock, cfg.Observers = g.sim, []takt.Observer{g.monitor, g}
 	cfg.Vblank.Display = simdisplay.New(g.sim, takt.Ratio(60000, 1001), 107*ms)
 	var err error
@@ -40,6 +39,8 @@ func newGame(t testing.TB, cfg takt.Config, simCfg clock.SimConfig) *game {
 	if err != nil {
 		t.Fatal(err)
 	}
+	g.monitor.collector = g
+	g.monitor.Attach(takt.Source{}) // as on a real clock, where the collector can be blamed
 	return g
 }
 

@@ -51,14 +51,15 @@ const (
 	maxRecentFrames     = 1 << 20
 )
 
-// Monitor is a [takt.Observer] that keeps statistics of one loop.
+// Monitor is a [takt.Observer] that keeps statistics of one loop. Once that has ended it may be given
+// to another, as when a match is resumed. Its figures then cover both, and leave out the time between them.
 type Monitor struct {
 	wantsStacks bool
-	simulated   atomic.Bool
+	attached    atomic.Pointer[takt.Source] // from Attach, until the next frame
 
-	sampler     sampler // the loop's alone
-	asksRuntime bool    // about its collector; also the loop's
-	late        chan LateFrame
+	sampler   sampler           // the loop's alone
+	collector measure.Collector // this process's, or nil under IgnoreGC
+	late      chan LateFrame
 
 	// The loop adds to one batch while readers empty the other. It takes the pointer
 	// for the moment that it writes, so it is a reader that waits, never the loop.
@@ -95,14 +96,15 @@ func New(cfg Config) (*Monitor, error) {
 	m.wantsStacks = cfg.Stacks
 	m.sampler.judge.Tolerance, m.sampler.target = cfg.Tolerance, cfg.Target.Interval()
 	if !cfg.IgnoreGC {
-		m.sampler.judge.GC, m.asksRuntime = measure.RuntimeGC(), true
+		m.collector = measure.RuntimeGC()
+		m.sampler.judge.GC = m.collector
 	}
 	return m, nil
 }
 
 // Attach is called by a loop when the monitor is added to it. See [takt.Observer].
 func (m *Monitor) Attach(source takt.Source) (wantsStacks bool) {
-	m.simulated.Store(source.Simulated)
+	m.attached.Store(&source)
 	return m.wantsStacks
 }
 
@@ -113,8 +115,8 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 	if frame.Index == 0 { // a Stepper's origin, not a frame
 		return
 	}
-	if m.asksRuntime && m.simulated.Load() {
-		m.sampler.judge.GC, m.asksRuntime = nil, false
+	if m.attached.Load() != nil {
+		m.beginLoop(m.attached.Swap(nil))
 	}
 	s := m.sampler.sample(&frame, &timing)
 	b := m.filling.Swap(nil)
@@ -125,6 +127,16 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 		case m.late <- s.late:
 		default:
 		}
+	}
+}
+
+// beginLoop is called before the first frame from a source. That frame's Index may happen to follow the
+// last one's, though it is of another loop and on another clock.
+func (m *Monitor) beginLoop(source *takt.Source) {
+	judge := &m.sampler.judge
+	*judge = measure.Judge{Tolerance: judge.Tolerance}
+	if !source.Simulated {
+		judge.GC = m.collector
 	}
 }
 

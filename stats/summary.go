@@ -18,7 +18,7 @@ type Summary struct {
 	DroppedTicks int64
 	Dropped      time.Duration
 
-	// FrameTime is the time from one frame's start to the next's. The first frame,
+	// FrameTime is the time from one frame's start to the next's. A loop's first frame,
 	// and the first after a Reset, have none.
 	FrameTime Distribution
 	// TickCost is the cost of one tick. The ticks of a frame each count at their mean.
@@ -79,7 +79,7 @@ type Distribution struct {
 // LateFrame is a frame that started too long after the one before it. Work that
 // overruns therefore makes the frame after it late.
 type LateFrame struct {
-	// Index is the frame's, and Start is when it started, on the loop's clock.
+	// Index is the frame's, and Start is when it started, on the clock of the frame's loop.
 	Index int64
 	Start time.Duration
 	// By is how late it was.
