@@ -4,12 +4,14 @@ package taktebiten
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image/color"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -114,11 +116,21 @@ func (r trial) try(t *testing.T, folder string) (string, error) {
 
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Dir = folder
-	cmd.Env = append(os.Environ(), trialVariable+"="+r.name+"/"+r.runner, "DISPLAY="+server.Display, "LP_NUM_THREADS=0", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), trialVariable+"="+r.name+"/"+r.runner, "DISPLAY="+server.Display, "LP_NUM_THREADS=0", "GORACE=exitcode=0 atexit_sleep_ms=0")
 	cmd.Env = append(cmd.Env, r.swapChain.environment(t, server.Period)...)
 	cmd.ExtraFiles = []*os.File{discard} // for the swap chain's log
 	output, err := cmd.CombinedOutput()
+	if err == nil && hasRace(string(output)) {
+		err = errors.New("the race detector found a race")
+	}
 	return string(output), err
+}
+
+// hasRace ignores one race that the engine has without takt: in frames that it does not swap,
+// as in a minimised window, its OpenGL driver reads uniforms whose memory is being used again.
+func hasRace(output string) bool {
+	reports := strings.Split(output, "WARNING: DATA RACE")[1:]
+	return slices.ContainsFunc(reports, func(report string) bool { return !strings.Contains(report, "opengl.areSameUint32Array") })
 }
 
 // passTrials plays trials side by side, since they mostly sleep, and returns the folder of each.

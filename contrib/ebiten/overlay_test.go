@@ -69,6 +69,9 @@ func differences(a, b image.Image) (area image.Rectangle, count int) {
 
 // tryPictures takes screenshots of a chessboard whose scale is no whole number, so that the screen's filter matters.
 func tryPictures(g *trialGame) {
+	// Like most games, this one has no DrawFinalScreen, which leaves the scaling to the adapter.
+	run := g.run
+	g.run = func(game ebiten.Game) error { return run(struct{ ebiten.Game }{game}) }
 	g.size = [2]int{120, 90}
 	pixels := make([]byte, 0, 4*120*90)
 	for i := range 120 * 90 {
