@@ -11,6 +11,7 @@ import (
 // adapter is the game that the engine runs.
 type adapter struct {
 	game    ebiten.Game
+	engine  engine
 	driver  *drive.Driver
 	overlay *overlay // nil for none
 	hold    *hold    // nil if frames do not start late
@@ -24,11 +25,7 @@ func (a *adapter) LayoutF(width, height float64) (float64, float64) {
 		a.hold.end()
 	}
 	a.driver.BeginFrame()
-	if game, ok := a.game.(ebiten.LayoutFer); ok {
-		return game.LayoutF(width, height)
-	}
-	w, h := a.game.Layout(max(int(width), 1), max(int(height), 1))
-	return float64(w), float64(h)
+	return a.engine.layOut(a.game, width, height)
 }
 
 var errNoFrames = errors.New("takt: the FPS mode is FPSModeVsyncOffMinimum, which stops frames between events; want any other, or ebiten.RunGame")
@@ -41,9 +38,6 @@ func (a *adapter) Update() error {
 	defer a.closeUnless(&returned)
 	err := a.driver.Update()
 	returned = true
-	if errors.Is(err, drive.ErrReplayEnded) {
-		return ebiten.Termination
-	}
 	return err
 }
 

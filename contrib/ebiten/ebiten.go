@@ -2,7 +2,8 @@
 //
 //	err := taktebiten.RunGame(game) // was ebiten.RunGame(game)
 //
-// Update then runs once a tick, at the rate of ebiten.SetTPS, with [takt.Config.LowLatency]. The engine's
+// Each frame then starts as late as it can, with an empty swap queue, which takes most of the input lag away.
+// Update runs once a tick, at the rate of ebiten.SetTPS. The engine's
 // input, inpututil and the libraries built on them go on working, and each event reaches one tick.
 // For smooth motion, give [Tick] and [Frame] to package interp.
 //
@@ -20,7 +21,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/contrib/ebiten/internal/drive"
-	"github.com/takt/takt/contrib/ebiten/internal/keycode"
 )
 
 // Options are for [RunGameWithOptions]. Messages go to the standard logger.
@@ -36,23 +36,34 @@ type Options struct {
 	Controls bool
 	// Overlay shows a graph of frame times, and the function behind the last hitch. F3 hides it.
 	Overlay bool
+	// Keys moves takt's keys, for a game that has its own use for them: {ebiten.KeyF3: ebiten.KeyF12}
+	// has F12 hide the overlay. A key that is moved to -1 is turned off.
+	Keys map[ebiten.Key]ebiten.Key
 	// LogLateFrames logs each kind of late frame with its cause, and dropped ticks. It folds repeats.
 	LogLateFrames bool
 	// Observers are told of every frame.
 	Observers []takt.Observer
 
-	// Record is a file to record the game to, for "takt report" and for Replay. To be
-	// replayed, a game must read its input through this module's inpututil.
+	// UpdatePaused is called in place of Update, once a frame, while the loop is paused or its scale is 0. A game can
+	// stop its music there, run a pause menu, and resume. Without it, a game that pauses its loop
+	// in Update gets one more Update whenever the key or button that paused it is pressed again.
+	UpdatePaused func() error
+
+	// Record is a file to record the game to, for "takt report" and for Replay.
 	Record string
-	// Ring is a file to which F9 saves the last minute. A browser runs without Record and Ring, and logs that.
+	// Ring is a file to which F9 saves the last minute. A replay leaves it off.
+	// A browser runs without Record and Ring, and logs that.
 	Ring string
 	// Replay is a recording to watch, in place of the player's input. The game ends with it.
 	// If a checksum differs, the error wraps a capture.MismatchError.
+	//
+	// It needs a desktop. The program is started a second time, to show the window and to feed the recorded input
+	// to this one's engine. That copy stops before main, or on macOS in its call of RunGameWithOptions.
 	Replay string
 
 	// Loaded is for a game that loads on another goroutine, which takes a different number of ticks each time.
-	// Until it reports true, Update runs as under ebiten.RunGame, with the zero Tick and no input from this
-	// module's inpututil. Then takt takes over, and a recording or a replay starts.
+	// Until it reports true, Update runs as under ebiten.RunGame, with the zero Tick.
+	// Then takt takes over, and a recording or a replay starts.
 	Loaded func() bool
 	// Seed is called once, before the first tick, with a random number or a replay's. Seed the
 	// game's generator with it, and make again whatever was made with random numbers.
@@ -70,7 +81,11 @@ func RunGame(game ebiten.Game) error { return RunGameWithOptions(game, nil) }
 
 // RunGameWithOptions takes the place of ebiten.RunGameWithOptions. The options may be nil.
 func RunGameWithOptions(game ebiten.Game, options *Options) error {
+	hostIfAsked()
 	options = cmp.Or(options, &Options{})
+	if options.Replay != "" {
+		return replay(game, options)
+	}
 	wrapped, err := wrap(game, options)
 	if err != nil {
 		return err
@@ -83,7 +98,7 @@ func RunGameWithOptions(game ebiten.Game, options *Options) error {
 }
 
 // Wrap returns a game to give to mobile.SetGame, which has no end. So a recording is
-// never marked as complete, and Options.Engine is not used. A process can run one game.
+// never marked as complete, Options.Engine is not used, and Replay is refused. A process can run one game.
 func Wrap(game ebiten.Game, options *Options) (ebiten.Game, error) {
 	wrapped, err := wrap(game, cmp.Or(options, &Options{}))
 	if err != nil {
@@ -93,37 +108,46 @@ func Wrap(game ebiten.Game, options *Options) (ebiten.Game, error) {
 }
 
 func wrap(game ebiten.Game, o *Options) (*adapter, error) {
-	startsLate := canHold && !o.FullQueue && (o.Engine == nil || !o.Engine.SingleThread)
-	driver, err := drive.New(new(engine), game.Update, drive.Config{
-		Controls: o.Controls, Overlay: o.Overlay, LogLateFrames: o.LogLateFrames, Observers: o.Observers,
-		Record: o.Record, Ring: o.Ring, Replay: o.Replay, Loaded: o.Loaded, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
-		Keys: drive.Keys{
-			Overlay: keycode.Of(ebiten.KeyF3), Pause: keycode.Of(ebiten.KeyF6), Step: keycode.Of(ebiten.KeyF7),
-			Speed: keycode.Of(ebiten.KeyF8), SaveRing: keycode.Of(ebiten.KeyF9),
-		},
-		StartsLate: startsLate, NoFiles: runtime.GOOS == "js", Logger: log.Default(),
-	})
+	if o.Replay != "" {
+		return nil, errors.New("takt: Wrap cannot replay; want RunGameWithOptions, on a desktop")
+	}
+	cfg, err := o.config()
 	if err != nil {
 		return nil, err
 	}
-	running.Store(driver)
-	a := &adapter{game: game, driver: driver}
+	cfg.StartsLate = canHold && !o.FullQueue && (o.Engine == nil || !o.Engine.SingleThread)
+	a := &adapter{game: game}
+	a.driver, err = drive.New(&a.engine, game.Update, cfg)
+	if err != nil {
+		return nil, err
+	}
+	running.Store(a.driver.Session)
 	if o.Overlay {
 		a.overlay = new(overlay)
 	}
-	if startsLate {
-		a.hold = newHold(driver.Loop.NextPoll)
+	if cfg.StartsLate {
+		a.hold = newHold(a.driver.Loop.NextPoll)
 	}
 	return a, nil
 }
 
-var running atomic.Pointer[drive.Driver]
+func (o *Options) config() (drive.Config, error) {
+	keys, err := moveKeys(o.Keys)
+	return drive.Config{
+		Controls: o.Controls, Overlay: o.Overlay, LogLateFrames: o.LogLateFrames, Observers: o.Observers, Keys: keys,
+		Record: o.Record, Ring: o.Ring, Replay: o.Replay,
+		UpdatePaused: o.UpdatePaused, Loaded: o.Loaded, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
+		NoFiles: runtime.GOOS == "js", Logger: log.Default(),
+	}, err
+}
+
+var running atomic.Pointer[drive.Session]
 
 // Tick returns the tick that Update is running, or that ran last. Call it only from the game's own methods.
 // Before the game runs, it is the zero Tick.
 func Tick() takt.Tick {
-	if driver := running.Load(); driver != nil {
-		return driver.Tick()
+	if session := running.Load(); session != nil {
+		return session.Tick()
 	}
 	return takt.Tick{}
 }
@@ -131,17 +155,17 @@ func Tick() takt.Tick {
 // Frame returns the frame that Draw is drawing, for its Alpha and its clocks. Call it only from the game's own methods.
 // Before the game runs, it is the zero Frame.
 func Frame() takt.Frame {
-	if driver := running.Load(); driver != nil {
-		return driver.Frame()
+	if session := running.Load(); session != nil {
+		return session.Frame()
 	}
 	return takt.Frame{}
 }
 
-// Loop returns the game's loop, for its controls and zones, or nil before the game runs. Update is not called
-// in its pause, so a pause menu is still the game's own. Leave Next, EndWork and Close to this package.
+// Loop returns the game's loop, for its controls and zones, or nil before the game runs. For a pause menu,
+// see [Options.UpdatePaused]. Leave Next, EndWork and Close to this package.
 func Loop() *takt.Loop {
-	if driver := running.Load(); driver != nil {
-		return driver.Loop
+	if session := running.Load(); session != nil {
+		return session.Loop
 	}
 	return nil
 }

@@ -1,110 +1,55 @@
-//go:build linux
+//go:build linux && !android
 
 package taktebiten_test
 
 import (
 	"fmt"
-	"log"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
-	engines "github.com/hajimehoshi/ebiten/v2/inpututil"
 
 	taktebiten "github.com/takt/takt/contrib/ebiten"
-	"github.com/takt/takt/contrib/ebiten/inpututil"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
-// seen is what a game has read through one set of functions.
-type seen struct {
-	text, pressed, released string
-	wheel                   float64
-	clicks                  int
-}
-
-// witness is played by xdotool until it sees Escape.
-type witness struct {
-	player         *exec.Cmd
-	engines, takts seen
-	ticks, frames  int64
-	wrongTPS       int
-}
-
-const tps = 20 // so that most frames have no tick
-
-func (w *witness) Update() error {
-	w.ticks++
-	if w.ticks == tps {
-		if err := w.player.Start(); err != nil {
-			return err
-		}
-	}
-	if ebiten.TPS() != tps || taktebiten.Tick().Index != w.ticks {
-		w.wrongTPS++
-	}
-	_, wheel := ebiten.Wheel()
-	w.engines.add(ebiten.AppendInputChars(nil), engines.AppendJustPressedKeys(nil), engines.AppendJustReleasedKeys(nil), wheel, engines.IsMouseButtonJustPressed(0))
-	_, wheel = inpututil.Wheel()
-	w.takts.add(inpututil.AppendInputChars(nil), inpututil.AppendJustPressedKeys(nil), inpututil.AppendJustReleasedKeys(nil), wheel, inpututil.IsMouseButtonJustPressed(0))
-	if ebiten.IsKeyPressed(ebiten.KeyEscape) || w.ticks > 120*tps {
-		return ebiten.Termination
-	}
-	return nil
-}
-
-func (s *seen) add(text []rune, pressed, released []ebiten.Key, wheel float64, clicked bool) {
-	s.text, s.wheel = s.text+string(text), s.wheel+wheel
-	if slices.Contains(pressed, ebiten.KeyArrowUp) {
-		s.pressed += "^"
-	}
-	if slices.Contains(released, ebiten.KeyArrowUp) {
-		s.released += "^"
-	}
-	if clicked {
-		s.clicks++
-	}
-}
-
-func (w *witness) Draw(screen *ebiten.Image) {
-	screen.Clear()
-	w.frames++
-	if ebiten.TPS() != tps {
-		w.wrongTPS++
-	}
-}
-
-func (*witness) Layout(int, int) (int, int) { return 64, 64 }
-
-var game witness
-
-// TestMain plays the game, since the engine needs the main goroutine. Like the engine, it needs a display.
-func TestMain(m *testing.M) {
-	if xdotool, err := exec.LookPath("xdotool"); err == nil {
-		presses := strings.Repeat("keydown Up mousedown 1 sleep 0.3 keyup Up mouseup 1 sleep 0.3 ", 3)
-		script := "mousemove 400 300 sleep 0.3 click --repeat 40 --delay 7 4 key --delay 9 t i c k s p e r s e c o n d " + presses + "keydown Escape sleep 0.5 keyup Escape"
-		game.player = exec.Command(xdotool, strings.Fields(script)...)
-		ebiten.SetTPS(tps)
-		if err := taktebiten.RunGame(&game); err != nil {
-			log.Fatal(err)
-		}
-		if err := game.player.Wait(); err != nil {
-			log.Fatal(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+const intoWindow = "mousemove 200 150"
 
 func TestInTheRealEngineEachEventReachesOneTick(t *testing.T) {
-	if game.player == nil {
-		t.Skip("needs xdotool")
+	t.Parallel()
+	moves := []string{intoWindow, "click --repeat 40 --delay 7 4", "type --delay 9 tickspersecond"}
+	moves = append(moves, slices.Repeat([]string{"keydown Up mousedown 1", "keyup Up mouseup 1"}, 3)...)
+	seen, _ := hear(t, brief{TPS: 20, Moves: moves}) // so that most frames have no tick
+	seen.Ticks, seen.Sum, seen.Widest = 0, 0, 0
+	simtest.Equal(t, "what it saw", seen, testimony{Text: "tickspersecond", Presses: 3, Releases: 3, Wheel: 40, Clicks: 3})
+}
+
+func TestInTheRealEngineTapsAreSeenOnceEachWhileDrawIsSlow(t *testing.T) {
+	t.Parallel()
+	moves := append([]string{intoWindow}, slices.Repeat([]string{"key Up"}, 30)...)
+	seen, _ := hear(t, brief{TPS: 60, DrawTakes: 100 * time.Millisecond, Moves: moves})
+	simtest.Equal(t, "presses and releases", [2]int{seen.Presses, seen.Releases}, [2]int{30, 30})
+}
+
+func TestTaktsKeysCanBeMoved(t *testing.T) {
+	t.Parallel()
+	for move, pauses := range map[string]bool{"key F6": false, "key F7": false, "key p": true} {
+		seen, _ := hear(t, brief{TPS: 60, MovesKeys: true, Moves: []string{intoWindow, move}})
+		simtest.Equal(t, move+" pauses", seen.PausedUpdates > 0, pauses)
 	}
-	want := seen{text: "tickspersecond", pressed: "^^^", released: "^^^", wheel: 40, clicks: 3}
-	simtest.Equal(t, "through the engine's functions", game.engines, want)
-	simtest.Equal(t, "through takt's", game.takts, want)
-	simtest.Equal(t, "times that TPS or the tick was wrong", game.wrongTPS, 0)
-	simtest.Equal(t, fmt.Sprint(game.frames, " frames are more than ", game.ticks, " ticks"), game.frames > game.ticks, true)
+}
+
+func TestBadOptionsAreRefusedByName(t *testing.T) {
+	for want, options := range map[string]taktebiten.Options{
+		"F4, which takt does not use":  {Keys: map[ebiten.Key]ebiten.Key{ebiten.KeyF4: ebiten.KeyA}},
+		"F6 two uses":                  {Keys: map[ebiten.Key]ebiten.Key{ebiten.KeyF3: ebiten.KeyF6}},
+		"want one key of the keyboard": {Keys: map[ebiten.Key]ebiten.Key{ebiten.KeyF3: ebiten.KeyShift}},
+		"Wrap cannot replay":           {Replay: "game.takt"},
+	} {
+		if _, err := taktebiten.Wrap(new(witness), &options); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }

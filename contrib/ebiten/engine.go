@@ -4,6 +4,7 @@ import (
 	"runtime"
 
 	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
 	"github.com/takt/takt/contrib/ebiten/internal/keycode"
 	"github.com/takt/takt/contrib/ebiten/internal/tickinput"
@@ -11,9 +12,32 @@ import (
 
 // engine implements drive.Engine. It keeps its slices, so that a sample allocates nothing.
 type engine struct {
+	layout layout
+
+	keys    []ebiten.Key
 	chars   []rune
 	touches []ebiten.TouchID
 	pads    []ebiten.GamepadID
+}
+
+// layout is what the game's Layout was last given, and what it returned.
+type layout struct {
+	outsideWidth, outsideHeight, width, height float64
+	scale                                      float64 // the monitor's, or 0 if it has not been asked at this size
+}
+
+// layOut calls the game's Layout as the engine does.
+func (e *engine) layOut(game ebiten.Game, outsideWidth, outsideHeight float64) (width, height float64) {
+	if exact, ok := game.(ebiten.LayoutFer); ok {
+		width, height = exact.LayoutF(outsideWidth, outsideHeight)
+	} else {
+		w, h := game.Layout(max(int(outsideWidth), 1), max(int(outsideHeight), 1))
+		width, height = float64(w), float64(h)
+	}
+	if next := (layout{outsideWidth, outsideHeight, width, height, e.layout.scale}); next != e.layout {
+		e.layout, e.layout.scale = next, 0
+	}
+	return width, height
 }
 
 func (*engine) TPS() int       { return ebiten.TPS() }
@@ -23,19 +47,19 @@ func (*engine) Throttled() bool {
 	return runtime.GOOS != "windows" && runtime.GOOS != "js" && !ebiten.IsFocused()
 }
 
-func setPair[D ~int, V int | float64](s *tickinput.Sample, kind tickinput.Kind, device D, x, y V) {
-	s.Set(tickinput.Of(kind, device, tickinput.X), float64(x))
-	s.Set(tickinput.Of(kind, device, tickinput.Y), float64(y))
+func setPair[D ~int](s *tickinput.Sample, kind tickinput.Kind, device D, x, y float64) {
+	s.Set(tickinput.Of(kind, device, tickinput.X), x)
+	s.Set(tickinput.Of(kind, device, tickinput.Y), y)
 }
 
 func (e *engine) Sample(s *tickinput.Sample) {
-	for key := range ebiten.KeyMax + 1 {
-		s.SetIf(tickinput.Of(tickinput.Key, 0, keycode.Of(key)), ebiten.IsKeyPressed(key))
-	}
+	e.sampleKeys(s)
 	for button := range ebiten.MouseButtonMax + 1 {
-		s.SetIf(tickinput.Of(tickinput.MouseButton, 0, button), ebiten.IsMouseButtonPressed(button))
+		s.SetIf(tickinput.Of(tickinput.MouseButton, 0, button), inpututil.MouseButtonPressDuration(button) > 0)
+		s.SetIf(tickinput.Of(tickinput.MousePress, 0, button), inpututil.IsMouseButtonJustPressed(button))
+		s.SetIf(tickinput.Of(tickinput.MouseRelease, 0, button), inpututil.IsMouseButtonJustReleased(button))
 	}
-	x, y := ebiten.CursorPosition()
+	x, y := ebiten.CursorPositionF()
 	setPair(s, tickinput.Cursor, 0, x, y)
 	wheelX, wheelY := ebiten.Wheel()
 	setPair(s, tickinput.Wheel, 0, wheelX, wheelY)
@@ -47,12 +71,57 @@ func (e *engine) Sample(s *tickinput.Sample) {
 		s.Set(tickinput.Of(tickinput.Char, 0, i), float64(char))
 	}
 	for _, id := range e.touches {
-		x, y := ebiten.TouchPosition(id)
+		x, y := ebiten.TouchPositionF(id)
 		setPair(s, tickinput.Touch, id, x, y)
 	}
 	for _, id := range e.pads {
 		samplePad(s, id)
 	}
+}
+
+// sampleKeys asks for durations, since a key that has been tapped is "pressed" even though it is up again.
+func (e *engine) sampleKeys(s *tickinput.Sample) {
+	e.keys = inpututil.AppendPressedKeys(e.keys[:0])
+	for _, key := range e.keys {
+		s.SetIf(tickinput.Of(tickinput.Key, 0, keycode.Of(key)), inpututil.KeyPressDuration(key) > 0)
+	}
+	e.keys = inpututil.AppendJustPressedKeys(e.keys[:0])
+	for _, key := range e.keys {
+		s.SetIf(tickinput.Of(tickinput.KeyPress, 0, keycode.Of(key)), true)
+	}
+	e.keys = inpututil.AppendJustReleasedKeys(e.keys[:0])
+	for _, key := range e.keys {
+		s.SetIf(tickinput.Of(tickinput.KeyRelease, 0, keycode.Of(key)), true)
+	}
+}
+
+func (e *engine) Describe(s *tickinput.Sample) {
+	if e.layout.scale == 0 {
+		e.layout.scale = monitorScale()
+	}
+	e.layout.describe(s)
+	s.SetIf(tickinput.Of(tickinput.Status, 0, tickinput.CapsLockOn), ebiten.IsCapsLockOn())
+	s.SetIf(tickinput.Of(tickinput.Status, 0, tickinput.NumLockOff), !ebiten.IsNumLockOn())
+	s.SetIf(tickinput.Of(tickinput.Status, 0, tickinput.Unfocused), !ebiten.IsFocused())
+	for _, id := range e.pads {
+		s.SetText(tickinput.PadName, int64(id), ebiten.GamepadName(id))
+		s.SetText(tickinput.PadSDLID, int64(id), ebiten.GamepadSDLID(id))
+	}
+}
+
+func (l *layout) describe(s *tickinput.Sample) {
+	s.Set(tickinput.Of(tickinput.Screen, 0, tickinput.OutsideWidth), l.outsideWidth)
+	s.Set(tickinput.Of(tickinput.Screen, 0, tickinput.OutsideHeight), l.outsideHeight)
+	s.Set(tickinput.Of(tickinput.Screen, 0, tickinput.Width), l.width)
+	s.Set(tickinput.Of(tickinput.Screen, 0, tickinput.Height), l.height)
+	s.Set(tickinput.Of(tickinput.Screen, 0, tickinput.Scale), l.scale)
+}
+
+func monitorScale() float64 {
+	if monitor := ebiten.Monitor(); monitor != nil {
+		return monitor.DeviceScaleFactor()
+	}
+	return 1
 }
 
 func samplePad(s *tickinput.Sample, id ebiten.GamepadID) {

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
 	taktebiten "github.com/takt/takt/contrib/ebiten"
-	"github.com/takt/takt/contrib/ebiten/inpututil"
 	"github.com/takt/takt/interp"
 )
 
@@ -57,17 +57,17 @@ func (g *game) Update() error {
 }
 
 func (b *body) steer(dt float64) {
-	if inpututil.IsKeyPressed(ebiten.KeyArrowLeft) {
+	if ebiten.IsKeyPressed(ebiten.KeyArrowLeft) {
 		b.Heading -= 4 * dt
 	}
-	if inpututil.IsKeyPressed(ebiten.KeyArrowRight) {
+	if ebiten.IsKeyPressed(ebiten.KeyArrowRight) {
 		b.Heading += 4 * dt
 	}
-	if inpututil.IsKeyPressed(ebiten.KeyArrowUp) {
+	if ebiten.IsKeyPressed(ebiten.KeyArrowUp) {
 		b.DX, b.DY = b.DX+300*dt*math.Cos(b.Heading), b.DY+300*dt*math.Sin(b.Heading)
 	}
 	if inpututil.IsMouseButtonJustPressed(ebiten.MouseButtonLeft) {
-		x, y := inpututil.CursorPosition()
+		x, y := ebiten.CursorPosition()
 		b.X, b.Y = float64(x), float64(y)
 		b.place.Teleport(b.X, b.Y)
 	}

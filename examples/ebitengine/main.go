@@ -52,9 +52,6 @@ func runWithOptions(game *game, record, replay string) error {
 		Record: record, Replay: replay, // file names, or empty
 		Seed: game.start, Checksum: game.checksum,
 	}
-	if replay == "" {
-		options.Ring = "bug.takt"
-	}
-	options.Save, options.Load = game.save, game.load
+	options.Ring, options.Save, options.Load = "bug.takt", game.save, game.load
 	return taktebiten.RunGameWithOptions(game, options)
 }

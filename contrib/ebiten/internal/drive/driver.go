@@ -4,6 +4,8 @@
 // So the driver sets that rate a frame ahead, to get one engine Update for each tick, and the engine's
 // input works by ticks. Where that forecast is wrong, a tick runs a frame early or late. Two ticks
 // share an engine Update only if it has no events.
+//
+// A recording holds the engine's calls as they were, and a [Player] has an engine make them again.
 package drive
 
 import (
@@ -22,29 +24,32 @@ type Engine interface {
 	SetTPS(tps int)
 	// Throttled reports whether the engine is holding its frames to 60 a second, for lack of focus.
 	Throttled() bool
+	// Sample reads the input. Describe adds what only a recording needs, which costs more.
 	Sample(into *tickinput.Sample)
+	Describe(into *tickinput.Sample)
 }
 
 // Driver is called by the engine: BeginFrame, Update any number of times, BeginDraw and EndDraw.
 type Driver struct {
-	*session
-	engine Engine
-	update func() error
-	rate   engineRate
-	keys   keys
-	err    error // it ends the game at the engine's next Update
+	*Session
+	engine    Engine
+	update    func() error
+	rate      engineRate
+	pauseKeys pauseKeys
+	err       error // it ends the game at the engine's next Update
 
-	frame   takt.Frame // the loop's latest
-	tick    takt.Tick  // the latest that has run
-	moved   float64    // ticks + alpha, in frame
-	begun   bool       // the game has had an Update
-	loading bool       // see Config.Loaded
+	moved   float64 // ticks + alpha, in frame
+	begun   bool    // the game has had an Update
+	loading bool    // see Config.Loaded
 
-	sample, sampleBefore tickinput.Sample // of the engine's latest Updates
-	hasEvents            bool
+	latest    engineState // as of the engine's latest Update
+	spare     tickinput.Sample
+	hasEvents bool
+	sampledAt time.Duration
 
 	// The engine's frame.
 	updates  int
+	listens  bool // its Update is only for the input, and no tick is expected
 	madeOne  bool // the loop has made a frame in it
 	drewOne  bool // the same, from EndDraw on
 	behind   int  // frames in a row that have ended with a tick still to run
@@ -56,8 +61,7 @@ type Driver struct {
 	throttled bool
 }
 
-// ErrReplayEnded ends a replay in which nothing went wrong.
-var ErrReplayEnded = errors.New("the replay has ended")
+var closing = tickinput.Of(tickinput.Window, 0, tickinput.Closing)
 
 const (
 	// longestHostFrame is the loop's backlog limit. A longer gap means that the engine had stopped calling.
@@ -68,41 +72,26 @@ const (
 	startUpFrames = 10
 	// nearlyDue is the Alpha from which a tick may run early, to use the engine Update that was meant for it.
 	nearlyDue = 0.75
+	// The engine merges two presses of a key that come between two of its Updates. No hand is quicker than longestUnread.
+	longestUnread = 70 * time.Millisecond
 )
 
 // New returns a driver for a game with this Update.
 func New(engine Engine, update func() error, cfg Config) (*Driver, error) {
-	d := &Driver{engine: engine, update: update, rate: engineRate{engine: engine, games: engine.TPS(), set: engine.TPS()}, keys: keys{Keys: cfg.Keys}}
+	d := &Driver{engine: engine, update: update, rate: engineRate{engine: engine, games: engine.TPS(), set: engine.TPS()}}
 	var err error
-	d.session, err = newSession(cfg, d.rate.tickRate(takt.Hz(60)))
+	d.Session, err = newSession(cfg, d.rate.tickRate(takt.Hz(60)))
 	if err != nil {
 		return nil, err
 	}
 	d.rate.changed, d.loading = true, cfg.Loaded != nil
-	tickinput.Publish(&d.input)
 	return d, nil
 }
-
-// Tick returns the tick that is running, or that ran last.
-func (d *Driver) Tick() takt.Tick { return d.tick }
-
-// Frame returns the frame to draw, as it is for the ticks that have run.
-func (d *Driver) Frame() takt.Frame {
-	f := d.frame
-	if owed := d.owed(); owed != 0 {
-		f.LastTick, f.GameTime, f.Alpha = d.tick.Index, d.tick.Time, min(max(float64(owed), 0), math.Nextafter(1, 0))
-	}
-	return f
-}
-
-// owed is how many of the loop's ticks have yet to run. It is negative if one has run early.
-func (d *Driver) owed() int64 { return d.frame.LastTick - d.tick.Index }
 
 // BeginFrame comes before any of the game's code in a frame.
 func (d *Driver) BeginFrame() {
 	d.hostTook = d.Loop.Now() - d.drawnAt
 	d.rate.lend()
-	d.loading = d.loading && !d.cfg.Loaded()
 }
 
 // Update runs at most one tick with new input.
@@ -110,33 +99,48 @@ func (d *Driver) Update() error {
 	if d.err != nil {
 		return d.err
 	}
+	d.loading = d.loading && !d.cfg.Loaded()
+	d.sample()
 	if d.loading {
 		d.err, d.begun = d.update(), true
 		return d.err
 	}
 	d.updates++
-	d.sample, d.sampleBefore = d.sampleBefore[:0], d.sample
-	d.engine.Sample(&d.sample)
-	d.hasEvents = d.sample.HasEventsSince(d.sampleBefore)
-	closing := d.sample.Has(tickinput.Control{Kind: tickinput.Window, Code: tickinput.Closing})
-	d.err = d.keys.press(d)
-
-	switch {
-	case d.replay != nil && closing:
-		d.err = ErrReplayEnded
-	case d.replay != nil:
-		d.makeFrame()
-	case d.owed() > 0: // a frame cannot end before its ticks have run
-		d.runTick()
+	d.err = d.pressKeys(d.latest.Input, d)
+	if d.owed() > 0 { // a frame cannot end before its ticks have run
+		d.play()
 		d.catchUp()
 		d.makeFrame()
-	default:
-		d.makeFrame()
-		if d.owed() > 0 || closing || d.mayRunEarly() {
-			d.runTick()
-		}
+		return d.err
+	}
+	d.makeFrame()
+	switch {
+	case d.err != nil:
+	case d.owed() > 0 || d.latest.Input.Has(closing) || d.mayRunEarly():
+		d.play()
+	case !d.stopped() || d.rate.games == noUpdate:
+	case d.cfg.UpdatePaused != nil:
+		d.journal.add(gameUpdatesPaused)
+		d.err = d.cfg.UpdatePaused()
+	case d.pauseKeys.pressedIn(d.latest.Input):
+		d.play()
 	}
 	return d.err
+}
+
+// sample reads the input of the engine's Update, and records it once the game has loaded.
+func (d *Driver) sample() {
+	before := d.latest
+	d.latest = engineState{Updates: before.Updates + 1, Input: d.spare[:0]}
+	d.engine.Sample(&d.latest.Input)
+	if d.journal.recording() {
+		d.engine.Describe(&d.latest.Input)
+	}
+	d.latest.Input.CountTicks(before.Input)
+	d.spare, d.hasEvents, d.sampledAt = before.Input, d.latest.Input.HasEventsSince(before.Input), d.Loop.Now()
+	if !d.loading {
+		d.journal.addUpdate(before, d.latest.Input)
+	}
 }
 
 func (d *Driver) stopped() bool { return d.frame.Paused || d.frame.Scale == 0 }
@@ -144,7 +148,7 @@ func (d *Driver) stopped() bool { return d.frame.Paused || d.frame.Scale == 0 }
 // mayRunEarly is for an engine Update that has no tick, so that its events are not lost.
 func (d *Driver) mayRunEarly() bool {
 	f := &d.frame
-	forecast := d.updates == 1 && d.owed() == 0 && f.Alpha >= nearlyDue && !f.Frozen
+	forecast := d.updates == 1 && !d.listens && d.owed() == 0 && f.Alpha >= nearlyDue && !f.Frozen
 	return !d.stopped() && !f.Limited && (d.hasEvents || forecast)
 }
 
@@ -154,20 +158,25 @@ func (d *Driver) makeFrame() {
 		return
 	}
 	d.madeOne = true
+	if d.journal.gameRan { // those ticks were late, and belong to the frame that is ending
+		d.journal.write(&d.frame)
+	}
 	d.followEngine()
-	before := d.frame
+	// In slow motion, presses can call for more ticks than the clock does. The game must not stand still afterwards to pay for them.
+	if early := -d.owed(); early > 1 && d.frame.Scale < 1 && !d.stopped() {
+		d.err = errors.Join(d.err, d.Loop.Sprint(int(early-1)))
+	}
 	frame, err := d.Loop.Next(context.Background())
 	if err != nil {
 		d.err = err
 		return
 	}
-	d.frame, d.moved = frame, float64(frame.LastTick-before.LastTick)+frame.Alpha-before.Alpha
+	wasStopped := d.stopped()
+	d.moved = float64(frame.LastTick-d.frame.LastTick) + frame.Alpha - d.frame.Alpha
+	d.follow(&frame)
+	d.pauseKeys.noteFrame(d.stopped() && !wasStopped)
 	if frame.Index == 1 {
-		d.tick.Index, d.err = frame.LastTick-int64(frame.TickCount), d.start()
-	}
-	d.recordEarlyTicks(frame.LastTick)
-	if d.replay != nil && d.err == nil {
-		d.replayTicks()
+		d.err = errors.Join(d.err, d.start(&header{Seed: d.seed}))
 	}
 }
 
@@ -224,68 +233,48 @@ func (d *Driver) announce(text string) {
 	}
 }
 
-// runTick runs the next tick, with the engine's latest input.
-func (d *Driver) runTick() {
+// play runs the next tick, with the engine's latest input.
+func (d *Driver) play() {
 	if d.err != nil {
 		return
 	}
-	if d.owed() <= 0 {
-		rate, index := d.frame.TickRate, d.tick.Index
-		d.play(takt.Tick{Index: index + 1, Time: d.tick.Time + rate.Duration(index+1) - rate.Duration(index), Delta: rate.Interval()}, d.sample)
-		return
-	}
-	rest := d.frame
-	rest.TickCount = int(d.owed())
-	for tick := range rest.Ticks() { // which times it
-		d.play(tick, d.sample)
-		break
+	d.begun = true
+	d.pauseKeys.noteTick(d.latest.Input)
+	d.journal.add(gameTicks)
+	d.err = d.runTick(&d.frame, d.update)
+	// A tick that ends the game is not checked, since it may do so for a reason that no recording holds.
+	if d.err == nil && d.cfg.Checksum != nil && d.journal.recording() {
+		d.journal.sums = append(d.journal.sums, checksum{d.tick.Index, d.cfg.Checksum()})
 	}
 }
 
 // catchUp runs the ticks that are owed, unless they would see the same events again.
 func (d *Driver) catchUp() {
 	for d.owed() > 0 && !d.hasEvents && d.err == nil {
-		d.runTick()
+		d.play()
 	}
-}
-
-func (d *Driver) replayTicks() {
-	for tick := range d.replay.reader.Ticks(d.frame) {
-		d.err = d.replay.read(tick)
-		if d.err == nil {
-			d.play(tick, d.replay.sample)
-		}
-		if d.err != nil {
-			return
-		}
-	}
-	if d.owed() > 0 {
-		d.err = ErrReplayEnded
-	}
-}
-
-func (d *Driver) play(tick takt.Tick, input tickinput.Sample) {
-	d.tick, d.begun = tick, true
-	d.input.Advance(input)
-	d.beforeTick(tick.Index, d.owed() < 0)
-	d.err = d.update()
-	d.afterTick(tick.Index, d.owed() < 0, d.err != nil)
 }
 
 // BeginDraw reports whether the game is to draw. As in the engine, it never does before its first Update or after its last.
 func (d *Driver) BeginDraw() bool {
+	d.journal.add(engineDraws)
 	d.makeFrame()
-	if d.updates > 0 || d.owed() > 1 { // a single tick waits for the next frame's input
+	if d.updates > 0 { // otherwise the ticks wait for the next frame's input
 		d.catchUp()
 	}
-	if d.err == nil && d.owed() == 0 {
-		d.checkpoint(&d.frame)
+	if !d.begun || d.err != nil {
+		return false
 	}
-	return d.begun && d.err == nil
+	d.journal.add(gameDraws)
+	return true
 }
 
 // EndDraw ends the game's work, and asks for the next frame's engine Updates.
 func (d *Driver) EndDraw() {
+	d.journal.write(&d.frame)
+	if d.madeOne && d.err == nil && d.owed() == 0 {
+		d.checkpoint(d.latest)
+	}
 	if d.madeOne {
 		d.Loop.EndWork()
 		d.Readout.add(&d.frame)
@@ -295,7 +284,19 @@ func (d *Driver) EndDraw() {
 		d.behind = 0
 	}
 	d.updates, d.drewOne, d.madeOne, d.drawnAt = 0, d.madeOne, false, d.Loop.Now()
-	d.rate.ask(d.forecast())
+	tps := d.forecast()
+	d.listens = tps == noUpdate && d.mustListen()
+	if d.listens {
+		tps = oneUpdate
+	}
+	d.rate.ask(tps)
+}
+
+// mustListen reports whether slow motion would leave the input unread for too long, if the next frame had no Update.
+func (d *Driver) mustListen() bool {
+	f := &d.frame
+	unread := d.drawnAt - d.sampledAt + f.FrameRate.Interval()
+	return f.Scale < 1 && unread > max(longestUnread, f.TickRate.Interval())
 }
 
 // BeginSwap is called when the final screen has been drawn. It returns the length of a frame, or false if the loop made none.

@@ -24,50 +24,58 @@ type events struct {
 	wheel, text       float64
 }
 
-func (v *events) see(s *tickinput.State) {
-	if s.Began(key(jump)) {
+func (v *events) see(d *devices) {
+	if d.justPressed(jump) {
 		v.presses++
 	}
-	if s.Ended(key(jump)) {
+	if d.justReleased(jump) {
 		v.releases++
 	}
-	for _, r := range s.Now {
-		if r.Kind == char.Kind {
-			v.text += r.Value
-		}
+	for _, typed := range d.now.chars {
+		v.text += float64(typed)
 	}
-	v.wheel += s.Now.Get(wheel).Value
+	v.wheel += d.now.wheel
 }
 
-// player presses a key, types, and scrolls in spells with an event in every frame.
+// player presses a key, types, and scrolls in spells with an event in every frame. It also rattles a modifier.
 func player(e *engine, seed uint64) (did *events) {
 	random, did := rand.New(rand.NewPCG(seed, 0)), new(events)
 	var nextToggle time.Duration
+	var shifted bool
 	e.beforeFrame = func() {
 		now := e.sim.Now()
 		if now >= nextToggle {
-			e.held[jump], nextToggle = !e.held[jump], now+time.Duration(80+random.IntN(200))*ms
-			did.presses, did.releases = did.presses+map[bool]int{true: 1}[e.held[jump]], did.releases+map[bool]int{false: 1}[e.held[jump]]
+			down := did.presses == did.releases
+			e.stroke(jump, down)
+			nextToggle = now + time.Duration(80+random.IntN(200))*ms
+			if down {
+				did.presses++
+			} else {
+				did.releases++
+			}
 		}
 		if now/time.Second%3 == 0 {
-			e.wheel, did.wheel = e.wheel+0.25, did.wheel+0.25
+			e.pending.wheel, did.wheel = e.pending.wheel+0.25, did.wheel+0.25
 		}
 		if random.IntN(10) == 0 {
-			e.chars, did.text = append(e.chars, 'é'), did.text+'é'
+			e.pending.chars, did.text = append(e.pending.chars, 'é'), did.text+'é'
+			for range random.IntN(4) {
+				shifted = !shifted
+				e.stroke(shift, shifted)
+			}
 		}
 	}
 	return did
 }
 
-func TestEachEventReachesOneTickThroughTheEnginesInputAndThroughTakts(t *testing.T) {
+func TestEachEventReachesOneTick(t *testing.T) {
 	for _, hz := range []int{30, 50, 60, 75, 120, 144, 240} {
 		for _, tps := range []int{30, 60, 120} {
 			random := rand.New(rand.NewPCG(uint64(hz), uint64(tps)))
-			var engines, takts events
+			var seen events
 			var ticks int64
 			e := newEngine(t, hz, tps, drive.Config{}, func(e *engine) error {
-				engines.see(&e.own)
-				takts.see(tickinput.Current())
+				seen.see(&e.devices)
 				ticks++
 				simtest.Equal(t, "tick", e.Tick().Index, ticks)
 				if random.IntN(2*tps) == 0 {
@@ -81,28 +89,145 @@ func TestEachEventReachesOneTickThroughTheEnginesInputAndThroughTakts(t *testing
 			e.play(time.Second)
 
 			what := fmt.Sprint(tps, " on ", hz, ": ")
-			simtest.Equal(t, what+"through the engine", engines, *did)
-			simtest.Equal(t, what+"through takt", takts, *did)
+			simtest.Equal(t, what+"events", seen, *did)
 			simtest.Near(t, what+"ticks", float64(ticks), 61*float64(tps), 0.2*float64(tps))
 		}
 	}
+}
+
+// tapEvery has the player tap jump so many times, each for length. An event reaches the engine at the next frame's poll.
+func tapEvery(e *engine, taps int, period, length time.Duration) {
+	began, strokes := e.sim.Now(), 0
+	e.beforeFrame = func() {
+		for ; strokes < 2*taps && e.sim.Now() >= began+time.Duration(strokes/2)*period+time.Duration(strokes%2)*length; strokes++ {
+			e.stroke(jump, strokes%2 == 0)
+		}
+	}
+	e.play(time.Duration(taps)*period + time.Second)
+}
+
+func TestTapsAreSeenOnceEachWhileDrawIsSlow(t *testing.T) {
+	for _, length := range []time.Duration{ms, 12 * ms, 60 * ms} {
+		for _, period := range []time.Duration{130 * ms, 200 * ms, 370 * ms} {
+			var seen events
+			e := newEngine(t, 60, 60, drive.Config{}, func(e *engine) error { seen.see(&e.devices); return nil })
+			e.draw = func() { e.sim.Advance(100 * ms) }
+			e.play(2 * time.Second)
+			tapEvery(e, 30, period, length)
+			simtest.Equal(t, fmt.Sprint("presses of ", length, " every ", period), seen.presses, 30)
+		}
+	}
+}
+
+func TestInSlowMotionEveryPressIsSeenAndTheGameGoesOnAfterwards(t *testing.T) {
+	for _, hz := range []int{60, 144} {
+		for _, scale := range []float64{0.01, 0.05, 0.25} {
+			var seen events
+			e := newEngine(t, hz, 60, drive.Config{}, func(e *engine) error { seen.see(&e.devices); return nil })
+			simtest.Must(t, e.Loop.SetScale(scale))
+			e.play(2 * time.Second)
+			tapEvery(e, 20, 200*ms, 100*ms)
+			what := fmt.Sprint("at ", scale, " on ", hz, ": ")
+			simtest.Equal(t, what+"events", seen, events{presses: 20, releases: 20})
+			before := e.Tick().Index
+			e.play(10 * time.Second)
+			simtest.Near(t, what+"ticks in the next 10 s", float64(e.Tick().Index-before), 600*scale, 1.5)
+		}
+	}
+}
+
+func TestSlowMotionWithNoInputIsSmooth(t *testing.T) {
+	var shown interp.Float
+	e := newEngine(t, 60, 60, drive.Config{}, func(e *engine) error { shown.Set(e.Tick(), e.Tick().Time.Seconds()); return nil })
+	simtest.Must(t, e.Loop.SetScale(0.05))
+	e.play(3 * time.Second)
+	last := shown.At(e.Frame())
+	e.draw = func() {
+		simtest.Near(t, "step", (shown.At(e.Frame())-last)*60, 0.05, 0.005)
+		last = shown.At(e.Frame())
+	}
+	e.play(10 * time.Second)
+}
+
+func TestAGameThatTogglesItsPauseInUpdateCanResume(t *testing.T) {
+	for _, c := range [][2]int{{60, 60}, {144, 60}, {60, 240}} {
+		for name, setPaused := range map[string]func(*takt.Loop, bool){
+			"Pause":    func(l *takt.Loop, paused bool) { map[bool]func(){true: l.Pause, false: l.Resume}[paused]() },
+			"SetScale": func(l *takt.Loop, paused bool) { simtest.Must(t, l.SetScale(map[bool]float64{false: 1}[paused])) },
+		} {
+			paused, ticks := false, 0
+			e := newEngine(t, c[0], c[1], drive.Config{}, func(e *engine) error {
+				ticks++
+				if e.justPressed(menuKey) {
+					paused = !paused
+					setPaused(e.Loop, paused)
+				}
+				return nil
+			})
+			e.play(time.Second)
+			for range 3 {
+				e.tap(menuKey)
+				ticks = 0
+				e.tap(jump)
+				e.play(time.Second)
+				simtest.Equal(t, fmt.Sprint(c, name, ": ticks in the pause"), ticks, 0)
+				e.tap(menuKey)
+				ticks = 0
+				e.play(time.Second)
+				simtest.Near(t, fmt.Sprint(c, name, ": ticks after it"), ticks, c[1], 1+c[1]/c[0])
+			}
+		}
+	}
+}
+
+func TestUpdatePausedHearsOfEveryPauseAndOfEachEventInIt(t *testing.T) {
+	var e *engine
+	var inMenu, inGame events
+	var calls int
+	e = newEngine(t, 144, 60, drive.Config{Controls: true, UpdatePaused: func() error {
+		calls++
+		inMenu.see(&e.devices)
+		if e.justPressed(menuKey) {
+			e.Loop.Resume()
+		}
+		return nil
+	}}, func(e *engine) error {
+		inGame.see(&e.devices)
+		if e.justPressed(menuKey) {
+			e.Loop.Pause()
+		}
+		return nil
+	})
+	e.play(time.Second)
+	simtest.Equal(t, "calls before a pause", calls, 0)
+	for _, pause := range []int64{menuKey, pauseKey} {
+		e.tap(pause)
+		tick := e.Tick()
+		tapEvery(e, 5, 100*ms, ms)
+		simtest.Equal(t, "the tick in the pause", e.Tick(), tick)
+		e.tap(pause)
+		calls = 0
+		e.tap(jump)
+		simtest.Equal(t, "calls after it", calls, 0)
+	}
+	simtest.Equal(t, "in the menu, and in the game", [2]events{inMenu, inGame}, [2]events{{presses: 10, releases: 10}, {presses: 2, releases: 2}})
 }
 
 func TestMotionIsSmoothAndTheEnginesDurationsCountTicks(t *testing.T) {
 	for _, c := range [][2]int{{60, 60}, {120, 60}, {144, 60}, {165, 60}, {240, 60}, {75, 60}, {60, 30}, {60, 120}} {
 		hz, tps := c[0], c[1]
 		var shown interp.Float
-		var heldFor int
+		var heldFor int64
 		e := newEngine(t, hz, tps, drive.Config{}, func(e *engine) error {
 			shown.Set(e.Tick(), e.Tick().Time.Seconds())
-			if e.held[jump] {
+			if e.duration(jump) > 0 {
 				heldFor++
-				simtest.Near(t, fmt.Sprint(c, ": duration"), e.own.Now.Get(key(jump)).Ticks, heldFor, tps/hz/2)
+				simtest.Near(t, fmt.Sprint(c, ": duration"), e.duration(jump), heldFor, int64(tps/hz/2))
 			}
 			return nil
 		})
 		e.play(3 * time.Second)
-		e.held[jump] = true
+		e.stroke(jump, true)
 		e.play(100 * ms)
 		last := shown.At(e.Frame())
 		e.draw = func() {
@@ -254,14 +379,14 @@ func TestAGameHearsOfAClosingWindowInAPause(t *testing.T) {
 	quit := errors.New("quit")
 	closing := tickinput.Of(tickinput.Window, 0, tickinput.Closing)
 	e := newEngine(t, 60, 60, drive.Config{Controls: true}, func(e *engine) error {
-		if e.sampling.Has(closing) {
+		if e.window.Has(closing) {
 			return quit
 		}
 		return nil
 	})
 	e.tap(pauseKey)
 	e.BeginFrame()
-	e.sampling.Set(closing, 1)
+	e.window.Set(closing, 1)
 	simtest.Equal(t, "error", e.Update(), quit)
 	simtest.Equal(t, "it draws again", e.BeginDraw(), false)
 }

@@ -1,8 +1,6 @@
 package drive_test
 
 import (
-	"cmp"
-	"errors"
 	"log"
 	"strings"
 	"testing"
@@ -20,6 +18,7 @@ const ms = time.Millisecond
 // The codes of the keys.
 const (
 	jump = iota + 1
+	menuKey
 	overlayKey
 	pauseKey
 	stepKey
@@ -27,16 +26,86 @@ const (
 	ringKey
 )
 
+var shift = tickinput.KeyCode("ShiftLeft")
+
 func key(code int64) tickinput.Control { return tickinput.Of(tickinput.Key, 0, code) }
 
-var (
-	wheel = tickinput.Of(tickinput.Wheel, 0, tickinput.Y)
-	char  = tickinput.Of(tickinput.Char, 0, 0)
-)
+var wheel = tickinput.Of(tickinput.Wheel, 0, tickinput.Y)
+
+// devices keep input as Ebitengine does. Each press and release is stamped with the Update that is to report it.
+type devices struct {
+	tick         int64 // the engine's: it moves on as an Update returns
+	strokes      int64
+	pending, now deviceState
+}
+
+type deviceState struct {
+	keys  [ringKey + 1]keyStamps // shift comes first
+	wheel float64
+	chars []rune
+}
+
+type keyStamps struct{ pressed, released stamp }
+
+type stamp struct{ tick, order int64 }
+
+func slotOf(code int64) int64 {
+	if code == shift {
+		return 0
+	}
+	return code
+}
+
+func (d *devices) stroke(code int64, down bool) {
+	d.strokes++
+	if k := &d.pending.keys[slotOf(code)]; down {
+		k.pressed = stamp{d.tick, d.strokes}
+	} else if k.pressed.order > k.released.order {
+		k.released = stamp{d.tick, d.strokes}
+	}
+}
+
+func (d *devices) update(run func()) {
+	d.now.keys, d.now.wheel, d.now.chars = d.pending.keys, d.pending.wheel, append(d.now.chars[:0], d.pending.chars...)
+	d.pending.wheel, d.pending.chars = 0, d.pending.chars[:0]
+	run()
+	d.tick++
+}
+
+func (d *devices) justPressed(code int64) bool {
+	at := d.now.keys[slotOf(code)].pressed
+	return at.order > 0 && at.tick == d.tick
+}
+
+func (d *devices) justReleased(code int64) bool {
+	at := d.now.keys[slotOf(code)].released
+	return at.order > 0 && at.tick == d.tick
+}
+
+// duration is 0 for a key that is up, but a modifier counts until the Update after its release.
+func (d *devices) duration(code int64) int64 {
+	if k := d.now.keys[slotOf(code)]; k.pressed.order > k.released.order || code == shift && d.justReleased(code) {
+		return d.tick - k.pressed.tick + 1
+	}
+	return 0
+}
+
+func (d *devices) Sample(into *tickinput.Sample) {
+	for _, code := range [...]int64{shift, jump, menuKey, overlayKey, pauseKey, stepKey, speedKey, ringKey} {
+		into.SetIf(key(code), d.duration(code) > 0)
+		into.SetIf(tickinput.Of(tickinput.KeyPress, 0, code), d.justPressed(code))
+		into.SetIf(tickinput.Of(tickinput.KeyRelease, 0, code), d.justReleased(code))
+	}
+	into.Set(wheel, d.now.wheel)
+	for i, typed := range d.now.chars {
+		into.Set(tickinput.Of(tickinput.Char, 0, i), float64(typed))
+	}
+}
 
 // engine behaves as Ebitengine does, on the simulated clock: how many Updates a frame has, and what each sees.
 type engine struct {
 	*drive.Driver
+	devices
 	t       *testing.T
 	sim     *clock.Sim
 	display takt.Rate
@@ -46,16 +115,12 @@ type engine struct {
 	tps, countedTPS int
 	countedTo       time.Duration
 	unfocused       bool
-
-	// What the player has done since the last Update, and what the engine's own functions say in it.
-	held     map[int64]bool
-	wheel    float64
-	chars    []rune
-	own      tickinput.State
-	sampling tickinput.Sample
+	window          tickinput.Sample // its state, beside the devices'
 
 	beforeFrame, draw func()
 }
+
+var testKeys = drive.Keys{Overlay: overlayKey, Pause: pauseKey, Step: stepKey, Speed: speedKey, SaveRing: ringKey}
 
 func newEngine(t *testing.T, hz, tps int, cfg drive.Config, update func(*engine) error) *engine {
 	e, err := tryEngine(t, hz, tps, cfg, update)
@@ -64,17 +129,22 @@ func newEngine(t *testing.T, hz, tps int, cfg drive.Config, update func(*engine)
 }
 
 func tryEngine(t *testing.T, hz, tps int, cfg drive.Config, update func(*engine) error) (e *engine, err error) {
-	e = &engine{t: t, sim: clock.NewSim(clock.SimConfig{}), display: takt.Hz(hz), noise: simtest.Noise(uint64(hz), 300*time.Microsecond), tps: tps, held: map[int64]bool{}}
+	e = &engine{t: t, sim: clock.NewSim(clock.SimConfig{}), display: takt.Hz(hz), noise: simtest.Noise(uint64(hz), 300*time.Microsecond), tps: tps}
 	cfg.Clock, cfg.Logger = e.sim, log.New(&e.log, "", 0)
-	cfg.Keys = drive.Keys{Overlay: overlayKey, Pause: pauseKey, Step: stepKey, Speed: speedKey, SaveRing: ringKey}
+	cfg.Keys = testKeys
 	e.Driver, err = drive.New(e, func() error { return update(e) }, cfg)
 	return e, err
 }
 
-func (e *engine) TPS() int                      { return e.tps }
-func (e *engine) SetTPS(tps int)                { e.tps = tps }
-func (e *engine) Throttled() bool               { return e.unfocused }
-func (e *engine) Sample(into *tickinput.Sample) { *into = append(*into, e.sampling...) }
+func (e *engine) TPS() int                   { return e.tps }
+func (e *engine) SetTPS(tps int)             { e.tps = tps }
+func (e *engine) Throttled() bool            { return e.unfocused }
+func (e *engine) Describe(*tickinput.Sample) {}
+
+func (e *engine) Sample(into *tickinput.Sample) {
+	*into = append(*into, e.window...)
+	e.devices.Sample(into)
+}
 
 // updates is the whole ticks since the last, and 1 if the rate is new, much time has passed, or it is near 1.
 func (e *engine) updates() int {
@@ -93,19 +163,6 @@ func (e *engine) updates() int {
 	return count
 }
 
-func (e *engine) readInput() {
-	e.sampling = e.sampling[:0]
-	for code, down := range e.held {
-		e.sampling.SetIf(key(code), down)
-	}
-	e.sampling.Set(wheel, e.wheel)
-	for i, typed := range e.chars {
-		e.sampling.Set(tickinput.Of(tickinput.Char, 0, i), float64(typed))
-	}
-	e.wheel, e.chars = 0, e.chars[:0]
-	e.own.Advance(e.sampling)
-}
-
 func (e *engine) frame() error {
 	began := e.sim.Now()
 	if e.beforeFrame != nil {
@@ -114,8 +171,9 @@ func (e *engine) frame() error {
 	updates := e.updates()
 	e.BeginFrame()
 	for range updates {
-		e.readInput()
-		if err := e.Update(); err != nil {
+		var err error
+		e.update(func() { err = e.Update() })
+		if err != nil {
 			return err
 		}
 	}
@@ -144,19 +202,10 @@ func (e *engine) play(length time.Duration) {
 	simtest.Must(e.t, e.try(length))
 }
 
-// playToEnd is for a replay.
-func (e *engine) playToEnd() error {
-	err := e.try(time.Hour)
-	if errors.Is(err, drive.ErrReplayEnded) {
-		err = nil
-	}
-	return cmp.Or(e.Close(), err)
-}
-
 func (e *engine) tap(code int64) {
 	e.t.Helper()
-	e.held[code] = true
+	e.stroke(code, true)
 	e.play(100 * ms)
-	e.held[code] = false
+	e.stroke(code, false)
 	e.play(100 * ms)
 }

@@ -2,40 +2,53 @@ package drive
 
 import "github.com/takt/takt/contrib/ebiten/internal/tickinput"
 
-// Keys are the codes of the keys that control the driver.
+// Keys are the codes of the keys that control a game or a replay.
 type Keys struct{ Overlay, Pause, Step, Speed, SaveRing int64 }
 
-type keys struct {
-	Keys
-	speed int // an index of speeds
+// controls are what the keys act on: the game's loop, or a replay's pace.
+type controls interface {
+	togglePause()
+	step() error
+	setSpeed(speed float64) error
 }
 
-// The engine misses a press that is shorter than a tick, so none is slower than this.
 var speeds = [...]float64{1, 0.5, 0.25, 4, 2}
 
-// press acts on the keys that went down before the engine's latest Update.
-func (k *keys) press(d *Driver) error {
-	pressed := func(code int64) bool {
-		key := tickinput.Control{Kind: tickinput.Key, Code: code}
-		return d.sample.Has(key) && !d.sampleBefore.Has(key)
+// pressKeys acts on the keys that went down before the engine's latest Update.
+func (s *Session) pressKeys(input tickinput.Sample, c controls) error {
+	pressed := func(code int64) bool { return input.Has(tickinput.Of(tickinput.KeyPress, 0, code)) }
+	keys := &s.cfg.Keys
+	if pressed(keys.Overlay) {
+		s.Readout.Hidden = !s.Readout.Hidden
 	}
-	if pressed(k.Overlay) {
-		d.Readout.Hidden = !d.Readout.Hidden
-	}
-	if pressed(k.SaveRing) {
-		d.saveRing()
+	if pressed(keys.SaveRing) {
+		s.saveRing()
 	}
 	switch {
-	case !d.cfg.Controls:
-	case pressed(k.Pause) && d.frame.Paused:
-		d.Loop.Resume()
-	case pressed(k.Pause):
-		d.Loop.Pause()
-	case pressed(k.Step):
-		return d.Loop.Step(1)
-	case pressed(k.Speed):
-		k.speed = (k.speed + 1) % len(speeds)
-		return d.Loop.RampScale("speed key", speeds[k.speed], 0)
+	case !s.cfg.Controls:
+	case pressed(keys.Pause):
+		c.togglePause()
+	case pressed(keys.Step):
+		return c.step()
+	case pressed(keys.Speed):
+		s.speed = (s.speed + 1) % len(speeds)
+		return c.setSpeed(speeds[s.speed])
 	}
 	return nil
 }
+
+func (d *Driver) togglePause() {
+	d.pauseKeys.forget()
+	if d.frame.Paused {
+		d.Loop.Resume()
+	} else {
+		d.Loop.Pause()
+	}
+}
+
+func (d *Driver) step() error {
+	d.pauseKeys.forget()
+	return d.Loop.Step(1)
+}
+
+func (d *Driver) setSpeed(speed float64) error { return d.Loop.RampScale("speed key", speed, 0) }

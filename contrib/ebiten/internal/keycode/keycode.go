@@ -1,16 +1,17 @@
-// Package keycode gives keys the numbers that recordings hold. The engine's own numbers
-// move when it gains a key, so these come from the names.
+// Package keycode translates between the engine's keys and the codes that recordings hold.
 package keycode
 
 import (
-	"hash/crc32"
+	"slices"
 
 	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/takt/takt/contrib/ebiten/internal/tickinput"
 )
 
 var codes = func() (codes [ebiten.KeyMax + 1]int64) {
 	for key := range ebiten.KeyMax + 1 {
-		codes[key] = int64(crc32.ChecksumIEEE([]byte(key.String())))
+		codes[key] = tickinput.KeyCode(key.String())
 	}
 	return codes
 }()
@@ -21,4 +22,12 @@ func Of(key ebiten.Key) int64 {
 		return -1
 	}
 	return codes[key]
+}
+
+// Key returns the key that has a code, or -1 if there is none.
+func Key(code int64) ebiten.Key { return ebiten.Key(slices.Index(codes[:], code)) }
+
+// IsPhysical reports false for a key such as KeyShift, which the engine works out from a left and a right one.
+func IsPhysical(key ebiten.Key) bool {
+	return Of(key) >= 0 && key != ebiten.KeyAlt && key != ebiten.KeyControl && key != ebiten.KeyShift && key != ebiten.KeyMeta
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 )
 
 // A change is four signed varints: its form, and a control's Kind, Device and Code. The value follows.
@@ -66,9 +65,8 @@ func (s *Sample) ApplyChanges(data []byte) error {
 			s.Set(c, float64(next()))
 		case form == fraction:
 			s.Set(c, math.Float64frombits(uint64(next())))
-		case s.Has(c):
-			i, _ := s.find(c)
-			*s = slices.Delete(*s, i, i+1)
+		default:
+			s.Remove(c)
 		}
 	}
 	return err

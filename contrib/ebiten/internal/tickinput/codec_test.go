@@ -33,7 +33,8 @@ func TestOnlyWhatOneTickMaySeeIsAnEvent(t *testing.T) {
 	for kind, want := range map[Kind][3]bool{ // on coming, staying and going
 		Key: {true, false, true}, MouseButton: {true, false, true}, Pad: {true, false, true}, PadButton: {true, false, true},
 		StandardButton: {true, false, true}, Touch: {true, false, true},
-		Wheel: {true, true, false}, Char: {true, true, false}, Window: {true, true, false}, Cursor: {}, PadAxis: {},
+		Wheel: {true, true, false}, Char: {true, true, false}, Window: {true, true, false}, Cursor: {}, PadAxis: {}, Screen: {}, Status: {},
+		KeyPress: {true, true, false}, KeyRelease: {true, true, false}, MousePress: {true, true, false}, MouseRelease: {true, true, false},
 	} {
 		on, moved := Sample{{Control{Kind: kind}, 1, 0}}, Sample{{Control{Kind: kind}, 2, 0}}
 		simtest.Equal(t, "events", [3]bool{on.HasEventsSince(nil), moved.HasEventsSince(on), Sample{}.HasEventsSince(on)}, want)
