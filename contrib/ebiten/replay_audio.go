@@ -53,7 +53,8 @@ func (s *sound) update(context *audio.Context) (err error) {
 	case s.player.IsPlaying():
 		s.player.SetVolume(s.stream.Volume())
 	default: // it has played to its end, but the game may rewind it
-		err, s.player = s.player.Close(), nil
+		s.player.PauseAndStopReading()
+		s.player = nil
 	}
-	return err
+	return nil
 }

@@ -53,6 +53,17 @@ func (g *game) Update() error {
 	if inpututil.IsKeyJustPressed(ebiten.KeyH) {
 		findPaths()
 	}
+	return togglePause()
+}
+
+func togglePause() error {
+	switch {
+	case !inpututil.IsKeyJustPressed(ebiten.KeyP):
+	case taktebiten.Frame().Paused:
+		taktebiten.Loop().Resume()
+	default:
+		taktebiten.Loop().Pause()
+	}
 	return nil
 }
 

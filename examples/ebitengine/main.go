@@ -1,10 +1,8 @@
 // Command ebitengine is a small game on takt's adapter, with every option. Steer with the arrows, click
-// to jump, and press H for a hitch. F6 pauses, F7 steps, F8 changes the speed, and F9 saves bug.takt.
+// to jump, and press H for a hitch. P or F6 pauses, F7 steps, F8 changes the speed, and F9 saves bug.takt.
 //
 //	go -C examples/ebitengine run . -record run.takt
 //	go -C examples/ebitengine run . -replay run.takt
-//
-// On Linux it needs a C compiler and the X11 and OpenGL headers.
 package main
 
 import (
@@ -52,6 +50,7 @@ func runWithOptions(game *game, record, replay string) error {
 		Record: record, Replay: replay, // file names, or empty
 		Seed: game.start, Checksum: game.checksum,
 	}
+	options.UpdatePaused = togglePause
 	options.Ring, options.Save, options.Load = "bug.takt", game.save, game.load
 	return taktebiten.RunGameWithOptions(game, options)
 }

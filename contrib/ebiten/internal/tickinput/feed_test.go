@@ -38,7 +38,7 @@ func TestStrokesGiveASamplesEdgesAndItsState(t *testing.T) {
 			{[]Kind{press, release}, nil, ""},
 			{[]Kind{down}, []Kind{down, press, release}, "v^v"},
 		} {
-			simtest.Equal(t, fmt.Sprint(c.before, c.now), strokes(sampleOf(1, c.before...), sampleOf(1, c.now...)), c.want)
+			simtest.Equal(t, fmt.Sprint(c), strokes(sampleOf(1, c.before...), sampleOf(1, c.now...)), c.want)
 		}
 	}
 }
