@@ -247,7 +247,17 @@ func (r *recording) findTarget() {
 			loop.TargetHz, most = hz, count
 		}
 	}
-	loop.ByHost = !loop.Parts.Any(func(p *Parts) bool { return p.chosen && p.hz == float32(loop.TargetHz) })
+	// A search for the refreshes holds a frame back now and then, so a few such frames do not make the rate the game's choice.
+	var atTarget, chosen int
+	for _, p := range loop.Parts.All {
+		if p.hz == float32(loop.TargetHz) {
+			atTarget++
+			if p.chosen {
+				chosen++
+			}
+		}
+	}
+	loop.ByHost = 2*chosen <= atTarget
 	for i, p := range loop.Parts.All {
 		interval := time.Duration(1e9 / float64(p.hz))
 		onTime := p.Rare().Late == nil && (loop.Timed || r.stream.Times[i] <= interval+measure.Tolerance(interval))

@@ -172,6 +172,8 @@ func TestTheReadoutStaysSlowWhileTheLoopSearches(t *testing.T) {
 			simtest.Equal(t, fmt.Sprint("slow at ", run.sim.Now(), ": ", run.Figures), run.Slow, true)
 			simtest.Equal(t, fmt.Sprint("red bars at ", run.sim.Now()), run.redBars(2), 2)
 		}
+		verdict := run.report().Verdict()
+		simtest.Equal(t, verdict, strings.Contains(verdict, "It holds"), false)
 	}
 }
 
