@@ -53,3 +53,29 @@ func TestBadOptionsAreRefusedByName(t *testing.T) {
 		}
 	}
 }
+
+// The engine keeps the window's monitor for as many ticks as its TPS. Between frames
+// the driver has that at 0 or -1, so the engine looks the monitor up, twice in each frame.
+func BenchmarkMonitorLookUp(b *testing.B) {
+	for b.Loop() {
+		seen, _ := hear(b, brief{TPS: 60, TimesLookUp: true})
+		b.ReportMetric(float64(2*seen.LookUp.Microseconds()), "µs/frame")
+	}
+}
+
+// timeLookUp returns how much longer the engine takes to name the monitor when it has not kept it.
+func timeLookUp() time.Duration {
+	defer ebiten.SetTPS(ebiten.TPS())
+	median := func(tps int) time.Duration {
+		ebiten.SetTPS(tps)
+		times := make([]time.Duration, 2000)
+		for i := range times {
+			began := time.Now()
+			ebiten.Monitor()
+			times[i] = time.Since(began)
+		}
+		slices.Sort(times)
+		return times[len(times)/2]
+	}
+	return median(ebiten.SyncWithFPS) - median(ebiten.DefaultTPS)
+}

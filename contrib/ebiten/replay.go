@@ -32,7 +32,7 @@ const (
 	engineSocket = "engine"
 )
 
-// order is what the guest tells the host. The host answers only showOrder, with the viewer's input.
+// order is what the guest tells the host, once it has told it the size to open its window at. The host answers only showOrder, with the viewer's input.
 type order struct {
 	Kind    orderKind
 	Input   tickinput.Sample // for updateOrder

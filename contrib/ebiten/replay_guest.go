@@ -3,6 +3,7 @@
 package taktebiten
 
 import (
+	"image"
 	"net"
 	"slices"
 
@@ -35,8 +36,10 @@ type guest struct {
 
 func newGuest(game ebiten.Game, host net.Conn, overlay bool) *guest {
 	width, height := ebiten.WindowSize()
+	link := newLink(host)
+	link.Encode(image.Pt(width, height)) //nolint:errcheck // the first order finds a host that has gone
 	return &guest{
-		game: game, host: newLink(host), overlay: overlay, outsideWidth: float64(width), outsideHeight: float64(height),
+		game: game, host: link, overlay: overlay, outsideWidth: float64(width), outsideHeight: float64(height),
 		calls: make(chan func() bool), returned: make(chan struct{}), engineEnded: make(chan struct{}),
 	}
 }

@@ -66,6 +66,11 @@ func runHost(folder string) error {
 	if err != nil {
 		return err
 	}
+	var window image.Point
+	if err := h.guest.Decode(&window); err != nil {
+		return err
+	}
+	ebiten.SetWindowSize(window.X, window.Y)
 	ebiten.SetWindowTitle("Replay")
 	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
 	ebiten.SetWindowClosingHandled(true)
@@ -115,8 +120,8 @@ func (h *host) Update() error {
 		case drawOrder:
 			h.session.AdvanceFrame()
 			h.session.WaitFrame()
-			h.session.CompositeFrame()
 		case showOrder:
+			h.session.CompositeFrame()
 			h.readout, h.owesInput = next.Readout, true
 			ebiten.SetCursorShape(h.session.CursorShape())
 			return h.speakers.update(h.session.AudioSampleRate())
@@ -141,22 +146,20 @@ func (h *host) resize(input tickinput.Sample) error {
 	return h.session.SetOutsideScreen(h.screen)
 }
 
-func (h *host) Layout(width, height int) (int, int) {
+// The guest's screen goes straight to the final one, so the host's own is only a pixel.
+func (*host) Layout(int, int) (int, int) { return 1, 1 }
+func (*host) Draw(screen *ebiten.Image)  { screen.Clear() }
+
+func (h *host) DrawFinalScreen(screen ebiten.FinalScreen, _ *ebiten.Image, _ ebiten.GeoM) {
 	if h.screen == nil {
-		return width, height
+		return
 	}
-	return h.screen.Bounds().Dx(), h.screen.Bounds().Dy()
-}
-
-func (h *host) Draw(screen *ebiten.Image) {
-	screen.Clear()
-	if h.screen != nil {
-		screen.DrawImage(h.screen, nil)
-	}
-}
-
-func (h *host) DrawFinalScreen(screen ebiten.FinalScreen, offscreen *ebiten.Image, geoM ebiten.GeoM) {
-	ebiten.DefaultDrawFinalScreen(screen, offscreen, geoM)
+	window, picture := screen.Bounds().Size(), h.screen.Bounds().Size()
+	zoom := min(float64(window.X)/float64(picture.X), float64(window.Y)/float64(picture.Y))
+	var centred ebiten.GeoM
+	centred.Scale(zoom, zoom)
+	centred.Translate((float64(window.X)-zoom*float64(picture.X))/2, (float64(window.Y)-zoom*float64(picture.Y))/2)
+	ebiten.DefaultDrawFinalScreen(screen, h.screen, centred)
 	if h.readout != nil {
 		h.overlay.draw(screen, h.readout)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -72,6 +73,29 @@ func TestARecordingOfVersion1ReplaysInTheRealEngine(t *testing.T) {
 	seen, logged := hear(t, brief{TPS: 30, Version1: true, Replay: "testdata/version1.takt"})
 	expectIn(t, logged, "all 89 checksums matched")
 	simtest.Equal(t, "what it saw", fmt.Sprintln(seen.Text, seen.Presses, seen.Clicks, seen.Wheel), "Takt 2 1 3\n")
+}
+
+func TestAReplayPlaysTheGamesSound(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("pulseaudio"); err != nil {
+		t.Skip("needs PulseAudio")
+	}
+	home := t.TempDir()
+	socket := filepath.Join(home, "socket")
+	daemon := exec.CommandContext(t.Context(), "pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1",
+		"-L", "module-null-sink", "-L", "module-native-protocol-unix auth-anonymous=1 socket="+socket)
+	daemon.Env = []string{"HOME=" + home, "XDG_RUNTIME_DIR=" + home}
+	simtest.Must(t, daemon.Start())
+	t.Cleanup(func() { _ = daemon.Wait() })
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, err := os.Stat(socket); err == nil {
+			break
+		}
+	}
+
+	seen, logged, err := summon(t, brief{TPS: 30, Version1: true, Jingle: true, Replay: "testdata/version1.takt"}, "PULSE_SERVER=unix:"+socket, "HOME="+home)
+	expectIn(t, fmt.Sprint(err, seen.Err, logged), "all 89 checksums matched")
+	simtest.Equal(t, fmt.Sprint("the sound has moved on, to ", seen.Heard), seen.Heard > 0, true)
 }
 
 // handheld is an engine with what Xvfb has not: a pad, and a touch that moves and lifts.

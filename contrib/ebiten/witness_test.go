@@ -8,6 +8,7 @@ import (
 	"hash/crc64"
 	"image"
 	"log"
+	"math"
 	"os"
 	"os/exec"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/audio"
 	"github.com/hajimehoshi/ebiten/v2/exp/textinput"
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
@@ -39,6 +41,8 @@ type brief struct {
 	MovesKeys      bool // P pauses, and no key steps
 	TextField      bool // it reads text through exp/textinput
 	Version1       bool // its checksum is that of the fixture of that version
+	Jingle         bool // it has loaded once a sound has played to its end
+	TimesLookUp    bool // see timeLookUp
 	AstrayAt       int64
 	PanicAt        int64
 }
@@ -48,6 +52,8 @@ type testimony struct {
 	Text, Field               string
 	Presses, Releases, Clicks int
 	Wheel                     float64
+	Heard                     time.Duration // of the jingle
+	LookUp                    time.Duration
 	Pad, Touch                string
 	Widest                    int // of what Layout was given
 	WrongTPS, PausedUpdates   int
@@ -82,7 +88,7 @@ func TestMain(m *testing.M) {
 }
 
 // summon runs a witness on an X server of its own, and returns what it saw and logged. The error is the process's.
-func summon(t *testing.T, b brief, environment ...string) (seen testimony, logged string, err error) {
+func summon(t testing.TB, b brief, environment ...string) (seen testimony, logged string, err error) {
 	t.Helper()
 	if _, err := exec.LookPath("xdotool"); err != nil {
 		t.Skip("needs xdotool")
@@ -105,7 +111,7 @@ func summon(t *testing.T, b brief, environment ...string) (seen testimony, logge
 	return seen, messages.String(), err
 }
 
-func hear(t *testing.T, b brief) (seen testimony, logged string) {
+func hear(t testing.TB, b brief) (seen testimony, logged string) {
 	t.Helper()
 	seen, logged, err := summon(t, b)
 	if err != nil {
@@ -126,6 +132,17 @@ func (w *witness) run() error {
 		Seed:         func(seed uint64) { w.Sum = seed },
 		UpdatePaused: func() error { w.PausedUpdates++; return w.look() },
 		Checksum:     func() uint64 { return w.Sum },
+	}
+	if w.Jingle {
+		const sampleRate, bytesPerSample = 48000, 8
+		jingle := audio.NewContext(sampleRate).NewPlayerF32FromBytes(make([]byte, sampleRate*bytesPerSample/4))
+		jingle.Play()
+		w.UpdatesToLoad, options.Loaded = math.MaxInt, func() bool {
+			if !jingle.IsPlaying() {
+				w.UpdatesToLoad, w.Heard = 0, jingle.Position()
+			}
+			return w.UpdatesToLoad == 0
+		}
 	}
 	if w.MovesKeys {
 		options.Keys = map[ebiten.Key]ebiten.Key{ebiten.KeyF6: ebiten.KeyP, ebiten.KeyF7: -1}
@@ -165,6 +182,9 @@ func (w *witness) Update() error {
 	w.Ticks++
 	if ebiten.TPS() != w.TPS || taktebiten.Tick().Index != w.Ticks {
 		w.WrongTPS++
+	}
+	if w.TimesLookUp && w.Ticks == 10 {
+		w.LookUp = timeLookUp()
 	}
 	switch w.Ticks {
 	case w.AstrayAt:

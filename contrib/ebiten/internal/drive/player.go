@@ -42,8 +42,8 @@ type Player struct {
 // errClosed ends a replay whose viewer has closed the window.
 var errClosed = errors.New("the window was closed")
 
-// longestUnshown keeps the window alive while a replay hurries.
-const longestUnshown = 100 * time.Millisecond
+// longestUnshown keeps the picture moving while a replay hurries, or cannot keep up.
+const longestUnshown = 30 * time.Millisecond
 
 // NewPlayer returns a player of Config.Replay, for a game with this Update.
 func NewPlayer(update func() error, cfg Config) (_ *Player, err error) {
@@ -93,11 +93,17 @@ func (p *Player) fail(err error) {
 	}
 }
 
-// load runs the game until it has loaded. That may take more Updates than it did. The engine's count must not
+// load runs the game until it has loaded. That may take more Updates than it did. The engine's count should not
 // pass the recorded one, so the game's further Updates run inside the engine's Draw.
+// But the game may be waiting for the engine, as to start a sound, so that does not go on for ever.
 func (p *Player) load() {
+	const longestHeldBack = 10 * time.Second
+	heldBackUntil := p.Loop.Now()
 	for p.err == nil && p.cfg.Loaded != nil && !p.cfg.Loaded() {
-		updated := p.updates < max(p.script.start.Updates, 1)
+		if p.updates < p.script.start.Updates && p.script.header.Version > 1 {
+			heldBackUntil = p.Loop.Now() + longestHeldBack
+		}
+		updated := p.updates < p.script.start.Updates || p.Loop.Now() >= heldBackUntil
 		if updated {
 			p.leadIn(func() { p.fail(p.update()) })
 		}

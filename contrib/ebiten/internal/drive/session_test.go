@@ -192,6 +192,19 @@ func TestAGameThatLoadsInTheBackgroundReplaysHoweverLongThatTakes(t *testing.T) 
 	}
 }
 
+func TestALoadThatWaitsForTheEngineEndsAndIsNamed(t *testing.T) {
+	path := tempRecording(t)
+	var e *engine
+	e = newEngine(t, 60, 60, drive.Config{Record: path, Loaded: func() bool { return e.tick >= 5 }}, idle)
+	e.play(time.Second)
+	simtest.Must(t, e.Close())
+	var s *stage
+	s, err := newStage(60, drive.Config{Replay: path, Loaded: func() bool { return s.tick >= 9 }}, func(*stage) error { return nil })
+	simtest.Must(t, err)
+	simtest.Must(t, s.playToEnd())
+	s.expectLog(t, "could not reproduce the engine's own Tick")
+}
+
 func TestARingThatIsSavedOnAKeyReplaysFromACheckpoint(t *testing.T) {
 	for _, hz := range []int{50, 60, 144} {
 		path := tempRecording(t)
