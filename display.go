@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -65,12 +66,25 @@ func (c *Config) forPacer(rules *engine.Rules) pace.Vblank {
 	if estimate, ok := display.(interface{ AddTime(time.Duration) }); ok {
 		v.AddTime = estimate.AddTime
 	}
-	// Managing the queue takes extra frames, which must not make the game run faster.
-	ticksFollowFrames := c.Policy == OnePerFrame || rules.OneRate
-	if swaps, ok := display.(swapDisplay); ok && c.LowLatency && !ticksFollowFrames {
+	switch swaps, ok := display.(swapDisplay); {
+	case !c.LowLatency:
+		v.Obstacle = pace.NoLowLatency
+	case c.Policy == OnePerFrame || rules.OneRate: // managing the queue takes extra frames, which must not make the game run faster
+		v.Obstacle = pace.TicksFollowFrames
+	case !ok:
+		v.Obstacle = pace.NoSwapDisplay
+	default:
 		v.AddSwap = swaps.AddSwap
 	}
 	return v
+}
+
+// display returns nil for a nil pointer too, which is not nil once it is in an interface.
+func (c VblankConfig) display() Display {
+	if value := reflect.ValueOf(c.Display); value.Kind() == reflect.Pointer && value.IsNil() {
+		return nil
+	}
+	return c.Display
 }
 
 // swapDisplay is a Display that learns from the game's own swaps, as vblank.Swaps does.
@@ -119,12 +133,20 @@ func (l *Loop) NextPoll() time.Duration {
 // some graphics APIs can tell a game. It is optional, and safe from any goroutine.
 //
 // The times go to the display's estimate, and to monitors and recordings. A late start learns
-// from them, and then knows the state of the [SwapQueue] with no need to check it. A report that is repeated,
-// over 64 frames late or impossible is ignored.
+// from them, and then knows the state of the [SwapQueue] with no need to check it.
+//
+// Pass the system's own time stamp. A swap returns when the queue has room, which can be several refreshes before its frame
+// is shown, so reports that only give [Loop.Now] from within their own frame are ignored. So is one that is repeated, over
+// 64 frames late, in the future, before its frame's start or over a second after it. Any other wrong time is believed.
 func (l *Loop) Presented(index int64, at time.Duration) {
+	now := l.clock.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if index > l.frames-pace.MostReports && index <= l.frames {
+	if index <= l.frames-pace.MostReports || index > l.frames {
+		return
+	}
+	inOwnFrame := index == l.frames && l.waitingFor.Load() <= index && !l.meter.hasEnded()
+	if l.stampCheck.Passes(now-at, inOwnFrame) {
 		l.reports.Overwrite(&pace.Report{Index: index, At: at})
 		l.reported.Store(true)
 	}

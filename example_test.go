@@ -366,12 +366,13 @@ func ExampleLoop_Presented() {
 		started := sim.Now()
 		sim.Advance(3 * time.Millisecond) // poll, tick and draw
 		loop.EndWork()
-		sim.Advance(refresh - sim.Now()%refresh) // the swap
-		loop.Presented(frame.Index, sim.Now())
+		shown := sim.Now() + refresh - sim.Now()%refresh     // the system's time stamp
+		sim.Advance(shown - sim.Now() + 50*time.Microsecond) // the swap, which returns with that stamp
+		loop.Presented(frame.Index, shown)
 
 		if frame.Index == 1000 {
 			expected, _ := frame.OnScreen()
-			fmt.Println("shown", (sim.Now() - started).Round(time.Millisecond), "after its start; as expected:", expected == sim.Now())
+			fmt.Println("shown", (shown - started).Round(time.Millisecond), "after its start; as expected:", expected == shown)
 			loop.Close()
 		}
 	}

@@ -99,6 +99,7 @@ type loopGuarded struct {
 	conditions   engine.Conditions
 	gap          pace.Gap
 	reports      ring.Ring[pace.Report]
+	stampCheck   pace.StampCheck
 	nextAudience audience
 	chosenWait   Wait
 	pacing       Pacing
@@ -116,6 +117,7 @@ func New(cfg Config) (*Loop, error) {
 	if i := slices.Index(cfg.Observers, nil); i >= 0 {
 		return nil, fmt.Errorf("takt: Observers[%d] is nil; want an observer", i)
 	}
+	cfg.Vblank.Display = cfg.Vblank.display()
 	if err := cfg.Vblank.check(); err != nil && cfg.Pacing == PaceVblank {
 		return nil, err
 	}
@@ -135,6 +137,7 @@ func New(cfg Config) (*Loop, error) {
 	l.closed, l.told = make(chan struct{}), make(chan struct{})
 
 	l.pacer = pace.New(l.rules, l.unfocused.FrameRate, cfg.forPacer(l.rules))
+	l.publishSwapQueue(l.pacer.FirstReading())
 	l.waiter = pace.NewWaiter(l.clock, pace.Eco)
 	l.reading, l.fit.Longest = math.MinInt64, cfg.MinFrameRate.Interval()
 
@@ -153,6 +156,9 @@ func (l *Loop) Now() time.Duration { return l.clock.Now() }
 // EndWork marks the end of this frame's work. Call it just before the buffer
 // swap, so that time blocked in vsync does not count against the headroom. Under
 // [PaceHost], call it when the frame is drawn: from there to the next Next is the host's time.
+//
+// A loop needs it to empty the [SwapQueue]. If it is left out, or comes after the swap, the wait for the
+// screen looks like work: the game then has the full lag of plain vsync, and [Loop.SwapQueue] says why.
 func (l *Loop) EndWork() { l.meter.endWork() }
 
 // SuppressDraw skips this frame's draw: [Loop.Run] leaves out Draw and Present,

@@ -239,8 +239,8 @@ func (l *Loop) endAndLearn() (endedEarly bool) {
 	}
 	endedEarly = l.endFrame()
 	l.pacer.Ended(c.frame.Index, pace.Timing{Ready: t.Ready, Start: t.Start, End: t.End, Work: t.Update + t.Draw})
-	if l.pacer.SeesScreen() {
-		l.publishSwapQueue()
+	if l.pacer.ReadingChanges() {
+		l.publishSwapQueue(l.pacer.Reading(&l.outlook, c.frame.Index, l.meter.workEnded.Load()))
 	}
 	return endedEarly
 }

@@ -44,13 +44,31 @@ func (q SwapQueue) String() string {
 }
 
 var swapQueues = [...]SwapQueue{
-	pace.NotManaged: {Why: "the loop is not set to empty it, which takes LowLatency, vblank.Open, and a frame for each refresh"},
-	pace.NotPaced:   {Why: "the display is not pacing the frames just now"},
+	pace.NoFrames: {Why: "no frame has ended yet"},
+
+	pace.NoLowLatency:      {Why: "LowLatency is off"},
+	pace.NoSwapDisplay:     {Why: "Vblank.Display is not one that learns from the swaps, as that of vblank.Open does"},
+	pace.TicksFollowFrames: {Why: "the policy or preset ties ticks to frames, so emptying it would change the game's speed"},
+
+	pace.VariableRefresh: {Why: "VariableRefresh keeps frames under the display's top rate, which should leave it empty, but the loop cannot check that"},
+	pace.OtherPacing:     {Why: "the pacing is not PaceVblank"},
+	pace.Unfocused:       {Why: "the window has lost the focus"},
+	pace.HostPaces:       {Why: "under PaceHost the swap or the engine paces the frames, as with plain vsync"},
+	pace.HostCapped:      {Why: "under PaceHost a FrameRate caps the frames"},
+	pace.SkipsRefreshes:  {Why: "FrameRate or a divisor leaves refreshes out, which should leave it empty, but the loop cannot check that"},
+	pace.NotPaced:        {Why: "frames are not waiting for the display just now, as in a sprint"},
+
 	pace.Searched:   {Why: "the loop is still finding the refreshes"},
+	pace.NotFound:   {Why: "the refreshes cannot be found; check that vsync is on, that EndWork comes just before the swap, that frames fit in a refresh, and that VariableRefresh is set for G-Sync or FreeSync"},
+	pace.NoEndWork:  {Why: "EndWork is not being called; call it just before the swap"},
+	pace.WaitInWork: {Why: "the wait for the screen comes before EndWork; end each frame with EndWork and then the swap"},
 	pace.NoWaits:    {Why: "no swap waits for the screen, as when vsync is off or the window is hidden"},
 	pace.Overloaded: {Why: "frames take longer than a refresh"},
-	pace.Checks:     {Certainty: Believed, Why: "the swaps agree with the count of frames"},
-	pace.ShowTimes:  {Certainty: Known, Why: "the game reports its show times"},
+
+	pace.Checks:    {Certainty: Believed, Why: "the swaps agree with the count of frames"},
+	pace.MidCheck:  {Certainty: Believed, Why: "the loop is filling it for a moment, as a routine check"},
+	pace.Cushion:   {Certainty: Believed, Why: "the loop is starting frames early on purpose, as cover for slow ones"},
+	pace.ShowTimes: {Certainty: Known, Why: "the game reports its show times"},
 }
 
 // SwapQueue returns the state of the swap queue after the last frame that ended.
@@ -61,8 +79,7 @@ func (l *Loop) SwapQueue() SwapQueue {
 	return queue
 }
 
-func (l *Loop) publishSwapQueue() {
-	reading := l.pacer.Reading(l.current.frame.Index)
+func (l *Loop) publishSwapQueue(reading pace.Reading) {
 	if packed := uint32(reading.Evidence) | uint32(reading.Waiting)<<8; packed != l.swapQueue.Load() {
 		l.swapQueue.Store(packed)
 	}

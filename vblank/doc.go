@@ -2,11 +2,11 @@
 // [takt.Loop] can start its frames in step with the screen.
 //
 // Most games need only [Open], which learns from the game's own buffer swaps and from the system.
-// A game that has better evidence can feed an [Estimator] instead:
+// A game that has better evidence can feed an [Estimator] instead.
 //
+//	a buffer swap that may block     Open               SDL, GLFW
 //	a refresh counter and its time   Estimator.Add      Wayland, DXGI, GLX_OML_sync_control
 //	the time a frame was shown       Estimator.AddTime  VK_GOOGLE_display_timing
-//	a buffer swap that may block     Estimator.AddSwap  SDL, GLFW
 //
 // # Times
 //

@@ -76,7 +76,7 @@ func (d *Display) listenTo(source takt.Display) {
 
 // Close stops listening to the system. It may be called more than once, and always returns nil.
 func (d *Display) Close() error {
-	if d.close != nil {
+	if d != nil && d.close != nil {
 		d.close()
 	}
 	return nil

@@ -277,7 +277,7 @@ func TestTheReadingSaysWhatIsKnownAndWhy(t *testing.T) {
 		"unknown: frames take longer than a refresh": func(s *scene) {
 			s.work = func(_ *rand.Rand, at time.Duration) (cpu, gpu time.Duration) { return 3*ms + at/(20*second)*17*ms, ms }
 		},
-		"unknown: the display is not pacing the frames just now": func(s *scene) {
+		"unknown: the window has lost the focus": func(s *scene) {
 			s.change = func(w *window) { w.loop.SetFocused(w.sim.Now() < 20*second) }
 		},
 	} {

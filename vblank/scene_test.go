@@ -29,6 +29,7 @@ type scene struct {
 	noise    time.Duration // the most that a sleep or a waiting swap ends late
 	hosted   bool          // a host paces the game, and is held until NextPoll
 	reports  bool          // the game calls Presented
+	endWork  endWorkPlace
 
 	// change is called before each frame, and may change the display.
 	change func(w *window)
@@ -38,6 +39,16 @@ type scene struct {
 }
 
 const sameMonitor = -1
+
+// endWorkPlace is where a game calls EndWork.
+type endWorkPlace int
+
+const (
+	beforeTheSwap endWorkPlace = iota // as it should
+	nowhere
+	afterTheSwap
+	afterTheSwapAndTheWork // the swap is at the top of the frame
+)
 
 // poll is how long a host takes from a swap or a hold to the next frame.
 const poll = 200 * us
@@ -94,10 +105,10 @@ func (w *window) frame(index int64) time.Duration {
 		w.moveTo(w.hz*(1+w.drift*(2*w.random.Float64()-1)), last.At-polled)
 	}
 	cpu, gpu := w.work(w.random, polled)
-	w.sim.Advance(cpu)
-	if w.loop != nil {
-		w.loop.EndWork()
+	if w.endWork != afterTheSwapAndTheWork {
+		w.sim.Advance(cpu)
 	}
+	w.endWorkIf(beforeTheSwap)
 	w.sim.Advance(w.swapCost/2 + w.upTo(w.swapCost))
 	called, lateWake := w.sim.Now(), w.upTo(w.noise)
 	shown := w.display.Swap(gpu, func(at time.Duration) {
@@ -108,6 +119,11 @@ func (w *window) frame(index int64) time.Duration {
 	if w.sim.Now() > called {
 		w.sim.Advance(lateWake)
 	}
+	w.endWorkIf(afterTheSwap)
+	if w.endWork == afterTheSwapAndTheWork {
+		w.sim.Advance(cpu)
+		w.endWorkIf(afterTheSwapAndTheWork)
+	}
 	if w.polled >= w.from {
 		span := float64(polled - w.polled) // this frame is the first to see each press in it
 		w.presses, w.lag = w.presses+span, w.lag+span*(span/2+float64(shown-polled))
@@ -116,6 +132,12 @@ func (w *window) frame(index int64) time.Duration {
 	}
 	w.polled, w.shown = polled, shown
 	return shown
+}
+
+func (w *window) endWorkIf(place endWorkPlace) {
+	if w.loop != nil && w.endWork == place {
+		w.loop.EndWork()
+	}
 }
 
 // figures are those of a scene. Lag is the mean time from a press until a frame that polled it is shown.

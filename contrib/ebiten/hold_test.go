@@ -141,8 +141,9 @@ func trySettings(g *trialGame) {
 			awaitTrial("the main thread is held after "+after, mainThreadIsHeld)
 			// Whether the loop finds the refreshes depends on the machine's load, but whether it looks for them does not.
 			awaitTrial("the loop attends to the queue after "+after, func() bool {
-				why := Loop().SwapQueue().Why
-				return !strings.Contains(why, "not set to empty it") && !strings.Contains(why, "not pacing")
+				queue := Loop().SwapQueue()
+				return queue.Certainty != takt.Unknown || strings.Contains(queue.Why, "the refreshes") ||
+					strings.Contains(queue.Why, "for the screen") || strings.Contains(queue.Why, "longer than a refresh")
 			})
 		}
 	}

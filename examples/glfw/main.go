@@ -56,7 +56,7 @@ func run(duration time.Duration) error {
 	display := vblank.Open()
 	defer display.Close()
 	loop, err := takt.New(takt.Config{
-		TickRate:   takt.Hz(scene.TickHz),
+		TickRate:   takt.Hz(60),
 		Pacing:     takt.PaceVblank,
 		Vblank:     takt.VblankConfig{Display: display},
 		LowLatency: true,

@@ -50,7 +50,9 @@ func (w *reportingWindow) OnShown(shown func(int64, time.Duration)) { w.shown = 
 
 func (w *reportingWindow) Swap(index int64) {
 	w.SwapBuffers()
-	w.shown(index, time.Since(w.opened))
+	at := time.Since(w.opened)
+	time.Sleep(50 * time.Microsecond) // the news takes a moment to arrive
+	w.shown(index, at)
 }
 
 func withTheLeastLag(ctx context.Context, window *reportingWindow, play func(takt.Frame)) error {

@@ -122,7 +122,7 @@ func (v *vblankPacer) confirms(f, previous *flight, span time.Duration) bool {
 func (v *vblankPacer) searchEnded(f *flight, s *screen) {
 	switch q := &v.queue; {
 	case q.state != searching:
-	case q.search.swapped(f):
+	case q.search.swapped(f, s.reporting(f.end)):
 		q.state, q.since = resting, f.end
 	case !s.reporting(f.end) && f.end-f.workEnd >= waitedForScreen/2:
 		v.searched(f.end-q.search.spans[0], f.end)

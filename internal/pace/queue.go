@@ -45,6 +45,8 @@ type queue struct {
 
 	// The times of the last change of state, the last surprise, and the next check.
 	since, surprised, checkAt time.Duration
+	// soughtSince is when the pacer began to look for the grid, through any searches that have failed since.
+	soughtSince time.Duration
 	// strays rises with each refresh that does not fit the grid.
 	strays int
 
@@ -87,6 +89,9 @@ func (q *queue) extrapolates(s *screen, now time.Duration) bool {
 // review comes before each plan, and makes the changes of state that depend on the time or on the display.
 func (q *queue) review(s *screen, onGrid bool, period, interval, now time.Duration) {
 	reporting := s.reporting(now)
+	if q.state != searching && !q.gauging {
+		q.soughtSince = now
+	}
 	switch q.state {
 	case unmanaged:
 		if q.period == 0 || interval == period {
@@ -132,7 +137,10 @@ func (q *queue) found(at, period time.Duration) {
 	if q.depth > 0 { // each frame by which the guess is too deep costs a missed refresh
 		guess = min(q.depth+1, mostDepth)
 	}
-	*q = queue{state: checking, search: q.search, period: period, depth: guess, gauging: true, free: at + guess*period, since: at}
+	*q = queue{
+		state: checking, search: q.search, period: period, depth: guess, gauging: true,
+		free: at + guess*period, since: at, soughtSince: q.soughtSince,
+	}
 	q.unsettle(at)
 }
 
@@ -152,6 +160,7 @@ func (q *queue) launch(f *flight, paced bool) {
 	case q.state == unmanaged:
 	case !paced:
 		q.searchAgain(f.start, 0)
+		q.soughtSince = f.start
 	case q.state == checking && q.depth == 0:
 		// With show times, one early frame is check enough. Only a faster display would show it sooner.
 		f.early = true

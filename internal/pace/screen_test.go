@@ -47,7 +47,7 @@ func (w *window) tell(when time.Duration, index int64, at time.Duration) {
 	w.Sim.At(when, func() { w.Presented(index, at) })
 }
 
-func promptly(w *window, index int64, at time.Duration) { w.tell(at, index, at) }
+func promptly(w *window, index int64, at time.Duration) { w.tell(at+10*us, index, at) }
 
 func (w *window) expectEmptyQueue(t *testing.T, what string, frames []simtest.Played) {
 	t.Helper()
@@ -159,7 +159,11 @@ func TestAFrameDoesNotGuessWhenItIsShown(t *testing.T) {
 		_, known := simtest.Last(rig.Play(time.Second)).OnScreen()
 		simtest.Equal(t, "known with no reports", known, false)
 
-		rig.Present = func() { rig.Presented(rig.Latest().Index, rig.Now()) }
+		rig.Present = func() {
+			shown := rig.Now()
+			rig.Sim.Advance(simdisplay.ReportDelay)
+			rig.Presented(rig.Latest().Index, shown)
+		}
 		last := simtest.Last(rig.Play(2 * time.Second))
 		expected, _ := last.OnScreen()
 		simtest.Equal(t, "after its start", expected-last.Timing.Start, 10*ms)

@@ -1,6 +1,7 @@
 package pace
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/takt/takt/internal/engine"
@@ -24,6 +25,9 @@ type search struct {
 	returned, wait time.Duration    // of the last swap
 	spans          [2]time.Duration // from one swap's return to the next, newest first
 	leastWork      time.Duration
+
+	inWork workProbe
+	probe  time.Duration // how long it wants the next frame delayed
 }
 
 const (
@@ -40,7 +44,7 @@ const (
 )
 
 func (s *search) begin(testsFrom, patience time.Duration) {
-	*s = search{testsFrom: testsFrom, patience: patience}
+	*s = search{testsFrom: testsFrom, patience: patience, inWork: workProbe{period: s.inWork.period}}
 }
 
 // longerPatience returns the patience for the search that follows a failure.
@@ -62,21 +66,27 @@ func (s *search) delay() time.Duration {
 }
 
 func (s *search) plan(o *engine.Outlook, interval, ready time.Duration) Plan {
-	deadline := max(ready+s.delay(), o.Stamp+shortestHostFrame)
+	deadline := max(ready+s.delay()+s.probe, o.Stamp+shortestHostFrame)
 	return Plan{Deadline: deadline, Stamp: deadline, Interval: interval, Kind: Searching}
 }
 
 // swapped takes a frame of the search. It reports whether frames are racing, with no display to hold them back.
-func (s *search) swapped(f *flight) (racing bool) {
+func (s *search) swapped(f *flight, reporting bool) (racing bool) {
 	span, work := f.end-f.start, f.workEnd-f.start
 	if s.returned != 0 {
 		span, work = f.end-s.returned, min(work, s.leastWork)
 	}
-	s.gained = max(s.gained+f.plan.Interval-span, 0)
+	s.gained = max(s.gained+cmp.Or(s.inWork.period, f.plan.Interval)-span, 0)
 	fast := s.gained > (mostGained+s.patience/(4*time.Second))*f.plan.Interval
+	if s.probe > 0 {
+		s.inWork.judge(s.probe, span, s.spans[0])
+	}
 	if s.testsNext() {
 		s.test(span)
-		racing = fast && s.score == 0
+		racing = fast && s.score == 0 && !s.inWork.hopeful()
+	}
+	if racing || s.plausible() {
+		s.inWork.period = 0
 	}
 	s.returned, s.wait, s.spans, s.leastWork = f.end, f.end-f.workEnd, [2]time.Duration{span, s.spans[0]}, work
 	switch {
@@ -86,6 +96,10 @@ func (s *search) swapped(f *flight) (racing bool) {
 		s.frames++
 	case fast:
 		s.testsFrom, s.gained = f.end, 0
+	}
+	// Most games never need a probe, so the first search has none.
+	if s.probe = 0; s.testsNext() && s.patience > 0 && s.delay() == 0 && !reporting {
+		s.probe = s.inWork.delay(s.wait, s.spans)
 	}
 	return racing
 }

@@ -14,6 +14,8 @@ type Vblank struct {
 	AddTime func(at time.Duration)
 	// AddSwap tells the display of two refreshes in a row. If it is set, the pacer manages the swap queue: see queue.go.
 	AddSwap func(previous, at time.Duration)
+	// Obstacle says why AddSwap is not set.
+	Obstacle Evidence
 
 	Divisor                int
 	Offset                 time.Duration
@@ -46,6 +48,8 @@ type vblankPacer struct {
 	// ahead is how far its slot lay after its stamp. A frame whose lead is longer than the interval starts before its
 	// slot, and a stamp must not lie in the future. So the frame is stamped as it starts, and the game runs ahead of the stamps.
 	ahead time.Duration
+	// earlyForCheck is set if it was part of a check of the queue, or of the way back from one to the late start.
+	earlyForCheck bool
 
 	holdsHost bool          // Hold has been called for the next frame
 	sleptFor  time.Duration // the deadline of the latest plan for the next frame, or zero
@@ -257,6 +261,7 @@ func (v *vblankPacer) launch(f *flight, byDisplay, idle bool) {
 	if f.plan.Kind == OnVblank {
 		v.slot, v.ahead, v.offGrid = f.plan.slot, v.ahead+f.plan.Ahead, 0
 		v.early = f.plan.slot - f.plan.Deadline
+		v.earlyForCheck = v.queue.state == checking || v.earlyForCheck && v.early+f.plan.Interval > v.late.lead()
 		f.period, f.rises, f.reserve = v.period, v.late.reserve.rises, v.late.reserve.length()
 	} else if byDisplay {
 		v.offGrid = min(v.offGrid+f.plan.Interval, hurryFor)

@@ -134,9 +134,21 @@ const noLateStart, notPaced = "no late start", "not paced"
 
 // shortReasons are for the loop's reasons that the queue is unknown, which are too long for a small window.
 var shortReasons = [...]struct{ phrase, short string }{
-	{"not set to empty it", noLateStart},
-	{"not pacing the frames", notPaced},
+	{"LowLatency is off", noLateStart},
+	{"Vblank.Display is not", noLateStart},
+	{"ties ticks to frames", noLateStart},
+	{"VariableRefresh keeps", noLateStart},
+	{"not PaceVblank", noLateStart},
+	{"leaves refreshes out", noLateStart},
+	{"no frame has ended", notPaced},
+	{"lost the focus", notPaced},
+	{"paces the frames", notPaced},
+	{"caps the frames", notPaced},
+	{"not waiting for the display", notPaced},
 	{"finding the refreshes", "searching"},
+	{"cannot be found", "searching"},
+	{"EndWork is not being called", "no EndWork"},
+	{"comes before EndWork", "wait in Draw"},
 	{"no swap waits", "no vsync"},
 	{"longer than a refresh", "slow frames"},
 }
