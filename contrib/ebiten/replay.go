@@ -36,6 +36,7 @@ const (
 type order struct {
 	Kind    orderKind
 	Input   tickinput.Sample // for updateOrder
+	Updates int              // for idleOrder
 	Readout *drive.Readout   // for showOrder, if there is an overlay
 }
 
@@ -43,6 +44,7 @@ type orderKind int
 
 const (
 	updateOrder orderKind = iota
+	idleOrder
 	drawOrder
 	showOrder
 )

@@ -6,6 +6,7 @@ import (
 	"image"
 	"net"
 	"slices"
+	"sync/atomic"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
@@ -26,6 +27,7 @@ type guest struct {
 	calls       chan func() (last bool)
 	returned    chan struct{}
 	engineEnded chan struct{}
+	skips       atomic.Int64 // how many Updates are not to be handed over
 
 	// The rest belongs to the player's goroutine.
 	outsideWidth, outsideHeight float64
@@ -58,6 +60,12 @@ func (s stage) Update(input tickinput.Sample, run func(tickinput.Sample)) error 
 	}
 	s.onUpdate = run
 	return s.obey(order{Kind: updateOrder, Input: input})
+}
+
+func (s stage) Idle(updates int) error {
+	s.onUpdate = func(tickinput.Sample) {}
+	s.skips.Store(int64(updates - 1))
+	return s.obey(order{Kind: idleOrder, Updates: updates})
 }
 
 func (s stage) Draw(run func(draw func())) error {
@@ -105,6 +113,9 @@ func (g *guest) Layout(width, height int) (int, int) { return width, height }
 
 // LayoutF comes before each of a guest's Updates and Draws. The game's own comes once a frame, as it did, with the recorded size.
 func (g *guest) LayoutF(float64, float64) (width, height float64) {
+	if g.skips.Load() > 0 {
+		return g.engine.layout.width, g.engine.layout.height
+	}
 	g.handOver(false, func() {
 		l := &g.engine.layout
 		if !g.laidOut || l.outsideWidth != g.outsideWidth || l.outsideHeight != g.outsideHeight {
@@ -116,6 +127,10 @@ func (g *guest) LayoutF(float64, float64) (width, height float64) {
 }
 
 func (g *guest) Update() error {
+	if g.skips.Load() > 0 {
+		g.skips.Add(-1)
+		return nil
+	}
 	g.handOver(true, func() {
 		var seen tickinput.Sample
 		g.engine.Sample(&seen)

@@ -103,6 +103,9 @@ func (h *host) Update() error {
 			return h.end()
 		}
 	}
+	// Each of the guest's calls asks for the monitor, which the engine keeps only while it has a tick rate.
+	ebiten.SetTPS(ebiten.DefaultTPS)
+	defer ebiten.SetTPS(ebiten.SyncWithFPS)
 	scale := monitorScale()
 	for h.session.Err() == nil {
 		var next order
@@ -116,6 +119,9 @@ func (h *host) Update() error {
 			}
 			h.feeder.feed(h.session, next.Input, scale)
 			h.session.AdvanceTicks(1)
+			h.session.WaitTicks()
+		case idleOrder:
+			h.session.AdvanceTicks(next.Updates)
 			h.session.WaitTicks()
 		case drawOrder:
 			h.session.AdvanceFrame()

@@ -57,7 +57,7 @@ func TestInputThatIsReadFromTheEngineReplays(t *testing.T) {
 
 func TestAReplayMatchesWhetherItLoadsSlowerOrFaster(t *testing.T) {
 	t.Parallel()
-	for _, loads := range [][2]int{{5, 40}, {40, 5}} {
+	for _, loads := range [][2]int{{5, 40}, {150, 5}} {
 		recordAndReplay(t, brief{TPS: 60, UpdatesToLoad: loads[0], Moves: everyMove[:4]}, loads[1])
 	}
 }

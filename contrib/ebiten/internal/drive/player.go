@@ -13,6 +13,8 @@ import (
 type Stage interface {
 	// Update has the engine make one Update. In that it calls run, with the input as the engine reports it.
 	Update(input tickinput.Sample, run func(seen tickinput.Sample)) error
+	// Idle has the engine make so many more Updates, with the input as it stands and no call of the game's code.
+	Idle(updates int) error
 	// Draw has the engine make one Draw. In that it calls run, with the game's Draw.
 	Draw(run func(draw func())) error
 	// Show puts the latest picture on screen, waits for the next refresh, and returns the viewer's own input.
@@ -127,6 +129,11 @@ func (p *Player) warmUp() {
 	}
 	for p.err == nil && p.updates < p.script.start.Updates {
 		p.leadIn(func() {})
+		const batch = 100
+		if idle := min(p.script.start.Input.Unchanged(p.script.start.Updates-p.updates), batch); idle > 0 && p.err == nil {
+			p.updates += idle
+			p.fail(p.stage.Idle(int(idle)))
+		}
 		if p.overdue() {
 			p.show()
 		}

@@ -54,6 +54,11 @@ func (s *stage) Update(input tickinput.Sample, run func(tickinput.Sample)) error
 	return nil
 }
 
+func (s *stage) Idle(updates int) error {
+	s.tick += int64(updates)
+	return nil
+}
+
 func (s *stage) Draw(run func(draw func())) error {
 	run(s.draw)
 	return nil

@@ -79,7 +79,7 @@ func (p *Player) conclude() error {
 	v, path, log := &p.verdict, p.cfg.Replay, p.cfg.Logger
 	err := p.script.err()
 	if _, differs := errors.AsType[*capture.MismatchError](err); differs {
-		const causes = "the game may depend on a clock, a map's order, random numbers that Seed does not fix, or another goroutine's work"
+		const causes = "the game may depend on a clock, a map's order, its window, random numbers that Seed does not fix, or another goroutine's work"
 		return fmt.Errorf("takt: %s: %w (%s%s)", path, err, causes, v.lacking())
 	}
 	if err != nil {

@@ -200,6 +200,17 @@ func (s Sample) Earlier(updates int64) Sample {
 	})
 }
 
+// Unchanged returns for how many Updates after Earlier(updates) no further control comes on, up to this sample's own.
+func (s Sample) Unchanged(updates int64) int64 {
+	unchanged := updates
+	for _, r := range s {
+		if ticks := int64(r.Ticks); ticks <= updates {
+			unchanged = min(unchanged, updates-ticks)
+		}
+	}
+	return unchanged
+}
+
 // AppendEdges appends the controls that say that something went down or up in this Update.
 func (s Sample) AppendEdges(edges []Control) []Control {
 	for _, r := range s {
