@@ -432,13 +432,12 @@ func TestAMatchThatComesBackFromElsewhereIsNeverSilent(t *testing.T) {
 	})
 }
 
-func TestAMatchThatIsSuspendedInItsSleepIsWholeOrSaysWhyNot(t *testing.T) {
+func TestAMatchThatIsSuspendedInItsSleepIsWhole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, f := newMovingGame(t, time.Minute, true), runningFleet(t)
-		var state uint64
 		match, err := f.Add(fleet.LoopConfig{TickRate: takt.Hz(50), Observers: g.observers(), Tick: func(tick fleet.Tick) error {
 			g.tick(tick.Tick)
-			if state = g.state; tick.Index == 10 {
+			if tick.Index == 10 {
 				tick.Loop.SleepUntil(110)
 			}
 			return nil
@@ -450,10 +449,6 @@ func TestAMatchThatIsSuspendedInItsSleepIsWholeOrSaysWhyNot(t *testing.T) {
 		time.Sleep(time.Second)
 		g.playMatch(f, saved, false)
 		g.expectRing()
-		if g.recorder.Close() == nil {
-			g.expectWhole()
-		} else {
-			g.expectBroken(state, 10, "one loop ended at tick 10")
-		}
+		g.expectWhole()
 	})
 }

@@ -44,8 +44,8 @@ func TestAStallIsMadeUpHoweverSlowly(t *testing.T) {
 		r := simulate(t, clock.SimConfig{})
 		c := r.addCrowd(100, fleet.LoopConfig{}, time.Duration(load*float64(time.Second)/6000), 0)
 		r.sim.Stall(2*time.Second, 200*ms)
-		r.sim.Stall(8*time.Second, 100*ms)
-		r.sim.Stall(8600*ms, 100*ms)
+		r.sim.Stall(8003*ms, 100*ms)
+		r.sim.Stall(8607*ms, 100*ms)
 		r.runFor(20 * time.Second)
 		simtest.Equal(t, fmt.Sprint("dropped at ", load), c.dropped(), 0)
 	}

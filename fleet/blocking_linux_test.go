@@ -3,8 +3,12 @@ package fleet_test
 import (
 	"context"
 	"crypto/sha256"
+	"os"
 	"os/exec"
 	"runtime"
+	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -45,4 +49,32 @@ func TestTimeThatNeighboursTakeIsNotBlocked(t *testing.T) {
 	r.addMany(100*runtime.NumCPU(), fleet.LoopConfig{Tick: func(fleet.Tick) error { sha256.Sum256(data); return nil }})
 	stats := r.runFor(2 * time.Second)
 	simtest.Near(t, "the share found blocked", stats.Blocked.Seconds()/stats.Busy.Seconds(), 0, 0.2)
+}
+
+// On the real clock. The fleet is in a process of its own, which is stopped for two thirds of the time.
+func TestTimeInAStoppedProcessIsNotBlocked(t *testing.T) {
+	if os.Getenv("TAKT_TEST_CHILD") != "" {
+		r, data := newRig(t, fleet.Config{}), make([]byte, 256<<10)
+		r.addMany(50, fleet.LoopConfig{Tick: func(fleet.Tick) error { sha256.Sum256(data); return nil }})
+		stats := r.runFor(2 * time.Second)
+		simtest.Near(t, "the share found blocked", stats.Blocked.Seconds()/stats.Busy.Seconds(), 0, 0.2)
+		return
+	}
+	var out strings.Builder
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
+	child.Env, child.Stdout = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "TAKT_TEST_CHILD=1"), &out
+	simtest.Must(t, child.Start())
+	var stopper sync.WaitGroup
+	stopper.Go(func() {
+		for child.Process.Signal(syscall.SIGSTOP) == nil {
+			time.Sleep(100 * ms)
+			_ = child.Process.Signal(syscall.SIGCONT) // if it has ended, the next signal says so
+			time.Sleep(50 * ms)
+		}
+	})
+	err := child.Wait()
+	stopper.Wait()
+	if err != nil {
+		t.Errorf("%v: %s", err, &out)
+	}
 }

@@ -95,7 +95,7 @@ func (c *churn) send(random *rand.Rand, a *actor) {
 func (c *churn) replace(random *rand.Rand) bool {
 	a, own, last := new(actor), rand.New(rand.NewPCG(random.Uint64(), 0)), int64(0)
 	l, err := c.Add(fleet.LoopConfig{
-		TickRate: takt.Hz(2000), Policy: takt.Policy(random.IntN(4)), Mailbox: 8,
+		TickRate: takt.Hz(2000), Mailbox: 8,
 		OnStop: func(error) { c.turn(a, 1+own.IntN(20)); a.ended = true; c.hooks.Add(1) },
 		Tick: func(tick fleet.Tick) error {
 			if tick.Index <= last {

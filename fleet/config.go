@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"os"
 	"runtime"
 	"slices"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/clock"
+	"github.com/takt/takt/fleet/internal/match"
+	"github.com/takt/takt/internal/sys/cgroup"
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
@@ -52,11 +56,11 @@ type LoopConfig struct {
 	OnStop func(reason error)
 	// Name identifies the loop in incidents and profiles. It need not be unique.
 	Name string
-	// Cost is the expected length of a tick. It counts towards the load until
-	// measurements take over, and is what [Fleet.Admit] judges by.
+	// Cost is the expected length of a tick. It counts towards the load until measurements take over, and is
+	// what [Fleet.Admit] judges by. With neither it nor a Reserve, the loop counts as the fleet's usual one.
 	Cost time.Duration
 	// Reserve is the least length of a tick that the loop counts as, awake or asleep.
-	// It keeps room for a match that is cheap now and will not stay so. Ticks within it never give way.
+	// It keeps room for a match that is cheap now and will not stay so. Ticks within it never count as costly.
 	Reserve time.Duration
 	// Mailbox is how many functions from [Loop.Post] and [Loop.Call] may be waiting.
 	// The default is 1024. It takes memory only as it fills.
@@ -69,12 +73,10 @@ type LoopConfig struct {
 	// These are as in [takt.Config], and have the same defaults. Unless MaxBacklog is set, a
 	// backlog that has not shrunk for a second is dropped.
 	TickRate   takt.Rate
-	Policy     takt.Policy
 	MaxBacklog time.Duration
-	MaxCatchUp float64
 	SavedTick  takt.Tick
 
-	// Resume is a state from [Loop.Suspend]. The loop goes on from there, as after a stall that
+	// Resume is a state from [Loop.Suspend] or [Loop.Checkpoint]. The loop goes on from there, as after a stall that
 	// has lasted since, with its pause and its sleep. The state's rate and measured cost replace TickRate and Cost.
 	Resume json.RawMessage
 }
@@ -118,37 +120,62 @@ func (c Config) resolved() (Config, error) {
 	return c, nil
 }
 
-// stepper returns the loop's stepper, or what is wrong with c.
-func (c *LoopConfig) stepper() (*takt.Stepper, error) {
-	switch {
-	case c.Tick == nil:
-		return nil, errors.New("fleet: Tick is nil; want a function that steps the match")
-	case c.Cost < 0:
-		return nil, fmt.Errorf("fleet: Cost is %v; want 0 or more", c.Cost)
-	case c.Reserve < 0:
-		return nil, fmt.Errorf("fleet: Reserve is %v; want 0 or more", c.Reserve)
-	case slices.Contains(c.Observers, nil):
-		return nil, errors.New("fleet: Observers has a nil; want only observers")
-	case c.Mailbox < 0:
-		return nil, fmt.Errorf("fleet: Mailbox is %d; want 1 or more, or 0 for the default", c.Mailbox)
+// cores returns how many CPUs' worth of ticks can run at once, given the number of
+// workers that c resolves to. Simulated time costs no CPU.
+func (c Config) cores(workers int) float64 {
+	if c.Workers != 0 || timekind.Of(c.Clock) != timekind.Actual {
+		return float64(workers)
 	}
-	policy := c.Policy
-	if policy == takt.CatchUp { // one tick a turn, so that loops catch up side by side
-		policy = takt.Queue
-	}
-	stepper, err := takt.NewStepper(takt.Config{
-		Pacing:     takt.PaceServer,
-		TickRate:   c.TickRate,
-		Policy:     policy,
-		MaxBacklog: c.MaxBacklog,
-		MaxCatchUp: c.MaxCatchUp,
-		SavedTick:  c.SavedTick,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("fleet: %w", err)
-	}
-	return stepper, nil
+	return min(float64(workers), cpuQuota())
 }
 
-// rateOrDefault returns the rate that a stepper would run at.
+// cpuQuota is a variable so that tests can replace it.
+var cpuQuota = func() float64 {
+	if runtime.GOOS != "linux" {
+		return math.Inf(1)
+	}
+	return cgroup.Quota(os.DirFS("/"))
+}
+
+// check returns what is wrong with c.
+func (c *LoopConfig) check() error {
+	switch {
+	case c.Tick == nil:
+		return errors.New("fleet: Tick is nil; want a function that steps the match")
+	case c.Cost < 0:
+		return fmt.Errorf("fleet: Cost is %v; want 0 or more", c.Cost)
+	case c.Reserve < 0:
+		return fmt.Errorf("fleet: Reserve is %v; want 0 or more", c.Reserve)
+	case slices.Contains(c.Observers, nil):
+		return errors.New("fleet: Observers has a nil; want only observers")
+	case c.Mailbox < 0:
+		return fmt.Errorf("fleet: Mailbox is %d; want 1 or more, or 0 for the default", c.Mailbox)
+	case c.MaxBacklog < 0:
+		return fmt.Errorf("fleet: MaxBacklog is %v; want 0 or more", c.MaxBacklog)
+	case c.Resume != nil && c.SavedTick != (takt.Tick{}):
+		return errors.New("fleet: Resume and SavedTick are both set; want only one")
+	case c.SavedTick.Time < 0 || c.SavedTick.Time > match.Furthest:
+		return fmt.Errorf("fleet: SavedTick.Time is %v; want from 0 to 2^62 ns", c.SavedTick.Time)
+	}
+	rate := rateOrDefault(c.TickRate)
+	if err := checkRate(rate); err != nil {
+		return err
+	}
+	most := int64(match.Furthest)
+	if c.SavedTick.Time == 0 {
+		most = rate.Ticks(match.Furthest)
+	}
+	if c.SavedTick.Index < 0 || c.SavedTick.Index > most {
+		return fmt.Errorf("fleet: SavedTick.Index is %d; want from 0 to %d", c.SavedTick.Index, most)
+	}
+	return nil
+}
+
+func checkRate(rate takt.Rate) error {
+	if rate.Interval() == 0 {
+		return fmt.Errorf("fleet: TickRate is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz", rate)
+	}
+	return nil
+}
+
 func rateOrDefault(rate takt.Rate) takt.Rate { return cmp.Or(rate, takt.Hz(60)) }

@@ -150,19 +150,22 @@ func TestBadConfigurationIsNamed(t *testing.T) {
 	loopErr := func(cfg fleet.LoopConfig) error { _, err := r.Admit(cfg); return err }
 	tick := r.costing(0)
 	for want, err := range map[string]error{
-		"Workers is -1":     fleetErr(fleet.Config{Workers: -1}),
-		"Workers is 2":      fleetErr(fleet.Config{Workers: 2, Clock: clock.NewSim(clock.SimConfig{})}),
-		"SlowTick is 20ns":  fleetErr(fleet.Config{SlowTick: 20}),
-		"MaxLoad is NaN":    fleetErr(fleet.Config{MaxLoad: math.NaN()}),
-		"MaxBlocked is -1":  fleetErr(fleet.Config{MaxBlocked: -1}),
-		"Reserve is -1ms":   loopErr(fleet.LoopConfig{Tick: tick, Reserve: -ms}),
-		"Reserve is 1s":     loopErr(fleet.LoopConfig{Tick: tick, Reserve: time.Second}),
-		"Mailbox is -1":     loopErr(fleet.LoopConfig{Tick: tick, Mailbox: -1}),
-		"Tick is nil":       loopErr(fleet.LoopConfig{}),
-		"Cost is -1ms":      loopErr(fleet.LoopConfig{Tick: tick, Cost: -ms}),
-		"TickRate is 0Hz":   loopErr(fleet.LoopConfig{Tick: tick, TickRate: takt.Hz(0)}),
-		"MaxCatchUp is 0.5": loopErr(fleet.LoopConfig{Tick: tick, MaxCatchUp: 0.5}),
-		"TickRate is -3Hz":  r.add(fleet.LoopConfig{}).SetTickRate(takt.Hz(-3)),
+		"Workers is -1":          fleetErr(fleet.Config{Workers: -1}),
+		"Workers is 2":           fleetErr(fleet.Config{Workers: 2, Clock: clock.NewSim(clock.SimConfig{})}),
+		"SlowTick is 20ns":       fleetErr(fleet.Config{SlowTick: 20}),
+		"MaxLoad is NaN":         fleetErr(fleet.Config{MaxLoad: math.NaN()}),
+		"MaxBlocked is -1":       fleetErr(fleet.Config{MaxBlocked: -1}),
+		"Reserve is -1ms":        loopErr(fleet.LoopConfig{Tick: tick, Reserve: -ms}),
+		"Reserve is 1s":          loopErr(fleet.LoopConfig{Tick: tick, Reserve: time.Second}),
+		"Mailbox is -1":          loopErr(fleet.LoopConfig{Tick: tick, Mailbox: -1}),
+		"Tick is nil":            loopErr(fleet.LoopConfig{}),
+		"Cost is -1ms":           loopErr(fleet.LoopConfig{Tick: tick, Cost: -ms}),
+		"TickRate is 0Hz":        loopErr(fleet.LoopConfig{Tick: tick, TickRate: takt.Hz(0)}),
+		"MaxBacklog is -1ms":     loopErr(fleet.LoopConfig{Tick: tick, MaxBacklog: -ms}),
+		"SavedTick.Index is -1":  loopErr(fleet.LoopConfig{Tick: tick, SavedTick: takt.Tick{Index: -1}}),
+		"SavedTick.Index is 46":  loopErr(fleet.LoopConfig{Tick: tick, SavedTick: takt.Tick{Index: 1 << 62}}),
+		"SavedTick.Time is -1ms": loopErr(fleet.LoopConfig{Tick: tick, SavedTick: takt.Tick{Time: -ms}}),
+		"TickRate is -3Hz":       r.add(fleet.LoopConfig{}).SetTickRate(takt.Hz(-3)),
 	} {
 		if err == nil || !strings.HasPrefix(err.Error(), "fleet: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v; want %q", err, want)
@@ -187,10 +190,10 @@ func TestALowRateThatComesAndGoesDropsNothing(t *testing.T) {
 	}
 }
 
-func TestASlowLoopWithACatchUpLimitSpeedsUpAtOnce(t *testing.T) {
+func TestASlowLoopSpeedsUpAtOnce(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	var first time.Duration
-	m := r.add(fleet.LoopConfig{TickRate: takt.Every(time.Minute), MaxCatchUp: 1.25, Tick: on(1, func(fleet.Tick) { first = r.Now() })})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Every(time.Minute), Tick: on(1, func(fleet.Tick) { first = r.Now() })})
 	r.sim.At(time.Second, func() { _ = m.SetTickRate(takt.Hz(64)) })
 	r.runFor(2 * time.Second)
 	if wait := first - time.Second; wait < 0 || wait > takt.Hz(64).Duration(2) || len(m.ticks) < 63 || len(m.ticks) > 65 {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -14,20 +12,13 @@ import (
 func (f *Fleet) Loops() []*Loop {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(f.loops), func(l *Loop) bool { return l.stopped })
+	return slices.DeleteFunc(slices.Clone(f.loops), (*Loop).stopped)
 }
 
-const (
-	// movesAtOnce keeps the wait of each match short, where all at once would queue at the peer.
-	movesAtOnce = 8
-	// A move counts among those for at most this long, so that hung matches hold up no others.
-	longestMove = time.Second
-	roundEvery  = time.Second
-)
-
 // Drain empties the fleet. From now on Admit refuses and there is no room, while Add still works.
-// It calls leave for each loop, eight at a time, to move or end the match; nil lets each finish by itself.
+// It calls leave for each loop, to move or end the match; nil lets each finish by itself.
 // A second or two later it calls it again for a loop that it returned an error for, or that has been added.
+// Eight calls run at a time, and more while some are stuck, so that hung matches hold up no others.
 //
 // It returns nil once every loop has ended. If ctx ends first, it waits for the calls of leave that
 // have begun. Its error then wraps the context's and their last, and the rest go on until [Fleet.Shutdown].
@@ -36,30 +27,28 @@ func (f *Fleet) Drain(ctx context.Context, leave func(context.Context, *Loop) er
 	f.draining = true
 	f.mu.Unlock()
 
-	d := drain{leave: leave, seats: make(chan struct{}, movesAtOnce), returned: make(chan struct{}, 1), asked: map[*Loop]bool{}}
-	rounds := time.NewTicker(roundEvery)
+	d := drain{fleet: f, leave: leave, results: make(chan moveResult), moving: map[*Loop]int{}, left: map[*Loop]bool{}}
+	rounds := time.NewTicker(roundLength)
 	defer rounds.Stop()
-	ready := f.Loops()
-	d.start(ctx, ready)
+	d.seen = f.Loops()
+	d.queue = d.seen
 	for {
-		// A match that is being moved is in no fleet, and may yet come back to this one.
-		idle := d.moving.Load() == 0
-		l, _ := f.anyLoop()
+		d.startMoves(ctx)
 		var ended <-chan struct{}
-		if l != nil {
+		if l, _ := f.anyLoop(); l != nil {
 			ended = l.Done()
-		} else if idle {
+		} else if len(d.moving) == 0 { // a match that is being moved is in no fleet, and may yet come back to this one
 			f.markDrained()
 			return nil
 		}
 		select {
 		case <-ended:
-		case <-d.returned:
+		case result := <-d.results:
+			d.endMove(result)
 		case <-rounds.C:
-			d.start(ctx, ready)
-			ready = f.Loops()
+			d.nextRound()
 		case <-ctx.Done():
-			return d.giveUp(f, ctx.Err())
+			return d.giveUp(ctx.Err())
 		}
 	}
 }
@@ -67,13 +56,14 @@ func (f *Fleet) Drain(ctx context.Context, leave func(context.Context, *Loop) er
 // Drained returns a channel that is closed when Drain has emptied the fleet, or it has shut down.
 func (f *Fleet) Drained() <-chan struct{} { return f.drained }
 
+// markDrained takes the lock.
 func (f *Fleet) markDrained() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	closeOnce(f.drained)
 }
 
-// anyLoop returns one that has not ended, if there is one, and how many there are.
+// anyLoop takes the lock. It returns a loop that has not ended, if there is one, and how many there are.
 func (f *Fleet) anyLoop() (l *Loop, count int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -83,58 +73,81 @@ func (f *Fleet) anyLoop() (l *Loop, count int) {
 	return f.loops[0], len(f.loops)
 }
 
+// drain is the state of one call of Drain. Only that goroutine uses it, without the fleet's lock.
 type drain struct {
-	leave    func(context.Context, *Loop) error
-	seats    chan struct{}
-	moving   atomic.Int64  // calls of leave that are waiting or running
-	returned chan struct{} // one has
+	fleet   *Fleet
+	leave   func(context.Context, *Loop) error
+	results chan moveResult
 
-	mu      sync.Mutex
-	asked   map[*Loop]bool // leave is being called for it, or has returned nil
+	round  int
+	seen   []*Loop        // the loops at the last round that looked
+	queue  []*Loop        // those that have yet to be asked
+	moving map[*Loop]int  // the round in which each call of leave began
+	stuck  int            // how many of those began in an earlier round
+	left   map[*Loop]bool // leave has returned nil, and the loop goes on
+
 	lastErr error
 }
 
-func (d *drain) start(ctx context.Context, loops []*Loop) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, l := range loops {
-		if d.leave != nil && !d.asked[l] {
-			d.asked[l] = true
-			d.moving.Add(1)
-			go d.move(ctx, l)
+type moveResult struct {
+	loop *Loop
+	err  error
+}
+
+const (
+	// movesAtOnce keeps each match's wait short, where all at once would queue at the peer.
+	movesAtOnce = 8
+	roundLength = time.Second
+)
+
+// startMoves fills the free places. Any fixed number of places would soon all be taken by hung
+// matches. So a stuck move frees its place and adds another, which doubles them in each round.
+// No more matches can hang than there may be blocked workers, so that bounds the goroutines.
+func (d *drain) startMoves(ctx context.Context) {
+	places := movesAtOnce + min(2*d.stuck, d.fleet.cfg.Workers+d.fleet.cfg.MaxBlocked)
+	for d.leave != nil && len(d.queue) > 0 && len(d.moving) < places && ctx.Err() == nil {
+		l := d.queue[0]
+		d.queue = d.queue[1:]
+		if _, moving := d.moving[l]; moving || d.left[l] || l.Err() != nil {
+			continue
 		}
+		d.moving[l] = d.round
+		go func() {
+			result := moveResult{l, errors.New("leave called runtime.Goexit")}
+			defer func() { d.results <- result }()
+			result.err = d.leave(ctx, l)
+		}()
 	}
 }
 
-func (d *drain) move(ctx context.Context, l *Loop) {
-	defer func() {
-		d.moving.Add(-1)
-		select {
-		case d.returned <- struct{}{}:
-		default:
-		}
-	}()
-	d.seats <- struct{}{}
-	free := sync.OnceFunc(func() { <-d.seats })
-	defer free()
-	defer time.AfterFunc(longestMove, free).Stop()
-	if ctx.Err() != nil || l.Err() != nil {
-		return
+func (d *drain) endMove(result moveResult) {
+	l := result.loop
+	if d.moving[l] < d.round {
+		d.stuck--
 	}
-	if err := d.leave(ctx, l); err != nil {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.asked[l], d.lastErr = false, fmt.Errorf("%q: %w", l.name, err)
+	delete(d.moving, l)
+	if result.err != nil {
+		d.lastErr = fmt.Errorf("%q: %w", l.name, result.err)
+	} else if l.Err() == nil {
+		d.left[l] = true
 	}
 }
 
-func (d *drain) giveUp(f *Fleet, cause error) error {
-	for d.moving.Load() > 0 {
-		<-d.returned
+// nextRound asks again the loops that were here a round ago. A match that has just come back is left alone for that long.
+func (d *drain) nextRound() {
+	d.round, d.stuck = d.round+1, len(d.moving)
+	if len(d.queue) == 0 {
+		d.queue, d.seen = d.seen, d.fleet.Loops()
 	}
-	l, left := f.anyLoop()
+}
+
+func (d *drain) giveUp(cause error) error {
+	for len(d.moving) > 0 {
+		d.endMove(<-d.results)
+	}
+	l, left := d.fleet.anyLoop()
 	if l == nil {
-		f.markDrained()
+		d.fleet.markDrained()
 		return nil
 	}
 	return errors.Join(fmt.Errorf("fleet: %d loops have not left, such as %q: %w", left, l.name, cause), d.lastErr)

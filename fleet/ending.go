@@ -1,46 +1,78 @@
 package fleet
 
 import (
-	"time"
+	"context"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/fleet/internal/schedule"
 )
+
+// ending is how a loop stops and then ends. It has ended once its last letter and its OnStop have run.
+type ending struct {
+	reason error       // nil until it stops
+	final  bool        // reason is a failure, or OnStop has been given it
+	onStop func(error) // nil once it has been called
+	ended  bool
+
+	// These are made when they are first asked for.
+	done   chan struct{}
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+}
+
+func (l *Loop) stopped() bool { return l.ending.reason != nil }
 
 // Stop ends the loop for good. A tick in progress runs to its end, then the functions
 // that Post and Call have accepted, then [LoopConfig.OnStop]. [Loop.Done] says when
 // all that is over.
-func (l *Loop) Stop() { l.stop(takt.ErrStop) }
+func (l *Loop) Stop() { l.stopWith(takt.ErrStop) }
+
+// stopWith takes the lock.
+func (l *Loop) stopWith(reason error) {
+	l.lock()
+	defer l.unlock()
+	l.stop(reason)
+	l.fleet.pool.Rouse()
+}
 
 func (l *Loop) stop(reason error) {
-	l.control(func(time.Duration) { l.markStopped(reason) })
+	if l.stopped() {
+		return
+	}
+	f, now := l.fleet, l.fleet.mu.Now()
+	l.recall()
+	l.clock.Stop(now)
+	l.ending.reason = reason
+	if l.ending.cancel != nil {
+		l.ending.cancel(reason)
+	}
+	f.books.Close(&l.account, now)
+	f.schedule.Weigh(&l.entry, schedule.Cost{})
+	l.reschedule(now)
 }
 
 // stopForFailure takes the place of a clean reason, or OnStop might save a half-changed match.
 func (l *Loop) stopForFailure(reason error) {
 	l.stop(reason)
-	x := l.extra()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !x.final {
-		x.reason, x.final = reason, true
+	if !l.ending.final {
+		l.ending.reason, l.ending.final = reason, true
 	}
 }
 
-// markStopped needs both the loop's lock and the fleet's.
-func (l *Loop) markStopped(reason error) {
-	b, x := &l.fleet.books, l.extra()
-	l.skipSlept(l.fleet.now())
-	l.stopped, x.reason = true, reason
-	b.loops--
-	b.demand -= int64(l.share)
-	b.casualWork.add(-x.casualWork.at(l.fleet.now()), l.fleet.now())
-	l.share, x.casualWork = 0, decaying{}
-	if l.paused {
-		b.paused--
+// end forgets a stopped loop that has nothing left to run.
+func (l *Loop) end() {
+	if l.ending.ended {
+		return
 	}
-	if l.asleep {
-		b.countSleep(false)
+	l.ending.ended = true
+	f, last := l.fleet, len(l.fleet.loops)-1
+	moved := f.loops[last]
+	f.loops[l.index], moved.index = moved, l.index
+	f.loops[last], f.loops = nil, f.loops[:last]
+	if l.ending.done != nil {
+		close(l.ending.done)
 	}
+	f.noteQuiet()
 }
 
 // Err returns why the loop has stopped, or nil if it has not:
@@ -53,39 +85,42 @@ func (l *Loop) markStopped(reason error) {
 //
 // If a tick or a posted function fails after Stop or Shutdown, that becomes the reason.
 func (l *Loop) Err() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.stopped {
-		return nil
+	l.lock()
+	defer l.unlock()
+	return l.ending.reason
+}
+
+// Context returns a context that is cancelled as soon as the loop is stopped or its fleet shut down, with the
+// reason as its cause. Give it to what a tick waits for, such as a query, so that the wait does not hold up
+// a shutdown. It is already cancelled in OnStop. On a nil Loop, as in a replay, it is never cancelled.
+func (l *Loop) Context() context.Context {
+	if l == nil {
+		return context.Background()
 	}
-	return l.extra().reason
+	l.lock()
+	defer l.unlock()
+	e := &l.ending
+	if e.ctx == nil {
+		e.ctx, e.cancel = context.WithCancelCause(context.Background())
+		if l.stopped() {
+			e.cancel(e.reason)
+		}
+	}
+	return e.ctx
 }
 
 // Done returns a channel that is closed when the loop has stopped, for whatever reason,
 // and its last tick, its last call and its [LoopConfig.OnStop] have returned. The match's
 // state is then free to use.
 func (l *Loop) Done() <-chan struct{} {
-	f, x := l.fleet, l.extra()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if x.done == nil {
-		x.done = make(chan struct{})
-		if l.place == ended {
-			close(x.done)
+	l.lock()
+	defer l.unlock()
+	e := &l.ending
+	if e.done == nil {
+		e.done = make(chan struct{})
+		if e.ended {
+			close(e.done)
 		}
 	}
-	return x.done
-}
-
-// end forgets a stopped loop that has nothing left to run.
-func (f *Fleet) end(l *Loop) {
-	l.place = ended
-	last := len(f.loops) - 1
-	moved := f.loops[last]
-	f.loops[l.member], moved.member = moved, l.member
-	f.loops[last], f.loops = nil, f.loops[:last]
-	if done := l.extra().done; done != nil {
-		close(done)
-	}
-	f.settle()
+	return e.done
 }

@@ -116,3 +116,43 @@ func TestAFailureAfterStopIsTheReason(t *testing.T) {
 	simtest.Equal(t, "OnStop's reason", reason.Error(), "fleet: a posted function panicked: half updated")
 	simtest.Equal(t, "Err", m.Err(), reason)
 }
+
+func TestATicksWaitIsCancelledWhenItsLoopStops(t *testing.T) {
+	for want, end := range map[error]func(*rig, *match){
+		takt.ErrStop:    func(_ *rig, m *match) { m.Stop() },
+		fleet.ErrClosed: func(r *rig, _ *match) { is(t, "Shutdown", r.Shutdown(context.Background()), nil) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := running(t, fleet.Config{})
+			var cause error
+			m := r.add(fleet.LoopConfig{Tick: on(2, func(tick fleet.Tick) {
+				ctx := tick.Loop.Context()
+				<-ctx.Done()
+				cause = context.Cause(ctx)
+			})})
+			time.Sleep(time.Second)
+			end(r, m)
+			<-m.Done()
+			simtest.Equal(t, "the cause", cause, want)
+			simtest.Equal(t, "when the loop had ended", r.Now(), time.Second)
+		})
+	}
+	simtest.Equal(t, "in a replay", (*fleet.Loop)(nil).Context().Err(), nil)
+}
+
+func TestALoopThatWaitsForItselfGetsAnError(t *testing.T) {
+	for name, wait := range map[string]func(*rig, *fleet.Loop) error{
+		"Call":     func(_ *rig, l *fleet.Loop) error { return l.Call(context.Background(), func() {}) },
+		"Shutdown": func(r *rig, _ *fleet.Loop) error { return r.Shutdown(context.Background()) },
+		"Suspend":  func(_ *rig, l *fleet.Loop) error { _, err := l.Suspend(context.Background()); return err },
+	} {
+		try := func(r *rig) {
+			var err error
+			r.add(fleet.LoopConfig{Tick: on(2, func(tick fleet.Tick) { err = wait(r, tick.Loop) })})
+			r.runFor(time.Second)
+			is(t, name, err, fleet.ErrOwnTurn)
+		}
+		try(simulate(t, clock.SimConfig{}))
+		synctest.Test(t, func(t *testing.T) { try(newRig(t, fleet.Config{})) })
+	}
+}

@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"runtime"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt/clock"
-	"github.com/takt/takt/internal/ring"
-	"github.com/takt/takt/internal/sys/nap"
-	"github.com/takt/takt/internal/sys/oncpu"
+	"github.com/takt/takt/fleet/internal/load"
+	"github.com/takt/takt/fleet/internal/schedule"
+	"github.com/takt/takt/fleet/internal/workers"
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
@@ -25,36 +22,23 @@ var ErrClosed = errors.New("fleet: closed")
 type Fleet struct {
 	cfg      Config
 	timeKind timekind.Kind
-	cores    float64       // what the load is a share of
 	ownClock io.Closer     // nil if the clock is the user's
 	quiet    chan struct{} // closed once the fleet is closed and every loop has ended
 	ended    chan struct{} // closed when Run may return
 	drained  chan struct{}
-	threads  *oncpu.Threads // nil if blocking cannot be told from work by the CPU time
 
-	doubt        doubt
-	refusedCalls atomic.Int64
-	callWaits    sharedTimes
+	// mu guards what follows, and every Loop. No code of the user's runs under it.
+	// Unexported methods need it held, unless they say otherwise.
+	mu        workers.Mutex
+	pool      *workers.Pool[turn]
+	schedule  *schedule.Schedule[*Loop]
+	books     *load.Books
+	incidents incidentLog
+	loops     []*Loop // all that have not ended
 
-	// mu guards what follows. It is taken once a batch, never held during a tick,
-	// and comes before any Loop's.
-	mu       clockLock
-	running  bool
-	ctxDone  <-chan struct{} // of Run's context
-	closed   bool
-	draining bool
-	failure  func()  // repeats, on Run's goroutine, a panic that came from outside a tick
-	loops    []*Loop // all that have not ended
-	agenda   agenda
-	phases   phases
-	books    books
-	trouble  trouble
-
-	crew       crew
-	watchdog   watchdog
-	reports    reportLimit
-	incidents  ring.Ring[Incident]
-	goroutines int
+	ctxDone          <-chan struct{} // of Run's context
+	draining, closed bool
+	failure          func() // repeats, on Run's goroutine, a panic that came from outside a turn
 }
 
 // New returns a Fleet, or an error that names what is wrong with cfg.
@@ -64,28 +48,24 @@ func New(cfg Config) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
+	cores := given.cores(cfg.Workers)
 	f := &Fleet{
 		cfg:      cfg,
 		timeKind: timekind.Of(cfg.Clock),
-		cores:    given.cores(cfg.Workers),
 		quiet:    make(chan struct{}),
 		ended:    make(chan struct{}),
 		drained:  make(chan struct{}),
+		schedule: schedule.New[*Loop](cores),
+		books:    load.New(cores),
 	}
-	f.agenda.isolation.limit = math.MaxFloat32
-	f.crew.idle.L, f.watchdog.at, f.watchdog.apartAt = &f.mu, never, never
-	if f.timeKind == timekind.Actual && oncpu.Available() {
-		f.threads = new(oncpu.Threads)
-	}
+	f.mu.Clock = cfg.Clock
 	if cfg.Clock == nil {
 		system := clock.NewSystem()
-		f.cfg.Clock, f.ownClock = system, system
-		if f.timeKind == timekind.Actual && nap.Preemptible() {
-			f.crew.mostNapping = min(cfg.Workers, runtime.GOMAXPROCS(0)) - 1
-			f.mu.spins = f.crew.mostNapping > 0
-		}
+		f.mu.Clock, f.ownClock = system, system
 	}
-	f.mu.clock = f.cfg.Clock
+	f.pool = workers.New(workers.Config{
+		Workers: cfg.Workers, MaxDetached: cfg.MaxBlocked, Slow: cfg.SlowTick, Time: f.timeKind, MayNap: cfg.Clock == nil,
+	}, &f.mu, source{f})
 	return f, nil
 }
 
@@ -96,7 +76,7 @@ func New(cfg Config) (*Fleet, error) {
 // On a simulated clock, Run also ends when no tick or event is left to come. If an
 // event panics between ticks, the fleet stops and Run panics with the same value.
 func (f *Fleet) Run(ctx context.Context) error {
-	timekind.WakeOn(f.cfg.Clock, ctx.Done())
+	timekind.WakeOn(f.mu.Clock, ctx.Done())
 	if err := f.start(ctx); err != nil {
 		return err
 	}
@@ -104,9 +84,11 @@ func (f *Fleet) Run(ctx context.Context) error {
 	case <-f.ended:
 	case <-ctx.Done():
 		if f.timeKind == timekind.Simulated {
-			f.cfg.Clock.Wake() // the worker closes the fleet, at the same point in every run
+			f.mu.Clock.Wake() // the worker closes the fleet, at the same point in every run
 		} else {
-			f.beginShutdown()
+			f.mu.Lock()
+			f.close()
+			f.mu.Unlock()
 		}
 		<-f.ended
 	}
@@ -119,19 +101,19 @@ func (f *Fleet) Run(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// start takes the lock.
 func (f *Fleet) start(ctx context.Context) error {
-	done, origin := ctx.Done(), f.cfg.Clock.Now()
+	done, origin := ctx.Done(), f.mu.Clock.Now()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
 	case f.closed:
 		return ErrClosed
-	case f.running:
+	case f.pool.Started():
 		return errors.New("fleet: already running")
 	}
-	f.running, f.ctxDone = true, done
-	f.mu.start(origin)
-	f.hire()
+	f.ctxDone = done
+	f.pool.Start(origin)
 	return nil
 }
 
@@ -139,16 +121,41 @@ func (f *Fleet) start(ctx context.Context) error {
 // the OnStop hooks. If ctx ends first, it returns an error that wraps the context's
 // and names loops that have not ended.
 //
-// A tick that called Shutdown would wait for itself: cancel Run's context instead.
+// Called from a tick or a posted function, it stops every loop and returns [ErrOwnTurn].
 func (f *Fleet) Shutdown(ctx context.Context) error {
-	f.beginShutdown()
+	if err := f.beginShutdown(); err != nil {
+		return err
+	}
 	select {
 	case <-f.quiet:
 		return nil
 	case <-ctx.Done():
+		return f.giveUp(ctx.Err())
 	}
+}
 
-	cause := ctx.Err()
+// beginShutdown takes the lock.
+func (f *Fleet) beginShutdown() error {
+	origin := f.mu.Clock.Now()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.close()
+	for job := range f.pool.Running() {
+		if job.Task.loop != nil && job.IsCaller() {
+			return job.Task.loop.ownTurnError()
+		}
+	}
+	for _, l := range slices.Clone(f.loops) {
+		l.serveIfSimulated()
+	}
+	if !f.pool.Started() { // the loops' calls and hooks need workers
+		f.pool.Start(origin)
+	}
+	return nil
+}
+
+// giveUp takes the lock.
+func (f *Fleet) giveUp(cause error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.loops) == 0 {
@@ -158,7 +165,7 @@ func (f *Fleet) Shutdown(ctx context.Context) error {
 	const named = 8
 	var names []string
 	for _, l := range f.loops {
-		if l.place == claimed {
+		if l.job != nil {
 			names = append(names, l.name)
 		}
 	}
@@ -167,28 +174,13 @@ func (f *Fleet) Shutdown(ctx context.Context) error {
 		len(f.loops), len(names), names[:min(len(names), named)], cause)
 }
 
-func (f *Fleet) beginShutdown() {
-	origin := f.cfg.Clock.Now()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.close()
-	if !f.running && len(f.loops) > 0 { // their calls and hooks need workers
-		f.running = true
-		f.mu.start(origin)
-	}
-	f.rouse(f.now())
-}
-
 // Now returns the fleet's time, which [Tick.Due] is on. It is zero until Run is
 // called, and never goes back.
 func (f *Fleet) Now() time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.now()
+	return f.mu.Now()
 }
-
-// now returns the fleet's time when its lock was taken.
-func (f *Fleet) now() time.Duration { return time.Duration(f.mu.latest.Load()) }
 
 func (f *Fleet) close() {
 	if f.closed {
@@ -196,32 +188,30 @@ func (f *Fleet) close() {
 	}
 	f.closed = true
 	for _, l := range slices.Clone(f.loops) {
-		f.control(l, func(time.Duration) { l.markStopped(ErrClosed) })
+		l.stop(ErrClosed)
 	}
-	f.dismissIdle()
-	f.settle()
+	f.pool.Close()
+	f.noteQuiet()
 }
 
-// settle moves a closed fleet towards its end.
-func (f *Fleet) settle() {
-	if !f.closed || len(f.loops) > 0 {
-		return
-	}
-	f.disarmWatchdog()
-	closeOnce(f.quiet)
-	closeOnce(f.drained)
-	if f.goroutines == 0 {
-		closeOnce(f.ended)
+// noteQuiet tells those who wait for a closed fleet once its last loop has ended.
+func (f *Fleet) noteQuiet() {
+	if f.closed && len(f.loops) == 0 {
+		closeOnce(f.quiet)
+		closeOnce(f.drained)
 	}
 }
 
-// leave is the last act of each of the fleet's goroutines.
-func (f *Fleet) leave() {
-	f.goroutines--
-	if f.closed && !f.crew.sleeping && f.ownClock != nil {
+func (f source) Halt(failure func()) {
+	f.failure = failure
+	f.close()
+}
+
+func (f source) Done() {
+	if f.ownClock != nil {
 		_ = f.ownClock.Close() // only a timer: nothing can be lost
 	}
-	f.settle()
+	closeOnce(f.ended)
 }
 
 func closeOnce(c chan struct{}) {

@@ -95,7 +95,7 @@ func TestACostlyMatchIsNamedWithItsTickAndLength(t *testing.T) {
 	simtest.Equal(t, "incidents", len(r.incidents), 1)
 	got := r.incidents[0]
 	simtest.Equal(t, "incident", fmt.Sprint(got.Kind, " ", got.Loop.Name(), " ", got.Took, " ", got.Tick > 0), "costly bad 10ms true")
-	simtest.Equal(t, got.Err.Error(), strings.Contains(got.Err.Error(), "took 10ms and the fleet's usual one 51µs"), true)
+	simtest.Equal(t, got.Err.Error(), strings.Contains(got.Err.Error(), "took 10ms, and there is not time for all"), true)
 }
 
 func TestACostlyMatchIsNamedByACostlyTickAndNotACheapOne(t *testing.T) {
@@ -135,23 +135,23 @@ func TestAMatchThatIsCostlyOnlyInSomeTicksHarmsNoOther(t *testing.T) {
 	}
 }
 
-func TestAMatchWithinItsReserveDoesNotGiveWay(t *testing.T) {
+func TestAMatchWithinItsReserveIsNotCostly(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
-	small, large := r.addCrowd(200, fleet.LoopConfig{}, 50*us, 0), r.addCrowd(1, fleet.LoopConfig{Reserve: 10 * ms}, 10*ms, 0)
+	large := r.addCrowd(1, fleet.LoopConfig{Reserve: 5 * ms}, 5*ms, 0)
+	r.addCrowd(8, fleet.LoopConfig{}, 5*ms, 0)
 	r.runFor(20 * time.Second)
-	smalls, _ := small.shares()
-	larges, _ := large.shares()
-	simtest.Near(t, "the small ones' share", smalls, 1/1.2, 0.02)
-	simtest.Near(t, "the large one's", larges, 1/1.2, 0.02)
-	simtest.Equal(t, "incidents", len(r.incidents), 0)
+	simtest.Equal(t, "dropped", large.dropped(), 0)
+	for _, incident := range r.incidents {
+		simtest.Equal(t, "it is reported", incident.Loop == large.loops[0], false)
+	}
 }
 
-func TestAMatchThatGivesWayNeverGetsNothing(t *testing.T) {
+func TestCostlyMatchesNeverGetNothing(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
-	r.addCrowd(500, fleet.LoopConfig{}, 50*us, 0)
+	r.addCrowd(500, fleet.LoopConfig{Reserve: 50 * us}, 50*us, 0)
 	bad := r.addCrowd(1, fleet.LoopConfig{}, 10*ms, 3*time.Second)
 	r.runFor(20 * time.Second)
-	simtest.Near(t, "its ticks in 17 s", len(bad.late), 100, 2)
+	simtest.Near(t, "its ticks in a sixteenth of 17 s", len(bad.late), 106, 2)
 }
 
 func TestMatchesAreNotBadBesideACrowdOfLobbies(t *testing.T) {
@@ -163,7 +163,7 @@ func TestMatchesAreNotBadBesideACrowdOfLobbies(t *testing.T) {
 	simtest.Equal(t, "dropped", matches.dropped(), 0)
 }
 
-func TestAMatchThatRecoversNoLongerGivesWay(t *testing.T) {
+func TestAMatchThatRecoversIsNoLongerCostly(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	r.addCrowd(200, fleet.LoopConfig{}, 50*us, 0)
 	r.addCrowd(4, fleet.LoopConfig{}, 10*ms, 0)
@@ -176,7 +176,39 @@ func TestAMatchThatRecoversNoLongerGivesWay(t *testing.T) {
 	r.sim.At(3*time.Second, func() { simtest.Must(t, m.Post(func() { waited = r.sim.Now() - 3*time.Second })) })
 	r.sim.At(6*time.Second, func() { dropped = m.Stats().DroppedTicks })
 	r.runFor(10 * time.Second)
-	simtest.Near(t, "a call's wait while it gives way", waited, 10*ms, 10*ms)
+	simtest.Near(t, "a call's wait while it is costly", waited, 10*ms, 10*ms)
 	simtest.Equal(t, "it had dropped some", dropped > 0, true)
 	simtest.Equal(t, "dropped since", m.Stats().DroppedTicks-dropped, 0)
+}
+
+func TestAStallBesideABadMatchIsSoonOver(t *testing.T) {
+	for _, badCost := range simtest.Sweep(30*ms, 10*ms, 100*ms) {
+		for _, at := range []time.Duration{5 * time.Second, 5011 * ms, 5023 * ms} {
+			r := simulate(t, clock.SimConfig{})
+			healthy := r.addCrowd(160, fleet.LoopConfig{}, 50*us, 0)
+			r.addCrowd(1, fleet.LoopConfig{}, badCost, 0)
+			r.sim.Stall(at, time.Second)
+			var soonAfter int64
+			r.sim.At(at+2*time.Second, func() { soonAfter = healthy.dropped() })
+			r.runFor(time.Minute)
+			simtest.Equal(t, fmt.Sprint("dropped later, beside ticks of ", badCost), healthy.dropped()-soonAfter, 0)
+		}
+	}
+}
+
+func TestManyMatchesWithRareSpikesHarmNoOther(t *testing.T) {
+	for _, apart := range []int64{0, 1, 6} { // with 0, even their first spikes come together
+		r := simulate(t, clock.SimConfig{})
+		healthy := r.addCrowd(160, fleet.LoopConfig{}, 50*us, 0)
+		for i := range int64(16) {
+			r.add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
+				if (tick.Index+i*apart)%100 == 0 {
+					r.sim.Advance(80 * ms)
+				}
+				return nil
+			}})
+		}
+		r.runFor(time.Minute)
+		simtest.Equal(t, fmt.Sprint("dropped, with spikes ", apart, " ticks apart"), healthy.dropped(), 0)
+	}
 }

@@ -58,14 +58,14 @@ func TestARushOfAdmissionsCannotOverfill(t *testing.T) {
 }
 
 func TestLatenessIsCountedUpToAndIncludingEachBound(t *testing.T) {
-	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{0, 125 * us, 125*us + 1, 2 * time.Second}})
+	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{0, 125 * us, 126 * us, 2 * time.Second}})
 	r.add(fleet.LoopConfig{TickRate: takt.Every(time.Minute), Tick: r.costing(ms)})
 	stats := r.runFor(270 * time.Second)
 	simtest.Equal(t, "first bucket", stats.Lateness[0], fleet.LateTicks{Within: 125 * us, Ticks: 2})
 	simtest.Equal(t, "second bucket", stats.Lateness[1], fleet.LateTicks{Within: 250 * us, Ticks: 3})
 	simtest.Equal(t, "last bucket", stats.Lateness[len(stats.Lateness)-1], fleet.LateTicks{Within: 1024 * ms, Ticks: 3})
 	simtest.Equal(t, "ticks", stats.Ticks, 4)
-	simtest.Equal(t, "sum", stats.LateSeconds, 2.000250001)
+	simtest.Equal(t, "sum", stats.LateSeconds, 2.000251)
 	simtest.Equal(t, "busy", stats.Busy, 4*ms)
 }
 
@@ -83,4 +83,18 @@ func TestAReserveKeepsRoomForMatchesThatAreCheapForNow(t *testing.T) {
 	stats := r.runFor(10 * time.Second)
 	simtest.Equal(t, "admitted", stats.Loops, 41)
 	simtest.Near(t, "once they cost more than their reserve", stats.Load, 41*64*350e-6, 0.005)
+}
+
+func TestAMatchOfUnknownCostCountsAsAUsualOne(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	cfg := fleet.LoopConfig{Tick: r.costing(100 * us)}
+	r.addMany(100, cfg)
+	r.sim.At(time.Second, func() {
+		simtest.Equal(t, "the room", r.Room(takt.Hz(60), 0), 33)
+		for range 1000 {
+			_, _ = r.Admit(cfg)
+		}
+	})
+	stats := r.runFor(5 * time.Second)
+	simtest.Equal(t, "loops and dropped ticks", [2]int{stats.Loops, int(stats.DroppedTicks)}, [2]int{133, 0})
 }

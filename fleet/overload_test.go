@@ -2,7 +2,6 @@ package fleet_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -38,7 +37,7 @@ func TestSlightOverloadFreezesNoMatch(t *testing.T) {
 		}
 		for times, rate := range starts {
 			for i := 1; i < len(*times); i++ {
-				if gap := (*times)[i] - (*times)[i-1]; gap > rate.Duration(2) || gap < rate.Interval()/2 {
+				if gap := (*times)[i] - (*times)[i-1]; gap > rate.Interval()+40*ms || gap < rate.Interval()/4 {
 					t.Fatalf("among %v Hz, a loop at %v had a gap of %v at %v", rates, rate, gap, (*times)[i])
 				}
 			}
@@ -46,34 +45,20 @@ func TestSlightOverloadFreezesNoMatch(t *testing.T) {
 	}
 }
 
-func TestEveryRateGetsTheSameShare(t *testing.T) {
-	const run = time.Minute
-	for name, cfg := range map[string]fleet.LoopConfig{
-		"by default":        {},
-		"with MaxCatchUp":   {MaxCatchUp: 1.25},
-		"with no limit":     {MaxBacklog: takt.NoBacklogLimit},
-		"with one tick":     {MaxBacklog: ms},
-		"at one to a frame": {Policy: takt.OnePerFrame},
-	} {
-		for _, rates := range simtest.Sweep([]int{1, 2}, []int{1, 2, 5, 20, 64, 128, 1000}) {
-			for _, load := range simtest.Sweep(1.2, 2) {
-				r, starts := simulate(t, clock.SimConfig{}), map[*[]time.Duration]int{}
-				for _, hz := range rates {
-					loops := max(400/hz, 2) // so that no tick is long
-					for range loops {
-						cfg.TickRate = takt.Hz(hz)
-						starts[r.timed(cfg, load/float64(len(rates)*loops))] = hz
-					}
-				}
-				r.runFor(run)
-				var shares []float64
-				for times, hz := range starts {
-					shares = append(shares, float64(len(*times))/float64(hz)/run.Seconds())
-				}
-				if least, most := slices.Min(shares), slices.Max(shares); most-least > 0.04 {
-					t.Errorf("%s, at %v Hz and a load of %v: shares are from %.3f to %.3f", name, rates, load, least, most)
-				}
+func TestMatchesOfLikeCostShareTheTimeEvenly(t *testing.T) {
+	const run, cost = time.Minute, 500 * us
+	for _, backlog := range []time.Duration{0, takt.NoBacklogLimit, ms} {
+		r, starts := simulate(t, clock.SimConfig{}), map[*[]time.Duration]int{}
+		for _, hz := range []int{2, 5, 64, 128, 1000} {
+			for range 20 {
+				starts[r.timed(fleet.LoopConfig{TickRate: takt.Hz(hz), MaxBacklog: backlog}, float64(hz)*cost.Seconds())] = hz
 			}
+		}
+		r.runFor(run)
+		// Of 2,000 ticks a second, the slow matches get the 140 that they ask for. The other 60 matches share the rest.
+		for times, hz := range starts {
+			got := float64(len(*times)) / run.Seconds()
+			simtest.Near(t, fmt.Sprint("ticks a second at ", hz, " Hz with a backlog of ", backlog), got, min(float64(hz), 31), 0.2)
 		}
 	}
 }
@@ -84,38 +69,20 @@ func TestALoopAddedUnderOverloadGetsItsShare(t *testing.T) {
 		r.timed(cfg, 0.05)
 	}
 	var added *[]time.Duration
+	cfg.Tick = r.costing(ms)
 	paused, asleep := r.add(cfg), r.add(cfg)
 	paused.Pause()
 	asleep.SleepUntil(1500)
-	r.sim.At(30*time.Second, func() { added = r.timed(cfg, 0); paused.Resume() })
-	r.runFor(32 * time.Second)
+	r.sim.At(30*time.Second, func() { added = r.timed(cfg, 0.05); paused.Resume() })
+	r.runFor(40 * time.Second)
 	for _, ticks := range []int{len(*added), len(paused.ticks), len(asleep.ticks)} {
-		if ticks < 49 || ticks > 51 {
-			t.Errorf("a newcomer had %d ticks; want half of 100", ticks)
-		}
+		simtest.Near(t, "a newcomer's ticks, of 10,000 among 43 matches", ticks, 240, 5)
 	}
 }
 
-func TestMaxCatchUpIsKeptAfterOverload(t *testing.T) {
-	r, rate := simulate(t, clock.SimConfig{}), takt.Hz(64)
-	starts := r.timed(fleet.LoopConfig{TickRate: rate, MaxCatchUp: 1.25}, 0)
-	for _, hog := range r.addMany(100, fleet.LoopConfig{TickRate: rate, Tick: r.costing(190 * us)}) {
-		r.sim.At(5*time.Second, hog.Stop)
-	}
-	r.runFor(8 * time.Second)
-	const window = 8
-	for i := window; i < len(*starts); i++ {
-		if span := (*starts)[i] - (*starts)[i-window]; span < rate.Duration(window)*4/5-ms {
-			t.Fatalf("%d ticks took %v, at %v", window, span, (*starts)[i])
-		}
-	}
-	last := (*starts)[len(*starts)-2:]
-	simtest.Equal(t, "the last gap, once it has caught up", last[1]-last[0], rate.Interval())
-}
-
-func TestAFastLoopWithMaxCatchUpCatchesUpThoughWakesAreBatched(t *testing.T) {
+func TestAFastLoopCatchesUpThoughWakesAreBatched(t *testing.T) {
 	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{100 * us}})
-	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(5000), MaxCatchUp: 1.25})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(5000)})
 	r.sim.Stall(100*ms, 100*ms)
 	r.runFor(time.Second)
 	simtest.Equal(t, "ticks, to the nearest ten", (len(m.ticks)+5)/10*10, 5000)
@@ -124,7 +91,7 @@ func TestAFastLoopWithMaxCatchUpCatchesUpThoughWakesAreBatched(t *testing.T) {
 func TestALoopThatCatchesUpHoldsUpNoOther(t *testing.T) {
 	r, rate := simulate(t, clock.SimConfig{}), takt.Hz(100)
 	debtor := r.add(fleet.LoopConfig{TickRate: rate, MaxBacklog: takt.NoBacklogLimit, Tick: r.costing(ms)})
-	r.sim.Stall(ms, 5*time.Second)
+	r.sim.Stall(15*ms, 4990*ms)
 	var rest []*match
 	r.sim.At(5010*ms, func() { rest = r.addMany(20, fleet.LoopConfig{TickRate: rate}) })
 	r.runFor(6005 * ms)

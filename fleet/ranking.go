@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/takt/takt/fleet/internal/load"
+	"github.com/takt/takt/fleet/internal/schedule"
+	"github.com/takt/takt/fleet/internal/workers"
 )
 
 // LoopStats is a snapshot of one loop.
@@ -12,7 +16,7 @@ type LoopStats struct {
 	// Load is the loop's part of [Fleet.Load], with its Reserve and its calls.
 	Load float64
 	// Cost is the mean work of roughly its last 32 ticks, without time found blocked.
-	// Before the first it is [LoopConfig.Cost].
+	// Before the first it is [LoopConfig.Cost], or the fleet's usual one.
 	Cost time.Duration
 	// Lateness is the mean of how long after they were due those ticks began.
 	Lateness time.Duration
@@ -22,6 +26,8 @@ type LoopStats struct {
 	DroppedTicks int64
 	// OwedTicks are due and have not begun. They mount up while a tick hangs.
 	OwedTicks int64
+	// HungFor is how long it has been in its present tick, call or OnStop, if that is over 250 ms.
+	HungFor time.Duration
 	// RefusedCalls found its mailbox full, since it was added.
 	RefusedCalls int64
 	// WorstTick is its longest of about the last minute, which may be a slow one that is still running. It is zero if none took 20 µs.
@@ -31,93 +37,69 @@ type LoopStats struct {
 // TimedTick is how long one tick took.
 type TimedTick struct {
 	Index int64
-	// At is when it began, on the clock of [Fleet.Now], to within a few milliseconds.
+	// At is when it began, on the clock of [Fleet.Now].
 	At   time.Duration
 	Took time.Duration
 	// Zone is the [Loop.Zone] that took half of that or more, if any did.
 	Zone string
 }
 
-// To keep a shorter tick than shortestWorst would be much of its overhead.
-const worstLasts, shortestWorst = time.Minute, 20 * time.Microsecond
-
-// noteLength keeps the worst recent tick.
-func (l *Loop) noteLength(t *turn, now time.Duration) {
-	if t.took < shortestWorst || float32(t.took) <= l.worst && l.worstAt.ago(now) < worstLasts {
-		return
-	}
-	l.worst, l.worstAt, l.worstIndex = float32(t.took), momentOf(now-t.took), uint32(t.index)
-	if x := l.extras.Load(); x != nil {
-		x.worstZone = l.zoneToBlame(t.took)
-	}
-}
-
-func (l *Loop) recentWorst() float64 { return float64(max(l.worstEnded(), l.slowTickSoFar())) }
-
-func (l *Loop) worstEnded() time.Duration {
-	if l.worstAt.ago(l.fleet.now()) >= worstLasts {
-		return 0
-	}
-	return time.Duration(l.worst)
-}
-
-func (l *Loop) slowTickSoFar() time.Duration {
-	if x := l.extras.Load(); x != nil && x.inSlowTick {
-		return l.fleet.now() - x.slowTickBegan
-	}
-	return 0
-}
-
 // Stats returns a snapshot.
 func (l *Loop) Stats() LoopStats {
-	l.fleet.mu.Lock()
-	defer l.fleet.mu.Unlock()
-	return l.stats()
+	now := l.lock()
+	defer l.unlock()
+	return LoopStats{
+		Loop:         l,
+		Load:         l.fleet.books.LoadOf(&l.account, now),
+		Cost:         l.account.Cost(),
+		Lateness:     l.account.Lateness(),
+		Blocked:      l.account.Blocked,
+		DroppedTicks: l.clock.Dropped(),
+		OwedTicks:    l.clock.Owed(now),
+		HungFor:      l.hungFor(now),
+		RefusedCalls: l.mailbox.Refused,
+		WorstTick:    l.worstTick(now),
+	}
 }
 
-func (l *Loop) stats() LoopStats {
-	s := LoopStats{
-		Loop: l, Load: l.fleet.loadOf(float64(l.share) + l.casualWork()),
-		Cost: time.Duration(l.cost), Lateness: time.Duration(l.late), DroppedTicks: l.Ledger().DroppedTicks,
+// noteLength enters a tick that has ended among those that may be the worst.
+func (l *Loop) noteLength(job *workers.Job[turn]) {
+	if job.Took < load.ShortestWorst {
+		return
 	}
-	now := l.fleet.now()
-	running := l.slowTickSoFar()
-	runningZone := l.zoneToBlame(running)
-	s.OwedTicks = l.owed(now)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var zone string
-	if x := l.extras.Load(); x != nil {
-		s.Blocked, s.RefusedCalls, zone = x.blocked, x.mailbox.refused, x.worstZone
+	if listed := l.account.NoteLength(job.Task.tick.Index, job.Began, job.Took); listed != nil {
+		listed.Zone = l.zones.Load().blame(job.Took)
 	}
-	switch _, last := l.glider().Position(); {
-	case running > l.worstEnded():
-		s.WorstTick = TimedTick{last, now - running, running, runningZone}
-	case l.worstEnded() > 0:
-		s.WorstTick = TimedTick{last - int64(uint32(last)-l.worstIndex), now.Truncate(time.Millisecond) - l.worstAt.ago(now), time.Duration(l.worst), zone}
-	}
-	return s
 }
 
-func (l *Loop) casualWork() float64 {
-	if x := l.extras.Load(); x != nil && x.casualWork.sum > 0 {
-		return x.casualWork.at(l.fleet.now())
+func (l *Loop) worstTick(now time.Duration) TimedTick {
+	worst, soFar := TimedTick(l.account.Worst(now)), l.turnSoFar(now)
+	if soFar > max(worst.Took, l.fleet.cfg.SlowTick) && l.job.Task.lane != schedule.Mail {
+		return TimedTick{Index: l.job.Task.tick.Index, At: l.job.Began, Took: soFar, Zone: l.zones.Load().blame(soFar)}
 	}
-	return 0
+	return worst
 }
 
 // Costliest returns up to n loops, those whose ticks and calls do the most work in a
 // second, costliest first. A Reserve and time blocked are not work, and nor are the
 // ticks that a pause or a sleep leaves out. It visits every loop, a few at a time, so ticks go on meanwhile.
-func (f *Fleet) Costliest(n int) []LoopStats { return f.highest(n, (*Loop).work) }
+func (f *Fleet) Costliest(n int) []LoopStats {
+	return f.highest(n, func(l *Loop, now time.Duration) float64 { return l.account.Work(now) })
+}
 
-// Slowest is like Costliest, but ranks by [LoopStats.WorstTick]. It finds a match that had one long tick.
-func (f *Fleet) Slowest(n int) []LoopStats { return f.highest(n, (*Loop).recentWorst) }
+// Slowest is like Costliest, but ranks by [LoopStats.WorstTick], or by [LoopStats.HungFor] if that is more.
+// It finds a match that had one long tick.
+func (f *Fleet) Slowest(n int) []LoopStats {
+	return f.highest(n, func(l *Loop, now time.Duration) float64 {
+		return float64(max(l.worstTick(now).Took, l.hungFor(now)))
+	})
+}
 
-func (f *Fleet) highest(n int, measure func(*Loop) float64) []LoopStats {
+// highest takes the lock, for a few loops at a time.
+func (f *Fleet) highest(n int, measure func(l *Loop, now time.Duration) float64) []LoopStats {
 	type entry struct {
-		loop *Loop
-		work float64
+		loop  *Loop
+		score float64
 	}
 	f.mu.Lock()
 	loops := slices.Clone(f.loops)
@@ -127,26 +109,19 @@ func (f *Fleet) highest(n int, measure func(*Loop) float64) []LoopStats {
 	ranked := make([]entry, 0, len(loops))
 	for some := range slices.Chunk(loops, atOnce) {
 		f.mu.Lock()
+		now := f.mu.Now()
 		for _, l := range some {
-			if !l.stopped {
-				ranked = append(ranked, entry{l, measure(l)})
+			if !l.stopped() || l.hungFor(now) > 0 {
+				ranked = append(ranked, entry{l, measure(l, now)})
 			}
 		}
 		f.mu.Unlock()
 	}
-	slices.SortFunc(ranked, func(a, b entry) int { return cmp.Compare(b.work, a.work) })
+	slices.SortFunc(ranked, func(a, b entry) int { return cmp.Compare(b.score, a.score) })
 
-	var costliest []LoopStats
+	var top []LoopStats
 	for _, e := range ranked[:min(max(n, 0), len(ranked))] {
-		costliest = append(costliest, e.loop.Stats())
+		top = append(top, e.loop.Stats())
 	}
-	return costliest
-}
-
-// work returns the nanoseconds a second that the loop's ticks and calls ask for.
-func (l *Loop) work() float64 {
-	if l.paused || l.asleep {
-		return l.casualWork()
-	}
-	return float64(l.cost)/l.interval.Seconds() + l.casualWork()
+	return top
 }

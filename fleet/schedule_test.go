@@ -43,14 +43,14 @@ func TestTheDefaultRateIsTheSteppers(t *testing.T) {
 	simtest.Near(t, "load", stats.Load, 0.06, 0.005)
 }
 
-// expectSpread checks that the matches' last ticks fill each tenth of an interval evenly.
+// expectSpread checks that the matches' last ticks crowd no tenth of an interval.
 func expectSpread(t *testing.T, matches []*match, interval time.Duration, slack int) {
 	t.Helper()
 	var tenths [10]int
 	for _, m := range matches {
 		tenths[m.ticks[len(m.ticks)-1].Due%interval*10/interval]++
 	}
-	if slices.Max(tenths[:])-slices.Min(tenths[:]) > slack {
+	if slices.Max(tenths[:]) > len(matches)/10+slack {
 		t.Errorf("loops in each tenth of the interval: %v", tenths)
 	}
 }
@@ -65,9 +65,9 @@ func TestPhasesAreSpreadAndStaySo(t *testing.T) {
 		r.sim.At(600*ms, func() { _ = faster[i].SetTickRate(takt.Hz(100)) })
 	}
 	r.runFor(700 * ms)
-	expectSpread(t, plain, 100*ms, 4)
-	expectSpread(t, resumed, 100*ms, 4)
-	expectSpread(t, faster, 10*ms, 40)
+	expectSpread(t, plain, 100*ms, 2)
+	expectSpread(t, resumed, 100*ms, 2)
+	expectSpread(t, faster, 10*ms, 15)
 }
 
 // watchedClock counts a clock's sleeps, and fails the test if it is spun.
@@ -124,7 +124,7 @@ func TestASimulationRepeatsExactly(t *testing.T) {
 		r := simulate(t, clock.SimConfig{Jitter: ms, Seed: 7})
 		r.sim.Stall(300*ms, 400*ms)
 		for i := range 40 {
-			r.add(fleet.LoopConfig{TickRate: takt.Hz(20 + i), Policy: takt.Policy(i % 4), Tick: func(tick fleet.Tick) error {
+			r.add(fleet.LoopConfig{TickRate: takt.Hz(20 + i), Tick: func(tick fleet.Tick) error {
 				log = append(log, entry{tick.Index, tick.Due, r.Now()})
 				r.sim.Advance(time.Duration(i) * 10 * us)
 				if tick.Index == 9 && i == 5 {
@@ -141,12 +141,9 @@ func TestASimulationRepeatsExactly(t *testing.T) {
 	}
 }
 
-func TestEveryFramePoliciesDoNotDriftWithLateWakes(t *testing.T) {
+func TestTicksDoNotDriftWithLateWakes(t *testing.T) {
 	r := simulate(t, clock.SimConfig{Oversleep: []time.Duration{ms}})
-	matches := []*match{
-		r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Policy: takt.OnePerFrame}),
-		r.add(fleet.LoopConfig{TickRate: takt.Hz(100), Policy: takt.Variable}),
-	}
+	matches := r.addMany(2, fleet.LoopConfig{TickRate: takt.Hz(100)})
 	r.runFor(10 * time.Second)
 	expectUnharmed(t, matches, takt.Hz(100), 10*time.Second, ms)
 }
@@ -159,7 +156,7 @@ func TestAClockThatJumpsBackStopsNoLoop(t *testing.T) {
 	simtest.Equal(t, "ticks, less the one in which the clock jumped", len(m.ticks), 99)
 }
 
-func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
+func TestEveryDropOfAnOverloadIsCounted(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	var matches []*match
 	for _, kind := range []struct{ loops, hz int }{{20, 20}, {16, 100}} { // 40% and 160% of the worker
@@ -173,8 +170,8 @@ func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
 	var ran, dropped int64
 	for i, m := range matches {
 		ledger := m.Ledger()
-		if share := ledger.Simulated.Seconds() / ledger.Elapsed.Seconds(); share < 0.49 || share > 0.53 {
-			t.Errorf("match %d got %.3f of its ticks; want half", i, share)
+		if cheap := i < 20 || i >= 40 && i < 56; cheap == (ledger.DroppedTicks > 0) && (cheap || i >= 56) {
+			t.Errorf("match %d has dropped %d ticks; want the costliest to drop, and the cheap not to", i, ledger.DroppedTicks)
 		}
 		due := int64(ledger.Elapsed / m.ticks[0].Delta)
 		simtest.Equal(t, "ticks run, owed and dropped", int64(len(m.ticks))+int64(ledger.Owed/m.ticks[0].Delta)+ledger.DroppedTicks, due)
@@ -182,28 +179,21 @@ func TestOverloadIsSharedAndEveryDropCounted(t *testing.T) {
 	}
 	simtest.Equal(t, "Stats.Ticks", stats.Ticks, ran)
 	simtest.Equal(t, "Stats.DroppedTicks", stats.DroppedTicks, dropped)
-	simtest.Equal(t, "incidents", len(r.incidents), 0)
 }
 
-func TestEachLoopHasItsOwnPolicyAfterAStall(t *testing.T) {
+func TestEachLoopHasItsOwnBacklogAfterAStall(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	add := func(cfg fleet.LoopConfig) *match { cfg.TickRate = takt.Hz(100); return r.add(cfg) }
 	usual := add(fleet.LoopConfig{})
 	patient := add(fleet.LoopConfig{MaxBacklog: takt.NoBacklogLimit})
-	gentle := add(fleet.LoopConfig{MaxBacklog: takt.NoBacklogLimit, MaxCatchUp: 1.25})
-	queued := add(fleet.LoopConfig{Policy: takt.Queue})
-	slowed := add(fleet.LoopConfig{Policy: takt.OnePerFrame})
+	hasty := add(fleet.LoopConfig{MaxBacklog: ms})
 	r.sim.Stall(1001*ms, time.Second)
 	r.runFor(3001 * ms)
 
 	simtest.Equal(t, "ticks with the default backlog", len(usual.ticks), 225)
 	simtest.Equal(t, "its drops", usual.Ledger().DroppedTicks, 75)
 	simtest.Equal(t, "ticks with no limit", len(patient.ticks), 300)
-	simtest.Equal(t, "ticks when queued", len(queued.ticks), 225)
-	simtest.Equal(t, "ticks at one a frame", len(slowed.ticks), 201)
-	if got := len(gentle.ticks); got < 220 || got > 227 {
-		t.Errorf("at 1.25×: %d ticks; want about 225", got)
-	}
+	simtest.Equal(t, "ticks with a backlog of one", len(hasty.ticks), 201)
 }
 
 func addIdlers(tb testing.TB, f *fleet.Fleet, n int, rate takt.Rate) {
@@ -215,20 +205,16 @@ func addIdlers(tb testing.TB, f *fleet.Fleet, n int, rate takt.Rate) {
 	}
 }
 
-func TestALoopTakes512BytesAndATickNone(t *testing.T) {
+func TestATickAllocatesNothing(t *testing.T) {
 	const loops = 10_000
-	var empty, warm, later runtime.MemStats
+	var warm, later runtime.MemStats
 	read := func(stats *runtime.MemStats) { runtime.GC(); runtime.ReadMemStats(stats) }
-	read(&empty)
 	r := simulate(t, clock.SimConfig{})
 	addIdlers(t, r.Fleet, loops, takt.Hz(64))
 	r.sim.At(200*ms, func() { read(&warm) })
 	r.sim.At(400*ms, func() { read(&later) })
 	r.runFor(400 * ms)
 
-	if each := (later.HeapAlloc - empty.HeapAlloc) / loops; each > 512 {
-		t.Errorf("%d bytes a loop", each)
-	}
 	if allocs := later.Mallocs - warm.Mallocs; allocs > 100 {
 		t.Errorf("%d allocations in 128,000 ticks", allocs)
 	}

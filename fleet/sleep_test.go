@@ -23,11 +23,7 @@ func TestATickAfterASleepIsTheOneThatItWouldHaveBeen(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		cfg := fleet.LoopConfig{
 			TickRate:  rapid.SampledFrom([]takt.Rate{takt.Hz(7), takt.Hz(60), takt.Ratio(60000, 1001), takt.Hz(500)}).Draw(rt, "rate"),
-			Policy:    takt.Policy(rapid.IntRange(0, 3).Draw(rt, "policy")),
 			SavedTick: rapid.SampledFrom([]takt.Tick{{}, {Index: 500, Time: time.Hour}}).Draw(rt, "saved"),
-		}
-		if cfg.Policy == takt.CatchUp || cfg.Policy == takt.Queue {
-			cfg.MaxCatchUp = rapid.SampledFrom([]float64{0, 1.25}).Draw(rt, "limit")
 		}
 		at := func(what string) time.Duration {
 			return time.Duration(rapid.IntRange(0, 3000).Draw(rt, what))*ms + 333*us
@@ -208,28 +204,26 @@ func TestAPostedFunctionCanStartATimerOnASleepingMatch(t *testing.T) {
 }
 
 func TestAReadingIsRightThroughSleepsAndPauses(t *testing.T) {
-	for _, policy := range []takt.Policy{takt.CatchUp, takt.OnePerFrame} {
-		r := simulate(t, clock.SimConfig{})
-		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10), Policy: policy})
-		read := func(at time.Duration, tick, speed float64, then func()) {
-			r.sim.At(at, func() {
-				got := m.Reading()
-				simtest.Near(t, fmt.Sprint(policy, ": the tick at ", at), float64(got.Tick)+got.Fraction, tick, 0.005)
-				simtest.Equal(t, "its clock and speed", fmt.Sprint(got.Clock, got.Speed), fmt.Sprint(at, speed))
-				then()
-			})
-		}
-		read(250*ms, 2.5, 10, func() { m.SleepUntil(math.MaxInt64) })
-		read(60_030*ms, 600.3, 10, m.Pause)
-		read(70_030*ms, 600.3, 0, m.Resume)
-		read(71_000*ms, 610, 10, m.Wake)
-		read(71_270*ms, 612.7, 10, m.Pause)
-		read(80_270*ms, 612.7, 0, m.Resume)
-		read(80_400*ms+1, 614, 10, func() { _ = m.SetTickRate(takt.Hz(100)) })
-		read(80_405*ms, 614.5, 100, m.Stop)
-		read(90*time.Second, 614, 0, func() {})
-		r.runFor(91 * time.Second)
+	r := simulate(t, clock.SimConfig{})
+	m := r.add(fleet.LoopConfig{TickRate: takt.Hz(10)})
+	read := func(at time.Duration, tick, speed float64, then func()) {
+		r.sim.At(at, func() {
+			got := m.Reading()
+			simtest.Near(t, fmt.Sprint("the tick at ", at), float64(got.Tick)+got.Fraction, tick, 0.005)
+			simtest.Equal(t, "its clock and speed", fmt.Sprint(got.Clock, got.Speed), fmt.Sprint(at, speed))
+			then()
+		})
 	}
+	read(250*ms, 2.5, 10, func() { m.SleepUntil(math.MaxInt64) })
+	read(60_030*ms, 600.3, 10, m.Pause)
+	read(70_030*ms, 600.3, 0, m.Resume)
+	read(71_000*ms, 610, 10, m.Wake)
+	read(71_270*ms, 612.7, 10, m.Pause)
+	read(80_270*ms, 612.7, 0, m.Resume)
+	read(80_400*ms+1, 614, 10, func() { _ = m.SetTickRate(takt.Hz(100)) })
+	read(80_405*ms, 614.5, 100, m.Stop)
+	read(90*time.Second, 614.5, 0, func() {})
+	r.runFor(91 * time.Second)
 }
 
 func TestASleepSkipsNoTickInAPause(t *testing.T) {
@@ -263,4 +257,43 @@ func TestARateRaisedInAPausedSleepAppliesFromTheResume(t *testing.T) {
 	simtest.Equal(t, "the first tick", m.ticks[0].Tick, takt.Tick{Index: 110, Time: 2 * time.Second, Delta: 10 * ms})
 	// A second after the new phase, which lies in the 10 ms before the resume.
 	simtest.Near(t, "its due time", m.ticks[0].Due, 10996*ms, 5*ms)
+}
+
+func TestATickThatSleepsAndLowersTheRateKeepsItsTimer(t *testing.T) {
+	for _, lowersFirst := range []bool{true, false} {
+		r := simulate(t, clock.SimConfig{})
+		var timers timer.Set[string]
+		timers.After(timer.GameTime(30*time.Second), "turn over")
+		var firedAt time.Duration
+		r.add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
+			for range timers.Advance(tick.Tick) {
+				firedAt = r.sim.Now()
+			}
+			if lowersFirst {
+				simtest.Must(t, tick.Loop.SetTickRate(takt.Hz(5)))
+			}
+			tick.Loop.SleepUntil(timers.NextDue())
+			return tick.Loop.SetTickRate(takt.Hz(5))
+		}})
+		r.runFor(10 * time.Minute)
+		simtest.Near(t, "it fired", firedAt, 30100*ms, 100*ms)
+	}
+}
+
+func TestTheReadingOfAPausedSleeperStandsStillAtANewRate(t *testing.T) {
+	for _, hz := range []int{1, 60, 1000} {
+		r := simulate(t, clock.SimConfig{})
+		m := r.add(fleet.LoopConfig{TickRate: takt.Hz(1)})
+		m.SleepUntil(math.MaxInt64)
+		r.sim.At(10750*ms, m.Pause)
+		r.sim.At(12*time.Second, func() { simtest.Must(t, m.SetTickRate(takt.Hz(hz))) })
+		r.sim.At(14*time.Second, m.Wake)
+		for _, at := range []time.Duration{11 * time.Second, 13 * time.Second, 15 * time.Second} {
+			r.sim.At(at, func() {
+				got := m.Reading()
+				simtest.Equal(t, fmt.Sprint("at ", at, " with ", hz, " Hz"), float64(got.Tick)+got.Fraction, 10.75)
+			})
+		}
+		r.runFor(16 * time.Second)
+	}
 }

@@ -1,8 +1,9 @@
 package fleet
 
 import (
-	"math/bits"
 	"time"
+
+	"github.com/takt/takt/fleet/internal/load"
 )
 
 // Stats is a snapshot of a fleet. Its totals include loops that have stopped, and
@@ -14,8 +15,10 @@ type Stats struct {
 	// SleepingLoops asleep. A loop can be both.
 	Loops, PausedLoops, SleepingLoops int
 	// BlockedLoops count against [Config.MaxBlocked] now. Each is in a tick or a call
-	// that has blocked or is slow, or did so lately. Of those, SlowLoops are slow.
+	// that has blocked or is slow, or did so lately. SlowLoops have been in theirs for over [Config.SlowTick].
 	BlockedLoops, SlowLoops int
+	// HungLoops have been in one tick, call or OnStop for over 250 ms, awake or not.
+	HungLoops int
 	// Load is as [Fleet.Load], and MaxLoad as [Config.MaxLoad].
 	Load, MaxLoad float64
 	// Draining is set once [Fleet.Drain] has been called.
@@ -23,7 +26,7 @@ type Stats struct {
 
 	// Ticks have run, and DroppedTicks were given up at a loop's backlog limit.
 	Ticks, DroppedTicks int64
-	// OwedTicks are due from loops that have been in one tick or call for over 250 ms. They are not dropped until it returns.
+	// OwedTicks are due from the hung loops. They are not dropped until the hang ends.
 	OwedTicks int64
 	// Calls are the functions from Post and Call that have run, and RefusedCalls found a full mailbox.
 	Calls, RefusedCalls int64
@@ -50,77 +53,76 @@ type LateTicks struct {
 	Ticks  int64
 }
 
-const (
-	firstLateBound = 125 * time.Microsecond
-	lateBounds     = 14
-)
-
-// books is what a fleet keeps in order to draw up Stats.
-type books struct {
-	loops, paused, asleep int
-	demand                int64 // the sum of the loops' shares
-	casualWork            decaying
-
-	late              [lateBounds + 1]int64 // the last is beyond every bound
-	lateSum           float64               // nanoseconds; an overloaded fleet would overflow a Duration in hours
-	busy, blocked     time.Duration
-	dropped, calls    int64
-	admitted, refused int64
-	incidents         [Costly + 1]int64
-	costs             times
+// Histogram counts times. One that is beyond a bound by under a microsecond or 0.1% may count as within it.
+type Histogram struct {
+	// Buckets are cumulative. Their bounds double from about 4 µs to about a second.
+	Buckets []Bucket
+	// Count includes the times beyond every bound, and Seconds is the sum of all.
+	Count   int64
+	Seconds float64
 }
 
-func (b *books) countTick(late time.Duration) {
-	b.late[min(bits.Len64(uint64(max(late-1, 0)/firstLateBound)), lateBounds)]++
-	b.lateSum += float64(late)
-}
-
-func (b *books) countSleep(begins bool) {
-	if begins {
-		b.asleep++
-	} else {
-		b.asleep--
-	}
+// Bucket is the number of times that were within a bound.
+type Bucket struct {
+	Within time.Duration
+	Count  int64
 }
 
 // Stats returns a snapshot. It takes the same time however many loops there are.
 func (f *Fleet) Stats() Stats {
 	f.mu.Lock()
-	b, blocked, slow, load, draining := f.books, len(f.crew.apart), f.crew.slow, f.load(), f.draining
-	_, owed := f.hung()
-	f.mu.Unlock()
-
+	defer f.mu.Unlock()
+	b, now := f.books, f.mu.Now()
+	const firstLateBound, firstBound = 125 * time.Microsecond, 4096 * time.Nanosecond
+	lateness := histogramOf(&b.Lateness, firstLateBound)
 	s := Stats{
 		Workers:       f.cfg.Workers,
-		Loops:         b.loops,
-		PausedLoops:   b.paused,
-		SleepingLoops: b.asleep,
-		BlockedLoops:  blocked,
-		SlowLoops:     slow,
-		Load:          load,
+		Loops:         b.Matches,
+		PausedLoops:   b.Paused,
+		SleepingLoops: b.Asleep,
+		BlockedLoops:  f.pool.Detached(),
+		Load:          f.load(),
 		MaxLoad:       f.cfg.MaxLoad,
-		DroppedTicks:  b.dropped,
-		OwedTicks:     owed,
-		Calls:         b.calls,
-		RefusedCalls:  f.refusedCalls.Load(),
-		TickCost:      b.costs.histogram(),
-		CallWait:      f.callWaits.histogram(),
-		Blocked:       b.blocked,
-		Busy:          b.busy,
-		Admitted:      b.admitted,
-		Refused:       b.refused,
-		Draining:      draining,
+		Draining:      f.draining,
+		Ticks:         lateness.Count,
+		DroppedTicks:  b.DroppedTicks,
+		Calls:         b.CallWait.Count(),
+		RefusedCalls:  b.RefusedCalls,
+		Busy:          b.Busy,
+		Blocked:       b.Blocked,
+		Admitted:      b.Admitted,
+		Refused:       b.Refused,
 		Incidents:     map[Kind]int64{},
-		LateSeconds:   b.lateSum / float64(time.Second),
+		LateSeconds:   lateness.Seconds,
+		TickCost:      histogramOf(&b.TickCost, firstBound),
+		CallWait:      histogramOf(&b.CallWait, firstBound),
 	}
-	for kind, count := range b.incidents {
+	for _, bucket := range lateness.Buckets {
+		s.Lateness = append(s.Lateness, LateTicks{bucket.Within, bucket.Count})
+	}
+	for kind, count := range f.incidents.counts {
 		s.Incidents[Kind(kind)] = count
 	}
-	for i, ticks := range b.late {
-		s.Ticks += ticks
-		if i < lateBounds {
-			s.Lateness = append(s.Lateness, LateTicks{firstLateBound << i, s.Ticks})
-		}
+	for range f.inTurnForOver(f.cfg.SlowTick) {
+		s.SlowLoops++
+	}
+	for l := range f.hung() {
+		s.HungLoops++
+		s.OwedTicks += l.clock.Owed(now)
 	}
 	return s
+}
+
+// histogramOf has bounds that double from the first to about a second.
+func histogramOf(times *load.Times, firstBound time.Duration) Histogram {
+	const lastBound = 1100 * time.Millisecond
+	var bounds []time.Duration
+	for bound := firstBound; bound < lastBound; bound *= 2 {
+		bounds = append(bounds, bound)
+	}
+	h := Histogram{Count: times.Count(), Seconds: times.Nanoseconds / float64(time.Second)}
+	for i, count := range times.CountsUpTo(bounds) {
+		h.Buckets = append(h.Buckets, Bucket{bounds[i], count})
+	}
+	return h
 }

@@ -8,8 +8,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -260,17 +262,17 @@ func TestDrainMovesEachMatchAndTriesAgain(t *testing.T) {
 func TestHungMatchesDoNotHoldUpADrain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		from, to := running(t, fleet.Config{}), running(t, fleet.Config{})
-		for i := range 60 {
-			m := from.add(fleet.LoopConfig{})
+		for i := range 750 {
+			m := from.add(fleet.LoopConfig{TickRate: takt.Hz(1)})
 			if i%3 == 0 {
 				simtest.Must(t, m.Post(func() { <-t.Context().Done() }))
 			}
 		}
-		ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
 		defer cancel()
 		err := from.Drain(ctx, moveTo(from, to, func(fleet.Tick) error { return nil }))
-		simtest.Equal(t, "the error", strings.HasPrefix(fmt.Sprint(err), "fleet: 20 loops have not left"), true)
-		simtest.Equal(t, "matches at the peer", len(to.Loops()), 40)
+		simtest.Equal(t, "the error", strings.HasPrefix(fmt.Sprint(err), "fleet: 250 loops have not left"), true)
+		simtest.Equal(t, "matches at the peer", len(to.Loops()), 500)
 	})
 }
 
@@ -300,5 +302,86 @@ func TestDrainWaitsForMatchesUntilItsDeadline(t *testing.T) {
 		began := time.Now()
 		simtest.Must(t, r.Drain(t.Context(), nil))
 		simtest.Equal(t, "the wait for the last", time.Since(began), 300*ms)
+	})
+}
+
+func TestASimulatedEventCanWaitForAMatch(t *testing.T) {
+	r, log := simulate(t, clock.SimConfig{}), ""
+	m := r.add(fleet.LoopConfig{Observers: []takt.Observer{new(simtest.Witness)}, OnStop: func(error) { log += "stopped" }})
+	r.sim.At(time.Second+ms, func() {
+		simtest.Must(t, m.Call(t.Context(), func() { log += "called " }))
+		simtest.Must(t, m.Post(func() { log += "posted " }))
+		simtest.Equal(t, "the state has its tick", strings.Contains(string(suspend(t, m.Loop)), `"tick":60,`), true)
+		simtest.Equal(t, "what has run by then", log, "called posted stopped")
+	})
+	r.runFor(2 * time.Second)
+	simtest.Equal(t, "ticks", len(m.ticks), 60)
+}
+
+func TestACheckpointIsWhatASuspensionWouldHaveGiven(t *testing.T) {
+	for _, sleeps := range []bool{false, true} {
+		var checkpoint, suspension json.RawMessage
+		for _, state := range []*json.RawMessage{&checkpoint, &suspension} {
+			r := simulate(t, clock.SimConfig{})
+			m := r.add(fleet.LoopConfig{Tick: r.costing(ms)})
+			r.sim.At(1005*ms, func() {
+				if sleeps {
+					m.SleepUntil(500)
+				}
+			})
+			r.sim.At(2005*ms, func() {
+				if state == &suspension {
+					suspension = suspend(t, m.Loop)
+					return
+				}
+				var err error
+				checkpoint, _, err = m.Checkpoint(t.Context(), func() ([]byte, error) { return nil, nil })
+				simtest.Must(t, err)
+			})
+			r.runFor(3 * time.Second)
+		}
+		simtest.Equal(t, "the checkpoint", string(checkpoint), string(suspension))
+	}
+}
+
+func TestCheckpointsAgreeWithTheGameAndRefuseNoPost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := running(t, fleet.Config{Workers: 4})
+		m := r.add(fleet.LoopConfig{Mailbox: 3, Tick: func(fleet.Tick) error { time.Sleep(5 * ms); return nil }})
+		save := func() ([]byte, error) { return fmt.Appendf(nil, `"tick":%d,`, len(m.ticks)), nil }
+		for range 12 {
+			time.Sleep(85 * ms)
+			for range 3 { // often in a tick, so that the mailbox is full
+				simtest.Must(t, m.Post(func() {}))
+			}
+			resume, game, err := m.Checkpoint(t.Context(), save)
+			simtest.Must(t, err)
+			simtest.Equal(t, fmt.Sprintf("%s has %s", resume, game), strings.Contains(string(resume), string(game)), true)
+		}
+		simtest.Equal(t, "dropped ticks and refused posts", [2]int64{m.Stats().DroppedTicks, m.Stats().RefusedCalls}, [2]int64{})
+
+		failure := errors.New("no memory")
+		_, _, err := m.Checkpoint(t.Context(), func() ([]byte, error) { return nil, failure })
+		is(t, "a save that fails", err, failure)
+		_, _, err = m.Checkpoint(t.Context(), func() ([]byte, error) { m.Stop(); return nil, nil })
+		is(t, "a match that has stopped", err, fleet.ErrStopped)
+	})
+}
+
+func TestADrainKeepsFewGoroutines(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := running(t, fleet.Config{})
+		for _, m := range r.addMany(5000, fleet.LoopConfig{}) {
+			m.Pause()
+		}
+		var extra atomic.Int64
+		before := runtime.NumGoroutine()
+		simtest.Must(t, r.Drain(t.Context(), func(_ context.Context, l *fleet.Loop) error {
+			time.Sleep(ms)
+			extra.Store(max(extra.Load(), int64(runtime.NumGoroutine()-before)))
+			l.Stop()
+			return nil
+		}))
+		simtest.Near(t, "the most goroutines", extra.Load(), 8, 40) // the count has any that are just ending
 	})
 }

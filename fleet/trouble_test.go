@@ -27,15 +27,15 @@ func (r *rig) expectRoom(when string, want bool) {
 }
 
 func TestThereIsNoRoomWhileTheMachineTakesTheTime(t *testing.T) {
-	for _, policy := range []takt.Policy{takt.CatchUp, takt.OnePerFrame} { // the second is late, and drops nothing
+	for _, backlog := range []time.Duration{0, 500 * ms} { // the second is late, and drops nothing
 		// Each sleep is far too long, as it is on a CPU that neighbours are using.
 		r := simulate(t, clock.SimConfig{})
-		r.addCrowd(100, fleet.LoopConfig{Policy: policy}, 0, 0)
+		r.addCrowd(100, fleet.LoopConfig{MaxBacklog: backlog}, 0, 0)
 		for at := 5 * time.Second; at < 10*time.Second; at += 400 * ms {
 			r.sim.Stall(at, 390*ms)
 		}
 		for at, want := range map[time.Duration]bool{4900 * ms: true, 6995 * ms: false, 9795 * ms: false, 13500 * ms: true} {
-			r.sim.At(at, func() { r.expectRoom(fmt.Sprint(policy, " at ", at), want) })
+			r.sim.At(at, func() { r.expectRoom(fmt.Sprint(backlog, " at ", at), want) })
 		}
 		r.runFor(15 * time.Second)
 	}
@@ -199,8 +199,75 @@ func TestAHangJustAfterASlowTickIsReportedAndRanked(t *testing.T) {
 		}
 		simtest.Equal(t, "the worst tick afterwards", loop.Stats().WorstTick.Took.Round(ms), 15*time.Second)
 		simtest.Equal(t, "incidents", len(r.incidents), 2)
-		if got := r.incidents[1]; got.Kind != fleet.Slow || got.Tick != 60 || got.Zone != "db" || got.Took != 10*time.Second {
-			t.Errorf("the second incident is %+v; want tick 60, after 10s in db", got)
+		if got := r.incidents[1]; got.Kind != fleet.Slow || got.Tick != 60 || got.Zone != "db" || got.At != r.incidents[0].At+10*time.Second {
+			t.Errorf("the second incident is %+v; want tick 60 in db, 10s after the first", got)
 		}
 	})
+}
+
+func TestTheNextWorstTickTakesThePlaceOfOneThatIsForgotten(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	r.add(fleet.LoopConfig{TickRate: takt.Hz(1), Tick: func(tick fleet.Tick) error {
+		defer tick.Loop.Zone(fmt.Sprint("zone ", tick.Index)).End()
+		r.sim.Advance(map[int64]time.Duration{2: 243 * ms, 55: 150 * ms, 60: 30 * ms}[tick.Index])
+		return nil
+	}})
+	for at, want := range map[time.Duration]string{61: "243ms zone 2", 65: "150ms zone 55", 117: "30ms zone 60", 125: "0s "} {
+		r.sim.At(at*time.Second, func() {
+			worst := r.Slowest(1)[0].WorstTick
+			simtest.Equal(t, fmt.Sprint("the worst at ", at*time.Second), fmt.Sprint(worst.Took, " ", worst.Zone), want)
+		})
+	}
+	r.runFor(130 * time.Second)
+}
+
+func TestAHangInAFunctionOrOnStopOfASleepingMatchShows(t *testing.T) {
+	hang := func() { time.Sleep(time.Minute) }
+	for name, cause := range map[string]func(*match){
+		"a posted function": func(m *match) { _ = m.Post(hang) },
+		"OnStop":            func(m *match) { m.Stop() },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := running(t, fleet.Config{})
+			r.addMany(3, fleet.LoopConfig{})
+			m := r.add(fleet.LoopConfig{OnStop: func(error) { hang() }})
+			m.SleepUntil(math.MaxInt64)
+			time.Sleep(time.Second)
+			cause(m)
+			time.Sleep(30 * time.Second)
+			simtest.Equal(t, name+": hung loops", r.Stats().HungLoops, 1)
+			worst := r.Slowest(1)[0]
+			simtest.Equal(t, name+": the slowest", worst.Loop, m.Loop)
+			simtest.Near(t, name+": for how long", worst.HungFor, 30*time.Second, ms)
+			m.Stop()
+			<-m.Done()
+			simtest.Equal(t, name+": afterwards", [2]int{r.Stats().HungLoops, int(m.Stats().HungFor)}, [2]int{})
+		})
+	}
+}
+
+func TestAPanicNamesItsZone(t *testing.T) {
+	r := simulate(t, clock.SimConfig{})
+	for name, inner := range map[string]func(fleet.Tick){
+		"deferred":  func(tick fleet.Tick) { defer tick.Loop.Zone("deferred").End(); explode(tick) },
+		"wrapped":   func(tick fleet.Tick) { zone := tick.Loop.Zone("wrapped"); defer func() { zone.End() }(); explode(tick) },
+		"never met": func(tick fleet.Tick) { zone := tick.Loop.Zone("never met"); explode(tick); zone.End() },
+		"world":     explode,
+	} {
+		r.add(fleet.LoopConfig{Name: name, Tick: func(tick fleet.Tick) error {
+			zone := tick.Loop.Zone("long and over")
+			r.sim.Advance(10 * ms)
+			zone.End()
+			if name != "never met" {
+				defer tick.Loop.Zone("world").End()
+			}
+			inner(tick)
+			return nil
+		}})
+	}
+	r.runFor(time.Second)
+	simtest.Equal(t, "incidents", len(r.incidents), 4)
+	for _, incident := range r.incidents {
+		simtest.Equal(t, "the zone", incident.Zone, incident.Loop.Name())
+	}
 }

@@ -32,10 +32,8 @@ type Span struct {
 
 	// The thread's CPU time when the span began, and when another began in its place.
 	began, displaced    time.Duration
-	sleeps, preemptions int64 // the thread's counts when it began; the first may be unknown
+	sleeps, preemptions int64 // the thread's counts when it began
 }
-
-const unknown = -1
 
 // current returns the calling thread's books. It is often the same as last.
 func (ts *Threads) current(last *thread) *thread {
@@ -57,18 +55,14 @@ func (ts *Threads) current(last *thread) *thread {
 	return t
 }
 
-// Begin starts a span on the calling goroutine. With closely set, [Threads.Waited] can tell
-// blocking from being put off the CPU by the system, which costs another system call.
-func (ts *Threads) Begin(s *Span, closely bool) {
+// Begin starts a span on the calling goroutine.
+func (ts *Threads) Begin(s *Span) {
 	last := s.thread.Load()
 	t := ts.current(last)
 	if t != last {
 		s.thread.Store(t)
 	}
-	s.sleeps = unknown
-	if closely {
-		s.sleeps, s.preemptions = threadSwitches()
-	}
+	s.sleeps, s.preemptions = threadSwitches()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.read()
@@ -76,11 +70,7 @@ func (ts *Threads) Begin(s *Span, closely bool) {
 }
 
 // Slept notes one sleep of the thread that was no part of the work.
-func (s *Span) Slept() {
-	if s.sleeps != unknown {
-		s.sleeps++
-	}
-}
+func (s *Span) Slept() { s.sleeps++ }
 
 // End ends a span that has worked for so long. It saves a system call by taking that on trust.
 func (s *Span) End(worked time.Duration) {
@@ -95,14 +85,11 @@ func (s *Span) End(worked time.Duration) {
 // Wait is the part of a span that was spent off the CPU.
 type Wait struct {
 	Length time.Duration
-	// Certain is false if the cause may have been the system and not the goroutine.
-	Certain bool
-	// KeptThread says that no other span had the thread meanwhile, as in a system call.
-	KeptThread bool
-	// Preempted says that the system also took that thread's CPU. If the thread never slept, all of
-	// the time is given as Starved, and Length is zero.
+	// Slept is false if the goroutine's thread only waited for a CPU. If it is true, the goroutine
+	// may have blocked, but Go may also have preempted it, or the whole process been stopped.
+	Slept bool
+	// Preempted says that the system took the thread's CPU, whether or not it also slept.
 	Preempted bool
-	Starved   time.Duration
 }
 
 // Waited ends a span that has lasted so long.
@@ -119,22 +106,14 @@ func (ts *Threads) Waited(s *Span, lasted time.Duration) Wait {
 	first.mu.Unlock()
 
 	if stayed && last == first {
-		wait := Wait{Length: min(max(lasted-used, 0), lasted), Certain: s.sleeps != unknown, KeptThread: true}
-		if !wait.Certain {
-			return wait
-		}
 		sleeps, preemptions := threadSwitches()
-		if sleeps <= s.sleeps {
-			return Wait{Starved: wait.Length}
-		}
-		wait.Preempted = preemptions != s.preemptions
-		return wait
+		return Wait{Length: min(max(lasted-used, 0), lasted), Slept: sleeps > s.sleeps, Preempted: preemptions != s.preemptions}
 	}
 	last.mu.Lock()
 	defer last.mu.Unlock()
 	before := last.cpu
 	last.read()
-	return Wait{Length: max(lasted-max(used, 0)-max(last.cpu-before, 0), 0), Certain: true}
+	return Wait{Length: max(lasted-max(used, 0)-max(last.cpu-before, 0), 0), Slept: true}
 }
 
 // Blocked reports whether another goroutine's span is waiting now. It takes some

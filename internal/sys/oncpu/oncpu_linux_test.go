@@ -23,12 +23,12 @@ func TestASpanIsChargedItsWorkAndNotItsSleep(t *testing.T) {
 	var threads Threads
 	var span Span
 	began := time.Now()
-	threads.Begin(&span, true)
+	threads.Begin(&span)
 	work(5 * ms)
 	time.Sleep(30 * ms)
 	work(5 * ms)
 	lasted := time.Since(began)
-	if wait := threads.Waited(&span, lasted); lasted-wait.Length < 10*ms || lasted-wait.Length > 25*ms || !wait.Certain || !wait.KeptThread {
+	if wait := threads.Waited(&span, lasted); lasted-wait.Length < 10*ms || lasted-wait.Length > 25*ms || !wait.Slept {
 		t.Errorf("got %+v of %v; want all but 10ms", wait, lasted)
 	}
 }
@@ -43,7 +43,7 @@ func TestAnotherGoroutineSeesThatASpanIsBlocked(t *testing.T) {
 	defer close(seen)
 	go func() {
 		runtime.LockOSThread()
-		threads.Begin(&span, false)
+		threads.Begin(&span)
 		close(begun)
 		<-seen
 	}()

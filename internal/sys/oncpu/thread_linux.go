@@ -44,7 +44,7 @@ func threadTime(id int) (time.Duration, bool) {
 func threadSwitches() (sleeps, preemptions int64) {
 	var usage unix.Rusage
 	if _, _, errno := unix.RawSyscall(unix.SYS_GETRUSAGE, unix.RUSAGE_THREAD, uintptr(unsafe.Pointer(&usage)), 0); errno != 0 {
-		return unknown, 0
+		return 0, 0
 	}
 	return int64(usage.Nvcsw), int64(usage.Nivcsw) //nolint:unconvert // they have 32 bits on some systems
 }

@@ -169,7 +169,7 @@ func sampleOf(trace Trace, phase Phase) Sample {
 	}
 	const mostFunctions = 40
 	state := trace.State
-	if state == "runnable" || state == "preempted" { // reading the stacks has stopped it
+	if !trace.Waiting() { // it may be only ready to run, since reading the stacks has stopped it
 		state = Running
 	}
 	function, source := trace.Own()

@@ -63,6 +63,11 @@ func (t Trace) Collecting() bool {
 	return strings.Contains(t.State, "GC") || strings.HasPrefix(t.State, "garbage collection") || slices.Contains(t.Functions, "runtime.GC")
 }
 
+// Waiting reports whether the goroutine was blocked, and not running, ready to run or held up by the collector.
+func (t Trace) Waiting() bool {
+	return t.State != "running" && t.State != "runnable" && t.State != "preempted" && !t.Collecting()
+}
+
 // Lines returns the innermost functions, one a line.
 func (t Trace) Lines(most int) string {
 	return strings.Join(t.Functions[:min(most, len(t.Functions))], "\n")

@@ -1,0 +1,84 @@
+package load
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/measure"
+)
+
+// Figures are a fleet's counts and totals.
+type Figures struct {
+	Matches, Paused, Asleep int
+	Admitted, Refused       int64
+	DroppedTicks            int64
+	RefusedCalls            int64
+	Busy, Blocked           time.Duration
+
+	Lateness, TickCost, CallWait Times
+}
+
+// Times counts lengths of time, up to a little over a second.
+type Times struct {
+	measure.Histogram
+	// Nanoseconds is their sum. In an overloaded fleet, that of the lateness would overflow a Duration in hours.
+	Nanoseconds float64
+}
+
+func newFigures() Figures {
+	newTimes := func() Times { return Times{Histogram: measure.NewHistogram(time.Microsecond, 2*time.Second)} }
+	return Figures{Lateness: newTimes(), TickCost: newTimes(), CallWait: newTimes()}
+}
+
+func (t *Times) add(length time.Duration) {
+	t.Add(length)
+	t.Nanoseconds += float64(max(length, 0))
+}
+
+// Turn is how a tick or a posted function went.
+type Turn struct {
+	// Waited is how long after it was due or posted it began.
+	Waited time.Duration
+	// Took is how long it lasted, and Blocked the part of that which it was found to be waiting.
+	Took, Blocked time.Duration
+}
+
+// CountTick enters a tick that has run. The match may have stopped in it.
+func (b *Books) CountTick(a *Account, t Turn, now time.Duration) {
+	b.countTime(a, t)
+	b.Lateness.add(t.Waited)
+	b.TickCost.add(t.Took)
+	if !a.isOpen() {
+		return
+	}
+	b.trouble.countTick(t.Waited >= a.state.Interval, now)
+	b.measure(a, t.Took-t.Blocked, t.Waited)
+	if a.state.Asleep {
+		b.addCasual(a, t.Took-t.Blocked, now)
+	}
+}
+
+// CountDropped enters ticks that a running match has given up.
+func (b *Books) CountDropped(ticks int64, now time.Duration) {
+	b.DroppedTicks += ticks
+	b.trouble.countDropped(ticks, now)
+}
+
+// CountCall enters a posted function that has run.
+func (b *Books) CountCall(a *Account, t Turn, now time.Duration) {
+	b.countTime(a, t)
+	b.CallWait.add(t.Waited)
+	if a.isOpen() {
+		b.addCasual(a, t.Took-t.Blocked, now)
+	}
+}
+
+// CountFarewell enters the OnStop of a match.
+func (b *Books) CountFarewell(a *Account, t Turn) { b.countTime(a, t) }
+
+func (b *Books) countTime(a *Account, t Turn) {
+	b.Busy += t.Took
+	if t.Blocked > 0 {
+		b.Blocked += t.Blocked
+		a.Blocked += t.Blocked
+	}
+}

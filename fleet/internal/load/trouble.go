@@ -1,0 +1,61 @@
+package load
+
+import "time"
+
+// trouble notices that ticks are being dropped or are late, whatever the cause. Costs alone
+// miss a machine that is starved of CPU, and matches that queue for a database.
+type trouble struct {
+	// The counts are of the window that started at began. The latest drop or late tick was at latest.
+	began, latest      time.Duration
+	ran, late, dropped int64
+
+	until time.Duration
+	load  float64 // until then: the ticks that fell due, for each that ran
+}
+
+const (
+	troubleWindow, troubleLasts = 500 * time.Millisecond, 2 * time.Second
+	// It takes more than one tick in mostDropped, or one match in mostHung. A single bad match is an incident, and no lack of room.
+	mostDropped, mostHung = 100, 10
+	highestTroubleLoad    = 10
+)
+
+func (t *trouble) countTick(late bool, now time.Duration) {
+	t.review(now)
+	t.ran++
+	if late {
+		t.late, t.latest = t.late+1, now
+	}
+}
+
+func (t *trouble) countDropped(ticks int64, now time.Duration) {
+	t.review(now)
+	t.dropped, t.latest = t.dropped+ticks, now
+}
+
+// review judges the window, if it has ended.
+func (t *trouble) review(now time.Duration) {
+	if now-t.began >= troubleWindow {
+		t.judge(now)
+	}
+}
+
+func (t *trouble) judge(now time.Duration) {
+	if t.dropped*mostDropped > t.ran+t.dropped || 2*t.late > t.ran {
+		t.until = t.latest + troubleLasts
+		t.load = min(1+float64(t.dropped)/float64(max(t.ran, 1)), highestTroubleLoad)
+	}
+	t.began, t.ran, t.late, t.dropped = now, 0, 0, 0
+}
+
+// TroubleLoad returns what the load is at least, given how many matches are hung. That is 1 or more in trouble, and otherwise 0.
+func (b *Books) TroubleLoad(hung int, now time.Duration) float64 {
+	b.trouble.review(now)
+	switch {
+	case now < b.trouble.until:
+		return b.trouble.load
+	case hung*mostHung > b.Matches:
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,76 @@
+package match
+
+import (
+	"cmp"
+	"time"
+)
+
+// backlog decides how many overdue ticks a match keeps.
+//
+// A backlog is there to make up a stall. In an overload it is never made up, and only makes every
+// tick late. So a backlog that has not shrunk for a second is shed: the match keeps only two ticks.
+//
+// The shedding ends as soon as the match gains ground, and the second tick is its chance to. If the shedding
+// lasted until the drops had stopped, every short wait would be a drop, and each drop would renew it.
+type backlog struct {
+	limit time.Duration // the user's own, which is never shed; zero for the default
+	state backlogState
+	// peak is the greatest lateness since the backlog last shrank. While shedding, it is the last tick's.
+	peak     time.Duration
+	shrankAt time.Duration
+}
+
+type backlogState uint8
+
+const (
+	onTime backlogState = iota
+	behind
+	shedding
+)
+
+const (
+	defaultBacklog = 250 * time.Millisecond
+	// A backlog is shed unless it shrinks by leastProgress in every shedAfter.
+	leastProgress, shedAfter = 20 * time.Millisecond, time.Second
+)
+
+// follow takes in the lateness of the next tick. Less than the tolerance is no backlog.
+func (b *backlog) follow(now, late, tolerance time.Duration) {
+	shrunk, stalled := late <= b.peak-leastProgress, late > b.peak+defaultBacklog
+	switch {
+	case b.limit != 0:
+	case b.state == shedding && late > b.peak:
+		b.peak = late
+	case late < tolerance:
+		b.state = onTime
+	case b.state != behind || shrunk || stalled:
+		b.state, b.peak, b.shrankAt = behind, late, now
+	case now-b.shrankAt >= shedAfter:
+		b.state, b.peak = shedding, late
+	default:
+		b.peak = max(b.peak, late)
+	}
+}
+
+// mostOwed returns how many ticks may be waiting: at least one.
+func (c *Clock) mostOwed(excused time.Duration) int64 {
+	most := c.rate.Ticks(cmp.Or(c.backlog.limit, defaultBacklog+excused)-1) + 1
+	if c.backlog.state == shedding {
+		return min(most, 2)
+	}
+	return most
+}
+
+// dropBeyondBacklog gives up the time of the oldest ticks that are too many, and returns their number.
+// No index is skipped: the game's time falls behind instead.
+func (c *Clock) dropBeyondBacklog(now, excused time.Duration) int64 {
+	excess := c.dueBy(now) - c.mostOwed(excused)
+	if excess <= 0 {
+		return 0
+	}
+	length := min(c.rate.Duration(excess), now-c.Due()) // rounding must not put the next tick in the future
+	c.holdBack(length, &c.heldBack.Dropped)
+	c.heldBack.DroppedTicks += excess
+	c.backlog.peak -= length // a drop is no progress
+	return excess
+}

@@ -1,0 +1,147 @@
+// Package match holds what one match of a fleet owns: its clock, its mailbox and its saved form.
+// It reads no time and takes no lock. The fleet passes in the time, and holds its own lock.
+package match
+
+import (
+	"math"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/wide"
+)
+
+// Never is the due time of a match that has no tick to come.
+const Never time.Duration = math.MaxInt64
+
+// Clock tells when a match's ticks are due, and what their game time is.
+//
+// A tick's game time follows from its index and the rate, and the tick is due at that time
+// plus a delay. All that holds the game back, such as a pause or a dropped tick, adds to
+// the delay and to one term of the ledger. So the ledger balances by construction.
+type Clock struct {
+	rate takt.Rate
+	// origin is the tick from which game time is counted at this rate. A sum of intervals would drift.
+	origin     takt.Tick
+	last, next takt.Tick
+	delay      time.Duration
+	backlog    backlog
+	wakeIndex  int64 // the tick that ends a sleep, or 0 if the match is awake
+
+	paused, stopped bool
+	frozenAt        time.Duration // when it was paused or stopped
+
+	opening  takt.Tick   // the tick before the first that this clock has run
+	heldBack takt.Ledger // the terms that make up the delay
+	readings readings
+}
+
+// New returns a clock whose first tick follows last. Call [Clock.Start] before using it.
+// A maxBacklog of zero gives the default.
+func New(rate takt.Rate, last takt.Tick, maxBacklog time.Duration) Clock {
+	c := Clock{rate: rate, backlog: backlog{limit: maxBacklog}}
+	if last.Time != 0 && last.Time != rate.Duration(last.Index) {
+		c.origin = last
+	}
+	c.next.Delta = rate.Interval()
+	c.moveTo(last.Index)
+	c.opening = c.last
+	return c
+}
+
+// Start puts the first tick one interval after lastDue.
+func (c *Clock) Start(lastDue time.Duration) { c.delay = lastDue - c.last.Time }
+
+// Rate returns the rate of the ticks to come.
+func (c *Clock) Rate() takt.Rate { return c.rate }
+
+// Interval returns the Delta of the ticks to come.
+func (c *Clock) Interval() time.Duration { return c.next.Delta }
+
+// Due returns when the match next wants to tick, or [Never].
+func (c *Clock) Due() time.Duration {
+	switch {
+	case c.frozen():
+		return Never
+	case !c.Asleep():
+		return c.next.Time + c.delay
+	}
+	wakeTime := c.timeOf(c.wakeIndex)
+	if wakeTime == Never {
+		return Never
+	}
+	return wide.AddSigned(wakeTime, c.delay)
+}
+
+// Next returns the tick to run, for a match that is due. It ends a sleep, and first drops the ticks
+// that the backlog has no room for. The default backlog is longer by the excused time.
+//
+// The tick may yet be called off, so it does not count until [Clock.Advance].
+func (c *Clock) Next(now, excused time.Duration) (tick takt.Tick, due time.Duration, dropped int64) {
+	if c.Asleep() {
+		c.skipSlept(now)
+		c.wakeIndex = 0
+	}
+	if late := now - c.Due(); late >= c.Interval() || c.backlog.state != onTime {
+		c.backlog.follow(now, late, c.Interval()+excused)
+		dropped = c.dropBeyondBacklog(now, excused)
+	}
+	return c.next, c.Due(), dropped
+}
+
+// Advance counts as run the tick that [Clock.Next] has returned.
+func (c *Clock) Advance() {
+	c.last = c.next
+	c.next.Index++
+	c.next.Time = c.timeOf(c.next.Index)
+}
+
+// Last returns the latest tick, counting those that a sleep has skipped by now.
+func (c *Clock) Last(now time.Duration) takt.Tick {
+	c.skipSlept(now)
+	return c.last
+}
+
+// Owed returns how many ticks the match is waiting to run.
+func (c *Clock) Owed(now time.Duration) int64 {
+	if c.frozen() || c.Asleep() {
+		return 0
+	}
+	return c.dueBy(now)
+}
+
+// Dropped returns how many ticks have been dropped so far.
+func (c *Clock) Dropped() int64 { return c.heldBack.DroppedTicks }
+
+// Opening returns the tick that the clock started from.
+func (c *Clock) Opening() takt.Tick { return c.opening }
+
+// Ledger returns the account of time up to the latest tick that has fallen due.
+func (c *Clock) Ledger(now time.Duration) takt.Ledger {
+	c.skipSlept(now)
+	l := c.heldBack
+	l.Ticks, l.Simulated = c.last.Index-c.opening.Index, c.last.Time-c.opening.Time
+	l.Owed = c.timeOf(c.last.Index+c.dueBy(c.until(now))) - c.last.Time
+	l.Elapsed = l.Simulated + l.Owed + l.Dropped + l.Paused + l.Adjusted
+	return l
+}
+
+func (c *Clock) timeOf(index int64) time.Duration {
+	return wide.Add(c.origin.Time, c.rate.Duration(index-c.origin.Index))
+}
+
+// dueBy returns how many ticks after the last have fallen due by a time.
+func (c *Clock) dueBy(at time.Duration) int64 {
+	return c.origin.Index + c.rate.Ticks(at-c.delay-c.origin.Time) - c.last.Index
+}
+
+// moveTo makes the tick with this index the last.
+func (c *Clock) moveTo(index int64) {
+	c.next.Index, c.next.Time = index, c.timeOf(index)
+	c.Advance()
+}
+
+// holdBack makes every later tick due so much later, and enters that time under a term of the ledger.
+func (c *Clock) holdBack(length time.Duration, term *time.Duration) {
+	c.delay += length
+	*term += length
+}

@@ -1,0 +1,79 @@
+package match
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/ring"
+)
+
+// Letter is a function that is to run between two of a match's ticks.
+type Letter struct {
+	Run    func()
+	Reply  chan error // nil if nobody waits for it
+	Posted time.Duration
+	Kind   LetterKind
+}
+
+// LetterKind says who sent a letter, and so whether the mailbox's limit applies.
+type LetterKind uint8
+
+const (
+	// Message is a function of the user's. It is the only kind that the limit refuses.
+	Message LetterKind = iota
+	// Checkpoint saves the match. A busy match must not be the one that goes unsaved.
+	Checkpoint
+	// Suspension stops the match, so no letter is accepted while it waits.
+	Suspension
+	// Farewell is the match's OnStop.
+	Farewell
+)
+
+// Answer tells whoever waits for the letter how it went.
+func (l Letter) Answer(err error) {
+	if l.Reply != nil {
+		l.Reply <- err
+	}
+}
+
+// Mailbox is a match's letters, in the order of posting.
+type Mailbox struct {
+	// Limit is how many letters may be waiting when a Message comes.
+	Limit int
+	// Refused counts the messages that found it full.
+	Refused int64
+
+	letters ring.Ring[Letter]
+}
+
+// Len returns how many letters are waiting.
+func (m *Mailbox) Len() int { return m.letters.Len() }
+
+// Sealed reports whether a Suspension is waiting.
+func (m *Mailbox) Sealed() bool { return m.Len() > 0 && m.letters.At(m.Len()-1).Kind == Suspension }
+
+// Add reports false if the mailbox is too full for the letter.
+func (m *Mailbox) Add(letter Letter) bool {
+	if letter.Kind == Message && m.Len() >= m.Limit {
+		m.Refused++
+		return false
+	}
+	m.letters.Push(letter)
+	return true
+}
+
+// First returns the oldest letter. The mailbox must not be empty.
+func (m *Mailbox) First() Letter { return *m.letters.At(0) }
+
+// Pop takes out the oldest letter. The mailbox must not be empty.
+func (m *Mailbox) Pop() Letter { return m.letters.Pop() }
+
+// Withdraw takes out the letter with this reply, and reports whether it was there.
+func (m *Mailbox) Withdraw(reply chan error) bool {
+	for i := range m.Len() {
+		if m.letters.At(i).Reply == reply {
+			m.letters.Remove(i)
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,349 @@
+package schedule_test
+
+import (
+	"container/heap"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/fleet/internal/load"
+	"github.com/takt/takt/fleet/internal/match"
+	"github.com/takt/takt/fleet/internal/schedule"
+	"github.com/takt/takt/internal/testkit/simtest"
+)
+
+var (
+	seeds     = flag.Int("seeds", 150, "how many fleets to simulate")
+	firstSeed = flag.Uint64("seed", 0, "the first one's seed")
+)
+
+const us, ms = time.Microsecond, time.Millisecond
+
+// TestSimulation runs the pure parts of random fleets on model workers, through trouble and then calm.
+// Healthy matches must lose nothing to bad ones, and every effect of the trouble must end with it.
+func TestSimulation(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+uint64(*seeds); seed++ {
+		w := newWorld(seed)
+		if err := w.run(); err != nil {
+			t.Errorf("-seed %d -seeds 1: %s: %v", seed, w.story, err)
+		}
+	}
+}
+
+// player is one match.
+type player struct {
+	entry   schedule.Entry[*player]
+	clock   match.Clock
+	account load.Account
+
+	usualCost time.Duration
+	// misbehave, if it is set, gives the work and the wait of a tick during the trouble.
+	misbehave func(index int64) (work, wait time.Duration)
+	letters   int
+	inTurn    bool
+	mayBlock  bool
+	stopped   bool
+	// stalled is set if a stall has come in its own tick, which makes it look like a bad match for a while.
+	stalled bool
+}
+
+// world is a fleet whose workers and time are a model.
+type world struct {
+	random   *rand.Rand
+	story    string
+	schedule *schedule.Schedule[*player]
+	books    *load.Books
+	players  []*player
+
+	now         time.Duration
+	events      events
+	freeWorkers int
+	err         error
+
+	troubleEnds time.Duration
+	// Healthy matches may lose ticks from the start of a stall or of their own overload until a little after it.
+	lossFrom, lossUntil time.Duration
+	stalledUntil        time.Duration
+	overloadUntil       time.Duration
+	overload            float64
+}
+
+const (
+	troubleBegins = 500 * ms
+	// recovery is how long a fleet may take to get over any trouble.
+	recovery = 3 * time.Second
+	calm     = 500 * ms
+)
+
+func newWorld(seed uint64) *world {
+	w := &world{random: rand.New(rand.NewPCG(seed, 0)), lossFrom: schedule.Never}
+	w.freeWorkers = 1 + int(w.random.Float64()*w.random.Float64()*w.random.Float64()*8)
+	if w.random.IntN(16) == 0 {
+		w.freeWorkers = 1 + w.random.IntN(64)
+	}
+	cores := float64(w.freeWorkers)
+	w.schedule, w.books = schedule.New[*player](cores), load.New(cores)
+	w.troubleEnds = troubleBegins + w.between(time.Second, 8*time.Second)
+
+	healthyLoad, cost := 0.1+0.55*w.random.Float64(), w.between(250*us, 700*us)
+	w.story = fmt.Sprintf("%d workers, a load of %.2f in ticks of %v", w.freeWorkers, healthyLoad, cost)
+	for demand := 0.0; demand < healthyLoad*cores; {
+		p := w.add(w.between(cost*3/4, cost*5/4))
+		demand += p.usualCost.Seconds() * p.clock.Rate().Hz()
+	}
+	for range w.random.IntN(3) {
+		w.addBadKind()
+	}
+	w.addLoss()
+	for range w.random.IntN(30) {
+		w.addControl()
+	}
+	return w
+}
+
+func (w *world) between(least, most time.Duration) time.Duration {
+	return least + time.Duration(w.random.Int64N(int64(most-least)))
+}
+
+func (w *world) inTrouble() time.Duration { return w.between(troubleBegins, w.troubleEnds) }
+
+func (w *world) anyRate() takt.Rate { return takt.Hz([]int{10, 20, 30, 60}[w.random.IntN(4)]) }
+
+func (w *world) add(cost time.Duration) *player {
+	rate := w.anyRate()
+	p := &player{usualCost: cost, clock: match.New(rate, takt.Tick{}, 0)}
+	p.entry.ID = p
+	p.clock.Start(w.schedule.NewPhase(w.now, rate.Interval(), len(w.players)))
+	w.books.Open(&p.account, 0, p.state())
+	w.players = append(w.players, p)
+	w.reschedule(p)
+	return p
+}
+
+// addBadKind adds matches that misbehave alike until the trouble ends, and are cheap afterwards.
+func (w *world) addBadKind() {
+	count, length := 1+w.random.IntN(16), w.between(2*ms, 80*ms)
+	var kind string
+	var misbehave func(index int64) (work, wait time.Duration)
+	switch every := 2 + w.random.Int64N(int64(min(length/(200*us), 100))); w.random.IntN(4) {
+	case 0:
+		kind, misbehave = "costly", func(int64) (_, _ time.Duration) { return length, 0 }
+	case 1:
+		kind = fmt.Sprint("a spike in every ", every)
+		misbehave = func(index int64) (_, _ time.Duration) { return length * time.Duration(1-min(index%every, 1)), 0 }
+	case 2:
+		kind, misbehave = "blocking", func(int64) (_, _ time.Duration) { return 20 * us, length }
+	default:
+		kind, misbehave = "costly and blocking", func(int64) (_, _ time.Duration) { return length / 2, length }
+	}
+	w.story += fmt.Sprintf("; %d bad: %s, %v", count, kind, length)
+	w.at(w.between(0, time.Second), func() {
+		for range count {
+			w.add(20 * us).misbehave = misbehave
+		}
+	})
+}
+
+// addLoss may add trouble that costs even healthy matches their ticks: a stall, or a time in which they ask for too much.
+func (w *world) addLoss() {
+	from, length := w.inTrouble(), w.between(50*ms, 2*time.Second)
+	switch w.random.IntN(3) {
+	case 0:
+		return
+	case 1:
+		w.story += fmt.Sprintf("; a stall of %v at %v", length, from)
+		w.at(from, func() { w.stall(length) })
+	default:
+		overload := 1.5 + 8*w.random.Float64()
+		w.story += fmt.Sprintf("; %.1f times the cost for %v at %v", overload, length, from)
+		w.at(from, func() { w.overloadUntil, w.overload = from+length, overload })
+	}
+	w.lossFrom, w.lossUntil = from, from+length+recovery
+	w.troubleEnds = max(w.troubleEnds, from+length+w.between(0, 2*recovery))
+}
+
+// stall stops the whole process. The turns in progress end that much later.
+func (w *world) stall(length time.Duration) {
+	w.stalledUntil = w.now + length
+	for i := range w.events {
+		if e := &w.events[i]; e.player != nil {
+			e.at += length
+			e.player.stalled = true
+		}
+	}
+	heap.Init(&w.events)
+	w.at(w.stalledUntil, func() {})
+}
+
+func (w *world) addControl() {
+	at, length, choice := w.inTrouble(), w.between(ms, time.Second), w.random.IntN(5)
+	w.at(at, func() {
+		p := w.players[w.random.IntN(len(w.players))]
+		if p.stopped {
+			return
+		}
+		switch choice {
+		case 0:
+			p.clock.Pause(w.now)
+			w.at(at+length, func() { p.clock.Resume(w.now); w.reschedule(p) })
+		case 1:
+			p.clock.SleepUntil(w.now, p.clock.Last(w.now).Index+p.clock.Rate().Ticks(length))
+		case 2:
+			if rate := w.anyRate(); rate.Hz() <= 2*p.clock.Rate().Hz() {
+				p.clock.SetRate(w.now, rate)
+			}
+		case 3:
+			p.letters += 1 + w.random.IntN(500)
+		default:
+			p.stopped = true
+			p.clock.Stop(w.now)
+			w.books.Close(&p.account, w.now)
+			w.schedule.Weigh(&p.entry, schedule.Cost{})
+		}
+		w.reschedule(p)
+	})
+}
+
+func (p *player) state() load.State {
+	return load.State{Interval: p.clock.Interval(), Paused: p.clock.Paused(), Asleep: p.clock.Asleep()}
+}
+
+// reschedule, begin and finish join the parts as package fleet does.
+func (w *world) reschedule(p *player) {
+	if a := &p.account; !p.stopped {
+		w.books.Update(a, p.state())
+		w.schedule.Weigh(&p.entry, schedule.Cost{Mean: a.Cost(), Known: a.Known(), Interval: p.clock.Interval(), Demand: a.TickDemand()})
+	}
+	if !p.inTurn {
+		w.schedule.Put(&p.entry, p.clock.Due(), p.letters > 0, w.now)
+	}
+}
+
+func (w *world) begin(p *player, lane schedule.Lane) {
+	w.schedule.Take(&p.entry, lane, p.mayBlock, w.now)
+	p.inTurn = true
+	w.freeWorkers--
+	work, wait, late := 30*us, time.Duration(0), time.Duration(0)
+	if lane == schedule.Mail {
+		p.letters--
+	} else {
+		tick, due, dropped := p.clock.Next(w.now, w.schedule.Excused(w.now))
+		p.clock.Advance()
+		late = w.now - due
+		w.check(p, late, dropped)
+		work, wait = w.costOf(p, tick.Index)
+	}
+
+	// A block that comes unannounced keeps its worker until the watchdog has seen it.
+	const watchdogTakes = 4 * ms
+	began, kept := w.now, work
+	if wait > 0 && !p.mayBlock {
+		kept += min(wait, watchdogTakes)
+	}
+	if wait > 0 {
+		p.mayBlock = true
+		heap.Push(&w.events, event{w.now + kept, p, func() { w.freeWorkers++ }})
+	}
+	heap.Push(&w.events, event{w.now + work + wait, p, func() {
+		if wait == 0 {
+			w.freeWorkers++
+		}
+		w.finish(p, lane, load.Turn{Waited: late, Took: w.now - began, Blocked: wait})
+	}})
+}
+
+func (w *world) finish(p *player, lane schedule.Lane, turn load.Turn) {
+	w.schedule.Release(&p.entry)
+	if lane != schedule.Mail {
+		w.books.CountTick(&p.account, turn, w.now)
+	}
+	w.schedule.Ran(&p.entry, lane, turn.Took, turn.Took-turn.Blocked, w.now)
+	p.inTurn = false
+	w.reschedule(p)
+}
+
+func (w *world) costOf(p *player, index int64) (work, wait time.Duration) {
+	switch {
+	case p.misbehave != nil && w.now >= troubleBegins && w.now < w.troubleEnds:
+		work, wait = p.misbehave(index)
+		return max(work, p.usualCost), wait
+	case w.now < w.overloadUntil:
+		return time.Duration(float64(p.usualCost) * w.overload), 0
+	}
+	return p.usualCost, 0
+}
+
+// check judges a tick that is about to run.
+func (w *world) check(p *player, late time.Duration, dropped int64) {
+	healthy, mayLose := p.misbehave == nil, w.now >= w.lossFrom && w.now < w.lossUntil
+	over := w.now >= w.troubleEnds+recovery
+	switch {
+	case w.err != nil:
+	case late < 0:
+		w.err = fmt.Errorf("at %v a tick ran %v early", w.now, -late)
+	case dropped > 0 && (over || healthy && !mayLose):
+		w.err = fmt.Errorf("at %v a match dropped %d ticks; healthy: %t; stalled: %t; the trouble ends at %v", w.now, dropped, healthy, p.stalled, w.troubleEnds)
+	case over && late > 25*ms:
+		w.err = fmt.Errorf("at %v a tick was %v late, though the trouble ended at %v", w.now, late, w.troubleEnds)
+	}
+}
+
+func (w *world) run() error {
+	end := w.troubleEnds + recovery + calm
+	for w.now < end && w.err == nil {
+		for len(w.events) > 0 && w.events[0].at <= w.now {
+			heap.Pop(&w.events).(event).run()
+		}
+		next := end
+		if w.now >= w.stalledUntil {
+			next = min(next, w.employWorkers())
+		}
+		if len(w.events) > 0 {
+			next = min(next, w.events[0].at)
+		}
+		w.now = next
+	}
+	for _, p := range w.players {
+		if owed := p.clock.Owed(w.now); w.err == nil && (owed > 2 || p.letters > 0 || !simtest.Balances(p.clock.Ledger(w.now))) {
+			w.err = fmt.Errorf("at the end a match has %d ticks and %d letters to run, and the ledger %+v", owed, p.letters, p.clock.Ledger(w.now))
+		}
+	}
+	return w.err
+}
+
+// employWorkers gives each free worker a turn, and returns when one that is left over would wake.
+func (w *world) employWorkers() time.Duration {
+	for w.freeWorkers > 0 {
+		entry, lane := w.schedule.Peek(w.now)
+		if entry == nil {
+			return max(w.schedule.NextAt(w.now), w.now+200*us)
+		}
+		w.begin(entry.ID, lane)
+	}
+	return schedule.Never
+}
+
+func (w *world) at(at time.Duration, run func()) { heap.Push(&w.events, event{at, nil, run}) }
+
+type event struct {
+	at     time.Duration
+	player *player // whose turn it belongs to, if any
+	run    func()
+}
+
+// events is a [heap.Interface].
+type events []event
+
+func (e events) Len() int           { return len(e) }
+func (e events) Less(i, j int) bool { return e[i].at < e[j].at }
+func (e events) Swap(i, j int)      { e[i], e[j] = e[j], e[i] }
+func (e *events) Push(value any)    { *e = append(*e, value.(event)) }
+
+func (e *events) Pop() any {
+	last := (*e)[len(*e)-1]
+	*e = (*e)[:len(*e)-1]
+	return last
+}

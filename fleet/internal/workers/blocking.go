@@ -1,0 +1,104 @@
+package workers
+
+import (
+	"time"
+
+	"github.com/takt/takt/internal/sys/timekind"
+)
+
+// History is how the recent jobs of one owner went. The zero value has none.
+//
+// The watchdog takes milliseconds to find a blocked worker, and other jobs wait meanwhile. So once an
+// owner has blocked, its next jobs are detached from the start, and delay no others when it blocks again.
+type History struct {
+	blocksFor uint8 // more jobs
+	wasSlow   bool
+}
+
+// rememberFor is large, since to detach a job costs microseconds, and a block that comes unannounced milliseconds.
+const rememberFor = 128
+
+func (h *History) note(waited, slow bool) {
+	if waited {
+		h.blocksFor = rememberFor
+	} else if h.blocksFor > 0 {
+		h.blocksFor--
+	}
+	h.wasSlow = slow
+}
+
+// precaution detaches the next few jobs, whoever owns them.
+//
+// Owners tend to block together, on one database, and the watchdog finds only one for each active worker at
+// each look. So each find doubles the number of jobs that are detached, and a thousand take seven looks.
+type precaution struct {
+	jobsLeft, lastCount int
+	takenAt             time.Duration
+}
+
+func (c *precaution) take(now time.Duration) {
+	const fewest, most = 8, 4096
+	if now-c.takenAt > 4*watchdogLead {
+		c.lastCount = 0
+	}
+	c.lastCount = min(max(2*c.lastCount, fewest), most)
+	c.jobsLeft, c.takenAt = c.lastCount, now
+}
+
+// shortestWait is the least that is looked into. A look takes a few system calls.
+const shortestWait = 100 * time.Microsecond
+
+// isWorthALook reports whether a job took longer than its work explains. An owner that waits a
+// little in every job would never stand out, so now and then a job is looked into anyway.
+func (w *worker[Task]) isWorthALook(job *Job[Task]) bool {
+	const sampled = 16 // one in so many
+	w.longJobs++
+	return job.Took > job.expected+shortestWait || w.longJobs%sampled == 0 ||
+		w.pool.cfg.Time != timekind.Actual || job.expected >= 2*batchTime
+}
+
+// explainWait finds how a job that has just ended spent its time.
+func (w *worker[Task]) explainWait(job *Job[Task], now time.Duration) {
+	switch p := w.pool; {
+	case p.cfg.Time == timekind.Bubbled: // there, time passes only in a wait
+		job.Blocked, job.CPU, job.waited = job.Took, 0, true
+	case p.threads != nil:
+		w.explainByThread(job, now)
+	case p.cfg.Time == timekind.Actual: // there is no telling, so a long job counts as work, and may block
+		job.waited = job.Took > time.Millisecond
+	}
+}
+
+// explainByThread goes by the CPU time of the worker's thread.
+//
+// Time off the CPU is not always a block. In a process that is starved or stopped, a job that only computes
+// outlasts its time slice, is preempted by Go, and leaves its thread just as a blocked one does. So a wait
+// needs evidence: it ended within the slice, the watchdog saw it, or the owner is known to block.
+func (w *worker[Task]) explainByThread(job *Job[Task], now time.Duration) {
+	wait := w.pool.threads.Waited(&w.span, now-w.spanBegan)
+	w.inSpan = false
+	offCPU := min(wait.Length, job.Took)
+	job.CPU -= offCPU
+	if !wait.Slept || offCPU < shortestWait/2 {
+		return
+	}
+	withinSlice := now-w.sliceBegan < timeSlice && !wait.Preempted
+	if withinSlice || w.seenBlocked.Load() || job.history.blocksFor > 0 {
+		job.Blocked, job.waited = offCPU, true
+	}
+}
+
+// beginSpan starts to count the thread's CPU time. That takes system calls, so a span runs on from batch to batch.
+func (w *worker[Task]) beginSpan(now time.Duration) {
+	if threads := w.pool.threads; threads != nil && !w.inSpan {
+		w.inSpan, w.spanBegan = true, now
+		threads.Begin(&w.span)
+	}
+}
+
+func (w *worker[Task]) endSpan() {
+	if w.inSpan {
+		w.inSpan = false
+		w.span.End(w.pool.mu.Now() - w.spanBegan)
+	}
+}
