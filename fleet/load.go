@@ -25,7 +25,7 @@ var ErrFull = errors.New("fleet: full")
 // It is then at least the ticks that fell due for each that ran, up to 10.
 //
 // It includes the work of posted functions and of
-// ticks between sleeps, and leaves out time found blocked. A loop counts from when it is added, at its
+// ticks between sleeps, and on Linux leaves out the time that they spend off the CPU. A loop counts from when it is added, at its
 // [LoopConfig.Cost] or else the mean of the others, and never at less than its [LoopConfig.Reserve]. It counts while
 // paused but not while asleep, and its ticks never count as more than one worker.
 func (f *Fleet) Load() float64 {

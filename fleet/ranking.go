@@ -15,7 +15,7 @@ type LoopStats struct {
 	Loop *Loop
 	// Load is the loop's part of [Fleet.Load], with its Reserve and its calls.
 	Load float64
-	// Cost is the mean work of roughly its last 32 ticks, without time found blocked.
+	// Cost is the mean work of roughly its last 32 ticks, without time found off the CPU.
 	// Before the first it is [LoopConfig.Cost], or the fleet's usual one.
 	Cost time.Duration
 	// Lateness is the mean of how long after they were due those ticks began.

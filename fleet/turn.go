@@ -149,7 +149,7 @@ func (f source) Finish(job *workers.Job[turn], now time.Duration) {
 
 func (l *Loop) count(job *workers.Job[turn], now time.Duration) {
 	f, t := l.fleet, &job.Task
-	figures := load.Turn{Took: job.Took, Blocked: job.Blocked}
+	figures := load.Turn{Took: job.Took, Work: job.CPU, Blocked: job.Blocked}
 	switch {
 	case t.lane != schedule.Mail:
 		figures.Waited = job.Began - t.due

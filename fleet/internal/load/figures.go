@@ -38,8 +38,9 @@ func (t *Times) add(length time.Duration) {
 type Turn struct {
 	// Waited is how long after it was due or posted it began.
 	Waited time.Duration
-	// Took is how long it lasted, and Blocked the part of that which it was found to be waiting.
-	Took, Blocked time.Duration
+	// Took is how long it lasted. Work is the part of that which it spent on a processor, and
+	// Blocked the part which it was found to be waiting. A stall of the process is in neither.
+	Took, Work, Blocked time.Duration
 }
 
 // CountTick enters a tick that has run. The match may have stopped in it.
@@ -51,9 +52,9 @@ func (b *Books) CountTick(a *Account, t Turn, now time.Duration) {
 		return
 	}
 	b.trouble.countTick(t.Waited >= a.state.Interval, now)
-	b.measure(a, t.Took-t.Blocked, t.Waited)
+	b.measure(a, t.Work, t.Waited)
 	if a.state.Asleep {
-		b.addCasual(a, t.Took-t.Blocked, now)
+		b.addCasual(a, t.Work, now)
 	}
 }
 
@@ -68,7 +69,7 @@ func (b *Books) CountCall(a *Account, t Turn, now time.Duration) {
 	b.countTime(a, t)
 	b.CallWait.add(t.Waited)
 	if a.isOpen() {
-		b.addCasual(a, t.Took-t.Blocked, now)
+		b.addCasual(a, t.Work, now)
 	}
 }
 

@@ -1,10 +1,11 @@
 package schedule_test
 
 import (
-	"container/heap"
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -46,8 +47,6 @@ type player struct {
 	inTurn    bool
 	mayBlock  bool
 	stopped   bool
-	// stalled is set if a stall has come in its own tick, which makes it look like a bad match for a while.
-	stalled bool
 }
 
 // world is a fleet whose workers and time are a model.
@@ -59,7 +58,7 @@ type world struct {
 	players  []*player
 
 	now         time.Duration
-	events      events
+	events      []event
 	freeWorkers int
 	err         error
 
@@ -81,7 +80,7 @@ const (
 func newWorld(seed uint64) *world {
 	w := &world{random: rand.New(rand.NewPCG(seed, 0)), lossFrom: schedule.Never}
 	w.freeWorkers = 1 + int(w.random.Float64()*w.random.Float64()*w.random.Float64()*8)
-	if w.random.IntN(16) == 0 {
+	if w.random.IntN(32) == 0 {
 		w.freeWorkers = 1 + w.random.IntN(64)
 	}
 	cores := float64(w.freeWorkers)
@@ -150,6 +149,7 @@ func (w *world) addBadKind() {
 // addLoss may add trouble that costs even healthy matches their ticks: a stall, or a time in which they ask for too much.
 func (w *world) addLoss() {
 	from, length := w.inTrouble(), w.between(50*ms, 2*time.Second)
+	getsOver := recovery
 	switch w.random.IntN(3) {
 	case 0:
 		return
@@ -160,8 +160,9 @@ func (w *world) addLoss() {
 		overload := 1.5 + 8*w.random.Float64()
 		w.story += fmt.Sprintf("; %.1f times the cost for %v at %v", overload, length, from)
 		w.at(from, func() { w.overloadUntil, w.overload = from+length, overload })
+		getsOver = 3 * recovery // their ticks were long, and at 10 Hz their means take that long to forget it
 	}
-	w.lossFrom, w.lossUntil = from, from+length+recovery
+	w.lossFrom, w.lossUntil = from, from+length+getsOver
 	w.troubleEnds = max(w.troubleEnds, from+length+w.between(0, 2*recovery))
 }
 
@@ -169,12 +170,11 @@ func (w *world) addLoss() {
 func (w *world) stall(length time.Duration) {
 	w.stalledUntil = w.now + length
 	for i := range w.events {
-		if e := &w.events[i]; e.player != nil {
+		if e := &w.events[i]; e.inTurn {
 			e.at += length
-			e.player.stalled = true
 		}
 	}
-	heap.Init(&w.events)
+	slices.SortStableFunc(w.events, func(a, b event) int { return cmp.Compare(b.at, a.at) })
 	w.at(w.stalledUntil, func() {})
 }
 
@@ -245,13 +245,13 @@ func (w *world) begin(p *player, lane schedule.Lane) {
 	}
 	if wait > 0 {
 		p.mayBlock = true
-		heap.Push(&w.events, event{w.now + kept, p, func() { w.freeWorkers++ }})
+		w.expect(event{w.now + kept, true, func() { w.freeWorkers++ }})
 	}
-	heap.Push(&w.events, event{w.now + work + wait, p, func() {
+	w.expect(event{w.now + work + wait, true, func() {
 		if wait == 0 {
 			w.freeWorkers++
 		}
-		w.finish(p, lane, load.Turn{Waited: late, Took: w.now - began, Blocked: wait})
+		w.finish(p, lane, load.Turn{Waited: late, Took: w.now - began, Work: work, Blocked: wait})
 	}})
 }
 
@@ -260,7 +260,7 @@ func (w *world) finish(p *player, lane schedule.Lane, turn load.Turn) {
 	if lane != schedule.Mail {
 		w.books.CountTick(&p.account, turn, w.now)
 	}
-	w.schedule.Ran(&p.entry, lane, turn.Took, turn.Took-turn.Blocked, w.now)
+	w.schedule.Ran(&p.entry, lane, turn.Took, turn.Work, w.now)
 	p.inTurn = false
 	w.reschedule(p)
 }
@@ -285,7 +285,7 @@ func (w *world) check(p *player, late time.Duration, dropped int64) {
 	case late < 0:
 		w.err = fmt.Errorf("at %v a tick ran %v early", w.now, -late)
 	case dropped > 0 && (over || healthy && !mayLose):
-		w.err = fmt.Errorf("at %v a match dropped %d ticks; healthy: %t; stalled: %t; the trouble ends at %v", w.now, dropped, healthy, p.stalled, w.troubleEnds)
+		w.err = fmt.Errorf("at %v a match dropped %d ticks; healthy: %t; the trouble ends at %v", w.now, dropped, healthy, w.troubleEnds)
 	case over && late > 25*ms:
 		w.err = fmt.Errorf("at %v a tick was %v late, though the trouble ended at %v", w.now, late, w.troubleEnds)
 	}
@@ -294,17 +294,17 @@ func (w *world) check(p *player, late time.Duration, dropped int64) {
 func (w *world) run() error {
 	end := w.troubleEnds + recovery + calm
 	for w.now < end && w.err == nil {
-		for len(w.events) > 0 && w.events[0].at <= w.now {
-			heap.Pop(&w.events).(event).run()
+		for w.nextEventAt() <= w.now {
+			last := len(w.events) - 1
+			run := w.events[last].run
+			w.events = w.events[:last]
+			run()
 		}
-		next := end
+		wake := end
 		if w.now >= w.stalledUntil {
-			next = min(next, w.employWorkers())
+			wake = min(wake, w.employWorkers())
 		}
-		if len(w.events) > 0 {
-			next = min(next, w.events[0].at)
-		}
-		w.now = next
+		w.now = min(wake, w.nextEventAt())
 	}
 	for _, p := range w.players {
 		if owed := p.clock.Owed(w.now); w.err == nil && (owed > 2 || p.letters > 0 || !simtest.Balances(p.clock.Ledger(w.now))) {
@@ -326,24 +326,26 @@ func (w *world) employWorkers() time.Duration {
 	return schedule.Never
 }
 
-func (w *world) at(at time.Duration, run func()) { heap.Push(&w.events, event{at, nil, run}) }
+func (w *world) at(at time.Duration, run func()) { w.expect(event{at, false, run}) }
 
 type event struct {
 	at     time.Duration
-	player *player // whose turn it belongs to, if any
+	inTurn bool // it is part of a turn, so a stall puts it off
 	run    func()
 }
 
-// events is a [heap.Interface].
-type events []event
+// expect keeps the events in order, with the next one last.
+func (w *world) expect(e event) {
+	i := len(w.events)
+	for i > 0 && w.events[i-1].at <= e.at {
+		i--
+	}
+	w.events = slices.Insert(w.events, i, e)
+}
 
-func (e events) Len() int           { return len(e) }
-func (e events) Less(i, j int) bool { return e[i].at < e[j].at }
-func (e events) Swap(i, j int)      { e[i], e[j] = e[j], e[i] }
-func (e *events) Push(value any)    { *e = append(*e, value.(event)) }
-
-func (e *events) Pop() any {
-	last := (*e)[len(*e)-1]
-	*e = (*e)[:len(*e)-1]
-	return last
+func (w *world) nextEventAt() time.Duration {
+	if len(w.events) == 0 {
+		return schedule.Never
+	}
+	return w.events[len(w.events)-1].at
 }

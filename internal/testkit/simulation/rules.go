@@ -267,6 +267,9 @@ func (w *world) checkBurst(f takt.Frame) {
 	if hosted(&f) || hosted(&p.Frame) { // and the filter's lag
 		slack += (2 * mostLag).Seconds() * f.Scale * f.TickRate.Hz()
 	}
+	if later := f.ScreenDelay - p.ScreenDelay; later > 0 { // game time follows the screen, and the frame has started sooner for it
+		slack += later.Seconds() * f.Scale * f.TickRate.Hz()
+	}
 	if !w.account.faulted && !f.Forced && w.cfg.Policy != takt.OnePerFrame && float64(fellDue) > a.ticks+slack {
 		w.must(fmt.Errorf("a wait that the loop chose never becomes a burst: %+v\nbefore %+v\nafter %+v", *a, *p, f))
 	}
