@@ -70,7 +70,7 @@ func (l *Loop) prepare(job *workers.Job[turn], lane schedule.Lane, now time.Dura
 	}
 	wakes := l.clock.Asleep()
 	var dropped int64
-	t.tick, t.due, dropped = l.clock.Next(now, f.schedule.Excused(now))
+	t.tick, t.due, dropped = l.clock.Next(now, f.schedule.Excused(lane, now))
 	if dropped > 0 {
 		f.books.CountDropped(dropped, now)
 		l.conduct.noteDrop(lane, now)

@@ -25,6 +25,7 @@ func collectFleet(s scrape, stats fleet.Stats) {
 	s.gauge("sleeping_loops", "Loops that are asleep.", float64(stats.SleepingLoops))
 	s.gauge("blocked_loops", "Loops that count against MaxBlocked now.", float64(stats.BlockedLoops))
 	s.gauge("slow_loops", "Loops that are in a tick or a call longer than SlowTick.", float64(stats.SlowLoops))
+	s.gauge("hung_loops", "Loops that have been in one tick, call or OnStop for over 250 ms.", float64(stats.HungLoops))
 
 	s.gauge("draining", "1 once the fleet has begun to drain.", oneIf(stats.Draining))
 	s.gauge("owed_ticks", "Ticks due from loops that are hung in a tick or a call.", float64(stats.OwedTicks))

@@ -107,8 +107,8 @@ func TestSeriesDoNotGrowWithTheFleet(t *testing.T) {
 	for i := range 1000 {
 		must(f.Add(fleet.LoopConfig{Name: fmt.Sprint("match ", i), Tick: func(fleet.Tick) error { return nil }}))
 	}
-	if full := len(scrape(t, taktprom.NewFleetCollector("eu", f))); empty != 83 || full != 83 {
-		t.Errorf("%d series when empty and %d when full; want 83", empty, full)
+	if full := len(scrape(t, taktprom.NewFleetCollector("eu", f))); empty != 84 || full != 84 {
+		t.Errorf("%d series when empty and %d when full; want 84", empty, full)
 	}
 }
 

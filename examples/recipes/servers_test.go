@@ -176,6 +176,33 @@ func TestRefuseMatchesWhenFull(t *testing.T) {
 	simtest.Must(t, shutDown(f))
 }
 
+func checkpoint(ctx context.Context, loop *fleet.Loop, match *Match, store func(resume, game []byte) error) error {
+	resume, game, err := loop.Checkpoint(ctx, match.Save) // Save is a func() ([]byte, error)
+	if err != nil {
+		return err
+	}
+	return store(resume, game)
+}
+
+func TestSaveARunningMatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, err := startAFleet(t.Context())
+		simtest.Must(t, err)
+		match := new(Match)
+		loop, err := addAMatch(f, match)
+		simtest.Must(t, err)
+		time.Sleep(time.Second + ms)
+		simtest.Must(t, checkpoint(t.Context(), loop, match, func(resume, game []byte) error {
+			simtest.Equal(t, "the game has been saved", len(game) > 0, true)
+			twin, err := f.Add(fleet.LoopConfig{Resume: resume, Tick: new(Match).Tick})
+			simtest.Must(t, err)
+			simtest.Equal(t, "the tick that it goes on from", twin.LastTick().Index, 64)
+			return nil
+		}))
+		simtest.Equal(t, "the match has stopped", loop.Err(), nil)
+	})
+}
+
 func (m *Match) tickWithZones(tick fleet.Tick, findPaths func()) {
 	zone := tick.Loop.Zone("pathfind")
 	findPaths()

@@ -26,9 +26,9 @@ func (e *excuse) add(tick time.Duration, cores float64, now time.Duration) {
 	}
 }
 
-// Excused returns how much longer than usual a match's backlog may be.
-func (s *Schedule[ID]) Excused(now time.Duration) time.Duration {
-	if now >= s.excuse.lapses {
+// Excused returns how much longer than usual the backlog of a match in this lane may be.
+func (s *Schedule[ID]) Excused(lane Lane, now time.Duration) time.Duration {
+	if lane != Cheap || now >= s.excuse.lapses {
 		return 0
 	}
 	return s.excuse.length

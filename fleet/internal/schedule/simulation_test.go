@@ -45,6 +45,7 @@ type player struct {
 	misbehave func(index int64) (work, wait time.Duration)
 	letters   int
 	inTurn    bool
+	knownBad  bool
 	mayBlock  bool
 	stopped   bool
 }
@@ -85,7 +86,7 @@ func newWorld(seed uint64) *world {
 	}
 	cores := float64(w.freeWorkers)
 	w.schedule, w.books = schedule.New[*player](cores), load.New(cores)
-	w.troubleEnds = troubleBegins + w.between(time.Second, 8*time.Second)
+	w.troubleEnds = troubleBegins + w.between(time.Second, 6*time.Second)
 
 	healthyLoad, cost := 0.1+0.55*w.random.Float64(), w.between(250*us, 700*us)
 	w.story = fmt.Sprintf("%d workers, a load of %.2f in ticks of %v", w.freeWorkers, healthyLoad, cost)
@@ -163,7 +164,7 @@ func (w *world) addLoss() {
 		getsOver = 3 * recovery // their ticks were long, and at 10 Hz their means take that long to forget it
 	}
 	w.lossFrom, w.lossUntil = from, from+length+getsOver
-	w.troubleEnds = max(w.troubleEnds, from+length+w.between(0, 2*recovery))
+	w.troubleEnds = max(w.troubleEnds, w.lossUntil+w.between(-time.Second, 2*time.Second)) // bad matches often outlast it
 }
 
 // stall stops the whole process. The turns in progress end that much later.
@@ -191,6 +192,7 @@ func (w *world) addControl() {
 			w.at(at+length, func() { p.clock.Resume(w.now); w.reschedule(p) })
 		case 1:
 			p.clock.SleepUntil(w.now, p.clock.Last(w.now).Index+p.clock.Rate().Ticks(length))
+			p.knownBad = false // it may sleep through a spike, and so go long enough without one to be trusted
 		case 2:
 			if rate := w.anyRate(); rate.Hz() <= 2*p.clock.Rate().Hz() {
 				p.clock.SetRate(w.now, rate)
@@ -230,11 +232,12 @@ func (w *world) begin(p *player, lane schedule.Lane) {
 	if lane == schedule.Mail {
 		p.letters--
 	} else {
-		tick, due, dropped := p.clock.Next(w.now, w.schedule.Excused(w.now))
+		tick, due, dropped := p.clock.Next(w.now, w.schedule.Excused(lane, w.now))
 		p.clock.Advance()
 		late = w.now - due
 		w.check(p, late, dropped)
 		work, wait = w.costOf(p, tick.Index)
+		w.checkLane(p, lane, work)
 	}
 
 	// A block that comes unannounced keeps its worker until the watchdog has seen it.
@@ -289,6 +292,17 @@ func (w *world) check(p *player, late time.Duration, dropped int64) {
 	case over && late > 25*ms:
 		w.err = fmt.Errorf("at %v a tick was %v late, though the trouble ended at %v", w.now, late, w.troubleEnds)
 	}
+}
+
+// checkLane sees that a bad match goes ahead of the healthy with only its first long tick.
+func (w *world) checkLane(p *player, lane schedule.Lane, work time.Duration) {
+	if p.misbehave == nil || work < 2*ms {
+		return
+	}
+	if p.knownBad && lane == schedule.Cheap && w.err == nil {
+		w.err = fmt.Errorf("at %v a bad match ran another tick of %v as a cheap one", w.now, work)
+	}
+	p.knownBad = true
 }
 
 func (w *world) run() error {
