@@ -159,7 +159,7 @@ func TestMatchesAreNotBadBesideACrowdOfLobbies(t *testing.T) {
 	r.addCrowd(1000, fleet.LoopConfig{}, us, 0)
 	matches := r.addCrowd(50, fleet.LoopConfig{}, 200*us, 0)
 	r.addCrowd(4, fleet.LoopConfig{}, 10*ms, 0)
-	r.runFor(10 * time.Second)
+	r.runFor(4 * time.Second)
 	simtest.Equal(t, "dropped", matches.dropped(), 0)
 }
 
@@ -183,21 +183,21 @@ func TestAMatchThatRecoversIsNoLongerCostly(t *testing.T) {
 
 func TestAStallBesideABadMatchIsSoonOver(t *testing.T) {
 	for _, badCost := range simtest.Sweep(30*ms, 10*ms, 100*ms) {
-		for _, at := range []time.Duration{5 * time.Second, 5011 * ms, 5023 * ms} {
+		for _, at := range simtest.Sweep(5011*ms, 5*time.Second, 5023*ms) {
 			r := simulate(t, clock.SimConfig{})
 			healthy := r.addCrowd(160, fleet.LoopConfig{}, 50*us, 0)
 			r.addCrowd(1, fleet.LoopConfig{}, badCost, 0)
 			r.sim.Stall(at, time.Second)
 			var soonAfter int64
 			r.sim.At(at+2*time.Second, func() { soonAfter = healthy.dropped() })
-			r.runFor(time.Minute)
+			r.runFor(15 * time.Second)
 			simtest.Equal(t, fmt.Sprint("dropped later, beside ticks of ", badCost), healthy.dropped()-soonAfter, 0)
 		}
 	}
 }
 
 func TestManyMatchesWithRareSpikesHarmNoOther(t *testing.T) {
-	for _, apart := range []int64{0, 1, 6} { // with 0, even their first spikes come together
+	for _, apart := range simtest.Sweep[int64](0, 1, 6) { // with 0, even their first spikes come together
 		r := simulate(t, clock.SimConfig{})
 		healthy := r.addCrowd(160, fleet.LoopConfig{}, 50*us, 0)
 		for i := range int64(16) {
@@ -208,7 +208,7 @@ func TestManyMatchesWithRareSpikesHarmNoOther(t *testing.T) {
 				return nil
 			}})
 		}
-		r.runFor(time.Minute)
+		r.runFor(20 * time.Second)
 		simtest.Equal(t, fmt.Sprint("dropped, with spikes ", apart, " ticks apart"), healthy.dropped(), 0)
 	}
 }

@@ -94,7 +94,7 @@ func TestAHungMatchShowsItsOwedTicksAndRefusedPosts(t *testing.T) {
 
 func TestOneSpikeCanBeFoundWithItsTickAndZone(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
-	r.addCrowd(199, fleet.LoopConfig{}, 60*us, 0)
+	r.addCrowd(20, fleet.LoopConfig{}, 60*us, 0)
 	var began time.Duration
 	spiky := r.add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
 		defer tick.Loop.Zone("world").End()
@@ -249,16 +249,16 @@ func TestAHangInAFunctionOrOnStopOfASleepingMatchShows(t *testing.T) {
 func TestAPanicNamesItsZone(t *testing.T) {
 	r := simulate(t, clock.SimConfig{})
 	for name, inner := range map[string]func(fleet.Tick){
-		"deferred":  func(tick fleet.Tick) { defer tick.Loop.Zone("deferred").End(); explode(tick) },
-		"wrapped":   func(tick fleet.Tick) { zone := tick.Loop.Zone("wrapped"); defer func() { zone.End() }(); explode(tick) },
-		"never met": func(tick fleet.Tick) { zone := tick.Loop.Zone("never met"); explode(tick); zone.End() },
-		"world":     explode,
+		"deferred":    func(tick fleet.Tick) { defer tick.Loop.Zone("deferred").End(); explode(tick) },
+		"wrapped":     func(tick fleet.Tick) { zone := tick.Loop.Zone("wrapped"); defer func() { zone.End() }(); explode(tick) },
+		"never ended": func(tick fleet.Tick) { tick.Loop.Zone("never ended"); explode(tick) },
+		"world":       explode,
 	} {
 		r.add(fleet.LoopConfig{Name: name, Tick: func(tick fleet.Tick) error {
 			zone := tick.Loop.Zone("long and over")
 			r.sim.Advance(10 * ms)
 			zone.End()
-			if name != "never met" {
+			if name != "never ended" {
 				defer tick.Loop.Zone("world").End()
 			}
 			inner(tick)

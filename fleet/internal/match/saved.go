@@ -95,7 +95,10 @@ func (s *Saved) check() error {
 // since. The ticks of that stall which the backlog has no room for are dropped at once.
 func (s *Saved) Restore(now time.Duration, wall int64, maxBacklog time.Duration) Clock {
 	const longest = 24 * time.Hour // a wall clock may be wrong by any amount
-	away := min(max(time.Unix(0, wall).Sub(time.Unix(0, *s.Wall)), 0), longest)
+	var away time.Duration
+	if wall > *s.Wall {
+		away = time.Duration(min(uint64(wall-*s.Wall), uint64(longest))) // unsigned, since the difference may overflow
+	}
 	since := min(time.Duration(*s.Since), longest)
 
 	c := New(s.Rate, takt.Tick{}, maxBacklog)

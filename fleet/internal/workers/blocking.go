@@ -73,7 +73,8 @@ func (w *worker[Task]) explainWait(job *Job[Task], now time.Duration) {
 //
 // Time off the CPU is not always a block. In a process that is starved or stopped, a job that only computes
 // outlasts its time slice, is preempted by Go, and leaves its thread just as a blocked one does. So a wait
-// needs evidence: it ended within the slice, the watchdog saw it, or the owner is known to block.
+// needs evidence: it ended within the slice, or else the process kept running, and the
+// watchdog saw the wait or its owner is known to block.
 func (w *worker[Task]) explainByThread(job *Job[Task], now time.Duration) {
 	wait := w.pool.threads.Waited(&w.span, now-w.spanBegan)
 	w.inSpan = false
@@ -83,7 +84,8 @@ func (w *worker[Task]) explainByThread(job *Job[Task], now time.Duration) {
 		return
 	}
 	withinSlice := now-w.sliceBegan < timeSlice && !wait.Preempted
-	if withinSlice || w.seenBlocked.Load() || job.history.blocksFor > 0 {
+	vouchedFor := w.seenBlocked.Load() || job.history.blocksFor > 0
+	if withinSlice || vouchedFor && !w.pool.stalledSince(job.Began) {
 		job.Blocked, job.waited = offCPU, true
 	}
 }

@@ -81,7 +81,7 @@ type Pool[Task any] struct {
 func New[Task any](cfg Config, mu *Mutex, source Source[Task]) *Pool[Task] {
 	p := &Pool[Task]{cfg: cfg, mu: mu, source: source}
 	p.idle.spare = sync.NewCond(mu)
-	p.watchdog.at, p.watchdog.sourceAt = Never, Never
+	p.watchdog = watchdog{at: Never, sourceAt: Never, lateAt: -1}
 	if cfg.Time == timekind.Actual && oncpu.Available() {
 		p.threads = new(oncpu.Threads)
 	}

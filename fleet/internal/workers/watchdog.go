@@ -11,8 +11,9 @@ import (
 // watchdog detaches the workers that have blocked or are slow. Workers put its timer off as they go, so
 // it does not run while all is well. The timer is one of Go's, since the clock takes only one sleeper.
 type watchdog struct {
-	timer *time.Timer
-	at    time.Duration // when the timer is set for, or Never
+	timer  *time.Timer
+	at     time.Duration // when the timer is set for, or Never
+	lateAt time.Duration // when it last came much too late
 	// The source last watched at watchedAt, and next wants to at sourceAt, which may be Never.
 	watchedAt, sourceAt time.Duration
 }
@@ -26,7 +27,8 @@ func (p *Pool[Task]) watchOver(w *worker[Task]) {
 	d := &p.watchdog
 	slowAt := w.began + p.cfg.Slow + 1
 	if w.batch.detached {
-		w.lookAt, d.sourceAt = slowAt, min(d.sourceAt, slowAt)
+		w.lookAt = min(w.began+2*timeSlice, slowAt) // soon enough to notice a stall
+		d.sourceAt = min(d.sourceAt, w.lookAt)
 	} else {
 		// The first look comes within the time slice, where a block can be believed.
 		w.lookAt = min(w.began+min(w.batch.expected, watchdogLead)+watchdogLead, slowAt)
@@ -55,6 +57,7 @@ func (p *Pool[Task]) relaxWatchdog(jobAt time.Duration) {
 
 func (p *Pool[Task]) setWatchdog() {
 	d := &p.watchdog
+	d.noteLateness(p.mu.Now())
 	at := d.sourceAt
 	for _, w := range p.active {
 		at = min(at, w.lookAt)
@@ -73,10 +76,25 @@ func (p *Pool[Task]) setWatchdog() {
 
 func (p *Pool[Task]) disarmWatchdog() {
 	d := &p.watchdog
+	d.noteLateness(p.mu.Now())
 	if d.at != Never && d.timer.Stop() {
 		p.goroutines--
 	}
 	d.at = Never
+}
+
+func (d *watchdog) noteLateness(now time.Duration) {
+	if d.at < now-timeSlice {
+		d.lateAt = now
+	}
+}
+
+// stalledSince takes the lock, and reports whether the whole process may have stood still. The watchdog would then have been late.
+func (p *Pool[Task]) stalledSince(at time.Duration) bool {
+	p.mu.lockBusily()
+	defer p.mu.Unlock()
+	p.watchdog.noteLateness(p.mu.Now())
+	return p.watchdog.lateAt > at
 }
 
 // suspect is an active worker whose batch is taking too long.
@@ -104,8 +122,8 @@ func (p *Pool[Task]) watch() {
 func (p *Pool[Task]) suspects() (suspects []suspect[Task]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.disarmWatchdog()
 	now := p.mu.Now()
+	p.disarmWatchdog()
 	for _, w := range p.active {
 		if now >= w.lookAt-watchdogStep {
 			suspects = append(suspects, suspect[Task]{worker: w, batchBegan: w.began})
