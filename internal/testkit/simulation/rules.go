@@ -178,7 +178,7 @@ func (w *world) checkLedger(f *played, l takt.Ledger) {
 		slew = time.Duration(float64(length) / 128 * math.Abs(1-f.Scale))
 	}
 	if w.cfg.LowLatency && f.Pacing == takt.PaceVblank { // frames that start early run the game ahead, by at most the longest queue
-		a.ahead = 7 * w.display.Interval()
+		a.ahead = longestQueue * w.display.Interval()
 		slew += time.Duration(float64(a.ahead) * max(f.Scale, 1))
 	}
 	w.require(w.asked.controls > 0 || l.Adjusted.Abs() <= a.slewed+a.ahead && l.Paused == 0, "no time vanishes")
@@ -254,6 +254,9 @@ func (w *world) checkBacklog(f *played) {
 	w.require(held <= a.mostHeld || held <= float64(p.OwedTicks)+a.mostHeld && p.DroppedTicks == 0, "the backlog is bounded in real time")
 }
 
+// longestQueue is the most refreshes by which LowLatency starts a frame early.
+const longestQueue = 7
+
 // checkBurst compares the ticks that fell due in a frame with the time that the game really ran.
 func (w *world) checkBurst(f takt.Frame) {
 	a, p := &w.asked, &w.account.previous
@@ -267,8 +270,8 @@ func (w *world) checkBurst(f takt.Frame) {
 	if hosted(&f) || hosted(&p.Frame) { // and the filter's lag
 		slack += (2 * mostLag).Seconds() * f.Scale * f.TickRate.Hz()
 	}
-	if later := f.ScreenDelay - p.ScreenDelay; later > 0 { // game time follows the screen, and the frame has started sooner for it
-		slack += later.Seconds() * f.Scale * f.TickRate.Hz()
+	if w.cfg.LowLatency && f.Pacing == takt.PaceVblank { // a frame that starts early, to wait in the swap queue, runs the game ahead
+		slack += longestQueue * w.display.Interval().Seconds() * f.Scale * f.TickRate.Hz()
 	}
 	if !w.account.faulted && !f.Forced && w.cfg.Policy != takt.OnePerFrame && float64(fellDue) > a.ticks+slack {
 		w.must(fmt.Errorf("a wait that the loop chose never becomes a burst: %+v\nbefore %+v\nafter %+v", *a, *p, f))
