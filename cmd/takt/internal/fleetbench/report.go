@@ -55,13 +55,14 @@ func (r *report) writeTable(out io.Writer) error {
 
 func (r *report) writeRealShape(text *strings.Builder) {
 	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nthe real shape\tdesign\tlate p50\tlate p99\tticks lost\tCPU")
+	fmt.Fprintln(table, "\nthe real shape\tdesign\tlate p50\tlate p99\tticks lost\tCPU\tbad ticks")
 	for _, c := range r.RealShape {
 		fmt.Fprintf(table, "%d bad matches\tfleet\t%s\n\ttickers\t%s\n", c.BadMatches, c.Fleet.cells(), c.Tickers.cells())
 	}
 	_ = table.Flush() // a Builder cannot fail
 	text.WriteString("\n1,000 matches at 30 Hz take 16 µs a tick, wait 5 ms about once a second, and get 200 joins and 4,000 messages a second.\n" +
-		"A bad match takes 10 ms a tick. Lateness and loss are the healthy matches'. CPU is the process's, as a share of one core.\n")
+		"A bad match takes 10 ms a tick. Lateness and loss are the healthy matches'.\n" +
+		"The process's CPU and the time in bad ticks are shares of one core.\n")
 }
 
 func (f *shapeFigures) cells() string {
@@ -69,7 +70,7 @@ func (f *shapeFigures) cells() string {
 	if f.CPU != nil {
 		cpu = fmt.Sprintf("%.0f%%", 100**f.CPU)
 	}
-	return fmt.Sprintf("%.2f ms\t%.2f ms\t%.1f%%\t%s", f.LateUS.P50/1000, f.LateUS.P99/1000, 100*f.Lost, cpu)
+	return fmt.Sprintf("%.2f ms\t%.2f ms\t%.1f%%\t%s\t%.0f%%", f.LateUS.P50/1000, f.LateUS.P99/1000, 100*f.Lost, cpu, 100*f.BadWork)
 }
 
 func (r *report) writeCases(text *strings.Builder) {

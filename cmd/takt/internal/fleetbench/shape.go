@@ -34,11 +34,12 @@ type shapeResult struct {
 	Tickers    shapeFigures `json:"tickers"`
 }
 
-// shapeFigures are medians of the rounds. All but CPU are of the healthy matches.
+// shapeFigures are medians of the rounds. Lateness and loss are the healthy matches'.
 type shapeFigures struct {
-	LateUS output.Spread `json:"tick_late_us"`
-	Lost   float64       `json:"lost"`
-	CPU    *float64      `json:"cpu"` // in cores; nil where the platform does not say
+	LateUS  output.Spread `json:"tick_late_us"`
+	Lost    float64       `json:"lost"`
+	CPU     *float64      `json:"cpu"`      // in cores; nil where the platform does not say
+	BadWork float64       `json:"bad_work"` // the time that the bad matches' ticks got, in cores
 }
 
 type shapeMatch struct {
@@ -175,9 +176,13 @@ func runShapeRound(ctx context.Context, start shapeDesign, bad int, length time.
 	for _, m := range matches[:shapeMatches] {
 		late = append(late, m.late...)
 	}
+	var badWork time.Duration
+	for _, m := range matches[shapeMatches:] {
+		badWork += time.Duration(len(m.late)) * m.cost
+	}
 	return shapeFigures{
-		LateUS: output.SpreadOf(late),
-		Lost:   max(1-float64(len(late))/(seconds*shapeHz*shapeMatches), 0), CPU: new(cpu.Seconds() / seconds),
+		LateUS: output.SpreadOf(late), BadWork: badWork.Seconds() / seconds,
+		Lost: max(1-float64(len(late))/(seconds*shapeHz*shapeMatches), 0), CPU: new(cpu.Seconds() / seconds),
 	}, ctx.Err()
 }
 
@@ -199,11 +204,12 @@ func compareInShape(ctx context.Context, bad int, duration time.Duration, progre
 
 func medianOf(rounds []shapeFigures) shapeFigures {
 	var late []output.Spread
-	var lost, cpus []float64
+	var lost, cpus, badWork []float64
 	for _, r := range rounds {
-		late, lost, cpus = append(late, r.LateUS), append(lost, r.Lost), append(cpus, *r.CPU)
+		late, lost = append(late, r.LateUS), append(lost, r.Lost)
+		cpus, badWork = append(cpus, *r.CPU), append(badWork, r.BadWork)
 	}
-	f := shapeFigures{LateUS: usualLateness(late), Lost: measure.Median(lost)}
+	f := shapeFigures{LateUS: usualLateness(late), Lost: measure.Median(lost), BadWork: measure.Median(badWork)}
 	if cputime.Process() > 0 {
 		f.CPU = new(measure.Median(cpus))
 	}
