@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"time"
@@ -51,21 +52,24 @@ const (
 	Costly
 )
 
+// kinds has each kind's name, and how the default Report logs it.
+var kinds = [...]struct {
+	name, message string
+	level         slog.Level
+}{
+	Slow:      {"slow", "fleet: a loop is slow", slog.LevelWarn},
+	Failed:    {"failed", "fleet: a loop failed", slog.LevelError},
+	Panicked:  {"panicked", "fleet: a loop panicked", slog.LevelError},
+	Saturated: {"saturated", "fleet: too many loops are blocked", slog.LevelError},
+	Costly:    {"costly", "fleet: a costly loop is losing ticks", slog.LevelWarn},
+}
+
 // String returns "slow", "failed", "panicked", "saturated" or "costly".
 func (k Kind) String() string {
-	switch k {
-	case Slow:
-		return "slow"
-	case Failed:
-		return "failed"
-	case Panicked:
-		return "panicked"
-	case Saturated:
-		return "saturated"
-	case Costly:
-		return "costly"
+	if k < 0 || int(k) >= len(kinds) {
+		return fmt.Sprintf("Kind(%d)", int(k))
 	}
-	return fmt.Sprintf("Kind(%d)", int(k))
+	return kinds[k].name
 }
 
 func logIncident(incident Incident) {
@@ -82,16 +86,6 @@ func logIncident(incident Incident) {
 	if incident.Stack != nil {
 		log = log.With("stack", string(incident.Stack))
 	}
-	switch incident.Kind {
-	case Slow:
-		log.Warn("fleet: a loop is slow")
-	case Failed:
-		log.Error("fleet: a loop failed")
-	case Panicked:
-		log.Error("fleet: a loop panicked")
-	case Saturated:
-		log.Error("fleet: too many loops are blocked")
-	case Costly:
-		log.Warn("fleet: a costly loop is losing ticks")
-	}
+	kind := kinds[incident.Kind]
+	log.Log(context.Background(), kind.level, kind.message)
 }

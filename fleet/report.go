@@ -14,7 +14,7 @@ import (
 // incidentLog is a fleet's incidents. Most are found with the lock held, where [Config.Report] must
 // not be called. So they wait in an outbox, for the watchdog or for a turn that delivers them.
 type incidentLog struct {
-	counts [Costly + 1]int64
+	counts [len(kinds)]int64
 	recent ring.Ring[Incident]
 	// fullAt is when the token bucket that limits reports will be full again.
 	fullAt         time.Duration

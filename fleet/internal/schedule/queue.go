@@ -14,7 +14,6 @@ import (
 type queue[ID any] struct {
 	slots    slotHeap[ID]
 	byNumber map[int64]*slot[ID]
-	latest   *slot[ID] // of the last push, which the next is likely to share
 	spare    []*slot[ID]
 }
 
@@ -45,11 +44,7 @@ func (q *queue[ID]) first() *Entry[ID] {
 }
 
 func (q *queue[ID]) push(e *Entry[ID], key time.Duration) {
-	s := q.latest
-	if number := int64(key >> slotBits); s == nil || s.number != number {
-		s = q.slotFor(number)
-		q.latest = s
-	}
+	s := q.slotFor(int64(key >> slotBits))
 	if len(s.entries) == 0 || key > s.ready {
 		s.ready = key
 	}
@@ -111,16 +106,19 @@ func (q *queue[ID]) slotFor(number int64) *slot[ID] {
 func (q *queue[ID]) drop(s *slot[ID]) {
 	heap.Remove(&q.slots, s.place)
 	delete(q.byNumber, s.number)
-	if q.latest == s {
-		q.latest = nil
-	}
 	if len(q.spare) < mostSpareSlots {
 		q.spare = append(q.spare, s)
 	}
 }
 
 // slotHeap is a [heap.Interface].
-type slotHeap[ID any] []*slot[ID]
+type slotHeap[ID any] []numberedSlot[ID]
+
+// numberedSlot keeps a slot's number in the heap itself, so that a comparison does not miss the cache.
+type numberedSlot[ID any] struct {
+	number int64
+	*slot[ID]
+}
 
 func (h slotHeap[ID]) Len() int           { return len(h) }
 func (h slotHeap[ID]) Less(i, j int) bool { return h[i].number < h[j].number }
@@ -132,12 +130,12 @@ func (h slotHeap[ID]) Swap(i, j int) {
 
 func (h *slotHeap[ID]) Push(value any) {
 	s := value.(*slot[ID])
-	s.place, *h = len(*h), append(*h, s)
+	s.place, *h = len(*h), append(*h, numberedSlot[ID]{s.number, s})
 }
 
 func (h *slotHeap[ID]) Pop() any {
 	last := len(*h) - 1
 	s := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return s
+	(*h)[last].slot, *h = nil, (*h)[:last]
+	return s.slot
 }

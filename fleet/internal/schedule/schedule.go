@@ -217,15 +217,15 @@ const leastCharge = time.Microsecond
 // share gives a lane one part in so many of the workers' time, while other lanes want all of it.
 type share struct {
 	oneIn  time.Duration
-	credit time.Duration
+	credit time.Duration // in the other lanes' time
 }
 
 func (s *share) isOwed() bool { return s.credit > 0 }
 
 // earn takes in the work of another lane. Credit is not saved up for long, or it would be spent in a burst.
-func (s *share) earn(work time.Duration) { s.credit = min(s.credit+work/(s.oneIn-1), longTick) }
+func (s *share) earn(work time.Duration) { s.credit = min(s.credit+work, (s.oneIn-1)*longTick) }
 
-func (s *share) spend(work time.Duration) { s.credit -= work }
+func (s *share) spend(work time.Duration) { s.credit -= (s.oneIn - 1) * work }
 
 // forgive lets the lane have its turn. Time that no other lane wanted is no debt.
 func (s *share) forgive() { s.credit = max(s.credit, 1) }

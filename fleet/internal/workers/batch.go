@@ -20,12 +20,13 @@ type Job[Task any] struct {
 	Took, Blocked, CPU time.Duration
 
 	// state settles the race between the worker, which begins the job without the lock, and whoever withdraws it.
-	state    atomic.Int32
-	finished bool // the source has it back
-	expected time.Duration
-	history  *History
-	worker   *worker[Task]
-	waited   bool // it is to be expected to block again
+	state        atomic.Int32
+	finished     bool // the source has it back
+	expected     time.Duration
+	history      *History
+	worker       *worker[Task]
+	waited       bool // it is to be expected to block again
+	inSystemCall bool // that is where it waited
 }
 
 const (
@@ -60,6 +61,12 @@ func (p *Pool[Task]) finish(job *Job[Task], now time.Duration) {
 	}
 	job.finished = true
 	if job.Begun() {
+		if job.waited && job.history.blocksFor == 0 {
+			p.precautionLeft = precaution
+		}
+		if job.inSystemCall {
+			p.alertRuntime(now)
+		}
 		job.history.note(job.waited, job.Took > p.cfg.Slow)
 	}
 	p.source.Finish(job, now)
@@ -92,15 +99,15 @@ func (b *Batch[Task]) Full() bool { return b.full }
 func (b *Batch[Task]) Add(expected time.Duration, history *History) *Job[Task] {
 	p := b.worker.pool
 	simulated := p.cfg.Time == timekind.Simulated
-	mayBlock := history.blocksFor > 0 || p.precaution.jobsLeft > 0
+	mayBlock := history.blocksFor > 0 || p.precautionLeft > 0
 	detached := !simulated && (mayBlock || history.wasSlow)
 	alone := simulated || detached || expected >= 2*batchTime
 	if alone && len(b.jobs) > 0 {
 		b.full = true
 		return nil
 	}
-	if mayBlock {
-		p.precaution.jobsLeft--
+	if mayBlock && history.blocksFor == 0 {
+		p.precautionLeft--
 	}
 	count := len(b.jobs)
 	if count == cap(b.jobs) || b.jobs[:count+1][count] == nil {

@@ -3,6 +3,7 @@ package workers
 import (
 	"time"
 
+	"github.com/takt/takt/internal/sys/nap"
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
@@ -27,23 +28,9 @@ func (h *History) note(waited, slow bool) {
 	h.wasSlow = slow
 }
 
-// precaution detaches the next few jobs, whoever owns them.
-//
-// Owners tend to block together, on one database, and the watchdog finds only one for each active worker at
-// each look. So each find doubles the number of jobs that are detached, and a thousand take seven looks.
-type precaution struct {
-	jobsLeft, lastCount int
-	takenAt             time.Duration
-}
-
-func (c *precaution) take(now time.Duration) {
-	const fewest, most = 8, 4096
-	if now-c.takenAt > 4*watchdogLead {
-		c.lastCount = 0
-	}
-	c.lastCount = min(max(2*c.lastCount, fewest), most)
-	c.jobsLeft, c.takenAt = c.lastCount, now
-}
+// precaution is how many more jobs are detached after an owner has blocked for the first time, whoever owns them.
+// Owners tend to block together, on one database. To detach so many costs about as much as one more block that comes unannounced.
+const precaution = 1024
 
 // shortestWait is the least that is looked into. A look takes a few system calls.
 const shortestWait = 100 * time.Microsecond
@@ -87,7 +74,26 @@ func (w *worker[Task]) explainByThread(job *Job[Task], now time.Duration) {
 	vouchedFor := w.seenBlocked.Load() || job.history.blocksFor > 0
 	if withinSlice || vouchedFor && !w.pool.stalledSince(job.Began) {
 		job.Blocked, job.waited = offCPU, true
+		job.inSystemCall = wait.KeptThread && offCPU > time.Millisecond
 	}
+}
+
+// alertRuntime has Go look out for system calls, when one has held up other jobs. Go frees the processor of a call
+// that it sees twice, but it looks only every 10 ms unless it has lately freed one. So a run of 5 ms calls can keep every
+// processor for good. One long call ends that: in BenchmarkBlocking, ticks are then 3 ms late and not 145.
+func (p *Pool[Task]) alertRuntime(now time.Duration) {
+	if p.alerting || p.source.NextAt(now) > now-time.Millisecond {
+		return
+	}
+	p.alerting = true
+	p.goroutines++
+	go func() {
+		nap.InSystemCall(25 * time.Millisecond)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.alerting = false
+		p.leave()
+	}()
 }
 
 // beginSpan starts to count the thread's CPU time. That takes system calls, so a span runs on from batch to batch.

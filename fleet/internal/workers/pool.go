@@ -74,7 +74,8 @@ type Pool[Task any] struct {
 	active, detached []*worker[Task] // the workers that have a batch
 	idle             idle
 	watchdog         watchdog
-	precaution       precaution
+	precautionLeft   int
+	alerting         bool
 }
 
 // New returns a pool that has not started.

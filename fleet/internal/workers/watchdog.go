@@ -153,7 +153,7 @@ func (p *Pool[Task]) act(suspects []suspect[Task]) {
 		d.sourceAt = min(d.sourceAt, job.Began+p.cfg.Slow+1)
 		if s.blocked && (p.threads == nil || now-s.sliceBegan < timeSlice) {
 			p.foundBlocked(job)
-			p.precaution.take(now)
+			p.precautionLeft = precaution
 		}
 	}
 	if now >= d.sourceAt {

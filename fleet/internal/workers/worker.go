@@ -122,6 +122,7 @@ func (w *worker[Task]) awaitBatch() bool {
 }
 
 // yieldAfter is longer while the timekeeper leaves a processor free, since a yield then wakes a thread.
+// That thread may be put on a busy CPU, which raised the p99 of 10,000 matches from 0.5 ms to over 1.
 func (p *Pool[Task]) yieldAfter() time.Duration {
 	if p.idle.sleeping {
 		return 2 * yieldEvery

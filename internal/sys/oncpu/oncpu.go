@@ -90,6 +90,8 @@ type Wait struct {
 	Slept bool
 	// Preempted says that the system took the thread's CPU, whether or not it also slept.
 	Preempted bool
+	// KeptThread says that the goroutine never left its thread, so any sleep was in a system call.
+	KeptThread bool
 }
 
 // Waited ends a span that has lasted so long.
@@ -107,7 +109,8 @@ func (ts *Threads) Waited(s *Span, lasted time.Duration) Wait {
 
 	if stayed && last == first {
 		sleeps, preemptions := threadSwitches()
-		return Wait{Length: min(max(lasted-used, 0), lasted), Slept: sleeps > s.sleeps, Preempted: preemptions != s.preemptions}
+		length := min(max(lasted-used, 0), lasted)
+		return Wait{Length: length, Slept: sleeps > s.sleeps, Preempted: preemptions != s.preemptions, KeptThread: true}
 	}
 	last.mu.Lock()
 	defer last.mu.Unlock()

@@ -146,7 +146,7 @@ func TestTheRealShapeRunsBothDesignsWithAndWithoutBadMatches(t *testing.T) {
 	if err := c.Run(t.Context(), &stdout, io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	const cells = ` +[\d.]+ ms +[\d.]+ ms +[\d.]+% +\S+\n`
+	const cells = ` +[\d.]+ ms +[\d.]+ ms +[\d.]+% +\S+ +\d+%\n`
 	want := regexp.MustCompile(`0 bad matches +fleet` + cells + ` +tickers` + cells + `8 bad matches +fleet` + cells + ` +tickers` + cells)
 	if got := stdout.String(); !want.MatchString(got) || strings.Contains(got, "floor") {
 		t.Errorf("got\n%s\nwant four rows of the real shape and no other case", got)
