@@ -27,6 +27,7 @@ type Job[Task any] struct {
 	worker       *worker[Task]
 	waited       bool // it is to be expected to block again
 	inSystemCall bool // that is where it waited
+	foundBlocked bool // by the watchdog
 }
 
 const (
@@ -61,13 +62,14 @@ func (p *Pool[Task]) finish(job *Job[Task], now time.Duration) {
 	}
 	job.finished = true
 	if job.Begun() {
-		if job.waited && job.history.blocksFor == 0 {
+		waited := job.waited || job.foundBlocked
+		if waited && job.history.blocksFor == 0 {
 			p.precautionLeft = precaution
 		}
 		if job.inSystemCall {
 			p.alertRuntime(now)
 		}
-		job.history.note(job.waited, job.Took > p.cfg.Slow)
+		job.history.note(waited, job.Took > p.cfg.Slow)
 	}
 	p.source.Finish(job, now)
 	job.history = nil

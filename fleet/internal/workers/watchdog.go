@@ -164,6 +164,7 @@ func (p *Pool[Task]) act(suspects []suspect[Task]) {
 }
 
 func (p *Pool[Task]) foundBlocked(job *Job[Task]) {
+	job.foundBlocked = true
 	job.worker.seenBlocked.Store(true)
 	p.source.Blocked(job)
 }
