@@ -28,8 +28,10 @@ type queue[T any] struct {
 	ahead int64
 	// farAhead has the last few that were too early. They count if ticks are skipped, as in a sleep.
 	farAhead byTick[T]
-	held     inputSlot[T] // the newest that is too old for slots
-	holdFor  int64
+	// held has the two newest that are too old for slots, oldest first, for a guess.
+	held    [2]inputSlot[T]
+	holdFor int64
+	rule    guessRule[T]
 
 	started   bool  // Take has been called
 	earliest  int64 // of the ticks that were put before that
@@ -75,15 +77,19 @@ func NewInputs[T any](ahead int) (*Inputs[T], error) {
 	if ahead < 1 || ahead > maxAhead {
 		return nil, fmt.Errorf("netsync: ahead is %d; want from 1 to %d ticks", ahead, maxAhead)
 	}
+	if _, err := guessRuleFor[T](); err != nil {
+		return nil, err
+	}
 	return newInputs[T](ahead), nil
 }
 
 func newInputs[T any](ahead int) *Inputs[T] { return &Inputs[T]{queue: newQueue[T](ahead)} }
 
 func newQueue[T any](ahead int) queue[T] {
+	rule, _ := guessRuleFor[T]() // each exported constructor reports the error
 	return queue[T]{
 		slots: make(byTick[T], 2*ahead), ahead: int64(ahead),
-		farAhead: make(byTick[T], min(ahead, defaultBatchSize)), holdFor: maxTick,
+		farAhead: make(byTick[T], min(ahead, defaultBatchSize)), holdFor: maxTick, rule: rule,
 	}
 }
 
@@ -169,13 +175,26 @@ func (q *queue[T]) put(tick int64, input T, ordinary bool) bool {
 }
 
 // Take returns the input for a tick. Call it in every tick. If that input has not come, it
-// reports false and repeats the latest from before it, which is right for a held key.
+// reports false and returns a guess: see [Guesser] and [Inputs.HoldFor].
 //
 // A tick may be taken again, as in a rollback, for as many ticks as the queue looks ahead.
 func (in *Inputs[T]) Take(tick int64) (input T, ok bool) {
-	q := in.lock()
-	defer in.mu.Unlock()
 	tick = min(max(tick, 0), maxTick)
+	q := in.lock()
+	before, last := q.take(tick)
+	rule := q.rule
+	in.mu.Unlock()
+	switch last.tick {
+	case 0:
+		return input, false
+	case tick:
+		return last.input, true
+	}
+	return rule.after(before.input, last.input), false
+}
+
+// take returns the latest input by a tick, if that still holds, and what a guess needs from before it.
+func (q *queue[T]) take(tick int64) (before, last inputSlot[T]) {
 	isNew := tick > q.taken
 	if !q.started {
 		q.started, q.confirmed = true, max(q.confirmed, tick-1)
@@ -185,15 +204,26 @@ func (in *Inputs[T]) Take(tick int64) (input T, ok bool) {
 	q.moveTo(tick)
 	q.confirm()
 
-	found := q.latestBy(tick)
-	ok = found.tick == tick && tick > 0
-	if !ok && isNew {
+	last = q.latestBy(tick)
+	if last.tick != tick && isNew {
 		q.stats.Missing++
 	}
-	if tick-found.tick > q.holdFor {
-		return input, false
+	if tick-last.tick > q.holdFor {
+		return before, inputSlot[T]{}
 	}
-	return found.input, ok
+	return q.before(last), last
+}
+
+// before returns the input of the tick before last's, or last if there is none.
+func (q *queue[T]) before(last inputSlot[T]) inputSlot[T] {
+	if last.tick > 1 {
+		for _, slot := range [...]*inputSlot[T]{q.slots.at(last.tick - 1), &q.held[0], &q.held[1]} {
+			if slot.tick == last.tick-1 {
+				return *slot
+			}
+		}
+	}
+	return last
 }
 
 // startAfter tells a new queue which tick comes before its first.
@@ -207,7 +237,7 @@ func (in *Inputs[T]) startAfter(tick int64) {
 func (q *queue[T]) moveTo(tick int64) {
 	for old := max(q.taken-q.ahead+1, 1); old <= min(tick-q.ahead, q.taken); old++ {
 		if slot := q.slots.at(old); slot.tick == old {
-			q.held = *slot
+			q.held = [2]inputSlot[T]{q.held[1], *slot}
 		}
 	}
 	q.taken = max(q.taken, tick)
@@ -226,8 +256,8 @@ func (q *queue[T]) skipTo(tick int64) {
 }
 
 func (q *queue[T]) latestBy(tick int64) (found inputSlot[T]) {
-	if q.held.tick <= tick {
-		found = q.held
+	if q.held[1].tick <= tick {
+		found = q.held[1]
 	}
 	for earlier := tick; earlier > max(found.tick, tick-q.ahead); earlier-- {
 		if slot := q.slots.at(earlier); slot.tick == earlier {

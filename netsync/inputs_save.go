@@ -71,7 +71,7 @@ func (in *Inputs[T]) save() savedInputs[T] {
 	defer in.mu.Unlock()
 	file := savedInputs[T]{
 		Header: inputsHeader(), Ahead: new(q.ahead), Confirmed: new(q.confirmed),
-		Inputs: q.slots.save(), FarAhead: q.farAhead.save(), Held: byTick[T]{q.held}.save(),
+		Inputs: q.slots.save(), FarAhead: q.farAhead.save(), Held: byTick[T]{q.held[1]}.save(),
 		Batches: &savedBatches{q.batches.run, q.batches.serial, q.batches.newest, q.batches.loss()}, Stats: new(savedStats(q.stats)),
 	}
 	if q.holdFor != maxTick {
@@ -151,7 +151,7 @@ func loadQueue[T any](data []byte) (q queue[T], err error) {
 	}
 	held := make(byTick[T], 1)
 	err = cmp.Or(q.slots.load("inputs", file.Inputs), q.farAhead.load("far_ahead", file.FarAhead), held.load("held", file.Held))
-	q.held = held[0]
+	q.held[1] = held[0]
 	return q, err
 }
 
