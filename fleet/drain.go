@@ -22,10 +22,15 @@ func (f *Fleet) Loops() []*Loop {
 //
 // It returns nil once every loop has ended. If ctx ends first, it waits for the calls of leave that
 // have begun. Its error then wraps the context's and their last, and the rest go on until [Fleet.Shutdown].
+// In a tick or a posted function it does nothing, and returns [ErrOwnTurn].
 func (f *Fleet) Drain(ctx context.Context, leave func(context.Context, *Loop) error) error {
 	f.mu.Lock()
-	f.draining = true
+	err := f.refuseOwnTurn()
+	f.draining = f.draining || err == nil
 	f.mu.Unlock()
+	if err != nil {
+		return err
+	}
 
 	d := drain{fleet: f, leave: leave, results: make(chan moveResult), moving: map[*Loop]int{}, left: map[*Loop]bool{}}
 	rounds := time.NewTicker(roundLength)

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet/internal/schedule"
@@ -51,6 +52,12 @@ func (l *Loop) stop(reason error) {
 	l.reschedule(now)
 }
 
+// wasCancelled takes the lock. It reports whether a tick's error only passes on that [Loop.Context] has ended.
+func (l *Loop) wasCancelled(err error) bool {
+	reason := l.Err()
+	return reason != nil && (errors.Is(err, context.Canceled) || errors.Is(err, reason))
+}
+
 // stopForFailure takes the place of a clean reason, or OnStop might save a half-changed match.
 func (l *Loop) stopForFailure(reason error) {
 	l.stop(reason)
@@ -92,7 +99,9 @@ func (l *Loop) Err() error {
 
 // Context returns a context that is cancelled as soon as the loop is stopped or its fleet shut down, with the
 // reason as its cause. Give it to what a tick waits for, such as a query, so that the wait does not hold up
-// a shutdown. It is already cancelled in OnStop. On a nil Loop, as in a replay, it is never cancelled.
+// a shutdown. A tick that returns that wait's error has not failed.
+//
+// It is already cancelled in OnStop. On a nil Loop, as in a replay, it is never cancelled.
 func (l *Loop) Context() context.Context {
 	if l == nil {
 		return context.Background()

@@ -140,16 +140,24 @@ func (f *Fleet) beginShutdown() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.close()
-	for job := range f.pool.Running() {
-		if job.Task.loop != nil && job.IsCaller() {
-			return job.Task.loop.ownTurnError()
-		}
+	if err := f.refuseOwnTurn(); err != nil {
+		return err
 	}
 	for _, l := range slices.Clone(f.loops) {
 		l.serveIfSimulated()
 	}
 	if !f.pool.Started() { // the loops' calls and hooks need workers
 		f.pool.Start(origin)
+	}
+	return nil
+}
+
+// refuseOwnTurn returns an error if the caller is a tick or a posted function, which cannot wait for every loop to end.
+func (f *Fleet) refuseOwnTurn() error {
+	for job := range f.pool.Running() {
+		if job.Task.loop != nil && job.IsCaller() {
+			return job.Task.loop.ownTurnError()
+		}
 	}
 	return nil
 }

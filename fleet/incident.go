@@ -33,6 +33,9 @@ type Incident struct {
 	At time.Duration
 }
 
+// String returns the kind, the loop's name and the error, on one line.
+func (i Incident) String() string { return fmt.Sprintf("%v in %q: %v", i.Kind, i.Loop.Name(), i.Err) }
+
 // Kind is a kind of [Incident].
 type Kind int
 

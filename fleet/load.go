@@ -22,7 +22,7 @@ var ErrFull = errors.New("fleet: full")
 //
 // The load is above 1 under overload. Whatever the cause, it is also at least 1 for about 2 s after over 1% of
 // ticks were dropped or most were an interval late, and while over a tenth of the loops are hung.
-// It is then at least the ticks that fell due for each that ran, up to 10.
+// It is then at least the ticks that fell due for each that ran, up to 10. A few loops whose own ticks outlast their interval do not count.
 //
 // It includes the work of posted functions and of
 // ticks between sleeps, and on Linux leaves out the time that they spend off the CPU. A loop counts from when it is added, at its

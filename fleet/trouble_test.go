@@ -271,3 +271,32 @@ func TestAPanicNamesItsZone(t *testing.T) {
 		simtest.Equal(t, "the zone", incident.Zone, incident.Loop.Name())
 	}
 }
+
+func TestOneSlowMatchLeavesRoomBesideSleepers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, fleet.Config{})
+		for _, m := range r.addMany(200, fleet.LoopConfig{}) {
+			m.SleepUntil(math.MaxInt64)
+		}
+		r.add(fleet.LoopConfig{Tick: func(fleet.Tick) error { time.Sleep(25 * ms); return nil }})
+		if stats := r.runFor(5 * time.Second); stats.DroppedTicks == 0 || stats.Load > 0.1 {
+			t.Errorf("%d ticks were dropped, and the load is %v", stats.DroppedTicks, stats.Load)
+		}
+	})
+}
+
+func TestATickThatReturnsItsCancelledQueryHasNotFailed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, posted := newRig(t, fleet.Config{}), false
+		m := r.add(fleet.LoopConfig{Tick: func(tick fleet.Tick) error {
+			simtest.Must(t, tick.Loop.Post(func() { posted = true }))
+			simtest.Equal(t, "Drain is refused", errors.Is(r.Drain(t.Context(), nil), fleet.ErrOwnTurn), true)
+			<-tick.Loop.Context().Done()
+			return fmt.Errorf("query: %w", tick.Loop.Context().Err())
+		}})
+		stats := r.runFor(time.Second)
+		if !posted || stats.Draining || !errors.Is(m.Err(), fleet.ErrClosed) {
+			t.Errorf("posted is %v, draining %v, and the reason %v", posted, stats.Draining, m.Err())
+		}
+	})
+}

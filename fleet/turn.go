@@ -72,7 +72,7 @@ func (l *Loop) prepare(job *workers.Job[turn], lane schedule.Lane, now time.Dura
 	var dropped int64
 	t.tick, t.due, dropped = l.clock.Next(now, f.schedule.Excused(lane, now))
 	if dropped > 0 {
-		f.books.CountDropped(dropped, now)
+		f.books.CountDropped(&l.account, dropped, now)
 		l.conduct.noteDrop(lane, now)
 	}
 	if wakes {
@@ -103,6 +103,7 @@ func (f source) Run(job *workers.Job[turn]) {
 	case err == nil:
 	case errors.Is(err, takt.ErrStop):
 		l.stopWith(err)
+	case l.wasCancelled(err):
 	default:
 		f.fail(t.incident(Failed, err, f.mu.Peek()-job.Began), t.letter)
 	}

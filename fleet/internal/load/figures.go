@@ -51,7 +51,8 @@ func (b *Books) CountTick(a *Account, t Turn, now time.Duration) {
 	if !a.isOpen() {
 		return
 	}
-	b.trouble.countTick(t.Waited >= a.state.Interval, now)
+	b.trouble.countTick(t.Waited >= a.state.Interval && !b.isOwnFault(a), now)
+	b.setOverruns(a, t.Took > a.state.Interval && !a.state.idle())
 	b.measure(a, t.Work, t.Waited)
 	if a.state.Asleep {
 		b.addCasual(a, t.Work, now)
@@ -59,9 +60,11 @@ func (b *Books) CountTick(a *Account, t Turn, now time.Duration) {
 }
 
 // CountDropped enters ticks that a running match has given up.
-func (b *Books) CountDropped(ticks int64, now time.Duration) {
+func (b *Books) CountDropped(a *Account, ticks int64, now time.Duration) {
 	b.DroppedTicks += ticks
-	b.trouble.countDropped(ticks, now)
+	if !b.isOwnFault(a) {
+		b.trouble.countDropped(ticks, now)
+	}
 }
 
 // CountCall enters a posted function that has run.

@@ -31,6 +31,7 @@ type Account struct {
 
 	cost, lateness time.Duration // means of recent ticks
 	samples        int
+	overruns       bool // its last tick outlasted its interval
 	state          State
 	demand         int64 // its part of the books'
 	casual         decaying
@@ -42,6 +43,8 @@ type State struct {
 	Interval       time.Duration
 	Paused, Asleep bool
 }
+
+func (s State) idle() bool { return s.Paused || s.Asleep }
 
 // New returns the books of a fleet whose workers have so many cores.
 func New(cores float64) *Books { return &Books{Figures: newFigures(), cores: cores} }
@@ -61,6 +64,9 @@ func (b *Books) Open(a *Account, cost time.Duration, state State) {
 func (b *Books) Update(a *Account, state State) {
 	b.Paused += count(state.Paused) - count(a.state.Paused)
 	b.Asleep += count(state.Asleep) - count(a.state.Asleep)
+	if state.idle() {
+		b.setOverruns(a, false)
+	}
 	cost := a.Reserve
 	if !state.Asleep {
 		cost = max(cost, a.cost)
@@ -73,6 +79,7 @@ func (b *Books) Update(a *Account, state State) {
 // Close takes a match that has stopped out of the load. Its own figures stay.
 func (b *Books) Close(a *Account, now time.Duration) {
 	b.Matches--
+	b.setOverruns(a, false)
 	b.Paused -= count(a.state.Paused)
 	b.Asleep -= count(a.state.Asleep)
 	b.demand -= a.demand
@@ -150,7 +157,7 @@ func (a *Account) Lateness() time.Duration { return a.lateness }
 // TickDemand returns the nanoseconds of work a second that the match's ticks ask for now, without its reserve.
 func (a *Account) TickDemand() int64 {
 	switch {
-	case a.state.Paused || a.state.Asleep:
+	case a.state.idle():
 		return 0
 	case a.cost >= a.Reserve:
 		return a.demand
@@ -160,7 +167,7 @@ func (a *Account) TickDemand() int64 {
 
 // Work returns the nanoseconds of work a second that the match's ticks and posted functions ask for now.
 func (a *Account) Work(now time.Duration) float64 {
-	if a.state.Paused || a.state.Asleep || !a.isOpen() {
+	if a.state.idle() || !a.isOpen() {
 		return a.casual.at(now)
 	}
 	return float64(a.cost)/a.state.Interval.Seconds() + a.casual.at(now)

@@ -9,15 +9,17 @@ type trouble struct {
 	began, latest      time.Duration
 	ran, late, dropped int64
 
+	overrunning int // matches
+
 	until time.Duration
 	load  float64 // until then: the ticks that fell due, for each that ran
 }
 
 const (
 	troubleWindow, troubleLasts = 500 * time.Millisecond, 2 * time.Second
-	// It takes more than one tick in mostDropped, or one match in mostHung. A single bad match is an incident, and no lack of room.
-	mostDropped, mostHung = 100, 10
-	highestTroubleLoad    = 10
+	// It takes more than one tick in mostDropped, or one match in mostStuck. A single bad match is an incident, and no lack of room.
+	mostDropped, mostStuck = 100, 10
+	highestTroubleLoad     = 10
 )
 
 func (t *trouble) countTick(late bool, now time.Duration) {
@@ -31,6 +33,17 @@ func (t *trouble) countTick(late bool, now time.Duration) {
 func (t *trouble) countDropped(ticks int64, now time.Duration) {
 	t.review(now)
 	t.dropped, t.latest = t.dropped+ticks, now
+}
+
+// isOwnFault reports whether a match's ticks outlast its interval, while few others' do. It
+// would lose ticks however much room there was, so they are no sign of trouble.
+func (b *Books) isOwnFault(a *Account) bool {
+	return a.overruns && b.trouble.overrunning*mostStuck <= b.Matches
+}
+
+func (b *Books) setOverruns(a *Account, overruns bool) {
+	b.trouble.overrunning += count(overruns) - count(a.overruns)
+	a.overruns = overruns
 }
 
 // review judges the window, if it has ended.
@@ -54,7 +67,7 @@ func (b *Books) TroubleLoad(hung int, now time.Duration) float64 {
 	switch {
 	case now < b.trouble.until:
 		return b.trouble.load
-	case hung*mostHung > b.Matches:
+	case hung*mostStuck > b.Matches:
 		return 1
 	}
 	return 0
