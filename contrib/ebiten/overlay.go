@@ -4,7 +4,6 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
-	"unicode/utf8"
 
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/ebitenutil"
@@ -13,8 +12,7 @@ import (
 )
 
 // overlay is drawn on the final screen, so that it is sharp at any size of game and never in the game's own pixels.
-// From the top it has the figures, the swap queue, the graph and the last hitch. Each line
-// has a background only as wide as its text, which leaves most of a small window to the game.
+// From the top it has the figures, the swap queue, the graph and a recent hitch, on one panel as wide as the longest line can be.
 type overlay struct {
 	style  overlayStyle
 	panel  *ebiten.Image
@@ -22,18 +20,21 @@ type overlay struct {
 }
 
 // overlayStyle is the sizes that depend on the window's, in pixels.
-type overlayStyle struct{ inset, lineHeight, barWidth, graphHeight int }
+type overlayStyle struct{ inset, lineHeight, graphHeight int }
 
 const (
 	// The engine's debug font has cells of this size, with blank rows above and below the letters.
 	glyphWidth, glyphHeight = 6, 16
+	// textWidth is also the graph's.
+	textWidth = glyphWidth * drive.ReadoutColumns
+	barWidth  = textWidth / len(drive.Readout{}.Times)
 	// A screen whose shorter side is under roomySide gets the compact style. The overlay grows by its own size for each scaleSide.
 	roomySide, scaleSide = 400, 540
 )
 
 var (
-	roomyStyle   = overlayStyle{inset: 6, lineHeight: 16, barWidth: 2, graphHeight: 42}
-	compactStyle = overlayStyle{inset: 2, lineHeight: 12, barWidth: 1, graphHeight: 12}
+	roomyStyle   = overlayStyle{inset: 6, lineHeight: 16, graphHeight: 42}
+	compactStyle = overlayStyle{inset: 2, lineHeight: 12, graphHeight: 12}
 
 	background     = image.NewUniform(color.RGBA{10, 13, 23, 225})
 	slowBackground = image.NewUniform(color.RGBA{140, 30, 26, 235})
@@ -47,8 +48,8 @@ func (o *overlay) draw(screen ebiten.FinalScreen, r *drive.Readout) {
 	if side < roomySide {
 		style = compactStyle
 	}
-	if style != o.style {
-		o.restyle(style)
+	if width := min(2*style.inset+textWidth, size.X); style != o.style || width != o.pixels.Rect.Dx() {
+		o.restyle(style, width)
 	}
 	o.paint(r)
 
@@ -59,40 +60,33 @@ func (o *overlay) draw(screen ebiten.FinalScreen, r *drive.Readout) {
 	screen.DrawImage(o.panel, &options)
 }
 
-func (o *overlay) restyle(style overlayStyle) {
+func (o *overlay) restyle(style overlayStyle, width int) {
 	if o.panel != nil {
 		o.panel.Deallocate()
 	}
-	width, height := 2*style.inset+glyphWidth*drive.ReadoutColumns, 3*style.lineHeight+style.graphHeight
+	height := 3*style.lineHeight + style.graphHeight
 	o.style, o.panel, o.pixels = style, ebiten.NewImage(width, height), image.NewRGBA(image.Rect(0, 0, width, height))
 }
 
 func (o *overlay) paint(r *drive.Readout) {
 	s := o.style
 	graphBottom := 2*s.lineHeight + s.graphHeight
-	lines := [...]struct {
-		text string
-		top  int
-		slow bool
-	}{{r.Figures, 0, r.Slow}, {r.Queue, s.lineHeight, false}, {r.Hitch, graphBottom, false}}
-
-	clear(o.pixels.Pix)
-	leastWidth := 2*s.inset + len(r.Times)*s.barWidth
-	o.fill(image.Rect(0, 0, leastWidth, o.pixels.Rect.Dy()), background)
-	for _, line := range lines {
-		width, behind := max(2*s.inset+glyphWidth*utf8.RuneCountInString(line.text), leastWidth), background
-		if line.slow {
-			behind = slowBackground
-		}
-		o.fill(image.Rect(0, line.top, width, line.top+s.lineHeight), behind)
+	o.fill(o.pixels.Rect, background)
+	if r.Slow {
+		o.fill(image.Rect(0, 0, o.pixels.Rect.Dx(), s.lineHeight), slowBackground)
 	}
 	o.paintGraph(r, graphBottom)
 	o.panel.WritePixels(o.pixels.Pix)
-	for _, line := range lines {
-		ebitenutil.DebugPrintAt(o.panel, line.text, s.inset, line.top-(glyphHeight-s.lineHeight)/2)
-	}
+	o.print(r.Figures, 0)
+	o.print(r.Queue, s.lineHeight)
+	o.print(r.Hitch, graphBottom)
 }
 
+func (o *overlay) print(line string, top int) {
+	ebitenutil.DebugPrintAt(o.panel, line, o.style.inset, top-(glyphHeight-o.style.lineHeight)/2)
+}
+
+// paintGraph ends at the panel's right edge, so that a narrow window loses the oldest frames.
 func (o *overlay) paintGraph(r *drive.Readout, bottom int) {
 	const framesHigh = 3
 	s := o.style
@@ -102,8 +96,8 @@ func (o *overlay) paintGraph(r *drive.Readout, bottom int) {
 		if r.IsLate(took) {
 			ink = late
 		}
-		left := s.inset + i*s.barWidth
-		o.fill(image.Rect(left, bottom-height, left+s.barWidth, bottom), ink)
+		left := o.pixels.Rect.Dx() - s.inset - (len(r.Times)-i)*barWidth
+		o.fill(image.Rect(left, bottom-height, left+barWidth, bottom), ink)
 	}
 }
 

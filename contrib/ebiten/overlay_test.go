@@ -5,7 +5,6 @@ package taktebiten
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"image"
 	"image/color"
 	"image/png"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/hajimehoshi/ebiten/v2"
 
-	"github.com/takt/takt/contrib/ebiten/internal/drive"
 	"github.com/takt/takt/internal/report"
 	"github.com/takt/takt/internal/report/timeline"
 	"github.com/takt/takt/internal/testkit/simtest"
@@ -48,11 +46,9 @@ func TestInASmallWindowTheOverlayIsSmallAndLeavesThePictureAlone(t *testing.T) {
 		_, count := differences(engines, readPicture(t, plain, name))
 		simtest.Equal(t, name+": pixels that differ with no overlay", count, 0)
 
-		// Its width follows its text, and that depends on the machine's speed.
 		area, count := differences(engines, readPicture(t, overlaid, name))
-		share := float64(count) / (320 * 240)
-		simtest.Equal(t, fmt.Sprint(name, ": the overlay, at ", area, ", is within the bottom fifth"), area.In(image.Rect(0, 192, 320, 240)), true)
-		simtest.Equal(t, fmt.Sprint(name, ": its share of the window, ", share, ", is from 9% to 17%"), share > 0.09 && share < 0.17, true)
+		simtest.Equal(t, name+": the overlay, in the bottom fifth", area, image.Rect(0, 192, 304, 240))
+		simtest.Equal(t, name+": its pixels, with no ragged edge", count, area.Dx()*area.Dy())
 	}
 }
 
@@ -104,7 +100,7 @@ func TestSlowRenderingShowsAsSlowInTheOverlayAndInTheReport(t *testing.T) {
 		top := smallWindow.Dy() - 3*compactStyle.lineHeight - compactStyle.graphHeight
 		red, green, _, _ := picture.At(0, top).RGBA()
 		simtest.Equal(t, "the figures are on red", red > 2*green, true)
-		newestBar := picture.At(compactStyle.inset+(len(drive.Readout{}.Times)-1)*compactStyle.barWidth, smallWindow.Dy()-compactStyle.lineHeight-1)
+		newestBar := picture.At(compactStyle.inset+textWidth-1, smallWindow.Dy()-compactStyle.lineHeight-1)
 		simtest.Equal(t, "the newest bar", newestBar, late.C)
 
 		recording, err := os.ReadFile(filepath.Join(folder, trialRecording))
