@@ -28,7 +28,7 @@ type Readout struct {
 	waited  atomic.Bool  // the loop held the last frame back
 	capped  bool         // it did so for the game's own limit on the frame rate
 	nextAt  time.Duration
-	namedAt time.Duration // the Start of the last hitch that had a function
+	hitches hitchChoice
 }
 
 // ReadoutColumns is the most characters in a line of a Readout.
@@ -81,7 +81,8 @@ func (r *Readout) add(f *takt.Frame) {
 	queue := r.loop.SwapQueue()
 	reason := shortReason(queue.Why)
 	r.capped = r.waited.Load() && (reason == noLateStart || reason == notPaced)
-	if took := time.Duration(r.took.Swap(0)); took > 0 {
+	took := time.Duration(r.took.Swap(0))
+	if took > 0 {
 		copy(r.Times[:], r.Times[1:])
 		r.Times[len(r.Times)-1] = took
 	}
@@ -89,8 +90,9 @@ func (r *Readout) add(f *takt.Frame) {
 	if !r.capped {
 		r.Interval = min(r.Interval, time.Second/slowestDisplay)
 	}
-	// A reading costs far more than a frame does.
-	if f.UITime < r.nextAt {
+	// A reading costs far more than a frame does. But a tall new bar must not stand over the words for a smaller hitch.
+	outgrown := took > r.hitches.shown.By+2*r.Interval
+	if f.UITime < r.nextAt && !outgrown {
 		return
 	}
 	r.nextAt = f.UITime + time.Second/4
@@ -104,7 +106,9 @@ func (r *Readout) add(f *takt.Frame) {
 	r.Slow = headroom < 0 || r.IsLate(recent.FrameTime.P50)
 	r.Figures = figuresLine(f, &recent, headroom, r.Slow)
 	for _, late := range recent.LastLate {
-		r.noteHitch(late)
+		if r.hitches.offer(late) {
+			r.Hitch = hitchLine(late)
+		}
 	}
 }
 
@@ -175,16 +179,4 @@ func shortReason(why string) string {
 		}
 	}
 	return why
-}
-
-// noteHitch keeps one that names the game's code on show for 10 s, rather than the host's next slow frame.
-func (r *Readout) noteHitch(late stats.LateFrame) {
-	const in = " in "
-	line, name := fmt.Sprintf("+%d ms %v", late.By.Milliseconds(), late.Cause), []rune(late.Function[strings.LastIndexByte(late.Function, '/')+1:])
-	switch {
-	case len(name) > 0:
-		r.Hitch, r.namedAt = line+in+string(name[max(len(name)+len(line)+len(in)-ReadoutColumns, 0):]), late.Start
-	case !strings.Contains(r.Hitch, in) || late.Start > r.namedAt+10*time.Second:
-		r.Hitch = line
-	}
 }
