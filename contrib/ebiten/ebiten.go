@@ -34,7 +34,7 @@ type Options struct {
 
 	// Controls has F6 pause and resume, F7 run one tick, and F8 go through the speeds 1/2, 1/4, 4, 2 and 1.
 	Controls bool
-	// Overlay shows a graph of frame times, and the function behind the last hitch. F3 hides it.
+	// Overlay shows a graph of frame times, and the function behind a recent hitch. F3 hides it.
 	Overlay bool
 	// Keys moves takt's keys, for a game that has its own use for them: {ebiten.KeyF3: ebiten.KeyF12}
 	// has F12 hide the overlay. A key that is moved to -1 is turned off.
@@ -55,7 +55,8 @@ type Options struct {
 	// A browser runs without Record and Ring, and logs that.
 	Ring string
 	// Replay is a recording to watch, in place of the player's input. The game ends with it.
-	// If a checksum differs, the error wraps a capture.MismatchError.
+	// If a checksum differs, the error wraps a capture.MismatchError. A game that ends before its
+	// recording does is an error too, even with ebiten.Termination. Closing the window is not.
 	//
 	// It needs a desktop. The program is started a second time, to show the window and to feed the recorded input
 	// to this one's engine. That copy stops before main, or on macOS in its call of RunGameWithOptions.
@@ -137,7 +138,7 @@ func (o *Options) config() (drive.Config, error) {
 		Controls: o.Controls, Overlay: o.Overlay, LogLateFrames: o.LogLateFrames, Observers: o.Observers, Keys: keys,
 		Record: o.Record, Ring: o.Ring, Replay: o.Replay,
 		UpdatePaused: o.UpdatePaused, Loaded: o.Loaded, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
-		NoFiles: runtime.GOOS == "js", Logger: log.Default(),
+		Termination: ebiten.Termination, NoFiles: runtime.GOOS == "js", Logger: log.Default(),
 	}, err
 }
 

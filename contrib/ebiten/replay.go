@@ -96,11 +96,8 @@ func playWithHost(player *drive.Player, game ebiten.Game, o *Options) error {
 	host.conn.Close() //nolint:errcheck // as above
 	err = <-played
 	hostErr := host.wait()
-	switch {
-	case errors.Is(err, errHostGone):
+	if errors.Is(err, errHostGone) {
 		return fmt.Errorf("takt: Replay: %w", cmp.Or(errors.Join(engineErr, hostErr), err))
-	case errors.Is(err, ebiten.Termination):
-		return nil
 	}
 	return err
 }

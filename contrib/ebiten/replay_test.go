@@ -3,6 +3,7 @@
 package taktebiten_test
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"os"
@@ -129,7 +130,9 @@ func (h *handheld) Sample(s *tickinput.Sample) {
 	set(tickinput.StandardButtonValue, pad, 0, 0, 0, 0.9)
 	s.SetText(tickinput.PadName, pad, "Pad")
 	s.SetText(tickinput.PadSDLID, pad, "03ab")
-	s.SetIf(tickinput.Of(tickinput.Status, 0, tickinput.CapsLockOn), h.updates > 15)
+	s.SetIf(tickinput.Of(tickinput.Status, 0, tickinput.Unfocused), h.updates > 15)
+	s.SetIf(tickinput.Of(tickinput.Status, 0, tickinput.CapsLockOn), true) // the locks are never named
+	s.SetIf(tickinput.Of(tickinput.Status, 0, tickinput.NumLockOff), true)
 }
 
 func recordHandheld(t *testing.T) string {
@@ -152,7 +155,7 @@ func TestPadsAndTouchesReplayAndWhatCannotIsNamed(t *testing.T) {
 	seen, logged := hear(t, brief{TPS: 60, Replay: recordHandheld(t)})
 	simtest.Equal(t, "the pad", seen.Pad, "2 Pad 03ab -0.3 20 0.7 0.9 20\n")
 	simtest.Equal(t, "the touch", seen.Touch, "5 66.25 40.5\n")
-	expectIn(t, logged, "the replay could not reproduce Caps Lock being on (tick 15)\n")
+	expectIn(t, logged, "the replay could not reproduce the loss of focus (tick 15)\n")
 }
 
 func TestAReplayThatFailsSaysWhyAndLeavesNothingBehind(t *testing.T) {
@@ -162,6 +165,7 @@ func TestAReplayThatFailsSaysWhyAndLeavesNothingBehind(t *testing.T) {
 		environment []string
 	}{
 		"differs after tick 20":                 {brief: brief{AstrayAt: 20}},
+		"the game ended at tick 20, but":        {brief: brief{QuitAt: 20}},
 		"the witness has fainted":               {brief: brief{PanicAt: 20}},
 		"the process with the window has ended": {environment: []string{"EBITENGINE_GRAPHICS_LIBRARY=metal"}},
 	} {
@@ -169,7 +173,7 @@ func TestAReplayThatFailsSaysWhyAndLeavesNothingBehind(t *testing.T) {
 		simtest.Must(t, err)
 		c.TPS, c.Version1, c.Replay = 30, true, "testdata/version1.takt"
 		seen, logged, _ := summon(t, c.brief, append(c.environment, "TMPDIR="+temporary)...)
-		expectIn(t, seen.Err+logged, want)
-		simtest.Must(t, os.Remove(temporary)) // it fails unless the folder is empty
+		expectIn(t, cmp.Or(seen.Err, logged), want) // only a panic leaves no error
+		simtest.Must(t, os.Remove(temporary))       // it fails unless the folder is empty
 	}
 }

@@ -45,6 +45,7 @@ type brief struct {
 	TimesLookUp    bool // see timeLookUp
 	AstrayAt       int64
 	PanicAt        int64
+	QuitAt         int64
 }
 
 // testimony is what a witness saw.
@@ -189,6 +190,8 @@ func (w *witness) Update() error {
 	switch w.Ticks {
 	case w.AstrayAt:
 		w.Sum++
+	case w.QuitAt:
+		return ebiten.Termination
 	case w.PanicAt:
 		panic("the witness has fainted")
 	}

@@ -99,7 +99,7 @@ func (s *Session) saveRing() {
 		case errors.Is(err, capture.ErrIncomplete) && s.cfg.Save == nil:
 			s.cfg.Logger.Printf("takt: saved the last minute to %s, for a report only: to replay from the middle of a game, set Save and Load", s.cfg.Ring)
 		default:
-			s.cfg.Logger.Print("takt: ", err)
+			s.cfg.Logger.Print("takt: Ring: ", err)
 		}
 	})
 }

@@ -95,6 +95,13 @@ func (p *Player) fail(err error) {
 	}
 }
 
+// gameReturned takes the result of the game's Update or UpdatePaused.
+func (p *Player) gameReturned(err error) {
+	if p.err == nil && err != nil {
+		p.err, p.verdict.gameEnded = err, true
+	}
+}
+
 // load runs the game until it has loaded. That may take more Updates than it did. The engine's count should not
 // pass the recorded one, so the game's further Updates run inside the engine's Draw.
 // But the game may be waiting for the engine, as to start a sound, so that does not go on for ever.
@@ -107,11 +114,11 @@ func (p *Player) load() {
 		}
 		updated := p.updates < p.script.start.Updates || p.Loop.Now() >= heldBackUntil
 		if updated {
-			p.leadIn(func() { p.fail(p.update()) })
+			p.leadIn(func() { p.gameReturned(p.update()) })
 		}
 		p.draw(func(draw func()) {
 			if !updated {
-				p.fail(p.update())
+				p.gameReturned(p.update())
 			}
 			if p.err == nil {
 				draw()
@@ -175,7 +182,7 @@ func (p *Player) playStep() bool {
 }
 
 func (p *Player) playUpdate(recorded tickinput.Sample) {
-	after, _ := p.scout.skipTo(engineUpdates)
+	after := p.scout.skipTo(engineUpdates)
 	input, hasEdges := recorded.Settled(after.input), p.script.header.Version > 1
 	if !hasEdges {
 		input = recorded.ReleasedEarly(after.input)
@@ -210,7 +217,7 @@ func (p *Player) playGame(draw func()) {
 			if p.cfg.UpdatePaused == nil {
 				p.verdict.lacks("the calls of UpdatePaused, which is not set", p.tick.Index)
 			} else {
-				p.fail(p.cfg.UpdatePaused())
+				p.gameReturned(p.cfg.UpdatePaused())
 			}
 		default:
 			draw()
@@ -235,10 +242,8 @@ func (p *Player) beginFrame() {
 func (p *Player) playTick() {
 	p.stepping = false
 	p.verdict.ticks++
-	p.fail(p.runTick(&p.shown, p.update))
-	if p.err != nil {
-		p.verdict.gameEnded = true
-	} else if p.cfg.Checksum != nil {
+	p.gameReturned(p.runTick(&p.shown, p.update))
+	if p.err == nil && p.cfg.Checksum != nil {
 		p.verdict.sums = append(p.verdict.sums, checksum{p.tick.Index, p.cfg.Checksum()})
 		p.verify()
 	}

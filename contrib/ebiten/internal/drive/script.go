@@ -118,13 +118,24 @@ func (s *script) take() (step, bool) {
 	return next, ok
 }
 
-// skipTo takes steps up to the next of a kind, and returns that.
-func (s *script) skipTo(kind stepKind) (step, bool) {
+// skipTo takes steps up to the next of a kind, and returns that, or the zero step at the end.
+func (s *script) skipTo(kind stepKind) step {
 	for {
 		if next, ok := s.take(); !ok || next.kind == kind {
-			return next, ok
+			return next
 		}
 	}
+}
+
+// goesOn takes all the steps that are left, and reports whether the game was updated in any.
+func (s *script) goesOn() (updated bool) {
+	if s.header.Version == 1 { // it has all the ticks of a frame, even those after the game's last
+		s.steps = nil
+	}
+	for next, ok := s.take(); ok; next, ok = s.take() {
+		updated = updated || next.kind == gameTicks || next.kind == gameUpdatesPaused
+	}
+	return updated
 }
 
 func (s *script) readFrame() {

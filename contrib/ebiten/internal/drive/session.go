@@ -28,11 +28,12 @@ type Config struct {
 	Load                             func([]byte) error
 	Observers                        []takt.Observer
 
-	Keys       Keys
-	StartsLate bool // the engine can be held back before its poll
-	NoFiles    bool // as in a browser
-	Clock      clock.Clock
-	Logger     *log.Logger
+	Termination error // what a game returns to end without a fault
+	Keys        Keys
+	StartsLate  bool // the engine can be held back before its poll
+	NoFiles     bool // as in a browser
+	Clock       clock.Clock
+	Logger      *log.Logger
 }
 
 // Session is what a live game and a replay share: the loop, all that watches it, and how far the game has come.
@@ -113,7 +114,7 @@ func (s *Session) record(loop *takt.Config) (err error) {
 	if s.cfg.Record != "" {
 		s.journal.recorder, err = capture.Create(s.cfg.Record, cfg)
 		if err != nil {
-			return err
+			return fmt.Errorf("takt: Record: %w", err)
 		}
 		loop.Observers = append(loop.Observers, s.journal.recorder)
 	}

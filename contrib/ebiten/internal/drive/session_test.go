@@ -160,6 +160,7 @@ func TestTheViewersKeysPauseStepAndHurryAReplay(t *testing.T) {
 	simtest.Equal(t, "ticks in two steps", ticks[180]-ticks[120], 2)
 	simtest.Near(t, "ticks in a second at four times the speed", ticks[250]-ticks[190], 240, 8)
 	simtest.Equal(t, "frames until the window was closed", len(ticks), 261)
+	s.expectLog(t, "the window was closed there, so the rest is unchecked")
 }
 
 func TestAGameThatLoadsInTheBackgroundReplaysHoweverLongThatTakes(t *testing.T) {
@@ -326,21 +327,6 @@ func TestInputThatCannotBeReplayedIsNamed(t *testing.T) {
 	simtest.Equal(t, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), want), true)
 }
 
-func TestAGameThatEndsBeforeItsRecordingIsToldSo(t *testing.T) {
-	quit := errors.New("quit")
-	quitAt := func(last int64, s *drive.Session) error { return map[bool]error{true: quit}[s.Tick().Index == last] }
-	path := tempRecording(t)
-	e := newEngine(t, 60, 60, drive.Config{Record: path}, func(e *engine) error { return quitAt(100, e.Session) })
-	simtest.Equal(t, "the live game's error", e.try(time.Minute), quit)
-	simtest.Must(t, e.Close())
-	for last, early := range map[int64]bool{100: false, 40: true} {
-		s, err := newStage(60, drive.Config{Replay: path}, func(s *stage) error { return quitAt(last, s.Session) })
-		simtest.Must(t, err)
-		simtest.Equal(t, "the error is the game's", errors.Is(s.playToEnd(), quit), true)
-		simtest.Equal(t, s.log.String(), strings.Contains(s.log.String(), "but the recording goes on"), early)
-	}
-}
-
 func TestInABrowserTheGameRunsWithoutFiles(t *testing.T) {
 	e := record(t, 60, drive.Config{Record: "/no/such/folder", Ring: "/nor/this", NoFiles: true}, time.Second)
 	e.tap(ringKey)
@@ -377,7 +363,7 @@ func TestBadOptionsAndFilesAreRefusedByName(t *testing.T) {
 		"Replay is set together with Record": {Replay: "a", Record: "a"},
 		"only one of Save and Load":          {Save: func() []byte { return nil }},
 		"missing.takt":                       {Replay: "missing.takt"},
-		"folder":                             {Record: "/no/such/folder/game.takt", LogLateFrames: true},
+		"takt: Record: open /no/such/folder": {Record: "/no/such/folder/game.takt", LogLateFrames: true},
 		"not a takt recording":               {Replay: "driver.go"},
 		"needs Save and Load":                {Replay: forge(t, "")},
 		"not recorded by taktebiten":         {Replay: forge(t, "level 3")},

@@ -14,7 +14,7 @@ import (
 type verdict struct {
 	ticks     int64
 	sums      []checksum // not yet verified
-	gameEnded bool
+	gameEnded bool       // the game's own code returned the error that ended the replay
 	lacked    []lack
 }
 
@@ -33,8 +33,16 @@ func (v *verdict) lacks(what string, tick int64) {
 // compare notes where the engine reports other input than it did. It cannot be given everything, and a later one may take input differently.
 func (v *verdict) compare(recorded, seen tickinput.Sample, tick int64) {
 	for control := range recorded.Differences(seen) {
-		v.lacks(nameOf(control), tick)
+		if !isLock(control) {
+			v.lacks(nameOf(control), tick)
+		}
 	}
+}
+
+// isLock reports Caps Lock and Num Lock. They differ in most replays, yet keys and typed text replay
+// the same and few games ask for a lock's state, so naming one would point away from the real cause.
+func isLock(c tickinput.Control) bool {
+	return c.Kind == tickinput.Status && (c.Code == tickinput.CapsLockOn || c.Code == tickinput.NumLockOff)
 }
 
 func nameOf(c tickinput.Control) string {
@@ -43,10 +51,6 @@ func nameOf(c tickinput.Control) string {
 		return "the window's closing"
 	case tickinput.Of(tickinput.Window, 0, tickinput.DroppedFiles):
 		return "dropped files"
-	case tickinput.Of(tickinput.Status, 0, tickinput.CapsLockOn):
-		return "Caps Lock being on"
-	case tickinput.Of(tickinput.Status, 0, tickinput.NumLockOff):
-		return "Num Lock being off"
 	case tickinput.Of(tickinput.Status, 0, tickinput.Unfocused):
 		return "the loss of focus"
 	case tickinput.Of(tickinput.Screen, 0, tickinput.Scale):
@@ -76,30 +80,53 @@ func (v *verdict) lacking() string {
 
 // conclude returns what went wrong, or logs how much was checked.
 func (p *Player) conclude() error {
-	v, path, log := &p.verdict, p.cfg.Replay, p.cfg.Logger
+	endedEarly := p.verdict.gameEnded && p.script.goesOn()
 	err := p.script.err()
-	if _, differs := errors.AsType[*capture.MismatchError](err); differs {
-		const causes = "the game may depend on a clock, a map's order, its window, random numbers that Seed does not fix, or another goroutine's work"
-		return fmt.Errorf("takt: %s: %w (%s%s)", path, err, causes, v.lacking())
+	_, differs := errors.AsType[*capture.MismatchError](err)
+	switch {
+	case differs:
+		return p.wentAstray(err)
+	case endedEarly:
+		return p.wentAstray(p.earlyEnd())
+	case err != nil:
+		return fmt.Errorf("takt: %s: %w", p.cfg.Replay, err)
 	}
-	if err != nil {
-		return fmt.Errorf("takt: %s: %w", path, err)
+	p.logChecks()
+	if errors.Is(p.err, errClosed) || errors.Is(p.err, p.cfg.Termination) {
+		return nil
 	}
+	return p.err
+}
+
+// earlyEnd wraps the game's error, unless that is Termination, which a caller would take for success.
+func (p *Player) earlyEnd() error {
+	early := fmt.Sprintf("the game ended at tick %d, but the recording goes on to tick %d", p.tick.Index, p.script.frame.LastTick)
+	if errors.Is(p.err, p.cfg.Termination) {
+		return errors.New(early)
+	}
+	return fmt.Errorf("%s: %w", early, p.err)
+}
+
+// wentAstray adds the likely causes to the sign that the game has left its recording.
+func (p *Player) wentAstray(sign error) error {
+	const causes = "the game may depend on a clock, a map's order, its window, random numbers that Seed does not fix, or another goroutine's work"
+	if p.cfg.Seed == nil {
+		sign = fmt.Errorf("Options.Seed is not set, so any random numbers may differ: %w", sign)
+	}
+	return fmt.Errorf("takt: %s: %w (%s%s)", p.cfg.Replay, sign, causes, p.verdict.lacking())
+}
+
+func (p *Player) logChecks() {
+	v, log := &p.verdict, p.cfg.Logger
 	if verified := p.script.reader.Verified(); verified == 0 {
 		log.Printf("takt: replayed %d ticks, unchecked: that needs Checksum, when recording and when replaying%s", v.ticks, v.lacking())
 	} else {
 		log.Printf("takt: replayed %d ticks, and all %d checksums matched", v.ticks, verified)
 	}
-	if p.script.reader.Truncated() {
+	switch {
+	case errors.Is(p.err, errClosed):
+		log.Print("takt: the window was closed there, so the rest is unchecked")
+	case p.script.reader.Truncated():
 		log.Print("takt: the recording was cut off there, as by a crash")
 	}
-	if v.gameEnded {
-		if _, goesOn := p.script.skipTo(gameTicks); goesOn {
-			log.Printf("takt: the game ended in tick %d, but the recording goes on%s", p.tick.Index, v.lacking())
-		}
-	}
-	if errors.Is(p.err, errClosed) {
-		return nil
-	}
-	return p.err
 }
