@@ -91,6 +91,21 @@ func (s *Saved) check() error {
 	return err
 }
 
+// StillIdle reports whether two saved times are of one pause or one sleep. The match would then go on from either in the same way.
+func StillIdle(earlier, later []byte) bool {
+	a, errA := Load(earlier)
+	b, errB := Load(later)
+	if errA != nil || errB != nil || a.Rate != b.Rate || *a.RateTick != *b.RateTick || *a.Paused != *b.Paused || *a.SleepUntil != *b.SleepUntil {
+		return false
+	}
+	if *a.Paused {
+		return *a.Tick == *b.Tick
+	}
+	// The ticks between the two were slept through, unless a pause or a drop has held the game back.
+	lostTime := time.Duration((*b.Clock - *a.Clock) - (*b.Time + *b.Since - *a.Time - *a.Since))
+	return *a.SleepUntil != 0 && lostTime == 0
+}
+
 // Restore returns a clock that goes on from the saved one, as after a stall that has lasted
 // since. The ticks of that stall which the backlog has no room for are dropped at once.
 func (s *Saved) Restore(now time.Duration, wall int64, maxBacklog time.Duration) Clock {

@@ -1,0 +1,265 @@
+package durable
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/fleet/internal/match"
+)
+
+// claimer brings matches to this server: those of dead servers, and those that are waiting. It
+// also checks the server's own against the store's list. Only its goroutine uses it.
+type claimer[G any] struct {
+	host         *Host[G]
+	suspects     suspects
+	unreadable   map[string]unreadable // by key
+	reconciledAt time.Time
+}
+
+// unreadable is a record that this server has reported, and leaves as it is.
+type unreadable struct {
+	version string
+	seenAt  time.Time
+}
+
+// claimLot is small, so that the survivors of a crash share its matches.
+const claimLot = 64
+
+func newClaimer[G any](h *Host[G]) *claimer[G] {
+	return &claimer[G]{host: h, unreadable: map[string]unreadable{}}
+}
+
+// run drops the store's errors: they have been counted, and the next round tries again.
+func (c *claimer[G]) run(ctx context.Context) {
+	lease := &c.host.lease
+	var poll <-chan time.Time
+	for {
+		select {
+		case <-lease.viewed:
+		case <-poll:
+		case <-ctx.Done():
+			return
+		}
+		v := lease.view.Load()
+		for _, dead := range v.dead {
+			_ = c.claimFrom(ctx, dead)
+		}
+		if v.anyWaiting || v.peerLeaving || poll != nil { // a server that has just left may have released more
+			_ = c.claimFrom(ctx, waitingOwner)
+		}
+		if time.Since(c.reconciledAt) >= saveEvery {
+			c.reconciledAt = time.Now()
+			_ = c.reconcile(ctx)
+		}
+		if poll = nil; v.peerLeaving {
+			poll = time.After(pollEvery)
+		}
+	}
+}
+
+func (c *claimer[G]) claimFrom(ctx context.Context, owner string) error {
+	keys, err := c.host.store.List(ctx, owner)
+	if err != nil {
+		return err
+	}
+	if slices.Equal(keys, []string{owner}) {
+		return c.bury(ctx, owner)
+	}
+	rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	for lot := range slices.Chunk(keys, claimLot) {
+		if owner != waitingOwner && !c.host.lease.isDead(owner) { // it has come back
+			return nil
+		}
+		if err := c.claimLot(ctx, owner, lot); err != nil || !c.host.hasAnyRoom() {
+			return err
+		}
+	}
+	return nil
+}
+
+// bury deletes the record of a dead server that has no match left. If the server comes back, it writes a new one.
+func (c *claimer[G]) bury(ctx context.Context, server string) error {
+	record, err := c.host.reads.do(ctx, server)
+	if err == nil && c.host.lease.isDead(server) {
+		_, err = c.host.store.Write(ctx, []Write{{Record{Key: server}, record.Version}})
+	}
+	return err
+}
+
+// reconcile mends any difference between the matches that this server has and those that the store lists as its own.
+// A sleeping match writes nothing, so it would not otherwise learn of a takeover or an emptied store.
+func (c *claimer[G]) reconcile(ctx context.Context) error {
+	h, keepers := c.host, c.host.allKeepers()
+	keys, err := h.store.List(ctx, h.name)
+	if err != nil {
+		return err
+	}
+	strays := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		strays[key] = true
+	}
+	for _, k := range keepers {
+		if !strays[k.key] {
+			signal(k.doubt)
+		}
+		delete(strays, k.key)
+	}
+	delete(strays, h.name)
+	for lot := range slices.Chunk(slices.Collect(maps.Keys(strays)), claimLot) {
+		if err := c.claimLot(ctx, h.name, lot); err != nil {
+			return err
+		}
+	}
+
+	const forgetAfter = 10 * time.Second // another server has then claimed it
+	maps.DeleteFunc(c.unreadable, func(_ string, u unreadable) bool { return time.Since(u.seenAt) > forgetAfter })
+	h.counts.unreadable.Store(int64(len(c.unreadable)))
+	return h.countUnowned(ctx)
+}
+
+// claimLot claims those of an owner's records that this server can take, and waits until they have started and count as load.
+func (c *claimer[G]) claimLot(ctx context.Context, owner string, keys []string) error {
+	heads, err := c.host.store.Read(ctx, keys, false)
+	if err != nil {
+		return err
+	}
+	chosen := c.choose(owner, heads)
+	if len(chosen) == 0 {
+		return nil
+	}
+	records, err := c.host.store.Read(ctx, chosen, true)
+	if err != nil {
+		return err
+	}
+	var starting sync.WaitGroup
+	defer starting.Wait()
+	for _, record := range records {
+		if record.Owner != owner {
+			continue
+		}
+		found, err := c.open(record)
+		if err != nil {
+			c.leaveAlone(record, err)
+			continue
+		}
+		starting.Add(1)
+		if c.host.enlist(idOf(record.Key), func(life context.Context, k *keeper[G]) error { return k.claim(life, found, starting.Done) }) != nil {
+			starting.Done()
+		}
+	}
+	return nil
+}
+
+// choose returns the keys of the records that are worth reading whole, and that the fleet has room for.
+func (c *claimer[G]) choose(owner string, records []Record) (keys []string) {
+	var taken float64 // of the fleet's room
+	for _, record := range records {
+		if record.Owner != owner || !strings.HasPrefix(record.Key, matchPrefix) || c.host.keeperOf(idOf(record.Key)) != nil {
+			continue
+		}
+		head, err := loadHead(record.Head)
+		if err != nil || c.unreadable[record.Key].version == record.Version {
+			c.leaveAlone(record, err)
+			continue
+		}
+		share := 0.0
+		if head.Phase == playing {
+			share = 1 / float64(c.host.roomFor(head))
+		}
+		const roundingError = 1e-9
+		if taken+share <= 1+roundingError && c.suspects.admit(c.strikesOf(owner, head), time.Now()) {
+			taken, keys = taken+share, append(keys, record.Key)
+		}
+	}
+	return keys
+}
+
+// strikesOf returns the strikes that a match has once it is claimed.
+func (c *claimer[G]) strikesOf(owner string, head matchHead) int {
+	if owner == waitingOwner || owner == c.host.name || head.Phase == reserved {
+		return head.Strikes
+	}
+	return head.Strikes + 1
+}
+
+// foundMatch is a record that has been read and checked.
+type foundMatch[G any] struct {
+	version string
+	head    matchHead
+	last    checkpoint
+	state   *G
+	orphan  bool // its server has died
+}
+
+// open reads all of a record before it is claimed, so that one which is damaged or too new is never changed.
+func (c *claimer[G]) open(record Record) (found foundMatch[G], err error) {
+	found.version = record.Version
+	if found.head, err = loadHead(record.Head); err != nil || found.head.Phase == reserved {
+		return found, err
+	}
+	strikes := c.strikesOf(record.Owner, found.head)
+	found.orphan, found.head.Strikes = strikes > found.head.Strikes, strikes
+	if found.last, err = loadBody(record.Body); err != nil {
+		return found, err
+	}
+	if found.last.resume != nil {
+		if _, err := match.Load(found.last.resume); err != nil {
+			return found, fmt.Errorf("its time: %w", err)
+		}
+	}
+	found.state, err = decodeState[G](found.head, found.last.state, c.host.cfg.StateVersion)
+	return found, err
+}
+
+// leaveAlone reports an unreadable record, once for each version.
+func (c *claimer[G]) leaveAlone(record Record, err error) {
+	if c.unreadable[record.Key].version != record.Version {
+		c.host.cfg.Report(unreadableError(idOf(record.Key), err))
+	}
+	c.unreadable[record.Key] = unreadable{record.Version, time.Now()}
+}
+
+func idOf(key string) string { return strings.TrimPrefix(key, matchPrefix) }
+
+// roomFor returns how many such matches the fleet would take. One that cannot keep up with its own rate must still find a server.
+func (h *Host[G]) roomFor(head matchHead) int {
+	return h.fleet.Room(takt.Every(head.Interval), min(head.Cost, head.Interval/2))
+}
+
+func (h *Host[G]) hasAnyRoom() bool { return h.fleet.HasRoom(takt.Hz(1), time.Nanosecond) }
+
+// claim makes a record this server's, unless another is first, and then looks after the match. It calls started once the fleet has it.
+func (k *keeper[G]) claim(ctx context.Context, found foundMatch[G], started func()) error {
+	started = sync.OnceFunc(started)
+	defer started()
+	k.version, k.head, k.last = found.version, found.head, found.last
+	if k.head.Phase == reserved {
+		return k.delete(ctx)
+	}
+	k.head.Epoch, k.head.Addr = k.head.Epoch+1, k.host.cfg.Addr
+	if applied, err := k.swap(ctx, k.host.name, k.head, k.last.body()); !applied {
+		return err
+	}
+	if found.orphan {
+		k.host.counts.takeovers.Add(1)
+	}
+	switch {
+	case k.head.Strikes > mostStrikes:
+		return k.release(ctx)
+	case k.head.Phase == ended:
+		started()
+		return k.deliver(ctx)
+	}
+	if err := k.start(found.state, k.host.fleet.Add); err != nil {
+		return k.fail(ctx, fmt.Errorf("it did not start: %w", err))
+	}
+	started()
+	return k.keep(ctx)
+}

@@ -1,0 +1,80 @@
+package durable
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+// generation tells a record that was deleted from one that the store has lost.
+//
+// An owner that finds its match's record missing has two explanations. Another server has claimed the match and seen it
+// to its end, and to write it again would give it a second result. Or the store has come back empty, and not to write it would
+// lose the match. So the store holds one record that nobody changes or deletes, and an owner looks whether that is still the same.
+type generation struct {
+	settleFor time.Duration
+
+	mu      sync.Mutex
+	latest  string // empty if the store had none
+	settled time.Time
+}
+
+func (g *generation) current() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.latest
+}
+
+func (g *generation) note(version string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.latest != "" && version != g.latest {
+		g.settled = time.Now().Add(g.settleFor)
+	}
+	g.latest = version
+}
+
+// untilSettled returns how much longer owners may need to register their matches again. Until then a missing record proves nothing.
+func (g *generation) untilSettled() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return time.Until(g.settled)
+}
+
+// reading is a record without its body, and the store's generation just after that was read.
+type reading struct {
+	Record
+	generation string
+}
+
+// readHeads reads each key once, however many players are asking for it.
+func (s *server) readHeads(ctx context.Context, keys []string) ([]reading, error) {
+	distinct := slices.Compact(slices.Sorted(slices.Values(keys)))
+	records, err := s.store.Read(ctx, append(slices.Clip(distinct), generationKey), false)
+	if err != nil {
+		return nil, err
+	}
+	generation := records[len(distinct)].Version
+	s.generation.note(generation)
+	readings := make([]reading, len(keys))
+	for i, key := range keys {
+		place, _ := slices.BinarySearch(distinct, key)
+		readings[i] = reading{records[place], generation}
+	}
+	return readings, nil
+}
+
+func (s *server) readUntilDone(ctx context.Context, key string) (reading, error) {
+	return untilDone(ctx, func() (reading, error) { return s.reads.do(ctx, key) })
+}
+
+// beginGeneration gives an empty store its generation, unless another server is first.
+func (s *server) beginGeneration(ctx context.Context) error {
+	record := Record{Key: generationKey, Version: s.newVersion(), Owner: generationKey, Head: encodeHead(header(generationFormat))}
+	versions, err := s.store.Write(ctx, []Write{{Record: record}})
+	if err == nil {
+		s.generation.note(versions[0])
+	}
+	return err
+}

@@ -1,0 +1,204 @@
+package durable
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/internal/match"
+)
+
+// keeper looks after one match on this server. Its goroutine makes every write to the match's record.
+type keeper[G any] struct {
+	host    *Host[G]
+	id, key string
+	slot    int64
+
+	// Shared with the host.
+	match     atomic.Pointer[Match[G]] // nil unless it is playing here
+	savedAt   atomic.Int64             // the time, since the host began, of the state that the store has
+	abandoned atomic.Bool              // the host has stopped the loop, and not the game
+	doubt     chan struct{}            // has a note if the store does not list the match as this server's
+	leave     chan struct{}            // has a note when it is to be handed on
+	done      chan struct{}
+	outcome   error // may be read once done is closed
+
+	// The record, as the store has it or is about to.
+	head       matchHead
+	last       checkpoint
+	version    string
+	generation string
+
+	startedAt time.Time
+	reserved  time.Duration // the loop's Reserve
+	saves     int64
+	unsavable bool // the latest checkpoint failed
+}
+
+const (
+	// With the time for the write, a crash loses under a second.
+	saveEvery = 900 * time.Millisecond
+	// Saves are spread over slots, and not evenly, so that those of a slot share a wake and a batch.
+	saveSlots = 45
+	// One save in lossCheckEvery looks for state that JSON loses. A list that was empty at Create may have filled since.
+	lossCheckEvery = 128
+)
+
+func newKeeper[G any](h *Host[G], id string) *keeper[G] {
+	return &keeper[G]{
+		host: h, id: id, key: matchPrefix + id, slot: h.slots.Add(1), generation: h.generation.current(),
+		doubt: make(chan struct{}, 1), leave: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+}
+
+// start runs the match from the last checkpoint, whose state this is.
+func (k *keeper[G]) start(state *G, add func(fleet.LoopConfig) (*fleet.Loop, error)) (err error) {
+	defer catchPanic(&err)
+	m := &Match[G]{ID: k.id, Epoch: k.head.Epoch, State: state}
+	cfg := k.host.cfg.Start(m)
+	if cfg.Name == "" {
+		cfg.Name = k.id
+	}
+	if cfg.Resume = k.last.resume; cfg.Resume != nil {
+		cfg.SavedTick = takt.Tick{}
+	}
+	if onStop := cfg.OnStop; onStop != nil {
+		cfg.OnStop = func(reason error) {
+			if k.abandoned.Load() {
+				reason = fleet.ErrSuspended
+			}
+			onStop(reason)
+		}
+	}
+	loop, err := add(cfg)
+	if err != nil {
+		if cfg.OnStop != nil {
+			cfg.OnStop(err)
+		}
+		return err
+	}
+	m.loop.Store(loop)
+	k.startedAt, k.reserved = time.Now(), cfg.Reserve
+	k.noteCost(loop)
+	k.noteSaved(k.startedAt)
+	k.match.Store(m)
+	return nil
+}
+
+// keep saves a match that has started, until it ends or leaves.
+func (k *keeper[G]) keep(ctx context.Context) error {
+	loop := k.match.Load().Loop()
+	due := time.NewTimer(k.untilSave())
+	defer due.Stop()
+	for {
+		var err error
+		select {
+		case <-due.C:
+			due.Reset(k.untilSave()) // first, so that a save which an outage has held up is followed by a fresh one
+			err = k.save(ctx, loop)
+		case <-k.doubt:
+			err = k.write(ctx, k.host.name)
+		case <-k.leave:
+			return k.handOn(ctx, loop)
+		case <-loop.Done():
+			return k.settle(ctx, loop)
+		}
+		if err != nil {
+			k.abandon(loop)
+			return k.noteTakeover(err)
+		}
+	}
+}
+
+func (k *keeper[G]) untilSave() time.Duration {
+	phase := time.Duration(k.slot%saveSlots) * (saveEvery / saveSlots)
+	return saveEvery - (time.Since(k.host.began)+phase)%saveEvery
+}
+
+// save takes a checkpoint and stores it. If the match is hung or has stopped there is none, and that is no error here.
+func (k *keeper[G]) save(ctx context.Context, loop *fleet.Loop) error {
+	takenAt := time.Now()
+	taken, ok := k.takeCheckpoint(ctx, loop)
+	if !ok {
+		return nil
+	}
+	acquitted := k.head.Strikes > 0 && takenAt.Sub(k.startedAt) >= probation
+	if acquitted {
+		k.head.Strikes = 0
+	}
+	if acquitted || !k.last.covers(taken) {
+		k.setCheckpoint(taken)
+		k.noteCost(loop)
+		if err := k.write(ctx, k.host.name); err != nil {
+			return err
+		}
+		k.host.counts.saves.Add(1)
+	}
+	k.noteSaved(takenAt)
+	return nil
+}
+
+func (k *keeper[G]) takeCheckpoint(ctx context.Context, loop *fleet.Loop) (taken checkpoint, ok bool) {
+	ctx, cancel := context.WithTimeout(ctx, saveEvery)
+	defer cancel()
+	k.saves++
+	state, checksLoss := k.match.Load().State, (k.saves+k.slot)%lossCheckEvery == 0
+	var loss, failure error
+	resume, data, err := loop.Checkpoint(ctx, func() (data []byte, _ error) {
+		if data, failure = encodeState(state); failure == nil && checksLoss {
+			loss = findLoss(state)
+		}
+		return data, nil
+	})
+	if err != nil {
+		return taken, false
+	}
+	if failure != nil && !k.unsavable {
+		k.report(fmt.Errorf("it cannot be saved: %w", failure))
+	}
+	if loss != nil {
+		k.report(fmt.Errorf("a part of it is not being saved: %w", loss))
+	}
+	k.unsavable = failure != nil
+	return checkpoint{resume, data}, failure == nil
+}
+
+// covers reports whether a match would go on from c just as from a later checkpoint. That is so while it is paused or asleep.
+func (c checkpoint) covers(later checkpoint) bool {
+	return bytes.Equal(c.state, later.state) && match.StillIdle(c.resume, later.resume)
+}
+
+func (k *keeper[G]) setCheckpoint(c checkpoint) {
+	k.last, k.head.Encoding, k.head.StateVersion = c, encodingOf[G](), k.host.cfg.StateVersion
+}
+
+func (k *keeper[G]) noteCost(loop *fleet.Loop) {
+	k.head.Interval, k.head.Cost = loop.LastTick().Delta, max(loop.Stats().Cost, k.reserved)
+}
+
+func (k *keeper[G]) noteSaved(at time.Time) { k.savedAt.Store(int64(at.Sub(k.host.began))) }
+
+// abandon stops a match that is to go on elsewhere, from a checkpoint.
+func (k *keeper[G]) abandon(loop *fleet.Loop) {
+	k.match.Store(nil)
+	k.abandoned.Store(true)
+	loop.Stop()
+}
+
+// noteTakeover counts a match that another server has taken, which is no error of this one's.
+func (k *keeper[G]) noteTakeover(err error) error {
+	if !errors.Is(err, errTakenOver) {
+		return err
+	}
+	k.host.counts.lost.Add(1)
+	return nil
+}
+
+func (k *keeper[G]) report(err error) { k.host.cfg.Report(matchError(k.id, err)) }
+
+func matchError(id string, err error) error { return fmt.Errorf("durable: match %q: %w", id, err) }
