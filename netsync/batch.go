@@ -1,6 +1,10 @@
 package netsync
 
-import "math"
+import (
+	"fmt"
+	"math"
+	"time"
+)
 
 // Batch is the inputs for one packet, from a [Sender] to [Inputs.PutBatch].
 type Batch[T any] struct {
@@ -8,6 +12,9 @@ type Batch[T any] struct {
 	Run, Serial uint32
 	// First is the tick of the first input. The others follow it.
 	First int64
+	// Epoch is the server's epoch that the ticks are numbered in, and Interval their length. Zero is unknown.
+	Epoch    uint64
+	Interval time.Duration
 	// Inputs is shared with later batches, so do not change it. It may be kept.
 	Inputs []T
 }
@@ -23,10 +30,23 @@ type Ack struct {
 	// Earliness and HasEarliness are the results of [Inputs.Earliness].
 	Earliness    float32
 	HasEarliness bool
+	// Epoch is that of [Inputs.SetEpoch], or 0 if the server has none.
+	Epoch uint64
+}
+
+func (a Ack) check() error {
+	switch {
+	case !(a.Loss >= 0 && a.Loss <= 1):
+		return fmt.Errorf("netsync: Ack.Loss is %v; want from 0 to 1", a.Loss)
+	case a.HasEarliness:
+		return checkEarliness(float64(a.Earliness))
+	}
+	return nil
 }
 
 // PutBatch stores a batch's inputs. Batches may be lost, repeated or out of order. One from
-// after a jump replaces the inputs that were sent before it.
+// after a jump replaces the inputs that were sent before it. One from an older epoch is ignored, unless
+// it carries straight on from the queue's inputs, as when a match has moved and nothing was undone.
 func (in *Inputs[T]) PutBatch(b Batch[T]) {
 	q := in.lock()
 	defer in.mu.Unlock()
@@ -36,6 +56,9 @@ func (in *Inputs[T]) PutBatch(b Batch[T]) {
 		return
 	}
 	switch {
+	case isOlder(b.Epoch, q.epoch) && (b.Run != log.run || b.First > log.newest+1):
+		q.stats.Absurd += int64(len(b.Inputs))
+		return
 	case log.isOvertaken(b.Run, b.Serial):
 		q.stats.Duplicate += int64(len(b.Inputs))
 		return
@@ -45,6 +68,7 @@ func (in *Inputs[T]) PutBatch(b Batch[T]) {
 	}
 	ordinary := b.First <= log.newest+1 && int32(b.Serial-log.serial) <= longestLoss+1
 	log.count(b.Serial)
+	log.interval = b.Interval
 	for i, input := range b.Inputs {
 		tick := b.First + int64(i)
 		q.put(tick, input, ordinary)
@@ -61,14 +85,15 @@ func (in *Inputs[T]) Ack() Ack {
 	earliness, ok := q.earliness()
 	return Ack{
 		Tick: q.batches.newest, Run: q.batches.run, Loss: float32(q.batches.loss()),
-		Earliness: float32(earliness), HasEarliness: ok,
+		Earliness: float32(earliness), HasEarliness: ok, Epoch: q.epoch,
 	}
 }
 
 // batchLog is what a queue knows of its player's batches.
 type batchLog struct {
-	run    uint32
-	newest int64 // a tick; a batch starts at the oldest that its sender still offers
+	run      uint32
+	newest   int64 // a tick; a batch starts at the oldest that its sender still offers
+	interval time.Duration
 
 	serial uint32 // the highest
 	seen   uint64 // bit i is for the batch i before that one

@@ -40,7 +40,7 @@ type Status struct {
 	Jumped bool
 
 	// ServerTick estimates where the server is at the frame's Stamp. It goes back only
-	// when the estimate was over 3 s too far on, as after a restart.
+	// when the estimate was over 3 s too far on, as after a restart, or in a new epoch.
 	ServerTick float64
 	// ServerScale is the server's true speed over the client's tick rate: 0 in a pause,
 	// and below 1 under overload. The client slows to it, if the game has not.
@@ -82,8 +82,10 @@ type Client struct {
 	ignored    int64
 	synced     bool
 	offset     int64
-	far        bool
-	farSince   time.Duration
+	epochs     epochs
+	frozen     bool // in the last frame
+	far        suspicion
+	wrongRate  suspicion
 }
 
 // New returns a Client that steers game, or an error that names what is wrong with cfg.
@@ -103,7 +105,7 @@ func New(game Scaler, cfg Config) (*Client, error) {
 }
 
 // Add takes one sample. It returns an error, and changes nothing, if a field is
-// out of range. A sample that is duplicate, late or at odds with the others is
+// out of range. A sample that is duplicate, late, of an older epoch or at odds with the others is
 // no error: it is counted in [Status.Ignored].
 func (c *Client) Add(s Sample) error {
 	if err := s.check(); err != nil {
@@ -111,7 +113,7 @@ func (c *Client) Add(s Sample) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.take(s) && c.link.known() {
+	if !c.takeInEpoch(s) && c.link.known() {
 		c.ignored++
 	}
 	return nil
@@ -121,8 +123,8 @@ func (c *Client) Add(s Sample) error {
 // lead until its inputs have [Config.Margin] to spare. It is optional; send it with each
 // answer or snapshot. It returns an error, and changes nothing, if ticks is out of range.
 func (c *Client) AddEarliness(ticks float64) error {
-	if !(math.Abs(ticks) <= maxAhead) {
-		return fmt.Errorf("netsync: the earliness is %v; want from -%d to %d ticks", ticks, maxAhead, maxAhead)
+	if err := checkEarliness(ticks); err != nil {
+		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -130,24 +132,53 @@ func (c *Client) AddEarliness(ticks float64) error {
 	return nil
 }
 
-func (c *Client) setLoss(share float64) {
+func checkEarliness(ticks float64) error {
+	if !(math.Abs(ticks) <= maxAhead) {
+		return fmt.Errorf("netsync: the earliness is %v; want from -%d to %d ticks", ticks, maxAhead, maxAhead)
+	}
+	return nil
+}
+
+// takeAck takes what a Sender has heard of its inputs. It reports false if that is of an older epoch.
+func (c *Client) takeAck(a Ack) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.margin.resends, c.margin.loss = true, share
+	if !c.epochs.hear(a.Epoch) {
+		return false
+	}
+	if a.HasEarliness {
+		c.margin.report(float64(a.Earliness))
+	}
+	c.margin.resends, c.margin.loss = true, float64(a.Loss)
+	return true
 }
 
 // Steer sets the game's speed for the frames after f. Call it once a frame, before
-// the ticks. While the game is paused it neither steers nor jumps. The only error
-// is the game's, when it has no room for another scale.
+// the ticks. While the game is paused or frozen it does not jump. It returns an error, beside a true status,
+// if the server has had another tick rate for a second, or if the game has no room for another scale.
 func (c *Client) Steer(f takt.Frame) (Status, error) {
+	c.mu.Lock()
 	status, scale := c.status(&f)
-	return status, steer(c.game, scale)
+	err := c.checkRate(&f)
+	c.mu.Unlock()
+	return status, cmp.Or(steer(c.game, scale), err)
 }
 
+// checkRate allows a second, since the two ends cannot change their rates at the same instant.
+func (c *Client) checkRate(f *takt.Frame) error {
+	const rounding = time.Nanosecond
+	own, server := f.TickRate.Interval(), c.course.Interval
+	differs := c.synced && own > 0 && server > 0 && (own-server).Abs() > rounding
+	if !c.confirms(&c.wrongRate, differs, f.Stamp, time.Second) {
+		return nil
+	}
+	return fmt.Errorf("netsync: the TickRate is %.6g Hz, and the server's is %.6g Hz; want the same", 1/own.Seconds(), 1/server.Seconds())
+}
+
+// status needs mu.
 func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	status, hz := Status{Scale: 1, Ignored: c.ignored, Ping: c.pinger.due(f.Stamp)}, f.TickRate.Hz()
+	status.Ping = c.epochs.observe(f.Stamp) || status.Ping
 	c.margin.observe(f)
 	if !c.link.known() || hz == 0 {
 		return status, 1
@@ -155,14 +186,16 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	server, untrimmed := c.course.actual(), c.margin.untrimmed(f, c.link.outward.deviation)
 	status.RoundTrip, status.Silence, status.Margin = c.link.roundTrip.mean, c.silence(f.Stamp), untrimmed+c.margin.trim
 	status.ServerScale = server.Speed / hz
-	if tick := float64(server.Tick) + server.ticksAt(c.clockAt(f.Stamp)); tick > c.serverTick || tick < c.serverTick-slowJumpBeyond.Seconds()*hz {
+	tick := float64(server.Tick) + server.ticksAt(c.clockAt(f.Stamp))
+	if c.inNewEpoch() || tick > c.serverTick || tick < c.serverTick-slowJumpBeyond.Seconds()*hz {
 		c.serverTick = tick
 	}
 	status.ServerTick = c.serverTick
 
 	steers := c.follower.observe(f, status.ServerScale, c.course.faltering(), status.RoundTrip)
 	c.noteStalls(f)
-	c.aim(f, server, steers && !f.Limited, &status)
+	c.aim(f, server, steers && !f.Limited && !f.Frozen, &status)
+	c.frozen = f.Frozen
 	scale = 1
 	if steers {
 		ahead := status.Ahead / cmp.Or(server.Speed, hz)
@@ -176,10 +209,13 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	return status, scale
 }
 
+// inNewEpoch reports that the estimate is of a new epoch, and the offset not yet.
+func (c *Client) inNewEpoch() bool { return c.epochs.offset != c.epochs.estimate }
+
 // noteStalls starts the healing if either end has lost time. An overloaded server loses some all
 // the time, and is followed by its speed instead.
 func (c *Client) noteStalls(f *takt.Frame) {
-	if c.lostTime(f) || f.Limited || c.course.slipped && c.course.pace.speed() >= 1 {
+	if c.lostTime(f) || f.Limited || f.Frozen || c.synced && c.inNewEpoch() || c.course.slipped && c.course.pace.speed() >= 1 {
 		c.follower.heal(f.Stamp)
 	}
 	if c.follower.healing.covers(f.Stamp) || c.hitched(f) {
@@ -207,24 +243,41 @@ func (c *Client) aim(f *takt.Frame, server Reading, mayJump bool, status *Status
 		beyond = max(beyond, slowJumpBeyond)
 	}
 	limit := max(beyond.Seconds()*max(f.TickRate.Hz(), server.Speed), minJumpTicks)
-	// The client's own stall needs no ping to confirm it.
-	stalled := mayJump && f.Delta > c.jumpBeyond && c.lostTime(f) && ahead() < -minJumpTicks
-	far := c.staysFar(mayJump && math.Abs(ahead()) > limit, f.Stamp)
-	if far || stalled || !c.synced {
-		c.synced, c.far, c.follower.healing, status.Jumped = true, false, spell{}, true
+	// The client's own stall or freeze needs no ping to confirm it, and nor does a new epoch.
+	stalled := mayJump && (c.frozen || f.Delta > c.jumpBeyond && c.lostTime(f)) && ahead() < -minJumpTicks
+	undone := c.inNewEpoch() && math.Abs(ahead()) > minJumpTicks
+	far := c.confirms(&c.far, mayJump && math.Abs(ahead()) > limit, f.Stamp, 0)
+	c.epochs.offset = c.epochs.estimate
+	if far || stalled || undone || !c.synced {
+		c.synced, c.far, c.follower.healing, status.Jumped = true, suspicion{}, spell{}, true
 		const slack = 0.125 // of a tick; any further behind, inputs would be late for a while
 		c.offset = whole + int64(math.Ceil(part-slack))
 	}
 	status.Synced, status.Offset, status.Ahead = true, c.offset, ahead()
 }
 
-// staysFar reports whether the client is far off even by a ping sent since it first
-// seemed so. Until then, the fault may lie in old news of the server.
-func (c *Client) staysFar(far bool, now time.Duration) bool {
-	if !c.far || now < c.farSince {
-		c.farSince = now
+// suspicion is a fault that the client has seemed to have since some time.
+type suspicion struct {
+	held  bool
+	since time.Duration
+}
+
+// lasted notes whether the fault shows now, and returns for how long it has.
+func (s *suspicion) lasted(shows bool, now time.Duration) time.Duration {
+	if !s.held || now < s.since {
+		s.since = now
 	}
-	c.far = far
-	sent := c.link.newest().Sent
-	return far && sent >= c.farSince && sent <= now
+	s.held = shows
+	return now - s.since
+}
+
+// confirms reports whether a fault still shows by a ping that was sent at least so long after
+// it first did. Until then, the fault may lie in old news of the server.
+func (c *Client) confirms(s *suspicion, shows bool, now, after time.Duration) bool {
+	lasted := s.lasted(shows, now)
+	if !shows {
+		return false
+	}
+	age := now - c.link.newest().Sent
+	return age >= 0 && age <= lasted-after
 }

@@ -3,7 +3,7 @@
 //
 //   - [View] says which of the server's ticks to draw, from the arrivals of snapshots.
 //   - [Prediction] shows a player's own inputs at once, and corrects them by the server's state.
-//   - [Inputs] keeps one player's inputs on the server until their ticks.
+//   - [Inputs] keeps one player's inputs on the server until their ticks, and guesses those that do not come: see [Guesser].
 //   - [Rollback] runs one game on peers with no server, in lockstep or on guesses.
 //
 // A Prediction and a Rollback are made of parts that also serve alone:

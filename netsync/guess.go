@@ -3,6 +3,7 @@ package netsync
 import (
 	"fmt"
 	"reflect"
+	"time"
 )
 
 // Guesser is an input that says how it is guessed. When a player's input for a tick has not come, a server's
@@ -77,4 +78,17 @@ func startsPress(from, to reflect.Value, bits bool) bool {
 		return from.Uint() != to.Uint() && from.Uint()&^to.Uint() == 0
 	}
 	return from.IsZero() && !to.IsZero()
+}
+
+// holdByDefault stands for a number of ticks that [defaultHold] gives.
+const holdByDefault = -1
+
+// defaultHold returns for how many ticks a guess holds: a second. A server's queue knows the length of a tick
+// only from its player, so the result is bounded. An unknown length gives two seconds at 15 Hz.
+func defaultHold(interval time.Duration) int64 {
+	const unknown, most = 30, 1000
+	if interval <= 0 {
+		return unknown
+	}
+	return min(max(int64(time.Second/interval), 1), most)
 }

@@ -22,6 +22,7 @@ type margin struct {
 	age       time.Duration
 	reported  bool
 	stale     time.Duration // for so much longer, reports cover a stall
+	holdUps   holdUps
 }
 
 const (
@@ -37,8 +38,10 @@ const (
 	// The server's figure covers its last 64 ticks, so the trim must change more slowly than
 	// that. These are time constants in ticks. Late inputs are worse than early ones.
 	trimUp, trimDown = 128, 512
-	mostTrim         = time.Second
-	reportLasts      = 500 * time.Millisecond
+	// trimUpQuickly overshoots by what steering gains in those 64 ticks, which is a few to spare.
+	trimUpQuickly = 16
+	mostTrim      = time.Second
+	reportLasts   = 500 * time.Millisecond
 )
 
 // observe learns how long a due tick may wait for a frame. The engine's figures will not do: FrameRate is the rate
@@ -80,13 +83,56 @@ func (m *margin) updateTrim(f *takt.Frame, ahead float64, untrimmed time.Duratio
 	const rounding = 0.5 // the server counts whole ticks
 	const mostError = 16 // so that one wild report does little
 	want := cmp.Or(m.configured, f.TickRate.Interval()).Seconds() * f.TickRate.Hz()
-	short, over := within(want-rounding-(m.earliness-ahead), mostError), float64(trimUp)
-	if short < 0 {
+	short := within(want-rounding-(m.earliness-ahead), mostError)
+	needed := m.trim + time.Duration(short*float64(f.TickRate.Interval()))
+	kept, recurs := m.holdUps.observe(f.Delta, m.earliness < 0, untrimmed+needed, untrimmed)
+	over := float64(trimUp)
+	switch {
+	case short < 0:
 		over = trimDown
+	case recurs && untrimmed+m.trim < mostKept:
+		over = trimUpQuickly
 	}
 	least := -untrimmed
 	if m.resends {
 		least = 0
 	}
+	least = max(least, min(kept-untrimmed, m.trim))
 	m.trim = min(max(m.trim+time.Duration(short/over*float64(f.Delta)), least), mostTrim)
+}
+
+// holdUps notices a link that holds inputs up again and again. On an ordered stream, each resent segment does
+// that to every input behind it, and between resends all are early. A trim that sank in those lulls would lose
+// inputs at each resend. So after a second hold-up, the margin stays at the most that reports have lately called for.
+type holdUps struct {
+	late   bool          // by the latest report
+	recent time.Duration // for so much longer, a hold-up is not the first
+	recurs bool
+
+	needed [2]time.Duration // the most in this span of holdUpMemory, and in the last
+	age    time.Duration    // of this span
+}
+
+const (
+	holdUpMemory = 20 * time.Second
+	// mostKept covers one resend. A segment that is lost twice is too rare to be worth twice the lead.
+	mostKept = 300 * time.Millisecond
+)
+
+// observe takes the margin that the latest report calls for, and the one that pings do.
+// While hold-ups recur, it returns the margin to keep.
+func (h *holdUps) observe(elapsed time.Duration, late bool, needed, usual time.Duration) (kept time.Duration, recurs bool) {
+	h.recurs = h.recurs || late && !h.late && h.recent > 0
+	if h.late, h.recent = late, max(h.recent-elapsed, 0); late {
+		h.recent = 2 * holdUpMemory
+	}
+	if h.age += elapsed; h.age > holdUpMemory {
+		h.needed, h.age = [2]time.Duration{0, h.needed[0]}, 0
+	}
+	h.needed[0] = max(h.needed[0], needed)
+	kept = max(h.needed[0], h.needed[1])
+	if h.recurs = h.recurs && (kept > usual || h.recent > 0); !h.recurs {
+		return 0, false
+	}
+	return min(kept, mostKept), true
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // PredictionConfig describes a [Prediction] of a state S under inputs I. Its
-// functions are all called from [Prediction.Advance]. The first four are required.
+// functions are all called on the goroutine that runs the frames. The first four are required.
 type PredictionConfig[S, I any] struct {
 	// Step runs one tick, as the server does. The tick has the server's number. It may
 	// run many times for one tick, so it must change nothing but the state.
@@ -23,8 +23,11 @@ type PredictionConfig[S, I any] struct {
 	// Ping sends a ping. Its answer goes to [Prediction.Add], with this time as Sent.
 	Ping func(sent time.Duration)
 
+	// Blend returns the state a fraction of the way from one to another, for [Prediction.Shown]. It must not
+	// change what its arguments point to. For states that are too far apart, as across a teleport, return to.
+	Blend func(from, to S, fraction float64) S
 	// Corrected is told of each wrong prediction: the latest state as it was, and as it is now.
-	// Add their difference to what you draw, and fade it. The pointers are good only in the call.
+	// The pointers are good only in the call.
 	Corrected func(was, now *S)
 	// Same reports whether the server's state is near enough to the predicted one.
 	// The default is reflect.DeepEqual.
@@ -53,8 +56,12 @@ type Prediction[S, I any] struct {
 	sender *Sender[I]
 
 	timeline timeline[S, I]
-	hasState bool  // one has come from the server
-	checked  int64 // the tick of the server's latest state, or -1 if none has come since a jump
+	rule     guessRule[I]
+	fade     fade[S]
+	alpha    float64 // of the latest frame
+	epoch    uint64  // that the timeline's ticks are numbered in
+	hasState bool    // one has come from the server
+	checked  int64   // the tick of the server's latest state, or -1 if none has come since a jump
 	actual   serverState[S]
 	was      S
 
@@ -64,6 +71,7 @@ type Prediction[S, I any] struct {
 
 type serverState[S any] struct {
 	valid bool
+	epoch uint64
 	tick  int64
 	state S
 }
@@ -94,33 +102,41 @@ func NewPrediction[S, I any](game Scaler, cfg PredictionConfig[S, I]) (*Predicti
 	if err != nil {
 		return nil, err
 	}
-	return &Prediction[S, I]{cfg: cfg, client: client, sender: sender, timeline: timeline, checked: -1}, nil
+	rule, err := guessRuleFor[I]()
+	if err != nil {
+		return nil, err
+	}
+	return &Prediction[S, I]{
+		cfg: cfg, client: client, sender: sender, timeline: timeline, rule: rule, checked: -1,
+		fade: fade[S]{blend: cfg.Blend, copyState: timeline.copyState},
+	}, nil
 }
 
 // Add takes the answer to a ping, as [Client.Add] does.
 func (p *Prediction[S, I]) Add(s Sample) error { return p.client.Add(s) }
 
 // Correct takes the server's state after a tick, and the [Inputs.Ack] that came with it. They may be lost,
-// repeated or out of order. Whatever the state points to must not change afterwards. It returns an
+// repeated, out of order or of an older epoch. Whatever the state points to must not change afterwards. It returns an
 // error, and changes nothing, if the tick or a field of ack is out of range.
 func (p *Prediction[S, I]) Correct(tick int64, state S, ack Ack) error {
 	if tick < 0 || tick > maxTick {
 		return fmt.Errorf("netsync: the tick is %d; want from 0 to 2^62", tick)
 	}
-	if err := p.sender.Acknowledge(ack); err != nil {
+	if err := ack.check(); err != nil || !p.sender.acknowledge(ack) {
 		return err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// A state from before a restart of the server must not keep out those from after it.
-	if overtaken := p.arrived.tick - tick; !p.arrived.valid || overtaken < 0 || overtaken > overtakenBy {
-		p.arrived = serverState[S]{true, tick, state}
+	if overtaken := p.arrived.tick - tick; !p.arrived.valid || ack.Epoch != p.arrived.epoch || overtaken < 0 || overtaken > overtakenBy {
+		p.arrived = serverState[S]{true, ack.Epoch, tick, state}
 	}
 	return nil
 }
 
 // Advance does a frame's work: it steers, pings, runs the frame's ticks, sends their inputs and
-// applies the server's latest state. Call it in every frame. An error names a mistake in the program.
+// applies the server's latest state. Call it in every frame. An error names a mistake in the program,
+// such as another tick rate than the server's.
 func (p *Prediction[S, I]) Advance(f takt.Frame) (Status, error) {
 	if err := p.timeline.accept(&f); err != nil {
 		return Status{}, err
@@ -132,10 +148,9 @@ func (p *Prediction[S, I]) Advance(f takt.Frame) (Status, error) {
 	if !status.Synced {
 		return status, err
 	}
-	before := f.LastTick - int64(f.TickCount) + status.Offset
-	if status.Jumped || before != p.timeline.newest {
-		p.moveTo(max(before, 0), f.TickRate)
-	}
+	p.alpha = f.Alpha
+	p.fade.pass(f.Delta)
+	p.renumber(&f, status)
 	for index := p.timeline.newest + 1; index <= f.LastTick+status.Offset; index++ {
 		p.predict(tickAt(index, f.TickRate))
 	}
@@ -150,23 +165,55 @@ func tickAt(index int64, rate takt.Rate) takt.Tick {
 	return takt.Tick{Index: index, Time: rate.Duration(index), Delta: rate.Interval()}
 }
 
+// renumber follows a jump, or a new epoch. After a hit-stop the client jumps forward, and the last ticks that
+// it passes over may still reach the server in time. They are left to be run, as a stall's backlog is.
+func (p *Prediction[S, I]) renumber(f *takt.Frame, status Status) {
+	t, before := &p.timeline, max(f.LastTick-int64(f.TickCount)+status.Offset, 0)
+	_, epoch := p.client.knownEpochs()
+	switch {
+	case epoch != p.epoch && before != t.newest:
+		p.moveTo(before, -1, f.TickRate)
+	case epoch != p.epoch:
+		p.checked = -1
+	case before > t.newest && p.hasState:
+		const backlog = 250 * time.Millisecond
+		if from := before - max(f.TickRate.Ticks(backlog)-int64(f.TickCount), 0); from > t.newest {
+			p.moveTo(from, t.newest, f.TickRate)
+		}
+	case before != t.newest || status.Jumped:
+		p.moveTo(before, t.newest, f.TickRate)
+	}
+	p.epoch = epoch
+}
+
 // moveTo makes index the newest tick after a jump. The picture carries on as it is, until the server's
-// next state. Ticks that were never sent are given the last input, which the server will have repeated.
-func (p *Prediction[S, I]) moveTo(index int64, rate takt.Rate) {
+// next state. The server has the inputs up to the tick sent, so later ticks are given the guess that it will make.
+func (p *Prediction[S, I]) moveTo(index, sent int64, rate takt.Rate) {
 	t := &p.timeline
-	last := t.at(t.newest).input
+	guess := p.rule.after(t.at(t.newest-1).input, t.at(t.newest).input)
+	guessUntil := t.newest + defaultHold(rate.Interval())
 	if p.hasState {
 		t.copyState(&p.was, &t.at(t.newest).after)
-		t.copyState(&t.at(index).after, &p.was)
-		t.copyState(&t.at(max(index-1, 0)).after, &p.was)
+		p.hold(index, &p.was)
 	}
-	from := t.newest
+	p.fade.stop()
 	t.newest, p.checked = index, -1
 	for i := t.oldest(); i <= index; i++ {
-		if played := t.at(i); played.tick.Index != i || i > from {
-			played.tick, played.input = tickAt(i, rate), last
+		if played := t.at(i); played.tick.Index != i || i > sent {
+			var input I
+			if i <= guessUntil {
+				input = guess
+			}
+			played.tick, played.input = tickAt(i, rate), input
 		}
 	}
+}
+
+// hold makes a state the one both before and after a tick.
+func (p *Prediction[S, I]) hold(index int64, state *S) {
+	t := &p.timeline
+	t.copyState(&t.at(index).after, state)
+	t.copyState(&t.at(max(index-1, 0)).after, state)
 }
 
 func (p *Prediction[S, I]) predict(tick takt.Tick) {
@@ -175,6 +222,9 @@ func (p *Prediction[S, I]) predict(tick takt.Tick) {
 	t.at(tick.Index).input = input
 	if p.hasState {
 		t.play(tick)
+		if wrong := p.fade.next(); wrong != nil {
+			t.step(wrong, tick, input)
+		}
 	} else {
 		t.at(tick.Index).tick, t.newest = tick, tick.Index
 	}
@@ -187,32 +237,58 @@ func (p *Prediction[S, I]) reconcile() {
 	p.mu.Unlock()
 
 	t, tick := &p.timeline, p.actual.tick
-	if !p.actual.valid || tick <= p.checked || tick < t.oldest() || tick > t.newest {
-		return
+	told, _ := p.client.knownEpochs()
+	switch epoch := cmp.Or(p.actual.epoch, told); {
+	case !p.actual.valid || epoch != told:
+	case epoch != p.epoch:
+		// No ping has placed the new epoch yet. If the server has gone back, its state is better than an undone one.
+		if tick <= p.checked {
+			p.fade.stop()
+			p.hold(t.newest, &p.actual.state)
+		}
+	case tick <= p.checked || tick < t.oldest() || tick > t.newest:
+	case p.checked < 0:
+		p.fade.stop()
+		p.hold(tick, &p.actual.state)
+		t.playAfter(tick)
+		p.checked, p.hasState = tick, true
+	default:
+		p.checked = tick
+		if !p.cfg.Same(&t.at(tick).after, &p.actual.state) {
+			p.correct(tick)
+		}
 	}
-	afresh := p.checked < 0
-	p.checked = tick
-	if !afresh && p.cfg.Same(&t.at(tick).after, &p.actual.state) {
-		return
-	}
-	tell := !afresh && p.cfg.Corrected != nil
-	if tell {
+}
+
+func (p *Prediction[S, I]) correct(tick int64) {
+	t := &p.timeline
+	p.fade.start(t.lastTwo())
+	if p.cfg.Corrected != nil {
 		t.copyState(&p.was, &t.at(t.newest).after)
 	}
 	t.copyState(&t.at(tick).after, &p.actual.state)
-	if afresh && tick == t.newest {
-		t.copyState(&t.at(max(tick-1, 0)).after, &p.actual.state)
-	}
 	t.playAfter(tick)
-	p.hasState = true
-	if tell {
+	if p.cfg.Corrected != nil {
 		p.cfg.Corrected(&p.was, &t.at(t.newest).after)
 	}
 }
 
-// States returns the predicted states before and after the latest tick. Draw the frame's Alpha of the way
-// between them. Do not change them, or use them after the next Advance. It reports false until
-// the server has sent a state.
+// Shown returns the state to draw in the latest frame. It lies between the last two ticks, and takes each correction in
+// over about a third of a second. With no Blend it is the latest state. Do not change what it points to, or use
+// that after the next Advance. It reports false until the server has sent a state.
+func (p *Prediction[S, I]) Shown() (state S, ok bool) {
+	previous, latest, ok := p.States()
+	switch {
+	case !ok:
+		return state, false
+	case p.cfg.Blend == nil:
+		return *latest, true
+	}
+	return p.fade.at(previous, latest, p.alpha), true
+}
+
+// States returns the predicted states before and after the latest tick, with no fading. Do not change them,
+// or use them after the next Advance. It reports false until the server has sent a state.
 func (p *Prediction[S, I]) States() (previous, latest *S, ok bool) {
 	if !p.hasState {
 		return nil, nil, false

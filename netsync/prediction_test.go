@@ -259,6 +259,7 @@ func TestAPredictionRefusesAVariableStep(t *testing.T) {
 func correctedFrame(t testing.TB, wrong bool) func() {
 	p, frame := offline(t, netsync.PredictionConfig[int64, int64]{
 		Step: func(x *int64, _ takt.Tick, push int64) { *x += push }, Corrected: func(_, _ *int64) {},
+		Blend: func(from, to int64, fraction float64) int64 { return from + int64(float64(to-from)*fraction) },
 	})
 	newest := frame()
 	return func() {
@@ -268,6 +269,7 @@ func correctedFrame(t testing.TB, wrong bool) func() {
 		}
 		_ = p.Correct(newest-7, x, netsync.Ack{})
 		newest = frame()
+		p.Shown()
 	}
 }
 

@@ -19,12 +19,16 @@ type Reading struct {
 	Fraction float64
 	// Speed is ticks per real second: the tick rate times the scale, or 0 in a pause.
 	Speed float64
+	// Interval is the length of a tick at the server's tick rate, or 0 if that is not known.
+	Interval time.Duration
+	// Epoch is for the server to set, as in [Inputs.SetEpoch]. It is 0 if the server has none.
+	Epoch uint64
 }
 
 // Read returns the Reading of a server whose latest frame is f. Pass the time at
 // which the ping arrived, on the clock of the frame's Stamp.
 func Read(f takt.Frame, now time.Duration) Reading {
-	r := Reading{Clock: f.Stamp, Tick: f.LastTick + f.OwedTicks, Fraction: f.Alpha}
+	r := Reading{Clock: f.Stamp, Tick: f.LastTick + f.OwedTicks, Fraction: f.Alpha, Interval: f.TickRate.Interval()}
 	if running(f) && !f.Limited && !f.Frozen {
 		r.Speed = f.TickRate.Hz() * f.Scale
 		if oneTickAFrame(&f) && f.FrameRate.Hz() > 0 {
@@ -99,6 +103,8 @@ func (s Sample) check() error {
 		return fmt.Errorf("netsync: Server.Fraction is %v; want at least 0 and below 1", r.Fraction)
 	case !(r.Speed >= 0 && r.Speed <= maxSpeed):
 		return fmt.Errorf("netsync: Server.Speed is %v; want from 0 to %v", r.Speed, maxSpeed)
+	case r.Interval < 0:
+		return fmt.Errorf("netsync: Server.Interval is %v; want the length of a tick, or 0", r.Interval)
 	}
 	return nil
 }

@@ -164,12 +164,12 @@ func TestReadCarriesTheFrameForward(t *testing.T) {
 	server.Advance(0)
 	simtest.Must(t, server.SetScale(0.5))
 	got := netsync.Read(server.Advance(250*ms), 625*ms)
-	if want := (netsync.Reading{Clock: 625 * ms, Tick: 2, Fraction: 0.5, Speed: 4}); got != want {
+	if want := (netsync.Reading{Clock: 625 * ms, Tick: 2, Fraction: 0.5, Speed: 4, Interval: 125 * ms}); got != want {
 		t.Errorf("got %+v; want %+v", got, want)
 	}
 	server.Pause()
 	got = netsync.Read(server.Advance(time.Second), time.Hour)
-	if want := (netsync.Reading{Clock: time.Hour, Tick: 1}); got != want {
+	if want := (netsync.Reading{Clock: time.Hour, Tick: 1, Interval: 125 * ms}); got != want {
 		t.Errorf("in a pause, got %+v; want %+v", got, want)
 	}
 }

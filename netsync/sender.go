@@ -21,6 +21,7 @@ type Sender[T any] struct {
 	outbox outbox[T]
 	run    uint32
 	serial uint32
+	epoch  uint64 // of the latest input
 	pacing packetPacing
 }
 
@@ -39,15 +40,17 @@ func NewSender[T any](client *Client, batchSize int) (*Sender[T], error) {
 	case batchSize < 0 || batchSize > maxBatchSize:
 		return nil, fmt.Errorf("netsync: the batch size is %d; want up to %d, or 0 for the default", batchSize, maxBatchSize)
 	}
-	client.setLoss(assumedLoss)
+	client.takeAck(Ack{Loss: assumedLoss})
 	return &Sender[T]{client: client, outbox: outbox[T]{most: cmp.Or(batchSize, defaultBatchSize)}}, nil
 }
 
 // Put adds the input for a tick, by the server's number. A tick that does not follow the
 // last one, as after a jump, starts a new run, and the earlier inputs are not sent again.
 func (s *Sender[T]) Put(tick int64, input T) {
+	_, epoch := s.client.knownEpochs()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.epoch = epoch
 	if s.run == 0 || tick != s.outbox.next() {
 		// The first tick tells this client's runs from those of one that the server had before.
 		s.run = max(cmp.Or(s.run, uint32(tick)<<8)+1, 1)
@@ -67,27 +70,31 @@ func (s *Sender[T]) Next(f takt.Frame) (Batch[T], bool) {
 		return Batch[T]{}, false
 	}
 	s.serial++
-	batch.Run, batch.Serial = s.run, s.serial
+	batch.Run, batch.Serial, batch.Epoch, batch.Interval = s.run, s.serial, s.epoch, f.TickRate.Interval()
 	return batch, true
 }
 
-// Acknowledge takes the server's [Inputs.Ack]. It returns an error, and changes nothing, if a field is out of range.
+// Acknowledge takes the server's [Inputs.Ack], and ignores one of an older epoch. It returns an error,
+// and changes nothing, if a field is out of range.
 func (s *Sender[T]) Acknowledge(a Ack) error {
-	if !(a.Loss >= 0 && a.Loss <= 1) {
-		return fmt.Errorf("netsync: Ack.Loss is %v; want from 0 to 1", a.Loss)
+	if err := a.check(); err != nil {
+		return err
 	}
-	if a.HasEarliness {
-		if err := s.client.AddEarliness(float64(a.Earliness)); err != nil {
-			return err
-		}
+	s.acknowledge(a)
+	return nil
+}
+
+// acknowledge reports false for an Ack of an older epoch.
+func (s *Sender[T]) acknowledge(a Ack) bool {
+	if !s.client.takeAck(a) {
+		return false
 	}
-	s.client.setLoss(float64(a.Loss))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if a.Run == s.run {
 		s.outbox.acknowledge(a.Tick)
 	}
-	return nil
+	return true
 }
 
 // packetPacing sends news at once, and repeats it no faster than a 60 Hz game would.

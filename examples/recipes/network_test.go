@@ -2,8 +2,8 @@ package recipes
 
 import (
 	"context"
-	"math"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,6 +26,8 @@ type Input struct {
 type Ball struct{ X float64 }
 
 func (b *Ball) Step(_ takt.Tick, input Input) { b.X += input.Push }
+
+func (b Ball) Blend(to Ball, fraction float64) Ball { return Ball{b.X + (to.X-b.X)*fraction} }
 
 // Pong answers a ping.
 type Pong struct {
@@ -70,10 +72,8 @@ func (n *transport) sendBatch(batch netsync.Batch[Input]) { n.send(func() { n.ba
 func (n *transport) sendUpdate(u Update)                  { n.send(func() { n.update(u) }) }
 
 func predict(ctx context.Context, loop *takt.Loop, net *transport, readInput func(takt.Tick) Input, draw func(float64)) error {
-	var slip float64 // what corrections have moved the ball by, still to be faded
 	game, err := netsync.NewPrediction(loop, netsync.PredictionConfig[Ball, Input]{
-		Step: (*Ball).Step, Input: readInput, Send: net.sendBatch, Ping: net.sendPing,
-		Corrected: func(was, now *Ball) { slip += was.X - now.X },
+		Step: (*Ball).Step, Blend: Ball.Blend, Input: readInput, Send: net.sendBatch, Ping: net.sendPing,
 	})
 	if err != nil {
 		return err
@@ -85,9 +85,8 @@ func predict(ctx context.Context, loop *takt.Loop, net *transport, readInput fun
 		if _, err := game.Advance(frame); err != nil {
 			return err
 		}
-		slip *= math.Exp(-10 * frame.Delta.Seconds())
-		if from, to, ok := game.States(); ok {
-			draw(from.X + (to.X-from.X)*frame.Alpha + slip)
+		if ball, ok := game.Shown(); ok {
+			draw(ball.X)
 		}
 	}
 	return loop.Err()
@@ -104,7 +103,7 @@ func serve(ctx context.Context, loop *takt.Loop, net *transport, ball *Ball, col
 	})
 	for frame := range loop.Frames(ctx) {
 		for tick := range frame.Ticks() {
-			input, _ := inputs.Take(tick.Index) // if none came, it is the last one again
+			input, _ := inputs.Take(tick.Index) // if none came, it is a guess
 			ball.Step(tick, input)
 			collide(tick) // whatever the client cannot foresee
 			net.sendUpdate(Update{tick.Index, *ball, inputs.Ack()})
@@ -189,5 +188,56 @@ func TestSendInput(t *testing.T) {
 			})
 		})
 		simtest.Equal(t, "the sum of the pushes, and the knock", ball.X, 400*401/2+6)
+	})
+}
+
+// Pad is an input that says how it is guessed.
+type Pad struct{ Crouch, Jump bool }
+
+func (last Pad) Guess() Pad {
+	last.Jump = false // it lasts for one tick; all the rest is held
+	return last
+}
+
+func TestGuess(t *testing.T) {
+	inputs, err := netsync.NewInputs[Pad](128)
+	simtest.Must(t, err)
+	inputs.Put(1, Pad{Crouch: true, Jump: true})
+	guess, _ := inputs.Take(2)
+	simtest.Equal(t, "the guess", guess, Pad{Crouch: true})
+}
+
+func TestPredictOutlastsARestartAndThenVanishes(t *testing.T) {
+	runFor(t, 12*time.Second, func(ctx context.Context, t *testing.T) {
+		var first, second Ball
+		var shown picture
+		var served atomic.Pointer[transport]
+		net := newTransport(t)
+		net.onPing(func(sent time.Duration) { served.Load().ready.Wait(); served.Load().ping(sent) })
+		net.onBatch(func(b netsync.Batch[Input]) { served.Load().ready.Wait(); served.Load().batch(b) })
+		// start runs a server on a transport of its own, which passes its packets on to the client's.
+		start := func(length time.Duration, ball *Ball, tick int64) {
+			own := newTransport(t)
+			own.onPong(func(p Pong) { net.ready.Wait(); net.pong(p) })
+			own.onUpdate(func(u Update) { net.ready.Wait(); net.update(u) })
+			served.Store(own)
+			ctx, cancel := context.WithTimeout(ctx, length)
+			defer cancel()
+			loop := newLoop(t, takt.Config{Pacing: takt.PaceServer, SavedTick: takt.Tick{Index: tick}})
+			timedOut(t, serve(ctx, loop, own, ball, func(takt.Tick) {}))
+		}
+		var playing sync.WaitGroup
+		playing.Go(func() {
+			time.Sleep(ms)
+			ctx, cancel := context.WithTimeout(ctx, 7*time.Second)
+			defer cancel()
+			timedOut(t, predict(ctx, newLoop(t, takt.Config{}), net, func(takt.Tick) Input { return Input{Push: 1} }, shown.draw))
+		})
+		start(3*time.Second, &first, 5000)
+		start(9*time.Second, &second, 0)
+		playing.Wait()
+		time.Sleep(time.Second) // for the last packets
+		simtest.Near(t, "the last picture", shown[len(shown)-1], 3.5*60, 30)
+		simtest.Near(t, "the walk after the player vanished", second.X-shown[len(shown)-1], 60, 3)
 	})
 }

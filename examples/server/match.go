@@ -105,7 +105,6 @@ func (m *match) play(p *player, tick int64) {
 		m.count.inputInTime.Inc()
 	} else {
 		m.count.inputMissing.Inc()
-		input.Fire = false // it is the last input again, and its aim is out of date
 	}
 	p.Move(input)
 	if input.Fire && p.Alive() && !p.Reloading {

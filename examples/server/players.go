@@ -38,7 +38,6 @@ func (m *match) join(address netip.AddrPort, key wire.Key) bool {
 		return false
 	}
 	inputs, _ := netsync.NewInputs[arena.Input](2 * arena.TickHz) // fails only for a size out of range
-	inputs.HoldFor(arena.TickHz / 2)                              // a player who vanishes stops walking
 	p := &player{Seat: seat, Key: key, Address: address, Inputs: inputs}
 	p.spawn()
 	p.Silence = m.Timers.Timeout(timer.GameTime(patience), event{Kind: timedOut, Player: key})
@@ -55,7 +54,9 @@ func (m *match) queue(in wire.Inputs) {
 	}
 	m.count.queued.Inc()
 	m.Timers.Restart(p.Silence)
-	p.Inputs.PutBatch(netsync.Batch[arena.Input]{Run: in.Run, Serial: in.Serial, First: in.First, Inputs: in.Inputs[:in.Count]})
+	p.Inputs.PutBatch(netsync.Batch[arena.Input]{
+		Run: in.Run, Serial: in.Serial, First: in.First, Epoch: in.Epoch, Interval: in.Interval, Inputs: in.Inputs[:in.Count],
+	})
 }
 
 func (m *match) playerWith(key wire.Key) *player {

@@ -15,31 +15,34 @@ import (
 // has methods both to save and to load itself, and skips fields that are tagged `json:"-"`.
 func Marshal[V any](value *V) ([]byte, error) {
 	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
+	if err != nil || isPlain(reflect.TypeFor[V]()) {
+		return data, err
 	}
 	var loaded V
 	if err := DecodeStrictly(data, &loaded); err != nil {
 		return nil, fmt.Errorf("a %v could not be loaded again: %w", reflect.TypeFor[V](), err)
 	}
 	if lost := compare(reflect.ValueOf(value).Elem(), reflect.ValueOf(&loaded).Elem()); lost != nil {
-		return nil, fmt.Errorf("%v%s %s", reflect.TypeFor[V](), lost.path, lost.reason)
+		return nil, lost.under("%v", reflect.TypeFor[V]())
 	}
 	return data, nil
 }
 
-// loss is a part of a value that does not survive being saved and loaded.
-type loss struct {
+// lossError is a part of a value that does not survive being saved and loaded.
+type lossError struct {
 	path   string // from the value to the part, such as ".Items[2].name"
 	reason string
+	ofText bool // a string is at fault, and not the type
 }
 
-func (l *loss) under(format string, step any) *loss {
-	return &loss{fmt.Sprintf(format, step) + l.path, l.reason}
+func (l *lossError) Error() string { return l.path + " " + l.reason }
+
+func (l *lossError) under(format string, step any) *lossError {
+	return &lossError{fmt.Sprintf(format, step) + l.path, l.reason, l.ofText}
 }
 
 // compare returns the first loss from a value to its loaded copy, or nil.
-func compare(value, loaded reflect.Value) *loss {
+func compare(value, loaded reflect.Value) *lossError {
 	switch kind := value.Kind(); {
 	case kind == reflect.Pointer || kind == reflect.Interface:
 		return compareTargets(value, loaded)
@@ -55,29 +58,29 @@ func compare(value, loaded reflect.Value) *loss {
 	return changed(value, loaded)
 }
 
-func changed(value, loaded reflect.Value) *loss {
-	return &loss{reason: fmt.Sprintf("is %#v, but would be loaded as %#v", value, loaded)}
+func changed(value, loaded reflect.Value) *lossError {
+	return &lossError{reason: fmt.Sprintf("is %#v, but would be loaded as %#v", value, loaded), ofText: value.Kind() == reflect.String}
 }
 
-func compareTargets(value, loaded reflect.Value) *loss {
+func compareTargets(value, loaded reflect.Value) *lossError {
 	switch {
 	case value.IsNil() && loaded.IsNil():
 		return nil
 	case value.IsNil() || loaded.IsNil():
 		return changed(value, loaded)
 	case value.Elem().Type() != loaded.Elem().Type():
-		return &loss{reason: fmt.Sprintf("is an interface that holds a %v, but would be loaded as a %v; use a concrete type",
+		return &lossError{reason: fmt.Sprintf("is an interface that holds a %v, but would be loaded as a %v; use a concrete type",
 			value.Elem().Type(), loaded.Elem().Type())}
 	}
 	return compare(value.Elem(), loaded.Elem())
 }
 
-func compareFields(value, loaded reflect.Value) *loss {
+func compareFields(value, loaded reflect.Value) *lossError {
 	for field, part := range value.Fields() {
 		if holdsNoState(field) {
 			continue
 		}
-		lost := &loss{reason: "is unexported, so JSON would lose it; export it, tag it `json:\"-\"`, " +
+		lost := &lossError{reason: "is unexported, so JSON would lose it; export it, tag it `json:\"-\"`, " +
 			"or give its struct MarshalJSON and UnmarshalJSON methods"}
 		if field.IsExported() || embedsStruct(field) {
 			lost = compare(part, loaded.FieldByIndex(field.Index))
@@ -102,9 +105,10 @@ func embedsStruct(field reflect.StructField) bool {
 	return field.Anonymous && t.Kind() == reflect.Struct
 }
 
-func compareElements(value, loaded reflect.Value) *loss {
+func compareElements(value, loaded reflect.Value) *lossError {
 	if value.Len() != loaded.Len() {
-		return &loss{reason: fmt.Sprintf("has a length of %d, but would be loaded with %d", value.Len(), loaded.Len())}
+		return &lossError{reason: fmt.Sprintf("has a length of %d, but would be loaded with %d", value.Len(), loaded.Len()),
+			ofText: value.Kind() == reflect.Map && value.Type().Key().Kind() == reflect.String}
 	}
 	for key, element := range value.Seq2() {
 		var loadedElement reflect.Value
@@ -116,7 +120,7 @@ func compareElements(value, loaded reflect.Value) *loss {
 		case savesItself(key): // a key such as a time.Time need not be == to its copy
 			loadedElement = element
 		default:
-			return &loss{reason: fmt.Sprintf("would lose its key %#v", key)}
+			return &lossError{reason: fmt.Sprintf("would lose its key %#v", key), ofText: key.Kind() == reflect.String}
 		}
 		if lost := compare(element, loadedElement); lost != nil {
 			return lost.under("[%#v]", key)
@@ -127,7 +131,7 @@ func compareElements(value, loaded reflect.Value) *loss {
 
 // compareBesideEmbedded checks a value that saves itself. A struct that embeds a type such as
 // time.Time inherits that type's methods, and those methods save none of the struct's other fields.
-func compareBesideEmbedded(value, loaded reflect.Value) *loss {
+func compareBesideEmbedded(value, loaded reflect.Value) *lossError {
 	if value.Kind() != reflect.Struct {
 		return nil
 	}
@@ -137,7 +141,7 @@ func compareBesideEmbedded(value, loaded reflect.Value) *loss {
 		}
 		for field, part := range value.Fields() {
 			if !holdsNoState(field) && !part.IsZero() && loaded.FieldByIndex(field.Index).IsZero() {
-				return &loss{"." + field.Name, fmt.Sprintf("would be lost, since the embedded %v saves the whole struct; give that field a name", embedded.Type)}
+				return &lossError{path: "." + field.Name, reason: fmt.Sprintf("would be lost, since the embedded %v saves the whole struct; give that field a name", embedded.Type)}
 			}
 		}
 		return compare(value.FieldByIndex(embedded.Index), loaded.FieldByIndex(embedded.Index))
@@ -149,8 +153,11 @@ func compareBesideEmbedded(value, loaded reflect.Value) *loss {
 // a marshaller with a pointer receiver only if the value has an address, which one in a map has not.
 func savesItself(value reflect.Value) bool {
 	pointer := reflect.PointerTo(value.Type())
-	return (marshals(value.Type()) || value.CanAddr() && marshals(pointer)) &&
-		(pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()))
+	return (marshals(value.Type()) || value.CanAddr() && marshals(pointer)) && unmarshals(pointer)
+}
+
+func unmarshals(t reflect.Type) bool {
+	return t.Implements(reflect.TypeFor[json.Unmarshaler]()) || t.Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
 func marshals(t reflect.Type) bool {

@@ -16,20 +16,28 @@ type Header struct {
 
 // Load decodes data that has the format of newest, in that version or an earlier one.
 func Load[V any](data []byte, newest Header, into *V) error {
-	// The header comes first, since a later version may change all the rest.
+	if _, err := Version(data, newest); err != nil {
+		return err
+	}
+	return DecodeStrictly(data, into)
+}
+
+// Version returns the version of data, or an error unless it has the format of newest, in that version or an
+// earlier one. It reads only the header, since a later version may change all the rest.
+func Version(data []byte, newest Header) (int, error) {
 	var header Header
 	err := json.Unmarshal(data, &header)
 	switch {
 	case err != nil:
-		return err
+		return 0, err
 	case header.Format != newest.Format:
-		return fmt.Errorf("format is %q; want %q", header.Format, newest.Format)
+		return 0, fmt.Errorf("format is %q; want %q", header.Format, newest.Format)
 	case header.Version > newest.Version:
-		return fmt.Errorf("version is %d, from a newer takt; this one reads up to %d", header.Version, newest.Version)
+		return 0, fmt.Errorf("version is %d, from a newer takt; this one reads up to %d", header.Version, newest.Version)
 	case header.Version < 1:
-		return fmt.Errorf("version is %d; want from 1 to %d", header.Version, newest.Version)
+		return 0, fmt.Errorf("version is %d; want from 1 to %d", header.Version, newest.Version)
 	}
-	return DecodeStrictly(data, into)
+	return header.Version, nil
 }
 
 // DecodeStrictly refuses a field that V does not have, since loading would lose it.

@@ -5,6 +5,7 @@
 package simlink
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -23,6 +24,10 @@ type Config struct {
 	// Loss, Duplicate and Reorder are shares of the packets, from 0 to 1: those that never
 	// arrive, that arrive twice, and that take twice as long, so that later ones overtake them.
 	Loss, Duplicate, Reorder float64
+	// ResendAfter, up to an hour, makes the link an ordered stream, as under TCP or a WebSocket. A lost packet
+	// is then sent again after so long, and later ones wait for it. Duplicate and Reorder must be 0.
+	// Give each direction a Link of its own.
+	ResendAfter time.Duration
 }
 
 func (c Config) check() error {
@@ -38,6 +43,10 @@ func (c Config) check() error {
 		return fmt.Errorf(shares, "Duplicate", c.Duplicate)
 	case !(c.Reorder >= 0 && c.Reorder <= 1):
 		return fmt.Errorf(shares, "Reorder", c.Reorder)
+	case c.ResendAfter < 0 || c.ResendAfter > time.Hour:
+		return fmt.Errorf("simlink: ResendAfter is %v; want from 0 to %v", c.ResendAfter, time.Hour)
+	case c.ResendAfter > 0 && c.Duplicate+c.Reorder > 0:
+		return errors.New("simlink: ResendAfter is set with Duplicate or Reorder; want neither on an ordered stream")
 	}
 	return nil
 }
@@ -50,6 +59,7 @@ type Link struct {
 	cfg     Config
 	random  *rand.Rand
 	outages int // in progress
+	stream  stream
 }
 
 // New returns a Link, or an error that names what is wrong with cfg. Packets arrive on the
@@ -82,6 +92,10 @@ func (l *Link) Set(cfg Config) error {
 func (l *Link) Send(arrive func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.cfg.ResendAfter > 0 {
+		l.transmit(l.stream.add(arrive))
+		return
+	}
 	delay := l.delay()
 	if l.happens(l.cfg.Loss) || l.outages > 0 {
 		return
@@ -92,7 +106,7 @@ func (l *Link) Send(arrive func()) {
 	}
 }
 
-// Outage loses every packet that is sent from now, for so long.
+// Outage loses every packet that is sent from now, for so long. A stream sends them again afterwards.
 func (l *Link) Outage(length time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -78,3 +78,27 @@ func TestABadConfigIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAStreamLosesNothingAndKeepsItsOrder(t *testing.T) {
+	sim := clock.NewSim(clock.SimConfig{})
+	const delay, resend = 40 * time.Millisecond, 200 * time.Millisecond
+	link, err := simlink.New(sim, 1, simlink.Config{Delay: delay, Jitter: delay / 2, Loss: 0.01, ResendAfter: resend})
+	simtest.Must(t, err)
+	var came, heldUp int
+	for i := range 6000 {
+		sent := sim.Now()
+		link.Send(func() {
+			simtest.Equal(t, "the packet", i, came)
+			if came++; sim.Now()-sent > 2*delay {
+				heldUp++
+			}
+		})
+		sim.Advance(time.Second / 60)
+	}
+	sim.Advance(time.Second)
+	simtest.Equal(t, "packets", came, 6000)
+	simtest.Near(t, "packets behind 60 resends", heldUp, 600, 200)
+	if _, err := simlink.New(sim, 1, simlink.Config{ResendAfter: resend, Reorder: 0.1}); err == nil {
+		t.Error("a stream was allowed to reorder")
+	}
+}

@@ -38,7 +38,7 @@ func (c *connection) ping(sent time.Duration) {
 }
 
 func (c *connection) sendInputs(b netsync.Batch[arena.Input]) {
-	packet := wire.Inputs{Match: c.match, Key: c.key, Run: b.Run, Serial: b.Serial, First: b.First}
+	packet := wire.Inputs{Match: c.match, Key: c.key, Run: b.Run, Serial: b.Serial, First: b.First, Epoch: b.Epoch, Interval: b.Interval}
 	packet.Count = uint8(copy(packet.Inputs[:], b.Inputs))
 	c.send(wire.Encode(packet))
 }

@@ -37,7 +37,7 @@ func (c *Clock) Reading(now time.Duration) netsync.Reading {
 			at = reached
 		}
 	}
-	return netsync.Reading{Clock: now + c.readings.shift, Tick: at.tick, Fraction: at.fraction, Speed: speed}
+	return netsync.Reading{Clock: now + c.readings.shift, Tick: at.tick, Fraction: at.fraction, Speed: speed, Interval: c.rate.Interval()}
 }
 
 // position returns how far the match's time has come. An awake match counts only the

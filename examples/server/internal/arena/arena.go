@@ -32,6 +32,12 @@ type Input struct {
 	Drawn        float64 // the tick that was on the player's screen
 }
 
+// Guess is what runs when the next input has not come. The player walks on, but the aim is out of date.
+func (in Input) Guess() Input {
+	in.Fire = false
+	return in
+}
+
 // Player is the state of one seat. An empty seat has no health.
 type Player struct {
 	Position    Point

@@ -55,6 +55,8 @@ type Inputs struct {
 	Key                Key
 	Relayed            bool // by the server that the match is leaving; it is not relayed again
 	First              int64
+	Epoch              uint64
+	Interval           time.Duration
 	Count              uint8
 	Inputs             [BatchSize]arena.Input
 }
@@ -73,12 +75,12 @@ type Message interface {
 	header() string
 }
 
-func (Ping) header() string     { return "arena1 ping" }
-func (Pong) header() string     { return "arena1 pong" }
-func (Join) header() string     { return "arena1 join" }
-func (Redirect) header() string { return "arena1 redirect" }
-func (Inputs) header() string   { return "arena1 inputs" }
-func (Snapshot) header() string { return "arena1 snapshot" }
+func (Ping) header() string     { return "arena2 ping" }
+func (Pong) header() string     { return "arena2 pong" }
+func (Join) header() string     { return "arena2 join" }
+func (Redirect) header() string { return "arena2 redirect" }
+func (Inputs) header() string   { return "arena2 inputs" }
+func (Snapshot) header() string { return "arena2 snapshot" }
 
 // Encode returns the message's datagram.
 func Encode[M Message](message M) []byte {
