@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -17,7 +18,7 @@ type Peers struct {
 	game Scaler
 
 	mu      sync.Mutex
-	peers   []peer
+	peers   []*peer // in order of id
 	steerer steerer
 	pinger  pinger
 }
@@ -34,6 +35,8 @@ type PeerStatus struct {
 	Peers int
 	// Ahead is how many ticks it is beyond the mean of itself and them.
 	Ahead float64
+	// RoundTrip is the longest of the mean round trips to them.
+	RoundTrip time.Duration
 	// Scale is the steering now in force, from 0.95 to 1.05.
 	Scale float64
 	// Ping is set in the frames that should ping every peer: ten a second.
@@ -64,18 +67,32 @@ func (p *Peers) Add(id int, s Sample) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.peers = slices.DeleteFunc(p.peers, func(other peer) bool { return (s.Received - other.heard).Abs() > windowAge })
-	i := slices.IndexFunc(p.peers, func(other peer) bool { return other.id == id })
-	if i < 0 {
-		i = len(p.peers)
-		if i == maxPeers {
+	forgotten := func(other *peer) bool { return (s.Received - other.heard).Abs() > windowAge }
+	i, found := p.find(id)
+	if !found || forgotten(p.peers[i]) {
+		p.peers = slices.DeleteFunc(p.peers, forgotten)
+		if len(p.peers) == maxPeers {
 			return fmt.Errorf("netsync: peer %d would be one too many; want at most %d", id, maxPeers)
 		}
-		p.peers = append(p.peers, peer{id: id, remote: remote{link: newLink()}})
+		i, _ = p.find(id)
+		p.peers = slices.Insert(p.peers, i, &peer{id: id, remote: remote{link: newLink()}})
 	}
 	p.peers[i].heard = s.Received
 	p.peers[i].take(s)
 	return nil
+}
+
+func (p *Peers) find(id int) (index int, found bool) {
+	return slices.BinarySearchFunc(p.peers, id, func(other *peer, id int) int { return cmp.Compare(other.id, id) })
+}
+
+// forget stops steering by a peer that has left.
+func (p *Peers) forget(id int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i, found := p.find(id); found {
+		p.peers = slices.Delete(p.peers, i, i+1)
+	}
 }
 
 // Steer sets the game's speed for the frames after f. Call it once a frame. It never jumps: a
@@ -90,9 +107,10 @@ func (p *Peers) status(f *takt.Frame) PeerStatus {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	status, own := PeerStatus{Scale: 1, Ping: p.pinger.due(f.Stamp)}, Read(*f, f.Stamp)
-	for i := range p.peers {
-		if other := &p.peers[i]; other.link.known() && other.silence(f.Stamp) < peerSilence {
+	for _, other := range p.peers {
+		if other.link.known() && other.silence(f.Stamp) < peerSilence {
 			status.Peers++
+			status.RoundTrip = max(status.RoundTrip, other.link.roundTrip.mean)
 			status.Ahead += other.course.actual().At(other.clockAt(f.Stamp)).ticksTo(own)
 		}
 	}

@@ -2,7 +2,8 @@ package netsync
 
 import "time"
 
-// remote is what pings have shown of a server or a peer.
+// remote is what pings have shown of a server or a peer. A [Client] has one, and [Peers] one for each peer, so both
+// have the same estimate of a link. A [View] sends no pings: it needs only how unevenly snapshots arrive.
 type remote struct {
 	link   link
 	course course

@@ -10,109 +10,34 @@ import (
 	"github.com/takt/takt"
 )
 
-// Limiter is what a [Rollback] steers and holds back: a [*takt.Loop] or a [*takt.Stepper].
-type Limiter interface {
-	Scaler
-	SetTickLimit(last int64)
-}
-
-// RollbackConfig describes a [Rollback] of a state S under inputs I. Its functions are all
-// called from [Rollback.Advance]. The first three are required.
-type RollbackConfig[S any, I comparable] struct {
-	// Step runs one tick, with an input for each player. It must give the same result on every peer.
-	// It may run many times for one tick, so it must change nothing but the state, and not keep inputs.
-	Step func(state *S, tick takt.Tick, inputs []I)
-	// Input returns what this player does in a new tick. It takes effect Delay ticks later.
-	Input func(tick takt.Tick) I
-	// Send sends a packet to another player, for [Rollback.Receive]. The packet may be kept.
-	Send func(to int, packet Packet[I])
-
-	// Checksum sums up the state after a tick that can no longer change. It is called once
-	// for each, in order. Peers compare the sums, and stop at the first that differs.
-	Checksum func(state *S, tick takt.Tick) uint64
-	// Copy is as in [PredictionConfig].
-	Copy func(to, from *S)
-	// Start is the state before the first tick. All peers need the same, and the same SavedTick.
-	Start S
-
-	// Players is how many there are, from 2 to 256. Player is this one, counting from 0.
-	Players, Player int
-	// Delay is the ticks from reading an input to running it. Predict is how many ticks may run on guessed
-	// inputs: 0 is lockstep. Each is at most 120. Together they should cover the longest trip and a resend.
-	Delay, Predict int
-}
-
-const (
-	maxDelay = 120
-	// peerReach covers the ticks by which a peer's inputs may be ahead of or behind this game.
-	peerReach = 4*maxDelay + 32
-)
-
-func (cfg *RollbackConfig[S, I]) check() error {
-	missing := cmp.Or(required("Step", cfg.Step != nil), required("Input", cfg.Input != nil), required("Send", cfg.Send != nil))
-	switch {
-	case missing != nil:
-		return missing
-	case cfg.Players < 2 || cfg.Players > maxPeers:
-		return fmt.Errorf("netsync: Players is %d; want from 2 to %d", cfg.Players, maxPeers)
-	case cfg.Player < 0 || cfg.Player >= cfg.Players:
-		return fmt.Errorf("netsync: Player is %d; want from 0 to %d", cfg.Player, cfg.Players-1)
-	case cfg.Delay < 0 || cfg.Delay > maxDelay:
-		return fmt.Errorf("netsync: Delay is %d; want from 0 to %d ticks", cfg.Delay, maxDelay)
-	case cfg.Predict < 0 || cfg.Predict > maxDelay:
-		return fmt.Errorf("netsync: Predict is %d; want from 0 to %d ticks", cfg.Predict, maxDelay)
-	case cfg.Delay+cfg.Predict == 0:
-		return errors.New("netsync: Delay and Predict are both 0, so no tick could run; want enough ticks for the trip")
-	}
-	return nil
-}
-
-// RollbackStatus says where a [Rollback] stands in one frame.
-type RollbackStatus struct {
-	// Ahead is how many ticks it is beyond the mean of all the peers.
-	Ahead float64
-	// Final is the last tick that can no longer change.
-	Final int64
-	// Replayed is how many ticks this frame ran again.
-	Replayed int
-	// Slowest is the player whose inputs are furthest behind. While the frame is Limited, the game waits for that one.
-	Slowest int
-}
-
-// DesyncError says that a peer's game has come out different.
-type DesyncError struct {
-	// Player is the peer, and Tick the first whose checksums differ.
-	Player int
-	Tick   int64
-}
-
-func (e *DesyncError) Error() string {
-	return fmt.Sprintf("netsync: player %d's state differs from this one's after tick %d", e.Player, e.Tick)
-}
-
-// Rollback runs one game on peers with no server. It keeps them level, exchanges their inputs,
-// guesses those that have not come, and runs ticks again after a wrong guess.
+// Rollback runs one game on peers with no server. It keeps them level, exchanges their inputs, guesses those
+// that have not come, runs ticks again after a wrong guess, and goes on without a player who has gone.
 // Receive is safe from any goroutine if the game is a Loop; the rest belongs to the one that runs the frames.
 type Rollback[S any, I comparable] struct {
-	cfg   RollbackConfig[S, I]
-	game  Limiter
-	peers *Peers
+	cfg     RollbackConfig[S, I]
+	game    Limiter
+	peers   *Peers  // steers a player
+	behind  steerer // steers a spectator
+	replica *replica[S, I]
 
-	timeline timeline[S, []I]
-	inputs   []*Inputs[I] // by player
-	final    int64
-	sums     []uint64 // of final states, by tick
-	pacing   packetPacing
+	reused       bool       // the loop had run ticks before this game
+	frame        takt.Frame // the latest, with the game's tick numbers
+	waited       time.Duration
+	pacing       packetPacing
+	saidFarewell bool
 
-	mu       sync.Mutex
-	started  bool
-	start    int64         // the tick before the first
-	interval time.Duration // of the first
-	others   []exchange[I] // by player; this one's is unused
+	mu      sync.Mutex
+	started bool
+	offset  int64 // added to the loop's tick numbers, it gives the game's
+	limit   int64
+	session *session[I]
+	role    role[I]
+	packet  Packet[I] // the one being read or made; a local would escape to the heap through role
 }
 
-// NewRollback returns a Rollback, or an error that names what is wrong with cfg.
-// It takes over the game's tick limit, so make it before the first frame.
+// NewRollback returns a Rollback, or an error that names what is wrong with cfg. It takes over the game's
+// tick limit, so make it before the frame that it is first given. Make a new one for each game. If the loop
+// has run ticks already, as before a rematch, the new game numbers its own from 1.
 func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*Rollback[S, I], error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -120,122 +45,210 @@ func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*
 	if game == nil {
 		return nil, errNilGame
 	}
-	timeline, err := newTimeline(cfg.Predict+2, cfg.Step, cfg.Copy)
-	if err != nil {
+	r := &Rollback[S, I]{cfg: cfg, game: game, peers: &Peers{game: game}, reused: game.Ledger().Ticks > 0}
+	var err error
+	if r.replica, err = newReplica(&r.cfg); err != nil {
 		return nil, err
 	}
-	for i := range timeline.played {
-		timeline.played[i].input = make([]I, cfg.Players)
-		timeline.copyState(&timeline.played[i].after, &cfg.Start)
-	}
-	r := &Rollback[S, I]{cfg: cfg, game: game, peers: &Peers{game: game}, timeline: timeline, sums: make([]uint64, 2*peerReach)}
-	for range cfg.Players {
-		r.inputs, r.others = append(r.inputs, newInputs[I](peerReach)), append(r.others, newExchange[I]())
+	r.session = newSession[I](cfg.Player, cfg.Players, cmp.Or(cfg.Timeout, defaultTimeout))
+	if cfg.spectates() {
+		r.role = newWatcher(r.session)
+	} else {
+		r.role = newMesh(r.session, r.peers, cfg.Spectators, cfg.Checksum != nil)
 	}
 	game.SetTickLimit(0)
 	return r, nil
 }
 
-// Advance does a frame's work: it steers, corrects wrong guesses, runs the frame's ticks and sends
-// packets. Call it in every frame. After a [*DesyncError], or an error that names a
-// mistake in the program, the game cannot go on.
+// Advance does a frame's work: it corrects wrong guesses, runs the frame's ticks, steers and sends
+// packets. Call it in every frame. After a [*DesyncError], an [ErrDisconnected], or an error that
+// names a mistake in the program, the game cannot go on.
 func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
-	if err := r.timeline.accept(&f); err != nil {
+	if err := r.replica.timeline.accept(&f); err != nil {
 		return RollbackStatus{}, err
 	}
 	if !r.started {
-		r.begin(f.LastTick-int64(f.TickCount), f.TickRate.Interval())
+		r.begin(&f)
 	}
-	// Read once: inputs that come during the frame are checked in the next.
-	confirmed, slowest := r.confirmed()
-	t := &r.timeline
-	switch {
-	case f.LastTick-int64(f.TickCount) != t.newest:
-		return RollbackStatus{}, fmt.Errorf("netsync: the ticks after %d were missed; want Advance called for every frame", t.newest)
-	case f.LastTick > confirmed+int64(r.cfg.Predict):
-		return RollbackStatus{}, fmt.Errorf("netsync: tick %d is beyond the peers' inputs; want the tick limit left to Rollback", f.LastTick)
-	}
+	r.frame = f
+	r.frame.LastTick += r.offset
 
-	status := RollbackStatus{Replayed: r.correct(), Slowest: slowest}
-	r.finish(min(confirmed, t.newest))
-	for tick := range f.Ticks() {
-		r.addOwnInput(tick.Index+int64(r.cfg.Delay), r.cfg.Input(tick))
-		r.takeInputs(tick.Index)
-		t.play(tick)
-		r.finish(min(confirmed, t.newest))
+	var status RollbackStatus
+	confirmed, ended := r.update()
+	if ended == nil {
+		if err := r.checkFrame(confirmed); err != nil {
+			return RollbackStatus{}, err
+		}
+		status.Replayed = r.play(&f, confirmed)
 	}
-	steering, err := r.peers.Steer(f)
-	status.Final, status.Ahead = r.final, steering.Ahead
-	r.send(&f, steering.Ping)
-	return status, errors.Join(err, r.mismatch(), r.compareSums())
+	ping, err := r.steer(confirmed, &status)
+	ended = r.report(&status)
+	r.send(ping, ended != nil)
+	if err == nil {
+		return status, ended
+	}
+	return status, errors.Join(ended, err)
 }
 
-func (r *Rollback[S, I]) begin(start int64, interval time.Duration) {
-	r.timeline.newest, r.final = start, start
-	for player := range r.others {
-		r.inputs[player].startAfter(start)
-		r.others[player].begin(start)
-	}
-	var idle I
-	for tick := start + 1; tick <= start+int64(r.cfg.Delay); tick++ {
-		r.addOwnInput(tick, idle)
-	}
+func (r *Rollback[S, I]) begin(f *takt.Frame) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.started, r.start, r.interval = true, start, interval
-	r.raiseLimit()
+	start := f.LastTick - int64(f.TickCount)
+	if r.reused { // each peer's loop has stopped at a tick of its own
+		start, r.offset = 0, -start
+	}
+	r.session.begin(start, f.TickRate.Interval())
+	r.role.begin()
+	for i := 0; i < r.cfg.Delay && !r.cfg.spectates(); i++ {
+		var idle I
+		r.session.tracks[r.cfg.Player].inputs.put(idle)
+	}
+	r.started, r.replica.timeline.newest = true, start
 }
 
-// confirmed returns the tick up to which every other player's inputs have come.
-func (r *Rollback[S, I]) confirmed() (tick int64, slowest int) {
-	tick = maxTick
-	for player, queue := range r.inputs {
-		if its := queue.Confirmed(); player != r.cfg.Player && its < tick {
-			tick, slowest = its, player
-		}
+// update fixes the inputs that this frame goes by. Those that come during the frame are checked in the next.
+func (r *Rollback[S, I]) update() (confirmed int64, ended error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.session.ended == nil {
+		r.session.pass(r.frame.Delta)
+		r.role.update()
+		r.raiseLimit()
 	}
-	return tick, slowest
+	copy(r.replica.tracks, r.session.tracks)
+	return r.session.confirmed, r.session.ended
+}
+
+// lastAllowed returns the furthest tick that may run.
+func (r *Rollback[S, I]) lastAllowed(confirmed int64) int64 {
+	if r.cfg.spectates() {
+		return confirmed
+	}
+	return confirmed + int64(r.cfg.Predict)
 }
 
 // raiseLimit needs mu, or an old limit could replace a new one.
 func (r *Rollback[S, I]) raiseLimit() {
-	confirmed, _ := r.confirmed()
-	r.game.SetTickLimit(confirmed + int64(r.cfg.Predict))
-}
-
-// takeInputs sets a tick's inputs, and reports whether any has changed. One that has not come repeats the last.
-func (r *Rollback[S, I]) takeInputs(index int64) (changed bool) {
-	inputs := r.timeline.at(index).input
-	for player, queue := range r.inputs {
-		input, _ := queue.Take(index)
-		changed = changed || input != inputs[player]
-		inputs[player] = input
+	if limit := r.lastAllowed(r.session.confirmed) - r.offset; limit > r.limit {
+		r.limit = limit
+		r.game.SetTickLimit(limit)
 	}
-	return changed
 }
 
-// correct runs the game again from the first wrong guess, and returns how many ticks that was.
-func (r *Rollback[S, I]) correct() int {
-	t := &r.timeline
-	right := t.newest
-	for index := t.newest; index > r.final; index-- {
-		if r.takeInputs(index) {
-			right = index - 1
+func (r *Rollback[S, I]) checkFrame(confirmed int64) error {
+	switch f, newest := &r.frame, r.replica.timeline.newest; {
+	case f.LastTick-int64(f.TickCount) != newest:
+		return fmt.Errorf("netsync: the ticks after %d were missed; want Advance called for every frame", newest)
+	case f.LastTick > r.lastAllowed(confirmed):
+		return fmt.Errorf("netsync: tick %d is beyond the peers' inputs; want the tick limit left to Rollback", f.LastTick)
+	}
+	return nil
+}
+
+// play returns how many ticks it ran again.
+func (r *Rollback[S, I]) play(f *takt.Frame, confirmed int64) (replayed int) {
+	replayed = r.replica.correct(r.session.final)
+	r.finish(confirmed)
+	for tick := range f.Ticks() {
+		if r.reused {
+			tick = tickAt(tick.Index+r.offset, f.TickRate)
+		}
+		if !r.cfg.spectates() {
+			r.readInput(tick)
+		}
+		r.replica.play(tick)
+		r.finish(confirmed)
+	}
+	return replayed
+}
+
+// readInput adds this player's input for the tick that is Delay ahead. After a change of Delay
+// the inputs so far end before or beyond that, and those that have been sent cannot be taken back.
+func (r *Rollback[S, I]) readInput(tick takt.Tick) {
+	own, due := &r.replica.tracks[r.cfg.Player].inputs, tick.Index+int64(r.cfg.Delay)
+	if own.next() > due && tick.Index%2 == 0 { // every other tick, so that the controls are never dead for long
+		return
+	}
+	input := r.cfg.Input(tick)
+	if own.next() < due {
+		for filler := r.replica.bridge(own, input); own.next() < due; {
+			r.addOwnInput(filler)
 		}
 	}
-	t.playAfter(right)
-	return int(t.newest - right)
+	r.addOwnInput(input)
 }
 
-// finish makes the ticks up to last final.
-func (r *Rollback[S, I]) finish(last int64) {
-	for ; r.final < last; r.final++ {
-		if played := r.timeline.at(r.final + 1); r.cfg.Checksum != nil {
-			r.addOwnSum(r.final+1, r.cfg.Checksum(&played.after, played.tick))
+func (r *Rollback[S, I]) addOwnInput(input I) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	own := &r.session.tracks[r.cfg.Player]
+	own.inputs.put(input)
+	r.replica.tracks[r.cfg.Player], r.pacing.hasNews = *own, true
+}
+
+// finish makes final the ticks that have run on confirmed inputs.
+func (r *Rollback[S, I]) finish(confirmed int64) {
+	for r.session.final < min(confirmed, r.replica.timeline.newest) {
+		played := r.replica.timeline.at(r.session.final + 1)
+		var sum uint64
+		if r.cfg.Checksum != nil {
+			sum = r.cfg.Checksum(&played.after, played.tick)
 		}
+		r.mu.Lock()
+		if r.cfg.Checksum != nil {
+			r.session.sums.put(sum)
+		}
+		r.session.final++
+		r.role.finish(played.input.inputs)
+		r.mu.Unlock()
 	}
+}
+
+func (r *Rollback[S, I]) steer(confirmed int64, status *RollbackStatus) (ping bool, err error) {
+	f := &r.frame
+	switch {
+	case r.saidFarewell:
+		return false, nil
+	case !r.cfg.spectates():
+		among, err := r.peers.Steer(*f)
+		status.Ahead, status.RoundTrip = among.Ahead, among.RoundTrip
+		return among.Ping, err
+	case !running(*f):
+		return false, nil
+	}
+	status.Ahead = float64(f.LastTick-confirmed) + f.Alpha + float64(r.cfg.Delay+r.cfg.Predict) - 1
+	ahead := status.Ahead / f.TickRate.Hz()
+	return false, steer(r.game, r.behind.scale(f, ahead, peerSettle)+catchUp(ahead))
+}
+
+// report completes the status, and returns what has ended the game, if anything has.
+func (r *Rollback[S, I]) report(status *RollbackStatus) (ended error) {
+	r.waited += r.frame.Delta
+	if !r.frame.Limited || r.frame.TickCount > 0 {
+		r.waited = 0
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.session
+	if s.ended == nil {
+		r.role.compareSums()
+	}
+	slowest, heard := r.role.slowest()
+	status.Joined, status.Final = s.joined, s.final
+	status.Waited, status.Slowest, status.Silence = r.waited, slowest, s.awake-heard
+	return s.ended
+}
+
+// SetDelay changes this peer's Delay; the others need not know. The gap that a longer delay leaves is filled with
+// a guess. On the way to a shorter one, every other tick calls no Input. An error changes nothing.
+func (r *Rollback[S, I]) SetDelay(ticks int) error {
+	if err := r.cfg.checkDelay(ticks); err != nil {
+		return err
+	}
+	r.cfg.Delay = ticks
+	return nil
 }
 
 // States returns the states before and after the latest tick, which may rest on guesses. Draw the
 // frame's Alpha of the way between them. Do not change them, or use them after the next Advance.
-func (r *Rollback[S, I]) States() (previous, latest *S) { return r.timeline.lastTwo() }
+func (r *Rollback[S, I]) States() (previous, latest *S) { return r.replica.timeline.lastTwo() }

@@ -144,10 +144,10 @@ func TestPeersNameTheFirstTickThatDiffers(t *testing.T) {
 		g := table{players: 3, delay: 2, predict: 8, link: usualLink, seed: seed, breakAt: 100 + int64(seed%50)}
 		g.start(t)
 		g.sim.Advance(4 * time.Second)
-		for player, want := range []int{2, 2, 0} {
-			got, _ := errors.AsType[*netsync.DesyncError](g.seats[player].err)
-			if got == nil || *got != (netsync.DesyncError{Player: want, Tick: g.breakAt}) {
-				t.Errorf("player %d has the error %v; want one for player %d at tick %d", player, g.seats[player].err, want, g.breakAt)
+		for player, s := range g.seats {
+			got, _ := errors.AsType[*netsync.DesyncError](s.err)
+			if got == nil || got.Tick != g.breakAt || (got.Player == 2) == (player == 2) {
+				t.Errorf("player %d has the error %v; want one between player 2 and another at tick %d", player, s.err, g.breakAt)
 			}
 		}
 	}
@@ -192,8 +192,9 @@ func TestARollbackNamesThePeerThatItWaitsFor(t *testing.T) {
 	g.seats[2].stalledUntil = time.Hour
 	g.sim.Advance(time.Second)
 	s := g.seats[0]
-	if !s.frame.Limited || s.status.Slowest != 2 || s.frame.LastTick != s.status.Final+8 {
-		t.Errorf("at tick %d the status is %+v; want a wait for player 2, 8 ticks beyond the final one", s.frame.LastTick, s.status)
+	if !s.frame.Limited || s.status.Slowest != 2 || s.frame.LastTick != s.status.Final+8 ||
+		(s.status.Waited-800*ms).Abs() > 100*ms || (s.status.Silence-950*ms).Abs() > 80*ms {
+		t.Errorf("at tick %d the status is %+v; want a wait for player 2, 8 ticks beyond the final one, for most of a second", s.frame.LastTick, s.status)
 	}
 }
 
@@ -205,12 +206,14 @@ func TestAMisusedRollbackSaysHow(t *testing.T) {
 		Send: func(_ int, p netsync.Packet[int64]) { sent = p },
 	}
 	for naming, spoil := range map[string]func(*config){
-		"Send is nil":    func(c *config) { c.Send = nil },
-		"Players is 1":   func(c *config) { c.Players = 1 },
-		"Player is 2":    func(c *config) { c.Player = 2 },
-		"Delay is 121":   func(c *config) { c.Delay = 121 },
-		"Predict is -1":  func(c *config) { c.Predict = -1 },
-		"no tick could ": func(c *config) { c.Delay = 0 },
+		"Send is nil":      func(c *config) { c.Send = nil },
+		"Players is 1":     func(c *config) { c.Players = 1 },
+		"Player is 2":      func(c *config) { c.Player = 2 },
+		"Spectators is -1": func(c *config) { c.Spectators = -1 },
+		"Timeout is 1ms":   func(c *config) { c.Timeout = ms },
+		"Delay is 121":     func(c *config) { c.Delay = 121 },
+		"Predict is -1":    func(c *config) { c.Predict = -1 },
+		"no tick could ":   func(c *config) { c.Delay = 0 },
 	} {
 		cfg := good
 		spoil(&cfg)
@@ -229,17 +232,24 @@ func TestAMisusedRollbackSaysHow(t *testing.T) {
 	simtest.Equal(t, "a packet after JSON", fmt.Sprint(decoded), fmt.Sprint(sent))
 
 	wantError(t, r.Receive(0, sent, 0), "from player 0")
-	wantError(t, r.Receive(1, netsync.Packet[int64]{Start: 9}, 0), "the same SavedTick")
-	wantError(t, r.Receive(1, netsync.Packet[int64]{Sums: make([]uint64, 2000)}, 0), "2000 sums")
-	wantError(t, r.Receive(1, netsync.Packet[int64]{Interval: ms}, 0), "ticks of 1ms")
+	for naming, spoil := range map[string]func(*netsync.Packet[int64]){
+		"Session is 0":     func(p *netsync.Packet[int64]) { p.Session = 0 },
+		"2000 sums":        func(p *netsync.Packet[int64]) { p.Sums = make([]uint64, 2000) },
+		"FirstInput is -1": func(p *netsync.Packet[int64]) { p.FirstInput = -1 },
+		"2 departures":     func(p *netsync.Packet[int64]) { p.Departures = make([]netsync.Departure[int64], 2) },
+		"player 7 left":    func(p *netsync.Packet[int64]) { p.Departures = []netsync.Departure[int64]{{Player: 7}} },
+	} {
+		packet := sent
+		spoil(&packet)
+		wantError(t, r.Receive(1, packet, 0), naming)
+	}
+	wantError(t, r.SetDelay(0), "no tick could ")
+	wantError(t, r.GiveUp(0), "give up player 0")
 	frame := game.Advance(ms)
 	_, err = r.Advance(frame)
-	wantError(t, err, "ticks of 1ms")
+	simtest.Must(t, err)
 	_, err = r.Advance(frame)
 	wantError(t, err, "frame 1 has come twice")
-	simtest.Must(t, r.Receive(1, sent, 0))
-	_, err = r.Advance(game.Advance(2 * ms))
-	simtest.Must(t, err)
 	game.SetTickLimit(100)
 	_, err = r.Advance(game.Advance(100 * ms))
 	wantError(t, err, "the tick limit")

@@ -31,7 +31,8 @@ func steering(ahead, frame, settle float64) float64 {
 	return within(ahead/max(settle, 2*frame), maxSteer)
 }
 
-// steerer turns a game's distance from its target into a scale.
+// steerer turns a game's distance from its target into a scale. Clients, peers and spectators all steer
+// with one, and differ in the target: a lead over the server, the mean of all, or a lag behind the players.
 type steerer struct {
 	// A game that runs one tick a frame has the speed of its display, not of its clock.
 	// Steering by the distance alone would leave it off its target for good.

@@ -1,0 +1,135 @@
+package netsync
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// Limiter is what a [Rollback] steers and holds back: a [*takt.Loop] or a [*takt.Stepper].
+type Limiter interface {
+	Scaler
+	SetTickLimit(last int64)
+	Ledger() takt.Ledger
+}
+
+// RollbackConfig describes a [Rollback] of a state S under inputs I. Its functions are all called
+// on the goroutine that runs the frames. The first three are required, but a spectator needs no Input.
+type RollbackConfig[S any, I comparable] struct {
+	// Step runs one tick, with an input for each player. It must give the same result on every peer.
+	// It may run many times for one tick, so it must change nothing but the state, and not keep inputs.
+	Step func(state *S, tick takt.Tick, inputs []I)
+	// Input returns what this player does in a new tick. It takes effect Delay ticks later.
+	Input func(tick takt.Tick) I
+	// Send sends a packet to another peer, for [Rollback.Receive]. The packet may be kept.
+	Send func(to int, packet Packet[I])
+
+	// Left notes in the state that a player has gone, whose inputs are zero from this tick on. It runs
+	// just before Step, in the same tick on every peer, and under the same rules.
+	Left func(state *S, tick takt.Tick, player int)
+	// Checksum sums up the state after a tick that can no longer change. It is called once
+	// for each, in order. Peers compare the sums, and stop at the first that differs.
+	Checksum func(state *S, tick takt.Tick) uint64
+	// Copy is as in [PredictionConfig].
+	Copy func(to, from *S)
+	// Start is the state before the first tick. All peers need the same, and the same SavedTick.
+	Start S
+
+	// Players is how many there are, from 2 to 256, and Spectators how many may watch, up to 256.
+	// Player is this peer, counting from 0. The numbers from Players on are the spectators'.
+	Players, Spectators, Player int
+	// Delay is the ticks from reading an input to running it. Predict is how many ticks may run on guessed
+	// inputs: 0 is lockstep. Each is at most 120. Together they should cover the longest trip and a resend.
+	// A spectator guesses nothing, and stays behind by their sum.
+	Delay, Predict int
+	// Timeout is how long a peer may be silent before it is given up: from 100 ms to an hour, or 0
+	// for 10 s. The wait for all to join is a minute, or Timeout if that is longer.
+	Timeout time.Duration
+}
+
+const (
+	maxDelay = 120
+
+	defaultTimeout, minTimeout = 10 * time.Second, 100 * time.Millisecond
+	joinTimeout                = time.Minute
+)
+
+func (cfg *RollbackConfig[S, I]) spectates() bool { return cfg.Player >= cfg.Players }
+
+func (cfg *RollbackConfig[S, I]) check() error {
+	switch {
+	case cfg.Players < 2 || cfg.Players > maxPeers:
+		return fmt.Errorf("netsync: Players is %d; want from 2 to %d", cfg.Players, maxPeers)
+	case cfg.Spectators < 0 || cfg.Spectators > maxPeers:
+		return fmt.Errorf("netsync: Spectators is %d; want from 0 to %d", cfg.Spectators, maxPeers)
+	case cfg.Player < 0 || cfg.Player >= cfg.Players+cfg.Spectators:
+		return fmt.Errorf("netsync: Player is %d; want from 0 to %d", cfg.Player, cfg.Players+cfg.Spectators-1)
+	case cfg.Predict < 0 || cfg.Predict > maxDelay:
+		return fmt.Errorf("netsync: Predict is %d; want from 0 to %d ticks", cfg.Predict, maxDelay)
+	case cfg.Timeout != 0 && (cfg.Timeout < minTimeout || cfg.Timeout > time.Hour):
+		return fmt.Errorf("netsync: Timeout is %v; want from %v to %v, or 0 for the default", cfg.Timeout, minTimeout, time.Hour)
+	}
+	return cmp.Or(
+		cfg.checkDelay(cfg.Delay),
+		required("Step", cfg.Step != nil),
+		required("Input", cfg.Input != nil || cfg.spectates()),
+		required("Send", cfg.Send != nil),
+	)
+}
+
+func (cfg *RollbackConfig[S, I]) checkDelay(delay int) error {
+	switch {
+	case delay < 0 || delay > maxDelay:
+		return fmt.Errorf("netsync: Delay is %d; want from 0 to %d ticks", delay, maxDelay)
+	case delay+cfg.Predict == 0:
+		return errors.New("netsync: Delay and Predict are both 0, so no tick could run; want enough ticks for the trip")
+	}
+	return nil
+}
+
+// RollbackStatus says where a [Rollback] stands in one frame.
+type RollbackStatus struct {
+	// Joined is set once every player has been found.
+	Joined bool
+	// Ahead is how many ticks it is beyond the mean of all the players; a spectator, beyond its place behind them.
+	Ahead float64
+	// RoundTrip is the longest of the mean round trips to the other players: 0 until measured, and for a spectator.
+	RoundTrip time.Duration
+	// Final is the last tick that can no longer change.
+	Final int64
+	// Replayed is how many ticks this frame ran again.
+	Replayed int
+
+	// Waited is how long the game has stood still for want of a packet, or 0 if it is running.
+	Waited time.Duration
+	// Slowest is the player whom it waits for, or would wait for first. For the last player left, it is that player.
+	Slowest int
+	// Silence is the time since Slowest was heard. It stays short if that player has only paused.
+	Silence time.Duration
+}
+
+var (
+	// ErrLeft is the error of [Rollback.Advance] after [Rollback.Leave].
+	ErrLeft = errors.New("netsync: this peer has left the game")
+	// ErrDisconnected is wrapped, with the reason, in the error of a peer that can play no further with the
+	// others: they have given it up, too few are left, one never joined, or a spectator has nobody to watch.
+	ErrDisconnected = errors.New("netsync: disconnected")
+)
+
+func disconnected(reason string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDisconnected, fmt.Sprintf(reason, args...))
+}
+
+// DesyncError says that a peer's game has come out different.
+type DesyncError struct {
+	// Player is the peer, and Tick the first whose checksums differ.
+	Player int
+	Tick   int64
+}
+
+func (e *DesyncError) Error() string {
+	return fmt.Sprintf("netsync: player %d's state differs from this one's after tick %d", e.Player, e.Tick)
+}

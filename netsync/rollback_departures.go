@@ -1,0 +1,153 @@
+package netsync
+
+import (
+	"fmt"
+	"slices"
+)
+
+// This file has "Leaving" and "Partitions" of the protocol, which is told in rollback_mesh.go.
+
+// absence is what a player knows of one who is out.
+type absence struct {
+	cause     string // for errors; it follows "player 2"
+	announced bool
+	// reported has, by survivor, the last tick of the leaver's input that the survivor holds.
+	reported []int64
+	// owesNotice is set when the leaver has sent a packet, and so does not know that it is out.
+	owesNotice bool
+}
+
+const unreported = -1
+
+func (a *absence) takeNotice() bool {
+	owed := a.owesNotice
+	a.owesNotice = false
+	return owed
+}
+
+func (m *mesh[I]) putOut(player int, cause string) *absence {
+	s := &m.seats[player]
+	if s.absence == nil {
+		s.absence = &absence{cause: cause, reported: slices.Repeat([]int64{unreported}, len(m.seats)), owesNotice: true}
+		m.out, m.departures = append(m.out, player), nil
+		m.peers.forget(player)
+	}
+	return s.absence
+}
+
+// heedDepartures takes the sender's leavers before the sender's own leaving. Otherwise the
+// sender could have helped one side of a partition to a majority, and not count against the other.
+func (m *mesh[I]) heedDepartures(from int, p *Packet[I]) {
+	m.seats[from].agreed = max(m.seats[from].agreed, p.Agreed)
+	if slices.ContainsFunc(p.Departures, func(d Departure[I]) bool { return d.Player == m.self }) {
+		m.end(disconnected("player %d has given this player up", from))
+	}
+	if m.ended != nil {
+		return
+	}
+	for _, d := range p.Departures {
+		if m.tracks[d.Player].closed {
+			continue
+		}
+		a := m.putOut(d.Player, "was given up by another player")
+		a.announced, a.reported[from] = a.announced || d.Announced, max(a.reported[from], d.Last)
+		m.addInputs(d.Player, d.Last+1-int64(len(d.Inputs)), d.Inputs)
+		m.departures = nil
+	}
+	if p.Leaving {
+		a := m.putOut(from, "has left")
+		a.announced, a.owesNotice = true, false
+	}
+}
+
+// timeOut puts out the players who have been silent too long. A peer whose own link is down finds everyone
+// silent, and must not have them thrown out one by one. So it waits until it hears a majority, or has none left.
+func (m *mesh[I]) timeOut() {
+	voters, heardLately, silent, example := 1+m.unannounced(), 1, 0, 0
+	for player, s := range m.playing {
+		voters++
+		switch silence := m.awake - s.heard; {
+		case silence >= m.timeout:
+			silent, example = silent+1, player
+		case silence < m.timeout/2:
+			heardLately++
+		}
+	}
+	if silent == 0 {
+		return
+	}
+	cause := fmt.Sprintf("has been silent for %v", m.timeout)
+	if 2*heardLately <= voters {
+		m.needMajority(voters-m.unannounced()-silent, voters, example, cause)
+		return
+	}
+	for player, s := range m.playing {
+		if m.awake-s.heard >= m.timeout {
+			m.putOut(player, cause)
+		}
+	}
+}
+
+// unannounced counts the players who have gone without a word since the last agreement.
+func (m *mesh[I]) unannounced() (count int) {
+	for _, player := range m.out[m.agreed:] {
+		if !m.seats[player].absence.announced {
+			count++
+		}
+	}
+	return count
+}
+
+func (m *mesh[I]) needMajority(survivors, voters, leaver int, cause string) {
+	if 2*survivors <= voters {
+		m.end(disconnected("player %d %s, and %d of %d players are too few to go on", leaver, cause, survivors, voters))
+	}
+}
+
+// agree closes the leavers' inputs, if the survivors are enough and all report the same.
+func (m *mesh[I]) agree() {
+	if m.agreed == len(m.out) {
+		return
+	}
+	survivors, latest := len(m.seats)-len(m.out), m.out[len(m.out)-1]
+	m.needMajority(survivors, survivors+m.unannounced(), latest, m.seats[latest].absence.cause)
+	if _, found := m.dissenter(); found || m.ended != nil {
+		return
+	}
+	for _, player := range m.out[m.agreed:] {
+		m.tracks[player].closed = true
+	}
+	m.agreed, m.departures = len(m.out), nil
+	m.confirm()
+}
+
+// dissenter returns a survivor who has yet to report the same last ticks as this peer has.
+func (m *mesh[I]) dissenter() (player int, found bool) {
+	for _, leaver := range m.out[m.agreed:] {
+		for survivor := range m.playing {
+			if m.seats[leaver].absence.reported[survivor] != m.tracks[leaver].inputs.last() {
+				return survivor, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// listDepartures makes a new list after a change, since packets share the old one.
+func (m *mesh[I]) listDepartures() []Departure[I] {
+	if m.departures != nil {
+		return m.departures
+	}
+	for _, leaver := range m.out {
+		a, inputs := m.seats[leaver].absence, &m.tracks[leaver].inputs
+		least := inputs.last()
+		for survivor := range m.playing {
+			if reported := a.reported[survivor]; reported != unreported {
+				least = min(least, reported)
+			}
+		}
+		_, lacked := inputs.between(least, maxTick)
+		m.departures = append(m.departures, Departure[I]{Player: leaver, Announced: a.announced, Last: inputs.last(), Inputs: lacked})
+	}
+	return m.departures
+}

@@ -1,0 +1,287 @@
+package netsync
+
+// The protocol among players. Packets may be lost, repeated or reordered, so each says all that its
+// receiver is not known to have, and any one makes up for those that were lost.
+//
+// Joining. A socket outlives a game, so a packet may be from the last game or the next. Each Rollback draws
+// a random session number, and a game's number is made from the sessions of all its players. Until it joins,
+// a peer makes that number from the latest session that it has heard from each. It joins when all the others
+// send the same number, or one who has joined does. From then on it takes only packets with that number,
+// which no older packet can have, since the peer's own new session is part of it. A stranger who quotes
+// the number must have started after the game did, so the player at that address has restarted.
+//
+// Playing. Each player sends its own inputs to every other, by the tick in which they take effect,
+// so its input delay is its own affair. A tick is final once every player's input for it has come.
+// Players send the checksums of final ticks too, and a difference ends the game for all.
+//
+// Leaving. A player is out once it says so, stays silent too long, restarts or is given up, or once
+// another player says that it is out. That is never undone, and its packets are ignored from then on. The
+// survivors may each hold a different amount of its input, and any may have made all of that final, so they
+// settle on the most: each reports its last tick, and passes on what the others lack. A survivor
+// closes the leaver's inputs when all the others report the same leavers and the same last ticks. None of
+// them can then come by more, so all close at the same tick, even if more players leave meanwhile.
+//
+// Partitions. Silence looks the same from both sides of a broken network, and two sides that gave
+// each other up would play two games under one name. So the survivors must outnumber those who have gone
+// unannounced since the last agreement, or they stop with an error. At most one side can. A player who
+// announces its leaving has stopped, and counts for neither side.
+//
+// Watching. A spectator takes the number of the first game that quotes its session, and has no part in
+// the above. It tells every player how far it has got, and asks one of them for everyone's inputs. It
+// gets only ticks that are final for all the players, so that it can turn to another if that one goes.
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+// mesh is a player's role.
+type mesh[I any] struct {
+	*session[I]
+	peers    *Peers
+	checks   bool   // this peer has a Checksum
+	seats    []seat // by player; this one's has only its session
+	lagging  int    // how many players' inputs end at the confirmed tick
+	audience audience[I]
+
+	out        []int          // the players who have gone, in the order in which that was learnt
+	agreed     int            // how many of those have their inputs closed
+	departures []Departure[I] // out, as packets have it; nil if it must be made again
+}
+
+// seat is what a player knows of another.
+type seat struct {
+	session, game uint64 // from its latest packet, until this peer joins
+	joined        bool   // likewise
+	heard         time.Duration
+
+	hasInput, hasSum int64 // the last of ours that it has acknowledged
+	final            int64
+	agreed           int
+	sums             outbox[uint64] // not yet compared
+
+	owesPong         bool
+	pinged, pingCame time.Duration
+
+	absence *absence // nil while it plays
+}
+
+func newMesh[I any](s *session[I], peers *Peers, spectators int, checks bool) *mesh[I] {
+	m := &mesh[I]{session: s, peers: peers, checks: checks, seats: make([]seat, len(s.tracks)), audience: newAudience(s, spectators)}
+	m.seats[s.self].session, s.game = s.id, shareOfGame(s.self, s.id)
+	return m
+}
+
+// shareOfGame is one player's term in the sum that is a game's number.
+func shareOfGame(player int, session uint64) uint64 { return session * uint64(2*player+1) }
+
+func (m *mesh[I]) begin() {
+	for player := range m.seats {
+		m.seats[player].sums = outboxAfter[uint64](m.start, keptTicks)
+	}
+	m.audience.begin()
+	m.confirm()
+}
+
+// playing yields the other players who are not out.
+func (m *mesh[I]) playing(yield func(int, *seat) bool) {
+	for player := range m.seats {
+		if s := &m.seats[player]; player != m.self && s.absence == nil && !yield(player, s) {
+			return
+		}
+	}
+}
+
+func (m *mesh[I]) receive(from int, p *Packet[I], arrived time.Duration) error {
+	if from >= len(m.seats) {
+		m.audience.receive(from, p)
+		return nil
+	}
+	if !m.joined {
+		m.meet(from, p)
+	}
+	s := &m.seats[from]
+	switch {
+	case p.Session != s.session:
+		if m.joined && p.Heard == m.game {
+			m.putOut(from, "has started another game")
+		}
+		return nil
+	case p.Game != m.game:
+		return nil
+	case s.absence != nil:
+		s.absence.owesNotice = !p.Leaving
+		return nil
+	}
+	if err := m.checkStart(from, p); err != nil || !m.joined {
+		return err
+	}
+	s.heard = m.awake
+	s.hasInput = max(s.hasInput, min(p.LastInput, m.tracks[m.self].inputs.last()))
+	s.hasSum, s.final = max(s.hasSum, p.LastSum), max(s.final, p.Final)
+	s.sums.extend(p.FirstSum, p.Sums, m.reach())
+	m.addInputs(from, p.FirstInput, p.Inputs)
+	m.heedDesync(from, p)
+	m.heedDepartures(from, p)
+	m.heedPing(from, p, arrived)
+	return nil
+}
+
+// meet takes a packet that comes before this peer has joined.
+func (m *mesh[I]) meet(from int, p *Packet[I]) {
+	s := &m.seats[from]
+	if !p.Leaving {
+		m.game += shareOfGame(from, p.Session) - shareOfGame(from, s.session)
+		s.session, s.game, s.joined, s.heard = p.Session, p.Game, p.Joined, m.awake
+	}
+	if p.Game != m.game {
+		return
+	}
+	if _, missing := m.missing(); p.Joined || !missing {
+		m.joined = true
+		for _, other := range m.playing {
+			other.heard = m.awake
+		}
+	}
+}
+
+// missing returns a player who does not yet send this game's number. One absent player keeps all the
+// others from sending it, so the choice is one who is in another game, or else the one who has been silent longest.
+func (m *mesh[I]) missing() (player int, found bool) {
+	for other, s := range m.playing {
+		switch {
+		case s.game == m.game:
+		case s.joined:
+			return other, true
+		case !found || s.heard < m.seats[player].heard:
+			player, found = other, true
+		}
+	}
+	return player, found
+}
+
+// addInputs looks at the other players only when the confirmed tick moves, so a frame's packets cost no more than one pass.
+func (m *mesh[I]) addInputs(player int, first int64, inputs []I) {
+	track := &m.tracks[player].inputs
+	before := track.last()
+	track.extend(first, inputs, m.reach())
+	if before == m.confirmed && track.last() > before {
+		if m.lagging--; m.lagging == 0 {
+			m.confirm()
+		}
+	}
+}
+
+func (m *mesh[I]) confirm() {
+	m.confirmed, m.lagging = maxTick, 0
+	for player := range m.tracks {
+		switch last := m.tracks[player].inputs.last(); {
+		case player == m.self || m.tracks[player].closed:
+		case last < m.confirmed:
+			m.confirmed, m.lagging = last, 1
+		case last == m.confirmed:
+			m.lagging++
+		}
+	}
+}
+
+func (m *mesh[I]) heedPing(from int, p *Packet[I], arrived time.Duration) {
+	s := &m.seats[from]
+	if p.Ping {
+		s.owesPong, s.pinged, s.pingCame = true, p.Sent, arrived
+	}
+	if p.Pong && s.absence == nil {
+		// The answer waited for the peer's next frame, which is no part of the trip.
+		received := max(arrived-(p.Sent-p.Reading.Clock), p.Pinged)
+		_ = m.peers.Add(from, Sample{Sent: p.Pinged, Received: received, Server: p.Reading}) // after a long stall it is out of range
+	}
+}
+
+func (m *mesh[I]) update() {
+	if !m.joined {
+		player, _ := m.missing()
+		m.checkJoin(player)
+		return
+	}
+	m.timeOut()
+	m.agree()
+	m.audience.released = m.finalForAll()
+}
+
+// finalForAll returns the last tick that stands whichever players go on.
+func (m *mesh[I]) finalForAll() int64 {
+	final := m.final
+	for player := range m.seats {
+		if player != m.self && !m.tracks[player].closed {
+			final = min(final, m.seats[player].final)
+		}
+	}
+	return final
+}
+
+func (m *mesh[I]) finish(inputs []I) { m.audience.record(inputs) }
+
+func (m *mesh[I]) compareSums() {
+	for player, s := range m.playing {
+		m.compare(player, &s.sums)
+	}
+}
+
+func (m *mesh[I]) slowest() (player int, heard time.Duration) {
+	player, found := m.dissenter()
+	if !m.joined {
+		player, found = m.missing()
+	}
+	if found {
+		return player, m.seats[player].heard
+	}
+	player, heard, least := m.self, m.awake, int64(maxTick)
+	for other, s := range m.playing {
+		if last := m.tracks[other].inputs.last(); last < least {
+			player, heard, least = other, s.heard, last
+		}
+	}
+	return player, heard
+}
+
+func (m *mesh[I]) fill(to int, p *Packet[I], f *takt.Frame) bool {
+	if to >= len(m.seats) {
+		p.Departures = m.listDepartures()[:m.agreed]
+		return m.audience.fill(to, p)
+	}
+	s := &m.seats[to]
+	if s.agreed != len(m.out) || s.absence != nil {
+		p.Departures = m.listDepartures()
+	}
+	if s.absence != nil {
+		return s.absence.takeNotice()
+	}
+	p.Heard, p.Agreed = s.game, m.agreed
+	p.FirstInput, p.Inputs = m.tracks[m.self].inputs.between(s.hasInput, maxTick)
+	p.FirstSum, p.Sums = m.sums.between(max(s.hasSum, m.final-keptTicks), maxTick)
+	p.LastInput, p.LastSum = m.tracks[to].inputs.last(), s.sums.last()
+	if !m.checks {
+		p.LastSum = maxTick
+	}
+	if s.owesPong {
+		p.Pong, p.Pinged, p.Reading = true, s.pinged, Read(*f, s.pingCame)
+		s.owesPong = false
+	}
+	return true
+}
+
+// giveUp is for the game's own decision.
+func (m *mesh[I]) giveUp(player int) error {
+	if player < 0 || player >= len(m.seats) || player == m.self {
+		return fmt.Errorf("netsync: player %d cannot give up player %d; want another of the %d", m.self, player, len(m.seats))
+	}
+	if !m.joined {
+		m.end(disconnected("player %d was given up before all had joined", player))
+	}
+	if m.ended == nil {
+		m.putOut(player, "was given up")
+	}
+	return nil
+}

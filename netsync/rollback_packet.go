@@ -1,0 +1,80 @@
+package netsync
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Packet is all that one [Rollback] tells another. Send every field, by any encoding.
+// Its slices are shared with later packets, so do not change them.
+type Packet[I any] struct {
+	// Session is a random number for the sender's Rollback, and Game is made from those of all the
+	// players. Heard returns the latest Game from the receiver, or to a spectator its Session.
+	Session, Game, Heard uint64
+	// Joined is set once the sender's Game is fixed.
+	Joined bool
+	// Start is the tick before the sender's first, and Interval the length of its ticks then.
+	Start    int64
+	Interval time.Duration
+
+	// Inputs and Sums are those that the receiver has not acknowledged, for the ticks from
+	// FirstInput and FirstSum. To a spectator, each tick has an input of every player.
+	Inputs               []I
+	Sums                 []uint64
+	FirstInput, FirstSum int64
+	// LastInput and LastSum acknowledge the receiver's, up to those ticks.
+	LastInput, LastSum int64
+	// Final is the sender's last tick that can no longer change.
+	Final int64
+	// Feed is set by a spectator that wants its inputs from the receiver.
+	Feed bool
+
+	// Departures lists the players whom the sender counts as gone, until the receiver has
+	// agreed on them all. Agreed is how many the sender has agreed on.
+	Departures []Departure[I]
+	Agreed     int
+	// Leaving is set once the sender's game has ended. If a desync ended it, Desync has a Tick.
+	Leaving bool
+	Desync  DesyncError
+
+	// Sent is on the sender's clock. Ping asks for an answer.
+	Sent time.Duration
+	Ping bool
+	// Pong is set if Reading answers the ping that was sent at Pinged.
+	Pong    bool
+	Pinged  time.Duration
+	Reading Reading
+}
+
+// Departure is what the sender of a [Packet] knows of a player who has gone.
+type Departure[I any] struct {
+	Player int
+	// Announced is set if the player said so, and did not just fall silent.
+	Announced bool
+	// Last is the tick up to which the sender has the player's inputs.
+	Last int64
+	// Inputs end at Last, and are those that some peer lacks.
+	Inputs []I
+}
+
+// check refuses a packet that no peer of a game of so many players could have made.
+func (p *Packet[I]) check(from, players, mostInputs int) error {
+	isTick := func(tick int64) bool { return tick >= 0 && tick <= maxTick }
+	switch {
+	case p.Session == 0:
+		return errors.New("netsync: the packet's Session is 0; want every field of a Packet sent")
+	case len(p.Inputs) > mostInputs || len(p.Sums) > keptTicks:
+		return fmt.Errorf("netsync: the packet has %d inputs and %d sums; want at most %d and %d", len(p.Inputs), len(p.Sums), mostInputs, keptTicks)
+	case !isTick(p.FirstInput) || !isTick(p.FirstSum):
+		return fmt.Errorf("netsync: the packet's FirstInput is %d and its FirstSum %d; want from 0 to 2^62", p.FirstInput, p.FirstSum)
+	case len(p.Departures) >= players:
+		return fmt.Errorf("netsync: the packet has %d departures; want at most %d", len(p.Departures), players-1)
+	}
+	for _, d := range p.Departures {
+		if d.Player < 0 || d.Player >= players || d.Player == from || !isTick(d.Last) {
+			return fmt.Errorf("netsync: player %d says that player %d left after tick %d; want another of the %d, and a tick from 0 to 2^62", from, d.Player, d.Last, players)
+		}
+	}
+	return nil
+}

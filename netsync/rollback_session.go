@@ -1,0 +1,170 @@
+package netsync
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/takt/takt"
+)
+
+const (
+	// peerReach covers the ticks by which a peer's inputs may be ahead of or behind this game.
+	peerReach = 4*maxDelay + 32
+	keptTicks = 2 * peerReach
+)
+
+// role is a player's or a spectator's side of the protocol. A Rollback calls
+// it under its lock, so a role never runs the user's code.
+type role[I any] interface {
+	// begin is called in the first frame, once the session has its start.
+	begin()
+	receive(from int, p *Packet[I], arrived time.Duration) error
+	// update does what is due at the start of a frame.
+	update()
+	// finish takes the inputs of a tick that has become final.
+	finish(inputs []I)
+	// compareSums ends the session at the first tick at which a peer differs.
+	compareSums()
+	// slowest returns the player whom the game would wait for first, and when that player was heard.
+	slowest() (player int, heard time.Duration)
+	// fill completes a packet, and reports whether to send it.
+	fill(to int, p *Packet[I], f *takt.Frame) bool
+}
+
+// session is what a peer knows of its game, in either role.
+type session[I any] struct {
+	self     int
+	id, game uint64 // Packet.Session and Packet.Game
+	joined   bool
+	ended    error
+
+	start    int64         // the tick before the first
+	interval time.Duration // of the first
+
+	tracks    []track[I] // by player
+	confirmed int64      // the tick up to which no other player's input is missing
+	final     int64
+	sums      outbox[uint64] // of the final ticks; empty with no Checksum
+
+	// awake is the clock for silences. It leaves out this peer's own stalls, which are no fault of the others.
+	awake, timeout time.Duration
+}
+
+// track is one player's inputs. They are only appended to, so a copy can be read without the lock.
+type track[I any] struct {
+	inputs outbox[I]
+	// closed is set once the peers agree that these inputs are all.
+	closed bool
+}
+
+func newSession[I any](self, players int, timeout time.Duration) *session[I] {
+	// Nothing else tells a new process from the last. Ids are only ever compared for
+	// equality, so a simulated game goes the same way whichever are drawn.
+	return &session[I]{self: self, id: rand.Uint64() | 1, timeout: timeout, tracks: make([]track[I], players)}
+}
+
+func (s *session[I]) begin(start int64, interval time.Duration) {
+	s.start, s.interval, s.confirmed, s.final = start, interval, start, start
+	s.sums = outboxAfter[uint64](start, keptTicks)
+	for player := range s.tracks {
+		s.tracks[player].inputs = outboxAfter[I](start, keptTicks)
+	}
+}
+
+func (s *session[I]) pass(delta time.Duration) { s.awake += min(delta, s.timeout/4) }
+
+// end keeps the first reason.
+func (s *session[I]) end(reason error) {
+	if s.ended == nil {
+		s.ended = reason
+	}
+}
+
+// reach is the furthest tick for which to take a peer's input or sum.
+func (s *session[I]) reach() int64 { return s.final + peerReach }
+
+// checkJoin ends a session that has waited too long for a player.
+func (s *session[I]) checkJoin(missing int) {
+	if patience := max(s.timeout, joinTimeout); s.awake >= patience {
+		s.end(disconnected("player %d has not joined this game in %v", missing, patience))
+	}
+}
+
+// checkStart ends the session if a peer of this game counts its ticks differently.
+func (s *session[I]) checkStart(from int, p *Packet[I]) error {
+	if p.Start == s.start && p.Interval == s.interval {
+		return nil
+	}
+	s.end(fmt.Errorf("netsync: player %d starts after tick %d with ticks of %v, and this one after %d with %v; want the same SavedTick and TickRate",
+		from, p.Start, p.Interval, s.start, s.interval))
+	return s.ended
+}
+
+// heedDesync ends the session if a desync has ended the sender's.
+func (s *session[I]) heedDesync(from int, p *Packet[I]) {
+	if p.Desync.Tick == 0 {
+		return
+	}
+	desync := p.Desync
+	if desync.Player == s.self {
+		desync.Player = from
+	}
+	s.end(&desync)
+}
+
+// compare checks and discards those of a player's sums whose ticks are final here.
+func (s *session[I]) compare(player int, theirs *outbox[uint64]) {
+	last := min(s.sums.last(), theirs.last())
+	for tick := max(s.sums.first, theirs.first); tick <= last; tick++ {
+		if theirs.at(tick) != s.sums.at(tick) {
+			s.end(&DesyncError{Player: player, Tick: tick})
+			return
+		}
+	}
+	theirs.acknowledge(last)
+}
+
+// header returns the part of a packet that is the same for every receiver.
+func (s *session[I]) header(now time.Duration) Packet[I] {
+	p := Packet[I]{
+		Session: s.id, Game: s.game, Joined: s.joined, Start: s.start, Interval: s.interval,
+		Final: s.final, Leaving: s.ended != nil, Sent: now,
+	}
+	if desync, ok := errors.AsType[*DesyncError](s.ended); ok {
+		p.Desync = *desync
+	}
+	return p
+}
+
+// A session reads each outbox for many peers, each from its own acknowledgement, and fills some from packets.
+
+func outboxAfter[T any](tick int64, most int) outbox[T] {
+	return outbox[T]{first: tick + 1, most: most}
+}
+
+func (o *outbox[T]) last() int64 { return o.next() - 1 }
+
+// at returns the zero value for a tick that is not held.
+func (o *outbox[T]) at(tick int64) (value T) {
+	if tick < o.first || tick > o.last() {
+		return value
+	}
+	return o.values[tick-o.first]
+}
+
+// between returns what is held after one tick and up to another, with the tick of the first value.
+func (o *outbox[T]) between(after, last int64) (first int64, values []T) {
+	first = min(max(after, o.first-1), o.last()) + 1
+	end := max(min(last, o.last())+1, first)
+	return first, slices.Clip(o.values[first-o.first : end-o.first])
+}
+
+// extend takes those of the values from tick first that follow on from its own, up to tick limit.
+func (o *outbox[T]) extend(first int64, values []T, limit int64) {
+	for first <= o.next() && o.next() < first+int64(len(values)) && o.next() <= limit {
+		o.put(values[o.next()-first])
+	}
+}
