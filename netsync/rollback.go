@@ -14,21 +14,21 @@ import (
 // that have not come, runs ticks again after a wrong guess, and goes on without a player who has gone.
 // Receive is safe from any goroutine if the game is a Loop; the rest belongs to the one that runs the frames.
 type Rollback[S any, I comparable] struct {
-	cfg     RollbackConfig[S, I]
-	game    Limiter
-	peers   *Peers  // steers a player
-	behind  steerer // steers a spectator
-	replica *replica[S, I]
+	cfg      RollbackConfig[S, I]
+	game     Limiter
+	peers    *Peers   // steers a player
+	playback playback // steers a spectator
+	replica  *replica[S, I]
 
-	reused       bool       // the loop had run ticks before this game
+	offset       int64      // added to the loop's tick numbers, it gives the game's
 	frame        takt.Frame // the latest, with the game's tick numbers
-	waited       time.Duration
+	awaited      int
+	waited       time.Duration // for that player
 	pacing       packetPacing
 	saidFarewell bool
 
 	mu      sync.Mutex
 	started bool
-	offset  int64 // added to the loop's tick numbers, it gives the game's
 	limit   int64
 	session *session[I]
 	role    role[I]
@@ -36,8 +36,8 @@ type Rollback[S any, I comparable] struct {
 }
 
 // NewRollback returns a Rollback, or an error that names what is wrong with cfg. It takes over the game's
-// tick limit, so make it before the frame that it is first given. Make a new one for each game. If the loop
-// has run ticks already, as before a rematch, the new game numbers its own from 1.
+// tick limit, so make it before the frame that it is first given. Make a new one for each game. Before a rematch
+// each peer's loop stops at a tick of its own, so the new game numbers its ticks as a new loop would.
 func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*Rollback[S, I], error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*
 	if game == nil {
 		return nil, errNilGame
 	}
-	r := &Rollback[S, I]{cfg: cfg, game: game, peers: &Peers{game: game}, reused: game.Ledger().Ticks > 0}
+	r := &Rollback[S, I]{cfg: cfg, game: game, peers: &Peers{game: game}, offset: -game.Ledger().Ticks}
 	var err error
 	if r.replica, err = newReplica(&r.cfg); err != nil {
 		return nil, err
@@ -93,10 +93,7 @@ func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
 func (r *Rollback[S, I]) begin(f *takt.Frame) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	start := f.LastTick - int64(f.TickCount)
-	if r.reused { // each peer's loop has stopped at a tick of its own
-		start, r.offset = 0, -start
-	}
+	start := f.LastTick - int64(f.TickCount) + r.offset
 	r.session.begin(start, f.TickRate.Interval())
 	r.role.begin()
 	for i := 0; i < r.cfg.Delay && !r.cfg.spectates(); i++ {
@@ -111,7 +108,7 @@ func (r *Rollback[S, I]) update() (confirmed int64, ended error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.session.ended == nil {
-		r.session.pass(r.frame.Delta)
+		r.session.awake += r.session.awakeIn(r.frame.Delta)
 		r.role.update()
 		r.raiseLimit()
 	}
@@ -150,7 +147,7 @@ func (r *Rollback[S, I]) play(f *takt.Frame, confirmed int64) (replayed int) {
 	replayed = r.replica.correct(r.session.final)
 	r.finish(confirmed)
 	for tick := range f.Ticks() {
-		if r.reused {
+		if r.offset != 0 {
 			tick = tickAt(tick.Index+r.offset, f.TickRate)
 		}
 		if !r.cfg.spectates() {
@@ -217,16 +214,11 @@ func (r *Rollback[S, I]) steer(confirmed int64, status *RollbackStatus) (ping bo
 		return false, nil
 	}
 	status.Ahead = float64(f.LastTick-confirmed) + f.Alpha + float64(r.cfg.Delay+r.cfg.Predict) - 1
-	ahead := status.Ahead / f.TickRate.Hz()
-	return false, steer(r.game, r.behind.scale(f, ahead, peerSettle)+catchUp(ahead))
+	return false, steer(r.game, r.playback.scale(f, status.Ahead/f.TickRate.Hz()))
 }
 
 // report completes the status, and returns what has ended the game, if anything has.
 func (r *Rollback[S, I]) report(status *RollbackStatus) (ended error) {
-	r.waited += r.frame.Delta
-	if !r.frame.Limited || r.frame.TickCount > 0 {
-		r.waited = 0
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.session
@@ -234,6 +226,11 @@ func (r *Rollback[S, I]) report(status *RollbackStatus) (ended error) {
 		r.role.compareSums()
 	}
 	slowest, heard := r.role.slowest()
+	// Each player's wait starts from zero, or a game that gives up after a long one would give up the next player too.
+	// This peer's own stall is no part of it either.
+	if r.waited += s.awakeIn(r.frame.Delta); !r.frame.Limited || r.frame.TickCount > 0 || slowest != r.awaited {
+		r.awaited, r.waited = slowest, 0
+	}
 	status.Joined, status.Final = s.joined, s.final
 	status.Waited, status.Slowest, status.Silence = r.waited, slowest, s.awake-heard
 	return s.ended

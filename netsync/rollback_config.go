@@ -103,7 +103,7 @@ type RollbackStatus struct {
 	// Replayed is how many ticks this frame ran again.
 	Replayed int
 
-	// Waited is how long the game has stood still for want of a packet, or 0 if it is running.
+	// Waited is how long the game has stood still waiting for Slowest, or 0 if it is running.
 	Waited time.Duration
 	// Slowest is the player whom it waits for, or would wait for first. For the last player left, it is that player.
 	Slowest int

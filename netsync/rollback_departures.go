@@ -9,7 +9,7 @@ import (
 
 // absence is what a player knows of one who is out.
 type absence struct {
-	cause     string // for errors; it follows "player 2"
+	cause     string // of an unannounced absence, for errors; it follows "player 2"
 	announced bool
 	// reported has, by survivor, the last tick of the leaver's input that the survivor holds.
 	reported []int64
@@ -55,15 +55,16 @@ func (m *mesh[I]) heedDepartures(from int, p *Packet[I]) {
 		m.departures = nil
 	}
 	if p.Leaving {
-		a := m.putOut(from, "has left")
-		a.announced, a.owesNotice = true, false
+		a := m.putOut(from, "has been disconnected")
+		a.announced, a.owesNotice = !p.Failed, false
 	}
 }
 
 // timeOut puts out the players who have been silent too long. A peer whose own link is down finds everyone
 // silent, and must not have them thrown out one by one. So it waits until it hears a majority, or has none left.
 func (m *mesh[I]) timeOut() {
-	voters, heardLately, silent, example := 1+m.unannounced(), 1, 0, 0
+	lost, _ := m.unannounced()
+	voters, heardLately, silent, example := 1+lost, 1, 0, 0
 	for player, s := range m.playing {
 		voters++
 		switch silence := m.awake - s.heard; {
@@ -78,7 +79,7 @@ func (m *mesh[I]) timeOut() {
 	}
 	cause := fmt.Sprintf("has been silent for %v", m.timeout)
 	if 2*heardLately <= voters {
-		m.needMajority(voters-m.unannounced()-silent, voters, example, cause)
+		m.needMajority(voters-lost-silent, voters, example, cause)
 		return
 	}
 	for player, s := range m.playing {
@@ -88,14 +89,14 @@ func (m *mesh[I]) timeOut() {
 	}
 }
 
-// unannounced counts the players who have gone without a word since the last agreement.
-func (m *mesh[I]) unannounced() (count int) {
+// unannounced counts the players who have gone without a word since the last agreement, and names the latest.
+func (m *mesh[I]) unannounced() (count, latest int) {
 	for _, player := range m.out[m.agreed:] {
 		if !m.seats[player].absence.announced {
-			count++
+			count, latest = count+1, player
 		}
 	}
-	return count
+	return count, latest
 }
 
 func (m *mesh[I]) needMajority(survivors, voters, leaver int, cause string) {
@@ -109,8 +110,10 @@ func (m *mesh[I]) agree() {
 	if m.agreed == len(m.out) {
 		return
 	}
-	survivors, latest := len(m.seats)-len(m.out), m.out[len(m.out)-1]
-	m.needMajority(survivors, survivors+m.unannounced(), latest, m.seats[latest].absence.cause)
+	if lost, latest := m.unannounced(); lost > 0 {
+		survivors := len(m.seats) - len(m.out)
+		m.needMajority(survivors, survivors+lost, latest, m.seats[latest].absence.cause)
+	}
 	if _, found := m.dissenter(); found || m.ended != nil {
 		return
 	}

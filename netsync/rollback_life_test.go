@@ -112,6 +112,21 @@ func TestAPlayerWhoIsGivenUpIsTold(t *testing.T) {
 	simtest.Equal(t, "the wait", l.at[0].status.Waited, 0)
 }
 
+func TestGivingUpAfterAWaitTakesOnlyThePlayerAtFault(t *testing.T) {
+	t.Parallel()
+	l := playing(t, 1, 5, 0)
+	l.at[3].stopped, l.at[4].stopped = true, true
+	every(l.sim, l.sim.Now(), 5*ms, func() {
+		for _, p := range l.at[:3] {
+			if p.status.Waited > 2*time.Second {
+				simtest.Must(t, p.GiveUp(p.status.Slowest))
+			}
+		}
+	})
+	l.sim.Advance(5 * time.Second)
+	l.wantPlaying(0, 1, 2)
+}
+
 func TestAtMostOneSideOfAPartitionGoesOn(t *testing.T) {
 	t.Parallel()
 	for players := 2; players <= 5; players++ {
@@ -138,6 +153,21 @@ func TestADeafPlayerTakesNobodyWithIt(t *testing.T) {
 	l.sim.Advance(11 * time.Second)
 	l.wantPlaying(1, 2, 3)
 	wantDisconnected(t, l.at[0], "silent for 10s")
+}
+
+func TestAPlayerWhoStallsTooLongDoesNotWin(t *testing.T) {
+	t.Parallel()
+	l := playing(t, 1, 2, 0)
+	var queued []netsync.Packet[move]
+	l.tap = func(_, _ int, p netsync.Packet[move]) { queued = append(queued, p) }
+	l.at[1].stalledUntil = 13 * time.Second
+	l.sim.Advance(10900 * ms)
+	for _, p := range queued {
+		simtest.Must(t, l.at[1].Receive(0, p, l.sim.Now()))
+	}
+	l.sim.Advance(200 * ms)
+	wantDisconnected(t, l.at[0], "player 1 has been silent")
+	wantDisconnected(t, l.at[1], "player 0 has been disconnected")
 }
 
 func TestAStallOfEveryPeerPutsNobodyOut(t *testing.T) {
@@ -174,7 +204,7 @@ func TestAPlayerWhoNeverJoinsIsNamed(t *testing.T) {
 }
 
 func TestPeersWhoseTicksDifferBothSaySo(t *testing.T) {
-	for naming, other := range map[string]takt.Config{" 9 with": {SavedTick: takt.Tick{Index: 9}}, "20ms": {TickRate: takt.Hz(50)}} {
+	for naming, other := range map[string]takt.Config{"9 with": {SavedTick: takt.Tick{Index: 9}}, "20ms": {TickRate: takt.Hz(50)}} {
 		loops := []*takt.Stepper{newStepper(t, takt.Config{}), newStepper(t, other)}
 		games, errs := make([]*netsync.Rollback[ball, int64], 2), make([]error, 2)
 		for player := range games {

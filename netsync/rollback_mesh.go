@@ -24,7 +24,7 @@ package netsync
 // Partitions. Silence looks the same from both sides of a broken network, and two sides that gave
 // each other up would play two games under one name. So the survivors must outnumber those who have gone
 // unannounced since the last agreement, or they stop with an error. At most one side can. A player who
-// announces its leaving has stopped, and counts for neither side.
+// chooses to leave and says so has stopped, and counts for neither side.
 //
 // Watching. A spectator takes the number of the first game that quotes its session, and has no part in
 // the above. It tells every player how far it has got, and asks one of them for everyone's inputs. It
@@ -53,9 +53,11 @@ type mesh[I any] struct {
 
 // seat is what a player knows of another.
 type seat struct {
-	session, game uint64 // from its latest packet, until this peer joins
-	joined        bool   // likewise
-	heard         time.Duration
+	// These three follow its latest packet until this peer joins, and then stay.
+	session, game uint64
+	joined        bool
+
+	heard time.Duration // on the session's clock for silences
 
 	hasInput, hasSum int64 // the last of ours that it has acknowledged
 	final            int64

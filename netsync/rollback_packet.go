@@ -34,9 +34,10 @@ type Packet[I any] struct {
 	// agreed on them all. Agreed is how many the sender has agreed on.
 	Departures []Departure[I]
 	Agreed     int
-	// Leaving is set once the sender's game has ended. If a desync ended it, Desync has a Tick.
-	Leaving bool
-	Desync  DesyncError
+	// Leaving is set once the sender's game has ended, and Failed too unless the
+	// sender chose that. If a desync ended the game, Desync has a Tick.
+	Leaving, Failed bool
+	Desync          DesyncError
 
 	// Sent is on the sender's clock. Ping asks for an answer.
 	Sent time.Duration
@@ -50,7 +51,7 @@ type Packet[I any] struct {
 // Departure is what the sender of a [Packet] knows of a player who has gone.
 type Departure[I any] struct {
 	Player int
-	// Announced is set if the player said so, and did not just fall silent.
+	// Announced is set if the player chose to leave, and said so.
 	Announced bool
 	// Last is the tick up to which the sender has the player's inputs.
 	Last int64

@@ -74,7 +74,10 @@ func (s *session[I]) begin(start int64, interval time.Duration) {
 	}
 }
 
-func (s *session[I]) pass(delta time.Duration) { s.awake += min(delta, s.timeout/4) }
+// awakeIn returns how much of a frame's time this peer counts itself awake for.
+func (s *session[I]) awakeIn(delta time.Duration) time.Duration {
+	return min(delta, s.timeout/4, time.Second)
+}
 
 // end keeps the first reason.
 func (s *session[I]) end(reason error) {
@@ -131,7 +134,7 @@ func (s *session[I]) compare(player int, theirs *outbox[uint64]) {
 func (s *session[I]) header(now time.Duration) Packet[I] {
 	p := Packet[I]{
 		Session: s.id, Game: s.game, Joined: s.joined, Start: s.start, Interval: s.interval,
-		Final: s.final, Leaving: s.ended != nil, Sent: now,
+		Final: s.final, Leaving: s.ended != nil, Failed: s.ended != nil && !errors.Is(s.ended, ErrLeft), Sent: now,
 	}
 	if desync, ok := errors.AsType[*DesyncError](s.ended); ok {
 		p.Desync = *desync

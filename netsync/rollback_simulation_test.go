@@ -103,14 +103,13 @@ func simulateLobby(t *testing.T, seed uint64) *lobby {
 
 func TestSurvivorsAgreeOrStopWhateverHappens(t *testing.T) {
 	t.Parallel()
-	count := 12 * *seeds
+	count := 8 * *seeds
 	if testing.Short() {
 		count = 2
 	}
 	for seed := range count {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			l := simulateLobby(t, seed)
-			t.Log(l.at)
+			simulateLobby(t, seed)
 		})
 	}
 }

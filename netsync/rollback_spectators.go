@@ -179,13 +179,19 @@ func (w *watcher[I]) fill(to int, p *Packet[I], _ *takt.Frame) bool {
 	return to < len(w.sources) && !w.sources[to].gone
 }
 
-const (
-	// A spectator that is over so many seconds behind its place plays faster, up to so many times.
-	catchUpBeyond, fastestCatchUp = 0.25, 4
-)
+// playback steers a spectator to its place behind the inputs that have come.
+type playback struct {
+	steerer steerer
+	// ahead is smoothed, in seconds. Inputs come unevenly, and the picture's speed must not follow each packet.
+	ahead float64
+}
 
-// catchUp returns what to add to the scale of a spectator so many seconds ahead. Steering alone
-// would take 20 s for each second that the spectator has started late.
-func catchUp(ahead float64) float64 {
-	return min(max(-ahead-catchUpBeyond, 0)/settle, fastestCatchUp-1)
+// Steering alone would take 20 s for each second that a spectator has started late.
+// So one that is over so many seconds behind its place plays faster, up to so many times.
+const catchUpBeyond, fastestCatchUp = 0.25, 4
+
+func (p *playback) scale(f *takt.Frame, ahead float64) float64 {
+	p.ahead += (within(ahead, catchUpBeyond) - p.ahead) * min(f.Delta.Seconds()/settle, 1)
+	catchUp := max(-ahead-catchUpBeyond, 0) / settle
+	return min(p.steerer.scale(f, p.ahead, 2*peerSettle)+catchUp, fastestCatchUp)
 }

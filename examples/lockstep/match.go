@@ -43,7 +43,7 @@ func play(predict int, length time.Duration, out *log.Logger) ([]*peer, error) {
 	var running sync.WaitGroup
 	for id, p := range peers {
 		running.Go(func() {
-			defer cancel() // the others cannot play on without this one
+			defer cancel() // an error on one peer ends the demonstration
 			time.Sleep(time.Duration(id) * startGap)
 			errs[id] = p.run(ctx, out)
 		})

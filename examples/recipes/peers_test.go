@@ -2,23 +2,29 @@ package recipes
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
+	"github.com/takt/takt/netsync/simlink"
 )
 
-// peer stands for the reader's transport between two players.
+// peer stands for the reader's transport between players.
 type peer struct {
 	sendTo  func(to int, packet netsync.Packet[byte])
-	receive chan func(int, netsync.Packet[byte]) error
+	receive atomic.Pointer[func(int, netsync.Packet[byte]) error]
 	shown   picture
+	awaited int
 }
 
-func (p *peer) onPacket(f func(int, netsync.Packet[byte]) error) { p.receive <- f }
+func (p *peer) onPacket(f func(int, netsync.Packet[byte]) error) { p.receive.Store(&f) }
+
+func (p *peer) showWaitingFor(player int) { p.awaited = player }
 
 func (p *peer) readInput(tick takt.Tick) byte { return byte(tick.Index / 10) }
 
@@ -40,7 +46,7 @@ func (p *peer) playAmongPeers(ctx context.Context, loop *takt.Loop, player int) 
 	})
 	for frame := range loop.Frames(ctx) {
 		if _, err := game.Advance(frame); err != nil {
-			return err // a DesyncError names the first tick that differs
+			return err // a DesyncError or ErrDisconnected, with the reason
 		}
 		from, to := game.States()
 		p.shown.draw(from.X + (to.X-from.X)*frame.Alpha)
@@ -48,27 +54,195 @@ func (p *peer) playAmongPeers(ctx context.Context, loop *takt.Loop, player int) 
 	return loop.Err()
 }
 
-func TestPlayAmongPeers(t *testing.T) {
-	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
-		link, receivers := newTransport(t).link, [2]func() func(int, netsync.Packet[byte]) error{}
-		var playing sync.WaitGroup
-		var both [2]peer
-		for id := range both {
-			p := &both[id]
-			p.receive = make(chan func(int, netsync.Packet[byte]) error, 1)
-			receivers[id] = sync.OnceValue(func() func(int, netsync.Packet[byte]) error { return <-p.receive })
-			p.sendTo = func(to int, packet netsync.Packet[byte]) {
-				link.Send(func() { simtest.Must(t, receivers[to]()(id, packet)) })
+// Round is a game of three that ends.
+type Round struct {
+	World
+	Gone [3]bool
+}
+
+func (r *Round) Play(tick takt.Tick, inputs []byte) {
+	r.Apply(inputs)
+	r.Step(tick.Delta)
+}
+
+func (r *Round) Over() bool { return r.Played >= 6*time.Second }
+
+func (p *peer) playARound(ctx context.Context, loop *takt.Loop, player int) (*Round, error) {
+	var result *Round
+	game, err := netsync.NewRollback(loop, netsync.RollbackConfig[Round, byte]{
+		Players: 3, Player: player, Delay: 2, Predict: 8,
+		Input: p.readInput, Send: p.sendTo, Step: (*Round).Play,
+		Left: func(r *Round, _ takt.Tick, player int) { r.Gone[player] = true },
+		Checksum: func(r *Round, _ takt.Tick) uint64 {
+			if result == nil && r.Over() { // no longer a guess
+				result = new(*r)
+			}
+			return r.Checksum()
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer game.Leave()
+	p.onPacket(func(from int, packet netsync.Packet[byte]) error {
+		return game.Receive(from, packet, loop.Now())
+	})
+	for frame := range loop.Frames(ctx) {
+		status, err := game.Advance(frame)
+		if result != nil {
+			return result, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if status.Waited > time.Second {
+			p.showWaitingFor(status.Slowest)
+		}
+	}
+	return nil, loop.Err()
+}
+
+func (p *peer) playOrWatch(ctx context.Context, loop *takt.Loop, player int) (delay int, err error) {
+	game, err := netsync.NewRollback(loop, netsync.RollbackConfig[Round, byte]{
+		Players: 2, Spectators: 4, Player: player, // 0 and 1 play; 2 to 5 watch
+		Delay: 2, Predict: 8, Input: p.readInput, Send: p.sendTo, Step: (*Round).Play,
+	})
+	if err != nil {
+		return 0, err
+	}
+	p.onPacket(func(from int, packet netsync.Packet[byte]) error { return game.Receive(from, packet, loop.Now()) })
+	for frame := range loop.Frames(ctx) {
+		status, err := game.Advance(frame)
+		if err != nil {
+			return 0, err
+		}
+		if frame.Index%600 == 0 && status.RoundTrip > 0 { // seldom, since a player feels each change
+			trip := status.RoundTrip / 2
+			delay = min(int(trip/frame.TickRate.Interval()), 6)
+			if err := game.SetDelay(delay); err != nil {
+				return 0, err
 			}
 		}
-		for id := range both {
-			playing.Go(func() {
-				loop := newLoop(t, takt.Config{SavedTick: takt.Tick{Index: 77}})
-				timedOut(t, both[id].playAmongPeers(ctx, loop, id))
-				both[id].shown.movesBy(t, 1, 0.05)
-			})
+		from, to := game.States()
+		p.shown.draw(from.X + (to.X-from.X)*frame.Alpha)
+	}
+	return delay, loop.Err()
+}
+
+// amongPeers runs a program on each of so many sockets.
+func amongPeers(t *testing.T, sockets int, length time.Duration, program func(ctx context.Context, t *testing.T, p *peer, id int)) {
+	runFor(t, length, func(ctx context.Context, t *testing.T) {
+		link, err := simlink.New(nil, 1, simlink.Config{Delay: 60 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05})
+		simtest.Must(t, err)
+		var playing sync.WaitGroup
+		peers := make([]peer, sockets)
+		for id := range peers {
+			peers[id].sendTo = func(to int, packet netsync.Packet[byte]) {
+				link.Send(func() {
+					if receive := peers[to].receive.Load(); receive != nil {
+						simtest.Must(t, (*receive)(id, packet))
+					}
+				})
+			}
+			playing.Go(func() { program(ctx, t, &peers[id], id) })
 		}
 		playing.Wait()
 		time.Sleep(time.Second) // for the last packets
+	})
+}
+
+func cutShort(ctx context.Context, t *testing.T, length time.Duration) context.Context {
+	ctx, cancel := context.WithTimeout(ctx, length)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func wantDisconnected(t *testing.T, err error) {
+	t.Helper()
+	if !errors.Is(err, netsync.ErrDisconnected) {
+		t.Errorf("the recipe ended with %v; want ErrDisconnected", err)
+	}
+}
+
+func TestPlayAmongPeersThroughAStall(t *testing.T) {
+	amongPeers(t, 2, 25*time.Second, func(ctx context.Context, t *testing.T, p *peer, id int) {
+		if send, stallAt := p.sendTo, time.Now().Add(3*time.Second); id == 1 {
+			stall := sync.OnceFunc(func() { time.Sleep(8 * time.Second) })
+			p.sendTo = func(to int, packet netsync.Packet[byte]) {
+				if time.Now().After(stallAt) {
+					stall()
+				}
+				send(to, packet)
+			}
+		}
+		timedOut(t, p.playAmongPeers(ctx, newLoop(t, takt.Config{SavedTick: takt.Tick{Index: 77}}), id))
+		p.shown.movesBy(t, 1, 0.05)
+	})
+}
+
+func TestPlayAmongPeersThroughARestartAndARematch(t *testing.T) {
+	amongPeers(t, 2, 25*time.Second, func(ctx context.Context, t *testing.T, p *peer, id int) {
+		cfg := takt.Config{SavedTick: takt.Tick{Index: 77}}
+		loop := newLoop(t, cfg)
+		if id == 0 {
+			wantDisconnected(t, p.playAmongPeers(cutShort(ctx, t, 7*time.Second), loop, id))
+			time.Sleep(3 * time.Second)
+		} else {
+			timedOut(t, p.playAmongPeers(cutShort(ctx, t, 6*time.Second), loop, id))
+			loop = newLoop(t, cfg)
+		}
+		timedOut(t, p.playAmongPeers(ctx, loop, id))
+		p.shown.movesBy(t, 1, 0.05)
+	})
+}
+
+func TestPlayAmongPeersUntilOneVanishes(t *testing.T) {
+	for _, pacing := range []takt.Pacing{takt.Config{}.Pacing, takt.PaceServer} {
+		amongPeers(t, 2, 14*time.Second, func(ctx context.Context, t *testing.T, p *peer, id int) {
+			if loop := newLoop(t, takt.Config{Pacing: pacing}); id == 0 {
+				wantDisconnected(t, p.playAmongPeers(ctx, loop, id))
+			} else {
+				timedOut(t, p.playAmongPeers(cutShort(ctx, t, 3*time.Second), loop, id))
+			}
+		})
+	}
+}
+
+func TestPlayRoundsWhileOneVanishes(t *testing.T) {
+	var results [2][3]*Round
+	amongPeers(t, 3, time.Minute, func(ctx context.Context, t *testing.T, p *peer, id int) {
+		loop := newLoop(t, takt.Config{})
+		for round := range results {
+			if send, goneAt := p.sendTo, time.Now().Add(3*time.Second); id == 2 && round == 1 {
+				p.sendTo = func(to int, packet netsync.Packet[byte]) {
+					if time.Now().Before(goneAt) {
+						send(to, packet)
+					}
+				}
+				_, err := p.playARound(ctx, loop, id)
+				wantDisconnected(t, err)
+				return
+			}
+			var err error
+			results[round][id], err = p.playARound(ctx, loop, id)
+			simtest.Must(t, err)
+		}
+		simtest.Equal(t, "the player who was waited for", p.awaited, 2)
+	})
+	simtest.Equal(t, "the first round", [2]Round{*results[0][1], *results[0][2]}, [2]Round{*results[0][0], *results[0][0]})
+	simtest.Equal(t, "the second round", *results[1][1], *results[1][0])
+	simtest.Equal(t, "who has gone", results[1][0].Gone, [3]bool{2: true})
+}
+
+func TestWatchPeersWhoChangeTheirDelay(t *testing.T) {
+	amongPeers(t, 6, 20*time.Second, func(ctx context.Context, t *testing.T, p *peer, id int) {
+		if id > 3 {
+			return
+		}
+		time.Sleep(time.Duration(id) * time.Second)
+		delay, err := p.playOrWatch(ctx, newLoop(t, takt.Config{}), id)
+		timedOut(t, err)
+		simtest.Equal(t, "the delay", delay, []int{3, 3, 0, 0}[id])
+		p.shown.movesBy(t, 1, 0.06)
 	})
 }
