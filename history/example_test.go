@@ -51,3 +51,27 @@ func ExampleBuffer_Rewind() {
 	// 756
 	// 640
 }
+
+type player struct {
+	history.Teleports
+	X float64
+}
+
+func (p player) Lerp(to player, fraction float64) player {
+	p.X += (to.X - p.X) * fraction
+	return p
+}
+
+// Between two states, one player walks and the other respawns.
+func ExampleTeleports() {
+	from := []player{{X: 10}, {X: 20}}
+	to := []player{{X: 12}, {X: 900}}
+	to[1].Teleport(takt.Tick{Index: 41})
+
+	for seat, p := range history.BlendSlice(from, to, 0.5) {
+		fmt.Println(seat, p.X)
+	}
+	// Output:
+	// 0 11
+	// 1 20
+}

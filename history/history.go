@@ -15,6 +15,8 @@
 //
 // A frame's states exist only once its ticks have run, so the picture must trail the loop.
 // Choose a fixed delay of one frame interval plus the longest that a frame's ticks take.
+//
+// An object that can respawn embeds [Teleports], so that it is neither drawn nor shot on the way.
 package history
 
 import (
@@ -103,6 +105,7 @@ func (b *Buffer[T]) At(now time.Duration) (from, to T, fraction float64, ok bool
 
 // AtTick returns the nearest states on each side of a tick, such as 41.25, and how far
 // it is from one to the other. Beyond the ticks that are held, both are the nearest state.
+// If the state embeds [Teleports] and teleported between the two, both are the earlier.
 // It reports false if the buffer is empty or tick is NaN.
 func (b *Buffer[T]) AtTick(tick float64) (from, to T, fraction float64, ok bool) {
 	b.mu.Lock()
@@ -112,6 +115,7 @@ func (b *Buffer[T]) AtTick(tick float64) (from, to T, fraction float64, ok bool)
 
 // Rewind is [Buffer.AtTick] for a tick that a client claims to have drawn, to judge its shot
 // by what it saw. Whatever the claim, the result is at most limit ticks before the newest state.
+// Blend the two states as the client does, with [BlendMap] or [BlendSlice], so that no one is hit on the way to a respawn.
 func (b *Buffer[T]) Rewind(drawn float64, limit int) (from, to T, fraction float64, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -129,5 +133,8 @@ func (b *Buffer[T]) atTick(tick float64) (from, to T, fraction float64, ok bool)
 	tick = min(max(tick, -farthest), farthest)
 	whole := math.Floor(tick)
 	before, after, fraction := b.states.around(int64(whole), tick-whole)
+	if wholeStateTeleported(before, after) {
+		after, fraction = before, 0
+	}
 	return *before, *after, fraction, true
 }
