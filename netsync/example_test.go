@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/history"
 	"github.com/takt/takt/netsync"
 )
 
@@ -47,29 +46,51 @@ func Example() {
 }
 
 // A 60 Hz server sends every third tick. Its player moves 2 units a tick.
-func ExampleView() {
+// After ten seconds, the server starts again from a checkpoint that is a second old.
+func ExampleSnapshots() {
 	rate := takt.Hz(60)
-	view, err := netsync.NewView(netsync.ViewConfig{TickRate: rate})
+	positions, err := netsync.NewSnapshots[float64](netsync.ViewConfig{TickRate: rate})
 	if err != nil {
 		log.Fatal(err)
 	}
-	positions, _ := history.New[float64](64)
 
-	for tick := int64(1); tick <= 600; tick++ {
-		now := rate.Duration(tick)
-		if tick%3 == 0 { // a snapshot arrives
-			positions.Put(tick, 2*float64(tick))
-			view.Add(tick, now)
+	for frame := int64(1); frame <= 600; frame++ {
+		now, epoch, tick := rate.Duration(frame), uint64(1), frame
+		if frame == 600 {
+			epoch, tick = 2, frame-60
 		}
-		from, to, fraction, ok := positions.AtTick(view.At(now))
-		if ok && tick > 597 {
+		if tick%3 == 0 { // a snapshot arrives
+			positions.Add(epoch, tick, 2*float64(tick), now)
+		}
+		from, to, fraction, ok := positions.At(now)
+		if ok && frame > 597 {
 			fmt.Printf("draw it at %.0f\n", from+(to-from)*fraction)
 		}
 	}
 	// Output:
 	// draw it at 1192
 	// draw it at 1194
-	// draw it at 1196
+	// draw it at 1080
+}
+
+// A game that keeps the states itself asks only which tick to draw.
+func ExampleView() {
+	rate := takt.Hz(60)
+	view, err := netsync.NewView(netsync.ViewConfig{TickRate: rate})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	var drawn float64
+	for tick := int64(1); tick <= 600; tick++ {
+		now := rate.Duration(tick)
+		if tick%3 == 0 { // a snapshot arrives
+			view.Add(tick, now)
+		}
+		drawn = view.At(now)
+	}
+	fmt.Printf("the newest tick is %d; draw %.0f\n", view.Status().Newest, drawn)
+	// Output: the newest tick is 600; draw 598
 }
 
 func ExampleInputs() {

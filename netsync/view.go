@@ -10,7 +10,7 @@ import (
 	"github.com/takt/takt"
 )
 
-// ViewConfig describes a [View].
+// ViewConfig describes a [Snapshots] or a [View].
 type ViewConfig struct {
 	// TickRate is the server's. The default is 60 Hz. Snapshots may come less often.
 	TickRate takt.Rate
@@ -22,7 +22,7 @@ type ViewConfig struct {
 	Outage time.Duration
 }
 
-// ViewStatus is a snapshot of a [View]. Newest and Ignored change in Add, and the rest in At.
+// ViewStatus is the state of a [Snapshots] or a [View]. Newest and Ignored change in Add, and the rest in At.
 type ViewStatus struct {
 	// Delay is how far the view trails the quickest recent snapshots. The link's
 	// own least delay comes on top of it, and cannot be known from arrivals. It is
@@ -34,9 +34,9 @@ type ViewStatus struct {
 	// had reached the newest snapshot and stood still.
 	Frames, Starved int64
 	// Restarts counts the times that the server's tick leapt, and the view with it.
-	// When it changes, discard the snapshots that you hold.
+	// When it changes, the user of a bare View must discard the snapshots that it holds.
 	Restarts int64
-	// Newest is the latest tick that was believed. A snapshot beyond it should not be kept.
+	// Newest is the latest tick that was believed. The user of a bare View should keep no snapshot beyond it.
 	Newest int64
 	// Ignored counts the snapshots that were duplicate, overtaken or not believed.
 	Ignored int64
@@ -45,6 +45,8 @@ type ViewStatus struct {
 // View says which of the server's ticks to draw, from the arrivals of snapshots alone.
 // It keeps the least delay at which few frames run out of snapshots, and changes its speed
 // by at most 5% to get there. Its methods are safe from any goroutine.
+//
+// Most games want [Snapshots], which is a View that also keeps the states and knows of epochs.
 type View struct {
 	hz float64
 
@@ -67,8 +69,15 @@ type View struct {
 // then all the change from one end to the other took place in the last stride.
 type gap struct{ from, to, stride int64 }
 
-// cross spreads that stride over the whole gap, so that blending its two ends gives even motion.
-func (g gap) cross(at float64) float64 {
+// endSooner takes an overtaken snapshot for the gap's true end, if it is close to the one that came first.
+func (g *gap) endSooner(tick int64) {
+	if tick > g.from && tick < g.to && g.to-tick <= quorum*g.stride {
+		g.to = tick
+	}
+}
+
+// cross spreads the last stride over the whole gap, so that blending its two ends gives even motion.
+func (g *gap) cross(at float64) float64 {
 	if at <= float64(g.from) || at >= float64(g.to) || g.to-g.from <= g.stride {
 		return at
 	}
@@ -81,8 +90,8 @@ const (
 	defaultOutage = 500 * time.Millisecond
 	// viewSteer leaves some of the 5% for errors in the server's measured speed.
 	viewSteer = 0.8
-	// A view that is this many seconds behind skips ahead. Catching up would take over ten.
-	skipBeyond = 0.5
+	// A view that is this many seconds behind skips ahead. Catching up would take longer than loneStallLasts.
+	skipBeyond = loneStallLasts * viewSteer * maxSteer
 )
 
 // NewView returns a View, or an error that names what is wrong with cfg.
@@ -106,7 +115,9 @@ func NewView(cfg ViewConfig) (*View, error) {
 
 // Add notes that a snapshot of a tick has arrived. The time is on the clock of [View.At].
 // Snapshots may be lost, repeated or out of order.
-func (v *View) Add(tick int64, arrived time.Duration) {
+func (v *View) Add(tick int64, arrived time.Duration) { v.add(0, tick, arrived) }
+
+func (v *View) add(epoch uint64, tick int64, arrived time.Duration) arrival {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	a := &v.arrivals
@@ -114,13 +125,14 @@ func (v *View) Add(tick int64, arrived time.Duration) {
 		v.origin = arrived
 	}
 	before, newest := a.newestAt, a.newest
-	if tick > v.gap.from && tick < v.gap.to && v.gap.to-tick <= quorum*v.gap.stride { // its true end was overtaken
-		v.gap.to = tick
-	}
-	switch a.add(tick, (arrived - v.origin).Seconds()) {
-	case ignored:
+	kind := a.add(epoch, tick, (arrived - v.origin).Seconds())
+	switch kind {
+	case overtaken:
+		v.gap.endSooner(tick)
+		fallthrough
+	case disbelieved:
 		v.status.Ignored++
-		return
+		return kind
 	case restarted:
 		v.restarts++
 		v.drawing, v.gap = false, gap{}
@@ -136,6 +148,7 @@ func (v *View) Add(tick int64, arrived time.Duration) {
 	}
 	v.status.Newest = a.newest
 	v.delay.learn(a)
+	return kind
 }
 
 // At returns the server's tick to draw in the frame with this stamp, such as 1041.25, or 0
@@ -193,7 +206,7 @@ func (v *View) move(elapsed, nearest, farthest float64) float64 {
 	return next - elapsed*perSecond*viewSteer*steering(ahead, elapsed, settle)
 }
 
-// Status returns a snapshot.
+// Status returns the delay and the counts.
 func (v *View) Status() ViewStatus {
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -8,15 +8,22 @@ type arrivals struct {
 	hz, outage float64
 
 	pace     pace
+	epoch    uint64
 	newest   int64
 	newestAt float64
 	usualGap float64  // between snapshots
 	strides  [2]int64 // the ticks between the latest ones; one may be long from a loss
+	heardAt  float64  // when a snapshot was last believed, even a repeat from a paused server
 
-	// A run of snapshots that do not follow from the newest, but do from each other.
-	strangers               int
-	stranger                int64
-	strangerAt, strangersAt float64 // when the last came, and the first
+	restart possibleRestart
+}
+
+// possibleRestart is a run of snapshots that do not follow from the newest, but do from each other.
+type possibleRestart struct {
+	count           int
+	epoch           uint64
+	lastTick        int64
+	firstAt, lastAt float64
 }
 
 // arrival is what a snapshot turned out to be.
@@ -25,7 +32,8 @@ type arrival uint8
 const (
 	advanced arrival = iota
 	afterOutage
-	ignored
+	overtaken   // or repeated: of no use for timing, but its state is good
+	disbelieved // absurd, of an older epoch, or too soon to be called a restart
 	restarted
 	clockJumped
 )
@@ -46,34 +54,70 @@ func (a *arrivals) longestGap() float64 { return a.outage + 2*a.usualGap }
 // stride returns the usual number of ticks from one snapshot to the next.
 func (a *arrivals) stride() int64 { return max(min(a.strides[0], a.strides[1]), 1) }
 
-func (a *arrivals) add(tick int64, at float64) arrival {
-	kind := advanced
-	switch gap := at - a.newestAt; {
-	case tick < 0 || tick > maxTick:
-		return ignored
-	case !a.started():
-	case !a.follows(tick, a.newest, gap):
-		if !a.believeStranger(tick, at) {
-			return ignored
-		}
-		kind, a.pace = restarted, a.pace.emptied()
-	case tick <= a.newest:
-		return ignored
-	case gap < -memory:
-		kind = clockJumped
+func (a *arrivals) add(epoch uint64, tick int64, at float64) arrival {
+	kind := a.classify(epoch, tick, at)
+	if kind == disbelieved {
+		return kind
+	}
+	a.epoch, a.heardAt = epoch, at
+	switch kind {
+	case overtaken, disbelieved:
+		return kind
+	case restarted:
+		a.pace = a.pace.emptied()
+	case clockJumped:
 		a.pace.points.Clear()
-	default:
-		at = max(at, a.newestAt)
-		if gap > a.longestGap() {
-			kind = afterOutage
-		} else {
+	case advanced, afterOutage:
+		if !a.started() {
+			break
+		}
+		if kind == advanced {
 			a.strides = [2]int64{a.strides[1], tick - a.newest}
 		}
+		at = max(at, a.newestAt)
 		a.usualGap += (min(at-a.newestAt, 2*a.longestGap()) - a.usualGap) / 8
 	}
-	a.newest, a.newestAt, a.strangers = tick, at, 0
+	a.newest, a.newestAt, a.restart = tick, at, possibleRestart{}
 	a.pace.add(point{at, float64(tick) / a.hz}, 1/a.hz)
 	return kind
+}
+
+func (a *arrivals) classify(epoch uint64, tick int64, at float64) arrival {
+	switch gap := at - a.newestAt; {
+	case tick < 0 || tick > maxTick:
+		return disbelieved
+	case !a.started():
+		return advanced
+	case epoch > a.epoch && !a.goesOn(tick, gap):
+		return restarted
+	case epoch < a.epoch:
+		// A replaced server may go on sending for a while, so it counts only when its successor has gone silent.
+		if a.confirmsRestart(epoch, tick, at) && math.Abs(at-a.heardAt) > a.longestGap() {
+			return restarted
+		}
+		return disbelieved
+	case !a.follows(tick, a.newest, gap):
+		if a.confirmsRestart(epoch, tick, at) {
+			return restarted
+		}
+		return disbelieved
+	case tick <= a.newest:
+		return overtaken
+	case gap < -memory:
+		return clockJumped
+	case gap > a.longestGap():
+		return afterOutage
+	}
+	return advanced
+}
+
+// goesOn reports whether a new epoch's first snapshot continues the old epoch, as after a clean move of the match.
+// The very next snapshot does. If some were lost, this one must be on time, because a server that
+// went back and has passed the newest tick again is late by as much as it undid.
+func (a *arrivals) goesOn(tick int64, gap float64) bool {
+	ticks := tick - a.newest
+	late := gap - float64(ticks)/a.hz/a.pace.speed()
+	return ticks >= 0 && (ticks <= a.stride() || math.Abs(late) < leastStall)
 }
 
 // follows reports whether one server could send both ticks, so many seconds apart.
@@ -83,15 +127,16 @@ func (a *arrivals) follows(tick, earlier int64, seconds float64) bool {
 	return ticks >= -mostOvertaken*perSecond-slackTicks && ticks <= maxSpeedRatio*perSecond*(max(seconds, 0)+1)+slackTicks
 }
 
-// believeStranger reports whether enough have come, and not in one burst, to mean a restart.
-func (a *arrivals) believeStranger(tick int64, at float64) bool {
-	if a.strangers == 0 || !a.follows(tick, a.stranger, at-a.strangerAt) {
-		a.strangers, a.strangersAt = 0, at
-	} else if tick <= a.stranger {
+// confirmsRestart adds a snapshot to the run, and reports whether enough have come, and not in one burst.
+func (a *arrivals) confirmsRestart(epoch uint64, tick int64, at float64) bool {
+	r := &a.restart
+	if r.count == 0 || epoch != r.epoch || at < r.firstAt-memory || !a.follows(tick, r.lastTick, at-r.lastAt) {
+		*r = possibleRestart{epoch: epoch, firstAt: at}
+	} else if tick <= r.lastTick {
 		return false
 	}
-	a.strangers, a.stranger, a.strangerAt = a.strangers+1, tick, at
-	return a.strangers >= quorum && at-a.strangersAt >= 2*burst.Seconds()
+	r.count, r.lastTick, r.lastAt = r.count+1, tick, at
+	return r.count >= quorum && at-r.firstAt >= 2*burst.Seconds()
 }
 
 // quickest returns the game time that would be arriving at when, if snapshots were as quick

@@ -3,8 +3,6 @@ package netsync
 import (
 	"math"
 	"slices"
-
-	"github.com/takt/takt/internal/measure"
 )
 
 // delayFinder finds the least delay at which few recent frames would have starved. That is a
@@ -28,7 +26,8 @@ type delayFinder struct {
 type stall struct {
 	at, length float64
 	// lull is about the longest recent time from one stall to the next. It is zero if the long window had no other.
-	lull float64
+	lull    float64
+	leftOut bool // of the windows, because it has not come again
 }
 
 type frameSample struct{ at, length, newest, quickest float64 }
@@ -42,8 +41,10 @@ const (
 	guard = 0.001
 	// The long window lasts for this much starving, within bounds. The short one is a third of it.
 	starvedInWindow, shortestWindow, longestWindow = 0.3, 15, 90
-	// A stall is a wait this much longer than usual. A lone one raises the delay for so long.
-	leastStall, loneStallLasts = 0.1, 7
+	// A stall is a wait this much longer than usual.
+	leastStall = 0.1
+	// The delay that a lone stall adds is steered away by this long after it, but for the last few milliseconds.
+	loneStallLasts = 12
 	// Stalls that come again are expected until there has been none for so many lulls.
 	lullsToWait = 1.25
 )
@@ -51,7 +52,7 @@ const (
 // seconds goes by the long window, which is the more exact, unless the short one
 // shows that the link has changed.
 func (d *delayFinder) seconds() float64 {
-	delay := max(d.exceededBy(&d.long, d.starve), d.exceededBy(&d.short, 4*d.starve))
+	delay := max(d.long.exceededBy(d.starve), d.short.exceededBy(4*d.starve))
 	if math.Abs(d.judged.at-d.stall.at) >= lullsToWait*d.stall.lull {
 		delay = min(delay, d.short.exceededBy(0))
 	}
@@ -62,12 +63,23 @@ func (d *delayFinder) seconds() float64 {
 	return delay
 }
 
-// exceededBy leaves out a stall that has not come again. Early in a game it would be a large share of the window.
-func (d *delayFinder) exceededBy(w *ageWindow, share float64) float64 {
-	if since := d.judged.at - d.stall.at; d.stall.lull == 0 && since > loneStallLasts && since < w.covered {
-		share = max(share, d.stall.length/w.covered)
+// expireLoneStall stops expecting a stall that has not come again. Early in a game it would be a large share of
+// the windows, and keep the delay up for a minute. A longer stall takes longer to steer away, so it expires sooner.
+func (d *delayFinder) expireLoneStall(a *arrivals) {
+	s := &d.stall
+	steeringTakes := (s.length - a.usualGap) / (viewSteer * maxSteer)
+	if s.length > 0 && s.lull == 0 && !d.inStall && a.newestAt-s.at+steeringTakes > loneStallLasts {
+		d.leaveOutStall(true)
 	}
-	return w.exceededBy(share)
+}
+
+// leaveOutStall takes the latest stall's frames out of the windows, or puts them back.
+func (d *delayFinder) leaveOutStall(out bool) {
+	if s := &d.stall; s.leftOut != out {
+		s.leftOut = out
+		d.long.leaveOut(s.at, s.at+s.length, out)
+		d.short.leaveOut(s.at, s.at+s.length, out)
+	}
 }
 
 func (d *delayFinder) sample(at, newest, quickest float64) {
@@ -100,11 +112,13 @@ func (d *delayFinder) learn(a *arrivals) {
 			line = min(line, a.quickest(f.at, f.at+memory, f.at))
 		}
 		if age := (line - f.newest) / a.pace.speed(); age >= -paceSpan {
-			d.long.add(judgedFrame{max(age, 0), f.length}, window)
-			d.short.add(judgedFrame{max(age, 0), f.length}, window/3)
+			judged := judgedFrame{at: f.at, age: max(age, 0), length: f.length}
+			d.long.add(judged, window)
+			d.short.add(judged, window/3)
 		}
 	}
 	d.waiting = slices.Delete(d.waiting, 0, count)
+	d.expireLoneStall(a)
 }
 
 // judgeWait finds whether the frames that had the first one's snapshot were in a stall.
@@ -123,33 +137,9 @@ func (d *delayFinder) judgeWait(a *arrivals, frames []frameSample) bool {
 		var lull float64
 		if since := first.at - d.stall.at; d.stall.length > 0 && since > 0 && since < d.long.covered {
 			lull = max(since, d.stall.lull*(1-since/d.long.covered/2))
+			d.leaveOutStall(false)
 		}
-		d.stall = stall{first.at, last.at - first.at + first.length, lull}
+		d.stall = stall{at: first.at, length: last.at - first.at + first.length, lull: lull}
 	}
 	return true
-}
-
-// ageWindow is the newest snapshot's age in each recent frame.
-type ageWindow struct {
-	frames  []judgedFrame // in order of time
-	ages    []float64     // the same, sorted
-	covered float64       // the sum of their lengths
-}
-
-type judgedFrame struct{ age, length float64 }
-
-func (w *ageWindow) exceededBy(share float64) float64 { return measure.Percentile(w.ages, 1-share) }
-
-func (w *ageWindow) add(f judgedFrame, length float64) {
-	i, _ := slices.BinarySearch(w.ages, f.age)
-	w.ages, w.frames, w.covered = slices.Insert(w.ages, i, f.age), append(w.frames, f), w.covered+f.length
-	if w.covered < length+paceSpan { // old frames leave in batches, which is cheaper
-		return
-	}
-	count := 0
-	for ; w.covered > length; count++ {
-		i, _ := slices.BinarySearch(w.ages, w.frames[count].age)
-		w.ages, w.covered = slices.Delete(w.ages, i, i+1), w.covered-w.frames[count].length
-	}
-	w.frames = slices.Delete(w.frames, 0, count)
 }

@@ -31,8 +31,8 @@ func stallingServer(t *testing.T, rate takt.Rate, length, stall time.Duration, a
 
 func TestAViewCoversAServerThatStallsAgainAndAgain(t *testing.T) {
 	t.Parallel()
-	for _, tickRate := range sweep(1, 20, 60) {
-		for _, stall := range sweep(1, 335*ms, 200*ms, 400*ms) {
+	for _, tickRate := range sweep(2, 20, 60) {
+		for _, stall := range sweep(2, 335*ms, 400*ms, 200*ms) {
 			for _, second := range sweep(2, 2*time.Second, 15*time.Second, time.Second, 4*time.Second, 7*time.Second) {
 				s := stream{tickRate: takt.Hz(tickRate), every: 1, frameRate: takt.Hz(60), length: 5 * time.Minute}
 				s.sent = stallingServer(t, s.tickRate, s.length, stall, func(n int) time.Duration {
@@ -47,20 +47,39 @@ func TestAViewCoversAServerThatStallsAgainAndAgain(t *testing.T) {
 	}
 }
 
-func TestOneStallRaisesTheDelayOnlyBriefly(t *testing.T) {
+// stallingLink holds the snapshots that are sent during one stall, and delivers them at its end.
+func stallingLink(over route, at, stall time.Duration) route {
+	return func(sent time.Duration) (time.Duration, bool) {
+		delay, arrives := over(sent)
+		if sent >= at && sent < at+stall {
+			delay += at + stall - sent
+		}
+		return delay, arrives
+	}
+}
+
+func TestOneStallRaisesTheDelayForNoLongerThanTheManualSays(t *testing.T) {
 	t.Parallel()
-	for _, at := range sweep(2, 10*time.Second, 70*time.Second, 3*time.Second, 20*time.Second, 35*time.Second) {
-		for _, s := range sweep(1, streams()[:3]...) {
-			s.sent = stallingServer(t, s.tickRate, s.length, 200*ms, func(n int) time.Duration { return at + time.Duration(n)*time.Hour })
-			frames := s.watch(s.view(t), s.snapshots(routes()[0].make(seeded(1))))
-			usual, highUntil := frames[len(frames)-1].delay, at
-			for _, f := range frames {
-				if f.delay > usual+10*ms {
-					highUntil = f.stamp
+	const manualSays = 13 * time.Second
+	for _, stall := range simtest.Sweep(400*ms, 150*ms, 200*ms, 300*ms, 470*ms, 485*ms, 500*ms, 600*ms) {
+		for _, at := range sweep(2, 10*time.Second, 3*time.Second, 20*time.Second, 35*time.Second, 70*time.Second) {
+			for _, s := range sweep(2, streams()...) {
+				s.length, s.sent = at+30*time.Second, s.tickRate.Duration
+				steady := func() route { return routes()[0].make(seeded(1)) }
+				usual := s.watch(s.view(t), s.snapshots(steady()))
+				ofLink := s.watch(s.view(t), s.snapshots(stallingLink(steady(), at, stall)))
+				s.sent = stallingServer(t, s.tickRate, s.length, stall, func(n int) time.Duration { return at + time.Duration(n)*time.Hour })
+				for what, frames := range map[string][]drawn{"link": ofLink, "server": s.watch(s.view(t), s.snapshots(steady()))} {
+					highUntil := at
+					for i, f := range frames {
+						if f.delay > usual[i].delay+10*ms {
+							highUntil = f.stamp
+						}
+					}
+					if highUntil > at+manualSays {
+						t.Errorf("%v: after a %s stall of %v at %v, the delay was high for %v", s, what, stall, at, highUntil-at)
+					}
 				}
-			}
-			if highUntil > at+15*time.Second {
-				t.Errorf("%v: after a stall at %v, the delay was high for %v", s, at, highUntil-at)
 			}
 		}
 	}
