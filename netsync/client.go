@@ -196,6 +196,9 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	c.noteStalls(f)
 	c.aim(f, server, steers && !f.Limited && !f.Frozen, &status)
 	c.frozen = f.Frozen
+	if !steers && server.Speed > 0 && status.Ahead < 0 { // a hit-stop made of a pause, or of a scale of 0
+		c.follower.heal(f.Stamp)
+	}
 	scale = 1
 	if steers {
 		ahead := status.Ahead / cmp.Or(server.Speed, hz)

@@ -168,11 +168,19 @@ func (q *queue[T]) before(last inputSlot[T]) inputSlot[T] {
 	return last
 }
 
-// moveTo keeps the newest taken input whose slot may now be used again.
+// moveTo keeps the newest taken inputs whose slots may now be used again. Inputs for ticks that it skips
+// beyond the queue's reach are dropped, so that no guess rests on them.
 func (q *queue[T]) moveTo(tick int64) {
 	for old := max(q.taken-q.ahead+1, 1); old <= min(tick-q.ahead, q.taken); old++ {
 		if slot := q.slots.at(old); slot.tick == old {
 			q.held = [2]inputSlot[T]{q.held[1], *slot}
+		}
+	}
+	if tick-q.ahead > q.taken {
+		for i, slot := range q.slots {
+			if slot.tick > q.taken && slot.tick <= tick-q.ahead {
+				q.slots[i] = inputSlot[T]{}
+			}
 		}
 	}
 	q.taken = max(q.taken, tick)

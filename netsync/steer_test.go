@@ -109,7 +109,7 @@ func TestJumpBeyondSetsTheLimit(t *testing.T) {
 	w.game.Pause()
 	w.run(time.Second)
 	w.game.Resume()
-	w.run(15*time.Second, func() {
+	w.run(8*time.Second, func() { // it hurries for the first of them
 		if w.status.Scale != 1.05 {
 			t.Fatalf("a second behind, the scale is %v; want 1.05", w.status.Scale)
 		}

@@ -162,6 +162,17 @@ func TestAHitStopCostsNoMoreThanAStall(t *testing.T) {
 	}
 }
 
+func TestAShortPauseOfTheClientIsMadeUpQuickly(t *testing.T) {
+	t.Parallel()
+	d := duel{t: t, link: simlink.Config{Delay: 40 * ms}}
+	d.start()
+	d.run(10 * time.Second)
+	d.client.Pause()
+	d.sim.After(120*ms, d.client.Resume)
+	d.run(500 * ms)
+	simtest.Equal(t, "inputs missed after half a second", d.missedIn(3*time.Second), 0)
+}
+
 func TestAnotherTickRateIsAnError(t *testing.T) {
 	t.Parallel()
 	for server, naming := range map[int]string{64: "is 60 Hz, and the server's is 64 Hz", 30: "the server's is 30 Hz"} {
