@@ -42,13 +42,8 @@ func NewInputs[T any](ahead int) (*Inputs[T], error) {
 	if _, err := guessRuleFor[T](); err != nil {
 		return nil, err
 	}
-	in := newInputs[T](ahead)
-	in.queue.holdFor = holdByDefault
-	return in, nil
+	return &Inputs[T]{queue: newQueue[T](ahead)}, nil
 }
-
-// newInputs returns a queue whose guesses hold for ever.
-func newInputs[T any](ahead int) *Inputs[T] { return &Inputs[T]{queue: newQueue[T](ahead)} }
 
 // HoldFor sets for how many ticks Take guesses. After that it gives the zero value, so that a player who vanishes
 // stops walking. With 0 it never guesses. The default is a second, or 30 ticks if no [Batch] has given their length.
@@ -101,13 +96,6 @@ func (in *Inputs[T]) Take(tick int64) (input T, ok bool) {
 		return last.input, true
 	}
 	return rule.after(before.input, last.input), false
-}
-
-// startAfter tells a new queue which tick comes before its first.
-func (in *Inputs[T]) startAfter(tick int64) {
-	q := in.lock()
-	defer in.mu.Unlock()
-	q.started, q.taken, q.confirmed = true, tick, tick
 }
 
 // Confirmed returns the tick up to which no input is missing. It counts from the first Take. Before

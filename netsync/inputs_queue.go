@@ -50,7 +50,7 @@ func newQueue[T any](ahead int) queue[T] {
 	rule, _ := guessRuleFor[T]() // each exported constructor reports the error
 	return queue[T]{
 		slots: make(byTick[T], 2*ahead), ahead: int64(ahead),
-		farAhead: make(byTick[T], min(ahead, defaultBatchSize)), holdFor: maxTick, rule: rule,
+		farAhead: make(byTick[T], min(ahead, defaultBatchSize)), holdFor: holdByDefault, rule: rule,
 	}
 }
 

@@ -149,7 +149,7 @@ func loadQueue[T any](data []byte) (q queue[T], err error) {
 		return q, err
 	}
 	q = newQueue[T](int(*file.Ahead))
-	q.holdFor, q.confirmed, q.retakes = holdByDefault, *file.Confirmed, file.Retakes
+	q.confirmed, q.retakes = *file.Confirmed, file.Retakes
 	b, s := file.Batches, file.Stats
 	q.batches = batchLog{
 		run: uint32(b[0]), serial: uint32(b[1]), newest: b[2], belowAssumed: assumedLoss - float64(b[3])/million, interval: time.Duration(b[4]),

@@ -84,7 +84,7 @@ func loadV1[T any](data []byte) (q queue[T], err error) {
 		return q, err
 	}
 	q = newQueue[T](int(*file.Ahead))
-	q.holdFor, q.confirmed, q.stats = holdByDefault, *file.Confirmed, InputStats(*file.Stats)
+	q.confirmed, q.stats = *file.Confirmed, InputStats(*file.Stats)
 	b := file.Batches
 	q.batches = batchLog{run: b.Run, serial: b.Serial, newest: b.Newest, belowAssumed: assumedLoss - b.Loss}
 	if file.HoldFor != nil {

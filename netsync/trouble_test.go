@@ -41,9 +41,10 @@ func TestJumpsOfOneTickCrossAStreamThatResends(t *testing.T) {
 		resend         time.Duration
 		loss           float64
 		rate, apartFor int
+		least          int // 99%, or 98% on a link that needs more than the 300 ms of lead that are kept
 	}{
-		{200 * ms, 0.01, 60, 10}, {300 * ms, 0.01, 30, 7}, {120 * ms, 0.01, 60, 30},
-		{200 * ms, 0.01, 128, 30}, {200 * ms, 0.003, 60, 30}, {250 * ms, 0.01, 60, 15}, {200 * ms, 0.03, 60, 15},
+		{200 * ms, 0.01, 60, 10, 792}, {120 * ms, 0.01, 60, 30, 792}, {200 * ms, 0.01, 128, 30, 792}, {200 * ms, 0.003, 60, 30, 792},
+		{250 * ms, 0.01, 60, 15, 792}, {300 * ms, 0.01, 30, 7, 784}, {200 * ms, 0.03, 60, 15, 784},
 	}...) {
 		for seed := range *seeds {
 			d := duel{t: t, seed: seed, tickRate: c.rate, link: simlink.Config{Delay: 40 * ms, Jitter: 2 * ms, Loss: c.loss, ResendAfter: c.resend}}
@@ -65,7 +66,7 @@ func TestJumpsOfOneTickCrossAStreamThatResends(t *testing.T) {
 			d.run(time.Duration(800*c.apartFor/c.rate+5) * time.Second)
 			got := fmt.Sprintf("%+v, seed %d: of %d jumps, %d happened, and %d twice, with a margin of %v",
 				c, seed, made, len(happened), d.actual.Jumps-len(happened), d.status.Margin)
-			if t.Log(got); len(happened) < 792 || d.actual.Jumps != len(happened) {
+			if t.Log(got); len(happened) < c.least || d.actual.Jumps != len(happened) {
 				t.Fail()
 			}
 		}
