@@ -4,194 +4,92 @@ package recipes
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"log"
-	"net/http"
-	"net/http/httptest"
-	"sync"
-	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
-	"github.com/takt/takt/fleet/agones"
+	"github.com/takt/takt/fleet/durable"
+	"github.com/takt/takt/fleet/durable/durabletest"
 	"github.com/takt/takt/internal/testkit/simtest"
-	"github.com/takt/takt/timer"
 )
 
-// Duel is a match whose fields are exported, so that JSON keeps them.
 type Duel struct {
-	ID      string
-	Moves   int
-	Timers  timer.Set[string]
-	EndedAt int64
-	loop    atomic.Pointer[fleet.Loop]
+	Scores [2]int
 }
 
 func (d *Duel) Tick(tick fleet.Tick) error {
-	for range d.Timers.Advance(tick.Tick) {
-		d.EndedAt = tick.Index
+	if tick.Time >= 3*time.Minute {
+		return takt.ErrStop // the match is over
 	}
-	tick.Loop.SleepUntil(d.Timers.NextDue())
 	return nil
 }
 
-// Server stands for the reader's.
-type Server struct {
-	fleet           *fleet.Fleet
-	mu              sync.Mutex
-	matches         map[string]*Duel
-	sendToPeer      func(context.Context, []byte) error
-	redirectPlayers func(*Duel)
-}
-
-func (s *Server) start(d *Duel, add func(fleet.LoopConfig) (*fleet.Loop, error), state json.RawMessage) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	old := s.matches[d.ID]
-	if old != nil && old != d && old.Moves >= d.Moves {
-		return errors.New("a newer copy is here")
-	}
-	loop, err := add(fleet.LoopConfig{
-		Name: d.ID, TickRate: takt.Hz(64), Reserve: 300 * time.Microsecond, Tick: d.Tick,
-		Resume: state, // nil for a new match
-		OnStop: func(reason error) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if errors.Is(reason, fleet.ErrSuspended) {
-				d.Moves++ // keep it, to relay its packets or to resume it
-			} else if s.matches[d.ID] == d {
-				delete(s.matches, d.ID)
-			}
-		},
-	})
-	if err != nil {
-		return err
-	}
-	if old != nil {
-		old.loop.Load().Stop()
-	}
-	d.loop.Store(loop) // each start gives a new Loop, to post to and to read
-	s.matches[d.ID] = d
-	return nil
-}
-
-func (s *Server) matchNamed(id string) *Duel {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.matches[id]
-}
-
-type Parcel struct {
-	Time  json.RawMessage
-	Match *Duel
-}
-
-func (s *Server) leave(ctx context.Context, loop *fleet.Loop) error {
-	state, err := loop.Suspend(ctx)
-	if state == nil {
-		return err // it is still running
-	}
-	<-loop.Done()
-	match := s.matchNamed(loop.Name())
-	body, err := json.Marshal(Parcel{Time: state, Match: match})
-	if err == nil {
-		err = s.sendToPeer(ctx, body) // give it 200 ms, which the match can make up
-	}
-	if err != nil { // it goes on here, and Drain tries it again
-		log.Printf("moving %q: %v", match.ID, err)
-		return errors.Join(err, s.start(match, s.fleet.Add, state))
-	}
-	s.redirectPlayers(match)
-	return nil
-}
-
-func (s *Server) arrive(body []byte) error {
-	parcel := Parcel{Match: new(Duel)}
-	if err := json.Unmarshal(body, &parcel); err != nil {
-		return err
-	}
-	return s.start(parcel.Match, s.fleet.Admit, parcel.Time)
-}
-
-func (s *Server) drainAfter(sigterm context.Context) error {
-	<-sigterm.Done() // from signal.NotifyContext; do not give that to Run, which would stop the matches
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
-	defer cancel()
-	err := s.fleet.Drain(ctx, s.leave) // an error means that some are still here, and end below
-	time.Sleep(2 * time.Second)        // go on relaying and redirecting
-	return errors.Join(err, shutDown(s.fleet))
-}
-
-// moveADuel sends SIGTERM 49 s into a duel of a minute, and checks that just one copy of it finishes on the peer.
-func moveADuel(t *testing.T, send func(to *Server, body []byte) error) {
-	runFor(t, time.Hour, func(ctx context.Context, t *testing.T) {
-		redirects := 0
-		to := &Server{matches: map[string]*Duel{}}
-		from := &Server{
-			matches: map[string]*Duel{}, redirectPlayers: func(*Duel) { redirects++ },
-			sendToPeer: func(_ context.Context, body []byte) error { return send(to, body) },
-		}
-		var fromErr, toErr error
-		from.fleet, fromErr = startAFleet(ctx)
-		to.fleet, toErr = startAFleet(ctx)
-		duel := &Duel{ID: "duel"}
-		duel.Timers.After(timer.GameTime(time.Minute), "over")
-		simtest.Must(t, errors.Join(fromErr, toErr, from.start(duel, from.fleet.Admit, nil)))
-
-		finished := time.After(time.Minute + 20*ms)
-		sigterm, stop := context.WithTimeout(ctx, 49*time.Second)
-		defer stop()
-		simtest.Must(t, from.drainAfter(sigterm))
-		simtest.Equal(t, "redirects", redirects, 1)
-
-		<-finished
-		simtest.Equal(t, "copies on the peer", len(to.fleet.Loops()), 1)
-		arrived := to.matchNamed("duel")
-		simtest.Must(t, shutDown(to.fleet))
-		simtest.Equal(t, "the copy that the players were sent to", arrived.Moves, duel.Moves)
-		simtest.Equal(t, "the tick on which its timer fired", arrived.EndedAt, 60*64)
-		simtest.Equal(t, "matches left in the table", len(to.matches), 0)
-	})
-}
-
-func TestMoveMatchesToAPeerThatIsDownAtFirst(t *testing.T) {
-	tries := 0
-	moveADuel(t, func(to *Server, body []byte) error {
-		if tries++; tries < 3 {
-			return errors.New("the peer is down")
-		}
-		return to.arrive(body)
-	})
-}
-
-func TestMoveMatchesToAStalledPeerThatGetsEveryTryInAnyOrder(t *testing.T) {
-	var late [][]byte
-	moveADuel(t, func(to *Server, body []byte) error {
-		if late = append(late, body); len(late) < 3 {
-			return context.DeadlineExceeded
-		}
-		err := errors.Join(to.arrive(late[0]), to.arrive(body))
-		_ = to.arrive(late[1])
-		return err
-	})
-}
-
-func runUnderAgones(ctx context.Context, f *fleet.Fleet) {
-	go func() {
-		log.Print("agones: ", agones.Run(ctx, f, agones.Config{TickRate: takt.Hz(64), Cost: 300 * time.Microsecond}))
-	}()
-}
-
-func TestRunUnderAgones(t *testing.T) {
-	requests := make(chan string, 100)
-	sidecar := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { requests <- r.URL.Path }))
-	defer sidecar.Close()
-	t.Setenv("AGONES_SDK_HTTP_PORT", sidecar.URL[len("http://127.0.0.1:"):])
+func hostDuels(store durable.Store, addr string, saveResult func(context.Context, string, *Duel) error) (*durable.Host[Duel], error) {
 	f, err := fleet.New(fleet.Config{})
-	simtest.Must(t, err)
-	runUnderAgones(t.Context(), f)
-	simtest.Equal(t, "the first request", <-requests, "/health")
+	if err != nil {
+		return nil, err
+	}
+	return durable.New(f, durable.Config[Duel]{
+		Store: store,
+		Addr:  addr, // where players reach this server
+		Start: func(m *durable.Match[Duel]) fleet.LoopConfig {
+			return fleet.LoopConfig{TickRate: takt.Hz(64), Tick: m.State.Tick}
+		},
+		Ended: saveResult,
+	})
+}
+
+// score returns the address that the player is to try next, if the match is on another server.
+func score(ctx context.Context, host *durable.Host[Duel], id string, player int) (next string, err error) {
+	if m := host.Find(id); m != nil {
+		err := m.Loop().Post(func() { m.State.Scores[player]++ })
+		if !errors.Is(err, fleet.ErrStopped) { // otherwise it has just left, or ended
+			return "", err
+		}
+	}
+	place, err := host.Where(ctx, id)
+	return place.Addr, err
+}
+
+func TestADuelSurvivesACrashAndADeploy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, results := durabletest.NewStore(), make(chan Duel, 3)
+		serve := func(addr string) (*durable.Host[Duel], *durabletest.Store, func() error) {
+			link := store.Connect()
+			host, err := hostDuels(link, addr, func(_ context.Context, _ string, final *Duel) error { results <- *final; return nil })
+			simtest.Must(t, err)
+			ctx, sigterm := context.WithCancel(t.Context())
+			ended := make(chan error)
+			go func() { ended <- host.Run(ctx) }()
+			return host, link, func() error { sigterm(); return <-ended }
+		}
+		play := func(host *durable.Host[Duel], want string) {
+			next, err := score(t.Context(), host, "duel-17", 1)
+			simtest.Must(t, err)
+			simtest.Equal(t, "the next address", next, want)
+			time.Sleep(time.Second)
+		}
+		a, link, stopA := serve("a")
+		b, _, stopB := serve("b")
+		simtest.Must(t, a.Create(t.Context(), "duel-17", &Duel{}))
+		play(b, "a")
+		play(a, "")
+
+		link.SetFault(durabletest.Fault{Down: true}) // to the others, this server has crashed
+		time.Sleep(3 * time.Second)
+		play(b, "")
+
+		c, _, stopC := serve("c")
+		simtest.Must(t, stopB())
+		time.Sleep(time.Second)
+		play(c, "")
+
+		simtest.Equal(t, "the result", <-results, Duel{Scores: [2]int{0, 3}})
+		link.SetFault(durabletest.Fault{})
+		simtest.Must(t, errors.Join(stopA(), stopC()))
+		simtest.Equal(t, "further results", len(results), 0)
+	})
 }

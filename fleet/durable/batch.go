@@ -2,6 +2,7 @@ package durable
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/takt/takt/fleet"
@@ -96,8 +97,11 @@ func untilDone[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	const pause = 100 * time.Millisecond
 	for {
 		result, err := call()
-		if err == nil || !sleep(ctx, pause) {
-			return result, err
+		if err == nil {
+			return result, nil
+		}
+		if !sleep(ctx, pause) {
+			return result, errors.Join(context.Cause(ctx), err)
 		}
 	}
 }

@@ -115,13 +115,13 @@ func (k *keeper[G]) create(creator, life context.Context, data []byte, created c
 	k.head = matchHead{Header: header(matchFormat), Phase: playing, Birth: k.host.newVersion(), Epoch: 1, Addr: k.host.cfg.Addr}
 	k.setCheckpoint(checkpoint{state: data})
 	err := k.begin(creator, life)
-	if err != nil {
-		k.host.dismiss(k) // before the creator hears, who may try the same id again at once
+	if err == nil {
+		created <- nil
+		return k.keep(life)
 	}
-	if created <- err; err != nil {
-		return nil
-	}
-	return k.keep(life)
+	k.host.dismiss(k) // before the creator hears, who may try the same id again at once
+	created <- err
+	return nil
 }
 
 func (k *keeper[G]) begin(creator, life context.Context) error {
