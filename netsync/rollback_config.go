@@ -125,11 +125,17 @@ func disconnected(reason string, args ...any) error {
 
 // DesyncError says that a peer's game has come out different.
 type DesyncError struct {
-	// Player is the peer, and Tick the first whose checksums differ.
-	Player int
-	Tick   int64
+	// Player's checksums differ from Other's, first at Tick. Other is this peer, unless
+	// two others found that they differ before this one could compare itself with them.
+	Player, Other int
+	Tick          int64
+
+	hearsay bool // Other is not this peer
 }
 
 func (e *DesyncError) Error() string {
+	if e.hearsay {
+		return fmt.Sprintf("netsync: player %d's state differs from player %d's after tick %d", e.Player, e.Other, e.Tick)
+	}
 	return fmt.Sprintf("netsync: player %d's state differs from this one's after tick %d", e.Player, e.Tick)
 }

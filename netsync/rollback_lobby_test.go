@@ -145,7 +145,7 @@ func (l *lobby) configOf(p *program) netsync.RollbackConfig[arena, move] {
 		for len(p.moves) < int(tick.Index)+p.delay-1 {
 			p.moves = append(p.moves, move{Walk: last.Walk})
 		}
-		next := move{Walk: pick(l.random, last.Walk, last.Walk, 1+l.random.Int64N(9)), Shot: l.random.IntN(20) == 0}
+		next := move{Walk: pick(l.random, last.Walk, last.Walk, l.random.Int64N(3)), Shot: l.random.IntN(20) == 0}
 		p.moves = append(p.moves, next)
 		return next
 	}

@@ -125,7 +125,7 @@ func (m *mesh[I]) receive(from int, p *Packet[I], arrived time.Duration) error {
 	s.hasSum, s.final = max(s.hasSum, p.LastSum), max(s.final, p.Final)
 	s.sums.extend(p.FirstSum, p.Sums, m.reach())
 	m.addInputs(from, p.FirstInput, p.Inputs)
-	m.heedDesync(from, p)
+	m.heedDesync(p)
 	m.heedDepartures(from, p)
 	m.heedPing(from, p, arrived)
 	return nil

@@ -35,9 +35,11 @@ type Packet[I any] struct {
 	Departures []Departure[I]
 	Agreed     int
 	// Leaving is set once the sender's game has ended, and Failed too unless the
-	// sender chose that. If a desync ended the game, Desync has a Tick.
+	// sender chose that.
 	Leaving, Failed bool
-	Desync          DesyncError
+	// If a desync ended the game, DesyncTick is not 0, and the two players differ from there.
+	DesyncTick    int64
+	DesyncPlayers [2]int
 
 	// Sent is on the sender's clock. Ping asks for an answer.
 	Sent time.Duration

@@ -107,15 +107,15 @@ func (s *session[I]) checkStart(from int, p *Packet[I]) error {
 }
 
 // heedDesync ends the session if a desync has ended the sender's.
-func (s *session[I]) heedDesync(from int, p *Packet[I]) {
-	if p.Desync.Tick == 0 {
+func (s *session[I]) heedDesync(p *Packet[I]) {
+	if p.DesyncTick == 0 {
 		return
 	}
-	desync := p.Desync
-	if desync.Player == s.self {
-		desync.Player = from
+	player, other := p.DesyncPlayers[0], p.DesyncPlayers[1]
+	if player == s.self {
+		player, other = other, player
 	}
-	s.end(&desync)
+	s.end(&DesyncError{Player: player, Other: other, Tick: p.DesyncTick, hearsay: other != s.self})
 }
 
 // compare checks and discards those of a player's sums whose ticks are final here.
@@ -123,7 +123,7 @@ func (s *session[I]) compare(player int, theirs *outbox[uint64]) {
 	last := min(s.sums.last(), theirs.last())
 	for tick := max(s.sums.first, theirs.first); tick <= last; tick++ {
 		if theirs.at(tick) != s.sums.at(tick) {
-			s.end(&DesyncError{Player: player, Tick: tick})
+			s.end(&DesyncError{Player: player, Other: s.self, Tick: tick})
 			return
 		}
 	}
@@ -137,7 +137,7 @@ func (s *session[I]) header(now time.Duration) Packet[I] {
 		Final: s.final, Leaving: s.ended != nil, Failed: s.ended != nil && !errors.Is(s.ended, ErrLeft), Sent: now,
 	}
 	if desync, ok := errors.AsType[*DesyncError](s.ended); ok {
-		p.Desync = *desync
+		p.DesyncTick, p.DesyncPlayers = desync.Tick, [2]int{desync.Player, desync.Other}
 	}
 	return p
 }

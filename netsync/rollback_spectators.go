@@ -110,7 +110,7 @@ func (w *watcher[I]) receive(from int, p *Packet[I], _ time.Duration) error {
 	if err := w.checkStart(from, p); err != nil {
 		return err
 	}
-	w.heedDesync(from, p)
+	w.heedDesync(p)
 	w.sources[from].heard, w.sources[from].gone = w.awake, w.sources[from].gone || p.Leaving
 	if p.FirstInput > w.confirmed+1 {
 		w.end(disconnected("this spectator is over %d ticks behind the players", spectatorReach))

@@ -146,7 +146,7 @@ func TestPeersNameTheFirstTickThatDiffers(t *testing.T) {
 		g.sim.Advance(4 * time.Second)
 		for player, s := range g.seats {
 			got, _ := errors.AsType[*netsync.DesyncError](s.err)
-			if got == nil || got.Tick != g.breakAt || (got.Player == 2) == (player == 2) {
+			if got == nil || got.Tick != g.breakAt || got.Player == player || (got.Player == 2) == (got.Other == 2) {
 				t.Errorf("player %d has the error %v; want one between player 2 and another at tick %d", player, s.err, g.breakAt)
 			}
 		}
