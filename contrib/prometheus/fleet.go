@@ -9,9 +9,9 @@ import (
 // NewFleetCollector returns a collector of the takt_fleet_* metrics, labelled
 // fleet="name". A scrape takes the same time however many loops there are.
 func NewFleetCollector(name string, f *fleet.Fleet) prometheus.Collector {
-	about := subject{"fleet", name}
+	about := subject{"fleet", "fleet", name}
 	if f == nil {
-		return refusal(about)
+		return refusal(name, "fleet")
 	}
 	return collector{about, func(s scrape) { collectFleet(s, f.Stats()) }}
 }

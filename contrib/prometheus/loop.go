@@ -10,9 +10,9 @@ import (
 // labelled loop="name". It costs the loop nothing between scrapes. For histograms
 // of its frames, add a [FrameObserver].
 func NewLoopCollector(name string, loop *takt.Loop) prometheus.Collector {
-	about := subject{"loop", name}
+	about := subject{"loop", "loop", name}
 	if loop == nil {
-		return refusal(about)
+		return refusal(name, "loop")
 	}
 	return collector{about, func(s scrape) { collectLoop(s, loop) }}
 }
@@ -51,7 +51,7 @@ type FrameObserver struct{ lateness, work prometheus.Histogram }
 
 // NewFrameObserver returns an observer whose metrics are labelled loop="name".
 func NewFrameObserver(name string) *FrameObserver {
-	about := subject{"loop", name}
+	about := subject{"loop", "loop", name}
 	histogram := func(suffix, help string) prometheus.Histogram {
 		return prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name:        about.metricName(suffix),

@@ -1,4 +1,4 @@
-// Package taktprom exposes takt loops and fleets to Prometheus.
+// Package taktprom exposes takt loops, fleets and durable hosts to Prometheus.
 //
 //	registry := prometheus.NewRegistry()
 //	registry.MustRegister(taktprom.NewFleetCollector("matches", f))
@@ -30,12 +30,12 @@ func labelValue(name string) string {
 	return strings.ToValidUTF8(valid[:maxNameBytes-len(hash)], "") + hash
 }
 
-// subject is the loop or fleet that a collector describes.
-type subject struct{ kind, name string }
+// subject is what a collector describes. Its kind is in each metric's name, and its name is the value of the label.
+type subject struct{ kind, label, name string }
 
 func (s subject) metricName(suffix string) string { return "takt_" + s.kind + "_" + suffix }
 
-func (s subject) labels() prometheus.Labels { return prometheus.Labels{s.kind: labelValue(s.name)} }
+func (s subject) labels() prometheus.Labels { return prometheus.Labels{s.label: labelValue(s.name)} }
 
 func (s subject) desc(suffix, help string, variableLabels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(s.metricName(suffix), help, variableLabels, s.labels())
@@ -65,8 +65,8 @@ func (c collector) Describe(out chan<- *prometheus.Desc) { prometheus.DescribeBy
 func (c collector) Collect(out chan<- prometheus.Metric) { c.collect(scrape{c.subject, out}) }
 
 // refusal is a collector that no registry accepts, and that says why.
-func refusal(s subject) prometheus.Collector {
-	return invalid{fmt.Errorf("taktprom: the %s named %q is nil; want a %[1]s", s.kind, s.name)}
+func refusal(name, kind string) prometheus.Collector {
+	return invalid{fmt.Errorf("taktprom: the %s named %q is nil; want a %[1]s", kind, name)}
 }
 
 type invalid struct{ err error }
