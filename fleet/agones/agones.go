@@ -2,7 +2,8 @@
 //
 //	go func() { log.Print(agones.Run(ctx, f, agones.Config{Cost: 200 * time.Microsecond})) }()
 //
-// The GameServer needs a counter of rooms, which each allocation increments. Run does the rest.
+// The GameServer needs a counter of rooms, which each allocation increments. Its Fleet's allocationOverflow
+// sets the label takt/drain to "true", so that an update reaches servers that have matches. Run does the rest.
 package agones
 
 import (
@@ -26,7 +27,7 @@ type Config struct {
 	// TickRate and Cost are those of one room, as for [fleet.Fleet.Room]. Give its Reserve as the Cost.
 	TickRate takt.Rate
 	Cost     time.Duration
-	// MaxRooms is the most to offer, however cheap they are. The default is no limit.
+	// MaxRooms is the most to offer to allocations, however cheap they are. The default is no limit.
 	MaxRooms int
 	// Counter is the counter's name in the GameServer. The default is "rooms".
 	Counter string
@@ -75,8 +76,11 @@ func (c Config) checkRooms() error {
 // Run keeps the GameServer in step with the fleet, once a second:
 //
 //   - It is Ready once the fleet runs, Allocated while it has a room, and Ready again when it has none.
+//     A match that comes with no allocation, as one that a durable host claims does, makes it Allocated at once.
 //   - The counter's count is the matches plus the rooms that await players, and its capacity adds the fleet's room.
 //   - It is healthy unless the fleet has done no tick or call for 10 s, though asked to.
+//   - When it has the label takt/drain: "true", or is being deleted, Run drains the fleet.
+//     A durable host then hands its matches on. Without one, the matches finish.
 //
 // It returns nil when the fleet has drained or shut down, and the sidecar has been told to shut down.
 // Otherwise it returns the context's error, or what is wrong with cfg. A sidecar that fails is tried again.
@@ -96,12 +100,73 @@ func Run(ctx context.Context, f *fleet.Fleet, cfg Config) error {
 	side := sidecar{cfg}
 	// Health has a goroutine of its own, so that a slow counter cannot delay it.
 	health := health{fleet: f, sidecar: side}
-	beside.Go(func() { _ = repeat(ctx, cfg.Report, health.ping) })
-	rooms := rooms{fleet: f, sidecar: side}
-	return repeat(ctx, cfg.Report, rooms.sync)
+	beside.Go(func() { _ = repeat(ctx, cfg.Report, health.ping, sleep) })
+	for f.Now() == 0 && !isDrained(f) && ctx.Err() == nil { // it is not running yet
+		sleep(ctx, watchEvery)
+	}
+
+	drain := sync.OnceFunc(func() {
+		beside.Go(func() { _ = f.Drain(ctx, nil) }) // it fails only when ctx ends
+	})
+	// An update labels its old servers together. One that learned of it only at its next sync would meanwhile claim the others' matches.
+	beside.Go(func() {
+		for ; ctx.Err() == nil; sleep(ctx, syncEvery) {
+			if side.awaitToldToGo(ctx) == nil { // the syncs report a sidecar that fails
+				drain()
+				return
+			}
+		}
+	})
+	a := adapter{fleet: f, sidecar: side, rooms: rooms{fleet: f, sidecar: side}, lifecycle: lifecycle{fleet: f, sidecar: side}, drain: drain}
+	return repeat(ctx, cfg.Report, a.sync, a.lifecycle.watch)
 }
 
-// Address returns the host and port at which players reach this GameServer's first port.
+func isDrained(f *fleet.Fleet) bool {
+	select {
+	case <-f.Drained():
+		return true
+	default:
+		return false
+	}
+}
+
+// adapter is the state of one call of Run. Only that goroutine uses it.
+type adapter struct {
+	fleet     *fleet.Fleet
+	sidecar   sidecar
+	rooms     rooms
+	lifecycle lifecycle
+	drain     func()
+}
+
+func (a *adapter) sync(ctx context.Context) (done bool, err error) {
+	if isDrained(a.fleet) {
+		return true, a.sidecar.post(ctx, "/shutdown")
+	}
+	server, err := a.sidecar.gameServer(ctx)
+	if err != nil {
+		return false, err
+	}
+	if server.toldToGo() {
+		a.drain()
+	}
+	seen, err := a.sidecar.counter(ctx)
+	if err != nil {
+		return false, err
+	}
+	stats := a.fleet.Stats()
+	count := a.rooms.recount(seen.Count, &stats)
+	a.lifecycle.observe(&server, count > 0 || stats.Draining) // a match that is on its way out may come back
+
+	want := counter{Count: count, Capacity: count}
+	if !a.lifecycle.closed && !server.toldToGo() {
+		want.Capacity = max(count, int64(stats.Loops+a.rooms.room(&stats)))
+	}
+	return false, errors.Join(a.rooms.change(ctx, seen, want), a.lifecycle.change(ctx, &server))
+}
+
+// Address returns the host and port at which players reach this GameServer's first port. The host is the node's
+// external IP address, or else its external name, or else its internal address.
 // It waits until Agones has given it one. Of cfg it uses URL, Client and Report.
 func Address(ctx context.Context, cfg Config) (address string, err error) {
 	cfg, err = cfg.resolved()
@@ -109,32 +174,33 @@ func Address(ctx context.Context, cfg Config) (address string, err error) {
 		return "", err
 	}
 	err = repeat(ctx, cfg.Report, func(ctx context.Context) (bool, error) {
-		status, err := sidecar{cfg}.status(ctx)
-		address = status.address()
+		server, err := sidecar{cfg}.gameServer(ctx)
+		address = server.address()
 		return address != "", err
-	})
+	}, sleep)
 	return address, err
 }
 
-// repeat calls step until it is done. It reports only the first error of a run of them.
-func repeat(ctx context.Context, report func(error), step func(context.Context) (done bool, err error)) error {
-	ticker := time.NewTicker(syncEvery)
-	defer ticker.Stop()
-	for failing := false; ; {
+// repeat calls step once a second until it is done, and wait in between. It reports only the first error of a run of them.
+func repeat(ctx context.Context, report func(error), step func(context.Context) (done bool, err error), wait func(context.Context, time.Duration)) error {
+	for failing := false; ctx.Err() == nil; {
+		next := time.Now().Add(syncEvery)
 		done, err := step(ctx)
-		switch {
-		case done && err == nil:
+		if done && err == nil {
 			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case err != nil && !failing:
+		}
+		if err != nil && !failing && ctx.Err() == nil {
 			report(fmt.Errorf("agones: %w", err))
 		}
 		failing = err != nil
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		wait(ctx, time.Until(next))
+	}
+	return ctx.Err()
+}
+
+func sleep(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
 	}
 }

@@ -32,15 +32,21 @@ type server struct {
 }
 
 func startServer(t *testing.T, m *mock, cfg agones.Config) *server {
+	s, ctx := startAdapter(t, m, cfg)
+	go func() { _ = s.fleet.Run(ctx) }()
+	return s
+}
+
+// startAdapter leaves it to the caller to run the fleet, until the context ends.
+func startAdapter(t *testing.T, m *mock, cfg agones.Config) (*server, context.Context) {
 	f, err := fleet.New(fleet.Config{Workers: 1, MaxLoad: 0.81, Report: func(fleet.Incident) {}})
 	simtest.Must(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	s := &server{mock: m, fleet: f, stop: stop, ended: make(chan error, 1), reports: make(chan error, 100)}
 	cfg.TickRate, cfg.Cost, cfg.Client = takt.Hz(10), roomCost, &http.Client{Transport: m}
 	cfg.Report = func(err error) { s.reports <- err }
-	go func() { _ = f.Run(ctx) }()
 	go func() { s.ended <- agones.Run(ctx, f, cfg) }()
-	return s
+	return s, ctx
 }
 
 func sleep(tick fleet.Tick) error { tick.Loop.SleepUntil(math.MaxInt64); return nil }
@@ -84,7 +90,7 @@ func TestTheCounterFollowsARoomsWholeLife(t *testing.T) {
 
 		match.Stop()
 		s.want(t, settle, "Allocated 0/10")
-		s.want(t, settle, "Ready 0/10")
+		s.want(t, 30*time.Second, "Ready 0/10")
 		match = s.mustAdmit(t, 3*roomCost) // with no allocation, and costlier than was said
 		s.want(t, settle, "Allocated 1/3")
 
@@ -175,10 +181,24 @@ func TestHealthFailsOnlyWhenTheFleetIsStuck(t *testing.T) {
 	})
 }
 
-func TestAddress(t *testing.T) {
-	address, err := agones.Address(t.Context(), agones.Config{Client: &http.Client{Transport: newMock(0)}})
-	simtest.Must(t, err)
-	simtest.Equal(t, "the address", address, "192.0.2.7:7042")
+func TestAddressIsOneThatNeedsNoLookup(t *testing.T) {
+	const (
+		internal = `{"type":"InternalDNS","address":"ip-10-0-0-7.internal.example"},{"type":"InternalIP","address":"10.0.0.7"}`
+		named    = internal + `,{"type":"ExternalDNS","address":"ec2-198-51-100-7.example"}`
+	)
+	for want, addresses := range map[string]string{
+		"198.51.100.7:7042":             named + `,{"type":"ExternalIP","address":"198.51.100.7"}`,
+		"[2001:db8::7]:7042":            named + `,{"type":"ExternalIP","address":"2001:db8::7"}`,
+		"ec2-198-51-100-7.example:7042": named,
+		"10.0.0.7:7042":                 internal,
+		"192.0.2.7:7042":                "",
+	} {
+		m := newMock(0)
+		m.addresses = "[" + addresses + "]"
+		address, err := agones.Address(t.Context(), agones.Config{Client: &http.Client{Transport: m}})
+		simtest.Must(t, err)
+		simtest.Equal(t, "the address", address, want)
+	}
 }
 
 func TestMistakesAreNamed(t *testing.T) {

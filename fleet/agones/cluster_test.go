@@ -19,9 +19,15 @@ var seeds = flag.Uint64("seeds", 1, "how many clusters to simulate")
 type cluster struct {
 	t       *testing.T
 	servers []*server
+	// queued groups were refused, and ask again in the next batch.
+	queued, refusals int
 }
 
-const buffer = 80 // rooms
+const (
+	buffer = 100 // rooms
+	// The allocator takes its requests in batches, and gives each server at most one of a batch.
+	batchEvery = 500 * time.Millisecond
+)
 
 type view struct {
 	*server
@@ -40,14 +46,16 @@ func (c *cluster) views() (views []view) {
 	return views
 }
 
-func (c *cluster) allocate() *server {
+// allocateBatch returns the server of each group that has got a room.
+func (c *cluster) allocateBatch(groups int) (chosen []*server) {
+	c.queued += groups
 	for _, v := range c.views() {
-		if v.state != "Scheduled" && v.count < v.capacity {
-			v.allocate()
-			return v.server
+		if c.queued > 0 && v.allocate() {
+			chosen, c.queued = append(chosen, v.server), c.queued-1
 		}
 	}
-	return nil
+	c.refusals += c.queued
+	return chosen
 }
 
 // scale adds servers until there is a buffer of free rooms, and removes those that are not Allocated while it holds.
@@ -71,19 +79,16 @@ func (c *cluster) scale() {
 	}
 }
 
-// play has so many groups ask for a room in each second. One in ten never comes.
+// play has so many groups ask for a room in each batch. One in ten never comes.
 func (c *cluster) play(random *rand.Rand, seconds, groups int) (most int) {
-	for second := range seconds {
-		if second%10 == 0 {
+	for elapsed := time.Duration(0); elapsed < time.Duration(seconds)*time.Second; elapsed += batchEvery {
+		if elapsed%(10*time.Second) == 0 {
 			c.scale()
 		}
 		most = max(most, len(c.servers))
-		for range groups {
-			s, comes := c.allocate(), time.Duration(random.Int64N(int64(8*time.Second)))
+		for _, s := range c.allocateBatch(groups) {
+			comes := time.Duration(random.Int64N(int64(8 * time.Second)))
 			stays := 2*time.Minute + time.Duration(random.Int64N(int64(4*time.Minute)))
-			if s == nil {
-				c.t.Fatal("there was no room to allocate")
-			}
 			if random.IntN(10) > 0 {
 				time.AfterFunc(comes, func() {
 					match, err := s.admit(roomCost)
@@ -95,9 +100,27 @@ func (c *cluster) play(random *rand.Rand, seconds, groups int) (most int) {
 				})
 			}
 		}
-		time.Sleep(time.Second)
+		time.Sleep(batchEvery)
 	}
 	return most
+}
+
+// The manual's rule: a server takes two allocations a second, however empty it is.
+func TestTenAllocationsASecondNeedFiveServersWithRoom(t *testing.T) {
+	for servers, left := range map[int]int{2: 30, 4: 10, 5: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			c := &cluster{t: t}
+			for range servers {
+				c.servers = append(c.servers, startServer(t, newMock(rooms), agones.Config{}))
+			}
+			time.Sleep(settle)
+			for range 10 {
+				c.allocateBatch(5)
+				time.Sleep(batchEvery)
+			}
+			simtest.Equal(t, "groups of 50 that have no room", c.queued, left)
+		})
+	}
 }
 
 func TestAHundredServersUnderAgonesRules(t *testing.T) {
@@ -105,9 +128,10 @@ func TestAHundredServersUnderAgonesRules(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c, random := &cluster{t: t}, rand.New(rand.NewPCG(seed, 26))
 			c.play(random, 5, 0)
-			if most := c.play(random, 330, 5); most < 100 {
+			if most := c.play(random, 330, 3); most < 100 {
 				t.Errorf("it reached only %d servers", most)
 			}
+			simtest.Equal(t, "refusals", c.refusals, 0)
 			c.play(random, 45, 0)
 			for _, v := range c.views() { // matches are still ending, and the counter lags by 2 s
 				simtest.Near(t, "rooms counted beyond the matches", v.count-int64(v.fleet.Stats().Loops), 1, 1)

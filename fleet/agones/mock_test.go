@@ -1,6 +1,7 @@
 package agones_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,13 +12,23 @@ import (
 	"time"
 )
 
-// mock is a GameServer and its sidecar. It follows pkg/sdkserver/sdkserver.go of Agones 1.57: changes
-// to a counter are checked, shown at once by GET, and applied a second later, cut to the capacity.
+// mock is a GameServer and its sidecar. It follows pkg/sdkserver/sdkserver.go of Agones, as of August 2026. Changes to a counter
+// are checked, shown at once by GET, and applied a second later, cut to the capacity. A new state is applied after a lag, whatever the state is by then.
 type mock struct {
 	mu              sync.Mutex
 	state           string
 	count, capacity int64
 	healthAt        time.Time
+	allocatedAt     time.Time
+	drainLabel      bool
+	deleted         bool
+	addresses       string // as JSON
+	timesReady      int
+	edited          chan struct{}
+
+	newState string
+	stateAt  time.Time
+	stateLag time.Duration
 
 	diff        int64
 	newCapacity *int64
@@ -25,9 +36,13 @@ type mock struct {
 
 	absent bool
 	delay  time.Duration
+	// beforeRequest is called without the lock.
+	beforeRequest func()
 }
 
-func newMock(capacity int64) *mock { return &mock{state: "Scheduled", capacity: capacity} }
+func newMock(capacity int64) *mock {
+	return &mock{state: "Scheduled", capacity: capacity, addresses: "[]", edited: make(chan struct{}, 1)}
+}
 
 // with runs f on the GameServer as the cluster has it.
 func (m *mock) with(f func()) {
@@ -37,7 +52,28 @@ func (m *mock) with(f func()) {
 		m.count, m.capacity = m.batched()
 		m.dropBatch()
 	}
+	if m.newState != "" && !time.Now().Before(m.stateAt) {
+		m.setState(m.newState)
+		m.newState = ""
+	}
 	f()
+}
+
+func (m *mock) setState(state string) {
+	if m.state == "Shutdown" {
+		return
+	}
+	switch m.state = state; state {
+	case "Allocated":
+		m.allocatedAt = time.Now()
+	case "Ready":
+		m.timesReady++
+	}
+}
+
+func (m *mock) currentState() (state string) {
+	m.with(func() { state = m.state })
+	return state
 }
 
 func (m *mock) dropBatch() { m.diff, m.newCapacity, m.flushAt = 0, nil, time.Time{} }
@@ -55,17 +91,30 @@ func (m *mock) String() (s string) {
 	return s
 }
 
-// allocate does what a GameServerAllocation with an Increment does.
-func (m *mock) allocate() {
-	m.with(func() { m.state, m.count = "Allocated", min(m.count+1, m.capacity) })
+// allocate does what deploy/allocation.yaml does, and reports whether the server could be chosen.
+func (m *mock) allocate() (chosen bool) {
+	m.with(func() {
+		if chosen = (m.state == "Ready" || m.state == "Allocated") && !m.drainLabel && m.count < m.capacity; chosen {
+			m.setState("Allocated")
+			m.count++
+		}
+	})
+	return chosen
 }
 
 func (m *mock) RoundTrip(r *http.Request) (*http.Response, error) {
 	var absent bool
 	var delay time.Duration
-	m.with(func() { absent, delay = m.absent, m.delay })
+	var before func()
+	m.with(func() { absent, delay, before = m.absent, m.delay, m.beforeRequest })
+	if before != nil && r.URL.Path != "/health" && r.URL.Path != "/watch/gameserver" {
+		before()
+	}
 	if absent {
 		return nil, errors.New("connection refused")
+	}
+	if r.URL.Path == "/watch/gameserver" {
+		return m.watch(r.Context()), nil
 	}
 	w := httptest.NewRecorder()
 	m.with(func() {
@@ -86,16 +135,39 @@ func (m *mock) RoundTrip(r *http.Request) (*http.Response, error) {
 	return w.Result(), nil
 }
 
+// edit changes the GameServer as a controller does.
+func (m *mock) edit(change func(*mock)) {
+	m.with(func() { change(m) })
+	m.edited <- struct{}{}
+}
+
+// watch streams the GameServer now, and after each edit.
+func (m *mock) watch(ctx context.Context) *http.Response {
+	body, stream := io.Pipe()
+	context.AfterFunc(ctx, func() { _ = stream.Close() })
+	go func() {
+		for ctx.Err() == nil {
+			var server string
+			m.with(func() { server = m.gameServer() })
+			_, _ = fmt.Fprintf(stream, "{\"result\":%s}\n", server)
+			select {
+			case <-m.edited:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return &http.Response{StatusCode: http.StatusOK, Body: body}
+}
+
 func (m *mock) answer(r *http.Request) (string, error) {
 	switch route := r.Method + " " + r.URL.Path; route {
 	case "POST /health":
 		m.healthAt = time.Now()
 	case "POST /ready", "POST /allocate", "POST /shutdown":
-		if m.state != "Shutdown" {
-			m.state = map[string]string{"/ready": "Ready", "/allocate": "Allocated", "/shutdown": "Shutdown"}[r.URL.Path]
-		}
+		m.newState = map[string]string{"/ready": "Ready", "/allocate": "Allocated", "/shutdown": "Shutdown"}[r.URL.Path]
+		m.stateAt = time.Now().Add(m.stateLag)
 	case "GET /gameserver":
-		return fmt.Sprintf(`{"object_meta":{},"status":{"state":%q,"address":"192.0.2.7","ports":[{"name":"game","port":7042}]}}`, m.state), nil
+		return m.gameServer(), nil
 	case "PATCH /v1beta1/counters/rooms":
 		if err := m.patch(r.Body); err != nil {
 			return "", err
@@ -108,6 +180,23 @@ func (m *mock) answer(r *http.Request) (string, error) {
 		return "", fmt.Errorf("counter not found: %s", route)
 	}
 	return "{}", nil
+}
+
+func (m *mock) gameServer() string {
+	var annotations string
+	if !m.allocatedAt.IsZero() {
+		annotations = fmt.Sprintf(`"agones.dev/last-allocated":%q`, m.allocatedAt.Format(time.RFC3339Nano))
+	}
+	var deletedAt int64
+	if m.deleted {
+		deletedAt = time.Now().Unix()
+	}
+	return fmt.Sprintf(`{
+		"object_meta": {"deletion_timestamp":"%d", "labels":{"takt/drain":"%t"}, "annotations":{%s}},
+		"status": {
+			"state":%q, "address":"192.0.2.7", "addresses":%s, "ports":[{"name":"game","port":7042}],
+			"players":null, "counters":{"rooms":{"count":"%d","capacity":"%d"}}
+		}}`, deletedAt, m.drainLabel, annotations, m.state, m.addresses, m.count, m.capacity)
 }
 
 func (m *mock) patch(body io.Reader) error {

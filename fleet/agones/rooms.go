@@ -8,7 +8,7 @@ import (
 	"github.com/takt/takt/fleet"
 )
 
-// rooms keeps the counter and the state of the GameServer.
+// rooms keeps the counter of the GameServer.
 //
 // An allocation raises the count before its match arrives, and nothing tells the server which match that is.
 // So each rise is kept as an awaited room, until a match is admitted or refused, or patience runs out. The count is
@@ -23,53 +23,27 @@ type rooms struct {
 	// Arrivals that had no awaited room, in the last sync and the one before. The sidecar may hear of an allocation late.
 	unexpected [2]int64
 	started    bool
-	busyAt     time.Time
 }
 
-// readyAfter keeps a server Allocated for a moment after its last room, since it may be about to get another.
-const readyAfter = 5 * time.Second
-
-func (r *rooms) sync(ctx context.Context) (done bool, err error) {
-	select {
-	case <-r.fleet.Drained():
-		return true, r.sidecar.post(ctx, "/shutdown")
-	default:
-	}
-	if r.fleet.Now() == 0 { // it is not running yet
-		return false, nil
-	}
-	seen, err := r.sidecar.counter(ctx)
-	if err != nil {
-		return false, err
-	}
-	stats := r.fleet.Stats()
-	r.await(seen.Count, &stats)
-	want := counter{Count: int64(stats.Loops + len(r.awaited))}
-	want.Capacity = max(want.Count, int64(stats.Loops+r.room(&stats)))
-	if err := r.change(ctx, seen, want); err != nil {
-		return false, err
-	}
-	return false, r.syncState(ctx, want.Count > 0 || stats.Draining) // a match that is on its way out may come back
-}
-
-// await brings the awaited rooms up to date.
-func (r *rooms) await(count int64, stats *fleet.Stats) {
+// recount brings the awaited rooms up to date with the counter, and returns the count that it should have.
+func (r *rooms) recount(count int64, stats *fleet.Stats) int64 {
 	const most = 1 << 20
 	now, arrivals := time.Now(), stats.Admitted+stats.Refused
 	if !r.started {
 		r.started, r.count, r.arrivals = true, int64(stats.Loops), arrivals
 	}
-	allocated := min(max(count-r.count, 0), most)
+	risen := min(max(count-r.count, 0), most)
 	for i, early := range r.unexpected {
-		r.unexpected[i], allocated = max(early-allocated, 0), max(allocated-early, 0)
+		r.unexpected[i], risen = max(early-risen, 0), max(risen-early, 0)
 	}
-	r.awaited = append(r.awaited, slices.Repeat([]time.Time{now}, int(allocated))...)
+	r.awaited = append(r.awaited, slices.Repeat([]time.Time{now}, int(risen))...)
 
 	// Taking the oldest errs towards keeping a room for too long, and never towards too many matches.
 	expected := min(arrivals-r.arrivals, int64(len(r.awaited)))
 	r.unexpected = [2]int64{r.unexpected[1], arrivals - r.arrivals - expected}
 	r.awaited = slices.DeleteFunc(r.awaited[expected:], func(at time.Time) bool { return now.Sub(at) >= r.sidecar.cfg.Patience })
 	r.count, r.arrivals = count, arrivals
+	return int64(stats.Loops + len(r.awaited))
 }
 
 // room returns how many more matches fit. Those that it has may cost more than was said.
@@ -102,26 +76,6 @@ func (r *rooms) change(ctx context.Context, from, to counter) error {
 	}
 	if to.Capacity < from.Capacity {
 		return r.sidecar.patch(ctx, "capacity", to.Capacity)
-	}
-	return nil
-}
-
-// syncState matters because Agones may delete a Ready server at any time, and never an Allocated one.
-func (r *rooms) syncState(ctx context.Context, busy bool) error {
-	status, err := r.sidecar.status(ctx)
-	if err != nil {
-		return err
-	}
-	if busy {
-		r.busyAt = time.Now()
-	}
-	switch state := status.State; {
-	case state == "Scheduled" || state == "": // it has to be Ready once; Agones' local server starts with no state
-		return r.sidecar.post(ctx, "/ready")
-	case state == "Ready" && busy:
-		return r.sidecar.post(ctx, "/allocate")
-	case state == "Allocated" && time.Since(r.busyAt) >= readyAfter:
-		return r.sidecar.post(ctx, "/ready")
 	}
 	return nil
 }

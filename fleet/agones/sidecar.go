@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -23,9 +21,8 @@ const (
 	longestAnswer  = 1 << 20
 )
 
-func (s sidecar) do(ctx context.Context, method, path, body string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
+// open returns the body of a successful answer, which the caller closes.
+func (s sidecar) open(ctx context.Context, method, path, body string) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(s.cfg.URL, "/")+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -35,12 +32,26 @@ func (s sidecar) do(ctx context.Context, method, path, body string) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, longestAnswer))
 	if response.StatusCode != http.StatusOK {
+		answer, _ := readAndClose(response.Body)
 		return nil, fmt.Errorf("%s %s: %s: %.200q", method, path, response.Status, bytes.TrimSpace(answer))
 	}
-	return answer, err
+	return response.Body, nil
+}
+
+func readAndClose(body io.ReadCloser) ([]byte, error) {
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(io.LimitReader(body, longestAnswer))
+}
+
+func (s sidecar) do(ctx context.Context, method, path, body string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	answer, err := s.open(ctx, method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	return readAndClose(answer)
 }
 
 // post is for /ready, /allocate, /health and /shutdown.
@@ -60,28 +71,27 @@ func get[V counter | gameServer](ctx context.Context, s sidecar, path string) (v
 	return value, nil
 }
 
-type gameServer struct {
-	Status status `json:"status"`
+func (s sidecar) gameServer(ctx context.Context) (gameServer, error) {
+	return get[gameServer](ctx, s, "/gameserver")
 }
 
-type status struct {
-	State   string `json:"state"`
-	Address string `json:"address"`
-	Ports   []struct {
-		Port int `json:"port"`
-	} `json:"ports"`
-}
-
-func (s status) address() string {
-	if s.Address == "" || len(s.Ports) == 0 {
-		return ""
+// awaitToldToGo follows the sidecar's stream of changes, which starts with the GameServer as it is. It returns an error if the stream ends first.
+func (s sidecar) awaitToldToGo(ctx context.Context) error {
+	stream, err := s.open(ctx, http.MethodGet, "/watch/gameserver", "")
+	if err != nil {
+		return err
 	}
-	return net.JoinHostPort(s.Address, strconv.Itoa(s.Ports[0].Port))
-}
-
-func (s sidecar) status(ctx context.Context) (status, error) {
-	server, err := get[gameServer](ctx, s, "/gameserver")
-	return server.Status, err
+	defer func() { _ = stream.Close() }()
+	limited := &io.LimitedReader{R: stream}
+	for changes := json.NewDecoder(limited); ; {
+		var change struct {
+			Result gameServer `json:"result"`
+		}
+		limited.N = longestAnswer
+		if err := changes.Decode(&change); err != nil || change.Result.toldToGo() {
+			return err
+		}
+	}
 }
 
 // counter has its numbers as strings, as protobuf's JSON has any of 64 bits.
