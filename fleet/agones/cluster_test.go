@@ -124,11 +124,15 @@ func TestTenAllocationsASecondNeedFiveServersWithRoom(t *testing.T) {
 }
 
 func TestAHundredServersUnderAgonesRules(t *testing.T) {
+	seconds, servers := 330, 100
+	if testing.Short() {
+		seconds, servers = 20, 15
+	}
 	for seed := range *seeds {
 		synctest.Test(t, func(t *testing.T) {
 			c, random := &cluster{t: t}, rand.New(rand.NewPCG(seed, 26))
 			c.play(random, 5, 0)
-			if most := c.play(random, 330, 3); most < 100 {
+			if most := c.play(random, seconds, 3); most < servers {
 				t.Errorf("it reached only %d servers", most)
 			}
 			simtest.Equal(t, "refusals", c.refusals, 0)

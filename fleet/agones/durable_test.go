@@ -132,7 +132,7 @@ func TestAReadyServerThatClaimsMatchesIsAllocatedAtOnce(t *testing.T) {
 		spare.want(t, settle, "Ready 0/10")
 		evicted.stop()
 		<-spare.firstMatch
-		time.Sleep(25 * time.Millisecond)
+		time.Sleep(51 * time.Millisecond)
 		simtest.Equal(t, "the state", spare.currentState(), "Allocated")
 		spare.want(t, settle, "Allocated 6/10")
 	})

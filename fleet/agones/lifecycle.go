@@ -31,7 +31,7 @@ const (
 	// A second /ready could land after an allocation, so it is sent only when the first must have been lost.
 	askReadyAgainAfter = 5 * time.Second
 	// watchEvery is how often a server that is not Allocated looks for a match that came with no allocation.
-	watchEvery = 20 * time.Millisecond
+	watchEvery = 50 * time.Millisecond
 )
 
 // observe decides whether the server is busy, and whether it is closed.
