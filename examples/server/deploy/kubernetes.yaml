@@ -1,4 +1,6 @@
-# One server to a node, which players reach at the node's address. Apply peers.yaml too.
+# One server to a node, which players reach at the node's address.
+# First put the store's URL, such as rediss://:PASSWORD@HOST:6379, in a file with no newline, and run:
+#   kubectl create secret generic arena-store --from-file=url=store-url.txt
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,13 +15,20 @@ spec:
       labels: {app: arena}
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "7778"}
     spec:
-      terminationGracePeriodSeconds: 30 # beyond -drain
+      terminationGracePeriodSeconds: 40 # 20 s to hand the matches on, and then time to shut down
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      automountServiceAccountToken: false
       containers:
         - name: server
           image: arena
           imagePullPolicy: IfNotPresent
-          args: [-peer, "http://arena-peers:7778", -advertise, "$(NODE_IP):7777"]
+          args: [-advertise, "[$(NODE_IP)]:7777"] # an IPv6 address needs the brackets
           env:
+            - name: STORE_URL
+              valueFrom:
+                secretKeyRef: {name: arena-store, key: url}
             - name: NODE_IP # if players are outside the cluster's network, put the node's public address here
               valueFrom:
                 fieldRef: {fieldPath: status.hostIP}
@@ -28,6 +37,10 @@ spec:
             - {name: private, containerPort: 7778}
           readinessProbe: # a full server stays ready
             tcpSocket: {port: private}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
           resources: # the fleet's load is a share of this limit
             limits: {cpu: "2", memory: 512Mi}
 ---
