@@ -12,7 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	taktprom "github.com/takt/takt/contrib/prometheus"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/durable"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -48,14 +53,20 @@ func TestTheAlertRulesPassPromtool(t *testing.T) {
 	}
 }
 
+type idleHost struct{}
+
+func (idleHost) Stats() durable.Stats { return durable.Stats{} }
+
 func TestTheAlertRulesUseMetricsThatAreServed(t *testing.T) {
 	f, err := fleet.New(fleet.Config{})
 	simtest.Must(t, err)
 	served := httptest.NewRecorder()
-	newCounters().handler(f).ServeHTTP(served, httptest.NewRequest("GET", "/metrics", nil))
-	for _, name := range findInDeploy(t, "alerts.yaml", `(takt_fleet_\w+)`) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(taktprom.NewFleetCollector("matches", f), taktprom.NewDurableCollector("matches", idleHost{}))
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(served, httptest.NewRequest("GET", "/metrics", nil))
+	for _, name := range findInDeploy(t, "alerts.yaml", `(takt_\w+)`) {
 		if !strings.Contains(served.Body.String(), "\n"+name+"{") {
-			t.Errorf("the server has no metric %s", name)
+			t.Errorf("the collectors have no metric %s", name)
 		}
 	}
 }
