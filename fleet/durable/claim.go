@@ -51,14 +51,14 @@ func (c *claimer[G]) run(ctx context.Context) {
 		for _, dead := range v.dead {
 			_ = c.claimFrom(ctx, dead)
 		}
-		if v.anyWaiting || v.peerLeaving || poll != nil { // a server that has just left may have released more
+		if v.anyWaiting || v.leaving > 0 || poll != nil { // a server that has just left may have released more
 			_ = c.claimFrom(ctx, waitingOwner)
 		}
 		if time.Since(c.reconciledAt) >= saveEvery {
 			c.reconciledAt = time.Now()
 			_ = c.reconcile(ctx)
 		}
-		if poll = nil; v.peerLeaving {
+		if poll = nil; v.leaving > 0 && c.host.hasAnyRoom() {
 			poll = time.After(pollEvery)
 		}
 	}
@@ -228,9 +228,12 @@ func (c *claimer[G]) leaveAlone(record Record, err error) {
 
 func idOf(key string) string { return strings.TrimPrefix(key, matchPrefix) }
 
-// roomFor returns how many such matches the fleet would take. One that cannot keep up with its own rate must still find a server.
+// cappedCost is the cost that a server needs room for. A match that cannot keep up with its own rate must still find one.
+func (head matchHead) cappedCost() time.Duration { return min(head.Cost, head.Interval/2) }
+
+// roomFor returns how many such matches the fleet would take.
 func (h *Host[G]) roomFor(head matchHead) int {
-	return h.fleet.Room(takt.Every(head.Interval), min(head.Cost, head.Interval/2))
+	return h.fleet.Room(takt.Every(head.Interval), head.cappedCost())
 }
 
 func (h *Host[G]) hasAnyRoom() bool { return h.fleet.HasRoom(takt.Hz(1), time.Nanosecond) }

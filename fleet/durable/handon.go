@@ -25,7 +25,8 @@ const (
 	pollEvery = 10 * time.Millisecond
 )
 
-func (h *Host[G]) handOnAll(ctx context.Context) error {
+// handOnAll leaves. Until stopping ends, it releases only the matches that others have room for.
+func (h *Host[G]) handOnAll(ctx, stopping context.Context) error {
 	h.mu.Lock()
 	h.lease.leaving.Store(true) // under the lock, so that no keeper is enlisted afterwards
 	h.mu.Unlock()
@@ -34,7 +35,40 @@ func (h *Host[G]) handOnAll(ctx context.Context) error {
 	if len(keepers) == 0 {
 		return nil
 	}
-	paced := h.announceLeaving(ctx)
+	h.announceLeaving(ctx)
+	staying, wasFirst := slices.Clone(keepers), false
+	for len(staying) > 0 && stopping.Err() == nil {
+		// In an update of a whole fleet, many servers leave at once. They take turns, or each would count on the same room.
+		v := h.lease.view.Load()
+		if v.firstToLeave && wasFirst {
+			count := countThatFit(staying, v.rooms)
+			h.handOnInLots(ctx, staying[:count])
+			staying = staying[count:]
+		}
+		if staying, wasFirst = slices.DeleteFunc(staying, (*keeper[G]).isDone), v.firstToLeave; len(staying) > 0 {
+			sleep(stopping, 3*h.lease.round) // for the others to say how much room is left
+		}
+	}
+	h.handOnInLots(ctx, staying)
+	return outcomeOf(ctx, keepers)
+}
+
+// countThatFit returns how many of these matches, from the first, the other servers have room for.
+func countThatFit[G any](keepers []*keeper[G], rooms []time.Duration) int {
+	rooms = slices.Clone(rooms)
+	for i, k := range keepers {
+		work := max(time.Duration(k.work.Load()), 1)
+		server := slices.IndexFunc(rooms, func(room time.Duration) bool { return room >= work })
+		if server < 0 {
+			return i
+		}
+		rooms[server] -= work
+	}
+	return len(keepers)
+}
+
+func (h *Host[G]) handOnInLots(ctx context.Context, keepers []*keeper[G]) {
+	paced := len(h.lease.view.Load().rooms) > 0
 	for lot := range slices.Chunk(keepers, handOnLot) {
 		for _, k := range lot {
 			signal(k.leave)
@@ -42,18 +76,19 @@ func (h *Host[G]) handOnAll(ctx context.Context) error {
 		awaitAll(lot, time.After(patience))
 		paced = paced && h.awaitClaims(ctx)
 	}
-	return outcomeOf(ctx, keepers)
 }
 
-// announceLeaving waits until the other servers know, and reports whether there are any. In an outage the matches play on meanwhile.
-func (h *Host[G]) announceLeaving(ctx context.Context) (hasPeers bool) {
+// announceLeaving waits until the other servers know. In an outage the matches play on meanwhile.
+func (h *Host[G]) announceLeaving(ctx context.Context) {
 	signal(h.lease.hurry)
 	for !h.lease.view.Load().announced {
 		if !sleep(ctx, pollEvery) {
-			return false
+			return
 		}
 	}
-	return h.lease.view.Load().living > 0 && sleep(ctx, h.lease.round+pollEvery)
+	if len(h.lease.view.Load().rooms) > 0 {
+		sleep(ctx, h.lease.round+pollEvery)
+	}
 }
 
 // awaitClaims waits until at most a lot is waiting. It reports false if the others are not claiming, as when they are full.
@@ -72,6 +107,15 @@ func (h *Host[G]) awaitClaims(ctx context.Context) bool {
 	return false
 }
 
+func (k *keeper[G]) isDone() bool {
+	select {
+	case <-k.done:
+		return true
+	default:
+		return false
+	}
+}
+
 func awaitAll[G, T any](keepers []*keeper[G], limit <-chan T) {
 	for _, k := range keepers {
 		select {
@@ -87,13 +131,10 @@ func outcomeOf[G any](ctx context.Context, keepers []*keeper[G]) error {
 	awaitAll(keepers, ctx.Done())
 	var failures []error
 	for _, k := range keepers {
-		select {
-		case <-k.done:
-			if k.outcome != nil {
-				failures = append(failures, fmt.Errorf("%q: %w", k.id, k.outcome))
-			}
-		default:
+		if !k.isDone() {
 			failures = append(failures, fmt.Errorf("%q: %w", k.id, context.Cause(ctx)))
+		} else if k.outcome != nil {
+			failures = append(failures, fmt.Errorf("%q: %w", k.id, k.outcome))
 		}
 	}
 	if len(failures) == 0 {

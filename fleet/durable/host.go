@@ -66,8 +66,10 @@ func New[G any](f *fleet.Fleet, cfg Config[G]) (*Host[G], error) {
 	return &Host[G]{cfg: cfg, fleet: f, server: s, keepers: map[string]*keeper[G]{}}, nil
 }
 
-// Run runs the fleet and its matches until ctx ends or the fleet is drained. It then hands every match on, shuts the
-// fleet down and returns nil. A match that no server has room for waits in the store. A host runs once.
+// Run runs the fleet and its matches until ctx ends. It then hands every match on, shuts the fleet
+// down and returns nil. A match that no server has room for waits in the store. A host runs once.
+//
+// A call of [fleet.Fleet.Drain] ends it too, but with no hurry: each match plays on until another server has room for it, or it ends.
 //
 // It returns an error if a match had to go back to its last checkpoint: because it was hung, or
 // because the store was away for all of [Config.Grace]. An outage at any other time does not end it.
@@ -83,23 +85,28 @@ func (h *Host[G]) Run(ctx context.Context) error {
 	h.life = life
 	h.mu.Unlock()
 
-	serving, stopServing := context.WithCancel(ctx)
-	defer stopServing()
+	stopping, stop := context.WithCancel(ctx)
+	defer stop()
+	claiming, stopClaiming := context.WithCancel(stopping)
+	defer stopClaiming()
 	fleetEnded := make(chan error, 1)
-	background.Go(func() { fleetEnded <- h.fleet.Run(context.WithoutCancel(ctx)); stopServing() })
+	background.Go(func() { fleetEnded <- h.fleet.Run(context.WithoutCancel(ctx)); stop() })
 	background.Go(func() { h.writes.run(life) })
 	background.Go(func() { h.reads.run(life) })
 	background.Go(func() { h.lease.run(life) })
-	background.Go(func() { newClaimer(h).run(serving) })
+	background.Go(func() { newClaimer(h).run(claiming) })
+	background.Go(func() {
+		if <-stopping.Done(); sleep(life, h.cfg.Grace) {
+			end(fmt.Errorf("the store has not taken it within Grace, %v", h.cfg.Grace))
+		}
+	})
 
 	select {
-	case <-serving.Done():
+	case <-stopping.Done():
 	case <-h.lease.fleetDraining:
-		stopServing()
+		stopClaiming()
 	}
-	giveUp := time.AfterFunc(h.cfg.Grace, func() { end(fmt.Errorf("the store has not taken it within Grace, %v", h.cfg.Grace)) })
-	defer giveUp.Stop()
-	err := h.handOnAll(life)
+	err := h.handOnAll(life, stopping)
 	h.lease.resign()
 	return errors.Join(err, h.shutDownFleet(life), <-fleetEnded)
 }

@@ -22,6 +22,7 @@ type keeper[G any] struct {
 	// Shared with the host.
 	match     atomic.Pointer[Match[G]] // nil unless it is playing here
 	savedAt   atomic.Int64             // the time, since the host began, of the state that the store has
+	work      atomic.Int64             // that it asks for in a second, in nanoseconds
 	abandoned atomic.Bool              // the host has stopped the loop, and not the game
 	doubt     chan struct{}            // has a note if the store does not list the match as this server's
 	leave     chan struct{}            // has a note when it is to be handed on
@@ -179,6 +180,7 @@ func (k *keeper[G]) setCheckpoint(c checkpoint) {
 
 func (k *keeper[G]) noteCost(loop *fleet.Loop) {
 	k.head.Interval, k.head.Cost = loop.LastTick().Delta, max(loop.Stats().Cost, k.reserved)
+	k.work.Store(int64(float64(k.head.cappedCost()) / k.head.Interval.Seconds()))
 }
 
 func (k *keeper[G]) noteSaved(at time.Time) { k.savedAt.Store(int64(at.Sub(k.host.began))) }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/saved"
 )
@@ -46,11 +47,12 @@ type peer struct {
 
 // view is what a round has found.
 type view struct {
-	dead        []string
-	living      int  // other servers
-	peerLeaving bool // and so about to hand matches on
-	anyWaiting  bool
-	announced   bool // the store says that this server is leaving
+	dead         []string
+	rooms        []time.Duration // of each other server that lives and is not leaving
+	leaving      int             // other servers
+	firstToLeave bool            // no other server that is leaving has a lower name
+	anyWaiting   bool
+	announced    bool // the store says that this server is leaving
 }
 
 const (
@@ -101,7 +103,7 @@ func (l *lease) goRound(ctx context.Context) (*view, error) {
 	if err := l.checkFleet(); err != nil {
 		return nil, err
 	}
-	v := &view{announced: l.leaving.Load()}
+	v := &view{announced: l.leaving.Load(), firstToLeave: true}
 	if err := l.renew(ctx, v.announced); err != nil {
 		return nil, err
 	}
@@ -140,7 +142,9 @@ func (l *lease) checkFleet() error {
 
 // renew gives the server's record a new version. After a lost reply or an emptied store, the first try only learns the present one.
 func (l *lease) renew(ctx context.Context, leaving bool) error {
-	s, head := l.server, encodeHead(leaseHead{header(leaseFormat), l.addr, leaving})
+	const unit = 10 * time.Microsecond
+	room := unit * time.Duration(l.fleet.Room(takt.Hz(1), unit))
+	s, head := l.server, encodeHead(leaseHead{header(leaseFormat), l.addr, leaving, room})
 	for range 2 {
 		record := Record{Key: s.name, Version: s.newVersion(), Owner: s.name, Head: head}
 		versions, err := s.store.Write(ctx, []Write{{record, l.version}})
@@ -169,9 +173,9 @@ func (l *lease) observe(readings []reading, v *view) {
 		}
 		var head leaseHead
 		if saved.Load(r.Head, header(leaseFormat), &head) == nil && head.Leaving {
-			v.peerLeaving = true
+			v.leaving, v.firstToLeave = v.leaving+1, v.firstToLeave && l.server.name < r.Key
 		} else {
-			v.living++
+			v.rooms = append(v.rooms, head.Room)
 		}
 	}
 	l.peers = peers

@@ -3,6 +3,7 @@ package durable_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -263,17 +264,50 @@ func TestRunSaysWhatItCouldNotHandOn(t *testing.T) {
 	})
 }
 
-func TestDrainingTheFleetHandsOn(t *testing.T) {
+func TestADrainMovesMatchesOnlyAsOthersHaveRoom(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		a, b := c.add(3), c.add(3)
-		ids := c.create(a, 3, game{})
-		simtest.Must(c.t, a.fleet.Drain(context.Background(), nil))
-		<-a.ended
-		simtest.Must(c.t, a.err)
-		expectError(c.t, "Create", a.Create(c.t.Context(), "late", &game{}), fleet.ErrFull)
+		old := []*node{c.add(6), c.add(6), c.add(6)}
+		var ids []string
+		for i := range 18 {
+			ids = append(ids, fmt.Sprint("match ", i))
+			simtest.Must(c.t, old[i%3].Create(c.t.Context(), ids[i], &game{}))
+		}
+		for _, n := range old {
+			go func() { _ = n.fleet.Drain(context.Background(), nil) }()
+		}
+		for range 3 {
+			time.Sleep(time.Minute)
+			for _, id := range ids {
+				c.playing(id)
+			}
+			c.add(6)
+		}
+		for _, n := range old {
+			<-n.ended
+			simtest.Must(c.t, n.err)
+			expectError(c.t, "Create", n.Create(c.t.Context(), "late", &game{}), fleet.ErrFull)
+		}
 		time.Sleep(50 * ms)
-		owner, _ := c.playing(ids[0])
-		simtest.Equal(c.t, "the owner", owner, b)
+		for _, id := range ids {
+			if _, state := c.playing(id); len(state.Path) != 2 || state.Ticks < 180*20 {
+				c.t.Errorf("%s is %+v", id, state)
+			}
+		}
+	})
+}
+
+func TestADrainWithNoPeerLetsMatchesFinishUntilTheContextEnds(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		a := c.add(2)
+		simtest.Must(c.t, a.Create(c.t.Context(), "short", &game{Length: 1000}))
+		simtest.Must(c.t, a.Create(c.t.Context(), "endless", &game{}))
+		go func() { _ = a.fleet.Drain(context.Background(), nil) }()
+		time.Sleep(time.Minute)
+		simtest.Equal(c.t, "results", len(c.resultsOf("short")), 1)
+		simtest.Must(c.t, a.leave())
+		c.add(1)
+		time.Sleep(time.Second)
+		c.playing("endless")
 	})
 }
 

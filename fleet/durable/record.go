@@ -77,6 +77,8 @@ type leaseHead struct {
 	saved.Header
 	Addr    string `json:"addr"`
 	Leaving bool   `json:"leaving"`
+	// Room is the work that the server could take on in each second.
+	Room time.Duration `json:"room_ns"`
 }
 
 // encodeHead cannot fail: a head has only strings and whole numbers.

@@ -267,6 +267,8 @@ func (w *world) checkBurst(f takt.Frame) {
 	fellDue := int64(f.TickCount) + f.DroppedTicks + f.OwedTicks - p.OwedTicks
 	// The part of a tick from before, a tick run early, and a tick each of pause and of slow speed.
 	slack := 4.0
+	// The last frame's late wake was kept out of its ticks, and is played now, at a speed that may have risen since.
+	slack += w.faults.Jitter.Seconds() * f.Scale * f.TickRate.Hz()
 	if hosted(&f) || hosted(&p.Frame) { // and the filter's lag
 		slack += (2 * mostLag).Seconds() * f.Scale * f.TickRate.Hz()
 	}
