@@ -46,6 +46,8 @@ type Loop struct {
 	mailbox match.Mailbox
 	conduct conduct
 	ending  ending
+	// addedAt is when it joined. A resumed match brings ticks that fell due before then, which are no trouble of this fleet's.
+	addedAt time.Duration
 	index   int // in Fleet.loops
 }
 
@@ -88,7 +90,7 @@ func (f *Fleet) add(cfg LoopConfig, needsRoom bool) (*Loop, error) {
 		l.clock = match.New(rate, cfg.SavedTick, cfg.MaxBacklog)
 		l.clock.Start(f.schedule.NewPhase(now, rate.Interval(), f.books.Matches))
 	}
-	l.index, f.loops = len(f.loops), append(f.loops, l)
+	l.addedAt, l.index, f.loops = now, len(f.loops), append(f.loops, l)
 	f.books.Open(&l.account, cfg.Cost, l.state())
 	l.reschedule(now)
 	f.pool.Rouse()

@@ -116,7 +116,7 @@ func (l *Loop) savedCost() time.Duration {
 	return l.account.Cost()
 }
 
-// restore starts a new loop's time from a saved one. The ticks that a long move has cost are no trouble of this fleet's.
+// restore starts a new loop's time from a saved one.
 func (l *Loop) restore(saved *match.Saved, wall int64, maxBacklog time.Duration) {
 	f, now := l.fleet, l.fleet.mu.Now()
 	l.clock = saved.Restore(now, wall, maxBacklog)

@@ -71,7 +71,9 @@ func (l *Loop) prepare(job *workers.Job[turn], lane schedule.Lane, now time.Dura
 	wakes := l.clock.Asleep()
 	var dropped int64
 	t.tick, t.due, dropped = l.clock.Next(now, f.schedule.Excused(lane, now))
-	if dropped > 0 {
+	if dropped > 0 && t.due < l.addedAt {
+		f.books.DroppedTicks += dropped
+	} else if dropped > 0 {
 		f.books.CountDropped(&l.account, dropped, now)
 		l.conduct.noteDrop(lane, now)
 	}
@@ -153,7 +155,7 @@ func (l *Loop) count(job *workers.Job[turn], now time.Duration) {
 	figures := load.Turn{Took: job.Took, Work: job.CPU, Blocked: job.Blocked}
 	switch {
 	case t.lane != schedule.Mail:
-		figures.Waited = job.Began - t.due
+		figures.Waited = job.Began - max(t.due, l.addedAt)
 		f.books.CountTick(&l.account, figures, now)
 		l.noteLength(job)
 	case t.letter.Kind == match.Farewell:

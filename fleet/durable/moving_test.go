@@ -329,3 +329,16 @@ func TestAStuckFleetGivesItsMatchesUp(t *testing.T) {
 		c.playing(ids[0])
 	})
 }
+
+func TestCatchingUpOnArrivalDoesNotStopFurtherClaims(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		a, b := c.add(2000), c.add(2000)
+		c.onTick = func(*node, *durable.Match[game]) error { time.Sleep(50 * time.Microsecond); return nil }
+		c.create(a, 300, game{})
+		time.Sleep(time.Second)
+		b.store.SetFault(durabletest.Fault{Delay: 40 * ms})
+		a.kill()
+		time.Sleep(3 * time.Second)
+		simtest.Equal(c.t, "matches taken", b.Stats().Matches, 300)
+	})
+}

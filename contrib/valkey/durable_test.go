@@ -1,0 +1,169 @@
+package taktvalkey_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/takt/takt"
+	taktvalkey "github.com/takt/takt/contrib/valkey"
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/durable"
+	"github.com/takt/takt/internal/sys/cputime"
+	"github.com/takt/takt/internal/testkit/redistest"
+	"github.com/takt/takt/internal/testkit/simtest"
+	"github.com/takt/takt/netsync"
+)
+
+// played is a match of two players who send an input in every tick. As JSON, it has about 600 bytes and 36 bytes for each unit.
+type played struct {
+	Number int
+	Inputs [2]*netsync.Inputs[move]
+	Units  []unit
+}
+
+type move struct{ X, Y int8 }
+
+type unit struct{ X, Y, Health int32 }
+
+func newPlayed(b *testing.B, number, bytes int) *played {
+	g := &played{Number: number, Units: slices.Repeat([]unit{{123456, 654321, 100}}, (bytes-600)/36)}
+	for i := range g.Inputs {
+		var err error
+		g.Inputs[i], err = netsync.NewInputs[move](64)
+		simtest.Must(b, err)
+	}
+	return g
+}
+
+func (g *played) tick(index int64) {
+	for i, inputs := range g.Inputs {
+		inputs.Put(index+4, move{int8(index), 1})
+		input, _ := inputs.Take(index)
+		g.Units[i].X += int32(input.X)
+	}
+}
+
+// stopwatch times the matches from inside their ticks.
+type stopwatch struct {
+	began    time.Time
+	lastTick []atomic.Int64 // by match
+	moved    atomic.Int64   // matches that have ticked in their second epoch
+
+	mu         sync.Mutex
+	timing     bool
+	lateness   []time.Duration
+	longestGap time.Duration
+}
+
+const benchHz = 30
+
+func (w *stopwatch) loopOf(f *fleet.Fleet, g *played, epoch uint64) fleet.LoopConfig {
+	arrived := epoch > 1
+	return fleet.LoopConfig{TickRate: takt.Hz(benchHz), Tick: func(tick fleet.Tick) error {
+		late, now := f.Now()-tick.Due, time.Since(w.began)
+		gap := now - time.Duration(w.lastTick[g.Number].Swap(int64(now)))
+		g.tick(tick.Index)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.timing {
+			w.lateness = append(w.lateness, late)
+		}
+		if arrived {
+			arrived, w.longestGap = false, max(w.longestGap, gap)
+			w.moved.Add(1)
+		}
+		return nil
+	}}
+}
+
+// measure returns the process's share of a core, and the lateness of the ticks in order.
+func (w *stopwatch) measure() (cpu float64, lateness []time.Duration) {
+	const length = 4500 * time.Millisecond
+	time.Sleep(time.Second)
+	w.mu.Lock()
+	w.timing, w.lateness = true, make([]time.Duration, 0, 5*benchHz*len(w.lastTick))
+	w.mu.Unlock()
+	before := cputime.Process()
+	time.Sleep(length)
+	cpu = (cputime.Process() - before).Seconds() / length.Seconds()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.timing = false
+	return cpu, slices.Sorted(slices.Values(w.lateness))
+}
+
+func newFleet(b *testing.B) *fleet.Fleet {
+	f, err := fleet.New(fleet.Config{Report: func(fleet.Incident) {}})
+	simtest.Must(b, err)
+	return f
+}
+
+func (w *stopwatch) serve(b *testing.B, url string) (host *durable.Host[played], leave func()) {
+	store, err := taktvalkey.Open(b.Context(), url)
+	simtest.Must(b, err)
+	f := newFleet(b)
+	host, err = durable.New(f, durable.Config[played]{
+		Store: store, Start: func(m *durable.Match[played]) fleet.LoopConfig { return w.loopOf(f, m.State, m.Epoch) },
+	})
+	simtest.Must(b, err)
+	ctx, stop := context.WithCancel(b.Context())
+	ended := make(chan error)
+	go func() { ended <- host.Run(ctx) }()
+	return host, func() {
+		stop()
+		simtest.Must(b, <-ended)
+		_ = store.Close() // nothing is left to lose
+	}
+}
+
+// BenchmarkDurable runs matches on a bare fleet and then on a host, and reports what saving adds. It then
+// moves them to a second host in the same process. The CPU leaves out the store's own.
+func BenchmarkDurable(b *testing.B) {
+	for _, size := range []struct{ matches, bytes int }{{1000, 2000}, {1000, 20_000}, {10_000, 2000}} {
+		b.Run(fmt.Sprintf("%d×%dkB", size.matches, size.bytes/1000), func(b *testing.B) {
+			for b.Loop() {
+				saveAndMove(b, size.matches, size.bytes)
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+func saveAndMove(b *testing.B, matches, bytes int) {
+	w := &stopwatch{began: time.Now(), lastTick: make([]atomic.Int64, matches)}
+	bare := newFleet(b)
+	for i := range matches {
+		_, err := bare.Add(w.loopOf(bare, newPlayed(b, i, bytes), 1))
+		simtest.Must(b, err)
+	}
+	go func() { _ = bare.Run(b.Context()) }()
+	bareCPU, bareLateness := w.measure()
+	simtest.Must(b, bare.Shutdown(b.Context()))
+
+	url := redistest.Start(b, redistest.Config{}).URL()
+	first, leaveFirst := w.serve(b, url)
+	for i := range matches {
+		simtest.Must(b, first.Create(b.Context(), fmt.Sprint(i), newPlayed(b, i, bytes)))
+	}
+	_, leaveSecond := w.serve(b, url)
+	defer leaveSecond()
+	cpu, lateness := w.measure()
+
+	began := time.Now()
+	leaveFirst()
+	for w.moved.Load() < int64(matches) {
+		time.Sleep(time.Millisecond)
+	}
+	b.ReportMetric(time.Since(began).Seconds(), "deploy-s")
+	b.ReportMetric(w.longestGap.Seconds()*1000, "longest-stop-ms")
+	b.ReportMetric(100*(cpu-bareCPU), "%core")
+	for prefix, late := range map[string][]time.Duration{"": lateness, "bare-": bareLateness} {
+		b.ReportMetric(late[len(late)*99/100].Seconds()*1000, prefix+"p99-ms")
+		b.ReportMetric(late[len(late)*999/1000].Seconds()*1000, prefix+"p99.9-ms")
+	}
+}
