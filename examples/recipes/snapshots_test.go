@@ -112,7 +112,7 @@ func (a *arena) step(tick takt.Tick) {
 	movePlayers(a.players, tick)
 	input, came := a.inputs.Take(tick.Index)
 	if came && input.Fire {
-		from, to, fraction, _ := a.sent.Rewind(input.Drawn, 20) // at most 20 ticks back
+		from, to, fraction, _ := a.sent.Rewind(input.Drawn, 32) // at most half a second back
 		a.shootAt(history.BlendMap(from, to, fraction))
 	}
 	a.sent.Put(tick.Index, maps.Clone(a.players)) // only in ticks whose snapshot you send
@@ -124,7 +124,8 @@ func TestJudgeAShot(t *testing.T) {
 	sent, err := history.New[map[int]Player](64)
 	simtest.Must(t, err)
 	a := arena{players: map[int]Player{walker: {}, respawner: {}}, inputs: inputs, sent: sent}
-	inputs.Put(50, Input{Fire: true, Drawn: respawnTick - 0.75})
+	const age = 26 // ticks, as the manual gives for a round trip of 200 ms
+	inputs.Put(respawnTick+age, Input{Fire: true, Drawn: respawnTick - 0.75})
 	for index := range int64(100) {
 		a.step(takt.Tick{Index: index + 1})
 	}
