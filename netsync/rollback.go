@@ -20,12 +20,13 @@ type Rollback[S any, I comparable] struct {
 	playback playback // steers a spectator
 	replica  *replica[S, I]
 
-	offset       int64      // added to the loop's tick numbers, it gives the game's
-	frame        takt.Frame // the latest, with the game's tick numbers
-	awaited      int
-	waited       time.Duration // for that player
-	pacing       packetPacing
-	saidFarewell bool
+	offset    int64      // added to the loop's tick numbers, it gives the game's
+	frame     takt.Frame // the latest, with the game's tick numbers
+	awaited   int
+	waited    time.Duration // for that player
+	pacing    packetPacing
+	concluded bool // Advance has told the program how the game ended
+	result    *S
 
 	mu      sync.Mutex
 	started bool
@@ -61,8 +62,8 @@ func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*
 }
 
 // Advance does a frame's work: it corrects wrong guesses, runs the frame's ticks, steers and sends
-// packets. Call it in every frame. After a [*DesyncError], an [ErrDisconnected], or an error that
-// names a mistake in the program, the game cannot go on.
+// packets. Call it in every frame, until there is a [Rollback.Result]. After [ErrLeft], a [*DesyncError],
+// an [ErrDisconnected], or an error that names a mistake in the program, the game cannot go on.
 func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
 	if err := r.replica.timeline.accept(&f); err != nil {
 		return RollbackStatus{}, err
@@ -74,16 +75,18 @@ func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
 	r.frame.LastTick += r.offset
 
 	var status RollbackStatus
-	confirmed, ended := r.update()
-	if ended == nil {
+	confirmed, playing := r.update()
+	if playing {
 		if err := r.checkFrame(confirmed); err != nil {
 			return RollbackStatus{}, err
 		}
 		status.Replayed = r.play(&f, confirmed)
 	}
 	ping, err := r.steer(confirmed, &status)
-	ended = r.report(&status)
-	r.send(ping, ended != nil)
+	ended := r.report(&status)
+	if r.send(ping); ended != nil {
+		ended = r.conclude(ended)
+	}
 	if err == nil {
 		return status, ended
 	}
@@ -94,7 +97,7 @@ func (r *Rollback[S, I]) begin(f *takt.Frame) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	start := f.LastTick - int64(f.TickCount) + r.offset
-	r.session.begin(start, f.TickRate.Interval())
+	r.session.begin(start, f.TickRate.Interval(), f.Stamp)
 	r.role.begin()
 	for i := 0; i < r.cfg.Delay && !r.cfg.spectates(); i++ {
 		var idle I
@@ -104,16 +107,17 @@ func (r *Rollback[S, I]) begin(f *takt.Frame) {
 }
 
 // update fixes the inputs that this frame goes by. Those that come during the frame are checked in the next.
-func (r *Rollback[S, I]) update() (confirmed int64, ended error) {
+func (r *Rollback[S, I]) update() (confirmed int64, playing bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.session.ended == nil {
-		r.session.awake += r.session.awakeIn(r.frame.Delta)
+	s := r.session
+	s.stamp, s.awake = r.frame.Stamp, s.awake+s.awakeIn(r.frame.Delta)
+	if s.ended == nil {
 		r.role.update()
 		r.raiseLimit()
 	}
-	copy(r.replica.tracks, r.session.tracks)
-	return r.session.confirmed, r.session.ended
+	copy(r.replica.tracks, s.tracks)
+	return s.confirmed, s.ended == nil && !s.over
 }
 
 // lastAllowed returns the furthest tick that may run.
@@ -126,7 +130,7 @@ func (r *Rollback[S, I]) lastAllowed(confirmed int64) int64 {
 
 // raiseLimit needs mu, or an old limit could replace a new one.
 func (r *Rollback[S, I]) raiseLimit() {
-	if limit := r.lastAllowed(r.session.confirmed) - r.offset; limit > r.limit {
+	if limit := r.lastAllowed(r.session.confirmed) - r.offset; limit > r.limit && r.session.ended == nil {
 		r.limit = limit
 		r.game.SetTickLimit(limit)
 	}
@@ -147,6 +151,9 @@ func (r *Rollback[S, I]) play(f *takt.Frame, confirmed int64) (replayed int) {
 	replayed = r.replica.correct(r.session.final)
 	r.finish(confirmed)
 	for tick := range f.Ticks() {
+		if r.session.over {
+			break
+		}
 		if r.offset != 0 {
 			tick = tickAt(tick.Index+r.offset, f.TickRate)
 		}
@@ -185,17 +192,21 @@ func (r *Rollback[S, I]) addOwnInput(input I) {
 
 // finish makes final the ticks that have run on confirmed inputs.
 func (r *Rollback[S, I]) finish(confirmed int64) {
-	for r.session.final < min(confirmed, r.replica.timeline.newest) {
+	for !r.session.over && r.session.final < min(confirmed, r.replica.timeline.newest) {
 		played := r.replica.timeline.at(r.session.final + 1)
 		var sum uint64
 		if r.cfg.Checksum != nil {
 			sum = r.cfg.Checksum(&played.after, played.tick)
 		}
+		over := r.cfg.isOver(&played.after)
+		if over {
+			sum = ^sum // peers who differ on whether the game is over have a desync, even if Checksum misses that
+		}
 		r.mu.Lock()
 		if r.cfg.Checksum != nil {
 			r.session.sums.put(sum)
 		}
-		r.session.final++
+		r.session.final, r.session.over = r.session.final+1, over
 		r.role.finish(played.input.inputs)
 		r.mu.Unlock()
 	}
@@ -204,7 +215,7 @@ func (r *Rollback[S, I]) finish(confirmed int64) {
 func (r *Rollback[S, I]) steer(confirmed int64, status *RollbackStatus) (ping bool, err error) {
 	f := &r.frame
 	switch {
-	case r.saidFarewell:
+	case r.concluded:
 		return false, nil
 	case !r.cfg.spectates():
 		among, err := r.peers.Steer(*f)
@@ -217,7 +228,7 @@ func (r *Rollback[S, I]) steer(confirmed int64, status *RollbackStatus) (ping bo
 	return false, steer(r.game, r.playback.scale(f, status.Ahead/f.TickRate.Hz()))
 }
 
-// report completes the status, and returns what has ended the game, if anything has.
+// report completes the status, and returns the outcome, if there is one yet.
 func (r *Rollback[S, I]) report(status *RollbackStatus) (ended error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -228,12 +239,12 @@ func (r *Rollback[S, I]) report(status *RollbackStatus) (ended error) {
 	slowest, heard := r.role.slowest()
 	// Each player's wait starts from zero, or a game that gives up after a long one would give up the next player too.
 	// This peer's own stall is no part of it either.
-	if r.waited += s.awakeIn(r.frame.Delta); !r.frame.Limited || r.frame.TickCount > 0 || slowest != r.awaited {
+	if r.waited += s.awakeIn(r.frame.Delta); !r.frame.Limited || r.frame.TickCount > 0 || slowest != r.awaited || s.ended != nil {
 		r.awaited, r.waited = slowest, 0
 	}
 	status.Joined, status.Final = s.joined, s.final
 	status.Waited, status.Slowest, status.Silence = r.waited, slowest, s.awake-heard
-	return s.ended
+	return r.outcome()
 }
 
 // SetDelay changes this peer's Delay; the others need not know. The gap that a longer delay leaves is filled with
@@ -248,4 +259,9 @@ func (r *Rollback[S, I]) SetDelay(ticks int) error {
 
 // States returns the states before and after the latest tick, which may rest on guesses. Draw the
 // frame's Alpha of the way between them. Do not change them, or use them after the next Advance.
-func (r *Rollback[S, I]) States() (previous, latest *S) { return r.replica.timeline.lastTwo() }
+func (r *Rollback[S, I]) States() (previous, latest *S) {
+	if previous, latest = r.replica.timeline.lastTwo(); r.session.over {
+		return latest, latest
+	}
+	return previous, latest
+}

@@ -33,6 +33,9 @@ type RollbackConfig[S any, I comparable] struct {
 	// Checksum sums up the state after a tick that can no longer change. It is called once
 	// for each, in order. Peers compare the sums, and stop at the first that differs.
 	Checksum func(state *S, tick takt.Tick) uint64
+	// Over reports whether a state is the game's last: no tick changes it further. Once all the players
+	// have found the same last state, [Rollback.Result] returns it. Over needs a Checksum.
+	Over func(state *S) bool
 	// Copy is as in [PredictionConfig].
 	Copy func(to, from *S)
 	// Start is the state before the first tick. All peers need the same, and the same SavedTick.
@@ -59,6 +62,8 @@ const (
 
 func (cfg *RollbackConfig[S, I]) spectates() bool { return cfg.Player >= cfg.Players }
 
+func (cfg *RollbackConfig[S, I]) isOver(state *S) bool { return cfg.Over != nil && cfg.Over(state) }
+
 func (cfg *RollbackConfig[S, I]) check() error {
 	switch {
 	case cfg.Players < 2 || cfg.Players > maxPeers:
@@ -77,6 +82,7 @@ func (cfg *RollbackConfig[S, I]) check() error {
 		required("Step", cfg.Step != nil),
 		required("Input", cfg.Input != nil || cfg.spectates()),
 		required("Send", cfg.Send != nil),
+		required("Checksum, which Over needs,", cfg.Checksum != nil || cfg.Over == nil),
 	)
 }
 
@@ -112,7 +118,7 @@ type RollbackStatus struct {
 }
 
 var (
-	// ErrLeft is the error of [Rollback.Advance] after [Rollback.Leave].
+	// ErrLeft is the error of [Rollback.Advance] once the others have been told of [Rollback.Leave].
 	ErrLeft = errors.New("netsync: this peer has left the game")
 	// ErrDisconnected is wrapped, with the reason, in the error of a peer that can play no further with the
 	// others: they have given it up, too few are left, one never joined, or a spectator has nobody to watch.

@@ -13,7 +13,7 @@ type absence struct {
 	announced bool
 	// reported has, by survivor, the last tick of the leaver's input that the survivor holds.
 	reported []int64
-	// owesNotice is set when the leaver has sent a packet, and so does not know that it is out.
+	// owesNotice is set when the leaver has sent a packet, and so does not know that this peer counts it as out.
 	owesNotice bool
 }
 
@@ -39,7 +39,7 @@ func (m *mesh[I]) putOut(player int, cause string) *absence {
 // sender could have helped one side of a partition to a majority, and not count against the other.
 func (m *mesh[I]) heedDepartures(from int, p *Packet[I]) {
 	m.seats[from].agreed = max(m.seats[from].agreed, p.Agreed)
-	if slices.ContainsFunc(p.Departures, func(d Departure[I]) bool { return d.Player == m.self }) {
+	if p.namesAsGone(m.self) {
 		m.end(disconnected("player %d has given this player up", from))
 	}
 	if m.ended != nil {
@@ -55,8 +55,7 @@ func (m *mesh[I]) heedDepartures(from int, p *Packet[I]) {
 		m.departures = nil
 	}
 	if p.Leaving {
-		a := m.putOut(from, "has been disconnected")
-		a.announced, a.owesNotice = !p.Failed, false
+		m.putOut(from, "has been disconnected").announced = !p.Failed
 	}
 }
 

@@ -7,19 +7,22 @@ import (
 
 // Receive takes another peer's packet, and the time at which it arrived. Call it at once, so that a game
 // which waits for it goes on. Packets may be lost, repeated or out of order, and those of another game are ignored.
-// It returns an error if the packet is malformed, or if its sender's ticks differ from this peer's.
+// It returns an error if the packet is malformed, if its sender's players or ticks differ from this peer's,
+// or if arrived is not on the clock of the frames.
 func (r *Rollback[S, I]) Receive(from int, p Packet[I], arrived time.Duration) error {
-	peers, mostInputs := r.cfg.Players+r.cfg.Spectators, max(keptTicks, ticksPerFeed*r.cfg.Players)
-	if from < 0 || from >= peers || from == r.cfg.Player {
+	if peers := r.cfg.Players + r.cfg.Spectators; from < 0 || from >= peers || from == r.cfg.Player {
 		return fmt.Errorf("netsync: player %d has a packet from player %d; want another of the %d", r.cfg.Player, from, peers)
 	}
-	if err := p.check(from, r.cfg.Players, mostInputs); err != nil {
+	if err := p.check(from); err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.started || r.session.ended != nil {
+	if !r.started || r.session.failed() {
 		return nil
+	}
+	if err := r.session.checkArrival(arrived); err != nil {
+		return err
 	}
 	r.packet = p
 	err := r.role.receive(from, &r.packet, arrived)
@@ -27,20 +30,9 @@ func (r *Rollback[S, I]) Receive(from int, p Packet[I], arrived time.Duration) e
 	return err
 }
 
-// farewells is how many times a peer sends its last packet, since the program may make no more frames.
-const farewells = 3
-
 // send sends even in a frame with no tick, or one lost packet could leave every peer waiting.
-func (r *Rollback[S, I]) send(ping, ended bool) {
-	r.pacing.hasNews = r.pacing.hasNews || ping
-	switch {
-	case ended && !r.saidFarewell:
-		r.saidFarewell = true
-		_ = steer(r.game, 1) // going back to 1 needs no room
-		for range farewells {
-			r.sendToAll(false)
-		}
-	case r.pacing.due(r.frame.Stamp):
+func (r *Rollback[S, I]) send(ping bool) {
+	if r.pacing.hasNews = r.pacing.hasNews || ping; r.pacing.due(r.frame.Stamp) {
 		r.sendToAll(ping)
 	}
 }
@@ -60,21 +52,10 @@ func (r *Rollback[S, I]) packetFor(to int, ping bool) (Packet[I], bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := &r.packet
-	*p = r.session.header(r.frame.Stamp)
+	*p = r.session.header()
 	p.Ping = ping
 	ok := r.role.fill(to, p, &r.frame)
 	return *p, ok
-}
-
-// Leave ends the game for this peer, and tells the others, who then go on without waiting for Timeout.
-// Later calls of Advance return [ErrLeft], and tell them again. After the game has ended, Leave does nothing.
-func (r *Rollback[S, I]) Leave() {
-	r.mu.Lock()
-	r.session.end(ErrLeft)
-	r.mu.Unlock()
-	if r.started && !r.saidFarewell {
-		r.send(false, true)
-	}
 }
 
 // GiveUp puts a player out of the game on every peer, as Timeout would. If too few are

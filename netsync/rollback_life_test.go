@@ -203,25 +203,6 @@ func TestAPlayerWhoNeverJoinsIsNamed(t *testing.T) {
 	wantDisconnected(t, p, "player 2 has not joined")
 }
 
-func TestPeersWhoseTicksDifferBothSaySo(t *testing.T) {
-	for naming, other := range map[string]takt.Config{"9 with": {SavedTick: takt.Tick{Index: 9}}, "20ms": {TickRate: takt.Hz(50)}} {
-		loops := []*takt.Stepper{newStepper(t, takt.Config{}), newStepper(t, other)}
-		games, errs := make([]*netsync.Rollback[ball, int64], 2), make([]error, 2)
-		for player := range games {
-			games[player], errs[player] = netsync.NewRollback(loops[player], netsync.RollbackConfig[ball, int64]{
-				Players: 2, Player: player, Delay: 2, Step: stepAll, Input: func(takt.Tick) int64 { return 0 },
-				Send: func(to int, p netsync.Packet[int64]) { _ = games[to].Receive(player, p, 0) },
-			})
-			simtest.Must(t, errs[player])
-		}
-		for i := range 10 {
-			_, errs[i%2] = games[i%2].Advance(loops[i%2].Advance(time.Duration(i) * 10 * ms))
-		}
-		wantError(t, errs[0], naming)
-		wantError(t, errs[1], naming)
-	}
-}
-
 func TestADesyncEndsTheGameOnEveryPeer(t *testing.T) {
 	t.Parallel()
 	for seed := range 10 * *seeds {

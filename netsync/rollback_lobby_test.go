@@ -24,10 +24,12 @@ func (m move) Guess() move { return move{Walk: m.Walk} }
 // arena depends on every input, on the tick that it ran in, and on who has left when.
 type arena struct {
 	Sum    uint64
+	Ticks  int64
 	LeftAt [8]int64
 }
 
 func (a *arena) step(tick takt.Tick, moves []move) {
+	a.Ticks++
 	for _, m := range moves {
 		a.Sum = a.Sum*31 + uint64(m.Walk*tick.Index) + uint64(tick.Time)
 		if m.Shot {
@@ -48,17 +50,20 @@ type lobby struct {
 	link   *simlink.Link
 	cfg    netsync.RollbackConfig[arena, move]
 
+	mistaken bool // the peers' configs differ, so Receive may fail
+
 	// Each of these may be nil.
-	cut    func(from, to int) bool
-	tap    func(from, to int, packet netsync.Packet[move])
-	onStep func(p *program, tick takt.Tick, moves []move)
+	cut      func(from, to int) bool
+	tap      func(from, to int, packet netsync.Packet[move])
+	onStep   func(p *program, tick takt.Tick, moves []move)
+	onResult func(p *program)
 
 	at    []*program // by socket: the latest
 	all   []*program
 	games map[uint64][]*program // by Packet.Game and player
 }
 
-// program is one Rollback and its frames. Like the recipe, it returns at the first error.
+// program is one Rollback and its frames. Like the recipe, it returns at the result or the first error.
 type program struct {
 	*netsync.Rollback[arena, move]
 	socket       int
@@ -114,7 +119,10 @@ func (l *lobby) start(socket int, sameLoop bool) *program {
 		}
 		if l.sim.Now() >= p.stalledUntil {
 			p.status, p.err = p.Advance(p.loop.Advance(l.sim.Now()))
-			p.stopped = p.err != nil
+			p.stopped = p.err != nil || p.Result() != nil
+		}
+		if p.Result() != nil && l.onResult != nil {
+			l.onResult(p)
 		}
 		l.sim.After(interval, frame)
 	}
@@ -168,11 +176,14 @@ func (l *lobby) send(from *program, to int, packet netsync.Packet[move]) {
 	}
 	l.link.Send(func() {
 		if p := l.at[to]; p != nil && !p.stopped && l.sim.Now() >= p.stalledUntil {
-			simtest.Must(l.t, p.Receive(from.socket, packet, l.sim.Now()))
+			if err := p.Receive(from.socket, packet, l.sim.Now()); !l.mistaken {
+				simtest.Must(l.t, err)
+			}
 		}
 	})
 }
 
+// leave makes no more frames, as a program that is closed.
 func (p *program) leave() {
 	if !p.stopped {
 		p.Leave()

@@ -26,9 +26,16 @@ package netsync
 // unannounced since the last agreement, or they stop with an error. At most one side can. A player who
 // chooses to leave and says so has stopped, and counts for neither side.
 //
+// Ending. A player's last tick is the first final one whose state is Over. Its result is agreed once the checksums of
+// every player whose inputs are not closed match up to there, or once another player says that it is. Each player
+// has only one last tick, and by the above any two such sets of players overlap, so no two results differ. Somebody's
+// last packet must go unanswered, so the result does not depend on what follows: a player goes on saying that it is
+// agreed until every other has said so too, or a short limit passes. One who chooses to leave waits in the same way.
+//
 // Watching. A spectator takes the number of the first game that quotes its session, and has no part in
 // the above. It tells every player how far it has got, and asks one of them for everyone's inputs. It
-// gets only ticks that are final for all the players, so that it can turn to another if that one goes.
+// gets only ticks that are final for all the players, so that it can turn to another if that one goes,
+// and gets the last tick only once the result is agreed.
 
 import (
 	"fmt"
@@ -68,6 +75,7 @@ type seat struct {
 	pinged, pingCame time.Duration
 
 	absence *absence // nil while it plays
+	told    bool     // it needs to hear no more of this peer's ending
 }
 
 func newMesh[I any](s *session[I], peers *Peers, spectators int, checks bool) *mesh[I] {
@@ -75,9 +83,6 @@ func newMesh[I any](s *session[I], peers *Peers, spectators int, checks bool) *m
 	m.seats[s.self].session, s.game = s.id, shareOfGame(s.self, s.id)
 	return m
 }
-
-// shareOfGame is one player's term in the sum that is a game's number.
-func shareOfGame(player int, session uint64) uint64 { return session * uint64(2*player+1) }
 
 func (m *mesh[I]) begin() {
 	for player := range m.seats {
@@ -101,23 +106,30 @@ func (m *mesh[I]) receive(from int, p *Packet[I], arrived time.Duration) error {
 		m.audience.receive(from, p)
 		return nil
 	}
-	if !m.joined {
-		m.meet(from, p)
-	}
 	s := &m.seats[from]
 	switch {
+	case m.joined || m.hasEnded():
+	case p.Players == len(m.seats):
+		m.meet(from, p)
+	default:
+		return m.meetMisfit(from, p)
+	}
+	s.told = s.told || m.needsNoMore(s, p)
+	switch {
 	case p.Session != s.session:
-		if m.joined && p.Heard == m.game {
+		if m.joined && !m.hasEnded() && p.Heard == m.game {
 			m.putOut(from, "has started another game")
 		}
 		return nil
 	case p.Game != m.game:
 		return nil
 	case s.absence != nil:
-		s.absence.owesNotice = !p.Leaving
+		s.absence.owesNotice = true
+		return nil
+	case m.hasEnded():
 		return nil
 	}
-	if err := m.checkStart(from, p); err != nil || !m.joined {
+	if err := m.checkSetup(from, p); err != nil || !m.joined {
 		return err
 	}
 	s.heard = m.awake
@@ -128,40 +140,8 @@ func (m *mesh[I]) receive(from int, p *Packet[I], arrived time.Duration) error {
 	m.heedDesync(p)
 	m.heedDepartures(from, p)
 	m.heedPing(from, p, arrived)
+	m.heedEnding(from, p)
 	return nil
-}
-
-// meet takes a packet that comes before this peer has joined.
-func (m *mesh[I]) meet(from int, p *Packet[I]) {
-	s := &m.seats[from]
-	if !p.Leaving {
-		m.game += shareOfGame(from, p.Session) - shareOfGame(from, s.session)
-		s.session, s.game, s.joined, s.heard = p.Session, p.Game, p.Joined, m.awake
-	}
-	if p.Game != m.game {
-		return
-	}
-	if _, missing := m.missing(); p.Joined || !missing {
-		m.joined = true
-		for _, other := range m.playing {
-			other.heard = m.awake
-		}
-	}
-}
-
-// missing returns a player who does not yet send this game's number. One absent player keeps all the
-// others from sending it, so the choice is one who is in another game, or else the one who has been silent longest.
-func (m *mesh[I]) missing() (player int, found bool) {
-	for other, s := range m.playing {
-		switch {
-		case s.game == m.game:
-		case s.joined:
-			return other, true
-		case !found || s.heard < m.seats[player].heard:
-			player, found = other, true
-		}
-	}
-	return player, found
 }
 
 // addInputs looks at the other players only when the confirmed tick moves, so a frame's packets cost no more than one pass.
@@ -209,32 +189,17 @@ func (m *mesh[I]) update() {
 	}
 	m.timeOut()
 	m.agree()
-	m.audience.released = m.finalForAll()
-}
-
-// finalForAll returns the last tick that stands whichever players go on.
-func (m *mesh[I]) finalForAll() int64 {
-	final := m.final
-	for player := range m.seats {
-		if player != m.self && !m.tracks[player].closed {
-			final = min(final, m.seats[player].final)
-		}
-	}
-	return final
 }
 
 func (m *mesh[I]) finish(inputs []I) { m.audience.record(inputs) }
 
-func (m *mesh[I]) compareSums() {
-	for player, s := range m.playing {
-		m.compare(player, &s.sums)
-	}
-}
-
 func (m *mesh[I]) slowest() (player int, heard time.Duration) {
 	player, found := m.dissenter()
-	if !m.joined {
+	switch {
+	case !m.joined:
 		player, found = m.missing()
+	case m.over && !found:
+		player, found = m.unmatched()
 	}
 	if found {
 		return player, m.seats[player].heard
@@ -251,7 +216,7 @@ func (m *mesh[I]) slowest() (player int, heard time.Duration) {
 func (m *mesh[I]) fill(to int, p *Packet[I], f *takt.Frame) bool {
 	if to >= len(m.seats) {
 		p.Departures = m.listDepartures()[:m.agreed]
-		return m.audience.fill(to, p)
+		return m.audience.fill(to, p, m.released)
 	}
 	s := &m.seats[to]
 	if s.agreed != len(m.out) || s.absence != nil {

@@ -3,6 +3,7 @@ package netsync
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -10,10 +11,12 @@ import (
 // Its slices are shared with later packets, so do not change them.
 type Packet[I any] struct {
 	// Session is a random number for the sender's Rollback, and Game is made from those of all the
-	// players. Heard returns the latest Game from the receiver, or to a spectator its Session.
+	// players. Heard returns the latest Game from the receiver, or its Session if it watches or differs in Players.
 	Session, Game, Heard uint64
 	// Joined is set once the sender's Game is fixed.
 	Joined bool
+	// Players is the sender's RollbackConfig.Players.
+	Players int
 	// Start is the tick before the sender's first, and Interval the length of its ticks then.
 	Start    int64
 	Interval time.Duration
@@ -23,7 +26,7 @@ type Packet[I any] struct {
 	Inputs               []I
 	Sums                 []uint64
 	FirstInput, FirstSum int64
-	// LastInput and LastSum acknowledge the receiver's, up to those ticks.
+	// LastInput and LastSum acknowledge the receiver's, up to those ticks. To a spectator, LastInput is the sender's own last.
 	LastInput, LastSum int64
 	// Final is the sender's last tick that can no longer change.
 	Final int64
@@ -34,7 +37,9 @@ type Packet[I any] struct {
 	// agreed on them all. Agreed is how many the sender has agreed on.
 	Departures []Departure[I]
 	Agreed     int
-	// Leaving is set once the sender's game has ended, and Failed too unless the
+	// Over is set once the sender knows that all the players have the same result.
+	Over bool
+	// Leaving is set once the sender's game has ended with no result, and Failed too unless the
 	// sender chose that.
 	Leaving, Failed bool
 	// If a desync ended the game, DesyncTick is not 0, and the two players differ from there.
@@ -61,12 +66,21 @@ type Departure[I any] struct {
 	Inputs []I
 }
 
-// check refuses a packet that no peer of a game of so many players could have made.
-func (p *Packet[I]) check(from, players, mostInputs int) error {
+// namesAsGone reports whether the sender counts a player as gone.
+func (p *Packet[I]) namesAsGone(player int) bool {
+	return slices.ContainsFunc(p.Departures, func(d Departure[I]) bool { return d.Player == player })
+}
+
+// check refuses a packet that no peer could have made. It goes by the packet's own
+// Players, since the last game on this socket may have had more.
+func (p *Packet[I]) check(from int) error {
+	players, mostInputs := p.Players, max(keptTicks, ticksPerFeed*p.Players)
 	isTick := func(tick int64) bool { return tick >= 0 && tick <= maxTick }
 	switch {
 	case p.Session == 0:
 		return errors.New("netsync: the packet's Session is 0; want every field of a Packet sent")
+	case players < 2 || players > maxPeers:
+		return fmt.Errorf("netsync: the packet's Players is %d; want from 2 to %d", players, maxPeers)
 	case len(p.Inputs) > mostInputs || len(p.Sums) > keptTicks:
 		return fmt.Errorf("netsync: the packet has %d inputs and %d sums; want at most %d and %d", len(p.Inputs), len(p.Sums), mostInputs, keptTicks)
 	case !isTick(p.FirstInput) || !isTick(p.FirstSum):

@@ -35,6 +35,9 @@ func newReplica[S any, I comparable](cfg *RollbackConfig[S, I]) (*replica[S, I],
 }
 
 func (r *replica[S, I]) step(state *S, tick takt.Tick, t turn[I]) {
+	if r.cfg.isOver(state) {
+		return
+	}
 	if t.leavers > 0 && r.cfg.Left != nil {
 		for player := range r.tracks {
 			if r.tracks[player].leavesAt(tick.Index) {

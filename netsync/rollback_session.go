@@ -26,8 +26,10 @@ type role[I any] interface {
 	update()
 	// finish takes the inputs of a tick that has become final.
 	finish(inputs []I)
-	// compareSums ends the session at the first tick at which a peer differs.
+	// compareSums ends the session at the first tick at which a peer differs, or at an agreed last tick.
 	compareSums()
+	// allTold reports whether no other peer needs to hear more of this one's ending.
+	allTold() bool
 	// slowest returns the player whom the game would wait for first, and when that player was heard.
 	slowest() (player int, heard time.Duration)
 	// fill completes a packet, and reports whether to send it.
@@ -39,7 +41,10 @@ type session[I any] struct {
 	self     int
 	id, game uint64 // Packet.Session and Packet.Game
 	joined   bool
-	ended    error
+
+	over    bool          // the final tick is the game's last
+	ended   error         // errAgreed, ErrLeft or a failure
+	endedAt time.Duration // on the clock for silences
 
 	start    int64         // the tick before the first
 	interval time.Duration // of the first
@@ -51,6 +56,7 @@ type session[I any] struct {
 
 	// awake is the clock for silences. It leaves out this peer's own stalls, which are no fault of the others.
 	awake, timeout time.Duration
+	stamp          time.Duration // of the latest frame
 }
 
 // track is one player's inputs. They are only appended to, so a copy can be read without the lock.
@@ -66,8 +72,8 @@ func newSession[I any](self, players int, timeout time.Duration) *session[I] {
 	return &session[I]{self: self, id: rand.Uint64() | 1, timeout: timeout, tracks: make([]track[I], players)}
 }
 
-func (s *session[I]) begin(start int64, interval time.Duration) {
-	s.start, s.interval, s.confirmed, s.final = start, interval, start, start
+func (s *session[I]) begin(start int64, interval, stamp time.Duration) {
+	s.start, s.interval, s.stamp, s.confirmed, s.final = start, interval, stamp, start, start
 	s.sums = outboxAfter[uint64](start, keptTicks)
 	for player := range s.tracks {
 		s.tracks[player].inputs = outboxAfter[I](start, keptTicks)
@@ -82,7 +88,7 @@ func (s *session[I]) awakeIn(delta time.Duration) time.Duration {
 // end keeps the first reason.
 func (s *session[I]) end(reason error) {
 	if s.ended == nil {
-		s.ended = reason
+		s.ended, s.endedAt = reason, s.awake
 	}
 }
 
@@ -92,18 +98,33 @@ func (s *session[I]) reach() int64 { return s.final + peerReach }
 // checkJoin ends a session that has waited too long for a player.
 func (s *session[I]) checkJoin(missing int) {
 	if patience := max(s.timeout, joinTimeout); s.awake >= patience {
-		s.end(disconnected("player %d has not joined this game in %v", missing, patience))
+		s.end(disconnected("player %d has not joined this game of %d players in %v", missing, len(s.tracks), patience))
 	}
 }
 
-// checkStart ends the session if a peer of this game counts its ticks differently.
-func (s *session[I]) checkStart(from int, p *Packet[I]) error {
-	if p.Start == s.start && p.Interval == s.interval {
+// checkSetup ends the session if a peer who means to be in this game counts its players or ticks differently.
+func (s *session[I]) checkSetup(from int, p *Packet[I]) error {
+	switch {
+	case p.Players != len(s.tracks):
+		s.end(fmt.Errorf("netsync: Players is %d for player %d, and %d for this one; want the same", p.Players, from, len(s.tracks)))
+	case p.Start != s.start || p.Interval != s.interval:
+		s.end(fmt.Errorf("netsync: player %d starts after tick %d with ticks of %v, and this one after %d with %v; want the same SavedTick and TickRate",
+			from, p.Start, p.Interval, s.start, s.interval))
+	default:
 		return nil
 	}
-	s.end(fmt.Errorf("netsync: player %d starts after tick %d with ticks of %v, and this one after %d with %v; want the same SavedTick and TickRate",
-		from, p.Start, p.Interval, s.start, s.interval))
 	return s.ended
+}
+
+// checkArrival ends the session if a packet's time is on another clock than the frames', which would spoil every ping.
+func (s *session[I]) checkArrival(arrived time.Duration) error {
+	const beyondAnyStall = 365 * 24 * time.Hour
+	if (arrived - s.stamp).Abs() < beyondAnyStall {
+		return nil
+	}
+	err := fmt.Errorf("netsync: a packet arrived at %v, and the latest frame was at %v; want the frames' clock, such as Loop.Now", arrived, s.stamp)
+	s.end(err)
+	return err
 }
 
 // heedDesync ends the session if a desync has ended the sender's.
@@ -131,10 +152,10 @@ func (s *session[I]) compare(player int, theirs *outbox[uint64]) {
 }
 
 // header returns the part of a packet that is the same for every receiver.
-func (s *session[I]) header(now time.Duration) Packet[I] {
+func (s *session[I]) header() Packet[I] {
 	p := Packet[I]{
-		Session: s.id, Game: s.game, Joined: s.joined, Start: s.start, Interval: s.interval,
-		Final: s.final, Leaving: s.ended != nil, Failed: s.ended != nil && !errors.Is(s.ended, ErrLeft), Sent: now,
+		Session: s.id, Game: s.game, Joined: s.joined, Players: len(s.tracks), Start: s.start, Interval: s.interval,
+		Final: s.final, Over: s.hasResult(), Leaving: s.ended != nil && !s.hasResult(), Failed: s.failed(), Sent: s.stamp,
 	}
 	if desync, ok := errors.AsType[*DesyncError](s.ended); ok {
 		p.DesyncTick, p.DesyncPlayers = desync.Tick, [2]int{desync.Player, desync.Other}

@@ -17,19 +17,21 @@ func (l *lobby) upTo(most time.Duration) time.Duration {
 	return time.Duration(l.random.Int64N(int64(most)))
 }
 
+func (l *lobby) cutFor(length time.Duration, cut func(from, to int) bool) {
+	l.cut = cut
+	l.sim.After(length, func() { l.cut = nil })
+}
+
 // disturb does one thing that the game must come through, or end at.
 func (l *lobby) disturb() {
 	p, other := l.at[l.random.IntN(len(l.at))], l.random.IntN(l.cfg.Players)
 	if p == nil || p.stopped {
 		return
 	}
-	cutFor := func(cut func(from, to int) bool) {
-		l.cut = cut
-		l.sim.After(l.upTo(2*shortTimeout), func() { l.cut = nil })
-	}
+	cutFor := func(cut func(from, to int) bool) { l.cutFor(l.upTo(2*shortTimeout), cut) }
 	switch l.random.IntN(9) {
 	case 0:
-		p.leave()
+		pick(l.random, p.leave, p.Leave)()
 	case 1:
 		p.stopped = true
 	case 2: // its last packets reach only one other
@@ -73,45 +75,51 @@ func (l *lobby) settle() {
 	}
 }
 
-func simulateLobby(t *testing.T, seed uint64) *lobby {
+func randomLobby(t *testing.T, seed uint64) *lobby {
 	random := seeded(seed + 1<<32)
 	delay := time.Duration(5+random.IntN(80)) * ms
 	link := simlink.Config{Delay: delay, Jitter: delay / 2, Loss: pick(random, 0, 0.05, 0.2), Duplicate: 0.05, Reorder: 0.05}
-	l := newLobby(t, seed, link, netsync.RollbackConfig[arena, move]{
+	return newLobby(t, seed, link, netsync.RollbackConfig[arena, move]{
 		Players: 2 + random.IntN(7), Spectators: random.IntN(3), Timeout: shortTimeout,
 		Delay: 1 + random.IntN(8), Predict: pick(random, 0, 8, 8, 30),
 	})
+}
+
+func simulateLobby(t *testing.T, seed uint64) *lobby {
+	l := randomLobby(t, seed)
 	for range 2 {
 		l.rematch()
-		if l.sim.Advance(3 * time.Second); random.IntN(4) > 0 { // or else the trouble may come while they join
+		if l.sim.Advance(3 * time.Second); l.random.IntN(4) > 0 { // or else the trouble may come while they join
 			l.sim.Advance(2 * time.Second)
 		}
-		for range random.IntN(7) {
+		for range l.random.IntN(7) {
 			l.disturb()
-			l.sim.Advance(l.upTo(pick(random, ms, 200*ms, shortTimeout+200*ms)))
+			l.sim.Advance(l.upTo(pick(l.random, ms, 200*ms, shortTimeout+200*ms)))
 		}
 		l.settle()
 		l.wantRight()
 	}
 	for _, p := range l.all {
-		if p.err != nil && !errors.Is(p.err, netsync.ErrDisconnected) {
+		if p.err != nil && !errors.Is(p.err, netsync.ErrDisconnected) && !errors.Is(p.err, netsync.ErrLeft) {
 			t.Errorf("%v", p)
 		}
 	}
 	return l
 }
 
-func TestSurvivorsAgreeOrStopWhateverHappens(t *testing.T) {
+func forEachLobby(t *testing.T, simulate func(t *testing.T, seed uint64)) {
 	t.Parallel()
 	count := 8 * *seeds
 	if testing.Short() {
 		count = 2
 	}
 	for seed := range count {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			simulateLobby(t, seed)
-		})
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { simulate(t, seed) })
 	}
+}
+
+func TestSurvivorsAgreeOrStopWhateverHappens(t *testing.T) {
+	forEachLobby(t, func(t *testing.T, seed uint64) { simulateLobby(t, seed) })
 }
 
 func TestASimulatedGameGoesTheSameWayEachTime(t *testing.T) {

@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -21,14 +22,14 @@ type audience[I any] struct {
 	*session[I]
 	spectators []spectator
 	// inputs has every player's input for each tick. Its "ticks" count those inputs, from 1.
-	inputs   outbox[I]
-	released int64 // the last tick that spectators may have
+	inputs outbox[I]
 }
 
 type spectator struct {
 	session  uint64
 	seated   bool // it has taken this game's number
 	feed     bool
+	left     bool
 	heard    time.Duration
 	hasInput int64
 }
@@ -53,24 +54,24 @@ func (a *audience[I]) record(inputs []I) {
 	}
 }
 
-// receive keeps a place for its first spectator. A later session there is waiting for the next game.
+// receive keeps a place for its first spectator. A later session there, or any new one after the end, is waiting for the next game.
 func (a *audience[I]) receive(from int, p *Packet[I]) {
 	s := &a.spectators[from-len(a.tracks)]
-	if !a.joined || p.Joined && p.Game != a.game || s.seated && p.Session != s.session {
+	if p.Joined && p.Game != a.game || p.Session != s.session && (s.seated || a.ended != nil) {
 		return
 	}
 	if p.Session != s.session {
 		*s = spectator{session: p.Session, hasInput: a.start}
 	}
-	s.seated, s.feed, s.heard = s.seated || p.Joined, p.Feed, a.awake
+	s.seated, s.left, s.feed, s.heard = s.seated || p.Joined, s.left || p.Leaving, p.Feed, a.awake
 	s.hasInput = max(s.hasInput, min(p.LastInput, a.final))
 }
 
-func (a *audience[I]) fill(to int, p *Packet[I]) bool {
+func (a *audience[I]) fill(to int, p *Packet[I], released func() int64) bool {
 	s := &a.spectators[to-len(a.tracks)]
-	p.Heard, p.Ping = s.session, false
+	p.Heard, p.Ping, p.LastInput = s.session, false, a.tracks[a.self].inputs.last()
 	if s.feed {
-		players, last := int64(len(a.tracks)), min(a.released, s.hasInput+ticksPerFeed)
+		players, last := int64(len(a.tracks)), min(released(), s.hasInput+ticksPerFeed)
 		first, inputs := a.inputs.between((s.hasInput-a.start)*players, max(last-a.start, 0)*players)
 		p.FirstInput, p.Inputs = a.start+1+(first-1)/players, inputs
 		p.FirstSum, p.Sums = a.sums.between(s.hasInput, last)
@@ -87,8 +88,9 @@ type watcher[I any] struct {
 }
 
 type source struct {
-	heard time.Duration
-	gone  bool
+	heard     time.Duration
+	nextInput int64 // the tick of its next, or 0 if it has not been heard
+	gone      bool
 }
 
 func newWatcher[I any](s *session[I]) *watcher[I] {
@@ -98,20 +100,24 @@ func newWatcher[I any](s *session[I]) *watcher[I] {
 func (w *watcher[I]) begin() { w.theirs = outboxAfter[uint64](w.start, keptTicks) }
 
 func (w *watcher[I]) receive(from int, p *Packet[I], _ time.Duration) error {
-	if from >= len(w.sources) || p.Heard != w.id {
+	if from >= len(w.sources) || p.Heard != w.id || w.hasEnded() {
 		return nil
 	}
-	if !w.joined && !p.Leaving {
-		w.joined, w.game, w.feeder = true, p.Game, from
-	}
-	if p.Game != w.game {
+	if w.joined && p.Game != w.game || !w.joined && p.Leaving { // from another game
 		return nil
 	}
-	if err := w.checkStart(from, p); err != nil {
+	if err := w.checkSetup(from, p); err != nil {
 		return err
 	}
+	s := &w.sources[from]
+	s.heard, s.nextInput, s.gone = w.awake, max(s.nextInput, p.LastInput+1), s.gone || p.Leaving
+	if !p.Joined {
+		return nil
+	}
+	if !w.joined {
+		w.joined, w.game, w.feeder = true, p.Game, from
+	}
 	w.heedDesync(p)
-	w.sources[from].heard, w.sources[from].gone = w.awake, w.sources[from].gone || p.Leaving
 	if p.FirstInput > w.confirmed+1 {
 		w.end(disconnected("this spectator is over %d ticks behind the players", spectatorReach))
 		return nil
@@ -146,7 +152,8 @@ func (w *watcher[I]) closeTracks(departures []Departure[I]) {
 
 func (w *watcher[I]) update() {
 	if !w.joined {
-		w.checkJoin(w.feeder)
+		player, _ := w.slowest()
+		w.checkJoin(player)
 		return
 	}
 	if feeder := w.sources[w.feeder]; !feeder.gone && w.awake-feeder.heard < min(feedSilence, w.timeout) {
@@ -168,10 +175,19 @@ func (w *watcher[I]) update() {
 
 func (w *watcher[I]) finish([]I) {}
 
-func (w *watcher[I]) compareSums() { w.compare(w.feeder, &w.theirs) }
-
+// slowest is seldom the feeder, who only passes on what it has. It is the player who
+// has been silent longest, or if all are heard, the one whose own inputs end first.
 func (w *watcher[I]) slowest() (player int, heard time.Duration) {
-	return w.feeder, w.sources[w.feeder].heard
+	player = w.feeder
+	lately := w.awake - feedSilence
+	for other, s := range w.sources {
+		worst := w.sources[player]
+		order := cmp.Or(cmp.Compare(min(s.heard, lately), min(worst.heard, lately)), cmp.Compare(s.nextInput, worst.nextInput))
+		if !s.gone && (worst.gone || order < 0) {
+			player = other
+		}
+	}
+	return player, w.sources[player].heard
 }
 
 func (w *watcher[I]) fill(to int, p *Packet[I], _ *takt.Frame) bool {

@@ -48,3 +48,22 @@ func TestASpectatorNeverHoldsThePlayersUp(t *testing.T) {
 	l.sim.Advance(time.Second)
 	wantDisconnected(t, late, "every player has left")
 }
+
+func TestASpectatorNamesThePlayerAtFault(t *testing.T) {
+	t.Parallel()
+	for player := range 3 {
+		vanishes, pauses := playing(t, 1, 3, 1), playing(t, 1, 3, 1)
+		vanishes.at[player].stopped = true
+		pauses.at[player].loop.Pause()
+		absent := newLobby(t, 1, usualLink, pauses.cfg)
+		for socket := range absent.at {
+			absent.start(socket, false).stopped = socket == player
+		}
+		for fault, l := range map[string]*lobby{"vanishes": vanishes, "pauses": pauses, "never joins": absent} {
+			l.sim.Advance(3 * time.Second)
+			if s := l.at[3].status; s.Slowest != player || s.Waited < 2*time.Second || (s.Silence < time.Second) != (l == pauses) {
+				t.Errorf("player %d %s, and the spectator's status is %+v", player, fault, s)
+			}
+		}
+	}
+}

@@ -210,6 +210,7 @@ func TestAMisusedRollbackSaysHow(t *testing.T) {
 		"Players is 1":     func(c *config) { c.Players = 1 },
 		"Player is 2":      func(c *config) { c.Player = 2 },
 		"Spectators is -1": func(c *config) { c.Spectators = -1 },
+		"which Over needs": func(c *config) { c.Over = func(*ball) bool { return true } },
 		"Timeout is 1ms":   func(c *config) { c.Timeout = ms },
 		"Delay is 121":     func(c *config) { c.Delay = 121 },
 		"Predict is -1":    func(c *config) { c.Predict = -1 },
@@ -234,6 +235,7 @@ func TestAMisusedRollbackSaysHow(t *testing.T) {
 	wantError(t, r.Receive(0, sent, 0), "from player 0")
 	for naming, spoil := range map[string]func(*netsync.Packet[int64]){
 		"Session is 0":     func(p *netsync.Packet[int64]) { p.Session = 0 },
+		"Players is 0":     func(p *netsync.Packet[int64]) { p.Players = 0 },
 		"2000 sums":        func(p *netsync.Packet[int64]) { p.Sums = make([]uint64, 2000) },
 		"FirstInput is -1": func(p *netsync.Packet[int64]) { p.FirstInput = -1 },
 		"2 departures":     func(p *netsync.Packet[int64]) { p.Departures = make([]netsync.Departure[int64], 2) },

@@ -3,6 +3,7 @@ package recipes
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,11 +21,14 @@ type peer struct {
 	receive atomic.Pointer[func(int, netsync.Packet[byte]) error]
 	shown   picture
 	awaited int
+	quitAt  time.Time // zero for never
 }
 
 func (p *peer) onPacket(f func(int, netsync.Packet[byte]) error) { p.receive.Store(&f) }
 
 func (p *peer) showWaitingFor(player int) { p.awaited = player }
+
+func (p *peer) wantsToQuit() bool { return !p.quitAt.IsZero() && time.Now().After(p.quitAt) }
 
 func (p *peer) readInput(tick takt.Tick) byte { return byte(tick.Index / 10) }
 
@@ -68,35 +72,29 @@ func (r *Round) Play(tick takt.Tick, inputs []byte) {
 func (r *Round) Over() bool { return r.Played >= 6*time.Second }
 
 func (p *peer) playARound(ctx context.Context, loop *takt.Loop, player int) (*Round, error) {
-	var result *Round
 	game, err := netsync.NewRollback(loop, netsync.RollbackConfig[Round, byte]{
-		Players: 3, Player: player, Delay: 2, Predict: 8,
-		Input: p.readInput, Send: p.sendTo, Step: (*Round).Play,
-		Left: func(r *Round, _ takt.Tick, player int) { r.Gone[player] = true },
-		Checksum: func(r *Round, _ takt.Tick) uint64 {
-			if result == nil && r.Over() { // no longer a guess
-				result = new(*r)
-			}
-			return r.Checksum()
-		},
+		Players: 3, Spectators: 2, Player: player, Delay: 2, Predict: 8,
+		Input: p.readInput, Send: p.sendTo,
+		Step: (*Round).Play, Over: (*Round).Over,
+		Left:     func(r *Round, _ takt.Tick, player int) { r.Gone[player] = true },
+		Checksum: func(r *Round, _ takt.Tick) uint64 { return r.Checksum() },
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer game.Leave()
 	p.onPacket(func(from int, packet netsync.Packet[byte]) error {
 		return game.Receive(from, packet, loop.Now())
 	})
 	for frame := range loop.Frames(ctx) {
 		status, err := game.Advance(frame)
-		if result != nil {
-			return result, nil
-		}
-		if err != nil {
-			return nil, err
+		if err != nil || game.Result() != nil {
+			return game.Result(), err
 		}
 		if status.Waited > time.Second {
 			p.showWaitingFor(status.Slowest)
+		}
+		if p.wantsToQuit() {
+			game.Leave() // Advance returns ErrLeft once the others know
 		}
 	}
 	return nil, loop.Err()
@@ -208,9 +206,47 @@ func TestPlayAmongPeersUntilOneVanishes(t *testing.T) {
 	}
 }
 
+func wantOneResult(t *testing.T, results []*Round, peers int) {
+	t.Helper()
+	results = slices.DeleteFunc(slices.Clone(results), func(r *Round) bool { return r == nil })
+	simtest.Equal(t, "peers with a result", len(results), peers)
+	for _, result := range results {
+		simtest.Equal(t, "the result", *result, *results[0])
+	}
+}
+
+func TestEndARoundAndQuitTheNextThroughOutages(t *testing.T) {
+	var results [2][5]*Round
+	amongPeers(t, 5, time.Minute, func(ctx context.Context, t *testing.T, p *peer, id int) {
+		loop, downAt := newLoop(t, takt.Config{}), time.Now().Add(6*time.Second)
+		if send := p.sendTo; id == 1 {
+			p.sendTo = func(to int, packet netsync.Packet[byte]) {
+				if down := time.Since(downAt); down < 0 || down > time.Second {
+					send(to, packet)
+				}
+			}
+		}
+		var err error
+		results[0][id], err = p.playARound(ctx, loop, id)
+		simtest.Must(t, err)
+
+		var want error
+		if id == 1 {
+			downAt = time.Now().Add(4 * time.Second)
+			p.quitAt, want = downAt, netsync.ErrLeft
+		}
+		began := time.Now()
+		if results[1][id], err = p.playARound(ctx, loop, id); !errors.Is(err, want) || time.Since(began) > 10*time.Second {
+			t.Errorf("peer %d ended with %v after %v; want %v, with no wait for a timeout", id, err, time.Since(began), want)
+		}
+	})
+	wantOneResult(t, results[0][:], 5)
+	wantOneResult(t, results[1][:], 4)
+}
+
 func TestPlayRoundsWhileOneVanishes(t *testing.T) {
-	var results [2][3]*Round
-	amongPeers(t, 3, time.Minute, func(ctx context.Context, t *testing.T, p *peer, id int) {
+	var results [2][5]*Round
+	amongPeers(t, 5, time.Minute, func(ctx context.Context, t *testing.T, p *peer, id int) {
 		loop := newLoop(t, takt.Config{})
 		for round := range results {
 			if send, goneAt := p.sendTo, time.Now().Add(3*time.Second); id == 2 && round == 1 {
@@ -229,8 +265,8 @@ func TestPlayRoundsWhileOneVanishes(t *testing.T) {
 		}
 		simtest.Equal(t, "the player who was waited for", p.awaited, 2)
 	})
-	simtest.Equal(t, "the first round", [2]Round{*results[0][1], *results[0][2]}, [2]Round{*results[0][0], *results[0][0]})
-	simtest.Equal(t, "the second round", *results[1][1], *results[1][0])
+	wantOneResult(t, results[0][:], 5)
+	wantOneResult(t, results[1][:], 4)
 	simtest.Equal(t, "who has gone", results[1][0].Gone, [3]bool{2: true})
 }
 
