@@ -1,5 +1,5 @@
-// Command server runs an arena shooter: many matches on one fleet, players over UDP, shots judged
-// by what the shooter saw, and metrics for Prometheus. On SIGTERM it moves its matches to a peer.
+// Command server runs an arena shooter: many matches on one fleet, players over UDP, shots judged by
+// what the shooter saw, and metrics for Prometheus. Its matches outlive it: see server.go.
 //
 //	cd examples/server
 //	go run .
@@ -7,13 +7,16 @@
 //	go run ./client -picture    # in a third
 //	curl http://127.0.0.1:7778/metrics    # or open http://127.0.0.1:7778/debug/takt/
 //
-// With -rewind 0 the same bots miss. To see a match move, start these two in place of the first, and interrupt the second:
+// Kill the server and start it again, and the match goes on from arena.db. With -rewind 0 the same bots miss.
+// Servers that share a Valkey or Redis are a cluster. Interrupt or kill the one that has the match:
 //
+//	export STORE_URL=redis://127.0.0.1:6379
+//	go run .
 //	go run . -listen 127.0.0.1:7787 -metrics 127.0.0.1:7788
-//	go run . -peer http://127.0.0.1:7788
+//	go run ./client -server 127.0.0.1:7777,127.0.0.1:7787
 //
-// It listens on loopback unless told otherwise. Anyone who can reach its HTTP address can give it
-// matches, so keep that private. A real server must also know who its players are, and encrypt their packets.
+// It listens on loopback unless told otherwise. Keep its HTTP address private.
+// A real server must also know who its players are, and encrypt their packets.
 package main
 
 import (
@@ -29,16 +32,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/fleet/agones"
 	"github.com/takt/takt/live"
 )
 
-const (
-	grace = 5 * time.Second
-	// linger is for the players whose Redirect was lost.
-	linger = 1500 * time.Millisecond
-)
+const timeout = 5 * time.Second // for the store, the sidecar and HTTP clients
 
 func main() {
 	log.SetFlags(0)
@@ -52,94 +51,72 @@ func main() {
 }
 
 func run(o options) error {
-	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	f, err := fleet.New(fleet.Config{})
-	if err != nil {
-		return err
-	}
 	socket, err := net.ListenPacket("udp", o.listen)
 	if err != nil {
 		return fmt.Errorf("-listen: %w", err)
 	}
-	conn, count := socket.(*net.UDPConn), newCounters()
+	conn := socket.(*net.UDPConn)
 	defer func() { _ = conn.Close() }()
-	players, err := newServer(f, o.lobbies, o.rewind, count, func(to netip.AddrPort, data []byte) {
-		if _, err := conn.WriteToUDPAddrPort(data, to); err != nil {
-			count.ioError.Inc()
-		}
+	o.listen = conn.LocalAddr().String() // with the port that the system chose for 0
+	public, err := o.publicAddress(ctx)
+	if err != nil {
+		return fmt.Errorf("-advertise: %w", err)
+	}
+	store, err := o.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = store.Close() }()
+	s, err := newServer(o, store, public, func(to netip.AddrPort, data []byte) {
+		_, _ = conn.WriteToUDPAddrPort(data, to) // a failure is one more lost packet
 	})
 	if err != nil {
 		return err
 	}
-	public, err := o.publicAddress(signalled)
-	if err != nil {
-		return err
-	}
-	listener, err := net.Listen("tcp", o.metrics)
+	private, err := s.serveHTTP(o.metrics)
 	if err != nil {
 		return fmt.Errorf("-metrics: %w", err)
 	}
+	go wire.Receive(conn, s.handle)
+	log.Printf("players on udp %v, metrics on http://%v/metrics", o.listen, private)
+
+	err = s.runMatches(ctx)
+	stats := s.fleet.Stats()
+	log.Printf("stopped after %d ticks, with %d dropped", stats.Ticks, stats.DroppedTicks)
+	return err
+}
+
+// serveHTTP serves the metrics and the live page until the process ends.
+func (s *server) serveHTTP(address string) (net.Addr, error) {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", count.handler(f))
-	if err := live.Mount(mux, live.Config{Fleet: f}); err != nil {
-		return err
+	mux.Handle("GET /metrics", s.metrics())
+	if err := live.Mount(mux, live.Config{Fleet: s.fleet}); err != nil {
+		return nil, err
 	}
-	host{players, conn.LocalAddr().(*net.UDPAddr).AddrPort().Port(), public}.mount(mux)
-	private := &http.Server{Handler: mux, ReadTimeout: grace, WriteTimeout: grace}
-
-	ended := make(chan error, 2)
-	go func() { ended <- f.Run(context.Background()) }()
-	go func() { ended <- private.Serve(listener) }()
-	go players.receive(conn)
-	if o.agonesRooms > 0 {
-		defer serveAgones(f, o.agonesRooms)()
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
 	}
-	fmt.Printf("%d matches on udp %v, metrics on http://%v/metrics\n", o.lobbies, conn.LocalAddr(), listener.Addr())
-
-	select {
-	case <-signalled.Done():
-		stop() // a second signal now kills the process
-		err = drain(players, o)
-	case err = <-ended:
-	}
-
-	// The socket and the metrics stay open until the running ticks have finished.
-	deadline, cancel := context.WithTimeout(context.Background(), grace)
-	defer cancel()
-	err = errors.Join(err, f.Shutdown(deadline), private.Close())
-	stats := f.Stats()
-	fmt.Printf("stopped after %d ticks, with %d dropped\n", stats.Ticks, stats.DroppedTicks)
-	return err
+	private := &http.Server{Handler: mux, ReadTimeout: timeout, WriteTimeout: timeout}
+	go func() { log.Print(private.Serve(listener)) }()
+	return listener.Addr(), nil
 }
 
-func drain(s *server, o options) error {
-	if o.peer == "" {
-		return nil
+// runMatches returns once every match has been handed on: when ctx has ended, or Agones has had the fleet drained.
+func (s *server) runMatches(ctx context.Context) error {
+	if s.agonesRooms == 0 {
+		return s.host.Run(ctx)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), o.drain)
-	defer cancel()
-	mv := newMover(s, o.peer)
-	err := s.fleet.Drain(ctx, mv.leave)
-	fmt.Printf("moved %d matches; the longest stood still for %v\n", mv.moved, mv.longest.Round(100*time.Microsecond))
-	if mv.moved > 0 {
-		time.Sleep(linger)
-	}
-	return err
-}
-
-// serveAgones returns a function that waits until the sidecar has been told of the shutdown.
-func serveAgones(f *fleet.Fleet, rooms int) (wait func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+	adapter, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() {
-		ended <- agones.Run(ctx, f, agones.Config{TickRate: tickRate(), Cost: tickCost, MaxRooms: rooms})
+		err := s.host.Run(ctx)
+		time.AfterFunc(timeout, stop) // in case the sidecar has gone
+		ended <- err
 	}()
-	return func() {
-		time.AfterFunc(grace, cancel)
-		if err := <-ended; err != nil {
-			log.Print("the sidecar was not told of the shutdown: ", err)
-		}
-	}
+	err := agones.Run(adapter, s.fleet, agones.Config{TickRate: tickRate(), Cost: tickCost, MaxRooms: s.agonesRooms})
+	return errors.Join(err, s.fleet.Drain(adapter, nil), <-ended) // Drain stops the host if the adapter could not start
 }

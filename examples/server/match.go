@@ -13,31 +13,34 @@ import (
 
 const (
 	ticksPerSnapshot = 2
-	tickCost         = 20 * time.Microsecond // kept in reserve for each match
+	tickCost         = 20 * time.Microsecond // kept in reserve for each match, so the fleet's room limits their number
 )
 
 func tickRate() takt.Rate { return takt.Hz(arena.TickHz) }
 
-// match needs no lock, because everything reaches it through its loop. Its exported fields move with it.
+// match is saved as JSON. It needs no lock, because all that changes it goes through its loop.
 type match struct {
-	Players  [arena.Seats]*player // nil for an empty seat
-	Timers   timer.Set[event]
-	NextTick int64 // zero after a sleep
+	Started time.Time
+	Length  time.Duration
+	Secret  secret               // its first server's; it never changes, so any goroutine may read it
+	Players [arena.Seats]*player // nil for an empty seat
+	Timers  timer.Set[event]
 
-	number      uint32
-	isLobby     bool
-	loop        *fleet.Loop
-	sent        *history.Buffer[arena.World]
-	rewindTicks int
-	count       *counters
-	send        sendFunc
+	local `json:"-"`
 }
 
-// event has its player's key, so it does nothing to whoever takes the seat next.
+// local is the part of a match that is made afresh at each start.
+type local struct {
+	server      *server
+	epoch       uint64
+	sent        *history.Buffer[arena.World]
+	rewindTicks int
+}
+
+// event has its player's ticket, so it does nothing to whoever takes the seat next.
 type event struct {
 	Kind   eventKind
-	Player wire.Key
-	Tick   int64 // that it is meant for, if that is fixed
+	Player wire.Ticket
 }
 
 type eventKind uint8
@@ -48,32 +51,21 @@ const (
 	timedOut
 )
 
-func (s *server) newMatch(number uint32) *match {
+func (m *match) setUp(s *server, epoch uint64) {
 	rewindTicks := int(timer.GameTime(s.rewind).InTicks(tickRate(), timer.Up))
 	sent, _ := history.New[arena.World](rewindTicks + 2) // fails only for a size out of range
-	return &match{number: number, sent: sent, rewindTicks: rewindTicks, count: s.count, send: s.send}
-}
-
-func (m *match) after(length time.Duration, kind eventKind, p *player) {
-	ticks := timer.GameTime(length).InTicks(tickRate(), timer.Up)
-	m.Timers.After(timer.Ticks(ticks), event{kind, p.Key, m.Timers.Now().Index + ticks})
+	m.local = local{s, epoch, sent, rewindTicks}
+	for p := range m.seated {
+		p.Inputs.SetEpoch(epoch)
+	}
 }
 
 func (m *match) tick(tick fleet.Tick) error {
-	if m.NextTick != 0 && tick.Index != m.NextTick {
-		m.count.tickOutOfOrder.Inc()
-	}
-	m.NextTick = tick.Index + 1
 	for fired := range m.Timers.Advance(tick.Tick) {
-		m.handle(fired.Payload, tick.Index)
+		m.handle(fired.Payload, tick.Tick)
 	}
-	if m.isEmpty() && !m.isLobby {
+	if m.isEmpty() || tick.Time >= m.Length {
 		return takt.ErrStop
-	}
-	if m.isEmpty() {
-		m.NextTick = 0
-		tick.Loop.SleepUntil(m.Timers.NextDue()) // with no timer, until a join wakes it
-		return nil
 	}
 	for p := range m.seated {
 		m.play(p, tick.Index)
@@ -84,27 +76,24 @@ func (m *match) tick(tick fleet.Tick) error {
 	return nil
 }
 
-func (m *match) handle(e event, tick int64) {
-	if e.Tick != 0 && e.Tick != tick {
-		m.count.timerOffTick.Inc()
-	}
+func (m *match) handle(e event, tick takt.Tick) {
 	switch p := m.playerWith(e.Player); {
 	case p == nil:
 	case e.Kind == reloaded:
 		p.Reloading = false
 	case e.Kind == respawned:
-		p.spawn()
+		p.spawn(tick)
 	case e.Kind == timedOut:
 		m.Players[p.Seat] = nil
 	}
 }
 
 func (m *match) play(p *player, tick int64) {
-	input, came := p.Inputs.Take(tick)
+	input, came := p.Inputs.Take(tick) // if none came, it is the last one's Guess
 	if came {
-		m.count.inputInTime.Inc()
+		m.server.count.inputInTime.Inc()
 	} else {
-		m.count.inputMissing.Inc()
+		m.server.count.inputMissing.Inc()
 	}
 	p.Move(input)
 	if input.Fire && p.Alive() && !p.Reloading {
@@ -113,13 +102,13 @@ func (m *match) play(p *player, tick int64) {
 }
 
 func (m *match) sendSnapshots(tick int64) {
-	snapshot := wire.Snapshot{Tick: tick}
+	snapshot := wire.Snapshot{Epoch: m.epoch, Tick: tick}
 	for p := range m.seated {
 		snapshot.World[p.Seat] = p.Player
 	}
 	m.sent.Put(tick, snapshot.World) // only what is sent, so that a rewind blends the same states as a client
 	for p := range m.seated {
-		snapshot.Seat, snapshot.Ack = uint8(p.Seat), p.Inputs.Ack()
-		m.send(p.Address, wire.Encode(snapshot))
+		snapshot.Ticket, snapshot.Seat, snapshot.Ack = p.Ticket, uint8(p.Seat), p.Inputs.Ack()
+		m.server.send(p.Address, wire.Encode(snapshot))
 	}
 }

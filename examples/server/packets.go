@@ -5,144 +5,104 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
-	"net"
 	"net/netip"
 	"time"
 
-	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
-	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/durable"
 )
 
-// receive reads packets until the socket is closed.
-func (s *server) receive(conn *net.UDPConn) {
-	buffer := make([]byte, wire.BufferSize)
-	for {
-		n, from, err := conn.ReadFromUDPAddrPort(buffer)
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil: // it concerns one datagram: on Windows, one that is too long
-			s.count.ioError.Inc()
-		default:
-			s.handle(from, buffer[:n])
-		}
-	}
-}
+const lookupPause = 50 * time.Millisecond // the least time between two lookups in one slot
 
+// handle never waits, for a match or for the store. It drops what it cannot serve now, since clients repeat everything.
 func (s *server) handle(from netip.AddrPort, data []byte) {
 	if ping, ok := wire.Decode[wire.Ping](data); ok {
 		s.answer(from, ping)
 	} else if join, ok := wire.Decode[wire.Join](data); ok {
 		s.join(from, join)
-	} else if inputs, ok := wire.Decode[wire.Inputs](data); ok && inputs.Count <= wire.BatchSize && aimsInside(inputs.Inputs[:]) {
-		s.queue(from, inputs)
+	} else if inputs, ok := wire.Decode[wire.Inputs](data); ok && inputs.Valid() {
+		s.queue(inputs)
 	} else {
 		s.count.malformed.Inc()
 	}
 }
 
-func aimsInside(inputs []arena.Input) bool {
-	for _, input := range inputs {
-		if !input.Aim.Inside() {
-			return false
-		}
-	}
-	return true
-}
-
-// answer neither waits for the match nor wakes it.
 func (s *server) answer(from netip.AddrPort, ping wire.Ping) {
-	r, pong := s.room(ping.Match), wire.Pong{Match: ping.Match, Sent: ping.Sent, Token: s.token(from)}
-	if r.movedTo.IsValid() {
-		s.redirect(from, ping.Match, r.movedTo)
-		return
+	m := s.host.Find(ping.MatchID())
+	pong := wire.Pong{Ticket: ping.Ticket, Sent: ping.Sent, Token: s.token(m, from)}
+	if m != nil {
+		pong.HasMatch, pong.Reading = true, m.Loop().Reading()
+		pong.Reading.Epoch = m.Epoch
 	}
-	if r.match != nil {
-		pong.Reading, pong.HasMatch = r.match.loop.Reading(), true
-	}
-	s.count.answered.Inc()
 	s.send(from, wire.Encode(pong))
 }
 
-func (s *server) redirect(player netip.AddrPort, match uint32, to netip.AddrPort) {
-	s.send(player, wire.Encode(wire.Redirect{Match: match, IP: to.Addr().As16(), Port: to.Port()}))
+func (s *server) queue(in wire.Inputs) {
+	if m := s.host.Find(in.MatchID()); m == nil || m.Loop().Post(func() { m.State.queue(in) }) != nil {
+		s.count.dropped.Inc()
+	}
 }
 
-// join waits for the match, which takes microseconds even if it is asleep.
 func (s *server) join(from netip.AddrPort, join wire.Join) {
-	if token := s.token(from); !hmac.Equal(join.Token[:], token[:]) {
+	m := s.host.Find(join.MatchID())
+	switch token := s.token(m, from); {
+	case !hmac.Equal(join.Token[:], token[:]):
 		s.count.badToken.Inc()
-		return
-	}
-	m, seated, err := s.matchFor(from, join)
-	if err == nil && !seated {
-		ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
-		defer cancel()
-		err = m.loop.Call(ctx, func() {
-			m.Timers.Advance(m.loop.LastTick()) // or the timeout would count from before a sleep
-			seated = m.join(from, join.Key)
-			m.loop.Wake()
-		})
-	}
-	switch {
-	case errors.Is(err, fleet.ErrFull):
-		s.count.noSuchMatch.Inc()
-	case err != nil:
-		s.count.matchBusy.Inc()
-	case seated:
-		s.count.joined.Inc()
-	default:
-		s.count.matchFull.Inc()
-	}
-}
-
-// matchFor starts the match with this player seated, if it is not here.
-func (s *server) matchFor(from netip.AddrPort, join wire.Join) (m *match, seated bool, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch r := s.rooms[join.Match]; {
-	case r == nil:
-		m = s.newMatch(join.Match)
-		m.join(from, join.Key)
-		return m, true, s.start(m, s.fleet.Admit, nil)
-	case r.match == nil:
-		return nil, false, errors.New("it has not arrived yet")
-	default:
-		return r.match, false, nil
-	}
-}
-
-func (s *server) queue(from netip.AddrPort, in wire.Inputs) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r := s.rooms[in.Match]
-	if r == nil {
-		s.count.noSuchMatch.Inc()
-		return
-	}
-	if r.relayTo.IsValid() && !in.Relayed {
-		in.Relayed = true
-		s.send(r.relayTo, wire.Encode(in))
-	}
-	switch m := r.match; {
-	case r.movedTo.IsValid():
-		s.redirect(from, in.Match, r.movedTo)
 	case m == nil:
-		r.hold(in)
-	default:
-		err := m.loop.Post(func() { m.queue(in) })
-		if errors.Is(err, fleet.ErrSuspended) { // it may yet go on here
-			r.hold(in)
-		} else if err != nil {
-			s.count.matchBusy.Inc()
-		}
+		s.startLookup(from, join)
+	case m.Loop().Post(func() { m.State.join(from, join.Ticket) }) != nil:
+		s.count.dropped.Inc()
 	}
 }
 
-// token is sent only to its address, so a forged Join cannot direct snapshots at someone else.
-func (s *server) token(address netip.AddrPort) wire.Token {
-	mac := hmac.New(sha256.New, s.secret)
+// startLookup is the only way from a packet to a goroutine, the store or a new match. The slots bound how many lookups
+// run, and how often. An address always has the same token, and so the same slot: a flood from it leaves the others free.
+func (s *server) startLookup(from netip.AddrPort, join wire.Join) {
+	inUse := &s.lookups[join.Token[0]]
+	if inUse.Swap(true) {
+		s.count.dropped.Inc()
+		return
+	}
+	go func() {
+		if err := s.lookUp(from, join); err != nil { // as when the match is between servers, or this one is full
+			s.count.dropped.Inc()
+		}
+		time.AfterFunc(lookupPause, func() { inUse.Store(false) })
+	}()
+}
+
+// lookUp sends a player to the server that has the match, or starts the match here.
+func (s *server) lookUp(from netip.AddrPort, join wire.Join) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	place, err := s.host.Where(ctx, join.MatchID())
+	switch {
+	case errors.Is(err, durable.ErrNotFound) && join.MayCreate:
+		return s.create(ctx, from, join.Ticket)
+	case errors.Is(err, durable.ErrNotFound):
+		s.send(from, wire.Encode(wire.Over{Ticket: join.Ticket}))
+		return nil
+	case err != nil:
+		return err
+	}
+	owner, err := netip.ParseAddrPort(place.Addr)
+	if err == nil {
+		s.send(from, wire.Encode(wire.Redirect{Ticket: join.Ticket, IP: owner.Addr().As16(), Port: owner.Port()}))
+	}
+	return err
+}
+
+// secret signs tokens. A match keeps that of its first server, so its tokens stay good when it moves.
+type secret string
+
+// token is sent only to its address, so a forged Join can neither aim snapshots at someone else nor reach the store.
+// The match is nil if it is not here.
+func (s *server) token(m *durable.Match[match], address netip.AddrPort) wire.Token {
+	key := s.secret
+	if m != nil {
+		key = m.State.Secret
+	}
+	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte(address.String()))
 	return wire.Token(mac.Sum(nil))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/takt/takt"
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/netsync"
@@ -18,50 +19,47 @@ var spawnPoints = [arena.Seats]arena.Point{{X: 4, Y: 2}, {X: 36, Y: 14}, {X: 15,
 type player struct {
 	arena.Player
 	Seat      int
-	Key       wire.Key
+	Ticket    wire.Ticket
 	Address   netip.AddrPort
 	Inputs    *netsync.Inputs[arena.Input]
 	Silence   timer.ID
 	Reloading bool
 }
 
-func (p *player) spawn() { p.Position, p.Health = spawnPoints[p.Seat], arena.FullHealth }
+func (p *player) spawn(tick takt.Tick) {
+	p.Position, p.Health = spawnPoints[p.Seat], arena.FullHealth
+	p.Teleport(tick)
+}
 
-// join reports whether the player has a seat. One who has it already may have a new address.
-func (m *match) join(address netip.AddrPort, key wire.Key) bool {
-	if p := m.playerWith(key); p != nil {
+// join seats a player, if there is room. One who has a seat already may have a new address.
+func (m *match) join(address netip.AddrPort, ticket wire.Ticket) {
+	if p := m.playerWith(ticket); p != nil {
 		p.Address = address
-		return true
+		return
 	}
 	seat := slices.Index(m.Players[:], nil)
 	if seat < 0 {
-		return false
+		return
 	}
 	inputs, _ := netsync.NewInputs[arena.Input](2 * arena.TickHz) // fails only for a size out of range
-	p := &player{Seat: seat, Key: key, Address: address, Inputs: inputs}
-	p.spawn()
-	p.Silence = m.Timers.Timeout(timer.GameTime(patience), event{Kind: timedOut, Player: key})
+	inputs.SetEpoch(m.epoch)
+	p := &player{Seat: seat, Ticket: ticket, Address: address, Inputs: inputs}
+	p.spawn(m.Timers.Now())
+	p.Silence = m.Timers.Timeout(timer.GameTime(patience), event{timedOut, ticket})
 	m.Players[seat] = p
-	return true
 }
 
 // queue keeps a player's inputs until their ticks.
 func (m *match) queue(in wire.Inputs) {
-	p := m.playerWith(in.Key)
-	if p == nil {
-		m.count.notSeated.Inc()
-		return
+	if p := m.playerWith(in.Ticket); p != nil {
+		m.Timers.Restart(p.Silence)
+		p.Inputs.PutBatch(in.Batch())
 	}
-	m.count.queued.Inc()
-	m.Timers.Restart(p.Silence)
-	p.Inputs.PutBatch(netsync.Batch[arena.Input]{
-		Run: in.Run, Serial: in.Serial, First: in.First, Epoch: in.Epoch, Interval: in.Interval, Inputs: in.Inputs[:in.Count],
-	})
 }
 
-func (m *match) playerWith(key wire.Key) *player {
+func (m *match) playerWith(ticket wire.Ticket) *player {
 	for p := range m.seated {
-		if p.Key == key {
+		if p.Ticket == ticket {
 			return p
 		}
 	}

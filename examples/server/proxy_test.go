@@ -3,69 +3,64 @@
 package main
 
 import (
-	"errors"
+	"bytes"
 	"net"
 	"net/netip"
 	"sync/atomic"
 	"testing"
-	"time"
 
+	"github.com/takt/takt/examples/server/internal/wire"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync/simlink"
 )
 
-// proxy relays between clients and a server over a bad link. Like a strict NAT, it gives each
-// client an address of its own towards the server, which takes packets from no one else.
+// proxy is a server's public address. Like a strict NAT, it gives each client an address of its own towards
+// that server, which takes packets from no other. So a client whose match has moved must find it and join again.
 type proxy struct {
 	address string
-	server  atomic.Pointer[string] // it may be set late, since the server is told the proxy's address
+	server  atomic.Pointer[netip.AddrPort] // nil until a server has started
 }
 
-func startProxy(t *testing.T, seed uint64) *proxy {
+func listen(t *testing.T) *net.UDPConn {
+	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Error(err)
+	}
+	return conn
+}
+
+// startProxy shows watch each packet that any server sends to a client, and whether the packet is let through.
+func startProxy(t *testing.T, faults simlink.Config, watch func(data []byte, passed bool)) *proxy {
 	t.Helper()
-	front, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	link, err := simlink.New(nil, 1, faults)
 	simtest.Must(t, err)
+	forward := func(conn *net.UDPConn, to netip.AddrPort, data []byte) {
+		data = bytes.Clone(data)
+		link.Send(func() { _, _ = conn.WriteToUDPAddrPort(data, to) })
+	}
+	front := listen(t)
 	t.Cleanup(func() { _ = front.Close() })
-	link, err := simlink.New(nil, seed, simlink.Config{Delay: 40 * time.Millisecond, Jitter: 15 * time.Millisecond, Loss: 0.05})
-	simtest.Must(t, err)
 	p := &proxy{address: front.LocalAddr().String()}
 	go func() {
-		backs := map[netip.AddrPort]net.Conn{}
-		readAll(front, func(data []byte, client netip.AddrPort) {
+		backs := map[netip.AddrPort]*net.UDPConn{}
+		wire.Receive(front, func(client netip.AddrPort, data []byte) {
+			if p.server.Load() == nil {
+				return
+			}
 			if backs[client] == nil {
-				back, err := net.Dial("udp", *p.server.Load())
-				if err != nil {
-					return
-				}
-				backs[client] = back
-				go readAll(back.(*net.UDPConn), func(data []byte, _ netip.AddrPort) {
-					link.Send(func() { _, _ = front.WriteToUDPAddrPort(data, client) })
+				backs[client] = listen(t)
+				go wire.Receive(backs[client], func(from netip.AddrPort, data []byte) {
+					passed := from == *p.server.Load()
+					if watch(data, passed); passed {
+						forward(front, client, data)
+					}
 				})
 			}
-			back := backs[client]
-			link.Send(func() { _, _ = back.Write(data) })
+			forward(backs[client], *p.server.Load(), data)
 		})
 		for _, back := range backs {
 			_ = back.Close()
 		}
 	}()
 	return p
-}
-
-func (p *proxy) to(server string) string {
-	p.server.Store(&server)
-	return p.address
-}
-
-func readAll(conn *net.UDPConn, handle func([]byte, netip.AddrPort)) {
-	for {
-		buffer := make([]byte, 1500)
-		n, from, err := conn.ReadFromUDPAddrPort(buffer)
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err == nil {
-			handle(buffer[:n], from)
-		}
-	}
 }

@@ -1,98 +1,116 @@
 package main
 
 import (
+	"crypto/rand"
 	"errors"
-	"log"
+	"fmt"
 	"net"
 	"net/netip"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"github.com/takt/takt"
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
-	"github.com/takt/takt/history"
 	"github.com/takt/takt/netsync"
 )
 
-const rejoinAfter = 500 * time.Millisecond
+// What the client makes of a time with no snapshot.
+const (
+	lostAfter   = 200 * time.Millisecond // it asks every server that it knows
+	overAfter   = 2 * time.Second        // it believes that the match is over, or has been replaced
+	giveUpAfter = 30 * time.Second
+)
 
-// connection carries packets between the server and netsync.
+var errOver = errors.New("the match is over")
+
+// connection keeps in touch with whichever server has the match. When the match moves, the new server's
+// snapshots show the way. A NAT may stop those, so a client that hears none asks the servers that it knows.
 type connection struct {
-	conn  atomic.Pointer[net.UDPConn] // to the server that has the match now
-	match uint32
-	key   wire.Key
-	loop  *takt.Loop // arrivals must be timed on the clock of its frames
+	conn   *net.UDPConn
+	ticket wire.Ticket
+	known  []netip.AddrPort     // whom to ask where the match is
+	now    func() time.Duration // the clock of the game's frames
 
-	own          *netsync.Prediction[arena.Player, arena.Input]
-	view         *netsync.View
-	snapshots    *history.Buffer[wire.Snapshot]
-	lastSnapshot atomic.Int64 // a time
+	mu           sync.Mutex
+	server       netip.AddrPort
+	epoch        uint64 // of the latest snapshot, or 0 before the first
+	lastSnapshot time.Duration
+	toldOver     bool
 }
 
-// send treats a failure as one more lost packet. If it lasts, the silence ends the game.
-func (c *connection) send(data []byte) { _, _ = c.conn.Load().Write(data) }
-
-func (c *connection) ping(sent time.Duration) {
-	c.send(wire.Encode(wire.Ping{Match: c.match, Sent: sent}))
+func connect(servers []string, match uint32, now func() time.Duration) (c *connection, err error) {
+	c = &connection{ticket: wire.Ticket{Match: match}, now: now, lastSnapshot: now() - lostAfter}
+	_, _ = rand.Read(c.ticket.Key[:]) // it never fails
+	for _, server := range servers {
+		if c.server, err = wire.Resolve(server); err != nil {
+			return nil, fmt.Errorf("-server: %w", err)
+		}
+		c.known = append(c.known, c.server)
+	}
+	c.conn, err = net.ListenUDP("udp", nil)
+	return c, err
 }
+
+// status returns an error once there is no use in looking for the match.
+func (c *connection) status() (server netip.AddrPort, lost bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	silence := c.now() - c.lastSnapshot
+	if c.toldOver && silence > overAfter {
+		err = errOver
+	} else if silence > giveUpAfter {
+		err = fmt.Errorf("no snapshot for %v: match %d is full, or no server can run it", giveUpAfter, c.ticket.Match)
+	}
+	return c.server, silence >= lostAfter, err
+}
+
+// send treats a failure as one more lost packet.
+func (c *connection) send(to netip.AddrPort, data []byte) { _, _ = c.conn.WriteToUDPAddrPort(data, to) }
 
 func (c *connection) sendInputs(b netsync.Batch[arena.Input]) {
-	packet := wire.Inputs{Match: c.match, Key: c.key, Run: b.Run, Serial: b.Serial, First: b.First, Epoch: b.Epoch, Interval: b.Interval}
-	packet.Count = uint8(copy(packet.Inputs[:], b.Inputs))
-	c.send(wire.Encode(packet))
+	server, _, _ := c.status()
+	c.send(server, wire.Encode(wire.NewInputs(c.ticket, b)))
 }
 
-func (c *connection) silence(now time.Duration) time.Duration {
-	return now - time.Duration(c.lastSnapshot.Load())
-}
-
-// receive has a goroutine of its own, so that a packet is stamped when it arrives
-// and not at the next frame.
-func (c *connection) receive() {
-	for buffer := make([]byte, wire.BufferSize); ; {
-		n, err := c.conn.Load().Read(buffer)
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err == nil { // an error is a refusal, as while the server restarts
-			c.handle(buffer[:n], c.loop.Now())
+// ping is called ten times a second, and so paces the search for the match.
+func (c *connection) ping(sent time.Duration) {
+	server, lost, _ := c.status()
+	ping := wire.Encode(wire.Ping{Ticket: c.ticket, Sent: sent})
+	c.send(server, ping)
+	for _, other := range c.known {
+		if lost && other != server {
+			c.send(other, ping)
 		}
 	}
 }
 
-// follow keeps the local port, which is where the new server sends snapshots. Behind a NAT
-// none comes, and then the first Pong leads to a Join.
-func (c *connection) follow(server netip.AddrPort, now time.Duration) {
-	old := c.conn.Load()
-	_ = old.Close()
-	conn, err := net.DialUDP("udp", old.LocalAddr().(*net.UDPAddr), net.UDPAddrFromAddrPort(server))
-	if err != nil {
-		log.Printf("following the match to %v: %v", server, err)
-		return
+// onPong joins a server that may have the match, or know who has.
+func (c *connection) onPong(from netip.AddrPort, pong wire.Pong) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !pong.HasMatch || c.now()-c.lastSnapshot >= lostAfter {
+		c.send(from, wire.Encode(wire.Join{Ticket: c.ticket, Token: pong.Token, MayCreate: c.epoch == 0}))
 	}
-	c.conn.Store(conn)
-	c.lastSnapshot.Store(int64(now - rejoinAfter))
-	c.ping(now)
 }
 
-// handle drops netsync's errors: each is a value out of range, which changes nothing.
-func (c *connection) handle(data []byte, now time.Duration) {
-	if pong, ok := wire.Decode[wire.Pong](data); ok && pong.Match == c.match {
-		if pong.HasMatch {
-			_ = c.own.Add(netsync.Sample{Sent: pong.Sent, Received: now, Server: pong.Reading})
-		}
-		if c.silence(now) >= rejoinAfter { // not seated yet, or the server has restarted or changed
-			c.send(wire.Encode(wire.Join{Match: c.match, Token: pong.Token, Key: c.key}))
-		}
-	} else if redirect, ok := wire.Decode[wire.Redirect](data); ok && redirect.Match == c.match {
-		c.follow(netip.AddrPortFrom(netip.AddrFrom16(redirect.IP).Unmap(), redirect.Port), now)
-	} else if snapshot, ok := wire.Decode[wire.Snapshot](data); ok && snapshot.Seat < arena.Seats {
-		c.lastSnapshot.Store(int64(now))
-		_ = c.own.Correct(snapshot.Tick, snapshot.World[snapshot.Seat], snapshot.Ack)
-		c.view.Add(snapshot.Tick, now)
-		if snapshot.Tick <= c.view.Status().Newest {
-			c.snapshots.Put(snapshot.Tick, snapshot)
-		}
+func (c *connection) onRedirect(to netip.AddrPort) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.server, c.toldOver = to, false
+}
+
+func (c *connection) onOver() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.toldOver = true
+}
+
+// onSnapshot follows the highest epoch, because a server that has lost the match may play on for a while.
+// After a long silence, a lower epoch is a new match with the same number.
+func (c *connection) onSnapshot(from netip.AddrPort, epoch uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if epoch >= c.epoch || c.now()-c.lastSnapshot > overAfter {
+		c.server, c.epoch, c.lastSnapshot, c.toldOver = from, epoch, c.now(), false
 	}
 }

@@ -1,79 +1,84 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
-	"fmt"
-	"math"
-	"net"
-	"time"
+	"net/netip"
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/examples/server/internal/wire"
-	"github.com/takt/takt/history"
 	"github.com/takt/takt/netsync"
-)
-
-const (
-	maxLead  = arena.TickHz // the most ticks that the client may run beyond the newest snapshot
-	patience = 10 * time.Second
 )
 
 // game draws the others in the past, and its own player in the future that it predicts.
 type game struct {
-	connection
-	bot      bot
-	shown    scene
-	restarts int64
-	jumps    int
+	*connection
+	own       *netsync.Prediction[arena.Player, arena.Input]
+	snapshots *netsync.Snapshots[wire.Snapshot]
+	bot       bot
+	shown     scene
 }
 
-func newGame(conn *net.UDPConn, match uint32, loop *takt.Loop) (*game, error) {
-	g := &game{connection: connection{match: match, loop: loop}}
-	g.conn.Store(conn)
-	_, _ = rand.Read(g.key[:]) // it never fails
-	var ownErr, viewErr, historyErr error
+func newGame(servers []string, match uint32, loop *takt.Loop) (*game, error) {
+	c, err := connect(servers, match, loop.Now)
+	if err != nil {
+		return nil, err
+	}
+	g := &game{connection: c}
+	var ownErr, snapshotsErr error
 	g.own, ownErr = netsync.NewPrediction(loop, netsync.PredictionConfig[arena.Player, arena.Input]{
 		Step:  func(p *arena.Player, _ takt.Tick, input arena.Input) { p.Move(input) },
 		Input: func(takt.Tick) arena.Input { return g.bot.decide(g.shown) },
-		Send:  g.sendInputs, BatchSize: wire.BatchSize, Ping: g.ping,
+		Blend: blendOwn, Send: c.sendInputs, BatchSize: wire.BatchSize, Ping: c.ping,
 	})
-	g.view, viewErr = netsync.NewView(netsync.ViewConfig{TickRate: takt.Hz(arena.TickHz)})
-	g.snapshots, historyErr = history.New[wire.Snapshot](2 * arena.TickHz)
-	if err := errors.Join(ownErr, viewErr, historyErr); err != nil {
+	g.snapshots, snapshotsErr = netsync.NewSnapshots[wire.Snapshot](netsync.ViewConfig{TickRate: takt.Hz(arena.TickHz)})
+	if err := errors.Join(ownErr, snapshotsErr); err != nil {
 		return nil, err
 	}
-	g.lastSnapshot.Store(int64(loop.Now() - rejoinAfter)) // so that the first Pong leads to a Join
-	go g.receive()
+	go wire.Receive(c.conn, g.handle) // so that a packet is stamped when it arrives, and not at the next frame
 	return g, nil
+}
+
+// blendOwn smooths only the position, and shows a respawn at once.
+func blendOwn(from, to arena.Player, fraction float64) arena.Player {
+	if from.Teleports == to.Teleports {
+		to.Position = from.Lerp(to, fraction).Position
+	}
+	return to
+}
+
+// handle drops netsync's errors: each is a value out of range, which changes nothing.
+func (g *game) handle(from netip.AddrPort, data []byte) {
+	if s, ok := wire.Decode[wire.Snapshot](data); ok && s.Ticket == g.ticket && s.Seat < arena.Seats {
+		g.onSnapshot(from, s.Epoch)
+		g.snapshots.Add(s.Epoch, s.Tick, s, g.now())
+		_ = g.own.Correct(s.Tick, s.World[s.Seat], s.Ack)
+	} else if pong, ok := wire.Decode[wire.Pong](data); ok && pong.Ticket == g.ticket {
+		if pong.HasMatch {
+			_ = g.own.Add(netsync.Sample{Sent: pong.Sent, Received: g.now(), Server: pong.Reading})
+		}
+		g.onPong(from, pong)
+	} else if redirect, ok := wire.Decode[wire.Redirect](data); ok && redirect.Ticket == g.ticket {
+		g.onRedirect(redirect.Server())
+	} else if over, ok := wire.Decode[wire.Over](data); ok && over.Ticket == g.ticket {
+		g.onOver()
+	}
 }
 
 // play runs one frame. It reports false while there is nothing to draw.
 func (g *game) play(frame takt.Frame) (s scene, ok bool, err error) {
-	if g.silence(frame.Stamp) > patience {
-		return s, false, fmt.Errorf("no snapshot for %v: match %d at %v is full, absent or down", patience, g.match, g.conn.Load().RemoteAddr())
-	}
-	s.sync, err = g.own.Advance(frame)
-	if s.sync.Jumped {
-		g.jumps++
-	}
-	s.jumps, s.server = g.jumps-1, g.conn.Load().RemoteAddr() // the first is the start
-	s.drawn, s.view, s.waiting = g.view.At(frame.Stamp), g.view.Status(), frame.Limited
-	if s.view.Restarts != g.restarts {
-		g.restarts = s.view.Restarts
-		g.snapshots.Clear()
-	}
-	from, to, fraction, hasOthers := g.snapshots.AtTick(s.drawn)
-	_, own, hasOwn := g.own.States()
-	if err != nil || !hasOthers || !hasOwn {
+	if s.server, s.lost, err = g.status(); err != nil {
 		return s, false, err
 	}
-	newest, _, _, _ := g.snapshots.AtTick(math.MaxFloat64)
-	g.loop.SetTickLimit(newest.Tick + maxLead - s.sync.Offset) // the limit is in the loop's own numbers
-	s.seat, s.lead = int(newest.Seat), frame.LastTick+s.sync.Offset-newest.Tick
-	s.world = arena.Blend(from.World, to.World, fraction)
-	s.world[s.seat] = *own
+	s.sync, err = g.own.Advance(frame)
+	own, hasOwn := g.own.Shown()
+	from, to, fraction, hasOthers := g.snapshots.At(frame.Stamp)
+	if err != nil || !hasOwn || !hasOthers {
+		return s, false, err
+	}
+	s.seat, s.drawn, s.view = int(to.Seat), g.snapshots.Drawn(), g.snapshots.Status()
+	s.world = from.World.Blend(to.World, fraction)
+	s.world[s.seat] = own
 	g.shown = s
 	return s, true, nil
 }

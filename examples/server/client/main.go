@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"log"
 	"math"
-	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/takt/takt"
@@ -21,20 +21,22 @@ import (
 )
 
 func main() {
-	address := flag.String("server", "127.0.0.1:7777", "the server's UDP address")
-	match := flag.Uint64("match", 0, "the match to join, counting from 0")
+	servers := flag.String("server", "127.0.0.1:7777", "UDP addresses of any of the servers, with commas between")
+	match := flag.Uint64("match", 0, "the number of the match to join or start")
 	picture := flag.Bool("picture", false, "draw the arena, in place of a status line each second")
 	flag.Parse()
 	log.SetFlags(0)
 	if *match > math.MaxUint32 {
 		log.Fatalf("-match is %d; want at most %d", *match, uint32(math.MaxUint32))
 	}
-	if err := run(*address, uint32(*match), *picture); err != nil && !errors.Is(err, context.Canceled) {
+	if err := run(strings.Split(*servers, ","), uint32(*match), *picture); errors.Is(err, errOver) {
+		fmt.Println(err)
+	} else if err != nil && !errors.Is(err, context.Canceled) {
 		log.Fatal(err)
 	}
 }
 
-func run(address string, match uint32, picture bool) error {
+func run(servers []string, match uint32, picture bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
@@ -43,11 +45,7 @@ func run(address string, match uint32, picture bool) error {
 		return err
 	}
 	defer loop.Close()
-	conn, err := net.Dial("udp", address)
-	if err != nil {
-		return fmt.Errorf("-server: %w", err)
-	}
-	g, err := newGame(conn.(*net.UDPConn), match, loop)
+	g, err := newGame(servers, match, loop)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"net"
+	"net/netip"
 
 	"github.com/takt/takt/examples/server/internal/arena"
 	"github.com/takt/takt/netsync"
@@ -13,15 +13,13 @@ const clearScreen = "\x1b[H\x1b[J"
 
 // scene is what one frame shows.
 type scene struct {
-	world   arena.World
-	drawn   float64 // the server's tick that the others are shown at
-	seat    int
-	lead    int64 // ticks beyond the newest snapshot
-	jumps   int
-	server  net.Addr
-	waiting bool // at the tick limit
-	sync    netsync.Status
-	view    netsync.ViewStatus
+	world  arena.World
+	drawn  float64 // the server's tick that the others are shown at
+	seat   int
+	server netip.AddrPort
+	lost   bool // no snapshots are coming
+	sync   netsync.Status
+	view   netsync.ViewStatus
 }
 
 // picture shows the client's own player as @, and the others by seat. A row is two metres.
@@ -41,11 +39,11 @@ func (s scene) picture() string {
 }
 
 func (s scene) statusLine() string {
-	if s.waiting {
-		return fmt.Sprintf("waiting for the server, %d ticks beyond its last snapshot\n", s.lead)
+	if s.lost {
+		return "looking for the match\n"
 	}
 	own := s.world[s.seat]
-	return fmt.Sprintf("health %2d  hits %d/%d  ping %d ms  delay %d ms  lead %d  server %v at %.0f%%  jumps %d  restarts %d\n",
+	return fmt.Sprintf("health %2d  hits %d/%d  ping %d ms  delay %d ms  server %v at %.0f%%  restarts %d\n",
 		own.Health, own.Hits, own.Shots, s.sync.RoundTrip.Milliseconds(), s.view.Delay.Milliseconds(),
-		s.lead, s.server, 100*s.sync.ServerScale, s.jumps, s.view.Restarts)
+		s.server, 100*s.sync.ServerScale, s.view.Restarts)
 }

@@ -1,7 +1,11 @@
 // Package arena holds the rules that the server and its clients must agree on.
 package arena
 
-import "math"
+import (
+	"math"
+
+	"github.com/takt/takt/history"
+)
 
 // The game's fixed figures. Lengths are in metres.
 const (
@@ -40,6 +44,8 @@ func (in Input) Guess() Input {
 
 // Player is the state of one seat. An empty seat has no health.
 type Player struct {
+	history.Teleports // a respawn is neither drawn nor shot on its way
+
 	Position    Point
 	Health      uint8
 	Shots, Hits uint32
@@ -57,18 +63,25 @@ func (p *Player) Move(input Input) {
 	}
 }
 
+// Lerp returns p a fraction of the way to a later state.
+func (p Player) Lerp(to Player, fraction float64) Player {
+	p.Position.X += (to.Position.X - p.Position.X) * fraction
+	p.Position.Y += (to.Position.Y - p.Position.Y) * fraction
+	return p
+}
+
 // World is the state of a match after one tick.
 type World [Seats]Player
 
-// Blend returns the world a fraction of the way from one state to the next.
-func Blend(from, to World, fraction float64) World {
-	for seat := range from {
-		if p, next := &from[seat].Position, to[seat].Position; to[seat].Alive() {
-			p.X += (next.X - p.X) * fraction
-			p.Y += (next.Y - p.Y) * fraction
+// Blend returns the world a fraction of the way to a later state, for the client's picture and the server's rewind.
+func (w World) Blend(to World, fraction float64) (between World) {
+	for seat, p := range history.BlendSlice(w[:], to[:], fraction) {
+		if p.Alive() && !to[seat].Alive() {
+			p = w[seat] // a seat that has been left has no position to move to
 		}
+		between[seat] = p
 	}
-	return from
+	return between
 }
 
 // FirstHit returns the nearest player on the line from origin through aim.
