@@ -86,6 +86,9 @@ func run(o options) error {
 	err = s.runMatches(ctx)
 	stats := s.fleet.Stats()
 	log.Printf("stopped after %d ticks, with %d dropped", stats.Ticks, stats.DroppedTicks)
+	if o.inCluster() {
+		time.Sleep(1500 * time.Millisecond) // to redirect the players who know only this address
+	}
 	return err
 }
 

@@ -177,6 +177,7 @@ func TestASeatAndATokenSurviveAMove(t *testing.T) {
 
 		old.stop()
 		time.Sleep(time.Second)
+		simtest.Equal(t, "where it has gone", first[wire.Redirect](t, old.seat(t, address(2))).Server(), address(7787))
 		snapshot := first[wire.Snapshot](t, next.exchange(address(9), wire.Encode(fromElsewhere)))
 		simtest.Equal(t, "the seat", snapshot.Seat, 1)
 		simtest.Equal(t, "the epoch", snapshot.Epoch, 2)

@@ -2,9 +2,12 @@ package durable
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/takt/takt/fleet"
 )
 
 // generation tells a record that was deleted from one that the store has lost.
@@ -63,6 +66,19 @@ func (s *server) readHeads(ctx context.Context, keys []string) ([]reading, error
 		readings[i] = reading{records[place], generation}
 	}
 	return readings, nil
+}
+
+// read shares a batch with other callers while the host runs, and afterwards goes to the store alone.
+func (s *server) read(ctx context.Context, key string) (reading, error) {
+	found, err := s.reads.do(ctx, key)
+	if !errors.Is(err, fleet.ErrClosed) {
+		return found, err
+	}
+	readings, err := s.readHeads(ctx, []string{key})
+	if err != nil {
+		return found, err
+	}
+	return readings[0], nil
 }
 
 func (s *server) readUntilDone(ctx context.Context, key string) (reading, error) {

@@ -15,7 +15,7 @@ var (
 	ErrExists = errors.New("durable: the match exists")
 	// ErrNotFound says that there is no such match: it has ended, or was never created.
 	ErrNotFound = errors.New("durable: no such match")
-	// ErrWaiting says that the match is between two servers, or that none has room for it. Ask again soon.
+	// ErrWaiting says that the match is between two servers, that none has room for it, or that the store has just come back empty. Ask again soon.
 	ErrWaiting = errors.New("durable: the match is waiting for a server")
 	// ErrSetAside says that no server will start the match until [Host.Retry] is called.
 	ErrSetAside = errors.New("the match is set aside")
@@ -171,6 +171,7 @@ func (h *Host[G]) Find(id string) *Match[G] {
 
 // Where says where a match is playing, on whichever server. Calls that come together share one read of the store.
 // For about two seconds after a crash it still names the dead server, so a player who gets no answer there should ask again.
+// It works after [Host.Run] has returned too, so a server that has left can tell its players where to go.
 //
 // The error wraps [ErrWaiting], [ErrNotFound], [ErrSetAside] or [ErrUnreadable], or is the store's.
 func (h *Host[G]) Where(ctx context.Context, id string) (Place, error) {
@@ -196,7 +197,7 @@ func (h *Host[G]) lookUp(ctx context.Context, id string) (record Record, head ma
 	if err := checkID(id); err != nil {
 		return record, head, err
 	}
-	found, err := h.reads.do(ctx, matchPrefix+id)
+	found, err := h.read(ctx, matchPrefix+id)
 	switch {
 	case err != nil:
 		return record, head, err

@@ -134,7 +134,10 @@ func TestAMatchWithNoRoomWaitsInTheStore(t *testing.T) {
 		c.add(2)
 		time.Sleep(300 * ms)
 		for _, id := range ids {
-			c.playing(id)
+			owner, _ := c.playing(id)
+			place, err := from.Where(c.t.Context(), id)
+			simtest.Must(c.t, err)
+			simtest.Equal(c.t, "where the server that has left says it is", place.Addr, owner.name)
 		}
 	})
 }

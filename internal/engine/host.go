@@ -57,7 +57,8 @@ func (s *Stepper) passOverChosenTime(c *Conditions) bool {
 	if s.controls.reset {
 		h.forgetSlowSpell()
 	}
-	if c.Waited > s.interval+s.interval/8 && c.Waited > h.frameCap.Interval()*9/8 { // a lower cap has come and gone
+	mayBeSlower := !h.rate.Valid() || c.Waited > s.interval+s.interval/8
+	if mayBeSlower && c.Waited > h.frameCap.Interval()*9/8 { // a lower cap has come and gone
 		h.unsettled = framesToSettle
 	}
 	if h.unsettled == 0 {

@@ -178,7 +178,7 @@ func (w *world) checkLedger(f *played, l takt.Ledger) {
 		slew = time.Duration(float64(length) / 128 * math.Abs(1-f.Scale))
 	}
 	if w.cfg.LowLatency && f.Pacing == takt.PaceVblank { // frames that start early run the game ahead, by at most the longest queue
-		a.ahead = longestQueue * w.display.Interval()
+		a.ahead = max(a.ahead, w.longestRunAhead(&f.Frame))
 		slew += time.Duration(float64(a.ahead) * max(f.Scale, 1))
 	}
 	w.require(w.asked.controls > 0 || l.Adjusted.Abs() <= a.slewed+a.ahead && l.Paused == 0, "no time vanishes")
@@ -254,8 +254,11 @@ func (w *world) checkBacklog(f *played) {
 	w.require(held <= a.mostHeld || held <= float64(p.OwedTicks)+a.mostHeld && p.DroppedTicks == 0, "the backlog is bounded in real time")
 }
 
-// longestQueue is the most refreshes by which LowLatency starts a frame early.
-const longestQueue = 7
+// longestRunAhead is the most by which LowLatency starts a frame early. That is seven refreshes of the
+// grid that it has found, which is slower than the display's if every frame misses a refresh.
+func (w *world) longestRunAhead(f *takt.Frame) time.Duration {
+	return 7 * max(w.display.Interval(), min(f.FrameRate.Interval(), 50*ms))
+}
 
 // checkBurst compares the ticks that fell due in a frame with the time that the game really ran.
 func (w *world) checkBurst(f takt.Frame) {
@@ -273,7 +276,7 @@ func (w *world) checkBurst(f takt.Frame) {
 		slack += (2 * mostLag).Seconds() * f.Scale * f.TickRate.Hz()
 	}
 	if w.cfg.LowLatency && f.Pacing == takt.PaceVblank { // a frame that starts early, to wait in the swap queue, runs the game ahead
-		slack += longestQueue * w.display.Interval().Seconds() * f.Scale * f.TickRate.Hz()
+		slack += max(w.account.ahead, w.longestRunAhead(&f)).Seconds() * f.Scale * f.TickRate.Hz()
 	}
 	if !w.account.faulted && !f.Forced && w.cfg.Policy != takt.OnePerFrame && float64(fellDue) > a.ticks+slack {
 		w.must(fmt.Errorf("a wait that the loop chose never becomes a burst: %+v\nbefore %+v\nafter %+v", *a, *p, f))
