@@ -1,10 +1,10 @@
 package taktvalkey_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -48,35 +48,38 @@ func (g *played) tick(index int64) {
 	}
 }
 
-// stopwatch times the matches from inside their ticks.
+// stopwatch times the matches from inside their ticks. They share no lock, which would make them wait for each other.
 type stopwatch struct {
-	began    time.Time
-	lastTick []atomic.Int64 // by match
-	moved    atomic.Int64   // matches that have ticked in their second epoch
+	began   time.Time
+	matches []timing
+	timing  atomic.Bool
+	moved   atomic.Int64 // matches that have ticked in their second epoch
+}
 
-	mu         sync.Mutex
-	timing     bool
-	lateness   []time.Duration
-	longestGap time.Duration
+type timing struct {
+	lastTick, stop time.Duration
+	lateness       []time.Duration
 }
 
 const benchHz = 30
 
 func (w *stopwatch) loopOf(f *fleet.Fleet, g *played, epoch uint64) fleet.LoopConfig {
-	arrived := epoch > 1
+	t, arrived := &w.matches[g.Number], epoch > 1
+	var fleetBegan time.Duration
 	return fleet.LoopConfig{TickRate: takt.Hz(benchHz), Tick: func(tick fleet.Tick) error {
-		late, now := f.Now()-tick.Due, time.Since(w.began)
-		gap := now - time.Duration(w.lastTick[g.Number].Swap(int64(now)))
-		g.tick(tick.Index)
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if w.timing {
-			w.lateness = append(w.lateness, late)
+		now := time.Since(w.began)
+		if fleetBegan == 0 {
+			fleetBegan = now - f.Now()
+		}
+		if w.timing.Load() {
+			t.lateness = append(t.lateness, now-fleetBegan-tick.Due)
 		}
 		if arrived {
-			arrived, w.longestGap = false, max(w.longestGap, gap)
+			arrived, t.stop = false, now-t.lastTick
 			w.moved.Add(1)
 		}
+		t.lastTick = now
+		g.tick(tick.Index)
 		return nil
 	}}
 }
@@ -84,17 +87,21 @@ func (w *stopwatch) loopOf(f *fleet.Fleet, g *played, epoch uint64) fleet.LoopCo
 // measure returns the process's share of a core, and the lateness of the ticks in order.
 func (w *stopwatch) measure() (cpu float64, lateness []time.Duration) {
 	const length = 4500 * time.Millisecond
+	for i := range w.matches {
+		w.matches[i].lateness = make([]time.Duration, 0, 5*benchHz)
+	}
 	time.Sleep(time.Second)
-	w.mu.Lock()
-	w.timing, w.lateness = true, make([]time.Duration, 0, 5*benchHz*len(w.lastTick))
-	w.mu.Unlock()
+	w.timing.Store(true)
 	before := cputime.Process()
 	time.Sleep(length)
 	cpu = (cputime.Process() - before).Seconds() / length.Seconds()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.timing = false
-	return cpu, slices.Sorted(slices.Values(w.lateness))
+	w.timing.Store(false)
+	time.Sleep(100 * time.Millisecond) // for the ticks in progress
+	for _, t := range w.matches {
+		lateness = append(lateness, t.lateness...)
+	}
+	slices.Sort(lateness)
+	return cpu, lateness
 }
 
 func newFleet(b *testing.B) *fleet.Fleet {
@@ -135,7 +142,7 @@ func BenchmarkDurable(b *testing.B) {
 }
 
 func saveAndMove(b *testing.B, matches, bytes int) {
-	w := &stopwatch{began: time.Now(), lastTick: make([]atomic.Int64, matches)}
+	w := &stopwatch{began: time.Now(), matches: make([]timing, matches)}
 	bare := newFleet(b)
 	for i := range matches {
 		_, err := bare.Add(w.loopOf(bare, newPlayed(b, i, bytes), 1))
@@ -160,8 +167,10 @@ func saveAndMove(b *testing.B, matches, bytes int) {
 		time.Sleep(time.Millisecond)
 	}
 	b.ReportMetric(time.Since(began).Seconds(), "deploy-s")
-	b.ReportMetric(w.longestGap.Seconds()*1000, "longest-stop-ms")
+	longest := slices.MaxFunc(w.matches, func(a, b timing) int { return cmp.Compare(a.stop, b.stop) })
+	b.ReportMetric(longest.stop.Seconds()*1000, "longest-stop-ms")
 	b.ReportMetric(100*(cpu-bareCPU), "%core")
+	b.ReportMetric(100*bareCPU, "bare-%core")
 	for prefix, late := range map[string][]time.Duration{"": lateness, "bare-": bareLateness} {
 		b.ReportMetric(late[len(late)*99/100].Seconds()*1000, prefix+"p99-ms")
 		b.ReportMetric(late[len(late)*999/1000].Seconds()*1000, prefix+"p99.9-ms")
