@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/takt/takt"
 	taktvalkey "github.com/takt/takt/contrib/valkey"
@@ -129,7 +132,7 @@ func (w *stopwatch) serve(b *testing.B, url string) (host *durable.Host[played],
 }
 
 // BenchmarkDurable runs matches on a bare fleet and then on a host, and reports what saving adds. It then
-// moves them to a second host in the same process. The CPU leaves out the store's own.
+// moves them to a second host in the same process.
 func BenchmarkDurable(b *testing.B) {
 	for _, size := range []struct{ matches, bytes int }{{1000, 2000}, {1000, 20_000}, {10_000, 2000}} {
 		b.Run(fmt.Sprintf("%d×%dkB", size.matches, size.bytes/1000), func(b *testing.B) {
@@ -159,7 +162,9 @@ func saveAndMove(b *testing.B, matches, bytes int) {
 	}
 	_, leaveSecond := w.serve(b, url)
 	defer leaveSecond()
+	storeShare := timeStore(b, url)
 	cpu, lateness := w.measure()
+	b.ReportMetric(100*storeShare(), "store-%core")
 
 	began := time.Now()
 	leaveFirst()
@@ -175,4 +180,42 @@ func saveAndMove(b *testing.B, matches, bytes int) {
 		b.ReportMetric(late[len(late)*99/100].Seconds()*1000, prefix+"p99-ms")
 		b.ReportMetric(late[len(late)*999/1000].Seconds()*1000, prefix+"p99.9-ms")
 	}
+}
+
+// BenchmarkLeases reports what servers with no match cost the store. Each reads every other's lease.
+func BenchmarkLeases(b *testing.B) {
+	for _, servers := range []int{10, 100} {
+		b.Run(fmt.Sprint(servers), func(b *testing.B) {
+			url := redistest.Start(b, redistest.Config{}).URL()
+			for range servers {
+				_, leave := new(stopwatch).serve(b, url)
+				defer leave()
+			}
+			storeShare := timeStore(b, url)
+			for b.Loop() {
+				time.Sleep(3 * time.Second)
+			}
+			b.ReportMetric(100*storeShare(), "store-%core")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// timeStore returns a function that gives the store's share of a core since now.
+func timeStore(b *testing.B, url string) (share func() float64) {
+	options, err := redis.ParseURL(url)
+	simtest.Must(b, err)
+	client := redis.NewClient(options)
+	b.Cleanup(func() { _ = client.Close() })
+	used := func() (seconds float64) {
+		info := client.InfoMap(b.Context(), "cpu")
+		for _, name := range []string{"used_cpu_user", "used_cpu_sys"} {
+			part, err := strconv.ParseFloat(info.Item("CPU", name), 64)
+			simtest.Must(b, err)
+			seconds += part
+		}
+		return seconds
+	}
+	began, before := time.Now(), used()
+	return func() float64 { return (used() - before) / time.Since(began).Seconds() }
 }
