@@ -21,8 +21,8 @@ type Host[G any] struct {
 	fleet *fleet.Fleet
 	*server
 
-	ran   atomic.Bool
-	slots atomic.Int64 // that have been dealt; see [keeper.untilSave]
+	ran     atomic.Bool
+	serials atomic.Int64 // of the keepers
 
 	mu      sync.Mutex
 	keepers map[string]*keeper[G] // by id

@@ -17,7 +17,7 @@ import (
 type keeper[G any] struct {
 	host    *Host[G]
 	id, key string
-	slot    int64
+	serial  int64
 
 	// Shared with the host.
 	match     atomic.Pointer[Match[G]] // nil unless it is playing here
@@ -44,16 +44,15 @@ type keeper[G any] struct {
 const (
 	// With the time for the write, a crash loses under a second.
 	saveEvery = 900 * time.Millisecond
-	// Saves are spread over slots, and not evenly, so that those of a slot share a wake and a batch.
-	// Twelve take a third less CPU than 45.
-	saveSlots = 12
+	// Matches save in groups, which share a wake and a batch. Groups of 80 take a third less CPU than groups of 20.
+	saveGroup = 80
 	// One save in lossCheckEvery looks for state that JSON loses. A list that was empty at Create may have filled since.
 	lossCheckEvery = 128
 )
 
 func newKeeper[G any](h *Host[G], id string) *keeper[G] {
 	return &keeper[G]{
-		host: h, id: id, key: matchPrefix + id, slot: h.slots.Add(1), generation: h.generation.current(),
+		host: h, id: id, key: matchPrefix + id, serial: h.serials.Add(1), generation: h.generation.current(),
 		doubt: make(chan struct{}, 1), leave: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 }
@@ -117,8 +116,10 @@ func (k *keeper[G]) keep(ctx context.Context) error {
 	}
 }
 
+// untilSave spreads the groups over the period. Steps of the golden ratio keep any number of them nearly even.
 func (k *keeper[G]) untilSave() time.Duration {
-	phase := time.Duration(k.slot%saveSlots) * (saveEvery / saveSlots)
+	const step = saveEvery * 618 / 1000
+	phase := time.Duration(k.serial/saveGroup%1000) * step
 	return saveEvery - (time.Since(k.host.began)+phase)%saveEvery
 }
 
@@ -149,7 +150,7 @@ func (k *keeper[G]) takeCheckpoint(ctx context.Context, loop *fleet.Loop) (taken
 	ctx, cancel := context.WithTimeout(ctx, saveEvery)
 	defer cancel()
 	k.saves++
-	state, checksLoss := k.match.Load().State, (k.saves+k.slot)%lossCheckEvery == 0
+	state, checksLoss := k.match.Load().State, (k.saves+k.serial)%lossCheckEvery == 0
 	var loss, failure error
 	resume, data, err := loop.Checkpoint(ctx, func() (data []byte, _ error) {
 		if data, failure = encodeState(state); failure == nil && checksLoss {

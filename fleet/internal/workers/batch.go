@@ -62,14 +62,13 @@ func (p *Pool[Task]) finish(job *Job[Task], now time.Duration) {
 	}
 	job.finished = true
 	if job.Begun() {
-		waited := job.waited || job.foundBlocked
-		if waited && job.history.blocksFor == 0 {
+		if job.history.blocksFor == 0 && (job.foundBlocked || job.Blocked >= longWait) {
 			p.precautionLeft = precaution
 		}
 		if job.inSystemCall {
 			p.alertRuntime(now)
 		}
-		job.history.note(waited, job.Took > p.cfg.Slow)
+		job.history.note(job.waited || job.foundBlocked, job.Took > p.cfg.Slow)
 	}
 	p.source.Finish(job, now)
 	job.history = nil

@@ -28,9 +28,12 @@ func (h *History) note(waited, slow bool) {
 	h.wasSlow = slow
 }
 
-// precaution is how many more jobs are detached after an owner has blocked for the first time, whoever owns them.
+// precaution is how many more jobs are detached after an owner's first long wait, whoever owns them.
 // Owners tend to block together, on one database. To detach so many costs about as much as one more block that comes unannounced.
 const precaution = 1024
+
+// A wait under longWait, as for the garbage collector or a lock, holds up nobody for long.
+const longWait = time.Millisecond
 
 // shortestWait is the least that is looked into. A look takes a few system calls.
 const shortestWait = 100 * time.Microsecond
@@ -74,7 +77,7 @@ func (w *worker[Task]) explainByThread(job *Job[Task], now time.Duration) {
 	vouchedFor := w.seenBlocked.Load() || job.history.blocksFor > 0
 	if withinSlice || vouchedFor && !w.pool.stalledSince(job.Began) {
 		job.Blocked, job.waited = offCPU, true
-		job.inSystemCall = wait.KeptThread && offCPU > time.Millisecond
+		job.inSystemCall = wait.KeptThread && offCPU >= longWait
 	}
 }
 
