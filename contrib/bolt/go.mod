@@ -3,7 +3,7 @@ module github.com/takt/takt/contrib/bolt
 go 1.26.0
 
 require (
-	github.com/takt/takt v0.0.0-20270101235026-b1fd69e8990f
+	github.com/takt/takt v0.0.0-20270102053329-dec131d9db05
 	go.etcd.io/bbolt v1.3.11 // older ones mishandle the free pages after a rollback
 )
 
