@@ -209,10 +209,10 @@ func (f Frame) Due(tick Tick) time.Duration {
 		overdue--
 	}
 	if overdue < 0 {
-		return f.Stamp + scale.Undo(time.Duration((inTick-f.Remainders.NextTick)/inNanosecond))
+		return wide.AddSigned(f.Stamp, scale.Undo(time.Duration((inTick-f.Remainders.NextTick)/inNanosecond)))
 	}
 	since, _ := wide.MulAddDiv(overdue, inTick, f.Remainders.NextTick, inNanosecond)
-	return f.Stamp - scale.Undo(time.Duration(since))
+	return wide.AddSigned(f.Stamp, -scale.Undo(time.Duration(since))) // near a scale of zero, that may be centuries ago
 }
 
 // OnScreen returns when the frame is expected to be shown, on the clock of Stamp, as for a
