@@ -34,18 +34,18 @@ const (
 	leastProgress, shedAfter = 20 * time.Millisecond, time.Second
 )
 
-// follow takes in the lateness of the next tick. Less than the tolerance is no backlog.
-func (b *backlog) follow(now, late, tolerance time.Duration) {
+// follow takes in the lateness of the next tick. Less than an interval and the excused time is no backlog.
+func (b *backlog) follow(now, late, interval, excused time.Duration) {
 	shrunk, stalled := late <= b.peak-leastProgress, late > b.peak+defaultBacklog
 	switch {
 	case b.limit != 0:
 	case b.state == shedding && late > b.peak:
 		b.peak = late
-	case late < tolerance:
+	case late < interval+excused:
 		b.state = onTime
 	case b.state != behind || shrunk || stalled:
 		b.state, b.peak, b.shrankAt = behind, late, now
-	case now-b.shrankAt >= shedAfter:
+	case now-b.shrankAt >= shedAfter+excused:
 		b.state, b.peak = shedding, late
 	default:
 		b.peak = max(b.peak, late)

@@ -82,7 +82,7 @@ func (c *Clock) Next(now, excused time.Duration) (tick takt.Tick, due time.Durat
 		c.wakeIndex = 0
 	}
 	if late := now - c.Due(); late >= c.Interval() || c.backlog.state != onTime {
-		c.backlog.follow(now, late, c.Interval()+excused)
+		c.backlog.follow(now, late, c.Interval(), excused)
 		dropped = c.dropBeyondBacklog(now, excused)
 	}
 	return c.next, c.Due(), dropped

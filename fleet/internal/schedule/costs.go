@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A match is costly if its next tick may be long, which is over a millisecond. That is so if its ticks are
-// long on average, if it has lately had a long one, or if it has never ticked. When even the short ticks
+// A match is costly if its next tick may be long, which is over a millisecond. That is so if it
+// has lately had a long one, or if it has never ticked and is not said to be cheap. When even the short ticks
 // do not fit, the dearest of those are costly too. A tick within its match's reserve is never costly.
 
 const (
@@ -44,6 +44,7 @@ type weight struct {
 	demand                  int64 // its part of the sum of its class
 	class                   uint8
 	probation               uint16 // ticks
+	hasTicked               bool
 }
 
 // reservedClass holds the matches that are within their reserves. No real cost has so many bits.
@@ -71,6 +72,8 @@ func (s *Schedule[ID]) Weigh(e *Entry[ID], cost Cost) {
 		class = max(class, longClass)
 	case cost.Reserve > 0 && cost.Mean <= cost.Reserve:
 		class = reservedClass
+	case w.hasTicked: // its mean remembers an overload for seconds after its long ticks have ended
+		class = min(class, longClass-1)
 	}
 	s.costs.demand[w.class] -= w.demand
 	s.costs.demand[class] += cost.Demand
@@ -87,6 +90,7 @@ func (e *Entry[ID]) Expected() time.Duration {
 
 // noteTick follows the match's probation, and reports whether this tick was long.
 func (w *weight) noteTick(cpu time.Duration) (long bool) {
+	w.hasTicked = true
 	if w.probation > 0 {
 		w.probation--
 	}

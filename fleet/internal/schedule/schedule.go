@@ -205,7 +205,7 @@ func (s *Schedule[ID]) Ran(e *Entry[ID], lane Lane, took, cpu, now time.Duration
 	// A long tick that comes unannounced may be the machine's hiccup, so it is not charged to its match.
 	announced := e.weight.isLong()
 	if wasLong := e.weight.noteTick(cpu); wasLong && !announced {
-		s.excuse.add(cpu, s.costs.cores, now)
+		s.excuse.add(min(took, 2*cpu), s.costs.cores, now) // a tick that blocks as well keeps its worker for a while longer
 	} else if lane == Costly {
 		e.served += min(cpu, HungAfter)
 	}

@@ -78,6 +78,16 @@ const (
 	calm     = 500 * ms
 )
 
+// In these seeds, dozens of bad matches on one worker have their first long tick together, or
+// outlast an overload in which the healthy matches' own ticks were long.
+func TestRareSeeds(t *testing.T) {
+	for _, seed := range []uint64{22412, 66261, 67144, 83159, 16468, 35584} {
+		if err := newWorld(seed).run(); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
+}
+
 func newWorld(seed uint64) *world {
 	w := &world{random: rand.New(rand.NewPCG(seed, 0)), lossFrom: schedule.Never}
 	w.freeWorkers = 1 + int(w.random.Float64()*w.random.Float64()*w.random.Float64()*8)
