@@ -69,7 +69,10 @@ func TestAClientFollowsAnOverloadedServer(t *testing.T) {
 // followOverload has the server overloaded for a minute, and then healthy.
 func followOverload(w *world, serve overloaded, speed float64, from time.Duration) {
 	const settling = 10 * time.Second
-	until := from + time.Minute
+	until, tolerance := from+time.Minute, 0.05
+	if speed < 0.5 { // its ticks are so far apart that their times are a coarse measure
+		tolerance = 0.1
+	}
 	ctx, cancel := context.WithCancel(w.t.Context())
 	defer cancel()
 	w.sim.At(until+2*settling, cancel)
@@ -82,7 +85,7 @@ func followOverload(w *world, serve overloaded, speed float64, from time.Duratio
 		switch {
 		case w.status.ServerTick < before.ServerTick:
 			w.t.Fatalf("at %v the server's tick went from %v to %v", now, before.ServerTick, w.status.ServerTick)
-		case slowed && (math.Abs(w.status.ServerScale-speed) > 0.05 || w.lead() < 0 && speed >= 0.5 || w.lead() > 8):
+		case slowed && (math.Abs(w.status.ServerScale-speed) > tolerance || w.lead() < 0 && speed >= 0.5 || w.lead() > 8):
 			w.t.Fatalf("at %v the lead is %.1f ticks (%+v)", now, w.lead(), w.status)
 		case now > until+settling:
 			w.onTarget()

@@ -49,6 +49,9 @@ func TestAnUpdateUnderAgonesHandsTheMatchesOn(t *testing.T) {
 		Store: store, Start: func(m *durable.Match[Duel]) fleet.LoopConfig { return fleet.LoopConfig{Tick: m.State.Tick} },
 	})
 	simtest.Must(t, err)
+	next, err := hostDuels(store, "next", nil)
+	simtest.Must(t, err)
+	go func() { _ = next.Run(t.Context()) }()
 	go func() {
 		if err := host.Create(t.Context(), "duel-17", &Duel{}); err != nil {
 			t.Error(err)
@@ -58,9 +61,6 @@ func TestAnUpdateUnderAgonesHandsTheMatchesOn(t *testing.T) {
 	simtest.Must(t, serveUnderAgones(t.Context(), f, host))
 	simtest.Equal(t, "the sidecar was told to shut down", shutDown.Load(), true)
 
-	next, err := hostDuels(store, "next", nil)
-	simtest.Must(t, err)
-	go func() { _ = next.Run(t.Context()) }()
 	for deadline := time.Now().Add(time.Minute); next.Find("duel-17") == nil; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the next server has not got the match")

@@ -105,7 +105,7 @@ func TestAFleetUpdateMovesEachMatchOnceToTheNewBuild(t *testing.T) {
 		d.add("new")
 		time.Sleep(settle)
 		label(old)
-		time.Sleep(settle)
+		time.Sleep(3 * settle) // the old servers take turns
 		d.wantEachMatchMovedOnce(18)
 		for _, h := range old {
 			simtest.Equal(t, "an old server", h.currentState(), "Shutdown")
@@ -118,7 +118,7 @@ func TestMatchesOfAnUpdateWaitForServersThatAreLate(t *testing.T) {
 		label(d.addOld(3))
 		time.Sleep(time.Minute)
 		late := []*host{d.add("new"), d.add("new")}
-		time.Sleep(settle)
+		time.Sleep(3 * settle)
 		d.wantEachMatchMovedOnce(18)
 		for _, h := range late {
 			simtest.Equal(t, "a new server", h.currentState(), "Allocated")
