@@ -163,7 +163,7 @@ func (l *Loop) step(now, ready time.Duration) {
 	c.Skipped, c.Paused = 0, 0
 	stepper.Outlook(c, o)
 	l.gap.Restart(stamp)
-	l.gap.Started(start, c.Waited, f.OwedTicks)
+	l.gap.Started(start, c.Waited, f.OwedTicks, o.Pacing)
 	wasObserved := len(l.audience.members) > 0
 	l.frames, l.audience = f.Index, l.nextAudience
 	l.mu.Unlock()

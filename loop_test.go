@@ -233,6 +233,15 @@ var (
 	simFirst = flag.Uint64("seed", 0, "the first seed that TestSimulation runs")
 )
 
+// These seeds have found faults that none of the first hundred thousand reaches.
+func TestRareSeeds(t *testing.T) {
+	for _, seed := range []uint64{118529, 341812, 674419} {
+		if err := simulation.Run(seed); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
+}
+
 func TestSimulation(t *testing.T) {
 	for seed := *simFirst; seed < *simFirst+*simSeeds; seed++ {
 		if err := simulation.Run(seed); err != nil {

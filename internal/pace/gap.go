@@ -37,10 +37,12 @@ func (g *Gap) Restart(stamp time.Duration) {
 }
 
 // Started notes when that frame started, how long it was waited for, and the ticks that it left owed.
-func (g *Gap) Started(start, waited time.Duration, owed int64) {
-	if owed > 0 {
+// Under PaceVblank a frame may start long after its stamp, and that wait is the loop's choice too.
+func (g *Gap) Started(start, waited time.Duration, owed int64, pacing engine.Pacing) {
+	if owed > 0 || pacing == engine.PaceVblank {
 		g.startedLate = max(start-g.began, 0)
-	} else {
+	}
+	if owed == 0 {
 		g.waited = waited
 	}
 }
