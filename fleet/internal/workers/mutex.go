@@ -55,16 +55,16 @@ func (m *Mutex) Peek() time.Duration {
 // wait milliseconds for a CPU afterwards, so it first spins for about as long as a large batch takes to fill.
 // That takes the p99 of 10,000 matches from 5 ms to 0.6.
 func (m *Mutex) lockBusily() bool {
-	const tries = 200_000
-	for i := 0; m.spins && i < tries; i++ {
+	m.read()
+	if m.mu.TryLock() {
+		return true
+	}
+	const longestSpin = 100 * time.Microsecond
+	for until := m.Now() + longestSpin; m.spins && m.Peek() < until; {
 		if m.mu.TryLock() {
 			m.read() // it spins only on the system's clock, which is safe under the lock
 			return true
 		}
-	}
-	m.read()
-	if m.mu.TryLock() {
-		return true
 	}
 	m.Lock()
 	return false

@@ -165,6 +165,8 @@ func (w *worker[Task]) runBatch() {
 	}()
 
 	now := max(w.began, p.mu.Peek())
+	// The time counts from here. If it included the filling, a slow machine would run one job of each full batch, and never catch up.
+	giveBackAt := now + 2*batchTime
 	w.beginSpan(now)
 	for _, job := range w.batch.jobs {
 		job.Began = now
@@ -180,7 +182,7 @@ func (w *worker[Task]) runBatch() {
 			w.explainWait(job, now)
 			return
 		}
-		if now-w.began > 2*batchTime {
+		if now > giveBackAt {
 			return
 		}
 	}
