@@ -3,7 +3,7 @@ module github.com/takt/takt/contrib/bolt
 go 1.26.0
 
 require (
-	github.com/takt/takt v0.0.0-20270102054637-c7aee451b536
+	github.com/takt/takt v0.0.0-20270102060137-bba088880415
 	go.etcd.io/bbolt v1.3.11 // older ones mishandle the free pages after a rollback
 )
 
