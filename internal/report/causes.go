@@ -62,7 +62,7 @@ func (s standard) lateBy(f timeline.Frame) time.Duration {
 // Those ran at twice real speed or more, so the function that was running is not to blame.
 func (s standard) catchesUp(f timeline.Frame) bool {
 	return f.Index > 0 && s.cause(f) == measure.Update.String() &&
-		s.stream.Loop.Parts.At(f.Index).Ticks > 1 && s.stream.Times[f.Index-1] >= 2*f.Length
+		s.stream.Loop.Parts.At(f.Index).Ticks > 1 && s.stream.Time(f.Index-1) >= 2*f.Length
 }
 
 // RepeatedCauses returns nil if no cause came twice, since the worst frames then say it all.

@@ -60,7 +60,7 @@ func closeUps(s *Summary, class string, most int) []closeUp {
 		c := closeUp{WorstFrame: w, Chart: closeUpChart(s, w, around[i], class)}
 		if loop := s.Stream.Loop; loop != nil && loop.Timed {
 			parts := loop.Parts.At(w.index)
-			c.Parts = partsText(Phases(s.Stream.Times[w.index], parts, loop.Hosted))
+			c.Parts = partsText(Phases(s.Stream.Time(w.index), parts, loop.Hosted))
 			if parts.Rare().Late != nil && parts.Rare().Late.Stack.Functions != "" {
 				for function := range strings.SplitSeq(parts.Rare().Late.Stack.Functions, "\n") {
 					c.Stack = append(c.Stack, Printable(measure.WithoutPath(function)))

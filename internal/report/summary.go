@@ -6,11 +6,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
@@ -85,12 +83,6 @@ type Summary struct {
 	hostsRate bool // the target is only the rate that a host gave the game
 }
 
-// curvePoint is a point of the percentile curve: 1 nine is 90%, 2 nines 99%.
-type curvePoint struct {
-	nines float64
-	time  Figure
-}
-
 // Summarise works out a stream's statistics. targetHz is the user's target, or zero.
 func Summarise(file string, stream *timeline.Stream, targetHz float64) *Summary {
 	rest := stream.Unmarked()
@@ -111,28 +103,12 @@ func Summarise(file string, stream *timeline.Stream, targetHz float64) *Summary 
 }
 
 func figuresOf(stream *timeline.Stream, targetHz float64) *Summary {
-	sorted := slices.Clone(stream.Times)
-	slices.Sort(sorted)
-	at := func(p float64) Figure { return Milliseconds(measure.Percentile(sorted, p)) }
 	s := &Summary{
 		Process: stream.Process, ProcessID: stream.ProcessID, SwapChain: stream.SwapChain, Sampled: stream.Sampled,
-		Frames: len(sorted), Seconds: Milliseconds(stream.Total) / 1000, AverageFPS: fps(len(sorted), stream.Total),
-		P50: at(0.5), P95: at(0.95), P99: at(0.99), P999: at(0.999), Max: at(1),
-		Low1: low(sorted, 100), Low01: low(sorted, 1000), Low1ByTime: lowByTime(sorted, stream.Total/100),
-		Stutters: stutters(stream), loopSummary: summariseLoop(stream), screenSummary: summariseScreen(stream.Loop), TargetFPS: Unknown(),
-		Stream: stream, min: at(0),
+		loopSummary: summariseLoop(stream), screenSummary: summariseScreen(stream.Loop), TargetFPS: Unknown(),
+		Stream: stream,
 	}
-	const curveSteps = 200
-	for i := range curveSteps + 1 {
-		// One nine beyond the count of frames, so that a single spike shows.
-		nines := (math.Log10(float64(len(sorted))) + 1) * float64(i) / curveSteps
-		s.curve = append(s.curve, curvePoint{nines, at(1 - math.Pow(10, -nines))})
-	}
-	if stream.Sampled {
-		from, to := stream.Span()
-		s.Seconds = Milliseconds(to-from) / 1000
-	}
-	s.addDisplay()
+	s.addStatistics()
 	standard := standardFor(stream, targetHz)
 	s.LateFrames, s.Hitches, s.causes = standard.countLate(), standard.hitches(s.P50), standard.commonCauses()
 	s.Worst = standard.longestFrames(stream.Frames())
@@ -149,92 +125,6 @@ func (s *Summary) budget() Figure {
 		return 0
 	}
 	return 1000 / s.TargetFPS
-}
-
-// low is the rate of the slowest ⌊N/share⌋ + 1 frames.
-func low(sorted []time.Duration, share int) Figure {
-	slowest := sorted[len(sorted)-len(sorted)/share-1:]
-	var total time.Duration
-	for _, frameTime := range slowest {
-		total += frameTime
-	}
-	return fps(len(slowest), total)
-}
-
-// lowByTime is the rate of the frame at which the slowest add up to budget.
-func lowByTime(sorted []time.Duration, budget time.Duration) Figure {
-	i := len(sorted) - 1
-	for ; i > 0 && sorted[i] < budget; i-- {
-		budget -= sorted[i]
-	}
-	return fps(1, sorted[i])
-}
-
-// stutters counts the frames over 2.5 times the trailing average. As in
-// CapFrameX, the window ends with the frame itself and holds 10 × √(mean frame
-// time in ms) frames, and a frame over 3 times the one before counts in it as that one.
-// Otherwise a long hitch would hide those after it.
-func stutters(stream *timeline.Stream) (count int) {
-	const factor = 2.5
-	whole, times := cmp.Or(stream.Whole, stream), stream.Times
-	window := max(1, int(math.Round(10*math.Sqrt(float64(Milliseconds(whole.Total))/float64(len(whole.Times))))))
-	earlier := stream.Earlier[max(len(stream.Earlier)-window-1, 0):] // a narrowed log's, which only feed the average
-	if len(earlier) > 0 {
-		times = slices.Concat(earlier, times)
-	}
-	counted := func(i int) time.Duration {
-		if i > 0 && times[i]/3 > times[i-1] {
-			return times[i-1]
-		}
-		return times[i]
-	}
-	var sum time.Duration
-	for i, frameTime := range times {
-		sum += counted(i)
-		if i >= window {
-			sum -= counted(i - window)
-		}
-		if i >= len(earlier) && float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
-			count++
-		}
-	}
-	return count
-}
-
-func (s *Summary) addDisplay() {
-	stream := s.Stream
-	s.NotDisplayed = Unknown()
-	if stream.NotDisplayed != nil {
-		s.NotDisplayed = Figure(stream.Unseen)
-	}
-	s.RenderedFPS = Unknown()
-	if stream.Rendered != nil {
-		var rendered float64
-		for _, part := range stream.Rendered {
-			rendered += float64(part)
-		}
-		s.RenderedFPS = Figure(math.Round(rendered*1000)/1000) / s.Seconds // a third is not exact in 32 bits
-	}
-	displayed := make([]time.Duration, 0, len(stream.DisplayedMs))
-	for i, hidden := range stream.NotDisplayed {
-		if hidden {
-			s.NotDisplayed++
-		} else if stream.DisplayedMs != nil && stream.DisplayedMs[i] > 0 && stream.DisplayedMs[i] < 1e12 {
-			displayed = append(displayed, time.Duration(math.Round(float64(stream.DisplayedMs[i])*1e4))*100) // Logs count in 100 ns.
-		}
-	}
-	s.DisplayedP99 = Unknown()
-	if len(displayed) > 0 {
-		slices.Sort(displayed)
-		s.DisplayedP99 = Milliseconds(measure.Percentile(displayed, 0.99))
-	}
-	var sum, count Figure
-	for _, animationError := range stream.AnimationErrorMs {
-		if e := Figure(math.Abs(float64(animationError))); e.Known() {
-			sum, count = sum+e, count+1
-		}
-	}
-	s.AnimationError = sum / count
 }
 
 // Name tells a stream from the others of its file. It is safe to print.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -28,7 +29,7 @@ func standardFor(stream *timeline.Stream, targetHz float64) standard {
 	if loop := stream.Loop; loop != nil && targetHz == 0 {
 		return standard{stream: stream, hz: loop.TargetHz, judged: loop.Timed}
 	}
-	return standard{stream: stream, hz: targetHz, displayed: slices.ContainsFunc(stream.DisplayedMs, func(ms float32) bool { return ms > 0 })}
+	return standard{stream: stream, hz: targetHz, displayed: stream.HasDisplayTimes()}
 }
 
 func (s standard) budget() time.Duration {
@@ -43,13 +44,10 @@ func (s standard) shown(f timeline.Frame) time.Duration {
 	if !s.displayed {
 		return f.Length
 	}
-	if s.stream.NotDisplayed[f.Index] {
+	if s.stream.Dropped(f.Index) {
 		return 0
 	}
-	if ms := s.stream.DisplayedMs[f.Index]; ms > 0 {
-		return time.Duration(float64(ms) * 1e6)
-	}
-	return f.Length
+	return cmp.Or(s.stream.DisplayTime(f.Index), f.Length)
 }
 
 // cause returns why a frame made the next one late, or "" if it did not.

@@ -59,7 +59,7 @@ func (p *Parts) Load() engine.Load {
 type PartsList struct {
 	chunks [][]Parts
 	count  int
-	picked []int // nil for all
+	picked selection
 }
 
 const chunkSize = 512
@@ -69,9 +69,7 @@ func (l *PartsList) Len() int { return l.count }
 
 // At returns the parts of frame i.
 func (l *PartsList) At(i int) *Parts {
-	if l.picked != nil {
-		i = l.picked[i]
-	}
+	i = l.picked.stored(i)
 	return &l.chunks[i/chunkSize][i%chunkSize]
 }
 
@@ -102,9 +100,7 @@ func (l *PartsList) add(p Parts) {
 	*l.At(l.count - 1) = p
 }
 
-func (l PartsList) pick(indexes []int) PartsList {
-	if l.picked != nil {
-		indexes = picked(l.picked, indexes)
-	}
-	return PartsList{l.chunks, len(indexes), indexes}
+// pick returns a view of count frames, which shares the list's storage.
+func (l PartsList) pick(frames selection, count int) PartsList {
+	return PartsList{l.chunks, count, frames}
 }

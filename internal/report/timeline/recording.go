@@ -114,7 +114,7 @@ func (r *recording) lose(frames int64, length time.Duration) {
 	if frames > 0 {
 		length = min(max(length, 0), MaxTotal-r.lost.Length)
 		r.lost.Frames, r.lost.Length = r.lost.Frames+frames, r.lost.Length+length
-		r.stream.AddGap(Gap{Lost, len(r.stream.Times), length, frames})
+		r.stream.AddGap(Gap{Lost, r.stream.Len(), length, frames})
 	}
 }
 
@@ -149,7 +149,7 @@ func frameTime(row, next *capture.Row) time.Duration {
 }
 
 func (r *recording) add(row, next *capture.Row, late measure.Late) error {
-	if len(r.stream.Times) == MaxFrames {
+	if r.stream.Len() == MaxFrames {
 		return fmt.Errorf("frame %d: over the limit of %d frames", row.Index, MaxFrames)
 	}
 	t, loop, length := &row.Timing, r.stream.Loop, frameTime(row, next)
@@ -260,7 +260,7 @@ func (r *recording) findTarget() {
 	loop.ByHost = 2*chosen <= atTarget
 	for i, p := range loop.Parts.All {
 		interval := time.Duration(1e9 / float64(p.hz))
-		onTime := p.Rare().Late == nil && (loop.Timed || r.stream.Times[i] <= interval+measure.Tolerance(interval))
+		onTime := p.Rare().Late == nil && (loop.Timed || r.stream.Time(i) <= interval+measure.Tolerance(interval))
 		if p.Mark == NoGap && p.chosen && onTime && float64(p.hz) < 0.95*loop.TargetHz {
 			p.Mark = LowerRate
 		}

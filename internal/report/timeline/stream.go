@@ -5,6 +5,7 @@ package timeline
 import (
 	"errors"
 	"iter"
+	"math"
 	"time"
 )
 
@@ -73,6 +74,33 @@ const (
 
 // ErrTooLong is the error for a stream longer than MaxTotal.
 var ErrTooLong = errors.New("the frame times add up to more than 100 years")
+
+// Len returns the number of frames.
+func (s *Stream) Len() int { return len(s.Times) }
+
+// Time returns the frame time of frame i.
+func (s *Stream) Time(i int) time.Duration { return s.Times[i] }
+
+// Dropped reports whether the log says that frame i never reached the screen.
+func (s *Stream) Dropped(i int) bool { return s.NotDisplayed != nil && s.NotDisplayed[i] }
+
+// DisplayTime returns the display's time for frame i, or zero if the log has none or the frame was dropped.
+func (s *Stream) DisplayTime(i int) time.Duration {
+	if s.DisplayedMs == nil || s.Dropped(i) || !(s.DisplayedMs[i] > 0) {
+		return 0
+	}
+	return time.Duration(math.Round(float64(s.DisplayedMs[i])*1e4)) * 100 // Logs count in 100 ns.
+}
+
+// HasDisplayTimes reports whether some frame has a DisplayTime.
+func (s *Stream) HasDisplayTimes() bool {
+	for i := range s.DisplayedMs {
+		if s.DisplayTime(i) > 0 {
+			return true
+		}
+	}
+	return false
+}
 
 // Add appends a frame.
 func (s *Stream) Add(frameTime time.Duration) error {
@@ -210,7 +238,11 @@ func (s *Stream) Pick(indexes []int) {
 	s.DisplayedMs, s.AnimationErrorMs = picked(s.DisplayedMs, indexes), picked(s.AnimationErrorMs, indexes)
 	if s.Loop != nil {
 		s.Loop = new(*s.Loop)
-		s.Loop.Parts = s.Loop.Parts.pick(indexes)
+		var frames selection
+		for i, index := range indexes {
+			frames = frames.with(i, s.Loop.Parts.picked.stored(index))
+		}
+		s.Loop.Parts = s.Loop.Parts.pick(frames, len(indexes))
 	}
 }
 

@@ -174,7 +174,7 @@ func (c *Command) choose(log *framelog.Log) ([]*timeline.Stream, error) {
 	}
 	var narrowed []*timeline.Stream
 	for _, stream := range streams {
-		if some := stream.Between(c.From, *cmp.Or(c.To, new(time.Duration(math.MaxInt64)))); len(some.Times) > 0 {
+		if some := stream.Between(c.From, *cmp.Or(c.To, new(time.Duration(math.MaxInt64)))); some.Len() > 0 {
 			narrowed = append(narrowed, some)
 		}
 	}
