@@ -235,7 +235,7 @@ var (
 
 // These seeds have found faults that none of the first hundred thousand reaches.
 func TestRareSeeds(t *testing.T) {
-	for _, seed := range []uint64{118529, 341812, 674419} {
+	for _, seed := range []uint64{118529, 341812, 674419, 979106} {
 		if err := simulation.Run(seed); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -280,6 +281,41 @@ func TestAHostThatStaysSlowAfterAResetIsLearntAgain(t *testing.T) {
 		e.Reset()
 		for _, frame := range e.play(20)[3:] {
 			simtest.Equal(t, "rate", frame.FrameRate, takt.Hz(30))
+		}
+	}
+}
+
+// A frame that is cut short under a low cap looks like a coarse clock, which lets the filter hold more lag than usual.
+func TestLagFromUnderACapIsRepaidGently(t *testing.T) {
+	const slow, refresh = 100 * time.Millisecond, time.Second / 144
+	for name, spell := range map[string][]time.Duration{
+		"the picture is ahead":  {slow / 2, refresh},
+		"the picture is behind": slices.Concat([]time.Duration{slow / 2}, slices.Repeat([]time.Duration{refresh}, 16), []time.Duration{slow / 3, slow, slow}),
+	} {
+		stepper, err := takt.NewStepper(takt.Config{Pacing: takt.PaceHost, FrameRate: takt.Hz(10)})
+		simtest.Must(t, err)
+		var now, lag time.Duration
+		play := func(delta time.Duration) time.Duration {
+			now += delta
+			step := stepper.Advance(now).SmoothDelta
+			lag += delta - step
+			return step
+		}
+		play(0)
+		for _, delta := range slices.Concat(slices.Repeat([]time.Duration{slow}, 80), []time.Duration{refresh, slow - refresh, slow}, spell) {
+			play(delta)
+		}
+		if lag.Abs() < 45*time.Millisecond {
+			t.Fatalf("%s: the lag is only %v, which tests nothing", name, lag)
+		}
+		stepper.ClearFrameRate()
+		for frame := range 2 * 144 {
+			if step := play(refresh); (step - refresh).Abs() > refresh/8 {
+				t.Errorf("%s: frame %d after the cap moves the picture by %v", name, frame, step)
+			}
+		}
+		if lag.Abs() > time.Millisecond {
+			t.Errorf("%s: the lag is still %v after two seconds", name, lag)
 		}
 	}
 }

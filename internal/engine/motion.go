@@ -88,7 +88,10 @@ func (m *motionFilter) step(delta time.Duration) time.Duration {
 	if p.seen < framesToTrust { // the first frames are a poor guide, so little is held back
 		mostLag = max(mostLag*p.seen/framesToTrust, m.lag.Abs())
 	}
-	mostLag = min(mostLag+m.arrears.Abs(), longestLag+m.grain)
+	// The ceiling falls when a restart forgets the grain. Lag above the ceiling would then reach
+	// the picture in one step, so the ceiling only stops the lag from growing.
+	ceiling := max(longestLag+m.grain, m.lag.Abs())
+	mostLag = min(mostLag+m.arrears.Abs(), ceiling)
 	m.lag = min(within(owed-step-repaid, mostLag), owed)
 	if m.lag.Abs() < negligibleLag && owed >= 0 { // so that clean stamps give exactly their own ticks
 		m.lag = 0
