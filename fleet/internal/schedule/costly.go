@@ -33,8 +33,8 @@ const (
 	headStart = 10 * time.Millisecond
 )
 
-func (c *costlyLane[ID]) add(e *Entry[ID]) {
-	e.served = max(e.served, c.serving-headStart)
+func (c *costlyLane[ID]) add(e *Entry[ID], now time.Duration) {
+	e.served, e.joined = max(e.served, c.serving-headStart), now
 	c.due.push(e, e.served)
 }
 

@@ -44,8 +44,16 @@ type weight struct {
 	demand                  int64 // its part of the sum of its class
 	class                   uint8
 	probation               uint16 // ticks
-	hasTicked               bool
+	lastTick                tickLength
 }
+
+type tickLength uint8
+
+const (
+	noTick tickLength = iota
+	shortTick
+	overlongTick
+)
 
 // reservedClass holds the matches that are within their reserves. No real cost has so many bits.
 const reservedClass = 64
@@ -72,7 +80,7 @@ func (s *Schedule[ID]) Weigh(e *Entry[ID], cost Cost) {
 		class = max(class, longClass)
 	case cost.Reserve > 0 && cost.Mean <= cost.Reserve:
 		class = reservedClass
-	case w.hasTicked: // its mean remembers an overload for seconds after its long ticks have ended
+	case w.lastTick != noTick: // its mean remembers an overload for seconds after its long ticks have ended
 		class = min(class, longClass-1)
 	}
 	s.costs.demand[w.class] -= w.demand
@@ -90,13 +98,14 @@ func (e *Entry[ID]) Expected() time.Duration {
 
 // noteTick follows the match's probation, and reports whether this tick was long.
 func (w *weight) noteTick(cpu time.Duration) (long bool) {
-	w.hasTicked = true
 	if w.probation > 0 {
 		w.probation--
 	}
 	if cpu < longTick || cpu <= w.reserve {
+		w.lastTick = shortTick
 		return false
 	}
+	w.lastTick = overlongTick
 	w.probation = max(w.probation, uint16(min(cpu/probationStep, longestProbation)))
 	return true
 }
@@ -104,6 +113,9 @@ func (w *weight) noteTick(cpu time.Duration) (long bool) {
 func (w *weight) isLong() bool { return w.class >= longClass && w.class != reservedClass }
 
 func (c *costs) isCostly(w *weight) bool { return w.class >= c.firstCostly && w.class != reservedClass }
+
+// shortTicksFit reports whether only the ticks that may be long are costly.
+func (c *costs) shortTicksFit() bool { return c.firstCostly == longClass }
 
 // review draws the line afresh, and decides how many workers the long ticks may have.
 func (c *costs) review(now time.Duration) {

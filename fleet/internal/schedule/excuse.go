@@ -26,10 +26,21 @@ func (e *excuse) add(tick time.Duration, cores float64, now time.Duration) {
 	}
 }
 
-// Excused returns how much longer than usual the backlog of a match in this lane may be.
+// excuseWait takes in a match's wait in the costly lane, which has just ended.
+//
+// A match on probation waits among the bad ones though its own ticks are short, and a wave of their long
+// ticks can outlast a backlog. Probation is counted in ticks that have run, so each drop would prolong it.
+// So the match may make up its waits, until it has caught up or has another long tick.
+func (s *Schedule[ID]) excuseWait(e *Entry[ID], now time.Duration) {
+	if e.weight.lastTick == shortTick && s.costs.shortTicksFit() {
+		e.excused = min(e.excused+now-e.joined, longestExcuse)
+	}
+}
+
+// Excused returns how much longer than usual the backlog may be in the turn that [Schedule.Take] has just begun.
 func (s *Schedule[ID]) Excused(lane Lane, now time.Duration) time.Duration {
 	if lane != Cheap || now >= s.excuse.lapses {
-		return 0
+		return s.takenExcuse
 	}
-	return s.excuse.length
+	return max(s.excuse.length, s.takenExcuse)
 }

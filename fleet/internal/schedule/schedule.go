@@ -43,8 +43,10 @@ type Schedule[ID any] struct {
 	costlyShare, mailShare share
 
 	costs  costs
-	excuse excuse
 	phases phases
+
+	excuse      excuse        // of every cheap match
+	takenExcuse time.Duration // of the match whose turn began last
 }
 
 // Entry is the schedule's record of one match.
@@ -58,6 +60,8 @@ type Entry[ID any] struct {
 	due, key time.Duration
 	weight   weight
 	served   time.Duration // see costlyLane
+	joined   time.Duration // when it last entered the costly lane
+	excused  time.Duration // the part of its lateness that it may make up: see excuseWait
 
 	hasMail  bool          // it has mail, and is not in a turn
 	listed   bool          // it is in Schedule.mail
@@ -79,6 +83,7 @@ func (s *Schedule[ID]) Put(e *Entry[ID], due time.Duration, hasMail bool, now ti
 	if due != e.due {
 		e.unqueue()
 		e.due, e.key = due, s.keyFor(due, e.weight.interval, now)
+		e.excused = min(e.excused, now-min(due, now))
 	}
 	if e.slot == nil && due != Never {
 		s.waiting.push(e, e.key)
@@ -146,7 +151,7 @@ func (s *Schedule[ID]) firstCheap(now time.Duration) *Entry[ID] {
 			return e
 		}
 		e.unqueue()
-		s.costly.add(e)
+		s.costly.add(e, now)
 	}
 	return nil
 }
@@ -177,9 +182,11 @@ func (s *Schedule[ID]) Take(e *Entry[ID], lane Lane, mayBlock bool, now time.Dur
 		s.front = max(s.front, e.key)
 	case Costly:
 		s.costly.begin(e, mayBlock, now)
+		s.excuseWait(e, now)
 	case Mail:
 		s.mail.Pop().listed = false
 	}
+	s.takenExcuse = e.excused
 }
 
 // Release says that a costly turn no longer keeps a processor: it has ended, has blocked, or was not run after all.
@@ -202,9 +209,13 @@ func (s *Schedule[ID]) Ran(e *Entry[ID], lane Lane, took, cpu, now time.Duration
 		s.costlyShare.earn(cpu)
 	}
 
-	// A long tick that comes unannounced may be the machine's hiccup, so it is not charged to its match.
 	announced := e.weight.isLong()
-	if wasLong := e.weight.noteTick(cpu); wasLong && !announced {
+	wasLong := e.weight.noteTick(cpu)
+	if wasLong {
+		e.excused = 0
+	}
+	// A long tick that comes unannounced may be the machine's hiccup, so it is not charged to its match.
+	if wasLong && !announced {
 		s.excuse.add(min(took, 2*cpu), s.costs.cores, now) // a tick that blocks as well keeps its worker for a while longer
 	} else if lane == Costly {
 		e.served += min(cpu, HungAfter)

@@ -46,6 +46,7 @@ type player struct {
 	letters   int
 	inTurn    bool
 	knownBad  bool
+	wasLong   bool // its last tick
 	mayBlock  bool
 	stopped   bool
 }
@@ -57,6 +58,9 @@ type world struct {
 	schedule *schedule.Schedule[*player]
 	books    *load.Books
 	players  []*player
+	cores    float64
+
+	hasShortBadTicks bool
 
 	now         time.Duration
 	events      []event
@@ -76,12 +80,15 @@ const (
 	// recovery is how long a fleet may take to get over any trouble.
 	recovery = 3 * time.Second
 	calm     = 500 * ms
+	// longTick is the length from which the schedule tells a bad tick from a healthy one.
+	longTick = 1049 * us
 )
 
 // In these seeds, dozens of bad matches on one worker have their first long tick together, or
-// outlast an overload in which the healthy matches' own ticks were long.
+// outlast an overload in which the healthy matches' own ticks were long. In 13083 a healthy match
+// is on probation behind waves of spikes. In 32638 the bad ticks are just too short to be long.
 func TestRareSeeds(t *testing.T) {
-	for _, seed := range []uint64{22412, 66261, 67144, 83159, 16468, 35584} {
+	for _, seed := range []uint64{22412, 66261, 67144, 83159, 16468, 35584, 13083, 32638} {
 		if err := newWorld(seed).run(); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}
@@ -95,7 +102,7 @@ func newWorld(seed uint64) *world {
 		w.freeWorkers = 1 + w.random.IntN(64)
 	}
 	cores := float64(w.freeWorkers)
-	w.schedule, w.books = schedule.New[*player](cores), load.New(cores)
+	w.cores, w.schedule, w.books = cores, schedule.New[*player](cores), load.New(cores)
 	w.troubleEnds = troubleBegins + w.between(time.Second, 6*time.Second)
 
 	healthyLoad, cost := 0.1+0.55*w.random.Float64(), w.between(250*us, 700*us)
@@ -148,6 +155,7 @@ func (w *world) addBadKind() {
 		kind, misbehave = "blocking", func(int64) (_, _ time.Duration) { return 20 * us, length }
 	default:
 		kind, misbehave = "costly and blocking", func(int64) (_, _ time.Duration) { return length / 2, length }
+		w.hasShortBadTicks = w.hasShortBadTicks || length/2 < longTick
 	}
 	w.story += fmt.Sprintf("; %d bad: %s, %v", count, kind, length)
 	w.at(w.between(0, time.Second), func() {
@@ -248,6 +256,7 @@ func (w *world) begin(p *player, lane schedule.Lane) {
 		w.check(p, late, dropped)
 		work, wait = w.costOf(p, tick.Index)
 		w.checkLane(p, lane, work)
+		p.wasLong = work >= longTick
 	}
 
 	// A block that comes unannounced keeps its worker until the watchdog has seen it.
@@ -297,11 +306,30 @@ func (w *world) check(p *player, late time.Duration, dropped int64) {
 	case w.err != nil:
 	case late < 0:
 		w.err = fmt.Errorf("at %v a tick ran %v early", w.now, -late)
-	case dropped > 0 && (over || healthy && !mayLose):
+	case dropped > 0 && (over || healthy && !mayLose && !w.sharesOverload(p)):
 		w.err = fmt.Errorf("at %v a match dropped %d ticks; healthy: %t; the trouble ends at %v", w.now, dropped, healthy, w.troubleEnds)
+	case p.wasLong && late > 250*ms+p.clock.Interval():
+		w.err = fmt.Errorf("at %v a match kept a backlog of %v after its own long tick", w.now, late)
 	case over && late > 25*ms:
 		w.err = fmt.Errorf("at %v a tick was %v late, though the trouble ended at %v", w.now, late, w.troubleEnds)
 	}
+}
+
+// sharesOverload reports whether the short ticks do not fit, and the match asks for more than an even share of
+// the workers. A bad match whose ticks are short is of like cost to a healthy one, and like costs get like shares.
+func (w *world) sharesOverload(p *player) bool {
+	const full = 0.9
+	demandOf := func(p *player) float64 {
+		if cost := p.account.Cost(); !p.stopped && cost < longTick {
+			return cost.Seconds() * p.clock.Rate().Hz()
+		}
+		return 0
+	}
+	var demand float64
+	for _, other := range w.players {
+		demand += demandOf(other)
+	}
+	return w.hasShortBadTicks && demand > full*w.cores && demandOf(p) > w.cores/float64(len(w.players))
 }
 
 // checkLane sees that a bad match goes ahead of the healthy with only its first long tick.
