@@ -145,16 +145,23 @@ func (s *Set[T]) NextDue() int64 {
 // Len returns the number of timers that have not ended.
 func (s *Set[T]) Len() int { return s.slots.count }
 
-// Now returns the tick last given to Advance. After a load, make it the loop's
-// [takt.Config.SavedTick], so that the game and its timers go on together.
+// Now returns the tick last given to Advance. To have the game's ticks count on
+// from there after a load, make it the loop's [takt.Config.SavedTick].
 func (s *Set[T]) Now() takt.Tick { return s.now }
 
 // Advance moves the Set to tick, and returns the firings that are due. The body of
 // the range may make, cancel and restart timers. Firings that are not ranged over
 // are kept for the next tick.
+//
+// A tick from before [Set.Now] comes from a clock that has started again, as when a
+// loaded Set meets a new loop. It counts as the next tick, so every timer keeps the
+// length that it had left. To roll timers back, use [Set.CopyFrom].
 func (s *Set[T]) Advance(tick takt.Tick) iter.Seq[Fired[T]] {
+	// Advance must stay small enough to be inlined, or the range would allocate.
+	if tick.Index < s.now.Index || tick.Time < s.now.Time {
+		call(func() { s.rebase(tick) })
+	}
 	s.now = tick
-	// Any more here would stop Advance being inlined, and the range would allocate.
 	return func(yield func(Fired[T]) bool) { s.fireDue(yield) }
 }
 
