@@ -36,7 +36,7 @@ type Stack struct {
 	Source string
 	// InTicks is set if the goroutine was ranging over the frame's ticks.
 	InTicks bool
-	// Tick is the Index of the tick that it was in, or 0. A recording does not keep it.
+	// Tick is the Index of the tick that it was in, or 0.
 	Tick int64
 }
 

@@ -73,6 +73,8 @@ type Frame struct {
 	Limited bool
 	// Frozen is set when all of the frame's time was in a Freeze.
 	Frozen bool
+	// Unfocused is set after SetFocused(false).
+	Unfocused bool
 
 	// RunningSlowly is set while the game cannot keep up. One hitch does not set
 	// it, and it clears half a second after recovery.
@@ -89,6 +91,8 @@ type Frame struct {
 
 	// Pacing is the one in force.
 	Pacing Pacing
+	// Cap is the shortest frame that the game allows under [PaceHost], by its frame rate or for lost focus. It is zero for none.
+	Cap time.Duration
 	// TickSource says what calls for the game's ticks.
 	TickSource TickSource
 	// Early is set if the latest tick ran before it was due, to keep noise out of the pattern of ticks.
@@ -152,6 +156,7 @@ func (f *Frame) copyFrom(e *engine.Frame) {
 	f.TickRate, f.FrameRate, f.Scale = Rate(e.TickRate), Rate(e.FrameRate), e.Scale
 	f.Paused, f.Forced, f.Reset, f.Limited, f.Frozen = e.Paused, e.Forced, e.Reset, e.Limited, e.Frozen
 	f.RunningSlowly, f.SkipDraw, f.SkipInput = e.RunningSlowly, e.SkipDraw, e.SkipInput
+	f.Unfocused, f.Cap = e.Unfocused, e.Cap
 	f.Pacing, f.TickSource, f.Early, f.FramesPerTick = Pacing(e.Pacing), TickSource(e.TickSource), e.Early, e.FramesPerTick
 	f.Skipped, f.StartDelay, f.ScreenDelay = e.Skipped, e.StartDelay, e.ScreenDelay
 	f.Destiny, f.Remainders = DestinyCount(e.Destiny), Remainders(e.Remainders)

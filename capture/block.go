@@ -16,7 +16,7 @@ import (
 // block is consecutive frames of a Ring, packed. Only the newest block grows, and nothing in a block changes.
 type block struct {
 	checkpoint []byte        // the game before the first frame, or nil
-	began      time.Duration // the UITime before the first frame
+	began      time.Duration // the UITime of the first frame
 	frames     int
 	loss       error // of the first frame that lost input
 	packed     []byte
@@ -59,6 +59,7 @@ const (
 	atFlags
 	atPacing
 	atCause
+	atTarget
 	stateNumbers
 )
 
@@ -113,6 +114,7 @@ func (p *packer) remember(i int, moved int64, frame int) {
 func (b *block) rows() iter.Seq2[*record, notes] {
 	return func(yield func(*record, notes) bool) {
 		var p packer
+		var r record
 		in := packed(b.packed)
 		for frame := range b.frames {
 			mask := in.number()
@@ -122,7 +124,7 @@ func (b *block) rows() iter.Seq2[*record, notes] {
 				}
 				p.remember(i, moved, frame)
 			}
-			r := b.recordOf(p.latest)
+			r = b.recordOf(p.latest)
 			if !yield(&r, notes{in.bytes(in.number()), in.bytes(in.number())}) {
 				return
 			}
@@ -143,7 +145,7 @@ func (b *block) numbersOf(r *record) numbers {
 	n := numbers{
 		atIndex: f.Index, atStamp: int64(f.Stamp), atDelta: int64(f.Delta), atTicks: int64(f.TickCount), atDropped: f.DroppedTicks, atLastTick: f.LastTick,
 		atTickRate: b.rateNumber(f.TickRate), atFrameRate: b.rateNumber(f.FrameRate), atScale: int64(math.Float64bits(f.Scale)),
-		atPacing: int64(f.Pacing), atCause: int64(slices.Index(measure.CauseNames[:], r.cause)),
+		atPacing: int64(f.Pacing), atCause: int64(slices.Index(measure.CauseNames[:], r.cause)), atTarget: int64(r.target),
 	}
 	var unused codec
 	for i, flag := range unused.flagsOf(r) {
@@ -170,7 +172,7 @@ func (b *block) recordOf(n numbers) (r record) {
 		Index: n[atIndex], Stamp: time.Duration(n[atStamp]), Delta: time.Duration(n[atDelta]), TickCount: int(n[atTicks]), DroppedTicks: n[atDropped], LastTick: n[atLastTick],
 		TickRate: b.rates[n[atTickRate]], FrameRate: b.rates[n[atFrameRate]], Scale: math.Float64frombits(uint64(n[atScale])),
 	}
-	r.frame.Pacing = takt.Pacing(n[atPacing])
+	r.frame.Pacing, r.target = takt.Pacing(n[atPacing]), time.Duration(n[atTarget])
 	if n[atCause] >= 0 {
 		r.cause = measure.CauseNames[n[atCause]]
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // version is the one that is written.
-const version = 3
+const version = 4
 
 // layout is what differs between the rows of one version and another.
 type layout struct {
@@ -32,11 +32,13 @@ var layouts = [...]layout{
 	1: {1, firstColumns, "dpfrsko"},
 	2: {2, firstColumns + ",skipped,waited,pacing,limit,cause,state" + notesColumns, "dpfrskowxizh"},
 	3: {3, firstColumns + ",last_tick,pacing,cause,state" + notesColumns + ",shown", "dpfrskoxizhlnctebj"},
+	4: {4, firstColumns + ",last_tick,pacing,cause,target,state" + notesColumns + ",shown", "dpfrskoxizhlnctebju"},
 }
 
 // codec turns the records of one file into lines, or its lines into records. Each row depends on the one before, so they must come in order.
 type codec struct {
 	layout
+	cells               int
 	pacing              takt.Pacing // the config's, for which an empty cell stands
 	tickRate, frameRate rateText
 
@@ -46,18 +48,18 @@ type codec struct {
 }
 
 func newCodec(version int, cfg *takt.Config) codec {
-	return codec{layout: layouts[version], pacing: cfg.Pacing}
+	return codec{layout: layouts[version], cells: strings.Count(layouts[version].columns, ",") + 1, pacing: cfg.Pacing}
 }
 
 // flagLetters name what flagsOf returns, in order.
-const flagLetters = "dpfrskoxizhlnctebwj"
+const flagLetters = "dpfrskoxizhlnctebwju"
 
 func (c *codec) flagsOf(r *record) [len(flagLetters)]*bool {
 	f := &r.frame
 	return [...]*bool{
 		&r.timing.Drawn, &f.Paused, &f.Forced, &f.Reset, &f.RunningSlowly, &f.SkipDraw, &f.Destiny.ForcedOne,
 		&r.panicked, &r.inputLost, &r.stackSkipped, &f.Frozen,
-		&f.Limited, &f.SkipInput, &f.Destiny.FixedClock, &r.timed, &f.Early, &c.begins, &c.old.draining, &r.slept,
+		&f.Limited, &f.SkipInput, &f.Destiny.FixedClock, &r.timed, &f.Early, &c.begins, &c.old.draining, &r.slept, &f.Unfocused,
 	}
 }
 
@@ -102,7 +104,10 @@ func (c *codec) encode(line []byte, r *record) []byte {
 		line = append(line, pacing.String()...)
 	}
 	line = append(append(append(line, ','), r.cause...), ',')
-	line = appendState(line, r, c.frameBefore())
+	if r.target != 0 {
+		line = strconv.AppendInt(line, int64(r.target), 10)
+	}
+	line = appendState(append(line, ','), r, c.frameBefore())
 	c.previous = *f
 	return append(line, ',')
 }
@@ -124,8 +129,8 @@ func endRow(line []byte, notes int) []byte {
 }
 
 func (c *codec) decode(line []byte, r *record, notes *tickNotes) error {
-	if got, want := bytes.Count(line, []byte(","))+1, strings.Count(c.columns, ",")+1; got != want {
-		return fmt.Errorf("the row has %d cells; want %d", got, want)
+	if got := bytes.Count(line, []byte(",")) + 1; got != c.cells {
+		return fmt.Errorf("the row has %d cells; want %d", got, c.cells)
 	}
 	in := cells{rest: line, names: c.columns}
 	c.begins, c.old = false, oldCells{}
@@ -153,18 +158,21 @@ func (c *codec) decode(line []byte, r *record, notes *tickNotes) error {
 	case 2:
 		c.decodeVersion2(&in, r)
 	default:
-		c.decodeVersion3(&in, r)
+		c.decodeWholeFrame(&in, r)
 	}
 	notes.read(&in, r, c.version)
 	return in.err
 }
 
-func (c *codec) decodeVersion3(in *cells, r *record) {
+func (c *codec) decodeWholeFrame(in *cells, r *record) {
 	r.frame.LastTick = in.integer(int64(r.frame.TickCount), math.MaxInt64)
 	if !in.skipEmpty() {
 		in.pacing(r)
 	}
 	r.cause = in.cause()
+	if c.version >= 4 && !in.skipEmpty() {
+		r.target = time.Duration(in.integer(1, math.MaxInt64))
+	}
 	in.state(r, c.frameBefore())
 	c.previous = r.frame
 }

@@ -77,8 +77,8 @@ func TestAnOldRecordingsAlphaFollowsItsTime(t *testing.T) {
 }
 
 // frames.txt was written when the recordings were made.
-func TestVersion3ReplaysToTheFramesThatWereRecorded(t *testing.T) {
-	recordings, err := filepath.Glob("testdata/version3/*.takt")
+func TestVersions3And4ReplayToTheFramesThatWereRecorded(t *testing.T) {
+	recordings, err := filepath.Glob("testdata/version[34]/*.takt")
 	simtest.Must(t, err)
 	if len(recordings) == 0 {
 		t.Fatal("there are no fixtures")
@@ -125,6 +125,9 @@ func spell(w io.Writer, f takt.Frame) {
 	if known || f.StartDelay != 0 || f.FramesPerTick != 0 {
 		fmt.Fprintln(w, int64(onScreen), int64(f.StartDelay), f.FramesPerTick)
 	}
+	if f.Cap != 0 || f.Unfocused {
+		fmt.Fprintln(w, int64(f.Cap), f.Unfocused)
+	}
 	var records destiny.Publisher
 	records.Publish(f)
 	fmt.Fprintf(w, "%x\n", records.Latest())
@@ -134,7 +137,7 @@ func spell(w io.Writer, f takt.Frame) {
 	}
 }
 
-func TestVersion3HoldsTheSameFramesInAtMostAThirdMore(t *testing.T) {
+func TestTodaysVersionHoldsTheSameFramesInAtMostAThirdMore(t *testing.T) {
 	recordings, err := filepath.Glob("testdata/version2/*.takt")
 	simtest.Must(t, err)
 	for _, path := range recordings {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/takt/takt"
@@ -15,6 +16,7 @@ const (
 	configPrefix  = "# config "
 	gamePrefix    = "# game "
 	lostPrefix    = "# lost "
+	stuckPrefix   = "# stuck "
 	endLine       = "# end"
 )
 
@@ -45,8 +47,9 @@ type storedConfig struct {
 	DestinyPump bool `json:"destiny_pump,omitzero"`
 	XNA         bool `json:"xna,omitzero"`
 
-	GameBytes int  `json:"game_bytes,omitzero"` // in the lines that follow
-	StartLost bool `json:"start_lost,omitzero"` // a Ring had no saved game for its first frame, so the rows suit only a report
+	Target    takt.Rate `json:"target,omitzero"`
+	GameBytes int       `json:"game_bytes,omitzero"` // in the lines that follow
+	StartLost bool      `json:"start_lost,omitzero"` // a Ring had no saved game for its first frame, so the rows suit only a report
 }
 
 const (
@@ -54,7 +57,7 @@ const (
 	headerLineBytes = 3 << 10
 )
 
-func encodeHeader(c takt.Config, game []byte, startLost bool) ([]byte, error) {
+func encodeHeader(c takt.Config, target takt.Rate, game []byte, startLost bool) ([]byte, error) {
 	config, err := json.Marshal(storedConfig{
 		TickRate: c.TickRate, FrameRate: c.FrameRate, Policy: c.Policy, Pacing: c.Pacing, Wait: c.Wait,
 		MaxBacklog: c.MaxBacklog, MaxCatchUp: c.MaxCatchUp, KeepJitter: c.KeepJitter, LowLatency: c.LowLatency,
@@ -62,7 +65,8 @@ func encodeHeader(c takt.Config, game []byte, startLost bool) ([]byte, error) {
 		Divisor: c.Vblank.Divisor, Offset: c.Vblank.Offset,
 		AutoDivisor: c.Vblank.AutoDivisor, VariableRefresh: c.Vblank.VariableRefresh,
 		UnfocusedRate: c.Unfocused.FrameRate, UnfocusedPause: c.Unfocused.Pause,
-		Destiny: c.Quirks.Destiny, DestinyPump: c.Quirks.DestinyPump, XNA: c.Quirks.XNA, GameBytes: len(game), StartLost: startLost,
+		Destiny: c.Quirks.Destiny, DestinyPump: c.Quirks.DestinyPump, XNA: c.Quirks.XNA,
+		Target: target, GameBytes: len(game), StartLost: startLost,
 	})
 	text := fmt.Appendf(nil, "%s%d\n%s%s\n", versionPrefix, version, configPrefix, config)
 	for some := range slices.Chunk(game, headerLineBytes) {
@@ -78,6 +82,9 @@ func decodeConfig(text []byte, version int) (cfg takt.Config, s storedConfig, er
 	if s.GameBytes < 0 || s.GameBytes > maxHeaderBytes {
 		return takt.Config{}, s, fmt.Errorf("game_bytes is %d; want from 0 to %d", s.GameBytes, maxHeaderBytes)
 	}
+	if err := checkTarget(s.Target); err != nil {
+		return takt.Config{}, s, err
+	}
 	c := takt.Config{
 		TickRate: s.TickRate, FrameRate: s.FrameRate, Policy: s.Policy, Pacing: s.Pacing, Wait: s.Wait,
 		MaxBacklog: s.MaxBacklog, MaxCatchUp: s.MaxCatchUp, KeepJitter: s.KeepJitter, LowLatency: s.LowLatency && version >= 3,
@@ -91,4 +98,16 @@ func decodeConfig(text []byte, version int) (cfg takt.Config, s storedConfig, er
 	c.Quirks = takt.Quirks{Destiny: s.Destiny, DestinyPump: s.DestinyPump, XNA: s.XNA}
 	_, err = takt.NewStepper(c)
 	return c, s, err
+}
+
+func checkTarget(target takt.Rate) error {
+	if target != (takt.Rate{}) && target.Interval() == 0 {
+		return fmt.Errorf("the Target is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz, or none", target)
+	}
+	return nil
+}
+
+// appendCount adds a line that is no row, such as "# lost 3".
+func appendCount(text []byte, prefix string, count int64) []byte {
+	return append(strconv.AppendInt(append(text, prefix...), count, 10), '\n')
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/sys/timekind"
+	"github.com/takt/takt/internal/wide"
 )
 
 // A row's notes are its last cells, which are empty in most rows and can be long: the
@@ -41,7 +42,9 @@ var bytesAsText = base64.RawURLEncoding
 type scribe struct {
 	wantsStacks bool
 	source      atomic.Pointer[takt.Source] // nil until Attach
-	loops       atomic.Int64                // how many times the source has changed to another loop
+	// latest is the loop's own Index of the frame observed last. A longer time than patience with no other is a silence.
+	latest, patience atomic.Int64
+	loops            atomic.Int64 // how many times the source has changed to another loop
 
 	judge     measure.Judge
 	collector measure.Collector // this process's; nil in a synctest bubble
@@ -95,6 +98,13 @@ func (s *scribe) currentFrame() (int64, bool) {
 		return source.Frame(), true
 	}
 	return 0, false
+}
+
+// stuck reports whether the loop is inside a frame, though none has been observed for so long. A frame
+// gets its row when it ends, so without this a game that hangs for good would leave a flawless recording.
+func (s *scribe) stuck(silence time.Duration) bool {
+	frame, known := s.currentFrame()
+	return known && !s.simulated() && frame == s.latest.Load()+1 && frame > 1 && silence > time.Duration(s.patience.Load())
 }
 
 // followLoop discards what was given in a frame that was not observed, such as the frame that called AddObserver.
@@ -202,7 +212,7 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, joint joint, r *record)
 	}
 	s.followLoop()
 	found := measure.FindingsOf(f.Index, t.Findings)
-	r.frame, r.timing, r.cause = *f, *t, ""
+	r.frame, r.timing, r.cause, r.target = *f, *t, "", 0
 	r.timing.Findings = nil // the findings go into the notes
 	r.timed = hasDueTimes(f)
 	r.loss, r.broken = s.lossIn(f), s.splicer.breakAt(f, joint)
@@ -212,9 +222,15 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, joint joint, r *record)
 	r.panicked, r.inputLost, r.stackSkipped = found.Panicked, r.loss != nil, found.StackSkipped
 	s.stale, s.missed = false, false
 	s.splicer.shift(r, joint, s.loops.Load())
-	if late := s.judge.Next(f, t); late.By > 0 {
-		r.cause = late.Cause.String()
+	judged := s.judge.Next(f, *t)
+	if judged.Late.By > 0 {
+		r.cause = judged.Late.Cause.String()
 	}
+	if f.Pacing == takt.PaceHost {
+		r.target = judged.Target
+	}
+	s.latest.Store(f.Index)
+	s.patience.Store(int64(max(time.Second, wide.Mul(judged.Cost.Interval, 3))))
 	s.found = s.found[:0]
 	if shown := s.splicer.shiftShown(found.Shown); len(found.Zones)+len(shown) > 0 || found.Stack.State != "" {
 		s.found = append(appendZones(s.found, found.Zones, t.Start), ',')
@@ -299,11 +315,15 @@ func appendStack(cell []byte, stack *takt.Stack) []byte {
 	if stack.State == "" {
 		return cell
 	}
-	part := "draw:"
+	part := "draw"
 	if stack.InTicks {
-		part = "update:"
+		part = "update"
 	}
-	cell = appendName(append(appendName(append(cell, part...), stack.State), ':'), stack.Function)
+	cell = append(cell, part...)
+	if stack.Tick > 0 {
+		cell = strconv.AppendInt(append(cell, '='), stack.Tick, 10)
+	}
+	cell = appendName(append(appendName(append(cell, ':'), stack.State), ':'), stack.Function)
 	if stack.Source != "" {
 		cell = appendName(append(cell, ':'), stack.Source)
 	}

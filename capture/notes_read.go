@@ -18,15 +18,27 @@ type tickNotes struct {
 	messages  [][]byte
 }
 
+// read takes the last cells of a row.
 func (n *tickNotes) read(in *cells, r *record, version int) {
-	found := takt.Findings{Frame: r.frame.Index, Panicked: r.panicked, StackSkipped: r.stackSkipped}
-	found.Zones, found.Stack = in.zones(r.timing.Start), in.stack()
+	zones, stack := in.zones(r.timing.Start), in.stack()
 	n.readTicks(in, version)
+	var shown []takt.Shown
 	if version >= 3 {
-		found.Shown = in.shown(r.frame.Index)
+		shown = in.shown(r.frame.Index)
 	}
-	if len(found.Zones)+len(found.Shown) > 0 || found.Stack.State != "" || found.StackSkipped || found.Panicked {
-		r.timing.Findings = new(found) // a copy of its own, since the row may be kept
+	r.setFindings(zones, &stack, shown)
+}
+
+// readFindings is read for the notes that a Ring keeps, without their inputs.
+func (n notes) readFindings(r *record) {
+	in := cells{rest: n.found, names: "zones,stack,shown"}
+	zones, stack := in.zones(r.timing.Start), in.stack()
+	r.setFindings(zones, &stack, in.shown(r.frame.Index))
+}
+
+func (r *record) setFindings(zones []takt.Span, stack *takt.Stack, shown []takt.Shown) {
+	if len(zones)+len(shown) > 0 || stack.State != "" || r.stackSkipped || r.panicked {
+		r.timing.Findings = &takt.Findings{Frame: r.frame.Index, Zones: zones, Stack: *stack, Shown: shown, Panicked: r.panicked, StackSkipped: r.stackSkipped}
 	}
 }
 
@@ -101,11 +113,15 @@ func (c *cells) stack() takt.Stack {
 	}
 	head, functions, _ := strings.Cut(string(c.next()), " ")
 	part, rest, _ := strings.Cut(head, ":")
+	part, number, numbered := strings.Cut(part, "=")
+	tick, err := strconv.ParseUint(number, 10, 63)
+	if numbered && err != nil {
+		c.reject("a stack whose tick is a number, as in update=7:running:main.f")
+	}
 	state, function, whole := strings.Cut(rest, ":")
 	function, source, _ := strings.Cut(function, ":")
-	stack := takt.Stack{State: state, Source: source, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update"}
+	stack := takt.Stack{State: state, Source: source, Function: function, Functions: strings.ReplaceAll(functions, " ", "\n"), InTicks: part == "update", Tick: int64(tick)}
 	for _, text := range []*string{&stack.State, &stack.Function, &stack.Source, &stack.Functions} {
-		var err error
 		*text, err = url.PathUnescape(*text)
 		if err != nil || !whole || state == "" || part != "update" && part != "draw" {
 			c.reject("a stack such as update:running:main.f main.f main.main")

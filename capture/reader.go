@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math"
 	"strconv"
+	"time"
 
 	"github.com/takt/takt"
 )
@@ -27,11 +28,16 @@ type Reader struct {
 	codec     codec
 	config    takt.Config
 	header    []byte
+	target    takt.Rate
 	startLost bool
 	notes     tickNotes
 	long      []byte // a line that is longer than the buffer
 
-	watcher *watcher // nil until Watch
+	watcher  *watcher      // nil until Watch
+	fromRing iter.Seq[Row] // nil unless the Reader is from Ring.Latest
+
+	silence time.Duration // since the last row
+	stuck   bool
 
 	index     int64 // of the last row
 	verified  int64
@@ -69,7 +75,7 @@ func (r *Reader) readHead(version int) {
 	}
 	cfg, stored, err := decodeConfig(config, version)
 	gameBytes := stored.GameBytes
-	r.config, r.startLost = cfg, stored.StartLost
+	r.config, r.target, r.startLost = cfg, stored.Target, stored.StartLost
 	if err != nil {
 		r.fail(fmt.Errorf("bad config: %w", err))
 	}
@@ -145,8 +151,14 @@ func (r *Reader) fail(cause error) {
 // and observers.
 func (r *Reader) Config() takt.Config { return r.config }
 
+// Target returns the [Config.Target] of the recording, or the zero Rate.
+func (r *Reader) Target() takt.Rate { return r.target }
+
 // Rows yields the recorded frames in order. Where frames were lost, Index jumps.
 func (r *Reader) Rows() iter.Seq[Row] {
+	if r.fromRing != nil {
+		return r.fromRing
+	}
 	return func(yield func(Row) bool) {
 		var rec record
 		for r.next(&rec) {
@@ -161,13 +173,16 @@ func (r *Reader) next(rec *record) bool {
 	for !r.done {
 		line, whole := r.nextLine()
 		count, isLost := bytes.CutPrefix(line, []byte(lostPrefix))
+		length, isStuck := bytes.CutPrefix(line, []byte(stuckPrefix))
 		switch {
 		case string(line) == endLine:
 			r.finish()
 		case !whole:
 			r.done, r.truncated = true, r.err == nil
 		case isLost:
-			r.addLost(count)
+			r.lost += r.count("the count of lost frames", count, math.MaxInt64-r.lost)
+		case isStuck:
+			r.silence, r.stuck = time.Duration(r.count("the time that a frame was stuck", length, math.MaxInt64)), true
 		default:
 			err := r.decode(line, rec)
 			if err == nil {
@@ -186,7 +201,7 @@ func (r *Reader) decode(line []byte, rec *record) error {
 	if rec.frame.Index <= r.index {
 		return fmt.Errorf("frame %d comes after frame %d; want each frame once, and in order", rec.frame.Index, r.index)
 	}
-	r.index = rec.frame.Index
+	r.index, r.silence, r.stuck = rec.frame.Index, 0, false
 	return nil
 }
 
@@ -198,13 +213,13 @@ func (r *Reader) finish() {
 	}
 }
 
-func (r *Reader) addLost(text []byte) {
+func (r *Reader) count(what string, text []byte, most int64) int64 {
 	count, err := strconv.ParseInt(string(text), 10, 64)
-	if err != nil || count < 1 || count > math.MaxInt64-r.lost {
-		r.fail(fmt.Errorf("the count of lost frames is %.40q; want 1 or more", text))
-		return
+	if err != nil || count < 1 || count > most {
+		r.fail(fmt.Errorf("%s is %.40q; want 1 or more", what, text))
+		return 0
 	}
-	r.lost += count
+	return count
 }
 
 // Err returns what stopped Rows or Replay, or nil at the end of the file, even
@@ -217,3 +232,7 @@ func (r *Reader) Lost() int64 { return r.lost }
 // Truncated reports whether reading came to the end of a recording that was never
 // closed, as after a crash or a full disk. Every whole row before the cut is read.
 func (r *Reader) Truncated() bool { return r.truncated }
+
+// Silence returns for how long no frame had ended after the last row, if that was over a second and three frames.
+// If the loop was inside a frame all that time, as in a hang, then stuck is set. A file keeps only such a silence.
+func (r *Reader) Silence() (length time.Duration, stuck bool) { return r.silence, r.stuck }

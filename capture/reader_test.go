@@ -45,8 +45,10 @@ func TestVersion1StillReads(t *testing.T) {
 	rows, us := slices.Collect(reader.Rows()), time.Microsecond
 	simtest.Must(t, reader.Err())
 	want := Row{
-		Index: 6, Stamp: 400_000 * us, Delta: 20_000 * us, TickCount: 3,
-		TickRate: takt.Hz(100), FrameRate: takt.Hz(50), Scale: 1, Paused: true, Forced: true,
+		Frame: takt.Frame{
+			Index: 6, Stamp: 400_000 * us, Delta: 20_000 * us, TickCount: 3,
+			TickRate: takt.Hz(100), FrameRate: takt.Hz(50), Scale: 1, Paused: true, Forced: true,
+		},
 		Timing: takt.Timing{
 			Ready: 386_040 * us, Deadline: 400_000 * us, Start: 400_040 * us, End: 409_040 * us, Interval: 20_000 * us,
 			Update: 3000 * us, Draw: 4000 * us, Present: 2000 * us, Drawn: true,
@@ -96,7 +98,7 @@ func TestAnEditorsWhiteSpaceIsIgnored(t *testing.T) {
 
 func TestBadRecordings(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"version 1", "version 4", "line 1: the recording is of version 4, and this takt reads up to version 3"},
+		{"version 1", "version 5", "line 1: the recording is of version 5, and this takt reads up to version 4"},
 		{"version 1", "version 2", "line 3: the line starts with"},
 		{"# takt", "fps,", "line 1: not a takt recording"},
 		{"# config", "config", "line 2: the line starts with"},

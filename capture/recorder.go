@@ -19,6 +19,9 @@ import (
 type Config struct {
 	// Loop is the config of the loop or stepper to be recorded, for reports and for [Reader.Config].
 	Loop takt.Config
+	// Target is the frame rate that reports and the live page hold the game to. The recording keeps it.
+	// The default is the loop's own rate, or under [takt.PaceHost] the best that the host has kept.
+	Target takt.Rate
 	// Header is whatever the game needs to start a replay, such as a seed or a saved
 	// world, up to 32 MiB. [Reader.Header] gives it back.
 	Header []byte
@@ -63,6 +66,9 @@ func (c *Config) prepare() (err error) {
 	}
 	if len(c.Header) > maxHeaderBytes {
 		return fmt.Errorf("capture: Header has %d bytes; want at most %d", len(c.Header), maxHeaderBytes)
+	}
+	if err := checkTarget(c.Target); err != nil {
+		return fmt.Errorf("capture: %w", err)
 	}
 	loop := c.Loop
 	loop.Observers = nil
@@ -153,7 +159,7 @@ func newRecorder(cfg Config) (r *Recorder, header []byte, err error) {
 	if err := cfg.prepare(); err != nil {
 		return nil, nil, err
 	}
-	header, err = encodeHeader(cfg.Loop, cfg.Header, false)
+	header, err = encodeHeader(cfg.Loop, cfg.Target, cfg.Header, false)
 	if err != nil {
 		return nil, nil, fmt.Errorf("capture: Loop: %w", err)
 	}

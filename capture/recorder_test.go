@@ -160,7 +160,7 @@ func TestConfigIsKept(t *testing.T) {
 		Unfocused: takt.UnfocusedConfig{FrameRate: takt.Hz(5), Pause: true},
 	}
 	want.Quirks = takt.Quirks{Destiny: true, DestinyPump: true, XNA: true}
-	header, err := encodeHeader(want, nil, false)
+	header, err := encodeHeader(want, takt.Rate{}, nil, false)
 	simtest.Must(t, err)
 	if _, reader := indexes(t, header); !reflect.DeepEqual(reader.Config(), want) {
 		t.Errorf("got %+v, want %+v", reader.Config(), want)

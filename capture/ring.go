@@ -1,29 +1,25 @@
 package capture
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
-	"github.com/takt/takt/internal/sys/replace"
 	"github.com/takt/takt/internal/wide"
 )
 
 // Ring keeps a game's latest frames in memory, to be saved on a key press or a hitch.
 // Observe, Input, Checksum and Checkpoint belong to the loop's goroutine. Save,
-// WriteTo and WriteLatest are safe from any. On a nil Ring, Input, Checksum and Checkpoint do nothing.
+// WriteTo, Latest and SetTarget are safe from any. On a nil Ring, Input, Checksum and Checkpoint do nothing.
 //
 // Once its loop has ended, a Ring may be given to another. If that goes on from the last tick, as a
 // resumed match does, the ring keeps its frames. If not, it starts afresh, and can be replayed from its next checkpoint.
 type Ring struct {
 	scribe
 	loop   takt.Config
+	target atomic.Pointer[takt.Rate]
 	save   func() ([]byte, error) // or nil
 	saveAt time.Duration          // the UITime at which to call save next
 	// saveFailure is from the latest call of save, or nil if that worked.
@@ -62,9 +58,19 @@ func NewRing(length time.Duration, cfg Config) (*Ring, error) {
 	}
 	r := &Ring{loop: cfg.Loop, save: cfg.Save, start: checkpoint{state: append([]byte{}, cfg.Header...)}, store: store{length: length}}
 	r.init(&cfg)
+	r.target.Store(&cfg.Target)
 	r.holdsGame.Store(len(cfg.Header) > 0)
 	r.store.checkpointed = cfg.Save != nil
 	return r, nil
+}
+
+// SetTarget changes [Config.Target], for all that is read or saved from now on.
+func (r *Ring) SetTarget(target takt.Rate) error {
+	if err := checkTarget(target); err != nil {
+		return fmt.Errorf("capture: %w", err)
+	}
+	r.target.Store(&target)
+	return nil
 }
 
 // Input is as [Recorder.Input].
@@ -182,91 +188,4 @@ func (r *Ring) startOf(frame int64, joint joint) (state []byte, inherited bool) 
 		return nil, false
 	}
 	return r.start.state, inherited
-}
-
-// WriteTo writes what the ring holds as a recording. The frame in progress is not in it yet. The loop does not wait.
-//
-// If the ring was given a game to replay, but has lost that game's start or some input, WriteTo still writes every frame,
-// and returns an error that wraps [ErrIncomplete].
-// If the latest call of [Config.Save] failed, the error wraps ErrIncomplete and that failure, even if an older checkpoint keeps the recording whole.
-func (r *Ring) WriteTo(w io.Writer) (written int64, err error) {
-	written, flaw, err := r.write(w, r.store.borrow)
-	return written, cmp.Or(err, r.verdict(flaw))
-}
-
-// verdict returns the error for a recording that has been written, with a flaw or with none.
-func (r *Ring) verdict(flaw error) error {
-	switch failure := r.saveFailure.Load(); {
-	case failure == nil:
-		return incomplete(flaw)
-	case flaw == nil:
-		return fmt.Errorf("capture: the recording was written and can be replayed, but the ring is getting no checkpoints: %w%.0w", *failure, ErrIncomplete)
-	case errors.Is(flaw, errStartLost):
-		return incomplete(fmt.Errorf("the ring had no saved game for its first frame: %w", *failure))
-	default:
-		return incomplete(errors.Join(flaw, *failure))
-	}
-}
-
-// WriteLatest is WriteTo for only the latest frames that cover length. The result has no header, and is for a report.
-func (r *Ring) WriteLatest(w io.Writer, length time.Duration) (written int64, err error) {
-	written, _, err = r.write(w, func() ([]block, time.Duration) { return r.store.borrowLatest(length) })
-	return written, err
-}
-
-// write also returns the first flaw that would stop a replay.
-func (r *Ring) write(w io.Writer, borrow func() ([]block, time.Duration)) (written int64, flaw, err error) {
-	blocks, from := borrow()
-	defer r.store.giveBack()
-	if len(blocks) == 0 {
-		return 0, nil, errEmptyRing
-	}
-	if blocks[0].checkpoint == nil && r.holdsGame.Load() {
-		flaw = errStartLost
-	}
-	text, err := encodeHeader(r.loop, blocks[0].checkpoint, flaw != nil)
-	text = slices.Grow(text, 2*batchBytes)
-	flush := func() {
-		if err == nil {
-			var n int
-			n, err = w.Write(text)
-			written += int64(n)
-		}
-		text = text[:0]
-	}
-	c := newCodec(version, &r.loop)
-	for _, b := range blocks {
-		for record, notes := range b.rows() {
-			if record.frame.UITime > from {
-				if record.inputLost && flaw == nil {
-					flaw = b.loss
-				}
-				row := c.encode(text, record)
-				text = notes.appendText(row)
-				text = endRow(text, len(text)-len(row))
-			}
-		}
-		if len(text) >= batchBytes {
-			flush()
-		}
-	}
-	text = append(text, endLine+"\n"...)
-	flush()
-	return written, flaw, err
-}
-
-// Save is WriteTo for a file at path, in place of any that is there. If writing fails, the earlier file stays as it was.
-func (r *Ring) Save(path string) error {
-	if r.store.empty() { // checked first, so that no file is made
-		return errEmptyRing
-	}
-	var flaw error
-	err := replace.File(path, func(w io.Writer) (err error) {
-		_, flaw, err = r.write(w, r.store.borrow)
-		return err
-	})
-	if err != nil {
-		return &fs.PathError{Op: "save", Path: path, Err: err}
-	}
-	return r.verdict(flaw)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestARingSavesItsLastSecondsFromACheckpoint(t *testing.T) {
-	for _, c := range []struct{ frames, checkpointEvery, wantFirst int64 }{{50, 100, 1}, {130, 50, 1}, {1000, 100, 801}, {1030, 100, 901}, {1000, 0, 881}} {
+	for _, c := range []struct{ frames, checkpointEvery, wantFirst int64 }{{50, 100, 1}, {130, 50, 1}, {1000, 100, 801}, {1030, 100, 901}, {1000, 0, 880}} {
 		w := world(99)
 		ring, err := NewRing(2*time.Second, Config{Header: w.save()})
 		simtest.Must(t, err)
@@ -106,7 +106,7 @@ func TestARingKeepsItsOwnCopyOfACheckpoint(t *testing.T) {
 	frames, state := newFeeder(t), []byte("level 1")
 	simtest.Must(t, ring.Checkpoint(state))
 	state[6] = '2'
-	for range 2 {
+	for range 3 {
 		ring.Observe(frames.next())
 	}
 	_, reader := indexes(t, []byte(saved(t, ring)))

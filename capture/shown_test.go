@@ -107,7 +107,7 @@ func TestAGameThatKnowsNothingOfTheScreenRecordsNothingOfIt(t *testing.T) {
 	recording, _ := recordWorld(t, 30)
 	simtest.Equal(t, "the config has it", strings.Contains(recording, "low_latency"), false)
 	for _, row := range regexp.MustCompile(`(?m)^\d.*`).FindAllString(recording, -1) {
-		if cells := strings.Split(row, ","); strings.ContainsAny(cells[21], "LVF") || cells[26] != "" {
+		if cells := strings.Split(row, ","); strings.ContainsAny(cells[22], "LVF") || cells[27] != "" {
 			t.Fatalf("a row is %s", row)
 		}
 	}
@@ -142,7 +142,7 @@ func TestTheScreenCellsMeanWhatTheManualSays(t *testing.T) {
 func TestDamagedScreenCellsAreNamed(t *testing.T) {
 	for state, want := range map[string]string{
 		"L-1": "L to come to a number from 0 to 2147483647", "Vzzzzzz": "V to come to a number from 0 to 2147483647",
-		"F74": "F to come to a number from 0 to 255", "F1L1": "letters of USDGOKPARMCLVF in that order",
+		"F74": "F to come to a number from 0 to 255", "F1L1": "letters of USDGOKPARMCLVFH in that order",
 	} {
 		if _, _, err := frame4With(t, state, ""); !strings.Contains(fmt.Sprint(err), fmt.Sprintf("line 6: state is %q; want %s", state, want)) {
 			t.Errorf("with %s: got %v; want %s", state, err, want)

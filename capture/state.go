@@ -33,8 +33,9 @@ const (
 	startsAfter          // L: how long after the stamp a late start polls input
 	onScreenAfter        // V: how long after the stamp the frame is expected on screen, or 0 if that is not known
 	framesPerTick        // F: while LowLatency holds the phase, the fewest frames that take a whole number of ticks; or 0
+	frameCap             // H: under PaceHost, the shortest frame that the game allows; or 0. It is new in version 4
 
-	stateKeys = "USDGOKPARMCLVF"
+	stateKeys = "USDGOKPARMCLVFH"
 	stateBase = 36
 	alphaUnit = 1 << 52
 )
@@ -46,7 +47,7 @@ func stateOf(f *takt.Frame) state {
 		uiTime: int64(f.UITime), smoothDelta: int64(f.SmoothDelta), gameDelta: int64(f.GameDelta), gameTime: int64(f.GameTime),
 		owedTicks: f.OwedTicks, skipped: int64(f.Skipped), part: f.Remainders.NextTick, alpha: int64(f.Alpha * alphaUnit),
 		roundedUp: f.Remainders.GameTime, demand: int64(f.TickSource), accumulated: int64(f.Destiny.Accumulated),
-		startsAfter: int64(f.StartDelay), onScreenAfter: int64(f.ScreenDelay), framesPerTick: int64(f.FramesPerTick),
+		startsAfter: int64(f.StartDelay), onScreenAfter: int64(f.ScreenDelay), framesPerTick: int64(f.FramesPerTick), frameCap: int64(f.Cap),
 	}
 }
 
@@ -57,6 +58,7 @@ func (s *state) putIn(f *takt.Frame) {
 	f.Skipped, f.Remainders.NextTick, f.Remainders.GameTime = time.Duration(s[skipped]), s[part], s[roundedUp]
 	f.TickSource, f.Destiny.Accumulated = takt.TickSource(s[demand]), uint8(s[accumulated])
 	f.StartDelay, f.ScreenDelay, f.FramesPerTick = time.Duration(s[startsAfter]), time.Duration(s[onScreenAfter]), uint8(s[framesPerTick])
+	f.Cap = time.Duration(s[frameCap])
 }
 
 // cycleOf returns how many units of [takt.Remainders] there are in a nanosecond and in a tick.
@@ -104,6 +106,8 @@ func (s *state) guess(number int, r *record, before *takt.Frame) int64 {
 		return int64(before.ScreenDelay)
 	case framesPerTick:
 		return int64(before.FramesPerTick)
+	case frameCap:
+		return int64(before.Cap)
 	}
 	return 0
 }

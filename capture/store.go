@@ -18,6 +18,7 @@ type store struct {
 	blocks    ring.Ring[block]
 	packer    packer        // of the newest block
 	ended     time.Duration // the UITime of the latest frame
+	addedAt   time.Time     // when it was added
 	aged      int           // how many of the blocks forgetOld has looked at
 	spares    []block
 	bytes     int // of the blocks and the spares
@@ -42,14 +43,14 @@ func (s *store) add(r *record, notes notes, checkpoint []byte, held int) {
 	}
 	if s.blocks.Len() == 0 || checkpoint != nil || s.newest().full() {
 		b := s.takeSpare()
-		b.checkpoint, b.began = checkpoint, r.frame.UITime-r.frame.Delta
+		b.checkpoint, b.began = checkpoint, r.frame.UITime
 		s.blocks.Push(b)
 		s.bytes += b.bytes()
 	}
 	b := s.newest()
 	s.bytes -= b.bytes()
 	b.add(&s.packer, r, notes)
-	s.ended = r.frame.UITime
+	s.ended, s.addedAt = r.frame.UITime, time.Now()
 	s.bytes += b.bytes()
 	s.forgetOld(r.frame.UITime - s.length)
 	// A game that makes its checkpoints in ticks makes none in a pause, while its messages may come for ever.
@@ -111,8 +112,15 @@ func (s *store) empty() bool {
 	return s.blocks.Len() == 0
 }
 
+// silence returns for how long no frame has been added.
+func (s *store) silence() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Since(s.addedAt)
+}
+
 // borrow returns the frames to save, which last until giveBack. They start at the
-// first checkpoint. With none, they are those after a UITime: the fewest that cover the ring's length.
+// first checkpoint. With none, they cover the ring's length: see rowsFrom.
 func (s *store) borrow() (_ []block, from time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

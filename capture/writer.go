@@ -3,7 +3,6 @@ package capture
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"time"
 )
 
@@ -16,6 +15,9 @@ type writer struct {
 
 	batch   []byte
 	rowEnds []int // where in batch each row ends, to count those that a failed write loses
+
+	lastRowAt time.Time     // when the latest row was taken from the queue
+	stuckFor  time.Duration // as written since that row
 }
 
 func (r *Recorder) run(out io.Writer, header []byte) {
@@ -43,6 +45,11 @@ func (r *Recorder) run(out io.Writer, header []byte) {
 // drain empties the queue. It goes on doing so after a failure, so that a
 // lossless loop is not left waiting.
 func (w *writer) drain() {
+	if w.queue.first() != nil {
+		w.lastRowAt, w.stuckFor = time.Now(), 0
+	} else {
+		w.markStuck()
+	}
 	for s := w.queue.first(); s != nil; s = w.queue.first() {
 		w.markLost(s.lostBefore)
 		w.batch = endRow(w.queue.appendNotes(w.codec.encode(w.batch, &s.record)), s.notes)
@@ -59,6 +66,13 @@ func (w *writer) drain() {
 	signal(w.drained)
 }
 
+// markStuck writes for how long a frame has not ended. It does so ever less often, since a hidden window can hold a frame for days.
+func (w *writer) markStuck() {
+	if silence := time.Since(w.lastRowAt); w.stuck(silence) && silence-w.stuckFor > max(time.Second, silence/16) {
+		w.batch, w.stuckFor = appendCount(w.batch, stuckPrefix, int64(silence)), silence
+	}
+}
+
 func (w *writer) closeFile() {
 	if w.file == nil {
 		return
@@ -70,7 +84,7 @@ func (w *writer) closeFile() {
 
 func (w *writer) markLost(count int64) {
 	if count > 0 {
-		w.batch = append(strconv.AppendInt(append(w.batch, lostPrefix...), count, 10), '\n')
+		w.batch = appendCount(w.batch, lostPrefix, count)
 	}
 }
 

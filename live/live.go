@@ -27,7 +27,7 @@ import (
 type Config struct {
 	// Ring is an observer of the loop to show. Give it Stacks, to see the function behind a hitch.
 	Ring *capture.Ring
-	// Target is the frame rate that the loop aims for, as in "takt report --target". The default is the loop's own.
+	// Target is the frame rate that the loop aims for. It becomes the ring's, so what is saved keeps it. See [capture.Config.Target].
 	Target takt.Rate
 	// Fleet is the fleet to show.
 	Fleet *fleet.Fleet
@@ -58,8 +58,11 @@ func Mount(mux *http.ServeMux, cfg Config) error {
 	case !regexp.MustCompile(`^(/\w[\w.-]*)*/$`).MatchString(cfg.Path):
 		return fmt.Errorf("live: Path is %q; want one that starts and ends with a slash, such as /debug/takt/", cfg.Path)
 	}
-	s := &site{loop: loopView{ring: cfg.Ring, targetHz: cfg.Target.Hz()}, fleet: fleetView{fleet: cfg.Fleet}, work: newBudget()}
+	s := &site{loop: loopView{ring: cfg.Ring}, fleet: fleetView{fleet: cfg.Fleet}, work: newBudget()}
 	routes := map[string]http.HandlerFunc{"{$}": s.page, "page.js": script}
+	if cfg.Ring != nil && cfg.Target != (takt.Rate{}) {
+		_ = cfg.Ring.SetTarget(cfg.Target) // it has been checked
+	}
 	if cfg.Ring != nil {
 		routes["loop"] = s.work.serve(s.loop.render)
 		routes["recording.takt"] = s.work.download(s.loop.writeRecording)

@@ -216,7 +216,7 @@ func TestThePartThatGrewIsBlamedNotTheLargest(t *testing.T) {
 			g.tick = 9 * ms
 		}
 	})
-	simtest.Equal(t, "late frames", total.LastLate[total.Late-1], LateFrame{Index: 51, Start: 1024 * ms, By: 4 * ms, Cause: Update, Tick: 50})
+	simtest.Equal(t, "late frames", total.LastLate[total.Late-1], LateFrame{Index: 51, Start: 1024 * ms, By: 4 * ms, After: 24 * ms, Cause: Update, Tick: 50})
 	simtest.Equal(t, "how many", total.Late, 1)
 }
 

@@ -109,5 +109,5 @@ func ExampleMonitor_LogLateFrames() {
 	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
 	defer cancel()
 	monitor.LogLateFrames(ctx, log.New(os.Stdout, "", 0)) // in a game, on a goroutine of its own
-	// Output: frame 49 was 10ms late: update
+	// Output: frame 48 took 30ms, so frame 49 was 10ms late: update
 }

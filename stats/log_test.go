@@ -42,13 +42,13 @@ func TestALogOfLateFramesFoldsRepeats(t *testing.T) {
 		stop()
 		synctest.Wait()
 		simtest.Equal(t, "the log", out.String(), `
-frame 21 was 20ms late: host
-frame 501 was 25ms late: host (the worst of 25 more like it)
-frame 1011 was 50ms late: update
-frame 1211 was 1s late: host
+frame 20 took 40ms, so frame 21 was 20ms late: host
+frame 500 took 45ms, so frame 501 was 25ms late: host (the worst of 25 more like it)
+frame 1010 took 70ms, so frame 1011 was 50ms late: update
+frame 1210 took 1.02s, so frame 1211 was 1s late: host
 ticks dropped: 38, and 38 in all
-frame 1401 was 34ms late: host (the worst of 44 more like it)
-frame 1801 was 38ms late: host (the worst of 20 more like it)
+frame 1400 took 54ms, so frame 1401 was 34ms late: host (the worst of 44 more like it)
+frame 1800 took 58ms, so frame 1801 was 38ms late: host (the worst of 20 more like it)
 `[1:])
 	})
 }

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/takt/takt"
@@ -8,12 +9,10 @@ import (
 	"github.com/takt/takt/internal/measure"
 )
 
-// none stands for a time that a frame does not have.
-const none time.Duration = -1
-
 // sample is all that is kept of a frame.
 type sample struct {
 	times          [quantityCount]time.Duration // updateCost is for all its ticks
+	target         time.Duration                // what its frame time was held to; zero in a step or a sprint
 	delta, dropped time.Duration
 	droppedTicks   int64
 	load           engine.Load
@@ -24,60 +23,45 @@ type sample struct {
 	skippedStack   bool
 }
 
+const none = measure.Unmeasured
+
 // sampler turns frames into samples, which takes a memory of the frame before.
 type sampler struct {
 	judge     measure.Judge
 	animation animation
-	target    time.Duration // the interval of Config.Target
-
-	tickRate takt.Rate
-	step     time.Duration // its interval, kept to save a division
+	forced    bool // the frame before was
 }
 
 func (p *sampler) sample(f *takt.Frame, t *takt.Timing) sample {
-	if f.TickRate != p.tickRate {
-		p.tickRate, p.step = f.TickRate, f.TickRate.Interval()
-	}
-	if t.Interval <= 0 {
-		t.Interval = f.FrameRate.Interval()
-	}
-	if t.Deadline <= t.Ready && f.Pacing == takt.PaceHost && p.target > 0 {
-		t.Interval = min(t.Interval, p.target) // a wait of the loop's own, as without the focus, is not held to it
-	}
+	r := p.judge.Next(f, *t)
 	s := sample{
-		times: [quantityCount]time.Duration{none, none, none, none, none},
+		times: [quantityCount]time.Duration{r.Took, none, none, none, none}, load: r.Cost.Load(),
 		delta: max(f.Delta, 0), droppedTicks: f.DroppedTicks, dropped: f.TickRate.Duration(f.DroppedTicks),
 		ticks: int32(f.TickCount), drawn: t.Drawn, skippedStack: measure.FindingsOf(f.Index, t.Findings).StackSkipped,
 	}
+	if !f.Forced && !p.forced {
+		s.target = r.HeldTo
+	}
+	p.forced = f.Forced
 	if f.TickCount > 0 {
 		s.times[updateCost] = max(t.Update, 0)
 	}
-	cost := engine.FrameCost{
-		TickSource: engine.TickSource(f.TickSource), Scale: f.Scale, Step: p.step, Interval: t.Interval,
-		Ticks: f.TickCount, Dropped: f.DroppedTicks, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
-	}
-	s.load = cost.Load()
-	if cost.Drawn || cost.Server {
+	if r.Cost.Drawn || r.Cost.Server {
 		s.times[drawCost] = max(t.Draw, 0)
 	}
-
-	previous, follows := p.judge.Previous(f, t)
-	if follows {
-		s.times[frameTime] = t.Start - previous.Start
-	}
 	// A faster rate brings in a deadline that has already gone by. That is no one's fault.
-	hurried := previous.Interval-t.Interval > p.judge.ToleranceAt(t.Interval)
+	hurried := r.HeldTo-r.Target > cmp.Or(p.judge.Tolerance, measure.Tolerance(r.Target, false))
 	if !f.Reset && !f.Forced && !hurried {
 		s.times[lateness] = max(t.Start-t.Deadline, 0)
 	}
-	if late := p.judge.Next(f, t); late.By > 0 {
+	if late := &r.Late; late.By > 0 {
 		s.late = LateFrame{
-			Index: f.Index, Start: t.Start, By: late.By, Cause: Cause(late.Cause),
+			Index: f.Index, Start: t.Start, By: late.By, After: r.Took, Cause: Cause(late.Cause),
 			Zone: late.Zone, Function: late.Stack.Function, Stack: late.Stack.Functions, State: late.Stack.State,
 			Source: late.Stack.Source, Tick: late.Tick,
 		}
 	}
-	s.times[animationError] = p.animation.next(f, t, p.step, follows)
+	s.times[animationError] = p.animation.next(f, t, r.Cost.Step, r.Took != none)
 	return s
 }
 

@@ -31,8 +31,8 @@ type Config struct {
 	// late. The default is a tenth of the interval, and at least 1 ms. Under
 	// takt.PaceHost it is half of the interval.
 	Tolerance time.Duration
-	// Target is the frame rate that the game aims for under takt.PaceHost. Without one, a host
-	// that stays slow is taken for a slow display, and its frames stop counting as late.
+	// Target is the frame rate that the game aims for under takt.PaceHost. The default is
+	// the best rate that the host has kept.
 	Target takt.Rate
 	// RecentFrames is how many frames [Monitor.Recent] can look back over, up to 2^20.
 	// The default is 4,096: over a minute at 60 Hz.
@@ -94,7 +94,7 @@ func New(cfg Config) (*Monitor, error) {
 	m.filling.Store(newBatch())
 	m.late = make(chan LateFrame, keptLateFrames)
 	m.wantsStacks = cfg.Stacks
-	m.sampler.judge.Tolerance, m.sampler.target = cfg.Tolerance, cfg.Target.Interval()
+	m.sampler.judge.Tolerance, m.sampler.judge.Target = cfg.Tolerance, cfg.Target.Interval()
 	if !cfg.IgnoreGC {
 		m.collector = measure.RuntimeGC()
 		m.sampler.judge.GC = m.collector
@@ -134,7 +134,7 @@ func (m *Monitor) Observe(frame takt.Frame, timing takt.Timing) {
 // last one's, though it is of another loop and on another clock.
 func (m *Monitor) beginLoop(source *takt.Source) {
 	judge := &m.sampler.judge
-	*judge = measure.Judge{Tolerance: judge.Tolerance}
+	*judge = measure.Judge{Tolerance: judge.Tolerance, Target: judge.Target}
 	if !source.Simulated {
 		judge.GC = m.collector
 	}
@@ -167,17 +167,34 @@ func (m *Monitor) Recent(span time.Duration) Summary {
 // FrameTimes fills times with those of the latest frames, as [Summary.FrameTime] has them, for a game's own graph.
 // The newest comes last, and places that no frame fills are zero. It allocates nothing, and is safe from any goroutine.
 func (m *Monitor) FrameTimes(times []time.Duration) {
+	fillLatest(m, times, func(s *sample) time.Duration { return s.times[frameTime] })
+}
+
+// Frame is a frame time, with the monitor's ruling on it.
+type Frame struct {
+	// Time runs from one frame's start to the next's. Target is what that was meant to be, or zero in a step or a sprint.
+	Time, Target time.Duration
+	// Late is set if the monitor counted a late frame at the end of that time.
+	Late bool
+}
+
+// Frames is [Monitor.FrameTimes] for a graph that also shows the target, and which frames were late.
+func (m *Monitor) Frames(frames []Frame) {
+	fillLatest(m, frames, func(s *sample) Frame { return Frame{s.times[frameTime], s.target, s.late.By > 0} })
+}
+
+func fillLatest[T time.Duration | Frame](m *Monitor, places []T, of func(*sample) T) {
 	m.readers.Lock()
 	defer m.readers.Unlock()
 	m.collect()
-	left := len(times)
+	left := len(places)
 	for i := m.recent.samples.Len() - 1; i >= 0 && left > 0; i-- {
-		if length := m.recent.samples.At(i).times[frameTime]; length != none {
+		if s := m.recent.samples.At(i); s.times[frameTime] != none {
 			left--
-			times[left] = length
+			places[left] = of(s)
 		}
 	}
-	clear(times[:left])
+	clear(places[:left])
 }
 
 // collect swaps the batches, and empties the loop's into the totals.

@@ -211,15 +211,36 @@ func hostedAt(t *testing.T, cfg Config, rates ...int) (*Monitor, *takt.Loop) {
 	return monitor, loop
 }
 
-func TestATargetKeepsASlowHostLate(t *testing.T) {
+func TestAHostThatFallsStaysLate(t *testing.T) {
 	without, _ := hostedAt(t, Config{}, 60, 20)
-	simtest.Equal(t, "late frames with no target", without.Recent(time.Second).Late, 0)
+	simtest.Equal(t, "late frames with no target", without.Recent(time.Second).LateBy(Host), 20)
+	simtest.Equal(t, "it holds its rate", without.Recent(time.Second).HoldsRate, false)
+	recovered, _ := hostedAt(t, Config{}, 60, 20, 20, 20, 60)
+	simtest.Equal(t, "late frames in a fall of 30 s", recovered.Total().Late, 600)
+	simtest.Equal(t, "it holds its rate afterwards", recovered.Recent(time.Second).HoldsRate, true)
+	frames := make([]Frame, 2)
+	without.Frames(frames)
+	simtest.Equal(t, "the latest frame", frames[1], Frame{50 * ms, takt.Hz(60).Interval(), true})
 	with, _ := hostedAt(t, Config{Target: takt.Hz(60)}, 60, 20)
 	simtest.Equal(t, "with one", with.Recent(time.Second).LateBy(Host), 20)
 	faster, _ := hostedAt(t, Config{Target: takt.Hz(60)}, 144)
 	simtest.Equal(t, "on a faster host", faster.Total().Late, 0)
 	_, err := New(Config{Target: takt.Hz(-1)})
 	simtest.Equal(t, "a bad target is refused", err != nil, true)
+}
+
+func TestAWindowOnASlowerDisplayIsLateOnlyForAMinute(t *testing.T) {
+	for slower, wantLate := range map[int]bool{60: false, 30: true} {
+		soon, _ := hostedAt(t, Config{}, 144, slower)
+		later, _ := hostedAt(t, Config{}, 144, slower, slower, slower, slower, slower, slower, slower)
+		simtest.Equal(t, "late after 10 s", soon.Recent(time.Second).Late > 0, true)
+		simtest.Equal(t, "late after 70 s", later.Recent(time.Second).Late > 0, wantLate)
+	}
+	neverWell, _ := hostedAt(t, Config{}, 20)
+	simtest.Equal(t, "a host that was always slow holds its rate", neverWell.Total().HoldsRate, false)
+	unfed, err := New(Config{})
+	simtest.Must(t, err)
+	simtest.Equal(t, "no frames hold their rate", unfed.Total().HoldsRate, false)
 }
 
 func TestHeadroomIsNegativeWhileTicksKeepBeingDropped(t *testing.T) {

@@ -49,6 +49,8 @@ type Summary struct {
 	// UpdateHeadroom counts only the ticks, and DrawHeadroom only the draws.
 	Headroom, UpdateHeadroom, DrawHeadroom float64
 
+	// HoldsRate is set if frames were measured, at most 1% of them were late, and they came at 95% of their target rate or more.
+	HoldsRate bool
 	// Late counts the late frames; see [Summary.LateBy].
 	Late int64
 	// LastLate is the latest 16 of them, oldest first.
@@ -82,9 +84,9 @@ type LateFrame struct {
 	// Index is the frame's, and Start is when it started, on the clock of the frame's loop.
 	Index int64
 	Start time.Duration
-	// By is how late it was.
-	By    time.Duration
-	Cause Cause
+	// By is how late it was. After is how long after the frame before it started, which a report gives as that frame's time.
+	By, After time.Duration
+	Cause     Cause
 	// Tick is the Index of the tick that Function was in, or else of the last tick that ran before the frame, or 0.
 	Tick int64 `json:",omitempty"`
 
@@ -110,10 +112,11 @@ func (l LateFrame) String() string {
 	return fmt.Sprintf("frame %d was %v late: %v%s", l.Index, l.By.Round(100*time.Microsecond), l.Cause, why.Place())
 }
 
-// logLine adds where it was, if a stack has shown that.
+// logLine adds the hitch as a report names it, and where it was if a stack has shown that.
 func (l LateFrame) logLine() string {
-	if l.Source == "" {
-		return l.String()
+	line := fmt.Sprintf("frame %d took %v, so %v", l.Index-1, l.After.Round(100*time.Microsecond), l)
+	if l.Source != "" {
+		line += fmt.Sprintf(", at %s, tick %d", l.Source, l.Tick)
 	}
-	return fmt.Sprintf("%v, at %s, tick %d", l, l.Source, l.Tick)
+	return line
 }

@@ -37,6 +37,7 @@ type counts struct {
 	refreshes, missedRefreshes                 int64
 	elapsed, dropped                           time.Duration
 	load                                       engine.Load
+	rate                                       measure.RateTally
 	byCause                                    [causeCount]int64
 }
 
@@ -63,6 +64,9 @@ func (t *tally) add(s *sample) {
 	t.droppedTicks = wide.Add(t.droppedTicks, s.droppedTicks)
 	t.dropped = wide.Add(t.dropped, s.dropped)
 	t.load.Add(s.load)
+	if s.times[frameTime] != none && s.target > 0 {
+		t.rate.Add(s.times[frameTime], s.target, s.late.By > 0)
+	}
 	if s.drawn {
 		t.draws++
 	}
@@ -95,6 +99,7 @@ func (t *tally) merge(later *tally) {
 	t.droppedTicks = wide.Add(t.droppedTicks, later.droppedTicks)
 	t.elapsed, t.dropped = wide.Add(t.elapsed, later.elapsed), wide.Add(t.dropped, later.dropped)
 	t.load.Add(later.load)
+	t.rate.Merge(later.rate)
 	t.toScreen.Merge(&later.toScreen)
 	t.refreshes, t.missedRefreshes = wide.Add(t.refreshes, later.refreshes), wide.Add(t.missedRefreshes, later.missedRefreshes)
 	for cause, count := range later.byCause {
@@ -120,7 +125,7 @@ func (t *tally) summary() Summary {
 		AnimationError: distribution(&t.times[animationError]),
 		ToScreen:       distribution(&t.toScreen), Refreshes: t.refreshes, MissedRefreshes: t.missedRefreshes,
 		Headroom: t.load.Headroom(), UpdateHeadroom: t.load.UpdateHeadroom(), DrawHeadroom: t.load.DrawHeadroom(),
-		SkippedStacks: t.skippedStacks, byCause: t.byCause,
+		HoldsRate: t.rate.Holds(), SkippedStacks: t.skippedStacks, byCause: t.byCause,
 	}
 	for _, count := range t.byCause {
 		s.Late += count

@@ -21,9 +21,11 @@ type Frame struct {
 	Alpha                             float64
 
 	TickRate, FrameRate Rate
+	Cap                 time.Duration
 	Scale               float64
 
 	Paused, Forced, Reset, Limited, Frozen bool
+	Unfocused                              bool
 	RunningSlowly, SkipDraw, SkipInput     bool
 
 	Pacing        Pacing

@@ -111,7 +111,7 @@ func (s *Stepper) Clone() *Stepper {
 // Every frame passes through every stage, and each stage reads the controls that concern
 // it. So a control only has to store what was asked for.
 func (s *Stepper) Advance(now time.Duration, c *Conditions, f *Frame) {
-	f.Stamp = now
+	f.Stamp, f.Unfocused = now, c.Unfocused != nil
 	if !s.started {
 		s.started, s.stamp = true, now
 		s.describe(f)
@@ -221,6 +221,9 @@ func (s *Stepper) describe(f *Frame) {
 	f.TickRate, f.FrameRate, f.Scale = s.tickRate, s.frameRate, 1
 	if s.scale != unit {
 		f.Scale = s.scale.float()
+	}
+	if s.host != nil {
+		f.Cap = s.host.frameCap.Interval()
 	}
 	f.SkipDraw = s.controls.pacing == PaceServer
 	f.TickSource, f.Pacing = s.source, s.controls.pacing

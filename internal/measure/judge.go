@@ -2,86 +2,55 @@ package measure
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/sys/stacks"
 )
 
-// Cause is a stats.Cause, where each is described.
-type Cause uint8
-
-// The causes.
-const (
-	Update Cause = iota
-	Draw
-	Vsync
-	Oversleep
-	GC
-	Stall
-	Host
-)
-
-// CauseNames are those of the causes, in order.
-var CauseNames = [...]string{"update", "draw", "vsync", "oversleep", "gc", "stall", "host"}
-
-func (c Cause) String() string { return CauseNames[c] }
-
-// Advice says what each cause means, and what to try.
-var Advice = [len(CauseNames)]string{
-	Update:    "The ticks of a frame took too long. Profile the tick, or mark its parts as zones.",
-	Draw:      "The work outside the ticks took too long. Profile the draw.",
-	Vsync:     "The work fitted, and then the swap blocked. Look at the GPU's load.",
-	Oversleep: "The loop woke late, or a fleet's match waited for a worker. Try WaitPrecise, or a quieter machine.",
-	GC:        "A garbage collection ran, and cost enough to explain it. Allocate less, or raise GOGC.",
-	Stall:     "Time went missing outside the frame. Look for swapping, a suspend, a slow observer or an overloaded fleet.",
-	Host:      "The game's work fitted, and then the engine or the browser took too long. Look at its rendering, and the GPU's load.",
+// Record is one frame as it was judged. The monitor, the recorder, the report and the live page all start from it.
+type Record struct {
+	// Took is the time since the frame before started. It is Unmeasured if there is no such frame, and after a Reset.
+	Took time.Duration
+	// Target is the frame length that the game aimed for. Took is held against the longer of this frame's and the last one's.
+	Target, HeldTo time.Duration
+	Late           Late
+	Cost           engine.FrameCost
 }
 
-// Late is the verdict on a frame. By is zero if it was on time.
-type Late struct {
-	By    time.Duration
-	Cause Cause
-	Tick  int64 // the one that Stack was in, or else the last that had run
-	Zone  string
-	Stack takt.Stack
-}
+// Unmeasured stands for a time that a frame does not have.
+const Unmeasured time.Duration = -1
 
-// Place returns what is known beyond the cause, each part after a comma.
-func (l *Late) Place() (text string) {
-	if l.Zone != "" {
-		text += fmt.Sprintf(", zone %q", l.Zone)
+// Tolerance returns how far a frame may run over its target without being late.
+// A host calls the game unevenly even when it misses no refresh, so a hosted frame gets more.
+func Tolerance(target time.Duration, hosted bool) time.Duration {
+	if hosted {
+		return max(target/2, time.Millisecond)
 	}
-	if function := l.Stack.Function; function != "" {
-		text += ", in " + WithoutPath(function)
-	}
-	if state := l.Stack.State; state != "" && state != stacks.Running {
-		text += ", waiting (" + state + ")"
-	}
-	return text
-}
-
-// WithoutPath returns a function's name from its package's name on.
-func WithoutPath(function string) string {
-	path, _, _ := strings.Cut(function, "[") // type arguments have paths of their own
-	return function[strings.LastIndexByte(path, '/')+1:]
+	return max(target/10, time.Millisecond)
 }
 
 // longestOversleep is above the coarsest common timer, Windows's 15.6 ms.
 const longestOversleep = 20 * time.Millisecond
 
-// Judge follows one loop's frames. The zero value is ready to use.
+// Judge follows one loop's frames, and says which were late and why. The zero value is ready to use.
 type Judge struct {
 	Tolerance time.Duration // zero for the default
+	Target    time.Duration // the frame length that the user wants of a host; zero if none was named
 	GC        Collector     // nil if it is never to be blamed
 
+	host  hostTarget
 	usual parts // a running mean over frames that made no other late
 	zones zoneGrowth
 
+	tickRate takt.Rate
+	step     time.Duration // its interval, kept to save a division
+
 	// Of the frame before.
 	previous    takt.Timing
+	target      time.Duration
 	stack       takt.Stack
 	index, tick int64
 	forced      bool
@@ -90,42 +59,51 @@ type Judge struct {
 // parts is where the time went from a frame's start until the loop was ready for the next.
 type parts struct{ update, draw, present, between time.Duration }
 
-// ToleranceAt returns how far a frame may run over an interval.
-func (j *Judge) ToleranceAt(interval time.Duration) time.Duration {
-	if j.Tolerance > 0 {
-		return j.Tolerance
-	}
-	return Tolerance(interval)
-}
+// Next judges a frame.
+func (j *Judge) Next(f *takt.Frame, t takt.Timing) Record { return j.Again(f, t, 0, "") }
 
-// Tolerance is the default.
-func Tolerance(interval time.Duration) time.Duration { return max(interval/10, time.Millisecond) }
-
-// Previous returns the timing of the frame before f, and whether the time between them means anything.
-func (j *Judge) Previous(f *takt.Frame, t *takt.Timing) (previous *takt.Timing, follows bool) {
-	return &j.previous, j.index > 0 && f.Index == j.index+1 && !f.Reset && t.Start >= j.previous.Start
-}
-
-// Next judges a frame. It fills in the timing's Interval, if that is missing.
-func (j *Judge) Next(f *takt.Frame, t *takt.Timing) (late Late) {
+// Again judges a recorded frame. The recorder's judge had seen earlier frames and could ask the
+// garbage collector, so the target and the cause that it found stand, where the recording has them.
+func (j *Judge) Again(f *takt.Frame, t takt.Timing, target time.Duration, cause string) Record {
 	if t.Interval <= 0 {
 		t.Interval = f.FrameRate.Interval()
 	}
-	if previous, follows := j.Previous(f, t); follows && !f.Forced && !j.forced {
-		late = j.verdict(f, t, previous)
+	r := Record{Took: Unmeasured, Target: t.Interval}
+	if f.Pacing == takt.PaceHost {
+		r.Target = cmp.Or(target, max(cmp.Or(j.Target, j.host.next(f)), f.Cap))
+		// What the loop adds to the host's own interval is a wait that it chose, as when it empties the swap queue.
+		t.Interval = r.Target + max(t.Interval-f.FrameRate.Interval(), 0)
+	}
+	r.HeldTo, r.Cost = max(r.Target, j.target), j.costOf(f, &t)
+	if j.index > 0 && f.Index == j.index+1 && !f.Reset && t.Start >= j.previous.Start {
+		r.Took = t.Start - j.previous.Start
+		if !f.Forced && !j.forced {
+			r.Late = j.lateness(f, &t, cause)
+		}
 	}
 	found := FindingsOf(f.Index, t.Findings)
-	j.previous, j.stack, j.index, j.tick, j.forced = *t, found.Stack, f.Index, f.LastTick, f.Forced
+	j.previous, j.target, j.stack, j.index, j.tick, j.forced = t, r.Target, found.Stack, f.Index, f.LastTick, f.Forced
 	j.zones.total(found.Zones)
-	return late
+	return r
 }
 
-// verdict needs a frame to be late in two ways.
+func (j *Judge) costOf(f *takt.Frame, t *takt.Timing) engine.FrameCost {
+	if f.TickRate != j.tickRate {
+		j.tickRate, j.step = f.TickRate, f.TickRate.Interval()
+	}
+	return engine.FrameCost{
+		TickSource: engine.TickSource(f.TickSource), Scale: f.Scale, Step: j.step, Interval: t.Interval,
+		Ticks: f.TickCount, Dropped: f.DroppedTicks, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: f.SkipDraw && !f.Forced,
+	}
+}
+
+// lateness needs a frame to be late in two ways.
 //
 // Missing a deadline is not enough to be late: a loop that vsync holds to 59.94 Hz
 // slides past every deadline of a 60 Hz grid, and is perfectly smooth. Nor is a long
 // frame: the loop makes one on purpose when it falls in with a display. It takes both.
-func (j *Judge) verdict(f *takt.Frame, t, previous *takt.Timing) Late {
+func (j *Judge) lateness(f *takt.Frame, t *takt.Timing, recordedCause string) Late {
+	previous, hosted := &j.previous, f.Pacing == takt.PaceHost
 	interval := max(t.Interval, previous.Interval)
 	spent := parts{previous.Update, previous.Draw, previous.Present, t.Ready - previous.End}
 	over := t.Start - previous.Start - interval
@@ -135,12 +113,7 @@ func (j *Judge) verdict(f *takt.Frame, t, previous *takt.Timing) Late {
 	if overran <= 0 && f.Delta > interval+interval/2 {
 		wokeLate = max(wokeLate, over)
 	}
-
-	tolerance, hosted := j.ToleranceAt(interval), f.Pacing == takt.PaceHost
-	if hosted && j.Tolerance == 0 { // a host calls the game unevenly, even when it misses no refresh
-		tolerance = max(tolerance, interval/2)
-	}
-	if min(over, max(t.Start-t.Deadline, overran, wokeLate)) <= tolerance {
+	if min(over, max(t.Start-t.Deadline, overran, wokeLate)) <= cmp.Or(j.Tolerance, Tolerance(interval, hosted)) {
 		j.usual.learn(spent)
 		j.zones.learn()
 		if j.GC != nil {
@@ -148,6 +121,7 @@ func (j *Judge) verdict(f *takt.Frame, t, previous *takt.Timing) Late {
 		}
 		return Late{}
 	}
+
 	cause, delay := Oversleep, min(wokeLate, over)
 	switch {
 	case overran > wokeLate:
@@ -156,10 +130,15 @@ func (j *Judge) verdict(f *takt.Frame, t, previous *takt.Timing) Late {
 		if hosted && (cause == Vsync || cause == Stall && spent.present == 0) {
 			cause = Host
 		}
+	case hosted && f.FrameRate.Interval() > interval: // a late start waited for a slow host's next refresh
+		cause = Host
 	case wokeLate >= longestOversleep:
 		cause = Stall
 	}
 	late := Late{By: over, Tick: j.tick, Cause: j.overrule(cause, delay, t.End-previous.Start)}
+	if recorded := slices.Index(CauseNames[:], recordedCause); recorded >= 0 {
+		late.Cause = Cause(recorded)
+	}
 	if late.Cause == Update || late.Cause == Draw {
 		// The frame may have been past its trouble by the time that it had overrun.
 		late.Zone = j.zones.blame(delay)

@@ -25,10 +25,15 @@ const (
 	Failed
 )
 
+// MarshalText returns the grade's name in lower case.
+func (g Grade) MarshalText() ([]byte, error) {
+	return []byte([...]string{"remark", "met", "unknown", "failed"}[g]), nil
+}
+
 // Fact is one or more whole sentences.
 type Fact struct {
-	Grade Grade
-	Text  string
+	Grade Grade  `json:"grade"`
+	Text  string `json:"text"`
 }
 
 // Verdict is every fact that holds for a span of time, the worst first.

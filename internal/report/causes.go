@@ -2,12 +2,9 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/takt/takt/internal/measure"
-	"github.com/takt/takt/internal/report/timeline"
 )
 
 const catchingUp = "update, catching up after a longer frame"
@@ -20,49 +17,73 @@ type CommonCause struct {
 	Worst  WorstFrame
 }
 
-// commonCauses shows what a list of the worst frames hides: a small hitch that comes often.
-// It returns first those that lost the most time.
-func (s standard) commonCauses() []CommonCause {
-	const kept = 8
-	if s.stream.Loop == nil {
-		return nil
-	}
-	var causes []CommonCause
-	places := map[string]int{}
-	for f := range s.stream.Frames() {
-		if s.cause(f) == "" {
-			continue
-		}
-		frame := s.describe(f)
-		why := cmp.Or(frame.Why(), unknownCause)
-		if s.catchesUp(f) {
-			why = catchingUp
-		}
-		if _, seen := places[why]; !seen {
-			places[why], causes = len(causes), append(causes, CommonCause{Why: why, Worst: frame})
-		}
-		c := &causes[places[why]]
-		c.Frames, c.Lost = c.Frames+1, c.Lost+Milliseconds(s.lateBy(f))
-		if frame.Time > c.Worst.Time {
-			c.Worst = frame
-		}
-	}
-	slices.SortStableFunc(causes, func(a, b CommonCause) int { return cmp.Compare(b.Lost, a.Lost) })
-	return causes[:min(len(causes), kept)]
+// lateFrames is the account of a stream's late frames.
+type lateFrames struct {
+	hitches longest
+	// common shows what a list of the worst frames hides: a small hitch that comes often.
+	common []CommonCause
+	places map[causeKey]int // in common
 }
 
-func (s standard) lateBy(f timeline.Frame) time.Duration {
-	if s.judged {
-		return s.stream.Loop.Parts.At(f.Index).Rare().Late.By
+type causeKey struct {
+	cause, zone, function, state string
+	catchesUp                    bool
+}
+
+// addLateFrames fills in the summary's counts of late frames, its hitches and its causes.
+func (s *Summary) addLateFrames() {
+	const keptCauses = 8
+	if s.standard.hz() > 0 && !s.Sampled {
+		s.LateFrames = map[string]int{}
 	}
-	return s.shown(f) - s.budget()
+	late := lateFrames{places: map[causeKey]int{}}
+	for f := range s.standard.frames() {
+		judged := s.standard.judge(f)
+		if s.standard.isHitch(&judged, s.P50) {
+			late.hitches.offer(f)
+		}
+		if judged.lateBy > 0 && s.LateFrames != nil {
+			s.LateFrames[judged.cause]++
+		}
+		if judged.lateBy > 0 && judged.parts != nil {
+			late.addCause(s.standard, &judged)
+		}
+	}
+	for _, f := range late.hitches {
+		s.Hitches = append(s.Hitches, s.standard.describe(s.standard.judge(f)))
+	}
+	slices.SortStableFunc(late.common, func(a, b CommonCause) int { return cmp.Compare(b.Lost, a.Lost) })
+	s.causes = late.common[:min(len(late.common), keptCauses)]
+	for _, name := range measure.CauseNames {
+		if s.Stream.Loop != nil {
+			s.LateFrames[name] += 0 // a recording has a key for every cause
+		}
+	}
+}
+
+func (l *lateFrames) addCause(s standard, f *judgedFrame) {
+	key := causeKey{cause: f.cause, catchesUp: s.catchesUp(f)}
+	if ruling := f.parts.Rare().Late; ruling != nil && !key.catchesUp {
+		key.zone, key.function, key.state = ruling.Zone, ruling.Stack.Function, ruling.Stack.State
+	}
+	place, seen := l.places[key]
+	if !seen {
+		place, l.places[key], l.common = len(l.common), len(l.common), append(l.common, CommonCause{})
+	}
+	c := &l.common[place]
+	c.Frames, c.Lost = c.Frames+1, c.Lost+Milliseconds(f.lateBy)
+	if Milliseconds(f.Length) > c.Worst.Time {
+		c.Worst = s.describe(*f)
+		if c.Why = cmp.Or(c.Worst.Why(), unknownCause); key.catchesUp {
+			c.Why = catchingUp
+		}
+	}
 }
 
 // catchesUp reports a frame that was long only because it ran the ticks that the one before left owing.
 // Those ran at twice real speed or more, so the function that was running is not to blame.
-func (s standard) catchesUp(f timeline.Frame) bool {
-	return f.Index > 0 && s.cause(f) == measure.Update.String() &&
-		s.stream.Loop.Parts.At(f.Index).Ticks > 1 && s.stream.Time(f.Index-1) >= 2*f.Length
+func (s standard) catchesUp(f *judgedFrame) bool {
+	return f.Index > 0 && f.cause == measure.Update.String() && f.parts.Ticks > 1 && s.stream.Time(f.Index-1) >= 2*f.Length
 }
 
 // RepeatedCauses returns nil if no cause came twice, since the worst frames then say it all.
@@ -71,24 +92,6 @@ func (s *Summary) RepeatedCauses() []CommonCause {
 		return nil
 	}
 	return s.causes
-}
-
-// chiefCause names the cause of most late frames, and the one that lost most of the time if that is another.
-func (s *Summary) chiefCause() string {
-	lost, lostInAll := map[string]Figure{}, Figure(0)
-	for _, c := range s.causes {
-		lost[*c.Worst.Cause] += c.Lost
-		lostInAll += c.Lost
-	}
-	commonest := slices.IndexFunc(measure.CauseNames[:], func(name string) bool { return 2*s.LateFrames[name] > s.late() })
-	costliest := slices.IndexFunc(measure.CauseNames[:], func(name string) bool { return 2*lost[name] > lostInAll })
-	switch {
-	case commonest < 0:
-		return ""
-	case costliest < 0 || costliest == commonest:
-		return fmt.Sprintf(" (mostly %s)", measure.CauseNames[commonest])
-	}
-	return fmt.Sprintf(" (mostly %s, but %s lost the most time)", measure.CauseNames[commonest], measure.CauseNames[costliest])
 }
 
 type advice struct{ Cause, Text string }

@@ -48,7 +48,7 @@ func closeUps(s *Summary, class string, most int) []closeUp {
 		}
 	}
 	around := make([][]timeline.Frame, len(hitches))
-	for f := range s.Stream.Frames() {
+	for f := range s.standard.frames() {
 		for i, w := range hitches {
 			if f.Number >= w.Frame-closeUpReach && f.Number <= w.Frame+closeUpReach {
 				around[i] = append(around[i], f)

@@ -2,13 +2,12 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/takt/takt/internal/report/timeline"
 )
 
-// fall is a lasting drop in the frame rate. A host hides one from the loop, which takes it for a slower display.
+// fall is a lasting drop in the frame rate. It needs no target, so it can be found in any log.
 type fall struct {
 	From    Figure `json:"from_fps"`
 	To      Figure `json:"to_fps"`
@@ -68,17 +67,6 @@ func longestFall(stream *timeline.Stream) *fall {
 		}
 	}
 	return longest
-}
-
-// rateBeforeFall returns the target of a hosted game that spent most of its frames after a fall, or else zero.
-func rateBeforeFall(stream *timeline.Stream) float64 {
-	if stream.Loop == nil || !stream.Loop.ByHost {
-		return 0
-	}
-	if fell := longestFall(stream.Unmarked()); fell != nil && stream.Loop.TargetHz < fallen*float64(fell.From) {
-		return math.Round(float64(fell.From))
-	}
-	return 0
 }
 
 // onset returns when the first of several slow frames in a row began, from a time on.

@@ -1,11 +1,10 @@
 package report
 
 import (
-	"slices"
+	"math"
 	"time"
 
 	"github.com/takt/takt/internal/engine"
-	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
@@ -31,10 +30,8 @@ func Phases(frameTime time.Duration, p *timeline.Parts, hosted bool) [4]Phase {
 	if hosted {
 		present = "host"
 	}
-	return [...]Phase{
-		{"update", p.Update}, {"draw", p.Draw}, {present, p.Present},
-		{"wait", frameTime - p.Update - p.Draw - p.Present},
-	}
+	update, draw, blocked := p.Spent()
+	return [...]Phase{{"update", update}, {"draw", draw}, {present, blocked}, {"wait", frameTime - update - draw - blocked}}
 }
 
 func summariseLoop(stream *timeline.Stream) loopSummary {
@@ -42,26 +39,19 @@ func summariseLoop(stream *timeline.Stream) loopSummary {
 	if loop == nil {
 		return loopSummary{Unknown(), Unknown(), Unknown(), Unknown(), Unknown(), Unknown()}
 	}
-	lengths := make([]time.Duration, loop.Parts.Len())
-	p99 := func(part func(*timeline.Parts) time.Duration) Figure {
-		for i, parts := range loop.Parts.All {
-			lengths[i] = part(parts)
-		}
-		slices.Sort(lengths)
-		return Milliseconds(measure.Percentile(lengths, 0.99))
-	}
-	s := loopSummary{
-		UpdateP99:  p99(func(p *timeline.Parts) time.Duration { return p.Update }),
-		DrawP99:    p99(func(p *timeline.Parts) time.Duration { return p.Draw }),
-		LostFrames: Figure(stream.SumOf(timeline.Lost).Frames), Headroom: Unknown(),
-	}
+	s := loopSummary{LostFrames: Figure(stream.SumOf(timeline.Lost).Frames), Headroom: Unknown()}
 	var load engine.Load
+	updates, draws := newTail(loop.Parts.Len(), 0.99), newTail(loop.Parts.Len(), 0.99)
 	for _, parts := range loop.Parts.All {
 		s.Ticks, s.DroppedTicks = s.Ticks+Figure(parts.Ticks), s.DroppedTicks+Figure(parts.Rare().DroppedTicks)
 		load.Add(parts.Load())
+		update, draw, _ := parts.Spent()
+		updates.add(update)
+		draws.add(draw)
 	}
+	s.UpdateP99, s.DrawP99 = updates.percentile(), draws.percentile()
 	if load.Measured() {
-		s.Headroom = Figure(load.Headroom())
+		s.Headroom = Figure(math.Round(load.Headroom()*1e6) / 1e6) // its terms have only 32 bits
 	}
 	return s
 }

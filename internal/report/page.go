@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
@@ -42,8 +43,9 @@ type pageData struct {
 type pageStream struct {
 	File, Name    string
 	Letter, Class string // the letter is empty if there is only one stream
-	Verdict       string
-	Misses        bool
+	Span          string
+	Verdict       measure.Verdict
+	Times         string // the kind of time that is judged and plotted
 	Plot          *chart
 	GapKeys       []box
 	Hitches       []WorstFrame
@@ -90,13 +92,13 @@ func (page Page) Write(w io.Writer) error {
 
 func newPageStream(s *Summary, class string, across, down axis) pageStream {
 	p := pageStream{
-		Name: s.Name(), Class: class, Verdict: s.Verdict(), Misses: s.misses(),
+		Name: s.Name(), Class: class, Span: s.span(), Verdict: s.Facts, Times: s.timesJudged(),
 		Plot: frameTimePlot(s, class, across, down), Hitches: s.Hitches, Causes: s.RepeatedCauses(), CloseUps: closeUps(s, class, mostCloseUps), PartKeys: partKeys(s),
 		HasCauses: slices.ContainsFunc(s.Hitches, func(w WorstFrame) bool { return w.Why() != "" }),
 	}
-	for _, kind := range []timeline.GapKind{timeline.Load, timeline.LowerRate, timeline.Lost} {
-		if slices.ContainsFunc(p.Plot.Bands, func(band box) bool { return band.Class == gapClass(kind) }) {
-			p.GapKeys = append(p.GapKeys, box{Class: gapClass(kind), Title: GapName(kind)})
+	for kind, style := range gapStyles {
+		if style.name != "" && s.Stream.SumOf(timeline.GapKind(kind)).Kind != timeline.NoGap {
+			p.GapKeys = append(p.GapKeys, box{Class: style.class, Title: style.name})
 		}
 	}
 	return p

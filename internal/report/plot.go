@@ -25,6 +25,9 @@ func sharedAxes(streams []*Summary) (across, down axis) {
 	for _, s := range streams {
 		budget := float64(s.budget())
 		shortest, median, longest = min(shortest, float64(s.min)), min(median, float64(s.P50)), max(longest, float64(s.Max), budget)
+		if len(s.Hitches) > 0 { // the display's time can be longer than any frame time
+			longest = max(longest, float64(s.Hitches[0].Time))
+		}
 		if budget > 0 {
 			shortest = min(shortest, budget)
 		}
@@ -69,13 +72,13 @@ func envelope(frames iter.Seq[timeline.Frame], span time.Duration) (kept []timel
 }
 
 func frameTimePlot(s *Summary, class string, across, down axis) *chart {
-	c := newChart("Frame times", across, down, s.budget())
+	c := newChart(s.timesJudged(), across, down, s.budget())
 	for _, value := range across.steps(5) {
 		c.XTicks = append(c.XTicks, axisTick{across.place(value), withUnit(value, " s")})
 	}
 	breaks := c.addGaps(s.Stream)
 	var line pen
-	for _, f := range envelope(s.Stream.Frames(), time.Duration((across.most-across.least)*1e9/plotBuckets)+1) {
+	for _, f := range envelope(s.standard.frames(), time.Duration((across.most-across.least)*1e9/plotBuckets)+1) {
 		for ; len(breaks) > 0 && breaks[0] <= f.Index; breaks = breaks[1:] {
 			line.down = false
 		}
@@ -102,7 +105,7 @@ func (c *chart) addGaps(stream *timeline.Stream) (breaks []int) {
 		}
 		breaks = append(breaks, gap.Before)
 		from, to := c.across.place(at.Seconds()), c.across.place((at + gap.Length).Seconds())
-		band := box{X: min(from, 100-thinnest), Width: max(to-from, thinnest), Height: 100, Class: gapClass(gap.Kind), Title: fmt.Sprintf("%s, %.2f s", name, gap.Length.Seconds())}
+		band := box{X: min(from, 100-thinnest), Width: max(to-from, thinnest), Height: 100, Class: gapStyles[gap.Kind].class, Title: fmt.Sprintf("%s, %.2f s", name, gap.Length.Seconds())}
 		// Bands that touch are joined, so that the page stays small.
 		if last := len(c.Bands) - 1; last >= 0 && band.X < c.Bands[last].X+c.Bands[last].Width && band.Width == thinnest {
 			c.Bands[last].Width = max(c.Bands[last].Width, band.X+band.Width-c.Bands[last].X)
@@ -113,8 +116,9 @@ func (c *chart) addGaps(stream *timeline.Stream) (breaks []int) {
 	return breaks
 }
 
-func gapClass(kind timeline.GapKind) string {
-	return map[timeline.GapKind]string{timeline.Lost: "lost", timeline.Load: "load", timeline.LowerRate: "lower"}[kind]
+// gapStyles has the kinds of gap that a plot shades, with their classes in style.css.
+var gapStyles = [...]struct{ name, class string }{
+	timeline.Lost: {"lost frames", "lost"}, timeline.Load: {"load", "load"}, timeline.LowerRate: {"lower rate", "lower"}, timeline.Unfinished: {"not recorded", "lost"},
 }
 
 // percentilePlot gives each further nine the same width, as hitches are in the tail.

@@ -1,99 +1,140 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/takt/takt/capture"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
 // This file has what the live page takes from the report.
 
-// Recent is the latest frames of a running loop.
-type Recent struct {
-	LastFrame int64
-	Interval  time.Duration // the usual frame time
+const (
+	shownFor = 10 * time.Second
+	// judgedFor is the span that stands for the present. In that time one hitch is under 1% of a game's frames.
+	judgedFor = 2 * time.Second
+)
 
-	all *Summary // with loads and lower rates
-}
-
-// WritePage writes what "takt report --html" would for a recording. targetHz may be zero.
-func WritePage(w io.Writer, name string, recording io.Reader, targetHz float64) error {
-	stream, warnings, err := timeline.ReadRecording(recording)
+// WritePage writes what "takt report --html" would for all that a ring holds.
+func WritePage(w io.Writer, ring *capture.Ring) error {
+	stream, warnings, err := timeline.ReadRows(ring.Latest(math.MaxInt64))
 	if err != nil {
 		return err
 	}
-	return Page{Files: [][]*Summary{{Summarise(name, stream, targetHz)}}, Warnings: warnings}.Write(w)
-}
-
-// ReadRecent reads a short recording. targetHz may be zero.
-func ReadRecent(recording io.Reader, targetHz float64) (Recent, error) {
-	stream, _, err := timeline.ReadRecording(recording)
-	if err != nil {
-		return Recent{}, err
-	}
-	s := Summarise("the ring", stream, targetHz)
-	r := Recent{all: s, Interval: time.Duration(s.P50 * Figure(time.Millisecond))}
-	for f := range s.Stream.Frames() {
-		r.LastFrame = f.Number
-	}
-	return r, nil
+	return Page{Files: [][]*Summary{{Summarise("the last seconds", stream, 0)}}, Warnings: warnings}.Write(w)
 }
 
 // recentPage is what recent.html shows.
 type recentPage struct {
-	Verdict  string
-	Class    string
-	Figures  [][]string
-	Span     time.Duration
-	Plot     *chart
-	CutOff   bool // the plot lacks the top of a frame
-	PartKeys []string
-	Causes   []CommonCause
-	Advice   []advice
-	CloseUps []closeUp
+	// Now is the verdict on the present, and Earlier is on the trouble in all of the plot.
+	Now, Earlier    measure.Verdict
+	NowSpan, Covers string
+	Figures         [][]string
+	Span            time.Duration
+	Plot            *chart
+	CutOff          bool // the plot lacks the top of a frame
+	PartKeys        []string
+	Causes          []CommonCause
+	Advice          []advice
+	CloseUps        []closeUp
 }
 
-// Doubt takes the place of the verdict and the figures, if it has a text.
-type Doubt struct {
-	Text string
-	Bad  bool
-}
-
-// HTML shows the frames on a plot of the last span.
-func (r Recent) HTML(span time.Duration, doubt Doubt) (template.HTML, error) {
+// WriteRecent writes the live page's view of a ring.
+func WriteRecent(w io.Writer, ring *capture.Ring) error {
 	const mostCloseUps = 4
-	s := r.all.Unmarked
-	p := &recentPage{
-		Verdict: s.judgement(), Class: "pass", Span: span, Plot: partsPlot(r.all, span), PartKeys: partKeys(s),
-		Causes: s.causes, Advice: adviceFor([]*Summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps),
+	reader := ring.Latest(shownFor)
+	stream, _, err := timeline.ReadRows(reader)
+	if errors.Is(err, timeline.ErrNoFrames) {
+		var page recentPage
+		page.Now.Add(measure.Unknown, "No frame has ended yet. Either the game is still loading, or the ring is not one of its loop's observers.")
+		return templates().ExecuteTemplate(w, "recent.html", page)
+	} else if err != nil {
+		return err
 	}
-	p.CutOff = float64(r.all.Max) > p.Plot.down.most
-	if len(s.Hitches) > 0 {
-		p.Verdict += " " + s.Hitches[0].sentence("")
+	s := figuresOf(stream, 0)
+	page := recentPage{Span: shownFor, PartKeys: partKeys(s), Causes: s.causes, Advice: adviceFor([]*Summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps)}
+	end := stream.Total // a ring has no gaps
+	page.Covers = fmt.Sprintf("The last %.0f s", math.Ceil(min(end, shownFor).Seconds()))
+	present := s.standard.gather(end-judgedFor, end)
+	if present.latest != nil {
+		s.TargetFPS = Figure(present.latest.hz)
 	}
-	if s.Stream.Loop.Paused {
-		p.Verdict = "The game is paused. " + p.Verdict
+	page.Plot = partsPlot(s, end)
+	page.CutOff = float64(s.Max) > page.Plot.down.most
+
+	silence, stuck := reader.Silence()
+	ago := func(at time.Duration) string { return fmt.Sprintf("%.1f s ago", (end + silence - at).Seconds()) }
+	when := func(w WorstFrame) string {
+		return ", until " + ago(time.Duration((w.At+w.Time/1000)*Figure(time.Second)))
 	}
-	if doubt.Text != "" {
-		p.Verdict, p.Class = doubt.Text, ""
+	switch {
+	case stuck:
+		page.Now.Add(measure.Failed, "A frame has not ended for %.0f s: the game is hung, loading or hidden.", math.Floor(silence.Seconds()))
+	case silence > 0:
+		page.Now.Add(measure.Unknown, "No frame has come for %.0f s: the loop has ended, or is not being run.", math.Floor(silence.Seconds()))
+	case present.latest == nil && present.loading > 0:
+		page.Now.Add(measure.Unknown, "The game is loading.")
+	default:
+		page.NowSpan = fmt.Sprintf("The last %.0f s", judgedFor.Seconds())
+		s.standard.addRates(&page.Now, present, present.latest)
+		s.standard.addHang(&page.Now, present, when)
+		present.addTicksAndStates(&page.Now, true)
 	}
-	if doubt.Bad || doubt.Text == "" && s.misses() {
-		p.Class = "FAIL"
+	if silence > 0 {
+		page.Covers += " that it ran"
 	}
-	for i := range p.CloseUps {
-		p.CloseUps[i].Open, p.CloseUps[i].At = true, Unknown()
+	if stream.Loop.Panicked > 0 {
+		page.Now.Add(measure.Failed, "The game panicked in frame %d.", stream.Loop.Panicked)
+	}
+	page.Earlier = s.trouble(end, ago, when)
+	for i := range page.CloseUps {
+		page.CloseUps[i].Open, page.CloseUps[i].At = true, Unknown()
 	}
 	shown := []string{LabelAverage, LabelP99, LabelLongest, LabelLate, LabelHeadroom, LabelDroppedTicks, LabelToScreen}
 	for _, line := range SideBySide(s) {
-		if slices.Contains(shown, line[0]) && doubt.Text == "" {
-			p.Figures = append(p.Figures, line)
+		if slices.Contains(shown, line[0]) && silence == 0 {
+			page.Figures = append(page.Figures, line)
 		}
 	}
-	return fragment("recent.html", p)
+	return templates().ExecuteTemplate(w, "recent.html", page)
+}
+
+// trouble says what happened in all of the plot, and how long ago.
+func (s *Summary) trouble(end time.Duration, ago func(time.Duration) string, when func(WorstFrame) string) (v measure.Verdict) {
+	var first, last timeline.Frame
+	for f := range s.standard.frames() {
+		if s.standard.judge(f).lateBy == 0 {
+			continue
+		}
+		if last = f; first.Number == 0 {
+			first = f
+		}
+	}
+	if first != last {
+		var spell measure.RateTally
+		for _, r := range s.standard.gather(first.At, last.At+last.Length).rates {
+			spell.Merge(r.RateTally)
+		}
+		since := "From " + ago(first.At) + " until"
+		if first.Index == 0 { // it may have begun before the plot
+			since = "Until"
+		}
+		v.Add(measure.Remark, "%s %s, %s, and it averaged %.0f frames a second.", since, ago(last.At+last.Length), lateText(spell), spell.Average())
+	}
+	all := s.standard.gather(0, end)
+	if !s.standard.addHang(&v, all, when) && len(s.Hitches) > 0 {
+		v.Add(measure.Remark, "%s", s.standard.hitchSentence(s.Hitches[0], when))
+	}
+	all.addTicksAndStates(&v, false)
+	return v
 }
 
 // agoChart ends at the present.
@@ -106,11 +147,10 @@ func agoChart(label string, span time.Duration, most, budget Figure) *chart {
 }
 
 // partsPlot stacks each frame's parts. A long hitch is cut off, or it would flatten the rest.
-func partsPlot(s *Summary, span time.Duration) *chart {
-	const buckets = 400
+func partsPlot(s *Summary, end time.Duration) *chart {
+	const buckets, span = 400, shownFor
 	usual := max(s.P50, s.budget())
 	c := agoChart("Frame times, by part", span, min(max(s.Max*1.15, 1.5*usual), 8*usual), s.budget())
-	_, end := s.Stream.Span()
 	loop, frames := s.Stream.Loop, envelope(s.Stream.Frames(), span/buckets+1)
 	names := Phases(0, &timeline.Parts{}, loop.Hosted)
 	// Each area reaches from the top of its part to the bottom of the plot, and the next is drawn over it.
@@ -153,5 +193,7 @@ func PlotRecent(label string, span time.Duration, points []Point) (template.HTML
 		c.Dots = append(c.Dots, point)
 	}
 	c.Lines = []chartLine{{fmt.Sprint("curve ", seriesClass(0)), line.String()}}
-	return fragment("chart", c)
+	var html strings.Builder
+	err := templates().ExecuteTemplate(&html, "chart", c)
+	return template.HTML(html.String()), err
 }

@@ -3,12 +3,12 @@
 package report
 
 import (
-	"cmp"
 	"encoding/json"
 	"math"
 	"strings"
 	"time"
 
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
@@ -67,8 +67,9 @@ type Summary struct {
 	loopSummary
 	screenSummary
 
-	Worst []WorstFrame `json:"worst_frames"`
-	Fall  *fall        `json:"fall,omitempty"`
+	Facts measure.Verdict `json:"verdict"`
+	Worst []WorstFrame    `json:"worst_frames"`
+	Fall  *fall           `json:"fall,omitempty"`
 
 	Stream  *timeline.Stream `json:"-"`
 	Hitches []WorstFrame     `json:"-"`
@@ -77,17 +78,16 @@ type Summary struct {
 	// Unmarked leaves out loads and lower rates. The table, the page and the gates use it. It may be this summary.
 	Unmarked *Summary `json:"-"`
 
-	min       Figure
-	curve     []curvePoint
-	causes    []CommonCause
-	hostsRate bool // the target is only the rate that a host gave the game
+	min      Figure
+	curve    []curvePoint
+	causes   []CommonCause
+	standard standard
 }
 
 // Summarise works out a stream's statistics. targetHz is the user's target, or zero.
 func Summarise(file string, stream *timeline.Stream, targetHz float64) *Summary {
 	rest := stream.Unmarked()
 	fell := longestFall(rest)
-	targetHz = cmp.Or(targetHz, rateBeforeFall(cmp.Or(stream.Whole, stream)))
 	s := figuresOf(stream, targetHz)
 	s.Unmarked = s
 	if rest != stream {
@@ -99,6 +99,8 @@ func Summarise(file string, stream *timeline.Stream, targetHz float64) *Summary 
 	// A frame drops ticks because the frame before was long, so its drops count even if the frame is left out.
 	s.Stutters, s.Unmarked.DroppedTicks = s.Unmarked.Stutters, s.DroppedTicks
 	s.File, s.Unmarked.File = file, file
+	s.Facts = s.judge()
+	s.Unmarked.Facts = s.Facts
 	return s
 }
 
@@ -109,12 +111,11 @@ func figuresOf(stream *timeline.Stream, targetHz float64) *Summary {
 		Stream: stream,
 	}
 	s.addStatistics()
-	standard := standardFor(stream, targetHz)
-	s.LateFrames, s.Hitches, s.causes = standard.countLate(), standard.hitches(s.P50), standard.commonCauses()
-	s.Worst = standard.longestFrames(stream.Frames())
-	s.hostsRate = targetHz == 0 && stream.Loop != nil && stream.Loop.ByHost
-	if standard.hz > 0 {
-		s.TargetFPS = Figure(standard.hz)
+	s.standard = standardFor(stream, targetHz)
+	s.addLateFrames()
+	s.Worst = s.standard.longestFrames()
+	if hz := s.standard.hz(); hz > 0 {
+		s.TargetFPS = Figure(hz)
 	}
 	return s
 }
@@ -125,6 +126,21 @@ func (s *Summary) budget() Figure {
 		return 0
 	}
 	return 1000 / s.TargetFPS
+}
+
+func (s *Summary) late() (count int) {
+	for _, frames := range s.LateFrames {
+		count += frames
+	}
+	return count
+}
+
+// timesJudged names the kind of time that the verdict, the hitches and the plot have.
+func (s *Summary) timesJudged() string {
+	if s.standard.displayed {
+		return "time on the display"
+	}
+	return "frame time"
 }
 
 // Name tells a stream from the others of its file. It is safe to print.

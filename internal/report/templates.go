@@ -3,8 +3,9 @@ package report
 import (
 	"embed"
 	"html/template"
-	"strings"
 	"sync"
+
+	"github.com/takt/takt/internal/measure"
 )
 
 //go:embed page.html parts.html recent.html
@@ -16,12 +17,11 @@ var style string
 // Style is the style sheet of the report, which the live page shares.
 func Style() template.CSS { return template.CSS(style) }
 
-var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"style": Style}).ParseFS(templateFiles, "*.html"))
-})
-
-func fragment[T *recentPage | *chart](name string, data T) (template.HTML, error) {
-	var out strings.Builder
-	err := templates().ExecuteTemplate(&out, name, data)
-	return template.HTML(out.String()), err
+// Class is the class in that style sheet of a verdict's colour.
+func Class(verdict measure.Verdict) string {
+	return [...]string{measure.Met: "pass", measure.Unknown: "", measure.Failed: "FAIL"}[verdict.Grade()]
 }
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"style": Style, "class": Class}).ParseFS(templateFiles, "*.html"))
+})

@@ -1,9 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,230 +12,188 @@ import (
 	"github.com/takt/takt/internal/report/timeline"
 )
 
-// unknownCause counts the late frames of a log that has only frame times.
-const unknownCause = "unknown"
+// hang is how late one frame must be to fail a span by itself, however many others were on time.
+const hang = time.Second
 
-// standard decides which of a stream's frames were late.
-type standard struct {
-	stream *timeline.Stream
-	hz     float64 // zero if there is no target
-	// judged is set if the recording's own verdicts count. Otherwise a frame time is held against the target.
-	judged    bool
-	displayed bool // the log has the display's times
+// stateWords has the states that a verdict mentions.
+var stateWords = [...]struct {
+	state timeline.State
+	grade measure.Grade
+	words string
+}{
+	{timeline.Behind, measure.Failed, "behind with its ticks"},
+	{timeline.Paused, measure.Remark, "paused"},
+	{timeline.Unfocused, measure.Remark, "without the focus"},
+	{timeline.SlowMotion, measure.Remark, "in slow motion"},
+	{timeline.FastForward, measure.Remark, "in fast-forward"},
+	{timeline.Forced, measure.Remark, "being stepped or sprinted"},
+	{timeline.Limited, measure.Remark, "held at its tick limit"},
 }
 
-func standardFor(stream *timeline.Stream, targetHz float64) standard {
-	if loop := stream.Loop; loop != nil && targetHz == 0 {
-		return standard{stream: stream, hz: loop.TargetHz, judged: loop.Timed}
-	}
-	return standard{stream: stream, hz: targetHz, displayed: stream.HasDisplayTimes()}
-}
+// Verdict answers in a few sentences whether the game holds its rate, and what its worst hitch was.
+func (s *Summary) Verdict() string { return strings.TrimSpace(s.span() + " " + s.Facts.String()) }
 
-func (s standard) budget() time.Duration {
-	if s.hz == 0 {
-		return 0
-	}
-	return time.Duration(1e9 / s.hz)
-}
-
-// shown returns a frame's time on the display, if the log has that, and otherwise its own. It is zero if it was never shown.
-func (s standard) shown(f timeline.Frame) time.Duration {
-	if !s.displayed {
-		return f.Length
-	}
-	if s.stream.Dropped(f.Index) {
-		return 0
-	}
-	return cmp.Or(s.stream.DisplayTime(f.Index), f.Length)
-}
-
-// cause returns why a frame made the next one late, or "" if it did not.
-func (s standard) cause(f timeline.Frame) string {
-	var parts timeline.Parts
-	if s.stream.Loop != nil {
-		parts = *s.stream.Loop.Parts.At(f.Index)
-	}
-	over := s.shown(f) - s.budget()
-	switch {
-	case !s.judged && (s.hz == 0 || parts.Mark != timeline.NoGap || over <= measure.Tolerance(s.budget())):
-	case parts.Rare().Late != nil:
-		return parts.Rare().Late.Cause.String()
-	case !s.judged:
-		return s.likelyCause(&parts)
-	}
-	return ""
-}
-
-// likelyCause is for a frame that the loop took to be on time, and that is late only by another target.
-func (s standard) likelyCause(parts *timeline.Parts) string {
-	loop, overran := s.stream.Loop, parts.Update+parts.Draw >= s.budget()
-	switch {
-	case loop == nil || !loop.Timed:
-	case overran && parts.Update > parts.Draw:
-		return measure.Update.String()
-	case overran:
-		return measure.Draw.String()
-	case loop.Hosted:
-		return measure.Host.String()
-	}
-	return unknownCause
-}
-
-// countLate returns nil if there is no target, or if the rows are not frames.
-func (s standard) countLate() map[string]int {
-	if s.hz == 0 || s.stream.Sampled {
-		return nil
-	}
-	counts := map[string]int{}
-	if s.stream.Loop != nil {
-		for _, name := range measure.CauseNames {
-			counts[name] = 0
-		}
-	}
-	for f := range s.stream.Frames() {
-		if cause := s.cause(f); cause != "" {
-			counts[cause]++
-		}
-	}
-	return counts
-}
-
-// WorstFrame is one of a stream's longest.
-type WorstFrame struct {
-	Frame int64  `json:"frame"` // from 1
-	At    Figure `json:"at_seconds"`
-	Time  Figure `json:"ms"`
-	// Mostly is the part of the frame that took longest, if the log has the parts.
-	Mostly string `json:"mostly,omitempty"`
-	// Cause is nil unless the frame made the next one late.
-	Cause    *string `json:"cause"`
-	Zone     string  `json:"zone,omitempty"`
-	Function string  `json:"function,omitempty"`
-	State    string  `json:"state,omitempty"`
-	Source   string  `json:"source,omitempty"`
-	Tick     int64   `json:"tick,omitempty"`
-	Mark     string  `json:"mark,omitempty"`
-
-	index int
-	place string // the zone and the function, as words
-}
-
-// longestFrames returns up to ten of the frames that count, longest first.
-func (s standard) longestFrames(frames iter.Seq[timeline.Frame]) (worst []WorstFrame) {
-	const kept = 10
-	var longest []timeline.Frame
-	for f := range frames {
-		place := len(longest)
-		for place > 0 && longest[place-1].Length < f.Length {
-			place--
-		}
-		if place < kept {
-			longest = slices.Insert(longest[:min(len(longest), kept-1)], place, f)
-		}
-	}
-	for _, f := range longest {
-		worst = append(worst, s.describe(f))
-	}
-	return worst
-}
-
-func (s standard) describe(f timeline.Frame) WorstFrame {
-	w := WorstFrame{Frame: f.Number, At: Milliseconds(f.At) / 1000, Time: Milliseconds(f.Length), index: f.Index}
-	if cause := s.cause(f); cause != "" {
-		w.Cause = &cause
-	}
-	loop := s.stream.Loop
-	if loop == nil {
-		return w
-	}
-	parts, longest := loop.Parts.At(f.Index), Phase{Length: -1}
-	for _, p := range Phases(f.Length, parts, loop.Hosted) {
-		if p.Length > longest.Length {
-			longest = p
-		}
-	}
-	w.Mostly, w.Mark = longest.Name, GapName(parts.Mark)
-	if late := parts.Rare().Late; late != nil && w.Cause != nil {
-		w.Zone, w.Function, w.State, w.place = late.Zone, late.Stack.Function, late.Stack.State, late.Place()
-		w.Source, w.Tick = late.Stack.Source, late.Tick
-	}
-	return w
-}
-
-// hitches returns the worst frames that are worth a look: the late ones. With no target, or if
-// the usual frame is late too, it is only those well beyond the median.
-func (s standard) hitches(median Figure) []WorstFrame {
-	usuallyLate := median > Milliseconds(s.budget()+measure.Tolerance(s.budget()))
-	return s.longestFrames(func(yield func(timeline.Frame) bool) {
-		for f := range s.stream.Frames() {
-			late := s.hz > 0 && s.cause(f) != ""
-			if late && f.Length <= s.budget()+measure.Tolerance(s.budget()) { // it was held up after its present
-				f.Length = s.shown(f)
-			}
-			standsOut := Milliseconds(f.Length) > max(1.5*median, median+1)
-			if (late || s.hz == 0) && (standsOut || s.hz > 0 && !usuallyLate) && !yield(f) {
-				return
-			}
-		}
-	})
-}
-
-// GapName names a kind of gap for a reader, or is empty for a kind that is not shown.
-func GapName(kind timeline.GapKind) string {
-	return map[timeline.GapKind]string{timeline.Lost: "lost frames", timeline.Load: "load", timeline.LowerRate: "lower rate"}[kind]
-}
-
-// Why is the cause, the zone and the function, as far as they are known. It is safe to print.
-func (w WorstFrame) Why() string {
-	if w.Cause == nil || *w.Cause == unknownCause {
+// span names the time that a narrowed report covers.
+func (s *Summary) span() string {
+	if s.Stream.Whole == nil {
 		return ""
 	}
-	return Printable(*w.Cause + w.place)
+	from, to := s.Stream.Span()
+	_, end := s.Stream.Whole.Span()
+	return fmt.Sprintf("This is %.2f s to %.2f s, of %.2f s in all.", from.Seconds(), to.Seconds(), end.Seconds())
 }
 
-// Where is the file, the line and the tick, as far as they are known. It is safe to print.
-func (w WorstFrame) Where() string {
-	var parts []string
-	if w.Source != "" {
-		parts = append(parts, Printable(w.Source))
+// judge returns the verdict on the whole stream.
+func (s *Summary) judge() (v measure.Verdict) {
+	if s.Sampled {
+		v.Add(measure.Unknown, "The log has %d samples, not every frame, so it cannot show whether frames were late.", s.Frames)
+		return v
 	}
-	if w.Tick > 0 {
-		parts = append(parts, fmt.Sprint("tick ", w.Tick))
+	e := s.standard.gather(math.MinInt64, math.MaxInt64)
+	if s.standard.hz() == 0 {
+		v.Add(measure.Unknown, "It averages %.2f frames a second, with %s; give --target to count late frames.", s.AverageFPS, measure.Count(s.Stutters, "stutter", "stutters"))
+	} else {
+		s.standard.addRates(&v, e, nil)
 	}
-	return strings.Join(parts, ", ")
+	if s.Fall != nil && v.Grade() != measure.Met {
+		v = slices.Insert(v, 0, measure.Fact{Grade: measure.Failed, Text: s.Fall.sentence()})
+	}
+	s.addLosses(&v)
+	when := func(w WorstFrame) string { return fmt.Sprintf(", at %.2f s (frame %d)", w.At, w.Frame) }
+	if !s.standard.addHang(&v, e, when) && len(s.Unmarked.Hitches) > 0 {
+		v.Add(measure.Remark, "%s", s.standard.hitchSentence(s.Unmarked.Hitches[0], when))
+	}
+	e.addTicksAndStates(&v, false)
+	return v
 }
 
-// When is the frame's time, and when it began if that is known.
-func (w WorstFrame) When() string {
-	if !w.At.Known() {
-		return fmt.Sprintf("%.1f ms", w.Time)
+// addRates adds a fact for each target. They are the only facts that can make a verdict green.
+// The chief target comes first. On the live page that is now, the rate of the latest frame.
+func (s standard) addRates(v *measure.Verdict, e *evidence, now *rateEvidence) {
+	rates := e.lastingRates(now)
+	if len(rates) == 0 {
+		v.Add(measure.Unknown, "It has no frame to judge.")
 	}
-	return fmt.Sprintf("%.1f ms at %.2f s", w.Time, w.At)
+	if i := slices.IndexFunc(rates, func(r *rateEvidence) bool { return r == now || now == nil && r.hz == s.hz() }); i > 0 {
+		rates[0], rates[i] = rates[i], rates[0]
+	}
+	for i, r := range rates {
+		holds, misses, averages := "It holds", "It misses", "averages"
+		if i > 0 {
+			subject := fmt.Sprintf("For %.1f s it", r.Took.Seconds())
+			holds, misses, averages = subject+" held", subject+" missed", "averaged"
+		}
+		hz := strings.TrimSuffix(strconv.FormatFloat(r.hz, 'f', 2, 64), ".00")
+		target, grade := "its target of "+hz+" frames a second", measure.Met
+		if s.displayed {
+			target += " on the display"
+		}
+		if r.lowered {
+			target = hz + " frames a second, a rate that the game chose"
+		}
+		if r.hz < s.namedHz && !timeline.SameRate(r.hz, s.namedHz) { // that shows nothing about the target which the user named
+			grade = measure.Remark
+		}
+		if r.Holds() {
+			v.Add(grade, "%s %s: %s.", holds, target, lateText(r.RateTally))
+		} else {
+			v.Add(measure.Failed, "%s %s: %s%s, and it %s %.2f.", misses, target, lateText(r.RateTally), r.causeText(), averages, r.Average())
+		}
+	}
 }
 
-func (w WorstFrame) sentence(when string) string {
-	text := fmt.Sprintf("The worst hitch took %.1f ms%s", w.Time, when)
-	if w.Why() != "" {
+func lateText(r measure.RateTally) string {
+	switch r.Late {
+	case 0:
+		return "no frame was late"
+	case 1:
+		return "1 of " + measure.Count(r.Frames, "frame", "frames") + " was late"
+	}
+	return fmt.Sprintf("%d of %d frames were late", r.Late, r.Frames)
+}
+
+func (r *rateEvidence) causeText() string {
+	switch commonest, costliest := r.chiefCauses(); {
+	case commonest == "":
+		return ""
+	case costliest == "" || costliest == commonest:
+		return fmt.Sprintf(" (mostly %s)", commonest)
+	default:
+		return fmt.Sprintf(" (mostly %s, but %s lost the most time)", commonest, costliest)
+	}
+}
+
+// addHang reports whether the worst frame was a hang.
+func (s standard) addHang(v *measure.Verdict, e *evidence, when func(WorstFrame) string) bool {
+	hung := e.worst.Length-intervalOf(e.worst.hz) >= hang
+	if hung {
+		v.Add(measure.Failed, "%s", s.hitchSentence(s.describe(e.worst), when))
+	}
+	return hung
+}
+
+func (s standard) hitchSentence(w WorstFrame, when func(WorstFrame) string) string {
+	text := fmt.Sprintf("The worst hitch took %.1f ms", w.Time)
+	if w.Time >= Milliseconds(hang) {
+		text = fmt.Sprintf("It hung for %.1f s", w.Time/1000)
+	}
+	if s.displayed {
+		text += " on the display"
+	}
+	if text += when(w); w.Why() != "" {
 		text += ": " + w.Why()
 	}
 	return text + "."
 }
 
-// misses reports whether over 1% of the frames were late or of the ticks dropped, or the mean rate is well short.
-func (s *Summary) misses() bool {
-	if s.OnlyMarked() != "" {
-		return false
+// addTicksAndStates says what the game did beside making frames. If live is set, the last frame's states are in the present tense.
+func (e *evidence) addTicksAndStates(v *measure.Verdict, live bool) {
+	if e.dropped > 0 {
+		v.Add(measure.Failed, "It dropped %d of %s, so the game ran slow.", e.dropped, measure.Count(e.dropped+e.ticks, "tick", "ticks"))
 	}
-	short := s.TargetFPS.Known() && (100*s.late() > s.Frames || s.AverageFPS < 0.95*s.TargetFPS && s.LateFrames != nil)
-	return short || s.dropsTicks() || s.hostIsSlow()
+	for i, s := range stateWords {
+		if live && e.lastStates&s.state != 0 {
+			v.Add(s.grade, "The game is %s.", s.words)
+		} else if e.spent[i] > 0 {
+			v.Add(s.grade, "It was %s for %.2f s.", s.words, e.spent[i].Seconds())
+		}
+	}
+	if e.loading > 0 {
+		v.Add(measure.Remark, "It was loading for %.2f s, which is not judged.", e.loading.Seconds())
+	}
 }
 
-func (s *Summary) dropsTicks() bool { return 100*s.DroppedTicks > s.DroppedTicks+s.Ticks }
+// addLosses says what the log should have, and has not.
+func (s *Summary) addLosses(v *measure.Verdict) {
+	if blind := s.Blind(); blind != "" {
+		grade := measure.Unknown
+		if s.Stream.SumOf(timeline.Unfinished).Length > 0 {
+			grade = measure.Failed
+		}
+		v.Add(grade, "Not all of it can be seen: %s.", blind)
+	}
+	if loop := s.Stream.Loop; loop != nil && loop.Panicked > 0 {
+		v.Add(measure.Failed, "The game panicked in its last frame, %d.", loop.Panicked)
+	}
+}
 
-// hostIsSlow reports that the only target is a host's rate, which is lower than any display's.
-func (s *Summary) hostIsSlow() bool {
-	const slowestDisplay = 23
-	return s.hostsRate && s.TargetFPS < slowestDisplay
+// Blind says what the stream lacks, or is empty if it has every frame. No gate passes and no verdict is green on a stream that lacks any.
+func (s *Summary) Blind() string {
+	var lacks []string
+	if s.Sampled {
+		lacks = append(lacks, "the log holds samples, not every frame; set MangoHud's log_interval to 0")
+	}
+	if lost := s.Stream.SumOf(timeline.Lost); lost.Frames > 0 {
+		lacks = append(lacks, "the recording lost "+measure.Count(lost.Frames, "frame", "frames"))
+	} else if lost.Length > 0 {
+		lacks = append(lacks, fmt.Sprintf("the log's own clock shows %.1f ms that are in no frame", Milliseconds(lost.Length)))
+	}
+	if end := s.Stream.SumOf(timeline.Unfinished); end.Length > 0 {
+		lacks = append(lacks, fmt.Sprintf("the game hung after its last frame, for %.0f s or more", math.Floor(end.Length.Seconds())))
+	} else if end.Kind == timeline.Unfinished {
+		lacks = append(lacks, "the recording is cut short, so a hang or a crash may have ended it")
+	}
+	return strings.Join(lacks, ", and ")
 }
 
 // OnlyMarked says what the stream is, if it has nothing but loads and lower rates.
@@ -254,81 +211,4 @@ func (s *Summary) OnlyMarked() string {
 		return "at a lower rate that the game chose"
 	}
 	return "loading, or at a lower rate that the game chose"
-}
-
-func (s *Summary) late() (count int) {
-	for _, frames := range s.LateFrames {
-		count += frames
-	}
-	return count
-}
-
-// Verdict answers in a few sentences whether the game holds its rate, and what its worst hitch was.
-func (s *Summary) Verdict() string {
-	if s.Sampled {
-		return fmt.Sprintf("The log has %d samples, not every frame, so it cannot show whether frames were late.", s.Frames)
-	}
-	sentences := []string{s.judgement()}
-	if whole := s.Stream.Whole; whole != nil {
-		from, to := s.Stream.Span()
-		_, end := whole.Span()
-		sentences = slices.Insert(sentences, 0, fmt.Sprintf("This is %.2f s to %.2f s, of %.2f s in all.", from.Seconds(), to.Seconds(), end.Seconds()))
-	}
-	if len(s.Hitches) > 0 {
-		w := s.Hitches[0]
-		sentences = append(sentences, w.sentence(fmt.Sprintf(", at %.2f s (frame %d)", w.At, w.Frame)))
-	}
-	var leftOut []string
-	for _, kind := range []timeline.GapKind{timeline.Load, timeline.LowerRate, timeline.Lost} {
-		if gap := s.Stream.SumOf(kind); gap.Length > 0 || gap.Frames > 0 {
-			what := map[timeline.GapKind]string{timeline.Load: "of loading", timeline.LowerRate: "at a lower rate that the game chose", timeline.Lost: "of lost frames"}
-			leftOut = append(leftOut, fmt.Sprintf("%.2f s %s", gap.Length.Seconds(), what[kind]))
-		}
-	}
-	if len(leftOut) > 0 {
-		sentences = append(sentences, "Left out: "+strings.Join(leftOut, ", and ")+".")
-	}
-	return strings.Join(sentences, " ")
-}
-
-// judgement is the verdict without the details.
-func (s *Summary) judgement() string {
-	if s.OnlyMarked() != "" {
-		return fmt.Sprintf("All of it is %s, so it is not judged.", s.OnlyMarked())
-	}
-	sentences := []string{s.rateSentence()}
-	if s.Fall != nil && (s.misses() || !s.TargetFPS.Known() || s.hostsRate) {
-		sentences = slices.Insert(sentences, 0, s.Fall.sentence())
-	}
-	if s.dropsTicks() {
-		sentences = append(sentences, fmt.Sprintf("It dropped %.0f of %.0f ticks, so the game ran slow.", s.DroppedTicks, s.DroppedTicks+s.Ticks))
-	}
-	return strings.Join(sentences, " ")
-}
-
-func (s *Summary) rateSentence() string {
-	average := unit{1, 2, ""}.format(s.AverageFPS)
-	if s.hostIsSlow() {
-		return fmt.Sprintf("Its host gives it only %s frames a second, and it has no target of its own.", average)
-	}
-	if !s.TargetFPS.Known() {
-		return fmt.Sprintf("It averages %s frames a second, with %s; give --target to count late frames.", average, plural(s.Stutters, "stutter"))
-	}
-	target := strconv.FormatFloat(float64(s.TargetFPS), 'f', 2, 64)
-	target = "its target of " + strings.TrimSuffix(target, ".00") + " frames a second"
-	late := fmt.Sprintf("%d of %s %s late", s.late(), plural(s.Frames, "frame"), map[bool]string{true: "was", false: "were"}[s.late() == 1])
-	switch {
-	case s.misses():
-		return fmt.Sprintf("It misses %s: %s%s, and it averages %s.", target, late, s.chiefCause(), average)
-	case s.late() == 0:
-		return fmt.Sprintf("It holds %s: no frame was late.", target)
-	}
-	return fmt.Sprintf("It holds %s: %s.", target, late)
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
 }

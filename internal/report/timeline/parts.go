@@ -1,7 +1,9 @@
 package timeline
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/takt/takt"
@@ -9,36 +11,55 @@ import (
 	"github.com/takt/takt/internal/measure"
 )
 
-// Parts divides a frame time into update, draw and present. The remainder was spent waiting.
-// A recording has millions of frames, so the fields that few frames need are behind a pointer.
+// Parts is what a recording knows of a frame beyond its time. A day has millions of frames,
+// so the fields are narrow, and those that few frames need are behind a pointer.
 type Parts struct {
-	Update, Draw, Present time.Duration
-	rare                  *Rare
-	Ticks                 int32
-	tickLoad, drawLoad    float64 // drawLoad is negative if there was no draw
-	hz                    float32 // the frame rate that the loop aimed for
-	Mark                  GapKind // Load, LowerRate or NoGap
-	chosen                bool    // the game chose hz, and not a host
+	rare               *Rare
+	spent              [3]uint32 // see Spent
+	tickLoad, drawLoad float32   // NaN if the frame has no timings; drawLoad is negative if there was no draw
+	Hz                 float32   // the frame's target
+	Ticks              int32
+	States             State
+	Mark               GapKind // Load, LowerRate or NoGap
 }
+
+// State is a set of conditions that a frame ran under.
+type State uint16
+
+// The states.
+const (
+	Paused State = 1 << iota
+	Unfocused
+	SlowMotion
+	FastForward
+	Forced
+	Limited
+	Behind // it owed ticks, and was running slowly
+	// Chosen is set if the game chose the frame's target, and not a host. Lowered is set if that is below the rate in its config.
+	Chosen
+	Lowered
+)
+
+// Has reports whether the frame had a state.
+func (p *Parts) Has(state State) bool { return p.States&state != 0 }
 
 // Rare is what most frames do not have.
 type Rare struct {
 	DroppedTicks int64
-	// Late is the verdict on the next frame, if this one made it late.
+	// Late is the ruling on the next frame, if this one made it late.
 	Late *measure.Late
 	// Zones start from the frame's start. Their names come from the file, so they need escaping.
 	Zones []takt.Span
 	// Shown is the report of this frame, from a later row.
 	Shown takt.Shown
+
+	longSpent *[3]time.Duration // if a part is too long for 32 bits
 }
 
-// Rare returns the zero value for an ordinary frame.
-func (p *Parts) Rare() Rare {
-	if p.rare == nil {
-		return Rare{}
-	}
-	return *p.rare
-}
+var ordinary Rare
+
+// Rare returns the zero value for an ordinary frame. The result must not be changed.
+func (p *Parts) Rare() *Rare { return cmp.Or(p.rare, &ordinary) }
 
 func (p *Parts) edit() *Rare {
 	if p.rare == nil {
@@ -47,12 +68,32 @@ func (p *Parts) edit() *Rare {
 	return p.rare
 }
 
+// Spent divides the frame time. The remainder was spent waiting.
+func (p *Parts) Spent() (update, draw, present time.Duration) {
+	if long := p.Rare().longSpent; long != nil {
+		return long[0], long[1], long[2]
+	}
+	return time.Duration(p.spent[0]), time.Duration(p.spent[1]), time.Duration(p.spent[2])
+}
+
+// setSpent cuts the parts short if they add up to more than the frame time.
+func (p *Parts) setSpent(frameTime time.Duration, spent [3]time.Duration) {
+	for i, part := range spent {
+		spent[i] = min(max(part, 0), frameTime)
+		frameTime -= spent[i]
+		p.spent[i] = uint32(spent[i])
+	}
+	if slices.Max(spent[:]) > math.MaxUint32 {
+		p.edit().longSpent = new(spent)
+	}
+}
+
 // Load returns the frame's part of the headroom.
 func (p *Parts) Load() engine.Load {
-	if math.IsNaN(p.tickLoad) {
+	if math.IsNaN(float64(p.tickLoad)) {
 		return engine.Load{}
 	}
-	return engine.LoadOf(p.tickLoad, int(p.Ticks), p.drawLoad, p.Rare().DroppedTicks)
+	return engine.LoadOf(float64(p.tickLoad), int(p.Ticks), float64(p.drawLoad), p.Rare().DroppedTicks)
 }
 
 // PartsList holds Parts in chunks, so that neither growing the list nor leaving frames out copies them.

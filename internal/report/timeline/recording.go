@@ -10,46 +10,39 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/internal/engine"
 	"github.com/takt/takt/internal/measure"
 )
 
 // Loop is what a recording knows beyond frame times.
 type Loop struct {
-	Parts PartsList // parallel to Times
-	// TargetHz is the rate that most frames were meant to come at. ByHost is set if that is only what a host gave them.
-	TargetHz float64
-	ByHost   bool
-	// Hosted is set under takt.PaceHost, where Present is the host's time.
+	Parts PartsList // one for each frame
+	// UsualHz is the rate that most frames were meant to come at. NamedHz is the target that the user gave the recorder, or zero.
+	UsualHz, NamedHz float64
+	// Hosted is set under takt.PaceHost, where a frame's present is the host's time.
 	Hosted bool
-	// Paused is set if the game was paused in the last frame.
-	Paused bool
 	// Timed is false if a Stepper's owner took no timings. DrawTimed is false if no draw was timed.
 	Timed, DrawTimed bool
+	// Panicked is the number of the frame in which the game panicked, if that was its last.
+	Panicked int64
 }
 
 // recording builds a stream from rows.
 type recording struct {
 	stream Stream
 	cfg    takt.Config
-	server bool
-	source takt.TickSource
+	origin takt.Frame // has what the config says of every frame
 	judge  measure.Judge
-	// collected stands in for the garbage collector, which only the recorder could ask.
-	collected       bool
+
 	lost            Gap
-	rates           map[float64]int
+	rates           rateCounts
 	first, previous int64 // the Index of the first row since the last gap, and of the latest
 }
 
-func (r *recording) Cost(time.Duration) time.Duration {
-	if r.collected {
-		return math.MaxInt64
-	}
-	return -1
+// judgedRow is a row and its record.
+type judgedRow struct {
+	capture.Row
+	judged measure.Record
 }
-
-func (*recording) Settle() {}
 
 // ReadRecording reads a takt recording. The warnings say what the recording lacks.
 func ReadRecording(text io.Reader) (stream *Stream, warnings []string, err error) {
@@ -57,57 +50,89 @@ func ReadRecording(text io.Reader) (stream *Stream, warnings []string, err error
 	if err != nil {
 		return nil, nil, errors.Unwrap(err)
 	}
-	stepper, err := takt.NewStepper(reader.Config())
+	return ReadRows(reader)
+}
+
+// ErrNoFrames is the error for a recording with no row.
+var ErrNoFrames = errors.New("no frames: the recording ends before its first")
+
+// ReadRows is ReadRecording for a recording that has been opened, or for a ring's latest frames.
+func ReadRows(reader *capture.Reader) (stream *Stream, warnings []string, err error) {
+	r := recording{cfg: reader.Config()}
+	r.cfg.Observers = nil
+	stepper, err := takt.NewStepper(r.cfg)
 	if err != nil {
 		return nil, nil, err
 	}
-	origin := stepper.Advance(0)
-	r := recording{cfg: reader.Config(), server: origin.SkipDraw, source: origin.TickSource, rates: map[float64]int{}}
-	r.stream.Loop = &Loop{Hosted: r.cfg.Pacing == takt.PaceHost}
+	r.origin = stepper.Advance(0)
+	r.stream.Loop = &Loop{NamedHz: reader.Target().Hz()}
 	last, err := r.read(reader)
 	if err != nil {
 		return nil, nil, err
 	}
-	r.findTarget()
-	r.stream.Loop.Paused = last.Paused
+	r.markLowerRates()
 
 	if r.lost.Frames > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d frames were lost in recording, and are not in these figures", r.lost.Frames))
 	}
 	if measure.FindingsOf(last.Index, last.Timing.Findings).Panicked {
+		r.stream.Loop.Panicked = last.Index
 		warnings = append(warnings, fmt.Sprintf("the game panicked in its last frame, %d", last.Index))
 	}
 	if reader.Truncated() {
 		warnings = append(warnings, fmt.Sprintf("the recording is cut short after frame %d, as by a crash or a full disk", last.Index))
+	}
+	if silence, stuck := reader.Silence(); stuck || reader.Truncated() {
+		r.stream.AddGap(Gap{Kind: Unfinished, Before: r.stream.Len(), Length: min(silence, MaxTotal)})
 	}
 	return &r.stream, warnings, nil
 }
 
 // read adds every row and returns the last. A frame time ends when the next frame starts, so
 // each row is added once the next row has been read.
-func (r *recording) read(reader *capture.Reader) (last capture.Row, err error) {
+func (r *recording) read(reader *capture.Reader) (*judgedRow, error) {
+	last, next := new(judgedRow), new(judgedRow)
 	for row := range reader.Rows() {
 		if last.Index == 0 && row.Index > 1 {
 			lost := min(reader.Lost(), row.Index-1)
 			r.stream.AddGap(Gap{Kind: Outside, Frames: row.Index - 1 - lost})
 			r.lose(lost, 0)
 		}
-		if late := r.verdictOn(&row, &last); last.Index > 0 {
-			if err := r.add(&last, &row, late); err != nil {
-				return last, err
+		next.Row = row
+		if next.Target == 0 {
+			r.completeOld(&next.Row, &last.Row)
+		}
+		next.judged = r.judge.Again(&next.Frame, next.Timing, next.Target, next.Cause)
+		if last.Index > 0 {
+			if err := r.add(last, next); err != nil {
+				return nil, err
 			}
 		}
-		last = row
+		last, next = next, last
 	}
 	switch {
 	case reader.Err() != nil:
-		return last, errors.Unwrap(reader.Err())
+		return nil, errors.Unwrap(reader.Err())
 	case last.Index == 0:
-		return last, errors.New("no frames: the recording ends before its first")
+		return nil, ErrNoFrames
 	}
-	err = r.add(&last, &capture.Row{}, measure.Late{})
+	err := r.add(last, new(judgedRow))
 	r.lose(reader.Lost()-r.lost.Frames, 0)
 	return last, err
+}
+
+// completeOld works out what the rows of earlier versions lack. They have no Cap, but a hosted loop
+// that waited for a whole frame was keeping to one, which lasts for as long as the rate stays the same.
+func (r *recording) completeOld(row, before *capture.Row) {
+	row.TickSource = cmp.Or(row.TickSource, r.origin.TickSource)
+	if row.Pacing != takt.PaceHost {
+		return
+	}
+	t, interval := &row.Timing, row.FrameRate.Interval()
+	heldBack := t.Deadline > t.Ready && t.Deadline-before.Timing.Deadline > interval-interval/10
+	if row.Cap = r.origin.Cap; heldBack || before.Cap == interval || row.FrameRate == r.cfg.FrameRate {
+		row.Cap = interval
+	}
 }
 
 func (r *recording) lose(frames int64, length time.Duration) {
@@ -118,27 +143,16 @@ func (r *recording) lose(frames int64, length time.Duration) {
 	}
 }
 
-func (r *recording) verdictOn(row, previous *capture.Row) measure.Late {
-	if row.Index != previous.Index+1 || previous.Index == 0 {
-		r.judge = measure.Judge{GC: r}
-	}
-	r.collected = row.Cause == measure.GC.String()
-	frame := takt.Frame{Index: row.Index, Delta: row.Delta, LastTick: row.LastTick, TickCount: row.TickCount, FrameRate: row.FrameRate, Forced: row.Forced, Reset: row.Reset}
-	frame.Pacing = row.Pacing
-	timing := row.Timing
-	return r.judge.Next(&frame, &timing)
-}
-
 // timed is false for a Stepper's owner who takes no timings.
-func timed(row *capture.Row) bool { return row.Timing.Start != 0 || row.Timing.End != 0 }
+func (row *judgedRow) timed() bool { return row.Timing.Start != 0 || row.Timing.End != 0 }
 
 // frameTime runs from a frame's start to the next one's. Where that is unknown
 // (at the end, before lost frames, or because the clock went back) it is the
 // frame's own length, or the interval if the loop had time to wait.
-func frameTime(row, next *capture.Row) time.Duration {
+func frameTime(row, next *judgedRow) time.Duration {
 	t := &row.Timing
 	switch {
-	case !timed(row) && (row.Index > 1 || !timed(next)):
+	case !row.timed() && (row.Index > 1 || !next.timed()):
 		return row.Delta
 	case next.Index == row.Index+1 && next.Timing.Start >= t.Start:
 		return max(next.Timing.Start-t.Start, 0)
@@ -148,26 +162,32 @@ func frameTime(row, next *capture.Row) time.Duration {
 	return max(t.End-t.Start, 0)
 }
 
-func (r *recording) add(row, next *capture.Row, late measure.Late) error {
+func (r *recording) add(row, next *judgedRow) error {
 	if r.stream.Len() == MaxFrames {
 		return fmt.Errorf("frame %d: over the limit of %d frames", row.Index, MaxFrames)
 	}
 	t, loop, length := &row.Timing, r.stream.Loop, frameTime(row, next)
-	parts := r.partsOf(row, length)
-	loop.Timed, loop.DrawTimed = loop.Timed || timed(row), loop.DrawTimed || timed(row) && (t.Drawn || r.server)
+	loop.Timed, loop.DrawTimed = loop.Timed || row.timed(), loop.DrawTimed || row.timed() && (t.Drawn || r.origin.SkipDraw)
+	loop.Hosted = loop.Hosted || row.Pacing == takt.PaceHost
 	// Without timings a frame time is the row's own delta, which comes before it.
 	ending := row
 	if next.Index == row.Index+1 && loop.Timed {
 		ending = next
 	}
-	if late.By > 0 {
-		parts.edit().Late = new(late)
+	parts := partsOf(row, length)
+	if next.judged.Late.By > 0 {
+		parts.edit().Late = new(next.judged.Late)
 	} else if ending.Reset && (ending == next || !loop.Timed) {
 		parts.Mark = Load
 	}
-	r.noteRate(&parts, row, ending)
+	if ending.Forced {
+		parts.States |= Forced
+	}
+	if ending.judged.Target < row.judged.Target { // the judge holds a frame time to the longer target of its two ends
+		ending = row
+	}
+	r.noteTarget(&parts, ending)
 	loop.Parts.add(parts)
-	loop.Hosted = loop.Hosted || row.Pacing == takt.PaceHost
 	r.noteShown(row.Index, measure.FindingsOf(row.Index, t.Findings).Shown)
 	if err := r.stream.Add(length); err != nil {
 		return err
@@ -190,79 +210,31 @@ func (r *recording) noteShown(index int64, reports []takt.Shown) {
 	}
 }
 
-func (r *recording) partsOf(row *capture.Row, length time.Duration) Parts {
+func partsOf(row *judgedRow, length time.Duration) Parts {
 	t := &row.Timing
-	take := func(part time.Duration) time.Duration {
-		part = min(max(part, 0), length)
-		length -= part
-		return part
-	}
-	parts := Parts{
-		Update: take(t.Update), Draw: take(t.Draw), Present: take(t.Present),
-		Ticks: int32(row.TickCount), tickLoad: math.NaN(),
-	}
+	parts := Parts{Ticks: int32(row.TickCount), States: statesOf(&row.Frame), tickLoad: float32(math.NaN())}
 	if zones := measure.FindingsOf(row.Index, t.Findings).Zones; len(zones) > 0 || row.DroppedTicks > 0 {
 		parts.rare = &Rare{DroppedTicks: row.DroppedTicks, Zones: zones}
 		for i := range zones {
 			zones[i].Start -= t.Start
 		}
 	}
+	parts.setSpent(length, [...]time.Duration{t.Update, t.Draw, t.Present})
 	if t.Interval > 0 {
-		cost := engine.FrameCost{
-			TickSource: engine.TickSource(r.source), Scale: row.Scale, Step: row.TickRate.Interval(), Interval: t.Interval,
-			Ticks: row.TickCount, Update: t.Update, Draw: t.Draw, Drawn: t.Drawn, Server: r.server && !row.Forced,
-		}
-		parts.tickLoad, parts.drawLoad = cost.Shares()
+		tickLoad, drawLoad := row.judged.Cost.Shares()
+		parts.tickLoad, parts.drawLoad = float32(tickLoad), float32(drawLoad)
 	}
 	return parts
 }
 
-// noteRate takes the lower of the rates at a frame time's two ends, as the monitor does.
-func (r *recording) noteRate(parts *Parts, row, ending *capture.Row) {
-	hzOf := func(row *capture.Row) float64 {
-		if interval := row.Timing.Interval; interval > 0 && (interval-row.FrameRate.Interval()).Abs() > 1 {
-			return math.Max(math.Round(100/interval.Seconds())/100, 0.0001) // a display's
-		}
-		return row.FrameRate.Hz()
-	}
-	hz, unfocused := min(hzOf(row), hzOf(ending)), cmp.Or(r.cfg.Unfocused.FrameRate, takt.Hz(10)).Hz()
-	parts.hz, parts.chosen = float32(hz), row.Pacing != takt.PaceHost || hz == r.cfg.FrameRate.Hz() || heldBack(row, ending, hz)
-	r.rates[hz]++
-	if parts.chosen && hz == unfocused && hz < cmp.Or(r.cfg.FrameRate, r.cfg.TickRate, takt.Hz(60)).Hz() {
-		r.rates[hz] = 0 // however long the window was left, that was not the game's target
-	}
+func statesOf(f *takt.Frame) State {
+	return Paused.when(f.Paused) | Unfocused.when(f.Unfocused) | SlowMotion.when(f.Scale < 1) | FastForward.when(f.Scale > 1) |
+		Forced.when(f.Forced) | Limited.when(f.Limited) | Behind.when(f.RunningSlowly && f.OwedTicks > 0)
 }
 
-// heldBack reports whether the loop's own wait, not the host, kept a frame to that rate.
-func heldBack(row, ending *capture.Row, hz float64) bool {
-	t := &ending.Timing
-	return t.Deadline > t.Ready && (t.Deadline-row.Timing.Deadline).Seconds()*hz > 0.9
-}
-
-// findTarget takes the commonest rate as the target, and marks the frames that were on time at a lower rate.
-func (r *recording) findTarget() {
-	loop, most := r.stream.Loop, -1
-	for hz, count := range r.rates {
-		if count > most || count == most && hz > loop.TargetHz {
-			loop.TargetHz, most = hz, count
-		}
+func (s State) when(holds bool) State {
+	if holds {
+		return s
 	}
-	// A search for the refreshes holds a frame back now and then, so a few such frames do not make the rate the game's choice.
-	var atTarget, chosen int
-	for _, p := range loop.Parts.All {
-		if p.hz == float32(loop.TargetHz) {
-			atTarget++
-			if p.chosen {
-				chosen++
-			}
-		}
-	}
-	loop.ByHost = 2*chosen <= atTarget
-	for i, p := range loop.Parts.All {
-		interval := time.Duration(1e9 / float64(p.hz))
-		onTime := p.Rare().Late == nil && (loop.Timed || r.stream.Time(i) <= interval+measure.Tolerance(interval))
-		if p.Mark == NoGap && p.chosen && onTime && float64(p.hz) < 0.95*loop.TargetHz {
-			p.Mark = LowerRate
-		}
-	}
+	return 0
 }

@@ -51,12 +51,13 @@ type GapKind uint8
 
 // The kinds of gap.
 const (
-	NoGap     GapKind = iota
-	Outside           // before the recording began, or outside the span that was asked for
-	Lost              // frames that the log should have
-	Unsampled         // the time between samples
-	Load              // a frame that was followed by Reset
-	LowerRate         // frames that were on time at a rate that the game chose
+	NoGap      GapKind = iota
+	Outside            // before the recording began, or outside the span that was asked for
+	Lost               // frames that the log should have
+	Unsampled          // the time between samples
+	Load               // a frame that was followed by Reset
+	LowerRate          // frames that were on time at a rate that the game chose
+	Unfinished         // after the last frame of a recording that is cut short, or whose next frame never ended
 )
 
 // Frame is one of a stream's frames.

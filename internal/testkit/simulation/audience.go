@@ -27,8 +27,8 @@ func (a *audience) Observe(f takt.Frame, t takt.Timing) {
 	w.require(f.Index == a.next && (a.remove != nil || f.Index == a.last), "an observer is told of each frame from the one after it is added")
 	zones := measure.FindingsOf(f.Index, t.Findings).Zones
 	w.require(len(zones) == 1 && zones[0].Start >= t.Start || w.account.faulted, "a frame has only its own zones")
-	if late := a.judge.Next(&f, &t); f.Index == a.first {
-		w.require(late.By == 0, "an observer blames nothing for its own absence")
+	if judged := a.judge.Next(&f, t); f.Index == a.first {
+		w.require(judged.Late.By == 0, "an observer blames nothing for its own absence")
 	}
 	a.ring.Observe(f, t)
 	a.next++

@@ -54,7 +54,7 @@ func TestRecordingCopiedThroughWindows(t *testing.T) {
 
 func TestBadRecordingNamesFileAndLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"# takt recording version 4\n":  "log: line 1: the recording is of version 4",
+		"# takt recording version 5\n":  "log: line 1: the recording is of version 5",
 		recordingHead:                   "log: no frames",
 		recordingHead + twoRows + "x\n": "log: line 6: the row has 1 cells",
 	} {

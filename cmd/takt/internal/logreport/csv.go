@@ -41,9 +41,13 @@ func csvColumns() []csvColumn {
 			func(s *timeline.Stream, i int) string { return csvFloat(s.AnimationErrorMs[i]) },
 		},
 		{"MsCPUBusy", recorded, func(s *timeline.Stream, i int) string {
-			return csvMs(s.Loop.Parts.At(i).Update + s.Loop.Parts.At(i).Draw)
+			update, draw, _ := s.Loop.Parts.At(i).Spent()
+			return csvMs(update + draw)
 		}},
-		{"MsInPresentAPI", recorded, func(s *timeline.Stream, i int) string { return csvMs(s.Loop.Parts.At(i).Present) }},
+		{"MsInPresentAPI", recorded, func(s *timeline.Stream, i int) string {
+			_, _, present := s.Loop.Parts.At(i).Spent()
+			return csvMs(present)
+		}},
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/takt/takt/internal/report"
-	"github.com/takt/takt/internal/report/timeline"
 )
 
 // Gates are the limits that every reported stream must keep. A nil one is off.
@@ -127,14 +126,10 @@ func (g gate) allows(value report.Figure) bool {
 // passing would let a broken capture through.
 func (g gate) obstacle(s *report.Summary) string {
 	switch {
-	case s.Sampled:
-		return "the log holds samples, not every frame; set MangoHud's log_interval to 0"
+	case s.Blind() != "":
+		return s.Blind()
 	case s.OnlyMarked() != "" && g.row.Label != report.LabelFrames && g.row.Label != report.LabelDroppedTicks:
 		return "all of it is " + s.OnlyMarked()
-	case s.LostFrames > 0:
-		return fmt.Sprintf("the recording lost %.0f frames", s.LostFrames)
-	case s.Stream.SumOf(timeline.Lost).Length > 0:
-		return fmt.Sprintf("the log's own clock shows %.1f ms that are in no frame", report.Milliseconds(s.Stream.SumOf(timeline.Lost).Length))
 	case g.row.Of(s.Unmarked).Known():
 		return ""
 	case s.Seconds == 0:

@@ -36,7 +36,7 @@ func hosted(frames int64, hz func(frame int64) int) scene {
 func TestAGameThatFallsIsNotSaidToHold(t *testing.T) {
 	for frames, want := range map[int64]string{
 		900:  "It fell from 60 to 20 frames a second at 10.0 s, and stayed there. It misses its target of 60",
-		3000: "It fell from 60 to 20 frames a second at 10.0 s, and stayed there. It misses its target of 60 frames a second: 2400 of 3000 frames were late (mostly host)",
+		3000: "It fell from 60 to 20 frames a second at 10.0 s, and stayed there. It misses its target of 60 frames a second: 2399 of 3000 frames were late (mostly host)",
 	} {
 		path, _ := hosted(frames, func(frame int64) int { return map[bool]int{true: 60, false: 20}[frame <= 600] }).record(t)
 		wantText(t, verdictOf(t, path), want)
@@ -51,7 +51,7 @@ func TestAGameThatFallsIsNotSaidToHold(t *testing.T) {
 
 func TestNothingReadsAsHealthyWhileTicksAreDropped(t *testing.T) {
 	path, monitored := hosted(30, func(int64) int { return 1 }).record(t)
-	wantText(t, verdictOf(t, path), "Its host gives it only 1.0", "so the game ran slow")
+	wantText(t, verdictOf(t, path), "It misses its target of 60 frames a second: 29 of 30 frames were late (mostly host), and it averages 1.00.", "so the game ran slow")
 	if _, _, err := run(path, "--min-headroom=0"); err == nil || monitored.Headroom >= 0 {
 		t.Errorf("the gate gave %v, and the monitor has a headroom of %v", err, monitored.Headroom)
 	}
@@ -59,7 +59,7 @@ func TestNothingReadsAsHealthyWhileTicksAreDropped(t *testing.T) {
 
 func TestALogWithDisplayTimesIsJudgedByThem(t *testing.T) {
 	log := "Application,MsBetweenPresents,MsBetweenDisplayChange\n" + strings.Repeat("a,18.6,16.667\na,14.734,16.667\n", 200)
-	wantText(t, verdictOf(t, tempFile(t, "even.csv", log), "--target=60"), "It holds its target of 60 frames a second: no frame was late.")
+	wantText(t, verdictOf(t, tempFile(t, "even.csv", log), "--target=60"), "It holds its target of 60 frames a second on the display: no frame was late.")
 	wantText(t, verdictOf(t, tempFile(t, "held.csv", log+"a,16.6,50\n"), "--target=60"), "1 of 401 frames was late. The worst hitch took 50.0 ms")
 }
 
@@ -77,8 +77,8 @@ func TestASpanSaysWhatItIs(t *testing.T) {
 			sim.Advance(100 * milli)
 		}
 	}}.record(t)
-	wantText(t, verdictOf(t, path, "--from=1.5s", "--to=2s"), "This is 0.98 s to 2.98 s, of ", "All of it is loading, so it is not judged.")
-	wantText(t, verdictOf(t, path, "--from=5s", "--to=6s"), "All of it is at a lower rate that the game chose, so it is not judged.")
+	wantText(t, verdictOf(t, path, "--from=1.5s", "--to=2s"), "This is 0.98 s to 2.98 s, of ", "It has no frame to judge. It was loading for 2.00 s")
+	wantText(t, verdictOf(t, path, "--from=5s", "--to=6s"), "It holds 10 frames a second, a rate that the game chose: no frame was late.")
 	_, _, err := run(path, "--from=5s", "--to=6s", "--min-fps=50")
 	wantText(t, fmt.Sprint(err), "cannot be evaluated: all of it is at a lower rate")
 

@@ -209,7 +209,8 @@ func TestLoadsAndLowerRatesAreMarkedAndPassGates(t *testing.T) {
 	}
 	path := run(0)
 	simtest.Equal(t, "the verdict", verdictOf(t, path, "--max-frame=100ms", "--max-p99=17ms", "--min-fps=59", "--max-stutters=0", "--min-headroom=90%", "--min-frames=700"),
-		"It holds its target of 60 frames a second: no frame was late. Left out: 5.00 s of loading, and 45.02 s at a lower rate that the game chose.")
+		"It holds its target of 60 frames a second: no frame was late. For 45.0 s it held 10 frames a second, a rate that the game chose: no frame was late. "+
+			"It was without the focus for 44.92 s. It was loading for 5.00 s, which is not judged.")
 	stream := streamsOf(t, path)[0]
 	checkFigures(t, stream, map[string]float64{"frames": 700, "max_ms": 5001, "stutters": 0, "target_fps": 60})
 	if worst, page := string(stream["worst_frames"]), exported(t, "--html", path); !strings.Contains(worst, `"mark": "load"`) || strings.Count(page, "<title>load, 5.00 s")+strings.Count(page, "<title>lower rate") != 2 {
@@ -241,7 +242,7 @@ func TestUnderAHostOnlyACapIsARateThatTheGameChose(t *testing.T) {
 		"no focus":                   {run(func(l *takt.Loop, _ *clock.Sim) { l.SetFocused(false) }, func(l *takt.Loop) { l.SetFocused(true) }), true},
 		"a cap of 20":                {run(func(l *takt.Loop, _ *clock.Sim) { simtest.Must(t, l.SetFrameRate(takt.Hz(20))) }, (*takt.Loop).ClearFrameRate), true},
 	} {
-		if strings.Contains(c.verdict, "a lower rate that the game chose") != c.chosen {
+		if strings.Contains(c.verdict, "a rate that the game chose") != c.chosen {
 			t.Errorf("%s: %s", name, c.verdict)
 		}
 	}
@@ -268,7 +269,7 @@ func TestLostFramesLeaveAGapAndMoveNothing(t *testing.T) {
 	path, _ := scene{frames: 300, draw: costs(milli, map[int64]time.Duration{250: 40 * milli})}.record(t)
 	lost := tempFile(t, "lost.takt", regexp.MustCompile(`(?m)^(1\d\d,.*\n)+`).ReplaceAllString(contentOf(t, path), "# lost 100\n"))
 	const hitch = "The worst hitch took 40.0 ms, at 4.15 s (frame 250)"
-	if whole, got := verdictOf(t, path), verdictOf(t, lost); !strings.Contains(whole, hitch) || !strings.Contains(got, "1 of 200 frames was late. "+hitch) || !strings.HasSuffix(got, "1.67 s of lost frames.") {
+	if whole, got := verdictOf(t, path), verdictOf(t, lost); !strings.Contains(whole, hitch) || !strings.Contains(got, "1 of 200 frames was late. "+hitch) || !strings.HasPrefix(got, "Not all of it can be seen: the recording lost 100 frames.") {
 		t.Errorf("got %q; without the loss, %q", got, whole)
 	}
 	if line := regexp.MustCompile(`class="series0" d="[^"]*`).FindString(exported(t, "--html", lost)); strings.Count(line, "M") != 2 {
