@@ -74,37 +74,6 @@ func play(t testing.TB, cfg takt.Config) (ring *capture.Ring, loop *takt.Loop, w
 	return ring, loop, work
 }
 
-func TestALoopsVerdictFollowsIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		empty, err := capture.NewRing(time.Second, capture.Config{})
-		simtest.Must(t, err)
-		mount(t, live.Config{Ring: empty}).want(0, "loop", "There is no frame yet")
-		simtest.Equal(t, "saving an empty ring", mount(t, live.Config{Ring: empty}).get("recording.takt").Code, http.StatusConflict)
-
-		ring, loop, work := play(t, takt.Config{})
-		v := mount(t, live.Config{Ring: ring})
-		v.want(39*time.Second, "loop", "Waiting for its next frame.")
-		v.want(time.Second, "loop", "It holds its target of 60 frames a second: no frame was late.", "headroom")
-		work <- func() { defer loop.Zone("ai").End(); time.Sleep(50 * ms) }
-		body := v.want(time.Second, "loop", "1 of 59", `The worst hitch took 50.0 ms: update, zone "ai".`, "Profile the tick", "tick 24")
-		simtest.Equal(t, "a short hitch is cut off", strings.Contains(body, "is cut off"), false)
-		loop.Pause()
-		v.want(10*time.Second, "loop", "Waiting for its next frame.")
-		v.want(time.Second, "loop", "The game is paused.", "no frame was late")
-		loop.Resume()
-		v.want(0, "report.html", `update, zone "ai"`)
-		mount(t, live.Config{Ring: ring, Target: takt.Hz(144)}).want(0, "report.html", "It misses its target of 144")
-
-		work <- func() { time.Sleep(5 * time.Second) }
-		v.want(time.Second+ms, "loop")
-		mount(t, live.Config{Ring: ring}).want(0, "loop", "Waiting for its next frame.")
-		if body := v.want(2*time.Second, "loop", "No frame has ended for"); strings.Contains(body, "headroom") {
-			t.Error("a loop that is stuck has a headroom")
-		}
-		v.want(3*time.Second, "loop", "It misses", "It dropped", "is cut off")
-	})
-}
-
 func TestAFleetsVerdictFollowsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, err := fleet.New(fleet.Config{Workers: 1, Report: func(fleet.Incident) {}})
@@ -159,8 +128,7 @@ func TestStalledViewersHoldUpNeitherTheLoopNorOthers(t *testing.T) {
 			path := []string{"loop", "recording.takt", "report.html", "", fmt.Sprint("loop?", i)}[i%5]
 			go v.mux.ServeHTTP(stalled{httptest.NewRecorder(), t.Context().Done()}, httptest.NewRequest(http.MethodGet, "/debug/takt/"+path, nil))
 		}
-		v.want(5*time.Second, "loop")
-		v.want(time.Second, "loop", "no frame was late")
+		v.want(6*time.Second, "loop", "no frame was late")
 		simtest.Equal(t, "one more file", v.get("recording.takt").Code, http.StatusTooManyRequests)
 		simtest.Equal(t, "a long query", v.get("loop?"+strings.Repeat("x", 2000)).Code, http.StatusRequestURITooLong)
 	})

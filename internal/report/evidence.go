@@ -48,22 +48,26 @@ func (s standard) gather(from, to time.Duration) *evidence {
 }
 
 func (e *evidence) add(f judgedFrame, chiefHz float64) {
-	lowered := false
+	lowered, hung, planned := false, false, intervalOf(f.hz)
 	if p := f.parts; p != nil {
 		e.addStates(p, f.Length)
 		if p.Mark == timeline.Load || p.Has(timeline.Forced) { // nothing is expected of such a frame
 			return
 		}
 		lowered = p.Mark == timeline.LowerRate || p.Has(timeline.Lowered) && float32(f.hz) == p.Hz
+		// A last frame's time may hold the program's shutdown, so only its own work is held against it.
+		if update, draw, _ := p.Spent(); p.Has(timeline.Last) && f.lateBy == 0 {
+			hung, planned = update+draw >= hang, max(planned, f.Length-max(update+draw-planned, 0))
+		}
 	}
-	if (f.lateBy > 0 || f.hz == 0) && f.Length > e.worst.Length {
+	if (f.lateBy > 0 || f.hz == 0 || hung) && f.Length > e.worst.Length {
 		e.worst = f
 	}
 	if e.latest == nil || !timeline.SameRate(e.latest.hz, f.hz) {
 		e.latest = e.rateOf(f.hz, chiefHz)
 	}
 	rate := e.latest
-	rate.Add(f.Length, intervalOf(f.hz), f.lateBy > 0)
+	rate.Add(f.Length, planned, f.lateBy > 0)
 	rate.lowered = lowered
 	if f.lateBy > 0 {
 		cause := rate.causes[f.cause]

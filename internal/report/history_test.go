@@ -116,7 +116,7 @@ func (h *history) episode() {
 
 // truth counts the trouble in the frames that have ended, from those that overlap the last span.
 func (h *history) truth(span time.Duration) (frames, slow int, dropped int64, hung bool) {
-	ended := h.frames[:len(h.frames)-1]
+	ended := h.frames[:len(h.frames)-2] // a frame is judged when the next has ended
 	end := h.frames[len(ended)].start
 	for i, f := range ended {
 		if until := h.frames[i+1].start; until > end-span && !f.load {
@@ -150,26 +150,20 @@ func (h *history) checkSentences(verdict string) (late int, rates []int) {
 }
 
 func (h *history) checkLive() {
-	if len(h.frames) < 3 || h.frames[len(h.frames)-2].slow && !h.frames[len(h.frames)-3].slow || h.frames[len(h.frames)-2].load {
-		return // the ring's last frame is judged when the next one ends
-	}
 	var page bytes.Buffer
 	simtest.Must(h.t, report.WriteRecent(&page, h.ring))
 	m := verdictOnPage.FindStringSubmatch(html.UnescapeString(page.String()))
 	green, verdict := m[1] == "pass", m[2]
 	late, rates := h.checkSentences(verdict)
 
-	// The page's span ends with the last frame that has ended, so allow a frame at each edge.
-	slack := 2 * takt.Hz(10).Interval()
-	frames, surelySlow, surelyDropped, surelyHung := h.truth(2*time.Second - slack)
-	_, maybeSlow, maybeDropped, _ := h.truth(2*time.Second + 2*slack)
-	h.require(late >= surelySlow-1 && late <= maybeSlow, fmt.Sprint("it counts the late frames, from ", surelySlow, " to ", maybeSlow), verdict)
-	h.require(!green || surelyDropped == 0 && !surelyHung && 50*(surelySlow-1) <= frames, "it is green only if the game is well", verdict)
-	h.require(green || maybeSlow > 0 || maybeDropped > 0, "it is green if the game is well", verdict)
+	frames, slow, dropped, hung := h.truth(2 * time.Second)
+	h.require(late == slow, fmt.Sprint("it counts ", slow, " late frames"), verdict)
+	h.require(!green || dropped == 0 && !hung && 100*slow <= frames, "it is green only if the game is well", verdict)
+	h.require(green || slow > 0 || dropped > 0 || frames == 0, "it is green if the game is well", verdict)
 	if last := h.frames[max(len(h.frames)-8, 0):]; !slices.ContainsFunc(last, func(f played) bool { return f.hz != last[0].hz || f.load }) {
 		h.require(len(rates) > 0 && rates[0] == last[0].hz, fmt.Sprint("it first names the rate in force, ", last[0].hz), verdict)
 	}
-	if _, _, _, hung := h.truth(10*time.Second - slack); hung {
+	if _, _, _, hung := h.truth(9800 * ms); hung {
 		h.require(strings.Contains(page.String(), "It hung for"), "it shows a hang for ten seconds", page.String())
 	}
 }

@@ -92,7 +92,7 @@ func (page Page) Write(w io.Writer) error {
 
 func newPageStream(s *Summary, class string, across, down axis) pageStream {
 	p := pageStream{
-		Name: s.Name(), Class: class, Span: s.span(), Verdict: s.Facts, Times: s.timesJudged(),
+		Name: s.Name(), Class: class, Span: s.span(), Verdict: s.Facts, Times: s.TimesJudged(),
 		Plot: frameTimePlot(s, class, across, down), Hitches: s.Hitches, Causes: s.RepeatedCauses(), CloseUps: closeUps(s, class, mostCloseUps), PartKeys: partKeys(s),
 		HasCauses: slices.ContainsFunc(s.Hitches, func(w WorstFrame) bool { return w.Why() != "" }),
 	}

@@ -72,7 +72,7 @@ func envelope(frames iter.Seq[timeline.Frame], span time.Duration) (kept []timel
 }
 
 func frameTimePlot(s *Summary, class string, across, down axis) *chart {
-	c := newChart(s.timesJudged(), across, down, s.budget())
+	c := newChart(s.TimesJudged(), across, down, s.budget())
 	for _, value := range across.steps(5) {
 		c.XTicks = append(c.XTicks, axisTick{across.place(value), withUnit(value, " s")})
 	}

@@ -59,6 +59,10 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 	} else if err != nil {
 		return err
 	}
+	silence, stuck := reader.Silence()
+	if frames := stream.Len(); silence == 0 && frames > 1 { // the latest frame is judged when the next one ends
+		stream = stream.Between(0, stream.Total-stream.Time(frames-1))
+	}
 	s := figuresOf(stream, 0)
 	page := recentPage{Span: shownFor, PartKeys: partKeys(s), Causes: s.causes, Advice: adviceFor([]*Summary{s}), CloseUps: closeUps(s, seriesClass(0), mostCloseUps)}
 	end := stream.Total // a ring has no gaps
@@ -70,7 +74,6 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 	page.Plot = partsPlot(s, end)
 	page.CutOff = float64(s.Max) > page.Plot.down.most
 
-	silence, stuck := reader.Silence()
 	ago := func(at time.Duration) string { return fmt.Sprintf("%.1f s ago", (end + silence - at).Seconds()) }
 	when := func(w WorstFrame) string {
 		return ", until " + ago(time.Duration((w.At+w.Time/1000)*Figure(time.Second)))

@@ -135,8 +135,8 @@ func (s *Summary) late() (count int) {
 	return count
 }
 
-// timesJudged names the kind of time that the verdict, the hitches and the plot have.
-func (s *Summary) timesJudged() string {
+// TimesJudged names the kind of time that the verdict, the hitches and the plot have.
+func (s *Summary) TimesJudged() string {
 	if s.standard.displayed {
 		return "time on the display"
 	}

@@ -180,9 +180,7 @@ func (r *recording) add(row, next *judgedRow) error {
 	} else if ending.Reset && (ending == next || !loop.Timed) {
 		parts.Mark = Load
 	}
-	if ending.Forced {
-		parts.States |= Forced
-	}
+	parts.States |= Forced.when(ending.Forced) | Last.when(loop.Timed && ending == row)
 	if ending.judged.Target < row.judged.Target { // the judge holds a frame time to the longer target of its two ends
 		ending = row
 	}

@@ -38,7 +38,7 @@ func (r *result) writeTable(w io.Writer) error {
 		writeFigures(&out, slices.Concat(shown[:1], shown[next:end]), slices.Concat(names[:1], names[next:end]))
 	}
 	if len(shown) == 1 && len(shown[0].Hitches) > 1 {
-		writeHitches(&out, shown[0].Hitches)
+		writeHitches(&out, shown[0])
 	}
 	if len(shown) == 1 {
 		writeCauses(&out, shown[0].RepeatedCauses())
@@ -82,9 +82,9 @@ func writeFigures(out *strings.Builder, streams []*report.Summary, names []strin
 	}
 }
 
-func writeHitches(out *strings.Builder, hitches []report.WorstFrame) {
-	fmt.Fprintln(out, "Worst frames")
-	for _, w := range hitches[:min(len(hitches), listedHitches)] {
+func writeHitches(out *strings.Builder, s *report.Summary) {
+	fmt.Fprintln(out, "Worst frames, by", s.TimesJudged())
+	for _, w := range s.Hitches[:min(len(s.Hitches), listedHitches)] {
 		fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%8.1f ms at %7.2f s  frame %-7d %s", w.Time, w.At, w.Frame, w.Why()), " "))
 		if w.Source != "" {
 			fmt.Fprintf(out, "%41s%s\n", "", w.Where())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -177,4 +178,52 @@ func TestSharedLogsThatWereMisread(t *testing.T) {
 		_, _, err := run(folder + file)
 		wantText(t, fmt.Sprint(err), "--column")
 	}
+}
+
+func TestAGateFailsOnWhatItCannotSee(t *testing.T) {
+	path, _ := scene{frames: 300}.record(t)
+	whole := contentOf(t, path)
+	for ending, want := range map[string]string{
+		"":                          "the recording is cut short",
+		"# stuck 600000000000\n":    "the game hung after its last frame, for 600 s or more",
+		"# stuck 2000000000\n# end": "for 2 s or more",
+	} {
+		killed := tempFile(t, "killed.takt", strings.Replace(whole, "# end\n", ending, 1))
+		out, _, err := run(killed, "--max-frame=40ms")
+		wantText(t, fmt.Sprint(err), "cannot be evaluated: ", want)
+		simtest.Equal(t, "the verdict starts with it", strings.HasPrefix(out, "Not all of it can be seen"), true)
+		mustRun(t, killed, "--max-frame=40ms", "--to=3s")
+	}
+}
+
+func TestARecordingKeepsItsTarget(t *testing.T) {
+	path, _ := scene{frames: 100}.record(t)
+	named := tempFile(t, "named.takt", strings.Replace(contentOf(t, path), `{"policy"`, `{"target":"144Hz","policy"`, 1))
+	wantText(t, verdictOf(t, named), "It misses its target of 144")
+	wantText(t, verdictOf(t, named, "--target=60"), "It holds its target of 60")
+}
+
+func TestAnOldRecordingOfAFallIsJudgedAsANewOne(t *testing.T) {
+	path, _ := hosted(1800, func(frame int64) int { return map[bool]int{true: 20, false: 60}[frame > 600 && frame <= 1200] }).record(t)
+	old := strings.NewReplacer("version 4", "version 3", ",target,", ",", ",host,16666667,", ",,", ",16666667,,,,,,\n", ",,,,,,\n").Replace(contentOf(t, path))
+	old = regexp.MustCompile(`,16666667,([A-Z][^,]*,,,,,\n)`).ReplaceAllString(old, ",$1")
+	const want = "It misses its target of 60 frames a second: 600 of 1800 frames were late (mostly host)"
+	wantText(t, verdictOf(t, path), want)
+	wantText(t, verdictOf(t, tempFile(t, "old.takt", old)), want)
+}
+
+func TestTheDisplaysTimesAreNeverMixedWithOthers(t *testing.T) {
+	log := tempFile(t, "log.csv", "MsBetweenPresents,MsBetweenDisplayChange\n"+strings.Repeat("16.7,16.7\n", 200)+"80.1,16.7\n79.7,108.5\n16.7,50\n")
+	out, page := mustRun(t, log, "--target=60"), exported(t, "--html", log, "--target=60")
+	wantText(t, out, "The worst hitch took 108.5 ms on the display", "Worst frames, by time on the display\n   108.5 ms at    3.42 s  frame 202\n    50.0 ms")
+	wantText(t, page, "<th>time on the display</th>", "<td>108.500 ms</td>")
+	simtest.Equal(t, "a time between presents among the hitches", strings.Contains(page, "<td>79.700 ms</td>"), false)
+}
+
+func TestTheLastFrameIsBlamedOnlyForItsOwnWork(t *testing.T) {
+	slowEnd := costs(0, map[int64]time.Duration{600: 3 * time.Second})
+	hung, _ := scene{frames: 600, tick: slowEnd}.record(t)
+	wantText(t, verdictOf(t, hung), "It hung for 3.0 s")
+	shutDown, _ := scene{frames: 600, present: slowEnd}.record(t)
+	simtest.Equal(t, "the verdict", verdictOf(t, shutDown), "It holds its target of 60 frames a second: no frame was late.")
 }
