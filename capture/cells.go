@@ -19,8 +19,20 @@ type cells struct {
 }
 
 func (c *cells) next() []byte {
-	c.cell, c.rest, _ = bytes.Cut(c.rest, []byte(","))
+	if len(c.rest) > 0 && c.rest[0] == ',' { // most cells at the end of a row are empty
+		return c.take(0)
+	}
+	return c.take(bytes.IndexByte(c.rest, ','))
+}
+
+// take takes the cell that ends at a comma, or all the rest if that is -1.
+func (c *cells) take(comma int) []byte {
 	c.taken++
+	if comma < 0 {
+		c.cell, c.rest = c.rest, nil
+	} else {
+		c.cell, c.rest = c.rest[:comma], c.rest[comma+1:]
+	}
 	return c.cell
 }
 
@@ -39,7 +51,19 @@ func (c *cells) reject(want string) {
 	}
 }
 
+// integer reads a plain number as it looks for the comma, since a day's recording has 80 million of them. It leaves any other cell to strconv.
 func (c *cells) integer(least, most int64) int64 {
+	const safeDigits = 18
+	var n int64
+	for i, digit := range c.rest[:min(len(c.rest), safeDigits+1)] {
+		if digit == ',' && i > 0 && n >= least && n <= most {
+			c.take(i)
+			return n
+		} else if digit < '0' || digit > '9' {
+			break
+		}
+		n = 10*n + int64(digit-'0')
+	}
 	n, err := strconv.ParseInt(string(c.next()), 10, 64)
 	if err != nil || n < least || n > most {
 		c.reject(fmt.Sprintf("a whole number from %d to %d", least, most))
@@ -56,7 +80,10 @@ func (c *cells) rate(known *rateText) takt.Rate {
 }
 
 func (c *cells) scale() float64 {
-	scale, err := strconv.ParseFloat(string(c.next()), 64)
+	if string(c.next()) == "1" {
+		return 1
+	}
+	scale, err := strconv.ParseFloat(string(c.cell), 64)
 	if err != nil || !(scale >= 0 && scale <= math.MaxFloat64) {
 		c.reject("a number, 0 or more")
 	}

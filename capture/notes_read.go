@@ -83,6 +83,9 @@ func (n *tickNotes) strayTick(first, last int64) (tick int64, found bool) {
 
 // list reads a cell of items such as 7:text.
 func (c *cells) list(want string, item func(key int64, text []byte) error) {
+	if c.skipEmpty() {
+		return
+	}
 	for field := range bytes.FieldsSeq(c.next()) {
 		number, text, ok := bytes.Cut(field, []byte(":"))
 		key, err := strconv.ParseInt(string(number), 10, 64)

@@ -2,6 +2,8 @@ package live_test
 
 import (
 	"fmt"
+	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/live"
 )
@@ -20,7 +23,7 @@ const isGreen, isGrey, isRed = `class="verdict pass"`, `class="verdict "`, `clas
 func watchLoop(t *testing.T, cfg takt.Config, test func(v viewer, loop *takt.Loop, work chan<- func())) {
 	synctest.Test(t, func(t *testing.T) {
 		ring, loop, work := play(t, cfg)
-		time.Sleep(12 * time.Second)
+		time.Sleep(12*time.Second + 5*ms) // between two frames, so that the test never races with one
 		test(mount(t, live.Config{Ring: ring}), loop, work)
 	})
 }
@@ -60,7 +63,7 @@ func TestAFallIsRedAndThenHistory(t *testing.T) {
 			time.Sleep(50 * ms)
 		}
 		v.want(0, "loop", isRed, "It misses its target of 60")
-		body := v.want(3*time.Second, "loop", isGreen, "From 6.0 s ago until 3.0 s ago, 60 of 179 frames were late")
+		body := v.want(3*time.Second, "loop", isGreen, "From 6.0 s ago until 3.0 s ago, 60 of 178 frames were late")
 		simtest.Equal(v.t, "the present tense for what is over", strings.Contains(body, "misses"), false)
 	})
 }
@@ -125,4 +128,33 @@ func TestASavedRecordingKeepsThePagesTarget(t *testing.T) {
 		loop.SetFocused(false) // and a rate that the game chose is no evidence for that target
 		v.want(3*time.Second, "loop", isGrey, "It holds 10 frames a second")
 	})
+}
+
+// BenchmarkSavingAReport gives the memory that the report of a full ring takes from the game's process, as a multiple of the ring's.
+func BenchmarkSavingAReport(b *testing.B) {
+	heap := func() float64 {
+		var memory runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&memory)
+		return float64(memory.HeapAlloc)
+	}
+	before := heap()
+	ring, err := capture.NewRing(24*time.Hour, capture.Config{})
+	simtest.Must(b, err)
+	noisy := clock.NewSim(simtest.Oversleeping(50*time.Microsecond, 80*time.Microsecond, 61*time.Microsecond))
+	loop := simtest.NewLoop(b, takt.Config{Clock: noisy, Wait: takt.WaitEco, Observers: []takt.Observer{ring}})
+	for heap()-before < 32<<20 {
+		for range 50_000 {
+			simtest.Next(b, loop)
+		}
+	}
+	ringBytes, v := heap()-before, mount(b, live.Config{Ring: ring})
+	var start, end runtime.MemStats
+	runtime.ReadMemStats(&start)
+	for b.Loop() {
+		simtest.Equal(b, "the status", v.get("report.html").Code, http.StatusOK)
+	}
+	runtime.ReadMemStats(&end)
+	b.ReportMetric(ringBytes/1e6, "ring-MB")
+	b.ReportMetric(float64(end.TotalAlloc-start.TotalAlloc)/float64(b.N)/ringBytes, "allocated/ring")
 }
