@@ -74,7 +74,26 @@ func TestLogHitches(t *testing.T) {
 	}
 }
 
-func saveTraceOnHitch(flight *trace.FlightRecorder, monitor *stats.Monitor) error {
+func describe(monitor *stats.Monitor) string {
+	recent := monitor.Recent(5 * time.Second)
+	return fmt.Sprintf("holds its rate: %v, %d late, p99 %v, headroom %.0f%%",
+		recent.HoldsRate, recent.Late, recent.FrameTime.P99, 100*recent.Headroom)
+}
+
+func TestReadAMonitor(t *testing.T) {
+	monitor, err := stats.New(stats.Config{})
+	simtest.Must(t, err)
+	sim := clock.NewSim(clock.SimConfig{})
+	(&game{newLoop(t, takt.Config{TickRate: takt.Hz(50), Clock: sim, Observers: []takt.Observer{monitor}}), sim}).play(t, 15)
+	simtest.Equal(t, "the figures", describe(monitor), "holds its rate: false, 1 late, p99 40ms, headroom 88%")
+}
+
+func saveTraceOnHitch(monitor *stats.Monitor) error {
+	flight := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: 5 * time.Second})
+	if err := flight.Start(); err != nil {
+		return err
+	}
+	defer flight.Stop()
 	for late := range monitor.LateFrames() {
 		if late.By > 50*time.Millisecond {
 			break
@@ -90,14 +109,14 @@ func saveTraceOnHitch(flight *trace.FlightRecorder, monitor *stats.Monitor) erro
 
 func TestSaveTraceOnHitch(t *testing.T) {
 	t.Chdir(t.TempDir())
-	flight := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: 5 * time.Second})
-	simtest.Must(t, flight.Start())
-	defer flight.Stop()
 	monitor, err := stats.New(stats.Config{})
 	simtest.Must(t, err)
 	sim := clock.NewSim(clock.SimConfig{})
 	saved := make(chan error)
-	go func() { saved <- saveTraceOnHitch(flight, monitor) }()
+	go func() { saved <- saveTraceOnHitch(monitor) }()
+	for !trace.IsEnabled() {
+		time.Sleep(ms)
+	}
 	(&game{newLoop(t, takt.Config{Clock: sim, Observers: []takt.Observer{monitor}}), sim}).play(t, 25)
 	simtest.Must(t, <-saved)
 	file, err := os.ReadFile("hitch.trace")
@@ -223,6 +242,10 @@ func keepTheLastSeconds(loop *takt.Loop, cfg takt.Config, world *World) (*captur
 	return ring, nil
 }
 
+func reportABug(ring *capture.Ring) error {
+	return ring.Save("bug.takt")
+}
+
 func TestKeepTheLastSeconds(t *testing.T) {
 	t.Chdir(t.TempDir())
 	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
@@ -235,7 +258,7 @@ func TestKeepTheLastSeconds(t *testing.T) {
 				world.Step(tick.Delta)
 			}
 		}
-		simtest.Must(t, ring.Save("bug.takt"))
+		simtest.Must(t, reportABug(ring))
 		simtest.Equal(t, "the replayed world", replayFile(t, "bug.takt"), world)
 	})
 }

@@ -4,6 +4,7 @@ package recipes
 
 import (
 	"context"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -22,7 +23,19 @@ func watchLive(loop *takt.Loop, cfg takt.Config, mux *http.ServeMux) error {
 		return err
 	}
 	loop.AddObserver(ring)
-	return live.Mount(mux, live.Config{Ring: ring}) // for a server: live.Config{Fleet: f}
+	return live.Mount(mux, live.Config{Ring: ring})
+}
+
+func servePage(mux *http.ServeMux, address string) {
+	go func() { log.Print(http.ListenAndServe(address, mux)) }() // such as "127.0.0.1:7780"
+}
+
+func TestServingThePageLogsABadAddress(t *testing.T) {
+	logged := make(lineWriter, 1)
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(logged)
+	servePage(http.NewServeMux(), "127.0.0.1:-1")
+	simtest.Equal(t, "it names the fault", strings.Contains(<-logged, "invalid port"), true)
 }
 
 func TestWatchLive(t *testing.T) {
