@@ -72,6 +72,7 @@ func (l *Loop) end() {
 		return
 	}
 	l.ending.ended = true
+	l.tick, l.audience = nil, nil // an incident keeps its loop, which must not keep the whole match
 	f, last := l.fleet, len(l.fleet.loops)-1
 	moved := f.loops[last]
 	f.loops[l.index], moved.index = moved, l.index

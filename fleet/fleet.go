@@ -10,6 +10,7 @@ import (
 
 	"github.com/takt/takt/clock"
 	"github.com/takt/takt/fleet/internal/load"
+	"github.com/takt/takt/fleet/internal/owner"
 	"github.com/takt/takt/fleet/internal/schedule"
 	"github.com/takt/takt/fleet/internal/workers"
 	"github.com/takt/takt/internal/sys/timekind"
@@ -20,6 +21,8 @@ var ErrClosed = errors.New("fleet: closed")
 
 // Fleet runs loops on a few workers. Its methods are safe from any goroutine.
 type Fleet struct {
+	ownerSlot
+
 	cfg      Config
 	timeKind timekind.Kind
 	ownClock io.Closer     // nil if the clock is the user's
@@ -35,11 +38,15 @@ type Fleet struct {
 	books     *load.Books
 	incidents incidentLog
 	loops     []*Loop // all that have not ended
+	latest    request // of Add or Admit
 
 	ctxDone          <-chan struct{} // of Run's context
 	draining, closed bool
 	failure          func() // repeats, on Run's goroutine, a panic that came from outside a turn
 }
+
+// ownerSlot keeps the embedded field out of the API.
+type ownerSlot = owner.Slot
 
 // New returns a Fleet, or an error that names what is wrong with cfg.
 func New(cfg Config) (*Fleet, error) {

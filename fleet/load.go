@@ -70,20 +70,35 @@ func (f *Fleet) Room(rate takt.Rate, cost time.Duration) int {
 // cannot all take the last place. A loop that is refused gets no call of OnStop.
 func (f *Fleet) Admit(cfg LoopConfig) (*Loop, error) { return f.add(cfg, true) }
 
+// request is the room that a new loop asks for.
+type request struct {
+	rate          takt.Rate
+	cost, reserve time.Duration
+}
+
 // admit decides whether there is room for a loop, and counts the answer.
-func (f *Fleet) admit(rate takt.Rate, cfg *LoopConfig) error {
-	what, cost := "Cost", cfg.Cost
-	if cfg.Reserve > cost {
-		what, cost = "Reserve", cfg.Reserve
-	} else if cost == 0 {
-		what, cost = "the usual cost", f.books.UsualCost()
-	}
-	if err := f.checkRoom(rate, what, cost); err != nil {
+func (f *Fleet) admit(r request) error {
+	if err := f.checkRequest(r); err != nil {
 		f.books.Refused++
 		return err
 	}
 	f.books.Admitted++
 	return nil
+}
+
+// isFull judges by the latest request. Judged by a loop that costs nothing, a fleet that refuses every real one would have room.
+func (f *Fleet) isFull() bool {
+	return !f.draining && !f.closed && f.latest != request{} && f.checkRequest(f.latest) != nil
+}
+
+func (f *Fleet) checkRequest(r request) error {
+	switch {
+	case r.reserve > r.cost:
+		return f.checkRoom(r.rate, "Reserve", r.reserve)
+	case r.cost == 0:
+		return f.checkRoom(r.rate, "the usual cost", f.books.UsualCost())
+	}
+	return f.checkRoom(r.rate, "Cost", r.cost)
 }
 
 func (f *Fleet) checkRoom(rate takt.Rate, what string, cost time.Duration) error {

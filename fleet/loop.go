@@ -28,7 +28,7 @@ type Tick struct {
 // Loop is one match in a [Fleet]. Its methods are safe from any goroutine, its own tick included.
 // Only Call, Checkpoint and Suspend wait for a tick. Controls do nothing once it has stopped.
 type Loop struct {
-	// These are fixed when it is added.
+	// These are fixed from when it is added until it has ended.
 	fleet    *Fleet
 	name     string
 	tick     func(Tick) error
@@ -79,8 +79,9 @@ func (f *Fleet) add(cfg LoopConfig, needsRoom bool) (*Loop, error) {
 	if f.closed {
 		return nil, ErrClosed
 	}
+	f.latest = request{rate, cfg.Cost, cfg.Reserve}
 	if needsRoom {
-		if err := f.admit(rate, &cfg); err != nil {
+		if err := f.admit(f.latest); err != nil {
 			return nil, err
 		}
 	}

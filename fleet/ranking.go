@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -22,10 +23,14 @@ type LoopStats struct {
 	Lateness time.Duration
 	// Blocked is how long its ticks and calls were found to be waiting, since it was added.
 	Blocked time.Duration
-	// DroppedTicks were given up at its backlog limit, since it was added.
-	DroppedTicks int64
+	// These are as in [Stats], since it was added.
+	Ticks, LateTicks, DroppedTicks, Hangs int64
 	// OwedTicks are due and have not begun. They mount up while a tick hangs.
 	OwedTicks int64
+	// Behind is how long the oldest of those has waited, if it is late and that is over 250 ms.
+	Behind time.Duration
+	// Paused and Asleep are false once it has stopped.
+	Paused, Asleep bool
 	// HungFor is how long it has been in its present tick, call or OnStop, if that is over 250 ms.
 	HungFor time.Duration
 	// RefusedCalls found its mailbox full, since it was added.
@@ -48,13 +53,54 @@ type TimedTick struct {
 func (l *Loop) Stats() LoopStats {
 	now := l.lock()
 	defer l.unlock()
+	return l.stats(now)
+}
+
+// LoopStats yields a snapshot of each loop that has not ended, in no order. Unlike [Fleet.Loops], that includes
+// one that has stopped and is still in a tick or its OnStop. It visits a few at a time, so ticks go on meanwhile.
+func (f *Fleet) LoopStats() iter.Seq[LoopStats] {
+	return func(yield func(LoopStats) bool) {
+		var snapshots []LoopStats
+		for some := range f.inGroups() {
+			snapshots = snapshots[:0]
+			f.mu.Lock()
+			for _, l := range some {
+				if !l.ending.ended {
+					l.catchUp()
+					snapshots = append(snapshots, l.stats(f.mu.Now()))
+				}
+			}
+			f.mu.Unlock()
+			for _, s := range snapshots {
+				if !yield(s) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// inGroups takes the lock. It returns the loops that have not ended, in groups that are quick to visit under the lock.
+func (f *Fleet) inGroups() iter.Seq[[]*Loop] {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Chunk(slices.Clone(f.loops), 256)
+}
+
+func (l *Loop) stats(now time.Duration) LoopStats {
 	return LoopStats{
 		Loop:         l,
 		Load:         l.fleet.books.LoadOf(&l.account, now),
 		Cost:         l.account.Cost(),
 		Lateness:     l.account.Lateness(),
 		Blocked:      l.account.Blocked,
+		Ticks:        l.account.Ticks,
+		LateTicks:    l.account.LateTicks,
 		DroppedTicks: l.clock.Dropped(),
+		Hangs:        l.account.Hangs,
+		Behind:       l.behind(now),
+		Paused:       l.clock.Paused() && !l.stopped(),
+		Asleep:       l.clock.Asleep() && !l.stopped(),
 		OwedTicks:    l.clock.Owed(now),
 		HungFor:      l.hungFor(now),
 		RefusedCalls: l.mailbox.Refused,
@@ -101,13 +147,8 @@ func (f *Fleet) highest(n int, measure func(l *Loop, now time.Duration) float64)
 		loop  *Loop
 		score float64
 	}
-	f.mu.Lock()
-	loops := slices.Clone(f.loops)
-	f.mu.Unlock()
-
-	const atOnce = 256
-	ranked := make([]entry, 0, len(loops))
-	for some := range slices.Chunk(loops, atOnce) {
+	var ranked []entry
+	for some := range f.inGroups() {
 		f.mu.Lock()
 		now := f.mu.Now()
 		for _, l := range some {

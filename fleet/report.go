@@ -1,8 +1,10 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/takt/takt/fleet/internal/match"
@@ -15,7 +17,8 @@ import (
 // not be called. So they wait in an outbox, for the watchdog or for a turn that delivers them.
 type incidentLog struct {
 	counts [len(kinds)]int64
-	recent ring.Ring[Incident]
+	// The failures are kept apart, or a few slow ticks would push out their stacks.
+	failures, others ring.Ring[Incident]
 	// fullAt is when the token bucket that limits reports will be full again.
 	fullAt         time.Duration
 	saturatedAgain time.Duration // when that may next be reported
@@ -78,22 +81,29 @@ func (f *Fleet) deliverIncidents() {
 func (f *Fleet) report(incident Incident) {
 	f.mu.Lock()
 	incident.At = f.mu.Now()
-	if f.incidents.recent.Len() == keptIncidents {
-		f.incidents.recent.Pop()
+	kept := &f.incidents.others
+	if incident.Kind == Failed || incident.Kind == Panicked {
+		kept = &f.incidents.failures
 	}
-	f.incidents.recent.Push(incident)
+	if kept.Len() == keptIncidents {
+		kept.Pop()
+	}
+	kept.Push(incident)
 	f.mu.Unlock()
 	f.cfg.Report(incident)
 }
 
-// Incidents returns the last 64 that [Config.Report] was told of, oldest first.
+// Incidents returns the last 64 failures and panics that [Config.Report] was told of, and the last 64 other incidents, oldest first.
 func (f *Fleet) Incidents() []Incident {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	incidents := make([]Incident, f.incidents.recent.Len())
-	for i := range incidents {
-		incidents[i] = *f.incidents.recent.At(i)
+	var incidents []Incident
+	for _, kept := range []*ring.Ring[Incident]{&f.incidents.others, &f.incidents.failures} {
+		for i := range kept.Len() {
+			incidents = append(incidents, *kept.At(i))
+		}
 	}
+	slices.SortStableFunc(incidents, func(a, b Incident) int { return cmp.Compare(a.At, b.At) })
 	return incidents
 }
 

@@ -21,11 +21,17 @@ type Stats struct {
 	HungLoops int
 	// Load is as [Fleet.Load], and MaxLoad as [Config.MaxLoad].
 	Load, MaxLoad float64
-	// Draining is set once [Fleet.Drain] has been called.
-	Draining bool
+	// Full is set while there is no room for another loop like the latest that Add or Admit was given.
+	Full bool
+	// Draining is set once [Fleet.Drain] has been called, and Closed once the fleet has begun to shut down.
+	Draining, Closed bool
 
 	// Ticks have run, and DroppedTicks were given up at a loop's backlog limit.
 	Ticks, DroppedTicks int64
+	// LateTicks are those of Ticks that began a whole interval or more after they were due.
+	LateTicks int64
+	// Hangs counts the ticks, calls and OnStops that took over 250 ms, and have ended.
+	Hangs int64
 	// OwedTicks are due from the hung loops. They are not dropped until the hang ends.
 	OwedTicks int64
 	// Calls are the functions from Post and Call that have run, and RefusedCalls found a full mailbox.
@@ -35,6 +41,8 @@ type Stats struct {
 	Busy, Blocked time.Duration
 	// Admitted counts the loops that [Fleet.Admit] has taken, and Refused those that it had no room for.
 	Admitted, Refused int64
+	// Added counts every loop that has started, by Add or by Admit.
+	Added int64
 	// Incidents counts the incidents of each kind, those not reported too.
 	Incidents map[Kind]int64
 
@@ -84,6 +92,11 @@ func (f *Fleet) Stats() Stats {
 		Load:          f.load(),
 		MaxLoad:       f.cfg.MaxLoad,
 		Draining:      f.draining,
+		Closed:        f.closed,
+		Full:          f.isFull(),
+		LateTicks:     b.LateTicks,
+		Hangs:         b.Hangs,
+		Added:         b.Added,
 		Ticks:         lateness.Count,
 		DroppedTicks:  b.DroppedTicks,
 		Calls:         b.CallWait.Count(),

@@ -152,10 +152,11 @@ func (f source) Finish(job *workers.Job[turn], now time.Duration) {
 
 func (l *Loop) count(job *workers.Job[turn], now time.Duration) {
 	f, t := l.fleet, &job.Task
-	figures := load.Turn{Took: job.Took, Work: job.CPU, Blocked: job.Blocked}
+	figures := load.Turn{Took: job.Took, Work: job.CPU, Blocked: job.Blocked, Hung: job.Took > schedule.HungAfter}
 	switch {
 	case t.lane != schedule.Mail:
 		figures.Waited = job.Began - max(t.due, l.addedAt)
+		figures.Late = match.IsLate(figures.Waited, t.tick.Delta)
 		f.books.CountTick(&l.account, figures, now)
 		l.noteLength(job)
 	case t.letter.Kind == match.Farewell:

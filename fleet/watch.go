@@ -5,6 +5,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/takt/takt/fleet/internal/match"
 	"github.com/takt/takt/fleet/internal/schedule"
 	"github.com/takt/takt/fleet/internal/workers"
 )
@@ -132,6 +133,14 @@ func (l *Loop) turnSoFar(now time.Duration) time.Duration {
 func (l *Loop) hungFor(now time.Duration) time.Duration {
 	if length := l.turnSoFar(now); length > schedule.HungAfter {
 		return length
+	}
+	return 0
+}
+
+// behind finds a loop that gets no turn, whatever the cause. Its ticks are not counted as late or dropped until it has one.
+func (l *Loop) behind(now time.Duration) time.Duration {
+	if waited := now - min(l.clock.Due(), now); waited > schedule.HungAfter && match.IsLate(waited, l.clock.Interval()) {
+		return waited
 	}
 	return 0
 }

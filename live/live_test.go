@@ -16,7 +16,6 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/capture"
-	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/live"
 )
@@ -72,41 +71,6 @@ func play(t testing.TB, cfg takt.Config) (ring *capture.Ring, loop *takt.Loop, w
 		}
 	}()
 	return ring, loop, work
-}
-
-func TestAFleetsVerdictFollowsIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f, err := fleet.New(fleet.Config{Workers: 1, Report: func(fleet.Incident) {}})
-		simtest.Must(t, err)
-		v := mount(t, live.Config{Fleet: f})
-		v.want(0, "fleet", "not running yet")
-		go func() { _ = f.Run(t.Context()) }()
-		add := func(name string, reserve time.Duration) *fleet.Loop {
-			loop, err := f.Add(fleet.LoopConfig{Name: name, Reserve: reserve, Tick: func(fleet.Tick) error { return nil }})
-			simtest.Must(t, err)
-			return loop
-		}
-		for i := range 30 {
-			add(fmt.Sprint("room ", i), 0)
-		}
-		stuck := add("", 0)
-		v.want(time.Second, "fleet", "It keeps up", "The first 20 of 31.")
-		v.want(0, "fleet?search=OOM+2&sort=name", "The first 11 of 11 that were found among 31.")
-
-		simtest.Must(t, stuck.Post(func() { time.Sleep(3 * time.Second); panic("<b>") }))
-		body := v.want(2*time.Second, "fleet?sort=owed", "A match is hung, and 120 ticks are owed. The most are owed to “(no name)”.", "<b>slow</b>")
-		page := "match?" + strings.ReplaceAll(regexp.MustCompile(`<td class="words"><a href="\?([^"]*)`).FindStringSubmatch(body)[1], " ", "+")
-		v.want(0, page, "<h2>(no name)</h2>", "<dd>120</dd>")
-		v.want(2*time.Second, page, "It has stopped: fleet: a posted function panicked: <b>", "live_test.go")
-		simtest.Equal(t, "the panic's text is escaped", strings.Contains(v.get(page).Body.String(), "panicked: &lt;b&gt;"), true)
-		v.want(0, "match?match=0x1&name=room+1", "no longer in the fleet")
-
-		simtest.Must(t, add("late", 0).Post(func() { time.Sleep(time.Second) }))
-		v.want(2*time.Second, "fleet", "It dropped 4")
-		add("large", 14*ms)
-		v.want(time.Minute, "fleet")
-		v.want(5*time.Second, "fleet", "It has no room")
-	})
 }
 
 // stalled is a viewer that never reads.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/internal/owner"
 )
 
 // Host runs durable matches on one server's fleet. Its methods are safe from any goroutine.
@@ -63,7 +64,9 @@ func New[G any](f *fleet.Fleet, cfg Config[G]) (*Host[G], error) {
 	s.reads = newBatcher(s.readHeads, func(key string) int { return len(key) })
 	s.generation.settleFor = cfg.Lease
 	s.lease.init(s, f, cfg.Addr, cfg.Lease)
-	return &Host[G]{cfg: cfg, fleet: f, server: s, keepers: map[string]*keeper[G]{}}, nil
+	h := &Host[G]{cfg: cfg, fleet: f, server: s, keepers: map[string]*keeper[G]{}}
+	owner.Set(f, h)
+	return h, nil
 }
 
 // Run runs the fleet and its matches until ctx ends. It then hands every match on, shuts the fleet

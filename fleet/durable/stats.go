@@ -4,6 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/internal/owner"
 )
 
 // Stats is a snapshot of a host. Its totals are since [New].
@@ -50,6 +53,14 @@ func (h *Host[G]) Stats() Stats {
 	return s
 }
 
+// StatsOf returns the [Host.Stats] of the host that was made on a fleet, or false if none was.
+func StatsOf(f *fleet.Fleet) (Stats, bool) {
+	if host, ok := owner.Of[interface{ Stats() Stats }](f); ok {
+		return host.Stats(), true
+	}
+	return Stats{}, false
+}
+
 // countUnowned counts the matches that no living server has.
 func (s *server) countUnowned(ctx context.Context) error {
 	aside, err := s.store.List(ctx, asideOwner)
@@ -58,13 +69,13 @@ func (s *server) countUnowned(ctx context.Context) error {
 	}
 	s.counts.setAside.Store(int64(len(aside)))
 	var waiting int64
-	for _, owner := range append([]string{waitingOwner}, s.lease.view.Load().dead...) {
-		keys, err := s.store.List(ctx, owner)
+	for _, name := range append([]string{waitingOwner}, s.lease.view.Load().dead...) {
+		keys, err := s.store.List(ctx, name)
 		if err != nil {
 			return err
 		}
 		for _, key := range keys {
-			if key != owner { // the dead server's own record
+			if key != name { // the dead server's own record
 				waiting++
 			}
 		}

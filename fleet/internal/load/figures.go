@@ -8,11 +8,12 @@ import (
 
 // Figures are a fleet's counts and totals.
 type Figures struct {
-	Matches, Paused, Asleep int
-	Admitted, Refused       int64
-	DroppedTicks            int64
-	RefusedCalls            int64
-	Busy, Blocked           time.Duration
+	Matches, Paused, Asleep  int
+	Added, Admitted, Refused int64
+	LateTicks, DroppedTicks  int64
+	Hangs                    int64
+	RefusedCalls             int64
+	Busy, Blocked            time.Duration
 
 	Lateness, TickCost, CallWait Times
 }
@@ -41,6 +42,8 @@ type Turn struct {
 	// Took is how long it lasted. Work is the part of that which it spent on a processor, and
 	// Blocked the part which it was found to be waiting. A stall of the process is in neither.
 	Took, Work, Blocked time.Duration
+	// Late and Hung are the fleet's verdicts on Waited and Took.
+	Late, Hung bool
 }
 
 // CountTick enters a tick that has run. The match may have stopped in it.
@@ -48,10 +51,15 @@ func (b *Books) CountTick(a *Account, t Turn, now time.Duration) {
 	b.countTime(a, t)
 	b.Lateness.add(t.Waited)
 	b.TickCost.add(t.Took)
+	a.Ticks++
+	if t.Late {
+		b.LateTicks++
+		a.LateTicks++
+	}
 	if !a.isOpen() {
 		return
 	}
-	b.trouble.countTick(t.Waited >= a.state.Interval && !b.isOwnFault(a), now)
+	b.trouble.countTick(t.Late && !b.isOwnFault(a), now)
 	b.setOverruns(a, t.Took > a.state.Interval && !a.state.idle())
 	b.measure(a, t.Work, t.Waited)
 	if a.state.Asleep {
@@ -81,6 +89,10 @@ func (b *Books) CountFarewell(a *Account, t Turn) { b.countTime(a, t) }
 
 func (b *Books) countTime(a *Account, t Turn) {
 	b.Busy += t.Took
+	if t.Hung {
+		b.Hangs++
+		a.Hangs++
+	}
 	if t.Blocked > 0 {
 		b.Blocked += t.Blocked
 		a.Blocked += t.Blocked

@@ -28,6 +28,8 @@ type Account struct {
 	Reserve time.Duration
 	// Blocked is how long its turns were found to be waiting.
 	Blocked time.Duration
+	// These count its turns that have ended.
+	Ticks, LateTicks, Hangs int64
 
 	cost, lateness time.Duration // means of recent ticks
 	samples        int
@@ -52,6 +54,7 @@ func New(cores float64) *Books { return &Books{Figures: newFigures(), cores: cor
 // Open starts a match's account. A cost of zero is unknown.
 func (b *Books) Open(a *Account, cost time.Duration, state State) {
 	b.Matches++
+	b.Added++
 	if cost > 0 {
 		b.measure(a, min(cost, time.Hour), 0)
 	} else if a.Reserve == 0 {

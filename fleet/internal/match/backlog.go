@@ -34,6 +34,10 @@ const (
 	leastProgress, shedAfter = 20 * time.Millisecond, time.Second
 )
 
+// IsLate is a fleet's one judge of "late": a tick has waited so long that the next is due too.
+// A frame has a far smaller tolerance, since the eye sees it. A server's tick only has to keep its rate.
+func IsLate(waited, interval time.Duration) bool { return waited >= interval }
+
 // follow takes in the lateness of the next tick. Less than an interval and the excused time is no backlog.
 func (b *backlog) follow(now, late, interval, excused time.Duration) {
 	shrunk, stalled := late <= b.peak-leastProgress, late > b.peak+defaultBacklog
@@ -41,7 +45,7 @@ func (b *backlog) follow(now, late, interval, excused time.Duration) {
 	case b.limit != 0:
 	case b.state == shedding && late > b.peak:
 		b.peak = late
-	case late < interval+excused:
+	case !IsLate(late-excused, interval):
 		b.state = onTime
 	case b.state != behind || shrunk || stalled:
 		b.state, b.peak, b.shrankAt = behind, late, now

@@ -81,7 +81,7 @@ func (c *Clock) Next(now, excused time.Duration) (tick takt.Tick, due time.Durat
 		c.skipSlept(now)
 		c.wakeIndex = 0
 	}
-	if late := now - c.Due(); late >= c.Interval() || c.backlog.state != onTime {
+	if late := now - c.Due(); IsLate(late, c.Interval()) || c.backlog.state != onTime {
 		c.backlog.follow(now, late, c.Interval(), excused)
 		dropped = c.dropBeyondBacklog(now, excused)
 	}
@@ -101,11 +101,12 @@ func (c *Clock) Last(now time.Duration) takt.Tick {
 	return c.last
 }
 
-// Owed returns how many ticks the match is waiting to run.
+// Owed returns how many ticks the match is waiting to run. Those after the end of a sleep count, even if it has yet to wake.
 func (c *Clock) Owed(now time.Duration) int64 {
-	if c.frozen() || c.Asleep() {
+	if c.frozen() || c.Asleep() && now < c.Due() {
 		return 0
 	}
+	c.skipSlept(now)
 	return c.dueBy(now)
 }
 
