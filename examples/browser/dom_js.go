@@ -10,9 +10,14 @@ var document = js.Global().Get("document")
 
 func find(selector string) js.Value { return document.Call("querySelector", selector) }
 
+var listeners = js.Global().Get("AbortController").New()
+
 func listen(event string, handle func(js.Value)) {
-	document.Call("addEventListener", event, callback(handle))
+	document.Call("addEventListener", event, callback(handle), map[string]any{"signal": listeners.Get("signal")})
 }
+
+// stopListening must come before main returns. An event would otherwise call a program that has exited, and throw.
+func stopListening() { listeners.Call("abort") }
 
 // animate calls draw for each of the browser's frames, with its stamp, until draw wants no more.
 func animate(draw func(refresh time.Duration) (more bool, err error)) error {

@@ -78,3 +78,13 @@ func await[T any](tab context.Context, t *testing.T, expression string) T {
 	simtest.Must(t, err)
 	return result
 }
+
+func TestTheDemoTakesTwoKeysInAFrameAndNoneAfterItsEnd(t *testing.T) {
+	tab := openDemo(t, "?duration=4s")
+	await[bool](tab, t, `document.querySelector('#tick').textContent > 0`)
+	const pause = `document.body.dispatchEvent(new KeyboardEvent('keydown', {key: ' ', bubbles: true}));`
+	evaluate[bool](tab, t, `window.thrown = []; addEventListener('error', e => thrown.push(e.message));`+pause+pause)
+	await[bool](tab, t, text("#why")+".includes('has ended')") // a game that stayed paused would not end
+	time.Sleep(200 * time.Millisecond)
+	simtest.Equal(t, "errors", evaluate[string](tab, t, pause+"document.body.click(); thrown.join()"), "")
+}
