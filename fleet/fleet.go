@@ -21,7 +21,7 @@ var ErrClosed = errors.New("fleet: closed")
 
 // Fleet runs loops on a few workers. Its methods are safe from any goroutine.
 type Fleet struct {
-	ownerSlot
+	ownerSlot //nolint:unused // package owner uses its method
 
 	cfg      Config
 	timeKind timekind.Kind
@@ -46,7 +46,7 @@ type Fleet struct {
 }
 
 // ownerSlot keeps the embedded field out of the API.
-type ownerSlot = owner.Slot
+type ownerSlot = owner.Slot //nolint:unused // package owner uses its method
 
 // New returns a Fleet, or an error that names what is wrong with cfg.
 func New(cfg Config) (*Fleet, error) {

@@ -30,7 +30,7 @@ const (
 	// Rendering may take a part in restFactor of the time, and go beyond that by a burst.
 	restFactor, burst = 70, 1500 * time.Millisecond
 	mostCached        = 32
-	longestQuery      = 1024
+	longestQuery      = 4096
 )
 
 func newBudget() *budget {

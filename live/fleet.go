@@ -7,141 +7,105 @@ import (
 	"net/url"
 	"slices"
 	"time"
+	"weak"
 
-	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/durable"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report"
 )
 
 // fleetView shows a fleet. It takes readings only when it is asked, and the budget's lock guards them.
 type fleetView struct {
 	fleet    *fleet.Fleet
-	readings []reading // oldest first
-	matches  matchList
+	readings history
+	watched  map[weak.Pointer[fleet.Loop]]*history // the matches whose own pages are open
 }
 
-type reading struct {
-	at time.Duration
-	fleet.Stats
-}
-
-const (
-	judgedFor  = 5 * time.Second
-	plottedFor = time.Minute
-	// Ticks that start within this are punctual enough for any game.
-	punctual = 16 * time.Millisecond
-)
-
-// period is what happened between two readings.
-type period struct{ from, to *reading }
-
-func (p period) ticks() int64   { return p.to.Ticks - p.from.Ticks }
-func (p period) dropped() int64 { return p.to.DroppedTicks - p.from.DroppedTicks }
-
-// lateness returns the bound within which a share of the ticks began. It reports false if that is beyond the last.
-func (p period) lateness(share float64) (within time.Duration, bounded bool) {
-	for i, bucket := range p.to.Lateness {
-		within = bucket.Within
-		if p.from.Lateness != nil {
-			bucket.Ticks -= p.from.Lateness[i].Ticks
-		}
-		if float64(bucket.Ticks) >= share*float64(p.ticks()) {
-			return within, true
-		}
-	}
-	return within, false
-}
-
-func (p period) latenessText(share float64) string {
-	within, bounded := p.lateness(share)
-	switch {
-	case p.ticks() == 0:
-		return "-"
-	case !bounded:
-		return "over " + timeText(within)
-	}
-	return "≤ " + timeText(within)
-}
-
-// read returns the last few seconds. On the first look that is the fleet's whole life.
-func (v *fleetView) read() period {
-	now := v.fleet.Now()
-	v.readings = slices.DeleteFunc(v.readings, func(r reading) bool { return now-r.at > plottedFor })
-	latest := reading{now, v.fleet.Stats()}
-	p := period{new(reading), &latest}
-	for i := range v.readings {
-		if age := now - v.readings[i].at; age >= judgedFor || i == 0 && age >= freshFor {
-			p.from = &v.readings[i]
-		}
-	}
-	if last := len(v.readings) - 1; last < 0 || now-v.readings[last].at >= time.Second {
-		v.readings = append(v.readings, latest)
-	}
-	return p
-}
-
-// verdict puts the worst thing first.
-func (v *fleetView) verdict(p period) (text string, bad bool) {
-	s, over := p.to, "in the last "+timeText(p.to.at-p.from.at)
-	p99, _ := p.lateness(0.99)
-	switch {
-	case s.at == 0:
-		return "The fleet is not running yet.", true
-	case s.OwedTicks > 0:
-		return fmt.Sprintf("A match is hung, and %d ticks are owed.%s", s.OwedTicks, v.mostOwing()), true
-	case p.dropped() > 0:
-		return fmt.Sprintf("It dropped %d of %d ticks %s. Sort the matches by dropped ticks or by load to see whose.", p.dropped(), p.dropped()+p.ticks(), over), true
-	case p.ticks() > 0 && p99 > punctual:
-		return fmt.Sprintf("Its ticks are late: over 1%% began more than %s after they were due, %s.", timeText(punctual), over), true
-	case s.Draining:
-		return fmt.Sprintf("It is draining, and has %d matches left.", s.Loops), false
-	case !v.fleet.HasRoom(takt.Rate{}, 0):
-		return fmt.Sprintf("It has no room for more matches. It dropped no tick %s.", over), true
-	case p.ticks() == 0:
-		return fmt.Sprintf("It ran no tick %s, and has room.", over), false
-	}
-	return fmt.Sprintf("It keeps up: it dropped no tick %s, and has room.", over), false
-}
-
-func (v *fleetView) plot() (template.HTML, error) {
-	var points []report.Point
-	for i := 1; i < len(v.readings); i++ {
-		if p := (period{&v.readings[i-1], &v.readings[i]}); p.ticks() > 0 {
-			p99, _ := p.lateness(0.99)
-			points = append(points, report.Point{Ago: v.readings[len(v.readings)-1].at - p.to.at, Value: p99})
-		}
-	}
-	return report.PlotRecent("The lateness that 99% of ticks were within", plottedFor, points)
-}
-
-func (v *fleetView) render(w io.Writer, query url.Values) error {
-	p := v.read()
-	plot, err := v.plot()
-	if err != nil {
-		return err
-	}
-	s, room := p.to, 0.0
-	if v.fleet.HasRoom(takt.Rate{}, 0) {
-		room = max(s.MaxLoad-s.Load, 0)
-	}
-	verdict, bad := v.verdict(p)
-	return templates().ExecuteTemplate(w, "fleet", fleetPage{
-		Verdict: verdict, Bad: bad, Plot: plot, Incidents: v.incidents(nil), Table: v.table(query),
-		Figures: [][2]string{
-			{"load", fmt.Sprintf("%.2f", s.Load)}, {"room", fmt.Sprintf("%.2f", room)},
-			{"matches", fmt.Sprint(s.Loops)}, {"asleep, paused", fmt.Sprintf("%d, %d", s.SleepingLoops, s.PausedLoops)},
-			{"median lateness", p.latenessText(0.5)}, {"p99 lateness", p.latenessText(0.99)}, {"dropped in all", fmt.Sprint(s.DroppedTicks)},
-		},
-	})
+func newFleetView(f *fleet.Fleet) fleetView {
+	return fleetView{fleet: f, readings: history{new(reading)}, watched: map[weak.Pointer[fleet.Loop]]*history{}}
 }
 
 type fleetPage struct {
-	Verdict   string
-	Bad       bool
-	Figures   [][2]string
-	Plot      template.HTML
-	Incidents []incident
-	Table     table
+	Verdict             measure.Verdict
+	Figures, Store      [][2]string
+	Plot                template.HTML
+	When                string
+	Failures, Incidents incidentList
+	Table               *table
+}
+
+func (v *fleetView) render(w io.Writer, query url.Values) error {
+	latest, table := new(reading), newTable(query)
+	for s := range v.fleet.LoopStats() {
+		latest.addMatch(&s)
+		table.offer(&s)
+	}
+	// The totals come second. A hang that ends meanwhile is then seen twice, and not missed by both.
+	latest.Stats, latest.at = v.fleet.Stats(), v.fleet.Now()
+	latest.store, latest.hasStore = durable.StatsOf(v.fleet)
+	incidents := v.fleet.Incidents()
+	latest.addFailures(incidents)
+
+	recent := v.readings.add(latest)
+	s := recent.whole()
+	plot, err := plotLateness(recent)
+	if err != nil {
+		return err
+	}
+	const most = 3
+	p := fleetPage{
+		Verdict: judgeFleet(s), Plot: plot, When: s.when(), Table: table,
+		Failures:  listIncidents("failures", incidents, latest.at, most, query, isFailure),
+		Incidents: listIncidents("incidents", incidents, latest.at, most, query, func(kind fleet.Kind) bool { return !isFailure(kind) }),
+		Figures: [][2]string{
+			{fmt.Sprintf("load (max %.2f)", latest.MaxLoad), fmt.Sprintf("%.2f", latest.Load)},
+			{"matches", fmt.Sprint(latest.matches)},
+			{"asleep, paused", fmt.Sprintf("%d, %d", latest.SleepingLoops, latest.PausedLoops)},
+			{"median lateness", s.latenessText(0.5)},
+			{"p99 lateness", s.latenessText(0.99)},
+		},
+	}
+	if latest.hasStore {
+		p.Store = storeFigures(latest.store)
+	}
+	return templates().ExecuteTemplate(w, "fleet", p)
+}
+
+func storeFigures(s durable.Stats) [][2]string {
+	state := "answers"
+	if s.StoreFailing {
+		state = "fails"
+	} else if s.Saves == 0 {
+		state = "no save yet"
+	}
+	return [][2]string{
+		{"store", state}, {"unsaved play", timeText(s.OldestUnsaved)}, {"saves in all", fmt.Sprint(s.Saves)},
+		{"takeovers in all", fmt.Sprint(s.Takeovers)}, {"waiting, set aside", fmt.Sprintf("%d, %d", s.Waiting, s.SetAside)},
+	}
+}
+
+func plotLateness(recent history) (template.HTML, error) {
+	var points []report.Point
+	for i := 1; i < len(recent); i++ {
+		if s := recent[i-1 : i+1].whole(); s.ran() > 0 {
+			p99, _ := s.lateness(0.99)
+			points = append(points, report.Point{Ago: recent.whole().to.at - s.to.at, Value: p99})
+		}
+	}
+	return report.PlotRecent("The lateness that 99% of ticks were within", judgedFor, points)
+}
+
+// renderFailures lists every failure that the fleet has kept. Each leads to its match's page, which has the stack.
+func (v *fleetView) renderFailures(w io.Writer, query url.Values) error {
+	incidents := v.fleet.Incidents()
+	return templates().ExecuteTemplate(w, "failures", listIncidents("failures", incidents, v.fleet.Now(), len(incidents), query, isFailure))
+}
+
+type incidentList struct {
+	ID    string
+	Shown []incident
+	Kept  int
 }
 
 type incident struct {
@@ -151,14 +115,16 @@ type incident struct {
 	Text string
 }
 
-// incidents returns the latest, of one match if that is not nil.
-func (v *fleetView) incidents(of *fleet.Loop) (latest []incident) {
-	const most, longestText = 5, 400
-	now := v.fleet.Now()
-	for _, i := range slices.Backward(v.fleet.Incidents()) {
-		if (of == nil || i.Loop == of) && len(latest) < most {
-			latest = append(latest, incident{i, linkTo(i.Loop), now - i.At, fmt.Sprintf("%.*s", longestText, i.Err)})
+// listIncidents has the latest of some kinds, and the one that has the keyboard's focus.
+func listIncidents(id string, all []fleet.Incident, now time.Duration, most int, query url.Values, wanted func(fleet.Kind) bool) incidentList {
+	list, focus := incidentList{ID: id}, focusIn(id, query)
+	for _, i := range slices.Backward(all) {
+		if !wanted(i.Kind) {
+			continue
+		}
+		if list.Kept++; focus.take(i.Loop.Name()) || list.Kept <= most {
+			list.Shown = append(list.Shown, incident{i, linkTo(i.Loop.Name()), max(now-i.At, 0), errorText(i.Err)})
 		}
 	}
-	return latest
+	return list
 }

@@ -7,13 +7,13 @@
 package live
 
 import (
+	"crypto/rand"
 	"embed"
 	"errors"
 	"fmt"
 	"html/template"
 	"net/http"
 	"regexp"
-	"strings"
 	"sync"
 	"time"
 
@@ -29,17 +29,20 @@ type Config struct {
 	Ring *capture.Ring
 	// Target is the frame rate that the loop aims for. It becomes the ring's, so what is saved keeps it. See [capture.Config.Target].
 	Target takt.Rate
-	// Fleet is the fleet to show.
+	// Fleet is the fleet to show. If a durable.Host runs it, the page has that host's saves and store too.
 	Fleet *fleet.Fleet
 	// Path is where the page is. The default is "/debug/takt/".
 	Path string
+	// Hosts are the names by which you reach the page, such as a cluster's service or a proxy. It always answers to localhost
+	// and to IP addresses. It refuses any other name, or a site that you visit could read the page by DNS rebinding.
+	Hosts []string
 }
 
 //go:embed page.html fleet.html page.js
 var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"style": report.Style, "time": timeText}).ParseFS(files, "*.html"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"style": report.Style, "time": timeText, "class": report.Class}).ParseFS(files, "*.html"))
 })
 
 // Mount adds the page to mux, or returns an error that names what is wrong with cfg.
@@ -58,8 +61,12 @@ func Mount(mux *http.ServeMux, cfg Config) error {
 	case !regexp.MustCompile(`^(/\w[\w.-]*)*/$`).MatchString(cfg.Path):
 		return fmt.Errorf("live: Path is %q; want one that starts and ends with a slash, such as /debug/takt/", cfg.Path)
 	}
-	s := &site{loop: loopView{ring: cfg.Ring}, fleet: fleetView{fleet: cfg.Fleet}, work: newBudget()}
-	routes := map[string]http.HandlerFunc{"{$}": s.page, "page.js": script}
+	hosts, err := newHosts(cfg.Hosts)
+	if err != nil {
+		return err
+	}
+	s := &site{hosts: hosts, run: rand.Text(), loop: loopView{ring: cfg.Ring}, fleet: newFleetView(cfg.Fleet), work: newBudget()}
+	routes := map[string]http.HandlerFunc{"{$}": s.page, "page.js": script, "run": func(http.ResponseWriter, *http.Request) {}}
 	if cfg.Ring != nil && cfg.Target != (takt.Rate{}) {
 		_ = cfg.Ring.SetTarget(cfg.Target) // it has been checked
 	}
@@ -70,9 +77,10 @@ func Mount(mux *http.ServeMux, cfg Config) error {
 	}
 	if cfg.Fleet != nil {
 		routes["fleet"], routes["match"] = s.work.serve(s.fleet.render), s.work.serve(s.fleet.renderMatch)
+		routes["failures"] = s.work.serve(s.fleet.renderFailures)
 	}
 	for route, handler := range routes {
-		mux.Handle("GET "+cfg.Path+route, guarded(handler))
+		mux.Handle("GET "+cfg.Path+route, s.guarded(handler))
 	}
 	return nil
 }
@@ -81,14 +89,21 @@ type site struct {
 	loop  loopView
 	fleet fleetView
 	work  *budget
+	hosts hosts
+	run   string // in every answer, so that a held page can tell that the program has started again
 }
 
 // sendWithin keeps a viewer that has stalled from holding a page for good.
 const sendWithin = 30 * time.Second
 
-func guarded(next http.HandlerFunc) http.HandlerFunc {
+func (s *site) guarded(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if err := s.hosts.check(r); err != nil {
+			http.Error(w, err.Error(), http.StatusForbidden)
+			return
+		}
 		h := w.Header()
+		h.Set("Takt-Run", s.run)
 		h.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; frame-ancestors 'self'")
 		h.Set("Content-Type", "text/html; charset=utf-8")
 		h.Set("X-Content-Type-Options", "nosniff")
@@ -104,10 +119,17 @@ func script(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *site) page(w http.ResponseWriter, r *http.Request) {
-	match := strings.TrimSpace(r.FormValue("match"))
-	_ = templates().ExecuteTemplate(w, "page.html", struct{ Loop, Fleet, Match bool }{ // it fails only if the viewer has gone
-		Loop: s.loop.ring != nil && match == "", Fleet: s.fleet.fleet != nil && match == "", Match: s.fleet.fleet != nil && match != "",
-	})
+	var p struct {
+		Loop, Fleet bool
+		Detail      string // the part of a fleet that is shown by itself
+	}
+	for _, detail := range []string{"failures", "match"} {
+		if s.fleet.fleet != nil && r.URL.Query().Has(detail) {
+			p.Detail = detail
+		}
+	}
+	p.Loop, p.Fleet = s.loop.ring != nil && p.Detail == "", s.fleet.fleet != nil && p.Detail == ""
+	_ = templates().ExecuteTemplate(w, "page.html", p) // it fails only if the viewer has gone
 }
 
 // timeText has three figures or so.

@@ -94,7 +94,7 @@ func TestStalledViewersHoldUpNeitherTheLoopNorOthers(t *testing.T) {
 		}
 		v.want(6*time.Second, "loop", "no frame was late")
 		simtest.Equal(t, "one more file", v.get("recording.takt").Code, http.StatusTooManyRequests)
-		simtest.Equal(t, "a long query", v.get("loop?"+strings.Repeat("x", 2000)).Code, http.StatusRequestURITooLong)
+		simtest.Equal(t, "a long query", v.get("loop?"+strings.Repeat("x", 5000)).Code, http.StatusRequestURITooLong)
 	})
 }
 

@@ -27,10 +27,13 @@ func collectFleet(s scrape, stats fleet.Stats) {
 	s.gauge("slow_loops", "Loops that are in a tick or a call longer than SlowTick.", float64(stats.SlowLoops))
 	s.gauge("hung_loops", "Loops that have been in one tick, call or OnStop for over 250 ms.", float64(stats.HungLoops))
 
+	s.gauge("full", "1 while there is no room for another loop like the latest that was offered.", oneIf(stats.Full))
 	s.gauge("draining", "1 once the fleet has begun to drain.", oneIf(stats.Draining))
 	s.gauge("owed_ticks", "Ticks due from loops that are hung in a tick or a call.", float64(stats.OwedTicks))
 
 	s.counter("ticks_total", "Ticks run.", float64(stats.Ticks))
+	s.counter("late_ticks_total", "Ticks that began a whole interval or more after they were due.", float64(stats.LateTicks))
+	s.counter("hangs_total", "Ticks, calls and OnStops that took over 250 ms, and have ended.", float64(stats.Hangs))
 	s.counter("dropped_ticks_total", "Ticks given up at a backlog limit.", float64(stats.DroppedTicks))
 	s.counter("calls_total", "Functions from Post and Call that have run.", float64(stats.Calls))
 	s.counter("refused_calls_total", "Functions from Post and Call that found a full mailbox.", float64(stats.RefusedCalls))

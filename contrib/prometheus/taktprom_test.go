@@ -92,6 +92,9 @@ func TestFleetMetricsSayWhatHappened(t *testing.T) {
 		`takt_fleet_paused_loops{fleet="eu"}`:                               1,
 		`takt_fleet_ticks_total{fleet="eu"}`:                                101,
 		`takt_fleet_dropped_ticks_total{fleet="eu"}`:                        0,
+		`takt_fleet_late_ticks_total{fleet="eu"}`:                           0,
+		`takt_fleet_hangs_total{fleet="eu"}`:                                0,
+		`takt_fleet_full{fleet="eu"}`:                                       0,
 		`takt_fleet_busy_seconds_total{fleet="eu"}`:                         0.1,
 		`takt_fleet_incidents_total{fleet="eu", kind="panicked"}`:           1,
 		`takt_fleet_incidents_total{fleet="eu", kind="slow"}`:               0,
@@ -107,8 +110,8 @@ func TestSeriesDoNotGrowWithTheFleet(t *testing.T) {
 	for i := range 1000 {
 		must(f.Add(fleet.LoopConfig{Name: fmt.Sprint("match ", i), Tick: func(fleet.Tick) error { return nil }}))
 	}
-	if full := len(scrape(t, taktprom.NewFleetCollector("eu", f))); empty != 84 || full != 84 {
-		t.Errorf("%d series when empty and %d when full; want 84", empty, full)
+	if full := len(scrape(t, taktprom.NewFleetCollector("eu", f))); empty != 87 || full != 87 {
+		t.Errorf("%d series when empty and %d when full; want 87", empty, full)
 	}
 }
 
@@ -212,4 +215,25 @@ func TestNilIsRefusedAtRegistration(t *testing.T) {
 			t.Errorf("Register returned %v", err)
 		}
 	}
+}
+
+func TestTroubleHasSeriesOfItsOwn(t *testing.T) {
+	sim := clock.NewSim(clock.SimConfig{})
+	f := must(fleet.New(fleet.Config{Clock: sim, Report: func(fleet.Incident) {}}))
+	must(f.Add(fleet.LoopConfig{TickRate: takt.Hz(10), Reserve: 50 * time.Millisecond, MaxBacklog: time.Second, Tick: func(tick fleet.Tick) error {
+		if tick.Index == 1 {
+			sim.Advance(350 * time.Millisecond) // ticks 2 and 3 then begin 250 and 150 ms late
+		}
+		return nil
+	}}))
+	ctx, cancel := context.WithCancel(t.Context())
+	var samples model.Vector
+	sim.At(5*time.Second, func() {
+		samples = scrape(t, taktprom.NewFleetCollector("eu", f))
+		cancel()
+	})
+	_ = f.Run(ctx)
+	expect(t, samples, map[string]float64{
+		`takt_fleet_late_ticks_total{fleet="eu"}`: 2, `takt_fleet_hangs_total{fleet="eu"}`: 1, `takt_fleet_full{fleet="eu"}`: 1,
+	})
 }

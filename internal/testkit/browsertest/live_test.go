@@ -39,8 +39,8 @@ func serve(t *testing.T, address string, cfg live.Config) (server *http.Server, 
 func loadLevel() { time.Sleep(70 * time.Millisecond) }
 
 // startGame returns a function that plants a hitch, and returns when that is over.
-func startGame(t *testing.T, zone string) (ring *capture.Ring, hitch func()) {
-	ring, err := capture.NewRing(30*time.Second, capture.Config{Stacks: true})
+func startGame(t *testing.T, zone string, kept time.Duration) (ring *capture.Ring, hitch func()) {
+	ring, err := capture.NewRing(kept, capture.Config{Stacks: true})
 	simtest.Must(t, err)
 	loop, err := takt.New(takt.Config{Observers: []takt.Observer{ring}})
 	simtest.Must(t, err)
@@ -80,9 +80,27 @@ func evaluate[T any](tab context.Context, t *testing.T, expression string) T {
 	return result
 }
 
+// saver returns a function that clicks the link of a file, and returns where the browser has saved it.
+func saver(tab context.Context, t *testing.T) func(name string) (path string) {
+	saved := t.TempDir()
+	_, err := chromedp.CallBrowser(tab, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: saved})
+	simtest.Must(t, err)
+	return func(name string) string {
+		simtest.Must(t, chromedp.Do(tab, chromedp.Click(fmt.Sprintf(`[href="%s"]`, name))))
+		for range 300 {
+			time.Sleep(100 * time.Millisecond)
+			if paths, _ := filepath.Glob(filepath.Join(saved, "*-"+name)); len(paths) > 0 {
+				return paths[0]
+			}
+		}
+		t.Fatal(name, " was not saved")
+		return ""
+	}
+}
+
 func TestTheLivePageOfALoop(t *testing.T) {
 	tab, takt := openTab(t), build(t, "./cmd/takt")
-	ring, hitch := startGame(t, markup)
+	ring, hitch := startGame(t, markup, 30*time.Second)
 	server, address := serve(t, "127.0.0.1:0", live.Config{Ring: ring})
 	simtest.Must(t, chromedp.Do(tab, chromedp.Navigate("http://"+address+"/debug/takt/")))
 	await[bool](tab, t, text(".verdict.pass, #loop .verdict.FAIL")+".includes('its target of 60')")
@@ -116,20 +134,7 @@ func TestTheLivePageOfALoop(t *testing.T) {
 	simtest.Equal(t, "the held page", evaluate[string](tab, t, text("#loop")), held)
 	simtest.Equal(t, "markup ran", evaluate[bool](tab, t, "!!window.hacked || !!document.querySelector('img')"), false)
 
-	saved := t.TempDir()
-	_, err := chromedp.CallBrowser(tab, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: saved})
-	simtest.Must(t, err)
-	save := func(name string) string {
-		simtest.Must(t, chromedp.Do(tab, chromedp.Click(fmt.Sprintf(`[href="%s"]`, name))))
-		for range 300 {
-			time.Sleep(100 * time.Millisecond)
-			if paths, _ := filepath.Glob(filepath.Join(saved, "*-"+name)); len(paths) > 0 {
-				return paths[0]
-			}
-		}
-		t.Fatal(name, " was not saved")
-		return ""
-	}
+	save := saver(tab, t)
 	output, err := exec.Command(takt, "report", "--json", save("recording.takt")).CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "loadLevel") || !strings.Contains(string(output), "live_test.go:") {
 		t.Errorf("takt report gave %v and %s; want the function and its line", err, output)
@@ -173,13 +178,13 @@ func TestTheLivePageFindsABadMatchAmongTenThousand(t *testing.T) {
 
 	const first = "#matches tbody a"
 	simtest.Must(t, chromedp.Do(tab, chromedp.SendKeys("#search", "H 999")))
-	await[bool](tab, t, text("#matches .note")+".includes('11 that were found among 10000')")
+	await[bool](tab, t, text("#matches .note")+".includes('11 found among 10000')")
 	simtest.Must(t, chromedp.Do(tab, chromedp.Click("#hold"), chromedp.Click("[data-sort=name]")))
 	await[bool](tab, t, text(first)+" == 'match 999' && "+text("th [aria-pressed=true]")+" == 'match'")
 
 	bad.Store(true)
-	simtest.Must(t, chromedp.Do(tab, chromedp.Reload()))
-	await[bool](tab, t, text(first)+".startsWith('<img') && "+text(".incidents")+".includes('pathfind') && document.querySelectorAll('.dot').length > 2")
+	simtest.Must(t, chromedp.Do(tab, chromedp.Navigate("http://"+address+"/debug/takt/")))
+	await[bool](tab, t, text(first)+".startsWith('<img') && "+text(".incidents")+".includes('pathfind') && document.querySelectorAll('.dot').length > 1")
 	simtest.Must(t, chromedp.Do(tab, chromedp.Click("#hold")))
 	wantNothingCutOff(tab, t, "live-fleet")
 

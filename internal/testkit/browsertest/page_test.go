@@ -40,7 +40,7 @@ const faults = `(() => {
 		}))
 		if (chart.getBoundingClientRect().width < 200) found.push('a chart is too narrow')
 	}
-	if (charts.length < (document.querySelector('#match') ? 0 : document.querySelector('#fleet') ? 1 : 2)) found.push('there are no charts')
+	if (charts.length < (document.querySelector('#match, #failures') ? 0 : document.querySelector('#fleet') ? 1 : 2)) found.push('there are no charts')
 	if (matchMedia('(prefers-color-scheme: dark)').matches == (paper == 'rgb(255, 255, 255)')) found.push('the page is ' + paper)
 	return found
 })()`
@@ -89,7 +89,7 @@ func TestNothingOnAReportIsCutOff(t *testing.T) {
 // wantNothingCutOff looks at the open page on a phone and on a desktop, in each colour scheme.
 func wantNothingCutOff(tab context.Context, t *testing.T, page string) {
 	t.Helper()
-	for _, width := range []int64{390, 1280} {
+	for _, width := range []int64{360, 1280} {
 		for _, look := range [][2]string{{"dark", "active"}, {"light", "active"}, {"dark", "none"}, {"light", "none"}} {
 			features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look[0]}, {Name: "forced-colors", Value: look[1]}}
 			_, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
