@@ -3,10 +3,8 @@ package report
 import (
 	"cmp"
 	"math"
-	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
@@ -19,17 +17,16 @@ type curvePoint struct {
 // addStatistics fills in the figures that need no target.
 func (s *Summary) addStatistics() {
 	stream := s.Stream
-	sorted := slices.Clone(stream.Times)
-	slices.Sort(sorted)
-	at := func(p float64) Figure { return Milliseconds(measure.Percentile(sorted, p)) }
-	s.Frames, s.Seconds, s.AverageFPS = len(sorted), Milliseconds(stream.Total)/1000, fps(len(sorted), stream.Total)
+	sorted := rank(stream.Len(), stream.Time)
+	at := sorted.percentile
+	s.Frames, s.Seconds, s.AverageFPS = sorted.count, Milliseconds(stream.Total)/1000, fps(sorted.count, stream.Total)
 	s.min, s.P50, s.P95, s.P99, s.P999, s.Max = at(0), at(0.5), at(0.95), at(0.99), at(0.999), at(1)
 	s.Low1, s.Low01, s.Low1ByTime = low(sorted, 100), low(sorted, 1000), lowByTime(sorted, stream.Total/100)
 	s.Stutters = stutters(stream)
 	const curveSteps = 200
 	for i := range curveSteps + 1 {
 		// One nine beyond the count of frames, so that a single spike shows.
-		nines := (math.Log10(float64(len(sorted))) + 1) * float64(i) / curveSteps
+		nines := (math.Log10(float64(sorted.count)) + 1) * float64(i) / curveSteps
 		s.curve = append(s.curve, curvePoint{nines, at(1 - math.Pow(10, -nines))})
 	}
 	if stream.Sampled {
@@ -40,22 +37,26 @@ func (s *Summary) addStatistics() {
 }
 
 // low is the rate of the slowest ⌊N/share⌋ + 1 frames.
-func low(sorted []time.Duration, share int) Figure {
-	slowest := sorted[len(sorted)-len(sorted)/share-1:]
-	var total time.Duration
-	for _, frameTime := range slowest {
-		total += frameTime
+func low(sorted ranking, share int) Figure {
+	frames, total := 0, time.Duration(0)
+	for frameTime := range sorted.longestFirst {
+		frames, total = frames+1, total+frameTime
+		if frames > sorted.count/share {
+			break
+		}
 	}
-	return fps(len(slowest), total)
+	return fps(frames, total)
 }
 
 // lowByTime is the rate of the frame at which the slowest add up to budget.
-func lowByTime(sorted []time.Duration, budget time.Duration) Figure {
-	i := len(sorted) - 1
-	for ; i > 0 && sorted[i] < budget; i-- {
-		budget -= sorted[i]
+func lowByTime(sorted ranking, budget time.Duration) Figure {
+	for frameTime := range sorted.longestFirst {
+		if frameTime >= budget {
+			return fps(1, frameTime)
+		}
+		budget -= frameTime
 	}
-	return fps(1, sorted[i])
+	return Unknown()
 }
 
 // stutters counts the frames over 2.5 times the trailing average. As in
@@ -64,25 +65,25 @@ func lowByTime(sorted []time.Duration, budget time.Duration) Figure {
 // Otherwise a long hitch would hide those after it.
 func stutters(stream *timeline.Stream) (count int) {
 	const factor = 2.5
-	whole, times := cmp.Or(stream.Whole, stream), stream.Times
-	window := max(1, int(math.Round(10*math.Sqrt(float64(Milliseconds(whole.Total))/float64(len(whole.Times))))))
-	earlier := stream.Earlier[max(len(stream.Earlier)-window-1, 0):] // a narrowed log's, which only feed the average
-	if len(earlier) > 0 {
-		times = slices.Concat(earlier, times)
-	}
-	counted := func(i int) time.Duration {
-		if i > 0 && times[i]/3 > times[i-1] {
-			return times[i-1]
+	whole := cmp.Or(stream.Whole, stream)
+	window := max(1, int(math.Round(10*math.Sqrt(float64(Milliseconds(whole.Total))/float64(max(whole.Len(), 1))))))
+	earlier := min(stream.Earlier, window+1) // a narrowed log's frames, which only feed the average
+	trailing := make([]time.Duration, min(window, earlier+stream.Len()))
+	var sum, previous time.Duration
+	for i := range earlier + stream.Len() {
+		var frameTime time.Duration
+		if i < earlier {
+			frameTime = whole.Time(stream.Earlier - earlier + i)
+		} else {
+			frameTime = stream.Time(i - earlier)
 		}
-		return times[i]
-	}
-	var sum time.Duration
-	for i, frameTime := range times {
-		sum += counted(i)
-		if i >= window {
-			sum -= counted(i - window)
+		counted := frameTime
+		if i > 0 && frameTime/3 > previous {
+			counted = previous
 		}
-		if i >= len(earlier) && float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
+		sum += counted - trailing[i%window]
+		trailing[i%window], previous = counted, frameTime
+		if i >= earlier && float64(frameTime)*float64(min(i+1, window)) > factor*float64(sum) {
 			count++
 		}
 	}
@@ -90,37 +91,28 @@ func stutters(stream *timeline.Stream) (count int) {
 }
 
 func (s *Summary) addDisplay() {
-	stream := s.Stream
-	s.NotDisplayed = Unknown()
-	if stream.NotDisplayed != nil {
-		s.NotDisplayed = Figure(stream.Unseen)
-	}
-	s.RenderedFPS = Unknown()
-	if stream.Rendered != nil {
-		var rendered float64
-		for _, part := range stream.Rendered {
-			rendered += float64(part)
+	stream, display := s.Stream, &s.Stream.Display
+	s.NotDisplayed, s.RenderedFPS = Unknown(), Unknown()
+	var dropped, rendered, errorSum, errorCount Figure
+	for i := range stream.Len() {
+		if stream.Dropped(i) {
+			dropped++
 		}
-		s.RenderedFPS = Figure(math.Round(rendered*1000)/1000) / s.Seconds // a third is not exact in 32 bits
-	}
-	displayed := make([]time.Duration, 0, len(stream.DisplayedMs))
-	for i, hidden := range stream.NotDisplayed {
-		if hidden {
-			s.NotDisplayed++
-		} else if stream.DisplayedMs != nil && stream.DisplayedMs[i] > 0 && stream.DisplayedMs[i] < 1e12 {
-			displayed = append(displayed, time.Duration(math.Round(float64(stream.DisplayedMs[i])*1e4))*100) // Logs count in 100 ns.
+		if multiplier := display.Multipliers.At(stream.Stored(i)); multiplier > 0 {
+			rendered += 1 / Figure(multiplier)
+		}
+		if e := display.AnimationErrors.At(stream.Stored(i)); e != timeline.Missing {
+			errorSum, errorCount = errorSum+Milliseconds(e.Abs()), errorCount+1
 		}
 	}
-	s.DisplayedP99 = Unknown()
-	if len(displayed) > 0 {
-		slices.Sort(displayed)
-		s.DisplayedP99 = Milliseconds(measure.Percentile(displayed, 0.99))
+	s.AnimationError = errorSum / errorCount
+	if display.Dropped.Len() > 0 {
+		s.NotDisplayed = dropped + Figure(display.Unseen)
 	}
-	var sum, count Figure
-	for _, animationError := range stream.AnimationErrorMs {
-		if e := Figure(math.Abs(float64(animationError))); e.Known() {
-			sum, count = sum+e, count+1
-		}
+	if display.Multipliers.Len() > 0 {
+		s.RenderedFPS = Figure(math.Round(float64(rendered)*1000)/1000) / s.Seconds // thirds do not add up exactly
 	}
-	s.AnimationError = sum / count
+	s.DisplayedP99 = rank(min(stream.Len(), display.Times.Len()), func(i int) time.Duration {
+		return cmp.Or(stream.DisplayTime(i), timeline.Missing)
+	}).percentile(0.99)
 }

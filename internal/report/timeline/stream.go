@@ -5,7 +5,6 @@ package timeline
 import (
 	"errors"
 	"iter"
-	"math"
 	"time"
 )
 
@@ -14,34 +13,26 @@ import (
 type Stream struct {
 	Process, ProcessID, SwapChain string
 
-	Times   []time.Duration // never negative; empty only after Keep
-	Total   time.Duration   // the sum of Times
-	Gaps    []Gap           // in order
-	Sampled bool            // the rows are periodic samples, not every frame
+	Total   time.Duration // the sum of the frame times, of which none is negative
+	Gaps    []Gap         // in order
+	Sampled bool          // the rows are periodic samples, not every frame
 
-	// Each of these is nil if the log lacks it, and otherwise parallel to Times.
-	NotDisplayed     []bool
-	DisplayedMs      []float32 // NaN where unknown
-	AnimationErrorMs []float32 // NaN where unknown
-	// Rendered is set only under frame generation. It is the part of each frame that the game made.
-	Rendered []float32
+	Display Display
+	Loop    *Loop // nil unless the log is a takt recording
 
-	// DisplayedAfter says that DisplayedMs is how long each frame stayed, not how long it was waited for.
-	DisplayedAfter bool
-	// Unseen counts frames that were not displayed, and are not in Times since those are the display's.
-	Unseen int
-
-	Loop *Loop // nil unless the log is a takt recording
-
-	// Whole is the stream that Between narrowed, or nil. Earlier is Whole's frame times before the narrowed span.
+	// Whole is the stream that Between narrowed, or nil. Earlier counts Whole's frames before the narrowed span.
 	Whole   *Stream
-	Earlier []time.Duration
+	Earlier int
+
+	times  Column[time.Duration] // of the stored frames, which narrowed streams share
+	picked selection
+	count  int
 }
 
 // Gap is time between two of a stream's frames. It moves the later ones' times and numbers.
 type Gap struct {
 	Kind   GapKind
-	Before int // an index of Times, or its length
+	Before int // a frame's index, or the number of frames
 	Length time.Duration
 	Frames int64
 }
@@ -62,7 +53,7 @@ const (
 
 // Frame is one of a stream's frames.
 type Frame struct {
-	Index      int   // of Times
+	Index      int   // from 0
 	Number     int64 // from 1; in a recording, the loop's own
 	At, Length time.Duration
 }
@@ -77,38 +68,18 @@ const (
 var ErrTooLong = errors.New("the frame times add up to more than 100 years")
 
 // Len returns the number of frames.
-func (s *Stream) Len() int { return len(s.Times) }
+func (s *Stream) Len() int { return s.count }
 
 // Time returns the frame time of frame i.
-func (s *Stream) Time(i int) time.Duration { return s.Times[i] }
-
-// Dropped reports whether the log says that frame i never reached the screen.
-func (s *Stream) Dropped(i int) bool { return s.NotDisplayed != nil && s.NotDisplayed[i] }
-
-// DisplayTime returns the display's time for frame i, or zero if the log has none or the frame was dropped.
-func (s *Stream) DisplayTime(i int) time.Duration {
-	if s.DisplayedMs == nil || s.Dropped(i) || !(s.DisplayedMs[i] > 0) {
-		return 0
-	}
-	return time.Duration(math.Round(float64(s.DisplayedMs[i])*1e4)) * 100 // Logs count in 100 ns.
-}
-
-// HasDisplayTimes reports whether some frame has a DisplayTime.
-func (s *Stream) HasDisplayTimes() bool {
-	for i := range s.DisplayedMs {
-		if s.DisplayTime(i) > 0 {
-			return true
-		}
-	}
-	return false
-}
+func (s *Stream) Time(i int) time.Duration { return s.times.At(s.Stored(i)) }
 
 // Add appends a frame.
 func (s *Stream) Add(frameTime time.Duration) error {
 	if frameTime > MaxTotal-s.Total {
 		return ErrTooLong
 	}
-	s.Times = append(s.Times, frameTime)
+	s.times.Add(frameTime)
+	s.count++
 	s.Total += frameTime
 	return nil
 }
@@ -131,10 +102,10 @@ func (s *Stream) walk(gap func(Gap, time.Duration), frame func(Frame) bool) {
 			gap(gaps[0], next.At)
 			next.Number, next.At = next.Number+gaps[0].Frames, next.At+gaps[0].Length
 		}
-		if next.Index == len(s.Times) {
+		if next.Index == s.count {
 			return
 		}
-		next.Length = s.Times[next.Index]
+		next.Length = s.Time(next.Index)
 		if !frame(next) {
 			return
 		}
@@ -190,7 +161,7 @@ func (s *Stream) Between(from, to time.Duration) *Stream {
 		}
 		return kind
 	})
-	some.Whole, some.Earlier = s, s.Times[:earlier]
+	some.Whole, some.Earlier = s, earlier
 	return some
 }
 
@@ -206,54 +177,31 @@ func (s *Stream) Unmarked() *Stream {
 		}
 		return kind
 	})
-	if len(rest.Times) == 0 {
+	if rest.count == 0 {
 		return s
 	}
 	return rest
 }
 
-// keep returns a copy in which each frame and gap has the kind that choose gives. A frame has
+// keep returns a view of s in which each frame and gap has the kind that choose gives. A frame has
 // the kind NoGap, and becomes a gap if it is given another.
 func (s *Stream) keep(choose func(at, length time.Duration, index int, kind GapKind) GapKind) *Stream {
 	kept := *s
-	kept.Times, kept.Total, kept.Gaps = nil, 0, nil
-	var indexes []int
+	kept.picked, kept.count, kept.Total, kept.Gaps = nil, 0, 0, nil
 	s.walk(func(gap Gap, at time.Duration) {
-		kept.AddGap(Gap{choose(at, gap.Length, gap.Before, gap.Kind), len(indexes), gap.Length, gap.Frames})
+		kept.AddGap(Gap{choose(at, gap.Length, gap.Before, gap.Kind), kept.count, gap.Length, gap.Frames})
 	}, func(f Frame) bool {
 		if kind := choose(f.At, f.Length, f.Index, NoGap); kind != NoGap {
-			kept.AddGap(Gap{kind, len(indexes), f.Length, 1})
+			kept.AddGap(Gap{kind, kept.count, f.Length, 1})
 		} else {
-			indexes, kept.Total = append(indexes, f.Index), kept.Total+f.Length
+			kept.picked = kept.picked.with(kept.count, s.Stored(f.Index))
+			kept.count, kept.Total = kept.count+1, kept.Total+f.Length
 		}
 		return true
 	})
-	kept.Times = s.Times
-	kept.Pick(indexes)
-	return &kept
-}
-
-// Pick keeps only the frames at indexes. It copies the parallel slices, which another stream may share.
-func (s *Stream) Pick(indexes []int) {
-	s.Times, s.NotDisplayed, s.Rendered = picked(s.Times, indexes), picked(s.NotDisplayed, indexes), picked(s.Rendered, indexes)
-	s.DisplayedMs, s.AnimationErrorMs = picked(s.DisplayedMs, indexes), picked(s.AnimationErrorMs, indexes)
 	if s.Loop != nil {
-		s.Loop = new(*s.Loop)
-		var frames selection
-		for i, index := range indexes {
-			frames = frames.with(i, s.Loop.Parts.picked.stored(index))
-		}
-		s.Loop.Parts = s.Loop.Parts.pick(frames, len(indexes))
+		kept.Loop = new(*s.Loop)
+		kept.Loop.Parts = s.Loop.Parts.pick(kept.picked, kept.count)
 	}
-}
-
-func picked[T any](values []T, indexes []int) []T {
-	if values == nil {
-		return nil
-	}
-	some := make([]T, len(indexes))
-	for i, index := range indexes {
-		some[i] = values[index]
-	}
-	return some
+	return &kept
 }

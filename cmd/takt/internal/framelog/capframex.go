@@ -3,12 +3,12 @@ package framelog
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +27,7 @@ type capFrameX struct {
 	source  rationed
 	depth   int
 	draft   draft
-	columns map[string][]float64 // of the run in progress
+	columns map[string]*series // of the run in progress
 }
 
 // rationed limits the bytes read for one token, since json.Decoder buffers a whole token.
@@ -51,8 +51,8 @@ func (r *rationed) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func readCapFrameX(name string, r io.Reader, unit time.Duration) (*Log, error) {
-	c := &capFrameX{source: rationed{Reader: r}}
+func readCapFrameX(name string, r io.Reader, o Options) (*Log, error) {
+	c := &capFrameX{source: rationed{Reader: r}, columns: map[string]*series{}}
 	c.in = json.NewDecoder(&c.source)
 	err := c.value("")
 	if err != nil && c.source.ended { // the decoder's error and offset for this differ between releases of Go
@@ -66,13 +66,15 @@ func readCapFrameX(name string, r io.Reader, unit time.Duration) (*Log, error) {
 	switch {
 	case err != nil:
 		return nil, fileError(name, fmt.Errorf("byte %d: %w", c.in.InputOffset(), err))
-	case len(c.draft.values) == 0:
+	case c.draft.values.len() == 0:
 		return nil, fileError(name, errors.New("unknown format: the JSON has no Runs[].CaptureData.MsBetweenPresents, as a CapFrameX capture would"))
 	}
-	log := &Log{Format: CapFrameX, Streams: []*timeline.Stream{&c.draft.Stream}}
-	if err := c.draft.settle(meaning{unit: time.Millisecond}, &unit, log.warner(name)); err != nil {
+	log := &Log{Format: CapFrameX}
+	stream, err := c.draft.settle(&layout{Options: o, format: CapFrameX, meaning: meaning{unit: time.Millisecond}}, log.warner(name))
+	if err != nil {
 		return nil, fileError(name, err)
 	}
+	log.Streams = []*timeline.Stream{stream}
 	return log, nil
 }
 
@@ -125,80 +127,65 @@ func (c *capFrameX) scalar(path string, token json.Token) error {
 	}
 	column, _ := strings.CutPrefix(path, captureData+".")
 	switch column {
-	case "msbetweenpresents[]", "timeinseconds[]", "msbetweendisplaychange[]", "dropped[]", "msuntildisplayed[]", "animationerror[]":
-	case "msanimationerror[]":
-		column = "animationerror[]"
+	case "msbetweenpresents[]", "timeinseconds[]", "msbetweendisplaychange[]", "dropped[]", "msuntildisplayed[]", "animationerror[]", "msanimationerror[]":
 	default:
 		return nil
 	}
-	value := math.NaN()
-	switch token := token.(type) {
-	case float64:
-		value = token
-	case bool:
-		value = 0
-		if token {
-			value = 1
-		}
+	value, isNumber := token.(float64)
+	switch {
+	case column == "msbetweenpresents[]" && (!isNumber || value < 0):
+		return fmt.Errorf("the frame time %s is not a number of 0 or more", excerpt(fmt.Sprint(token)))
+	case token == true:
+		value = 1
+	case !isNumber && token != false:
+		value = math.NaN()
 	}
-	if _, isNumber := token.(float64); column == "msbetweenpresents[]" && (!isNumber || value < 0) {
-		return fmt.Errorf("the frame time %s is not a number of 0 or more", excerpt(fmt.Append(nil, token)))
+	if c.columns[column] == nil {
+		c.columns[column] = new(series)
 	}
-	if c.columns == nil {
-		c.columns = map[string][]float64{}
-	}
-	c.columns[column] = append(c.columns[column], value)
-	if len(c.draft.values)+len(c.columns[column]) > maxLines {
+	c.columns[column].add(value)
+	if c.draft.values.len()+c.columns[column].len() > maxLines {
 		return fmt.Errorf("over the limit of %d frames", maxLines)
 	}
 	return nil
 }
 
-// notDisplayed allows for current versions, which leave Dropped false and store 0 for both display times.
-func (c *capFrameX) notDisplayed() (hidden []bool) {
-	between, until, dropped := c.columns["msbetweendisplaychange[]"], c.columns["msuntildisplayed[]"], c.columns["dropped[]"]
-	timed := between != nil && slices.ContainsFunc(until, func(ms float64) bool { return ms > 0 })
-	if dropped == nil && !timed {
-		return nil
+// endRun adds a run to the one stream.
+func (c *capFrameX) endRun() error {
+	defer clear(c.columns)
+	column := func(name string) *series { return cmp.Or(c.columns[name+"[]"], new(series)) }
+	times, clock, dropped := column("msbetweenpresents"), column("timeinseconds"), column("dropped")
+	between, until := column("msbetweendisplaychange"), column("msuntildisplayed")
+	animationErrors := cmp.Or(c.columns["msanimationerror[]"], column("animationerror"))
+	for name, values := range c.columns {
+		if values.len() != times.len() && times.len() > 0 {
+			return fmt.Errorf("a run has %d frame times, and %d values of %s", times.len(), values.len(), strings.TrimSuffix(name, "[]"))
+		}
 	}
-	for i := range c.columns["msbetweenpresents[]"] {
-		hidden = append(hidden, dropped != nil && dropped[i] > 0 || timed && between[i] == 0 && until[i] == 0)
+	d, timed := &c.draft, between.len() > 0 && until.nonzero
+	d.startRun()
+	for i := range times.len() {
+		frame := d.values.len()
+		d.values.add(times.at(i))
+		d.clock.add(clock.at(i))
+		// Current versions leave Dropped false, and store 0 for both display times.
+		if dropped.len() > 0 || timed {
+			addAt(&d.Display.Dropped, frame, bit(dropped.at(i) > 0 || timed && between.at(i) == 0 && until.at(i) == 0))
+		}
+		if between.len() > 0 {
+			addAt(&d.Display.Times, frame, fromMs(between.at(i)))
+		}
+		if animationErrors.nonzero { // CapFrameX fills a column that it has no figures for with zeros.
+			addAt(&d.Display.AnimationErrors, frame, fromMs(animationErrors.at(i)))
+		}
 	}
-	return hidden
+	return nil
 }
 
-// endRun adds a run to the one stream. A column that some run lacks is left out.
-func (c *capFrameX) endRun() error {
-	d, times := &c.draft, c.columns["msbetweenpresents[]"]
-	for column, values := range c.columns {
-		if len(values) != len(times) && len(times) > 0 {
-			return fmt.Errorf("a run has %d frame times, and %d values of %s", len(times), len(values), strings.TrimSuffix(column, "[]"))
-		}
+// addAt appends the value of a frame to a column that earlier runs may have lacked.
+func addAt[T ~int64](column *timeline.Column[T], frame int, value T) {
+	for column.Len() < frame {
+		column.Add(timeline.Missing)
 	}
-	if len(times) > 0 {
-		d.joins, d.values = append(d.joins, len(d.values)), append(d.values, times...)
-		d.clock = append(d.clock, c.columns["timeinseconds[]"]...)
-		for _, ms := range c.columns["msbetweendisplaychange[]"] {
-			d.DisplayedMs = append(d.DisplayedMs, float32(plausibleMs(ms)))
-		}
-		for _, ms := range c.columns["animationerror[]"] {
-			d.AnimationErrorMs = append(d.AnimationErrorMs, float32(plausibleMs(ms)))
-		}
-		d.NotDisplayed = append(d.NotDisplayed, c.notDisplayed()...)
-	}
-	if len(d.clock) != len(d.values) {
-		d.clock = nil
-	}
-	// CapFrameX fills a column that it has no figures for with zeros.
-	if len(d.AnimationErrorMs) != len(d.values) || !slices.ContainsFunc(d.AnimationErrorMs, func(ms float32) bool { return ms != 0 }) {
-		d.AnimationErrorMs = nil
-	}
-	if len(d.NotDisplayed) != len(d.values) {
-		d.NotDisplayed = nil
-	}
-	if len(d.DisplayedMs) != len(d.values) || d.NotDisplayed == nil {
-		d.DisplayedMs = nil
-	}
-	c.columns = nil
-	return nil
+	column.Add(value)
 }

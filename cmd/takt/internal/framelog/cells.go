@@ -1,6 +1,11 @@
 package framelog
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf8"
+)
 
 // wholeLine is the separator of a file with one column, where a comma can only
 // be part of a number.
@@ -25,7 +30,11 @@ func (r *row) cell(i int) []byte {
 	if i > 0 {
 		start = r.ends[i-1] + 1
 	}
-	cell := bytes.TrimSpace(r.text[start:r.ends[i]])
+	cell := r.text[start:r.ends[i]]
+	if len(cell) == 0 || isPlain(cell[0]) && isPlain(cell[len(cell)-1]) {
+		return cell
+	}
+	cell = bytes.TrimSpace(cell)
 	if n := len(cell); n >= 2 && cell[0] == '"' && cell[n-1] == '"' {
 		cell = bytes.TrimSpace(cell[1 : n-1])
 		if bytes.IndexByte(cell, '"') >= 0 {
@@ -34,6 +43,9 @@ func (r *row) cell(i int) []byte {
 	}
 	return cell
 }
+
+// isPlain is false of a quote and of every byte of a space.
+func isPlain(b byte) bool { return '"' < b && b < utf8.RuneSelf }
 
 // split reports false if the line ends inside quotes.
 func (r *row) split(line []byte) bool {
@@ -44,9 +56,17 @@ func (r *row) split(line []byte) bool {
 	if bytes.IndexByte(line, '"') >= 0 {
 		return r.splitQuoted()
 	}
-	ends, separator := r.ends[:0], r.separator
-	for i, b := range line {
-		if b == separator {
+	// This is most of the time of reading, so eight bytes are compared at once: each separator leaves its top bit in found.
+	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	ends, separators, i := r.ends[:0], ones*uint64(r.separator), 0
+	for ; i+8 <= len(line); i += 8 {
+		other := binary.LittleEndian.Uint64(line[i:]) ^ separators
+		for found := ^(other&low7 + low7 | other | low7); found != 0; found &= found - 1 {
+			ends = append(ends, i+bits.TrailingZeros64(found)/8)
+		}
+	}
+	for ; i < len(line); i++ {
+		if line[i] == r.separator {
 			ends = append(ends, i)
 		}
 	}

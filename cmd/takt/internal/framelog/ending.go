@@ -18,8 +18,11 @@ const (
 	cut
 )
 
-func (e *ending) learn(cells int, frameTime []byte) {
-	d := decimals(frameTime)
+func (e *ending) learn(r *row, frameTimeColumn int) {
+	cells, d := r.len(), 0
+	if cells-1 == frameTimeColumn {
+		d = decimals(r.cell(frameTimeColumn))
+	}
 	e.rows++
 	if e.rows == 1 {
 		e.fewestCells, e.minDecimals, e.maxDecimals = cells, d, d
@@ -35,14 +38,11 @@ func (e *ending) judge(r *row, frameTimeColumn int) wholeness {
 	if r.len() < e.fewestCells {
 		return cut
 	}
-	last := r.cell(r.len() - 1)
-	if bytes.HasSuffix(last, []byte("\uFFFD")) { // Half a UTF-16 character.
+	switch last := r.cell(r.len() - 1); {
+	case bytes.HasSuffix(last, []byte("\uFFFD")): // Half a UTF-16 character.
 		return cut
-	}
-	if r.len()-1 != frameTimeColumn {
+	case r.len()-1 != frameTimeColumn:
 		return whole
-	}
-	switch {
 	case len(last) == 0, string(last) == "N":
 		return cut
 	case decimals(last) >= e.minDecimals, !isNumber(last), last[0] == '-':
@@ -54,10 +54,8 @@ func (e *ending) judge(r *row, frameTimeColumn int) wholeness {
 }
 
 func decimals(number []byte) int {
-	for i := len(number) - 1; i >= 0; i-- {
-		if number[i] == '.' || number[i] == ',' {
-			return len(number) - 1 - i
-		}
+	if mark := max(bytes.IndexByte(number, '.'), bytes.IndexByte(number, ',')); mark >= 0 {
+		return len(number) - 1 - mark
 	}
 	return 0
 }

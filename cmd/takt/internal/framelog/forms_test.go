@@ -89,7 +89,7 @@ var forms = map[string]func(string) string{
 func figures(log *Log) string {
 	var all strings.Builder
 	for _, s := range log.Streams {
-		fmt.Fprintln(&all, log.Format, strings.ToLower(s.Process), s.Times, s.Sampled, s.NotDisplayed, s.DisplayedMs, s.AnimationErrorMs)
+		fmt.Fprintln(&all, log.Format, strings.ToLower(s.Process), timesOf(s), s.Sampled, displayOf(s))
 	}
 	return all.String()
 }

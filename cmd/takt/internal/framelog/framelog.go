@@ -5,14 +5,15 @@ package framelog
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/takt/takt/internal/report/timeline"
 )
@@ -57,32 +58,25 @@ func Read(name string, r io.Reader) (*Log, error) { return ReadWith(name, r, Opt
 type Options struct {
 	// Unit is that of the frame times.
 	Unit time.Duration
+	// Rates says that the numbers are frames a second, and not times.
+	Rates bool
 	// Column is the name of a table's column that holds the frame times or a clock, or its number from 1.
 	Column string
 }
 
 // ReadWith is Read with options.
 func ReadWith(name string, r io.Reader, o Options) (*Log, error) {
-	decoded, err := decode(bufio.NewReader(r))
-	if err != nil {
-		return nil, fileError(name, err)
-	}
-	text := bufio.NewReader(decoded)
-	if o.Column != "" && (isRecording(text) || isJSON(text)) {
-		return nil, fileError(name, errors.New("--column is only for a table, and this is a recording or JSON"))
-	}
-	if isRecording(text) {
+	// The bytes of a file without a byte-order mark are left as they are.
+	text := bufio.NewReader(transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop)))
+	switch recording, json := isRecording(text), isJSON(text); {
+	case (recording || json) && (o.Column != "" || o.Rates):
+		return nil, fileError(name, errors.New("--column and --unit fps are only for a table, and this is a recording or JSON"))
+	case json:
+		return readCapFrameX(name, text, o)
+	case recording:
 		return readRecording(name, text)
 	}
-	if isJSON(text) {
-		return readCapFrameX(name, text, o.Unit)
-	}
-	log, err := readTable(newLines(name, text), o)
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(log.Streams, func(a, b *timeline.Stream) int { return cmp.Compare(len(b.Times), len(a.Times)) })
-	return log, nil
+	return readTable(newLines(name, text), o)
 }
 
 // FrameTimes returns the frame times of the longest stream in a file, or of
@@ -101,7 +95,10 @@ func FrameTimes(path, process string) (times []time.Duration, warnings []string,
 	if err != nil {
 		return nil, nil, fileError(path, err)
 	}
-	return streams[0].Times, log.Warnings, nil
+	for f := range streams[0].Frames() {
+		times = append(times, f.Length)
+	}
+	return times, log.Warnings, nil
 }
 
 func fileError(name string, cause error) error {
@@ -116,7 +113,7 @@ func lineError(name string, line int, cause error) error {
 }
 
 // excerpt quotes text from a file for a message, short and safe to print.
-func excerpt(text []byte) string {
+func excerpt[T string | []byte](text T) string {
 	const most = 40
 	if len(text) > most {
 		return fmt.Sprintf("%q...", text[:most])

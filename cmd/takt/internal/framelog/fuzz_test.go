@@ -41,23 +41,18 @@ func FuzzRead(f *testing.F) {
 }
 
 func checkStream(t *testing.T, s *timeline.Stream) {
-	if from, to := s.Span(); from < 0 || to < from || len(s.Between(0, to+1).Unmarked().Times) == 0 {
+	if from, to := s.Span(); from < 0 || to < from || s.Between(0, to+1).Unmarked().Len() == 0 {
 		t.Fatalf("it lasts from %v to %v", from, to)
 	}
 	var total time.Duration
-	for _, frameTime := range s.Times {
+	for _, frameTime := range timesOf(s) {
 		total += frameTime
 		if frameTime < 0 || total < 0 {
 			t.Fatalf("frame time %v, total %v", frameTime, total)
 		}
 	}
-	if len(s.Times) == 0 || total != s.Total {
-		t.Fatalf("%d frames add up to %v, but Total is %v", len(s.Times), total, s.Total)
-	}
-	for _, n := range []int{len(s.NotDisplayed), len(s.DisplayedMs), len(s.AnimationErrorMs), len(s.Rendered)} {
-		if n != 0 && n != len(s.Times) {
-			t.Fatalf("a column of %d beside %d frames", n, len(s.Times))
-		}
+	if len(timesOf(s)) == 0 || total != s.Total {
+		t.Fatalf("%d frames add up to %v, but Total is %v", len(timesOf(s)), total, s.Total)
 	}
 }
 

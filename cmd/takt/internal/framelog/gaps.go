@@ -3,36 +3,33 @@ package framelog
 import (
 	"fmt"
 	"math"
-	"slices"
+	"strings"
 	"time"
 
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
-// findGaps finds missing rows by comparing the frame times with the log's own clock. Tools read
-// that clock at a frame's start or at its end, so both are tried and the better fit is used.
-func (d *draft) findGaps(warn func(string)) {
-	if len(d.clock) < 4 {
-		return
+// findGaps finds missing rows by comparing the frame times with the log's own clock.
+func (d *draft) findGaps(l *layout, warn func(string)) {
+	var name string
+	if l.format == PresentMon && l.clock >= 0 {
+		name = l.names[l.clock].key
 	}
-	best := drift{misfit: math.Inf(1)}
-	for _, shift := range []int{1, 0} {
-		if found := d.driftAt(shift); found.scale > 0 && found.misfit < best.misfit {
-			best = found
-		}
-	}
-	if best.scale == 0 {
+	clock := drift{draft: d, lag: oneIf(strings.HasPrefix(name, "cpustart"))}
+	clock.scale = clock.findScale(strings.Contains(name, "qpc"))
+	if clock.scale == 0 || d.clock.known < 3 {
 		return
 	}
 
 	// Time is missing where the clock gains on the frames by more than it ever loses, and more than its own step.
-	least := max(1.5*best.worstLoss(), d.clockStep(best.scale), float64(2*time.Millisecond))
+	least := max(1.5*clock.worstLoss(), clock.clockStep(), float64(2*time.Millisecond))
 	var gained, surely, missing float64
-	for i := range len(d.clock) - 1 {
-		gain, leeway := best.at(i)
+	for i := 1; i < d.Len(); i++ {
+		gain, leeway := clock.at(i)
 		gained, surely = gained+gain, surely+gain-leeway
 		if surely > least && missing+gained < float64(timeline.MaxTotal) {
-			d.AddGap(timeline.Gap{Kind: timeline.Lost, Before: i + 1, Length: time.Duration(math.Round(gained))})
+			d.AddGap(timeline.Gap{Kind: timeline.Lost, Before: i, Length: time.Duration(math.Round(gained))})
 			missing += gained
 		}
 		if surely > least || surely <= 0 {
@@ -50,29 +47,28 @@ func (d *draft) findGaps(warn func(string)) {
 		missing/1e6, d.Gaps[0].Before, len(d.Gaps)))
 }
 
-// drift compares each step of the log's clock with the frame time that is shift rows later.
+// drift compares each step of the log's clock with the frame time that is lag rows earlier.
 type drift struct {
 	*draft
-	shift  int
-	scale  float64 // nanoseconds in the clock's unit; zero if it does not seem to be a clock
-	misfit float64
+	lag   int     // 1 if the clock is read at the start of a frame, and 0 if at its end
+	scale float64 // nanoseconds in the clock's unit; zero if it does not seem to be a clock
 }
 
-// at returns what the clock gains on the frames in a step, and how much of that may be their rounding.
+// at returns what the clock gains on the frames in the step to row i, and how much of that may be their rounding.
 func (d drift) at(i int) (gain, leeway float64) {
-	step, length := (d.clock[i+1]-d.clock[i])*d.scale, float64(d.Times[i+d.shift])
-	if _, joined := slices.BinarySearch(d.joins, i+1); joined || !(step >= 0) {
+	step, length := d.clock.steps.at(i)*d.scale, float64(d.Time(i-d.lag))
+	if math.IsNaN(step) {
 		return 0, 0
 	}
-	if step > float64(d.Times[i]+d.Times[i+1]) { // at a gap, either neighbour may belong to the step
-		length = float64(max(d.Times[i], d.Times[i+1]))
+	if other := float64(d.Time(i - 1 + d.lag)); step > length+other { // at a gap, either neighbour may belong to the step
+		length = max(length, other)
 	}
 	return step - length, length / 30
 }
 
 func (d drift) worstLoss() (worst float64) {
 	var lost float64
-	for i := range len(d.clock) - 1 {
+	for i := 1; i < d.Len(); i++ {
 		gain, leeway := d.at(i)
 		lost = max(lost-gain-leeway, 0)
 		worst = max(worst, lost)
@@ -80,39 +76,19 @@ func (d drift) worstLoss() (worst float64) {
 	return worst
 }
 
-func (d *draft) driftAt(shift int) drift {
-	found := drift{draft: d, shift: shift, scale: d.clockScale(shift)}
-	for i := range len(d.clock) - 1 {
-		gain, _ := found.at(i)
-		found.misfit += math.Abs(gain)
-	}
-	return found
-}
-
-// clockScale finds the clock's unit from the steps that agree with their frames. If few agree, because
-// the clock is coarse or most rows are missing, the unit is the first of ms and seconds that covers the frames.
-func (d *draft) clockScale(shift int) float64 {
-	ratios := make([]float64, len(d.clock)-1)
-	var span, covered float64
-	for i := range ratios {
-		step := d.clock[i+1] - d.clock[i]
-		ratios[i] = float64(d.Times[i+shift]) / step
-		if step >= 0 {
-			span, covered = span+step, covered+float64(d.Times[i+shift])
+// findScale finds the clock's unit: the first of ms and seconds that covers the frames, or else,
+// as for a processor's ticks, the one in which most steps agree with their frames.
+func (d drift) findScale(inTicks bool) float64 {
+	covered := float64(d.Total) * float64(d.clock.known) / float64(d.Len())
+	for _, scale := range []float64{float64(time.Millisecond), float64(time.Second)} {
+		if span := d.clock.span * scale; !inTicks && span > covered/2 && span < covered*500 {
+			return scale
 		}
 	}
-	if !d.clockTicks {
-		for _, scale := range []float64{float64(time.Millisecond), float64(time.Second)} {
-			if span*scale > covered*0.8 && span*scale < covered*500 {
-				return scale
-			}
-		}
-	}
-	usual, agreeing := median(ratios), 0
+	ratios := sample(d.Len()-1, func(i int) float64 { return float64(d.Time(i+1-d.lag)) / d.clock.steps.at(i+1) })
+	usual, agreeing := measure.Median(ratios), 0
 	for _, ratio := range ratios {
-		if math.Abs(ratio/usual-1) < 0.05 {
-			agreeing++
-		}
+		agreeing += oneIf(math.Abs(ratio/usual-1) < 0.05)
 	}
 	if 2*agreeing > len(ratios) {
 		return usual
@@ -120,13 +96,15 @@ func (d *draft) clockScale(shift int) float64 {
 	return 0
 }
 
-// clockStep returns the power of ten that the clock is rounded to, in nanoseconds, or 0 if that is under a millisecond.
-func (d *draft) clockStep(scale float64) float64 {
-	for step := float64(time.Second); step >= float64(time.Millisecond); step /= 10 {
-		off := func(reading float64) bool { return math.Abs(math.Remainder(reading*scale, step)) > step/1000 }
-		if !slices.ContainsFunc(d.clock, off) {
-			return step
+// clockStep returns the power of ten that the clock is rounded to, in nanoseconds, down to a tenth of a millisecond.
+func (d drift) clockStep() float64 {
+	step := float64(time.Second)
+	for i := 1; i < d.Len() && step >= float64(time.Millisecond); {
+		if math.Abs(math.Remainder(d.clock.steps.at(i)*d.scale, step)) > step/1000 {
+			step /= 10
+		} else {
+			i++
 		}
 	}
-	return 0
+	return step
 }

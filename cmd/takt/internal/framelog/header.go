@@ -2,187 +2,220 @@ package framelog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 )
 
-func words(text []byte) []string {
-	return strings.FieldsFunc(strings.ToLower(string(text)), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
-}
-
-// splitHeader splits a line at whichever separator gives the most cells.
+// splitHeader splits a line at whichever separator gives the most cells. Names and
+// numbers may each hold a comma, so commas must give two cells more than another separator does.
 func splitHeader(line []byte) (columns, byte) {
 	line = bytes.TrimPrefix(line, []byte("\ufeff")) // where one file was joined to another
 	best := row{separator: wholeLine, text: line, ends: []int{len(line)}}
 	for _, separator := range []byte{'\t', ';', ','} {
-		if r := (row{separator: separator}); r.split(line) && r.len() > best.len() {
+		handicap := oneIf(separator == ',' && best.separator != wholeLine)
+		if r := (row{separator: separator}); r.split(line) && r.len() > best.len()+handicap {
 			best = r
 		}
 	}
 	names := make(columns, best.len())
 	for i := range names {
-		names[i] = column{string(best.cell(i)), strings.Join(words(best.cell(i)), "")}
+		names[i] = columnNamed(string(best.cell(i)))
 	}
 	return names, best.separator
 }
 
 const orName = "; if a column holds the frame time or a clock, give --column its name or number"
 
-// preamble is what the search for the header remembers of the lines it passed.
+// preamble is the search for the first row of a table or a list. A title may look
+// like a header, so the header is the last such line above that row.
 type preamble struct {
-	heading     []byte // the latest line
-	headingLine int
-	named       bool  // some line was just the name of the frame-time column
-	lacking     error // about a line that looked like a header but has no frame time
+	in *lines
+	Options
+	byNumber bool // Column is a number, so any line may be the header
+
+	header  *layout
+	heading *layout // a line that may head a list
+	named   bool    // an earlier heading was just the frame time's name
+	widest  columns
+	lacking error // about a line that looked like a header but has no frame time
 }
 
-// findLayout reads up to a table's header or a list's first number. In a list
-// the current line is then data, and atData is true.
-func findLayout(in *lines) (l layout, atData bool, err error) {
-	var seen preamble
+// findLayout reads up to the first row, which is then the current line.
+func findLayout(in *lines, o Options) (*layout, error) {
+	number, err := strconv.Atoi(o.Column)
+	if err == nil && number < 1 {
+		return nil, fileError(in.name, fmt.Errorf("--column is %d: want a name, or a number from 1", number))
+	}
+	p := preamble{in: in, Options: o, byNumber: err == nil}
 	for count := 0; count < maxPreambleLines && in.next(); count++ {
-		if isComment(in.text) {
-			seen.headingLine, seen.heading = in.number, nil
-			continue
-		}
 		if err := refusal(in.text); err != nil {
-			return l, false, in.fail(err)
-		}
-		if r := (row{separator: wholeLine}); r.split(in.text) && isNumber(r.cell(0)) {
-			l, err := seen.listLayout(in, r.cell(0))
-			return l, true, err
+			return nil, in.fail(err)
 		}
 		names, separator := splitHeader(in.text)
-		l := names.layout(separator)
+		l := names.layout(separator, o)
+		l.text, l.line, l.commented = string(in.text), in.number, isComment(in.text) || isDivider(in.text)
 		switch {
-		case l.frameTime >= 0 && names[l.frameTime+1:].find(names[l.frameTime].key) >= 0:
-			return l, false, in.fail(errors.New("two columns have the frame time's name: remove one"))
-		case l.frameTime >= 0 && (l.format != List || filled(names) > 1 && !namesUnit(names)):
-			return l, false, nil
-		case l.frameTime >= 0:
-			seen.named = seen.named || l.kind != likelyClock && !namesUnit(names) || names.find("frametime") >= 0
-		case l.format != List && filled(names) > 1:
-			seen.lacking = in.fail(errors.New("missing column: the header has no MsBetweenPresents or FrameTime" + orName))
+		case l.commented:
+			p.noteComment(l)
+		case p.header != nil && p.fitsHeader(l):
+			return p.check(p.header)
+		case p.byNumber && l.frameTime >= 0 && isNumber([]byte(names[l.frameTime].text)):
+			return make(columns, len(names)).layout(separator, o), nil
+		case o.Column == "" && isNumber(cellOf(in.text, wholeLine, 0)):
+			return p.list()
+		default:
+			p.noteText(l)
 		}
-		seen.headingLine, seen.heading = in.number, bytes.Clone(in.text)
 	}
-	return l, false, seen.explain(in)
+	return nil, cmp.Or(in.err, p.explain())
 }
 
-func isComment(line []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(line, "\" \ufeff"), []byte("//"))
+func cellOf(line []byte, separator byte, i int) []byte {
+	r := row{separator: separator}
+	r.split(line)
+	return r.cell(i)
 }
 
 // refusal names the files that look like logs of frames, and are not.
 func refusal(line []byte) error {
-	switch text := strings.Join(words(line[:min(len(line), 256)]), " "); {
-	case strings.Contains(text, "hardware monitoring log"):
+	switch key := columnNamed(string(line[:min(len(line), 256)])).key; {
+	case strings.Contains(key, "hardwaremonitoringlog"):
 		return errors.New("an MSI Afterburner log, whose rows are samples and not frames: capture the game with PresentMon or CapFrameX")
-	case strings.Contains(text, "min fps") && strings.Contains(text, "average fps"):
+	case strings.Contains(key, "minfps") && strings.Contains(key, "averagefps"):
 		return errors.New("a MangoHud summary, which has no frames: give the log beside it, whose name lacks _summary")
-	case strings.HasPrefix(text, "takt recording version"):
+	case strings.HasPrefix(key, "taktrecordingversion"):
 		return errors.New("a takt recording must start on the first line: remove what is above it")
 	}
 	return nil
 }
 
-func filled(names columns) (count int) {
-	for _, name := range names {
-		if name.key != "" {
-			count++
-		}
+// isHeader is false of a list's heading, even of one such as "Frame time, ms".
+func (l *layout) isHeader() bool {
+	if l.commented && l.hasNumber() {
+		return false
 	}
-	return count
+	return l.frameTime >= 0 && (l.Column != "" || l.format != List || l.hasColumns())
 }
 
-// namesUnit is true of a heading such as "Frame time, ms", and not of a table headed "frame,ms".
-func namesUnit(names columns) bool {
-	return len(names) == 2 && unitOf(names[1].key) != 0 && !countsFrames(names[0].key)
+func (l *layout) hasColumns() bool {
+	if len(l.names) == 2 && unitOf(l.names[1].key) != 0 {
+		return !strings.Contains(l.names[0].key, "time") && len(l.names[0].words) < 3
+	}
+	return l.names.filled() > 1 || l.frameTime > 0
 }
 
-func unitOf(word string) time.Duration {
-	switch word {
-	case "ns", "nanoseconds":
-		return time.Nanosecond
-	case "us", "µs", "μs", "usec", "microseconds":
-		return time.Microsecond
-	case "ms", "msec", "millis", "milliseconds":
-		return time.Millisecond
-	case "s", "sec", "secs", "seconds":
-		return time.Second
-	}
-	return 0
+func (l *layout) hasNumber() bool {
+	return slices.ContainsFunc(l.names, func(name column) bool { return isNumber([]byte(name.text)) })
 }
 
-const unreadableUnit = "the heading %s is not UTF-8, so its unit could be seconds or µs: save the file as UTF-8"
-
-// mayBeMicroseconds guards against a "µs" that was saved in a code page. The "µ" is then
-// not a letter, so the heading seems to say seconds.
-func mayBeMicroseconds(heading string, unit time.Duration) bool {
-	return unit == time.Second && !utf8.ValidString(heading)
+// noteComment allows for a header or a heading behind a comment mark, as NumPy and gnuplot have it.
+func (p *preamble) noteComment(l *layout) {
+	if l.isHeader() && (p.header == nil || p.header.commented && len(l.names) >= len(p.header.names) || p.header.names.filled() == 1 && l.hasColumns()) {
+		p.header = l
+	}
+	if p.heading == nil || p.heading.headingMeaning() == (meaning{kind: likelyTimes}) && l.headingMeaning() != (meaning{kind: likelyTimes}) {
+		p.heading = l
+	}
 }
 
-// listLayout decides whether first, a line with one number, starts a list.
-func (p *preamble) listLayout(in *lines, first []byte) (layout, error) {
-	l := columns{{"frame time", "frametime"}}.layout(wholeLine)
-	if p.lacking != nil {
-		return l, p.lacking
+func (p *preamble) noteText(l *layout) {
+	switch {
+	case l.isHeader():
+		p.header = l
+	case l.frameTime >= 0:
+		p.named = p.named || l.names[l.frameTime].saysFrameTime()
+	case l.format != List && l.hasColumns():
+		p.lacking = p.in.fail(errors.New("missing column: the header has no MsBetweenPresents or FrameTime" + orName))
 	}
-	fail := func(format string) (layout, error) {
-		return l, lineError(in.name, p.headingLine, fmt.Errorf(format, excerpt(p.heading)))
+	p.heading = l
+	if len(l.names) > len(p.widest) {
+		p.widest = l.names
 	}
-	names, separator := splitHeader(p.heading)
-	if separator == ',' && filled(names) > 1 && !namesUnit(names) && bytes.IndexByte(first, ',') >= 0 {
-		return fail("unknown format: no frame-time column (MsBetweenPresents or FrameTime) in %s" + orName)
+}
+
+// fitsHeader reports whether a line is a row of the header found so far.
+func (p *preamble) fitsHeader(l *layout) bool {
+	if !p.header.commented && !p.byNumber {
+		return l.hasNumber() || !l.isHeader()
 	}
-	heading := words(p.heading)
-	if len(heading) == 0 {
+	cell := cellOf(p.in.text, p.header.separator, p.header.frameTime)
+	return (isNumber(cell) || len(cell) > 0 && absent(cell)) && len(l.names) <= len(p.header.names)
+}
+
+// check refuses a frame-time column whose name leaves a doubt.
+func (p *preamble) check(l *layout) (*layout, error) {
+	name, problem := l.names[l.frameTime], ""
+	twin := func(other column) bool { return other.text == name.text || p.Column == "" && other.key == name.key }
+	switch {
+	case !p.byNumber && slices.ContainsFunc(l.names[l.frameTime+1:], twin):
+		problem = "two columns have the name %s: give --column a number"
+	case p.Unit != 0 || p.Rates:
+		return l, nil
+	case l.kind == frameRates:
+		problem = "the heading %s says these are frame rates, not frame times: give --unit fps to read them so"
+	case l.unit == time.Second && !utf8.ValidString(name.text): // A µ that was saved in a code page is no letter.
+		problem = "the heading %s is not UTF-8, so its unit could be seconds or µs: give --unit, or save the file as UTF-8"
+	default:
 		return l, nil
 	}
-	last := heading[len(heading)-1]
-	counted := len(heading) > 1 && allDigits([]byte(heading[len(heading)-2])) // "Run of 30 s" is a title.
-	switch {
-	case mistypedNumber(p.heading), p.named && names.layout(separator).frameTime < 0 && unitOf(last) == 0:
-		return fail("the frame time %s is not a number")
-	case last == "fps" && !counted:
-		return fail("the heading %s says these are frame rates: a list must hold frame times")
-	case mayBeMicroseconds(string(p.heading), unitOf(last)) && !counted:
-		return fail(unreadableUnit)
-	case unitOf(last) != 0 && !counted:
-		l.unit = unitOf(last)
-	}
-	if m, named := meaningOf(heading); named {
-		l.kind = m.kind
-	}
-	return l, nil
+	return nil, lineError(p.in.name, l.line, fmt.Errorf(problem, excerpt(name.text)))
 }
 
-// mistypedNumber tells a bad first value, such as 16.7x or NaN, from a heading.
-func mistypedNumber(line []byte) bool {
-	line = bytes.ToLower(bytes.Trim(line, "\"+-,; \t"))
-	if slices.Contains([]string{"nan", "inf", "infinity", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#n/a"}, string(line)) {
-		return true
+var (
+	// mistypedNumber tells a bad first value, such as 16.7x or NaN, from a heading or a date.
+	mistypedNumber = regexp.MustCompile(`(?i)^["+,;\s-]*(nan|inf|infinity|#[a-z/0]+[!?]|#n/a|\d[^\s-]*-?[^\s-]*)["+,;\s-]*$`)
+	// endsWithAmount is true of a title such as "Run of 30 s" or "Capped at 60fps", whose last word is not the list's unit.
+	endsWithAmount = regexp.MustCompile(`(^|[\s@])[\d.]+\s*\pL+\W*$`)
+)
+
+// headingMeaning is what a line says of a list below it.
+func (l *layout) headingMeaning() meaning {
+	name := columnNamed(l.text)
+	m, _ := name.meaning()
+	mentionsRate := m.kind == frameRates && len(name.words) > 2 && !strings.HasSuffix(name.key, "fps") && !strings.HasPrefix(name.key, "frame")
+	if mentionsRate || endsWithAmount.MatchString(l.text) {
+		return meaning{kind: likelyTimes}
 	}
-	return len(line) > 0 && allDigits(line[:1]) && len(bytes.Fields(line)) == 1 && bytes.Count(line, []byte("-")) < 2
+	return m
 }
 
-// explain says why a file has neither a header nor a list.
-func (p *preamble) explain(in *lines) error {
-	switch {
-	case in.err != nil:
-		return in.err
-	case p.lacking != nil:
-		return p.lacking
-	case p.headingLine == 0:
-		return fileError(in.name, errors.New("the file is empty"))
+// list returns the layout of a list that starts on the current line.
+func (p *preamble) list() (*layout, error) {
+	l, h := columns{columnNamed("FrameTime")}.layout(wholeLine, p.Options), p.heading
+	if h == nil || p.lacking != nil {
+		return l, p.lacking
 	}
-	return fileError(in.name, fmt.Errorf("unknown format: lines 1 to %d hold no header with MsBetweenPresents or FrameTime, "+
-		"and no list of frame times; expected a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal, a list or a takt recording"+orName, in.number))
+	l.meaning, l.line, l.names[0].text = h.headingMeaning(), h.line, h.text
+	switch {
+	case h.separator == ',' && h.hasColumns() && (!h.commented || len(h.names) == 2) && bytes.ContainsRune(cellOf(p.in.text, wholeLine, 0), ',') && p.in.text[0] != '"':
+		return nil, lineError(p.in.name, h.line, fmt.Errorf("unknown format: no frame-time column (MsBetweenPresents or FrameTime) in %s"+orName, excerpt(h.text)))
+	case mistypedNumber.MatchString(h.text), p.named && h.frameTime < 0 && l.unit == 0:
+		return nil, lineError(p.in.name, h.line, fmt.Errorf("the frame time %s is not a number", excerpt(h.text)))
+	}
+	return p.check(l)
+}
+
+// explain says why a file has no first row.
+func (p *preamble) explain() error {
+	switch {
+	case p.heading == nil:
+		return fileError(p.in.name, errors.New("the file is empty"))
+	case p.header != nil && !p.byNumber:
+		return p.in.fail(errNoFrames)
+	case p.Column != "":
+		var texts []string
+		for _, name := range p.widest[:min(len(p.widest), 20)] {
+			texts = append(texts, excerpt(name.text))
+		}
+		return fileError(p.in.name, fmt.Errorf("no column %q with numbers in it: the table has %s", p.Column, cmp.Or(strings.Join(texts, ", "), "no header")))
+	}
+	return cmp.Or(p.lacking, fileError(p.in.name, fmt.Errorf("unknown format: lines 1 to %d hold no header with MsBetweenPresents or FrameTime, "+
+		"and no list of frame times; expected a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal, a list or a takt recording"+orName, p.in.number)))
 }

@@ -35,7 +35,7 @@ func otherKinds() []kindOfLog {
 		{"µs with no heading", "16000\n17000\n", ms(16000, 17000), "give --unit"},
 		{"a stated unit is kept", "FrameTime (ms)\n0.016\n", ms(0.016), "give --unit"},
 		{"a unit in a table", "Phase;dt_us\n1;16500\n", ms(16.5), ""},
-		{"the surest of two columns", "Time (s),Frame time [ms]\n1,16.5\n2,17\n", ms(16.5, 17), ""},
+		{"the surest of two columns", "Time (s),Frame time [ms]\n1,16.5\n1.017,17\n", ms(16.5, 17), ""},
 		{"a frame and its ms", "frame,ms\n0,160.000\n1,170.000\n", ms(160, 170), ""},
 		{"a list headed Time", "Time (ms)\n17\n16\n", ms(17, 16), ""},
 		{"FRAPS", "Frame, Time (ms)\n" + rows("%[1]d, %[2]g", clock...), steps, ""},
@@ -60,8 +60,8 @@ func TestEachKindOfLog(t *testing.T) {
 	for _, c := range otherKinds() {
 		t.Run(c.name, func(t *testing.T) {
 			log := mustRead(t, c.text)
-			if got := strings.Join(log.Warnings, "\n"); !slices.Equal(log.Streams[0].Times, c.want) || !strings.Contains(got, c.warning) || c.warning == "" && got != "" {
-				t.Errorf("got %v and %q; want %v and %q", log.Streams[0].Times, got, c.want, c.warning)
+			if got := strings.Join(log.Warnings, "\n"); !slices.Equal(timesOf(log.Streams[0]), c.want) || !strings.Contains(got, c.warning) || c.warning == "" && got != "" {
+				t.Errorf("got %v and %q; want %v and %q", timesOf(log.Streams[0]), got, c.want, c.warning)
 			}
 		})
 	}
@@ -70,7 +70,7 @@ func TestEachKindOfLog(t *testing.T) {
 func TestAChosenUnitOverridesTheLog(t *testing.T) {
 	for _, text := range []string{"0.02\n", "FrameTime (ms)\n0.02\n", "fps,frametime\n50000,0.02\n", `{"Runs":[{"CaptureData":{"MsBetweenPresents":[0.02]}}]}`} {
 		for unit, want := range map[time.Duration]float64{time.Second: 20, time.Millisecond: 0.02} {
-			if log, err := ReadWith("log", strings.NewReader(text), Options{Unit: unit}); err != nil || !slices.Equal(log.Streams[0].Times, ms(want)) || log.Warnings != nil {
+			if log, err := ReadWith("log", strings.NewReader(text), Options{Unit: unit}); err != nil || !slices.Equal(timesOf(log.Streams[0]), ms(want)) || log.Warnings != nil {
 				t.Errorf("%q in %v: got %+v, %v", text, unit, log, err)
 			}
 		}

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"regexp"
 )
 
 // lines yields the lines of a text file that hold something, whatever its line ends.
@@ -30,20 +28,27 @@ func newLines(name string, text io.Reader) *lines {
 	return l
 }
 
-// decode obeys and removes a byte-order mark. The bytes of a file without one are left as they are.
-func decode(r *bufio.Reader) (io.Reader, error) {
-	head, err := r.Peek(4)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+func tooManyLines(limit int) error {
+	return fmt.Errorf("over the limit of %d lines: split the file", limit)
+}
+
+// CheckLength refuses a file with too many lines. Counting line ends is far quicker than
+// reading rows up to the limit, which is what refuses a pipe.
+func CheckLength(name string, file io.ReaderAt, size int64) error {
+	block, count := make([]byte, 256<<10), 0
+	for at := int64(0); int64(count)+size-at > maxLines && at < size; at += int64(len(block)) {
+		n, _ := file.ReadAt(block, at) // An error comes again when the rows are read.
+		ends := bytes.Count(block[:n], []byte("\n"))
+		if ends == 0 {
+			ends = bytes.Count(block[:n], []byte("\r"))
+		}
+		if count += ends; count > maxLines {
+			return fileError(name, tooManyLines(maxLines))
+		} else if ends == 0 { // It is JSON, or has a line that reading will refuse.
+			break
+		}
 	}
-	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	switch {
-	case starts("PK\x03\x04"), starts("\xd0\xcf\x11\xe0"):
-		return nil, errors.New("a binary file (a workbook or an archive), not a log: save or extract it as CSV")
-	case starts("\x1f\x8b"):
-		return nil, errors.New("a binary file (gzip), not a log: decompress it first")
-	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	return nil
 }
 
 // split is a bufio.SplitFunc for LF, CRLF and CR alike.
@@ -73,24 +78,16 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, token []byte, err e
 	return advance, data[:end], nil
 }
 
-// indexLineEnd searches a window at a time, so that a file without one kind of
-// line end is not searched to the end of the buffer for it on every line.
+// indexLineEnd is bytes.IndexAny for LF and CR, many times faster.
 func indexLineEnd(data []byte) int {
-	const window = 512
-	for start := 0; start < len(data); start += window {
-		part := data[start:min(start+window, len(data))]
-		lf := bytes.IndexByte(part, '\n')
-		if lf >= 0 {
-			part = part[:lf]
-		}
-		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
-			return start + cr
-		}
-		if lf >= 0 {
-			return start + lf
-		}
+	lf := bytes.IndexByte(data, '\n')
+	if lf >= 0 {
+		data = data[:lf]
 	}
-	return -1
+	if cr := bytes.IndexByte(data, '\r'); cr >= 0 {
+		return cr
+	}
+	return lf
 }
 
 // next moves to the next line that is not blank. When it returns false, err
@@ -101,10 +98,11 @@ func (l *lines) next() bool {
 		l.number++
 		switch {
 		case l.number > l.limit:
-			l.err = l.fail(fmt.Errorf("over the limit of %d lines: split the file", l.limit))
+			l.err = l.fail(tooManyLines(l.limit))
 			return false
 		case bytes.IndexByte(l.text, 0) >= 0:
-			l.err = l.fail(errors.New("binary data, not a text log; if it is UTF-16 with no byte-order mark, or UTF-32, save it as UTF-8"))
+			l.err = l.fail(errors.New("binary data, not a text log: unpack an archive such as zip or gzip, save a workbook as CSV, " +
+				"and save UTF-32, or UTF-16 with no byte-order mark, as UTF-8"))
 			return false
 		case !blank(l.text):
 			return true
@@ -130,4 +128,20 @@ func blank(line []byte) bool {
 		}
 	}
 	return true
+}
+
+// sheetError matches what a spreadsheet leaves for a formula that failed.
+var sheetError = regexp.MustCompile(`(?i)^#(N/A|[A-Z/0]+[!?])\W*($|[,;\t])`)
+
+func isComment(line []byte) bool {
+	for len(line) > 0 && (line[0] == '"' || line[0] == ' ') {
+		line = line[1:]
+	}
+	line = bytes.TrimPrefix(line, []byte("\ufeff")) // where one file was joined to another
+	return bytes.HasPrefix(line, []byte("//")) || bytes.HasPrefix(line, []byte("#")) && !sheetError.Match(line)
+}
+
+// isDivider is true of a line such as ---PROFILEDATA---.
+func isDivider(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte(`"---`))
 }

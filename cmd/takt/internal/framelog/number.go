@@ -27,6 +27,9 @@ type shape struct {
 // parse reads a finite decimal number. A number such as 1,234 in a file whose decimal mark
 // is a point is read as thousands if large is set, and is otherwise an error.
 func (n *numbers) parse(cell []byte, large bool) (float64, error) {
+	if value, ok := n.parsePlain(cell); ok {
+		return value, nil
+	}
 	if !n.keepDigits(cell) {
 		return 0, errNotNumber
 	}
@@ -50,6 +53,31 @@ func (n *numbers) parse(cell []byte, large bool) (float64, error) {
 		n.mark, n.proven = s.mark, n.proven || !s.doubtful
 	}
 	return value, nil
+}
+
+// parsePlain is the quick way for nearly every number: digits, and at most the mark that the file is known to use.
+func (n *numbers) parsePlain(cell []byte) (value float64, ok bool) {
+	cell, negative := bytes.CutPrefix(cell, []byte("-"))
+	doubtful := len(cell) >= 5 && len(cell) <= 7 && cell[len(cell)-4] == n.mark && cell[0] != '0' // as in [shape]: it proves nothing new
+	digits, scale, marked := int64(0), int64(1), false
+	for _, b := range cell {
+		switch {
+		case b-'0' <= 9:
+			digits, scale = 10*digits+int64(b-'0'), 10*scale
+		case b == n.mark && !marked && (n.proven || doubtful):
+			scale, marked = 1, true
+		default:
+			return 0, false
+		}
+	}
+	value = float64(digits)
+	if marked {
+		value /= float64(scale)
+	}
+	if negative {
+		value = -value
+	}
+	return value, len(cell) > oneIf(marked) && len(cell)-oneIf(marked) <= 18 // More digits would overflow.
 }
 
 // keepDigits copies cell to n.digits, with each of the spaces and apostrophes

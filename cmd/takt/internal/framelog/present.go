@@ -2,33 +2,12 @@ package framelog
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
-	"maps"
 	"math"
 	"regexp"
-	"slices"
+	"time"
+
+	"github.com/takt/takt/internal/report/timeline"
 )
-
-// oddCell is a fault in a column other than the frame time.
-type oddCell struct {
-	column int
-	what   string
-}
-
-func (t *table) noteOdd(column int, what string) {
-	if t.odd[oddCell{column, what}] == nil {
-		t.odd[oddCell{column, what}] = new(tally)
-	}
-	t.odd[oddCell{column, what}].add(t.in.number)
-}
-
-func (t *table) warnOfOddCells() {
-	byColumn := func(a, b oddCell) int { return cmp.Or(a.column-b.column, cmp.Compare(a.what, b.what)) }
-	for _, odd := range slices.SortedFunc(maps.Keys(t.odd), byColumn) {
-		t.warnOnce(*t.odd[odd], fmt.Sprintf("a cell other than the frame time, in the column %s, %s", excerpt([]byte(t.names[odd.column].text)), odd.what))
-	}
-}
 
 // optional reads a figure that the frame times do not depend on, or gives NaN.
 func (t *table) optional(column int) float64 {
@@ -38,57 +17,59 @@ func (t *table) optional(column int) float64 {
 	}
 	value, err := t.numbers.parse(cell, true)
 	if err != nil {
-		t.noteOdd(column, "is not a number, and was ignored")
+		t.note(column, "is not a number, and was ignored")
 		return math.NaN()
 	}
 	return value
 }
 
-// plausibleMs gives NaN for a time of weeks, which is a counter that has wrapped round.
-func plausibleMs(value float64) float64 {
-	if math.Abs(value) > 1e9 {
-		return math.NaN()
+// fromMs gives Missing for NaN, and for a time of weeks, which is a counter that has wrapped round.
+func fromMs(value float64) time.Duration {
+	if math.Abs(value) <= 1e9 {
+		return time.Duration(math.Round(value * 1e6))
 	}
-	return value
+	return timeline.Missing
 }
 
-func (t *table) optionalMs(column int) float32 {
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func bit(set bool) int64 { return int64(oneIf(set)) }
+
+func (t *table) optionalMs(column int) time.Duration {
 	value := t.optional(column)
-	if !math.IsNaN(value) && math.IsNaN(plausibleMs(value)) {
-		t.noteOdd(column, "is impossibly large, as when a counter wraps round, and was ignored")
+	length := fromMs(value)
+	if length == timeline.Missing && !math.IsNaN(value) {
+		t.note(column, "is impossibly large, as when a counter wraps round, and was ignored")
 	}
-	return float32(plausibleMs(value))
+	return length
 }
 
-// readPresent reads the rest of a row of the PresentMon family.
-func (t *table) readPresent(d *draft) {
-	var displayed float32
+// readDisplay reads what a row of the PresentMon family says of the screen.
+func (t *table) readDisplay(d *draft) {
+	display, displayed := &d.Display, t.optionalMs(t.displayed)
 	if t.displayed >= 0 {
-		displayed = t.optionalMs(t.displayed)
-		d.DisplayedMs = append(d.DisplayedMs, displayed)
+		display.Times.Add(displayed)
 	}
 	if t.animationError >= 0 {
-		d.AnimationErrorMs = append(d.AnimationErrorMs, t.optionalMs(t.animationError))
+		display.AnimationErrors.Add(t.optionalMs(t.animationError))
 	}
 	switch {
 	case t.dropped >= 0:
-		d.NotDisplayed = append(d.NotDisplayed, t.wasDropped())
+		display.Dropped.Add(bit(t.wasDropped()))
 	case t.displayed >= 0:
 		// A stream's first displayed frame has no display change to measure from.
-		unknown := t.displayed < t.row.len() && absent(t.row.cell(t.displayed)) && absent(t.row.cell(t.untilDisplayed))
-		d.NotDisplayed = append(d.NotDisplayed, unknown || displayed == 0 && d.DisplayedAfter)
-	}
-	if t.clock >= 0 {
-		// A clock is only a check, so it neither settles the decimal mark nor earns a warning.
-		reading, err := t.clockNumbers.parse(t.row.cell(t.clock), true)
-		if err != nil {
-			reading = math.NaN()
-		}
-		d.clock = append(d.clock, reading)
+		unknown := displayed == timeline.Missing && t.displayed < t.row.len() && absent(t.row.cell(t.displayed)) && absent(t.row.cell(t.untilDisplayed))
+		display.Dropped.Add(bit(unknown || displayed == 0 && display.After))
 	}
 	if t.frameType >= 0 || t.multiplier >= 0 {
-		rendered := t.renderedPart()
-		d.Rendered, d.generated = append(d.Rendered, rendered), d.generated || rendered < 1
+		multiplier := t.readMultiplier()
+		display.Multipliers.Add(multiplier)
+		d.generated = d.generated || multiplier != 1
 	}
 }
 
@@ -99,21 +80,19 @@ func (t *table) wasDropped() bool {
 	case bytes.EqualFold(cell, []byte("true")):
 		return true
 	case bytes.EqualFold(cell, []byte("error")):
-		t.noteOdd(t.dropped, "is Error, so the frame counts as not displayed")
+		t.note(t.dropped, "is Error, so the frame counts as not displayed")
 		return true
 	}
 	return t.optional(t.dropped) == 1
 }
 
-// renderedPart is 1 for a frame that the game made, and 0 for one that was generated.
-func (t *table) renderedPart() float32 {
+// readMultiplier returns a value for [timeline.Display.Multipliers].
+func (t *table) readMultiplier() int64 {
 	if multiplier := t.optional(t.multiplier); multiplier > 1 {
-		return float32(1 / multiplier)
+		return int64(math.Round(min(multiplier, 1000)))
 	}
-	if kind := t.row.cell(t.frameType); string(kind) != "Application" && generatedKind.Match(kind) {
-		return 0
-	}
-	return 1
+	kind := t.row.cell(t.frameType)
+	return bit(bytes.EqualFold(kind, []byte("Application")) || !generatedKind.Match(kind))
 }
 
 // generatedKind matches PresentMon's "Intel XeSS-FG" and "AMD AFMF", and names like them.

@@ -30,7 +30,7 @@ func TestFrameTimesOfARecording(t *testing.T) {
 		{"clock went back", twoRows + "3,5,0,0,0,60Hz,60Hz,1,d,5,5,5,25,100,0,20,0,0\n" + closed, []time.Duration{105, 100, 20}, ""},
 	} {
 		log := mustRead(t, recordingHead+c.rows)
-		if got := log.Streams[0].Times; !slices.Equal(got, c.want) || strings.Join(log.Warnings, "") != c.warning {
+		if got := timesOf(log.Streams[0]); !slices.Equal(got, c.want) || strings.Join(log.Warnings, "") != c.warning {
 			t.Errorf("%s: got %v and %q, want %v and %q", c.name, got, log.Warnings, c.want, c.warning)
 		}
 	}
@@ -38,8 +38,8 @@ func TestFrameTimesOfARecording(t *testing.T) {
 
 func TestRecordingWithoutTimings(t *testing.T) {
 	s := mustRead(t, recordingHead+"1,70,70,1,0,60Hz,60Hz,1,,0,0,0,0,0,0,0,0,0\n"+closed).Streams[0]
-	if !slices.Equal(s.Times, []time.Duration{70}) || s.Loop.Timed {
-		t.Errorf("got %v (timed: %t), want the delta and no timings", s.Times, s.Loop.Timed)
+	if !slices.Equal(timesOf(s), []time.Duration{70}) || s.Loop.Timed {
+		t.Errorf("got %v (timed: %t), want the delta and no timings", timesOf(s), s.Loop.Timed)
 	}
 }
 

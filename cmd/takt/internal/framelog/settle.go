@@ -8,133 +8,117 @@ import (
 	"slices"
 	"time"
 
-	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
 // draft is a stream as its file has it, before the meaning of its numbers is settled.
 type draft struct {
 	timeline.Stream
-	values     []float64 // the frame times, in the file's unit
-	clock      []float64 // the log's own, in any unit; NaN where unknown; nil if it has none
-	clockTicks bool      // it counts a processor's ticks, and not seconds or ms
-	joins      []int     // the frames that start another run
-	run        int       // that its last frame was in
-	generated  bool      // some frame is marked as generated
+	values        series // the frame times or a running clock, in the file's unit
+	rates, counts series // the log's fps and its count of frames, if it has them
+	clock         clock
+	joins         []int // the frames that start another run
+	run           int   // that its last frame was in
+	generated     bool  // some frame is marked as generated
 }
 
-// meaning is what a file says of its frame-time column.
-type meaning struct {
-	unit time.Duration // zero if it is not stated
-	kind columnKind
-}
+func (d *draft) startRun() { d.joins, d.clock.running = append(d.joins, d.values.len()), false }
 
-type columnKind uint8
-
-const (
-	frameTimes  columnKind = iota // as a tool's own name for them says
-	likelyTimes                   // or a running clock, if they look like one
-	likelyClock                   // or frame times, if they ever fall
-	eitherKind                    // a clock only if most rows rise, and none falls
-	frapsClock                    // the same, and needs no remark
-)
-
-func median(values []float64) float64 {
-	const most = 10_000 // enough to tell, and quick
-	var some []float64
-	for i := 0; i < len(values); i += len(values)/most + 1 {
-		if values[i] > 0 {
-			some = append(some, values[i])
-		}
+// settle makes the stream. The file's first stream settles the unit of the rest.
+func (d *draft) settle(l *layout, warn func(string)) (*timeline.Stream, error) {
+	if l.Rates {
+		l.Unit, l.kind = time.Millisecond, frameTimes
 	}
-	return measure.Median(some)
-}
-
-// settle fills in the stream's frame times and gaps. If *unit is zero, settle chooses the unit for the whole file.
-func (d *draft) settle(m meaning, unit *time.Duration, warn func(string)) error {
-	if err := d.differenceAClock(m, cmp.Or(*unit, m.unit), warn); err != nil {
-		return err
+	isClock, err := d.differenceAClock(l, warn)
+	if err == nil {
+		err = d.checkCounter(l, isClock, warn)
 	}
-	if *unit == 0 {
-		*unit = unitOfTimes(median(d.values), m, warn)
+	if err == nil && l.settled == 0 {
+		l.settled, err = d.findUnit(l, warn)
 	}
-	d.Times = make([]time.Duration, 0, len(d.values))
-	for _, value := range d.values {
-		value *= float64(*unit)
+	if err != nil {
+		return nil, err
+	}
+	for i := range d.values.len() {
+		value := d.values.at(i) * float64(l.settled)
 		if value > float64(timeline.MaxTotal) || d.Add(time.Duration(math.Round(value))) != nil {
-			return timeline.ErrTooLong
+			return nil, timeline.ErrTooLong
 		}
 	}
-	if !d.takeFromDisplay(warn) && !d.Sampled {
-		d.findGaps(warn)
+	d.values, d.rates = series{}, series{}
+	if l.format == MangoHud || l.format == List {
+		d.findSamples(l, warn)
+	} else if !d.takeFromDisplay(warn) {
+		d.findGaps(l, warn)
 	}
-	return nil
+	return new(d.Stream), nil // a copy, so that the draft's columns can be freed
 }
 
-// No game's usual frame is shorter than fastestMs. A median between the other two is read as ms with no warning.
-const fastestMs, fastMs, slowMs = 0.05, 0.25, 2000
+// No game's usual frame is shorter than fastestMs. A median outside fastMs to slowMs may be in another unit,
+// and one over summaryMs may be the length of a summary's row. Neither is doubted if a known tool wrote it.
+const fastestMs, fastMs, summaryMs, slowMs = 0.05, 0.25, 450, 2000
 
-func unitOfTimes(usual float64, m meaning, warn func(string)) time.Duration {
-	unit := cmp.Or(m.unit, time.Millisecond)
-	switch inMs := usual * float64(unit) / 1e6; {
-	case inMs == 0:
-	case m.unit == 0 && inMs < fastestMs:
-		warn(fmt.Sprintf("the median frame time is %.3g, too short for ms, so the times were read as seconds; --unit overrides that", usual))
-		return time.Second
-	case inMs < fastestMs || m.unit == 0 && m.kind != frameTimes && (inMs < fastMs || inMs > slowMs):
-		warn(fmt.Sprintf("the median frame time was read as %.4g ms; if the unit is another, give --unit", inMs))
+// findUnit takes the unit from the user, the heading or the fps column, and only then from the size of the numbers.
+func (d *draft) findUnit(l *layout, warn func(string)) (time.Duration, error) {
+	shown, err := d.unitByRates(l, warn)
+	if err != nil || l.Unit != 0 {
+		return l.Unit, err
 	}
-	return unit
+	unit := cmp.Or(l.unit, shown, time.Millisecond)
+	switch inMs := median(d.values.len(), d.values.at) * float64(unit) / 1e6; {
+	case l.unit == 0 && shown == time.Second:
+		warn("fps × frame time is about 1, so the times were read as seconds; --unit overrides that")
+	case unit == shown, inMs == 0:
+	case l.format == MangoHud:
+		return 0, errors.New("the unit of frametime is ambiguous: no fps column shows whether it is µs or ms; give --unit")
+	case l.unit == 0 && inMs < fastestMs:
+		warn(fmt.Sprintf("the median frame time is %.3g, too short for ms, so the times were read as seconds; --unit overrides that", inMs))
+		return time.Second, nil
+	case inMs < fastestMs || l.kind != frameTimes && (l.unit == 0 && inMs < fastMs || l.unit != 0 && inMs > summaryMs || inMs > slowMs):
+		warn(fmt.Sprintf("the median frame time was read as %.4g ms; if the unit is another, give --unit, and if the column is, --column", inMs))
+	}
+	return unit, nil
 }
 
-// differenceAClock turns a running clock into frame times.
-func (d *draft) differenceAClock(m meaning, unit time.Duration, warn func(string)) error {
-	rises := slices.IsSorted(d.values) && len(d.values) > 1 && d.values[0] < d.values[len(d.values)-1]
+// differenceAClock turns a running clock into frame times. The time between two runs is no frame.
+func (d *draft) differenceAClock(l *layout, warn func(string)) (isClock bool, err error) {
+	const fewest = 8 // that rise by more than chance
+	values := &d.values
+	if l.kind == frameTimes || 2*values.rises < values.len() || values.rises == 0 {
+		return false, nil
+	}
+	var steps series
+	for i := range values.len() - 1 {
+		_, joined := slices.BinarySearch(d.joins, i+1)
+		switch {
+		case joined:
+		case values.step(i) >= 0:
+			steps.add(values.step(i))
+		case l.kind == likelyClock && values.len() >= fewest && values.mostlyRises():
+			return false, errors.New("the column is ambiguous: it mostly rises, as a clock does, but also falls; split the file where it falls")
+		default:
+			return false, nil
+		}
+	}
 	switch {
-	case m.kind >= likelyClock && !rises && mostlyRises(d.values):
-		return errors.New("the Time column is ambiguous: it mostly rises, as a clock does, but also falls; split the file where it falls")
-	case m.kind == frameTimes || !rises || m.kind == likelyTimes && len(d.values) < fewestRising:
-		return nil
-	}
-	steps := make([]float64, len(d.values)-1)
-	for i := range steps {
-		steps[i] = d.values[i+1] - d.values[i]
-	}
-	if m.kind == eitherKind && 2*len(slices.Compact(slices.Clone(d.values))) <= len(d.values) {
-		return nil
-	}
-	if m.kind == likelyTimes && !looksLikeAClock(d.values, steps, unit) {
-		if !slices.Contains(steps, 0) {
-			warn("the numbers only ever rise, but were read as frame times; if they are a running clock, head them Time (ms)")
-		}
-		return nil
-	}
-	if m.kind != frapsClock {
+	case steps.len() == 0, l.kind == likelyTimes && (values.len() < fewest || !values.mostlyRises()):
+		return false, nil
+	case l.kind == likelyTimes && !looksLikeAClock(values, &steps, cmp.Or(l.Unit, l.unit)):
+		warn("the numbers only ever rise, but were read as frame times; if they are a running clock, head them Time (ms)")
+		return false, nil
+	case !l.isFRAPS():
 		warn("the numbers only ever rise, so they were read as a running clock, and the frame times are their differences")
 	}
-	d.values, d.clock = steps, nil
-	return nil
-}
-
-const fewestRising = 8
-
-func mostlyRises(values []float64) bool {
-	var falls int
-	for i := 1; i < len(values); i++ {
-		if values[i] <= values[i-1] {
-			falls++
-		}
-	}
-	return len(values) >= fewestRising && 5*falls < len(values)
+	d.values = steps
+	return true, nil
 }
 
 // looksLikeAClock tells a running clock from frame times that have been sorted.
-func looksLikeAClock(values, steps []float64, unit time.Duration) bool {
-	const shortestStepMs = 2
-	inMs := float64(cmp.Or(unit, time.Millisecond)) / 1e6
-	if unit == 0 && median(steps) < fastestMs {
-		inMs = 1000
+func looksLikeAClock(values, steps *series, unit time.Duration) bool {
+	const shortestStep, longestFrameMs = 2 * time.Millisecond, 2000
+	step, first := median(steps.len(), steps.at), values.at(0)
+	if unit == 0 && step < fastestMs {
+		unit = time.Second
 	}
-	first, last := values[0], values[len(values)-1]
-	return !slices.Contains(steps, 0) && median(steps)*inMs >= shortestStepMs && (first < last/3 || first > slowMs)
+	return step*float64(cmp.Or(unit, time.Millisecond)) >= float64(shortestStep) && (first < values.last/3 || first > longestFrameMs)
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -26,7 +27,7 @@ import (
 type Command struct {
 	Files  []string  `arg:"" name:"file" help:"A takt recording; a log of PresentMon, OCAT, CapFrameX, FrameView, MangoHud, FRAPS or Unreal; or a list of frame times. - is standard input."`
 	Target takt.Rate `placeholder:"HZ" help:"The frame rate that the game aims for, such as 60. A recording knows its own."`
-	Unit   string    `enum:",ns,us,ms,s" default:"" placeholder:"UNIT" help:"The unit of the frame times, whatever the log says: ns, us, ms or s."`
+	Unit   string    `enum:",ns,us,ms,s,fps" default:"" placeholder:"UNIT" help:"The unit of the frame times, whatever the log says: ns, us, ms or s; or fps, if they are rates."`
 
 	Column    string         `group:"Selection" placeholder:"NAME" help:"The table's column that holds the frame times, or a clock: its name, or its number from 1."`
 	Process   string         `group:"Selection" placeholder:"NAME" help:"Only this process, by name or ID."`
@@ -106,6 +107,8 @@ type result struct {
 // Run prints the report to stdout, and warnings and progress to stderr. A
 // missed gate is an error, returned once every output has been written.
 func (c *Command) Run(stdout, stderr io.Writer) error {
+	// A log stays in memory to the end, so by default its garbage would grow as large before it was collected.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	var r result
 	for _, path := range c.Files {
 		if err := r.addFile(path, c, stderr); err != nil {
@@ -138,7 +141,7 @@ func (r *result) export(exports []export) error {
 
 func (r *result) addFile(path string, c *Command, stderr io.Writer) error {
 	units := map[string]time.Duration{"ns": time.Nanosecond, "us": time.Microsecond, "ms": time.Millisecond, "s": time.Second}
-	log, err := readLog(path, framelog.Options{Unit: units[c.Unit], Column: c.Column}, stderr)
+	log, err := readLog(path, framelog.Options{Unit: units[c.Unit], Rates: c.Unit == "fps", Column: c.Column}, stderr)
 	if err != nil {
 		return err
 	}
@@ -203,6 +206,9 @@ func readLog(path string, options framelog.Options, stderr io.Writer) (*framelog
 	var size int64
 	if info, err := file.Stat(); err == nil {
 		size = info.Size()
+	}
+	if err := framelog.CheckLength(name, file, size); err != nil {
+		return nil, err
 	}
 	status := progress.New(stderr)
 	p := &progressReader{r: file, name: name, size: size, show: status.Show}

@@ -3,7 +3,6 @@ package logreport
 import (
 	"encoding/csv"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,21 +23,23 @@ func csvColumns() []csvColumn {
 	recorded := func(s *timeline.Stream) bool { return s.Loop != nil }
 	return []csvColumn{
 		{
-			"Dropped", func(s *timeline.Stream) bool { return s.NotDisplayed != nil },
+			"Dropped", func(s *timeline.Stream) bool { return s.Display.Dropped.Len() > 0 },
 			func(s *timeline.Stream, i int) string {
-				if s.NotDisplayed[i] {
+				if s.Dropped(i) {
 					return "1"
 				}
 				return "0"
 			},
 		},
 		{
-			"MsBetweenDisplayChange", func(s *timeline.Stream) bool { return s.DisplayedMs != nil },
-			func(s *timeline.Stream, i int) string { return csvFloat(displayChange(s, i)) },
+			"MsBetweenDisplayChange", func(s *timeline.Stream) bool { return s.Display.Times.Len() > 0 },
+			func(s *timeline.Stream, i int) string { return csvOptionalMs(displayChange(s, i)) },
 		},
 		{
-			"MsAnimationError", func(s *timeline.Stream) bool { return s.AnimationErrorMs != nil },
-			func(s *timeline.Stream, i int) string { return csvFloat(s.AnimationErrorMs[i]) },
+			"MsAnimationError", func(s *timeline.Stream) bool { return s.Display.AnimationErrors.Len() > 0 },
+			func(s *timeline.Stream, i int) string {
+				return csvOptionalMs(s.Display.AnimationErrors.At(s.Stored(i)))
+			},
 		},
 		{"MsCPUBusy", recorded, func(s *timeline.Stream, i int) string {
 			update, draw, _ := s.Loop.Parts.At(i).Spent()
@@ -53,16 +54,16 @@ func csvColumns() []csvColumn {
 
 // displayChange returns the time since the last displayed frame. PresentMon 2 instead logs
 // how long each frame stayed on screen, so there the value comes from the previous displayed frame.
-func displayChange(s *timeline.Stream, frame int) float32 {
-	if !s.DisplayedAfter {
-		return s.DisplayedMs[frame]
+func displayChange(s *timeline.Stream, frame int) time.Duration {
+	if !s.Display.After {
+		return s.Display.Times.At(s.Stored(frame))
 	}
-	for before := frame - 1; before >= 0 && !s.NotDisplayed[frame]; before-- {
-		if !s.NotDisplayed[before] {
-			return s.DisplayedMs[before]
+	for before := frame - 1; before >= 0 && !s.Dropped(frame); before-- {
+		if !s.Dropped(before) {
+			return s.Display.Times.At(s.Stored(before))
 		}
 	}
-	return float32(math.NaN())
+	return timeline.Missing
 }
 
 // writeCSV writes the streams of one file, which all have the same columns.
@@ -111,9 +112,9 @@ func csvMs(d time.Duration) string {
 	return strconv.FormatFloat(float64(report.Milliseconds(d)), 'f', 6, 64)
 }
 
-func csvFloat(value float32) string {
-	if math.IsNaN(float64(value)) {
+func csvOptionalMs(d time.Duration) string {
+	if d == timeline.Missing {
 		return "NA"
 	}
-	return strconv.FormatFloat(float64(value), 'f', -1, 32)
+	return strconv.FormatFloat(float64(report.Milliseconds(d)), 'f', -1, 64)
 }
