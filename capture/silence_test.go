@@ -17,7 +17,8 @@ import (
 // lastOf reads a recording to its end.
 func lastOf(t *testing.T, reader *Reader) (last Row, silence time.Duration, stuck bool) {
 	t.Helper()
-	for last = range reader.Rows() {
+	for row := range reader.Rows() {
+		last = row
 	}
 	simtest.Must(t, reader.Err())
 	silence, stuck = reader.Silence()

@@ -89,7 +89,10 @@ func (s standard) addRates(v *measure.Verdict, e *evidence, now *rateEvidence) {
 			target += " on the display"
 		}
 		if r.lowered {
-			target = hz + " frames a second, a rate that the game chose"
+			target += ", a rate that the game chose"
+		}
+		if r.lowered && r.Holds() {
+			target = strings.TrimPrefix(target, "its target of ")
 		}
 		if r.hz < s.namedHz && !timeline.SameRate(r.hz, s.namedHz) { // that shows nothing about the target which the user named
 			grade = measure.Remark
