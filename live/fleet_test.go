@@ -204,7 +204,7 @@ func TestAMatchThatGetsNoTurnIsNotGreen(t *testing.T) {
 		for range 2 {
 			simtest.Must(t, s.named("stuck").Post(s.hang))
 		}
-		s.watch(2, "match?match=awake", red, "are still owed", "It is behind by 2.0 s.")
+		s.watch(2, "match?match=awake", red, "ran on time and 120 are still owed.", "It is behind by 2.0 s.")
 		s.watch(1, "match?match=waking", red, "It is behind by 2.0 s.")
 		s.watch(1, "fleet", red, "4 matches are behind", "2 matches are hung", "MaxBlocked")
 		s.want(0, "match?match=stuck", "2 matches have this name.")

@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/takt/takt"
@@ -128,6 +129,9 @@ func (j *judge) ticks() {
 		if part.count > 0 {
 			account += ", " + measure.Count(part.count, part.one, part.many)
 		}
+	}
+	if last := strings.LastIndex(account, ", "); late+dropped+owed > 0 {
+		account = account[:last] + " and" + account[last+1:]
 	}
 	switch {
 	case j.to.at == 0:
