@@ -86,12 +86,13 @@ func (d *draft) findSamples(l *layout, warn func(string)) {
 		}
 		span := c.span * float64(l.clockUnit(min(atEnd, atStart)/c.span))
 		step = min(span/float64(c.known), float64(timeline.MaxTotal)/float64(d.Len()))
-		d.Sampled = min(atEnd, atStart) > 1.1*span || max(atEnd, atStart) < 0.9*span
+		d.Sampled = d.Sampled && l.Column != "" || min(atEnd, atStart) > 1.1*span || max(atEnd, atStart) < 0.9*span
 	}
 	if !d.Sampled {
 		return
 	}
-	warn("the rows are samples, not frames (in MangoHud, log_interval is above 0), so their percentiles and lows mean little")
+	warn("the rows are samples, not frames, so their percentiles and lows mean little" + map[Format]string{MangoHud: "; in MangoHud, set log_interval=0"}[l.format])
+	d.Gaps = make([]timeline.Gap, 0, d.Len())
 	var at time.Duration
 	for i := 0; step > 0 && i < d.Len(); i++ {
 		gap := max(time.Duration(i+1)*time.Duration(step)-at-d.Time(i), 0)

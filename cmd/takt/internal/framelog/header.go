@@ -151,7 +151,8 @@ func (p *preamble) fitsHeader(l *layout) bool {
 
 // check refuses a frame-time column whose name leaves a doubt.
 func (p *preamble) check(l *layout) (*layout, error) {
-	name, problem := l.names[l.frameTime], ""
+	var problem string
+	name := l.names[l.frameTime]
 	twin := func(other column) bool { return other.text == name.text || p.Column == "" && other.key == name.key }
 	switch {
 	case !p.byNumber && slices.ContainsFunc(l.names[l.frameTime+1:], twin):

@@ -138,7 +138,7 @@ func (c columns) layout(separator byte, o Options) *layout {
 		frameType:      c.find("frametype"),
 		multiplier:     c.find("framegenmultiplier"),
 		systemInfo:     c.find("motherboard"),
-		rate:           c.find("fps", "framerate", "currentfps"),
+		rate:           c.find("fps", "framerate"),
 		counter:        c.find("frames", "framecount", "frame", "framenumber", "frameindex"),
 	}
 	l.findFrameTime()

@@ -36,16 +36,12 @@ func tooManyLines(limit int) error {
 // reading rows up to the limit, which is what refuses a pipe.
 func CheckLength(name string, file io.ReaderAt, size int64) error {
 	block, count := make([]byte, 256<<10), 0
-	for at := int64(0); int64(count)+size-at > maxLines && at < size; at += int64(len(block)) {
+	// Counting stops once the lines so far are too long for the file to hold even half the limit.
+	for at := int64(0); at < size && float64(count)*float64(size) >= maxLines/2*float64(at); at += int64(len(block)) {
 		n, _ := file.ReadAt(block, at) // An error comes again when the rows are read.
-		ends := bytes.Count(block[:n], []byte("\n"))
-		if ends == 0 {
-			ends = bytes.Count(block[:n], []byte("\r"))
-		}
-		if count += ends; count > maxLines {
+		count += max(bytes.Count(block[:n], []byte("\n")), bytes.Count(block[:n], []byte("\r")))
+		if count > maxLines {
 			return fileError(name, tooManyLines(maxLines))
-		} else if ends == 0 { // It is JSON, or has a line that reading will refuse.
-			break
 		}
 	}
 	return nil
@@ -134,10 +130,7 @@ func blank(line []byte) bool {
 var sheetError = regexp.MustCompile(`(?i)^#(N/A|[A-Z/0]+[!?])\W*($|[,;\t])`)
 
 func isComment(line []byte) bool {
-	for len(line) > 0 && (line[0] == '"' || line[0] == ' ') {
-		line = line[1:]
-	}
-	line = bytes.TrimPrefix(line, []byte("\ufeff")) // where one file was joined to another
+	line = bytes.TrimLeft(line, "\" \ufeff") // A byte-order mark is left where one file was joined to another.
 	return bytes.HasPrefix(line, []byte("//")) || bytes.HasPrefix(line, []byte("#")) && !sheetError.Match(line)
 }
 

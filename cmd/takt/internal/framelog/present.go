@@ -26,7 +26,7 @@ func (t *table) optional(column int) float64 {
 // fromMs gives Missing for NaN, and for a time of weeks, which is a counter that has wrapped round.
 func fromMs(value float64) time.Duration {
 	if math.Abs(value) <= 1e9 {
-		return time.Duration(math.Round(value * 1e6))
+		return time.Duration(math.RoundToEven(value * 1e6))
 	}
 	return timeline.Missing
 }
@@ -92,7 +92,7 @@ func (t *table) readMultiplier() int64 {
 		return int64(math.Round(min(multiplier, 1000)))
 	}
 	kind := t.row.cell(t.frameType)
-	return bit(bytes.EqualFold(kind, []byte("Application")) || !generatedKind.Match(kind))
+	return bit(string(kind) == "Application" || !generatedKind.Match(kind))
 }
 
 // generatedKind matches PresentMon's "Intel XeSS-FG" and "AMD AFMF", and names like them.

@@ -14,7 +14,11 @@ type sections struct {
 
 // readOtherLine reports whether the current line is no row, and so has been dealt with.
 func (t *table) readOtherLine() (other bool, err error) {
-	cell, comment := t.row.cell(t.frameTime), isComment(t.in.text)
+	cell, first := t.row.cell(t.frameTime), t.in.text[0]
+	if !t.closed && !t.grows && isPlain(first) && first > '/' && len(cell) > 0 && allDigits(cell[:1]) {
+		return false, nil // as on nearly every line
+	}
+	comment := isComment(t.in.text)
 	switch {
 	case comment && !t.commented:
 		return true, nil

@@ -30,7 +30,7 @@ func (s *series) add(value float64) {
 	case math.IsNaN(value):
 		s.codes.Add(timeline.Missing)
 	case math.Abs(value) < 1e9:
-		s.codes.Add(2 * int64(math.Round(value*1e9)))
+		s.codes.Add(2 * int64(math.RoundToEven(value*1e9)))
 	default:
 		s.codes.Add(int64(math.Float64bits(value) | 1))
 	}
@@ -79,7 +79,7 @@ type clock struct {
 
 // add appends a reading, or NaN.
 func (c *clock) add(reading float64) {
-	step := math.Round((reading-c.last)*1e6) / 1e6 // The rest is the noise of the subtraction.
+	step := math.RoundToEven((reading-c.last)*1e6) / 1e6 // The rest is the noise of the subtraction.
 	if c.running && step >= 0 {
 		c.span, c.moves, c.known = c.span+step, c.moves+oneIf(step > 0), c.known+1
 	} else {

@@ -75,7 +75,7 @@ func (d *draft) findUnit(l *layout, warn func(string)) (time.Duration, error) {
 		warn(fmt.Sprintf("the median frame time is %.3g, too short for ms, so the times were read as seconds; --unit overrides that", inMs))
 		return time.Second, nil
 	case inMs < fastestMs || l.kind != frameTimes && (l.unit == 0 && inMs < fastMs || l.unit != 0 && inMs > summaryMs || inMs > slowMs):
-		warn(fmt.Sprintf("the median frame time was read as %.4g ms; if the unit is another, give --unit, and if the column is, --column", inMs))
+		warn(fmt.Sprintf("the median frame time was read as %.4g ms; if that is wrong, give --unit or --column", inMs))
 	}
 	return unit, nil
 }

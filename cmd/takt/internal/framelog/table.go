@@ -234,7 +234,7 @@ func (t *table) finish() (*Log, error) {
 	for _, d := range t.drafts {
 		name := t.in.name
 		if len(t.drafts) > 1 {
-			name += fmt.Sprintf(": %.40q, process %.40q, swap chain %.40q", d.Process, d.ProcessID, d.SwapChain)
+			name += ": " + strings.TrimPrefix(fmt.Sprintf("%.40q, process %.40q, swap chain %.40q", d.Process, d.ProcessID, d.SwapChain), `"", `)
 		}
 		stream, err := d.settle(t.layout, t.log.warner(name))
 		if err != nil {
