@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/takt/takt/internal/report/timeline"
@@ -17,6 +18,9 @@ type curvePoint struct {
 // addStatistics fills in the figures that need no target.
 func (s *Summary) addStatistics() {
 	stream := s.Stream
+	var display sync.WaitGroup
+	display.Go(s.addDisplay) // on another core, as it takes as long as the rest
+	defer display.Wait()
 	sorted := rank(stream.Len(), stream.Time)
 	at := sorted.percentile
 	s.Frames, s.Seconds, s.AverageFPS = sorted.count, Milliseconds(stream.Total)/1000, fps(sorted.count, stream.Total)
@@ -33,7 +37,6 @@ func (s *Summary) addStatistics() {
 		from, to := stream.Span()
 		s.Seconds = Milliseconds(to-from) / 1000
 	}
-	s.addDisplay()
 }
 
 // low is the rate of the slowest ⌊N/share⌋ + 1 frames.
@@ -110,7 +113,7 @@ func (s *Summary) addDisplay() {
 		s.NotDisplayed = dropped + Figure(display.Unseen)
 	}
 	if display.Multipliers.Len() > 0 {
-		s.RenderedFPS = Figure(math.Round(float64(rendered)*1000)/1000) / s.Seconds // thirds do not add up exactly
+		s.RenderedFPS = Figure(math.Round(float64(rendered)*1000)/1000) / Figure(stream.Total.Seconds()) // thirds do not add up exactly
 	}
 	s.DisplayedP99 = rank(min(stream.Len(), display.Times.Len()), func(i int) time.Duration {
 		return cmp.Or(stream.DisplayTime(i), timeline.Missing)

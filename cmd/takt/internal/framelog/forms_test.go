@@ -31,7 +31,7 @@ var decimalNumber = regexp.MustCompile(`^-?\d+\.\d+$`)
 func resave(separator, mark string, quoteAll bool) func(string) string {
 	return func(text string) string {
 		r := csv.NewReader(strings.NewReader(text))
-		r.FieldsPerRecord = -1
+		r.FieldsPerRecord, r.LazyQuotes = -1, true
 		rows, _ := r.ReadAll() // A failure leaves an empty file, which fails the test.
 		width := 0
 		for _, row := range rows {

@@ -23,21 +23,31 @@ func FuzzRead(f *testing.F) {
 	for _, c := range otherKinds() {
 		f.Add(c.text)
 	}
+	for _, c := range doubtfulLogs() {
+		f.Add(c.text)
+	}
+	options := []Options{{}, {Column: "2"}, {Column: "fps", Rates: true}, {Column: "IntendedVsync", Unit: time.Nanosecond}}
 	f.Fuzz(func(t *testing.T, text string) {
-		log, err := Read("log", strings.NewReader(text))
-		if err != nil {
-			if !strings.HasPrefix(err.Error(), "log: ") || strings.ContainsAny(err.Error(), "\x1b\n") {
-				t.Fatalf("unfit message %q", err)
-			}
-			return
-		}
-		if len(log.Streams) == 0 {
-			t.Fatal("no streams and no error")
-		}
-		for _, s := range log.Streams {
-			checkStream(t, s)
+		for _, o := range options {
+			checkAnyText(t, text, o)
 		}
 	})
+}
+
+func checkAnyText(t *testing.T, text string, o Options) {
+	log, err := ReadWith("log", strings.NewReader(text), o)
+	if err != nil {
+		if !strings.HasPrefix(err.Error(), "log: ") || strings.ContainsAny(err.Error(), "\x1b\n") {
+			t.Fatalf("unfit message %q", err)
+		}
+		return
+	}
+	if len(log.Streams) == 0 {
+		t.Fatal("no streams and no error")
+	}
+	for _, s := range log.Streams {
+		checkStream(t, s)
+	}
 }
 
 func checkStream(t *testing.T, s *timeline.Stream) {
@@ -64,6 +74,10 @@ func FuzzNumber(f *testing.F) {
 		got, err := new(numbers).parse([]byte(text), false)
 		if err == nil && (math.IsNaN(got) || math.IsInf(got, 0)) {
 			t.Fatalf("%q gives %v", text, got)
+		}
+		known := numbers{mark: '.', proven: true}
+		if quick, ok := known.parsePlain([]byte(text)); ok && (err != nil || math.Abs(quick-got) > math.Abs(got)/1e15) {
+			t.Fatalf("%q gives %v the quick way, and otherwise %v, %v", text, quick, got, err)
 		}
 		want, plainErr := strconv.ParseFloat(text, 64)
 		if plainErr == nil && strings.Trim(text, "0123456789.eE+-") == "" && (err != nil || got != want) {

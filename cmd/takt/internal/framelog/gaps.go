@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/takt/takt/internal/measure"
@@ -23,16 +24,17 @@ func (d *draft) findGaps(l *layout, warn func(string)) {
 	}
 
 	// Time is missing where the clock gains on the frames by more than it ever loses, and more than its own step.
-	least := max(1.5*clock.worstLoss(), clock.clockStep(), float64(2*time.Millisecond))
+	noise := sync.OnceValue(func() float64 { return max(1.5*clock.worstLoss(), clock.clockStep()) })
 	var gained, surely, missing float64
 	for i := 1; i < d.Len(); i++ {
 		gain, leeway := clock.at(i)
 		gained, surely = gained+gain, surely+gain-leeway
-		if surely > least && missing+gained < float64(timeline.MaxTotal) {
+		isGap := surely > float64(2*time.Millisecond) && surely > noise()
+		if isGap && missing+gained < float64(timeline.MaxTotal) {
 			d.AddGap(timeline.Gap{Kind: timeline.Lost, Before: i, Length: time.Duration(math.Round(gained))})
 			missing += gained
 		}
-		if surely > least || surely <= 0 {
+		if isGap || surely <= 0 {
 			gained, surely = 0, 0
 		}
 	}

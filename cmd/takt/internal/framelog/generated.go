@@ -29,14 +29,18 @@ func (d *draft) takeFromDisplay(warn func(string)) bool {
 func (d *draft) findBursts() (multipliers timeline.Column[int64]) {
 	const fewest = 20
 	mean := d.Total / time.Duration(d.Len())
-	var short, even int
-	for i := range d.Display.Times.Len() {
-		short += oneIf(d.Time(i) < mean/4)
-		even += oneIf((d.DisplayTime(i) - mean).Abs() < mean/10*3)
+	isShort := func(i int) bool { return d.Time(i) < mean/4 }
+	isEven := func(i int) bool { return (d.DisplayTime(i) - mean).Abs() < mean/10*3 }
+	share := func(test func(i int) bool) float64 {
+		count := 0
+		for i := range d.Display.Times.Len() {
+			count += oneIf(test(i))
+		}
+		return float64(count) / float64(d.Len())
 	}
-	if frames := d.Len(); frames >= fewest && 100*short >= 45*frames && 100*even >= 90*frames {
+	if d.Len() >= fewest && share(isShort) >= 0.45 && share(isEven) >= 0.9 {
 		for i := range d.Len() {
-			multipliers.Add(bit(d.Time(i) >= mean/4))
+			multipliers.Add(bit(!isShort(i)))
 		}
 	}
 	return multipliers

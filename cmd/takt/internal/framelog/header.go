@@ -115,9 +115,14 @@ func (l *layout) hasNumber() bool {
 	return slices.ContainsFunc(l.names, func(name column) bool { return isNumber([]byte(name.text)) })
 }
 
+// isBetterHeader is false of a line below the header that only gives the units of its columns.
+func (p *preamble) isBetterHeader(l *layout) bool {
+	return l.isHeader() && (p.header == nil || len(l.names) != len(p.header.names) || unitOf(l.names[l.frameTime].key) == 0)
+}
+
 // noteComment allows for a header or a heading behind a comment mark, as NumPy and gnuplot have it.
 func (p *preamble) noteComment(l *layout) {
-	if l.isHeader() && (p.header == nil || p.header.commented && len(l.names) >= len(p.header.names) || p.header.names.filled() == 1 && l.hasColumns()) {
+	if p.isBetterHeader(l) && (p.header == nil || len(l.names) >= len(p.header.names)+oneIf(p.byNumber)) {
 		p.header = l
 	}
 	if p.heading == nil || p.heading.headingMeaning() == (meaning{kind: likelyTimes}) && l.headingMeaning() != (meaning{kind: likelyTimes}) {
@@ -143,7 +148,7 @@ func (p *preamble) noteText(l *layout) {
 // fitsHeader reports whether a line is a row of the header found so far.
 func (p *preamble) fitsHeader(l *layout) bool {
 	if !p.header.commented && !p.byNumber {
-		return l.hasNumber() || !l.isHeader()
+		return l.hasNumber() || !p.isBetterHeader(l)
 	}
 	cell := cellOf(p.in.text, p.header.separator, p.header.frameTime)
 	return (isNumber(cell) || len(cell) > 0 && absent(cell)) && len(l.names) <= len(p.header.names)

@@ -27,7 +27,7 @@ func (t *table) readOtherLine() (other bool, err error) {
 		return true, nil
 	case t.grows && bytes.EqualFold(t.row.cell(0), []byte("[HasHeaderRowAtEnd]")):
 		return true, nil
-	case t.closed && t.row.len() >= t.names.filled() && isNumber(cell):
+	case t.closed && !t.isDump && isNumber(cell):
 		t.closed = false
 		return comment, nil
 	case !t.closed && (len(cell) == 0 || allDigits(cell[:1]) || absent(cell) || t.separator == wholeLine):

@@ -227,3 +227,17 @@ func TestTheLastFrameIsBlamedOnlyForItsOwnWork(t *testing.T) {
 	shutDown, _ := scene{frames: 600, present: slowEnd}.record(t)
 	simtest.Equal(t, "the verdict", verdictOf(t, shutDown), "It holds its target of 60 frames a second: no frame was late.")
 }
+
+func TestSharedLogsThatNeedTheirOtherColumns(t *testing.T) {
+	const folder = "../../../../../shared/logs/"
+	if _, err := os.Stat(folder); err != nil {
+		t.Skip("it needs ../shared/logs")
+	}
+	_, _, err := run(folder + "android_seconds_summary.csv")
+	wantText(t, fmt.Sprint(err), "this is a summary", `--column "FPS" --unit fps`)
+	_, _, err = run(folder+"fps_for_each_frame.csv", "--column=fps")
+	wantText(t, fmt.Sprint(err), "frame rates", "--unit fps")
+	checkFigures(t, streamsOf(t, folder+"fps_for_each_frame.csv", "--column=fps", "--unit=fps")[0], map[string]float64{"frames": 40, "avg_fps": 66.667})
+	checkFigures(t, streamsOf(t, folder+"comment_lines_after_rows.csv")[0], map[string]float64{"frames": 30, "avg_fps": 100})
+	checkFigures(t, streamsOf(t, folder+"gfxinfo_framestats.txt", "--column=IntendedVsync", "--unit=ns")[0], map[string]float64{"frames": 30, "avg_fps": 60})
+}
