@@ -70,7 +70,7 @@ func doubtfulLogs() []doubtfulLog {
 		{"another header in a comment", "# frame,dt_us\n0,16000\n# frame,dt_ms\n1,17\n", Options{}, nil, "a second header"},
 		{"a failed formula is no comment", "16.5\n#REF!\n17.5\n", Options{}, nil, "is not a number"},
 		{"a title like a header", "FrameTime,second run\nn,GPU,dt_us\n0,5,16000\n", Options{}, ms(16), ""},
-		{"a row of units is no header", "Time,FrameTime\ns,us\n5,16000\n", Options{}, nil, `"us" is not a number`},
+		{"a row of units is no header", "Time,FrameTime\ns,us\n5,16000\n", Options{}, nil, "line 2: a second header"},
 		{"a title that ends like seconds", "Ann's\n16.5\n", Options{}, ms(16.5), ""},
 		{"no header, by number", "1.5,16.5\n2.5,16.25\n", Options{Column: "2"}, ms(16.5, 16.25), ""},
 

@@ -42,7 +42,7 @@ func (t *table) readOtherLine() (other bool, err error) {
 		}
 		return t.closed || comment, nil
 	case again.places != t.places || again.meaning != t.meaning:
-		return true, errors.New("a second header, with other columns than the first: give the two runs as two files")
+		return true, errors.New("a second header, with other columns than the first: give two runs as two files, and remove a row of units")
 	case !t.grows:
 		t.note(-1, "the header comes again, so the runs were read as one")
 		t.runs++
