@@ -1,3 +1,3 @@
-// Package recipes runs the code of the manual's recipes. It has only tests: each file
-// holds the recipes that one page of docs/recipes shows or links to, and then the tests that run them.
+// Package recipes runs the code of the manual's recipes. It has only tests: the files that are named
+// after a page of docs/recipes hold that page's recipes, and the tests that run them.
 package recipes

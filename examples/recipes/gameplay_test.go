@@ -2,7 +2,7 @@ package recipes
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"testing"
@@ -14,23 +14,26 @@ import (
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/interp"
 	"github.com/takt/takt/job"
-	"github.com/takt/takt/timer"
 )
 
 const worldWidth = 100
 
 type Ship struct {
-	x, y, speed float64
-	shown       interp.Point
+	x, y, speed float64      // the game's state
+	shown       interp.Point // only for drawing
 }
 
 func moveShip(ship *Ship, tick takt.Tick) {
 	ship.x += ship.speed * tick.Delta.Seconds()
-	if ship.x >= worldWidth {
+	if ship.x >= worldWidth { // the world wraps around
 		ship.x -= worldWidth
 		ship.shown.Shift(-worldWidth, 0)
 	}
 	ship.shown.Set(tick, ship.x, ship.y)
+}
+
+func drawShip(ship *Ship, frame takt.Frame, drawSprite func(x, y float64)) {
+	drawSprite(ship.shown.At(frame))
 }
 
 func TestDrawObjectsBetweenTicks(t *testing.T) {
@@ -39,11 +42,12 @@ func TestDrawObjectsBetweenTicks(t *testing.T) {
 		for tick := range frame.Ticks() {
 			moveShip(&ship, tick)
 		}
-		x, _ := ship.shown.At(frame.Frame)
-		if frame.LastTick > 2 {
-			simtest.Near(t, "step", math.Remainder(x-last, worldWidth), 1, 1e-3)
-		}
-		last = x
+		drawShip(&ship, frame.Frame, func(x, _ float64) {
+			if frame.LastTick > 2 {
+				simtest.Near(t, "step", math.Remainder(x-last, worldWidth), 1, 1e-3)
+			}
+			last = x
+		})
 	}
 }
 
@@ -150,7 +154,7 @@ func stampKeys(ctx context.Context, onKey func(func(Key)), step func(takt.Tick, 
 			return err
 		}
 		for tick := range frame.Ticks() {
-			events, lost := keys.Take(tick) // each has a Value and a Fraction of the tick
+			events, lost := keys.Take(tick)
 			if lost > 0 {
 				return fmt.Errorf("lost %d input events", lost)
 			}
@@ -174,77 +178,27 @@ func TestStampKeys(t *testing.T) {
 	})
 }
 
-func runTimers(ctx context.Context, loop *takt.Loop, handle func(string)) error {
-	var timers timer.Set[string]
-	timers.After(timer.GameTime(3*time.Second), "explode")
-	for frame := range loop.Frames(ctx) {
-		for tick := range frame.Ticks() {
-			for fired := range timers.Advance(tick) {
-				handle(fired.Payload)
-			}
-		}
-	}
-	return loop.Err()
-}
-
-func TestRunTimers(t *testing.T) {
-	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
-		loop, got := newLoop(t, takt.Config{}), ""
-		simtest.Must(t, loop.SetScale(0.5))
-		timedOut(t, runTimers(ctx, loop, func(event string) { got += fmt.Sprint(event, " at ", loop.Latest().UITime) }))
-		simtest.Equal(t, "what fired", got, "explode at 6s")
-	})
-}
-
-type savedGame struct{ Timers timer.Set[string] }
-
-func loadAGame(saved []byte, game *savedGame) (*takt.Loop, error) {
-	if err := json.Unmarshal(saved, game); err != nil { // game.Timers is a timer.Set
-		return nil, err
-	}
-	return takt.New(takt.Config{SavedTick: game.Timers.Now(), LowLatency: true})
-}
-
-func TestLoadAGame(t *testing.T) {
-	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
-		var before, after savedGame
-		before.Timers.Advance(takt.Tick{Index: 600, Time: 10 * time.Second})
-		before.Timers.After(timer.Ticks(30), "explode")
-		saved, err := json.Marshal(before)
-		simtest.Must(t, err)
-		loop, err := loadAGame(saved, &after)
-		simtest.Must(t, err)
-		defer loop.Close()
-		var firedOn int64
-		for frame := range loop.Frames(ctx) {
-			for tick := range frame.Ticks() {
-				for range after.Timers.Advance(tick) {
-					firedOn = tick.Index
-				}
-			}
-		}
-		simtest.Equal(t, "the tick", firedOn, 630)
-	})
-}
-
-func loadInTheBackground(ctx context.Context, loop *takt.Loop, loadNearby func(context.Context, float64) error, camera float64) error {
+func loadInTheBackground(ctx context.Context, loop *takt.Loop, loadNearby func(context.Context, float64) error, world *World) error {
 	streaming, err := job.New(loadNearby, job.Config{MinGap: 15 * time.Millisecond})
 	if err != nil {
 		return err
 	}
 	for frame := range loop.Frames(ctx) {
-		if _, err := streaming.Start(frame.Stamp, camera); err != nil { // the last run's error
+		for tick := range frame.Ticks() {
+			world.Step(tick.Delta)
+		}
+		if _, err := streaming.Start(frame.Stamp, world.X); err != nil { // the last run failed
 			return err
 		}
 	}
-	return streaming.Close()
+	return errors.Join(loop.Err(), streaming.Close())
 }
 
 func TestLoadInTheBackground(t *testing.T) {
 	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
 		runs := 0
 		load := func(context.Context, float64) error { runs++; time.Sleep(45 * ms); return nil }
-		simtest.Must(t, loadInTheBackground(ctx, newLoop(t, takt.Config{TickRate: takt.Hz(100)}), load, 0))
+		timedOut(t, loadInTheBackground(ctx, newLoop(t, takt.Config{TickRate: takt.Hz(100)}), load, new(World)))
 		simtest.Equal(t, "runs", runs, 20)
 	})
 }

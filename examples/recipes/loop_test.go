@@ -74,7 +74,12 @@ func TestReplaceAnAccumulator(t *testing.T) {
 
 func (w *World) Handle(message []byte) { w.Apply(message) }
 
-func replaceATicker(ctx context.Context, loop *takt.Loop, world *World, inbox <-chan []byte) error {
+func replaceATicker(ctx context.Context, world *World, inbox <-chan []byte) error {
+	loop, err := takt.New(takt.Config{TickRate: takt.Hz(50), Pacing: takt.PaceServer})
+	if err != nil {
+		return err
+	}
+	defer loop.Close()
 	for {
 		select {
 		case <-loop.Ready():
@@ -98,41 +103,83 @@ func TestReplaceATicker(t *testing.T) {
 		var world World
 		inbox := make(chan []byte, 1)
 		time.AfterFunc(105*ms, func() { inbox <- []byte{7} })
-		timedOut(t, replaceATicker(ctx, newLoop(t, takt.Config{TickRate: takt.Hz(50)}), &world, inbox))
+		timedOut(t, replaceATicker(ctx, &world, inbox))
 		simtest.Equal(t, "the world", world, World{X: 50, Inputs: 7, Played: time.Second})
 	})
 }
 
-func control(loop *takt.Loop, event string) (err error) {
-	switch event {
-	case "menu opened":
-		loop.Pause()
-	case "menu closed":
-		loop.Resume()
-	case "aiming":
-		err = loop.RampScale("slow motion", 0.25, 300*time.Millisecond)
-	case "hit":
-		err = loop.Freeze(120 * time.Millisecond)
-	case "move cancelled":
-		loop.Thaw()
-	case "level loaded":
-		loop.Reset() // do not catch up on the loading time
+func pauseAGame(ctx context.Context, loop *takt.Loop, world *World, pausePressed func() bool, draw func(takt.Frame)) error {
+	for frame := range loop.Frames(ctx) {
+		if pausePressed() {
+			if frame.Paused {
+				loop.Resume()
+			} else {
+				loop.Pause()
+			}
+		}
+		for tick := range frame.Ticks() { // a paused frame has none
+			world.Step(tick.Delta)
+		}
+		draw(frame)
 	}
-	return err
+	return loop.Err()
 }
 
-func TestControl(t *testing.T) {
-	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(100)}, clock.SimConfig{})
-	events := map[int64]string{10: "menu opened", 30: "menu closed", 50: "hit", 65: "hit", 68: "move cancelled", 80: "level loaded", 100: "aiming"}
-	rig.OnFrame = func(frame takt.Frame) {
-		if frame.Index == 80 {
-			rig.Sim.Advance(time.Second)
-		}
-		simtest.Must(t, control(rig.Loop, events[frame.Index]))
+func TestPauseAGame(t *testing.T) {
+	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
+		var world World
+		loop, draws := newLoop(t, takt.Config{TickRate: takt.Hz(100)}), 0
+		pressed := func() bool { return draws == 10 || draws == 40 }
+		timedOut(t, pauseAGame(ctx, loop, &world, pressed, func(takt.Frame) { draws++ }))
+		simtest.Equal(t, "draws", draws, 100)
+		simtest.Equal(t, "ticks", world.X, 70)
+	})
+}
+
+func setAiming(loop *takt.Loop, aiming bool) error {
+	scale := 1.0
+	if aiming {
+		scale = 0.25
 	}
-	last := simtest.Last(rig.Play(3 * time.Second))
-	simtest.Equal(t, "the scale", last.Scale, 0.25)
-	simtest.Equal(t, "the time not played", rig.Ledger().Paused, 200*ms+120*ms+30*ms+990*ms)
+	return loop.RampScale("aiming", scale, 300*time.Millisecond)
+}
+
+func TestSlowMotion(t *testing.T) {
+	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(100)}, clock.SimConfig{})
+	ticksBy := func(now time.Duration) int64 { return simtest.Last(rig.Play(now)).LastTick }
+	simtest.Must(t, setAiming(rig.Loop, true))
+	before := ticksBy(time.Second)
+	simtest.Equal(t, "ticks in a second of aiming", ticksBy(2*time.Second)-before, 25)
+	simtest.Must(t, setAiming(rig.Loop, false))
+	before = ticksBy(3 * time.Second)
+	simtest.Equal(t, "ticks in a second afterwards", ticksBy(4*time.Second)-before, 100)
+}
+
+func hitStop(loop *takt.Loop) error {
+	return loop.Freeze(120 * time.Millisecond)
+}
+
+func changeLevel(loop *takt.Loop, loadLevel func() error) error {
+	if err := loadLevel(); err != nil {
+		return err
+	}
+	loop.Reset()
+	return nil
+}
+
+func TestAHitStopAndALoadAreNotCaughtUp(t *testing.T) {
+	rig := simtest.New(t, takt.Config{TickRate: takt.Hz(100)}, clock.SimConfig{})
+	rig.OnFrame = func(frame takt.Frame) {
+		simtest.Equal(t, "a burst of ticks", frame.TickCount > 1, false)
+		switch frame.Index {
+		case 10:
+			simtest.Must(t, hitStop(rig.Loop))
+		case 50:
+			simtest.Must(t, changeLevel(rig.Loop, func() error { rig.Sim.Advance(time.Second); return nil }))
+		}
+	}
+	rig.Play(3 * time.Second)
+	simtest.Equal(t, "the time not played", rig.Ledger().Paused, 120*ms+990*ms)
 	simtest.Equal(t, "dropped", rig.Ledger().DroppedTicks, 0)
 }
 
@@ -151,13 +198,13 @@ func drawOnAnotherGoroutine(ctx context.Context, loop *takt.Loop, world World, w
 		}
 	}()
 
-	const delay = 45 * time.Millisecond
+	const delay = 45 * time.Millisecond // a frame of a 30 Hz loop, plus 12 ms for its ticks
 	for waitForDisplay() {
 		if from, to, fraction, ok := states.At(loop.Now() - delay); ok {
 			draw(from.X + (to.X-from.X)*fraction)
 		}
 	}
-	return nil
+	return loop.Close() // ends the other goroutine's range
 }
 
 func TestDrawOnAnotherGoroutine(t *testing.T) {

@@ -13,147 +13,89 @@ import (
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
-func followTheSoundCard(ctx context.Context, loop *takt.Loop, speaker *card, soundOf func(takt.Tick) time.Duration) error {
-	var device *audioclock.Clock
-	speaker.placeOf = func(pressedAt time.Duration) time.Duration { return device.SongPosition(pressedAt) }
-	device, err := audioclock.New(audioclock.Config{})
+type Speaker interface {
+	Played() time.Duration  // how much sound the card has played in all
+	Written() time.Duration // how much sound it has been given in all, silence included
+	Write(sound Sound)
+	WriteSilence(length time.Duration)
+}
+
+// Sound stands for the reader's samples. Only their length matters here.
+type Sound = time.Duration
+
+func newAudioClock() (*audioclock.Clock, error) {
+	audio, err := audioclock.New(audioclock.Config{})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	speaker.WriteSilence(device.Level())
+	return audio, nil
+}
+
+func followTheSoundCard(ctx context.Context, loop *takt.Loop, audio *audioclock.Clock, speaker Speaker, soundOf func(takt.Tick) Sound) error {
+	speaker.WriteSilence(audio.Level())
 	for frame := range loop.Frames(ctx) {
-		played, level := speaker.Played(), device.Level()
-		device.Report(played, loop.Now()) // better, in the device's callback
+		// 1. Tell the clock where the card is.
+		played, level := speaker.Played(), audio.Level()
+		audio.Report(played, loop.Now())
+
 		for tick := range frame.Ticks() {
-			if speaker.Written()-played < level*3/2 { // after a hitch, skip what is too late to play
-				speaker.Write(soundOf(tick))
-				device.Wrote(speaker.Written(), tick.Time)
+			// 2. Write the tick's sound, unless the buffer is already too full.
+			sound := soundOf(tick)
+			if speaker.Written()-played < level*3/2 {
+				speaker.Write(sound)
+				audio.Wrote(speaker.Written(), tick.Time)
 			}
-			speed := device.Ratio(speaker.Written(), frame.Due(tick))
-			if err := loop.RampScale("audio", speed, 0); err != nil {
+			// 3. Run the game a little faster or slower, to hold the buffer at its level.
+			ratio := audio.Ratio(speaker.Written(), frame.Due(tick))
+			if err := loop.RampScale("audio", ratio, 0); err != nil {
 				return err
 			}
 		}
-		waiting := speaker.Written() - played
+
+		// 4. Top up with silence if the buffer is about to run out.
+		buffered := speaker.Written() - played
 		stopped := frame.Paused || frame.Frozen
-		if waiting < level/2 || stopped && waiting < level {
-			speaker.WriteSilence(level - waiting)
+		if buffered < level/2 || stopped && buffered < level {
+			speaker.WriteSilence(level - buffered)
 		}
 	}
 	return loop.Err()
 }
 
-// songPart is a tick's sound, and how much had been written before it.
-type songPart struct {
-	after time.Duration
-	tick  takt.Tick
+func placeOfAPress(audio *audioclock.Clock, pressedAt time.Duration) time.Duration {
+	heard := audio.SongPosition(pressedAt)
+	return heard
 }
 
-// card is a sound card that takes a whole step from its buffer at once. It underruns if less is there.
-type card struct {
-	sim   *clock.Sim
-	step  time.Duration
-	speed float64
-	// playing is the part of what it has taken that it does not count as played: nothing or a step.
-	playing time.Duration
-
-	steps          int
-	taken, written time.Duration
-	writes         int64
-	underruns      int
-	silences       int
-	latency        time.Duration // the longest that a write has waited to be heard
-
-	placeOf func(pressedAt time.Duration) time.Duration // asks the recipe's clock
-	song    []songPart
-}
-
-func (c *card) stepAt(n int) time.Duration {
-	return time.Duration((float64(n) + 0.3) * float64(c.step) / c.speed)
-}
-
-func (c *card) take() {
-	for ; c.stepAt(c.steps) <= c.sim.Now(); c.steps++ {
-		if c.written-c.taken < c.step {
-			c.underruns++
-		} else {
-			c.taken += c.step
-		}
+func followASong(ctx context.Context, loop *takt.Loop, audio *audioclock.Clock, player *card, drawNotes func(time.Duration)) error {
+	for frame := range loop.Frames(ctx) {
+		audio.Report(player.Played(), loop.Now())
+		drawNotes(audio.Position(frame.Stamp))
 	}
+	return loop.Err()
 }
 
-func (c *card) Played() time.Duration {
-	c.take()
-	return max(c.taken-c.playing, 0)
+func offBeat(audio *audioclock.Clock, pressedAt, beat time.Duration) time.Duration {
+	heard := audio.Position(pressedAt)
+	return heard - heard.Round(beat) // negative if the press was early
 }
 
-func (c *card) Written() time.Duration { return c.written }
-
-func (c *card) Write(length time.Duration) {
-	c.take()
-	c.latency = max(c.latency, c.stepAt(c.steps)-c.sim.Now()+c.written-c.taken)
-	c.written += length
-	c.writes++
-}
-
-func (c *card) WriteSilence(length time.Duration) {
-	c.take()
-	c.written += length
-	c.silences++
-}
-
-// soundGame follows the recipe on a simulated clock.
-type soundGame struct {
-	*takt.Loop
-	card
-	refresh  float64 // of a display that paces the game, in Hz, or 0 for the default pacing
-	tickRate takt.Rate
-	noise    time.Duration
-	random   *rand.Rand
-}
-
-// Observe waits for the display after each frame.
-func (g *soundGame) Observe(takt.Frame, takt.Timing) {
-	if g.refresh == 0 {
-		return
-	}
-	now := g.sim.Now()
-	next := time.Duration(float64(int(now.Seconds()*g.refresh+1e-6)+1) / g.refresh * 1e9)
-	g.sim.Advance(next - now + time.Duration(g.random.Float64()*float64(g.noise)))
-}
-
-func (g *soundGame) play(t *testing.T, length time.Duration) {
-	cfg := takt.Config{TickRate: g.tickRate, Clock: g.sim, Observers: []takt.Observer{g}}
-	if g.refresh > 0 {
-		cfg.Pacing = takt.PaceHost
-	}
-	g.Loop = newLoop(t, cfg)
+func TestFollowASong(t *testing.T) {
+	player := &card{sim: clock.NewSim(clock.SimConfig{}), step: 23 * ms, speed: 1, written: time.Hour}
+	loop := newLoop(t, takt.Config{Clock: player.sim})
+	audio, err := newAudioClock()
+	simtest.Must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	g.sim.At(length, cancel)
-	err := followTheSoundCard(ctx, g.Loop, &g.card, func(tick takt.Tick) time.Duration {
-		g.song = append(g.song, songPart{g.written, tick})
-		return tick.Delta
-	})
+	player.sim.At(10*time.Second, cancel)
+	var notes picture
+	err = followASong(ctx, loop, audio, player, func(place time.Duration) { notes.draw(place.Seconds()) })
 	simtest.Equal(t, "the recipe's end", err, context.Canceled)
-	g.take()
-}
+	notes.movesBy(t, 1.0/60, 0.0005) // the player's own position moves by 0 or 23 ms
 
-// eachSoundGame tries each display with each of the card's steps, and takes the other choices in turn.
-func eachSoundGame(t *testing.T, test func(*testing.T, *soundGame)) {
-	n := 0
-	for _, refresh := range simtest.Sweep(59.94, 0, 50, 60, 75, 120, 144) {
-		for _, step := range []time.Duration{10 * ms, 5 * ms, 20 * ms, time.Second * 1024 / 44100, 50 * ms} {
-			for range 2 {
-				g := &soundGame{refresh: refresh, noise: time.Duration(n%3) * ms, random: rand.New(rand.NewPCG(uint64(n), 0))}
-				g.card = card{
-					sim:  clock.NewSim(clock.SimConfig{Jitter: g.noise, Seed: uint64(n)}),
-					step: step, speed: []float64{1, 1.0005, 0.9995, 1.0001, 0.9999, 1.001, 0.999}[n%7], playing: time.Duration(n%2) * step,
-				}
-				t.Run(fmt.Sprint(refresh, " Hz,", step, ",", n), func(t *testing.T) { test(t, g) })
-				n++
-			}
-		}
+	beatHeardAt := 9500*ms + player.stepAt(0) - player.step
+	for _, off := range []time.Duration{-30 * ms, 40 * ms} {
+		simtest.Near(t, "the press", offBeat(audio, beatHeardAt+off, 500*ms), off, 2*ms)
 	}
 }
 
@@ -210,7 +152,7 @@ func TestAPressHasItsPlaceInTheSongAfterAPauseOrAHitch(t *testing.T) {
 					want = part.tick.Time - max(part.after+part.tick.Delta-played, 0)
 				}
 			}
-			simtest.Near(t, fmt.Sprint("the place at ", g.sim.Now()), g.placeOf(g.sim.Now()), want, g.step)
+			simtest.Near(t, fmt.Sprint("the place at ", g.sim.Now()), placeOfAPress(g.audio, g.sim.Now()), want, g.step)
 		})
 	}
 	g.play(t, 613*time.Second)

@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/takt/takt"
@@ -16,7 +17,7 @@ func TestAStall(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer loop.Close()
-	sim.Stall(30*time.Second+5*time.Millisecond, time.Second)
+	sim.Stall(30*time.Second+5*time.Millisecond, time.Second) // when, and for how long
 
 	for frame := range loop.Frames(t.Context()) {
 		for range frame.Ticks() {
@@ -31,15 +32,36 @@ func TestAStall(t *testing.T) {
 	}
 }
 
-// checkedWorld is a World as takttest wants it.
-type checkedWorld struct{ World }
+func TestAPauseFromAnotherGoroutine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		loop, err := takt.New(takt.Config{TickRate: takt.Hz(50)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer loop.Close()
+		time.AfterFunc(time.Minute+time.Millisecond, loop.Pause) // on another goroutine
+
+		for frame := range loop.Frames(t.Context()) {
+			if frame.Paused {
+				break
+			}
+		}
+		if ticks := loop.Ledger().Ticks; ticks != 3000 {
+			t.Errorf("ran %d ticks", ticks)
+		}
+	})
+}
+
+type checkedWorld struct{ World } // World has the method Checksum() uint64
 
 func (w *checkedWorld) Update(tick takt.Tick, input byte) {
 	w.Apply([]byte{input})
 	w.Step(tick.Delta)
 }
 
-func (*checkedWorld) Draw(takt.Frame) {}
+func (w *checkedWorld) Draw(takt.Frame) {
+	// Call as much of your drawing code as works with no window.
+}
 
 func TestAnyFrameRate(t *testing.T) {
 	inputs := []byte("one for each tick")
