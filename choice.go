@@ -39,10 +39,10 @@ const (
 	PaceServer
 	// PaceUncapped starts each frame as soon as the last has ended, up to 1 MHz.
 	PaceUncapped
-	// PaceHost lets an engine, a browser or a blocking swap decide when frames come. takt
-	// learns their rate, and filters the stamps so that ticks + alpha moves as the display
-	// does. [Config.FrameRate], if set, is a cap. With none, a Loop never waits in a browser,
-	// and elsewhere makes at most 1,000 frames a second.
+	// PaceHost lets a host decide when frames come: an engine, a browser or a swap that blocks. A host calls the
+	// game unevenly, so takt learns the host's rate and filters the stamps to make motion even.
+	// [Config.FrameRate], if set, is a cap. With no cap, a Loop never waits in a browser, and elsewhere makes at
+	// most 1,000 frames a second.
 	PaceHost
 )
 
@@ -50,9 +50,11 @@ const (
 type Wait uint8
 
 const (
-	// WaitBalanced sleeps, then spins for a learnt margin, within a small budget of CPU.
+	// WaitBalanced sleeps for most of the wait, and spins for the last moments, since a sleep can end late. It
+	// spins for at most 5% of a frame.
 	WaitBalanced Wait = iota
-	// WaitPrecise spins for as long as the worst recent wakes call for.
+	// WaitPrecise spins for a little longer than its recent sleeps have overrun, up to 4.5 ms or three quarters of
+	// a frame.
 	WaitPrecise
 	// WaitEco never spins.
 	WaitEco

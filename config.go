@@ -16,32 +16,34 @@ import (
 type Config struct {
 	// TickRate is how often the game steps. The default is 60 Hz.
 	TickRate Rate
-	// FrameRate is how often frames start. The default is TickRate. A Stepper
-	// is not paced by it, but takes it as the length of an ordinary frame. Under
-	// [PaceHost] it is a cap, and the default is none.
+	// FrameRate is how often frames start. The default is TickRate. Under [PaceHost] it is a cap, and the default
+	// is no cap. A Stepper never waits, so there it only says how long an ordinary frame is.
 	FrameRate Rate
 	// Policy says what a frame does when ticks are due.
 	Policy Policy
 	// Pacing says when a Loop starts a frame. A Stepper heeds PaceHost and PaceServer.
 	Pacing Pacing
 
-	// MaxBacklog is how far, in real time, the game may fall behind before
-	// whole ticks are dropped. The default is 250 ms: enough to ride out a hitch,
-	// little enough that an overloaded game still draws. It is never less than one
-	// tick or one frame. [NoBacklogLimit] switches it off.
+	// MaxBacklog is how far, in real time, the game may fall behind before whole ticks are dropped. The default of
+	// 250 ms is enough to catch up after a hitch, and short enough that an overloaded game still draws. The limit
+	// is never less than one tick, one frame, or a wait that the loop chose. [NoBacklogLimit] switches it off.
 	MaxBacklog time.Duration
-	// MaxCatchUp limits how fast owed ticks are made up, as a multiple of normal
-	// speed above 1, such as 1.25. It applies only after a hitch. The default is no limit.
+	// MaxCatchUp limits how fast the game catches up after a hitch, as a multiple of normal speed, such as 1.25.
+	// It must be above 1. By default the next frame runs all the missed ticks at once. Long frames that keep
+	// coming are not limited, or the game would never catch up.
 	MaxCatchUp float64
-	// KeepJitter switches off jitter absorption, so that no tick runs before it
-	// is due, and noise in the stamps reaches the pattern of ticks. Server pacing
-	// implies it.
+	// KeepJitter makes every tick wait until it is due. By default a tick may run up to 0.4 of a tick early, so
+	// that noise in the stamps cannot turn one tick a frame into 0, 2, 0, 2. [PaceServer] implies KeepJitter, and
+	// an input.Stamped needs it.
 	KeepJitter bool
-	// LowLatency shows a press sooner. Where a tick is a whole number of frames, it runs each tick in
-	// the first frame that shows any of it: at 60 on 60, Alpha is then just under 1. For that the game
-	// may run up to 0.2% off real time, which the [Ledger] counts as Adjusted. It gives way to any
-	// time scale, and leaves most other ratios of ticks to frames alone. Under [PaceVblank]
-	// it also empties the [SwapQueue], and starts each frame just in time for its refresh.
+	// LowLatency shows a key press sooner.
+	//
+	// Where a tick is a whole number of frames, it keeps the ticks in step with the frames, so that each frame
+	// shows as much of the newest tick as it can. With 60 ticks and 60 frames a second, Alpha then stays just
+	// under 1. For that the game may run up to 0.2% off real time, which the [Ledger] counts as Adjusted. Ticks
+	// are left alone under any time scale but 1, and at most other ratios of ticks to frames.
+	//
+	// Under [PaceVblank] it also empties the [SwapQueue], and starts each frame just in time for its refresh.
 	LowLatency bool
 	// SavedTick is the last tick that a saved game ran; the first tick follows it.
 	// If only its Index is set, its Time is worked out from TickRate.
@@ -49,9 +51,10 @@ type Config struct {
 
 	// The fields below concern only a Loop.
 
-	// MinFrameRate keeps frames coming when ticks cannot keep up, as in fast-forward: a frame runs
-	// only the ticks that fit, at least one, and drops the rest. Frames that are slower by
-	// choice drop nothing. The default is none. It needs [CatchUp] with no MaxCatchUp.
+	// MinFrameRate keeps frames coming when ticks cannot keep up, as in fast-forward. A frame runs only the ticks
+	// that fit at this rate, judging by the last two frames, and drops the rest. It always runs at least one. A
+	// lower frame rate that the game chose drops nothing. The default is no minimum. It needs [CatchUp] with no
+	// MaxCatchUp.
 	MinFrameRate Rate
 	// Wait trades the CPU spent waiting against punctuality.
 	Wait Wait

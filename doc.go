@@ -2,7 +2,9 @@
 // frame starts, how many ticks it runs and what every clock reads.
 //
 // A tick is one fixed step of the game. A frame runs the ticks that have fallen
-// due, perhaps none, and then draws. There are four ways in, over one calculation:
+// due, perhaps none, and then draws. A frame's stamp is the real time that it is made for.
+// Its alpha says how far the stamp lies between two ticks, so that objects can be
+// drawn between their last two positions. There are four ways to get frames:
 //
 //	// takt owns the loop.
 //	for frame := range loop.Frames(ctx) {
@@ -19,7 +21,7 @@
 //	// An engine, a browser or a select owns the loop. See PaceHost and Loop.Ready.
 //	frame, err := loop.Next(ctx)
 //
-//	// You have stamps of your own.
+//	// You own the loop, and read the clock yourself.
 //	frame := stepper.Advance(now)
 //
 // [New] makes a [Loop] and [NewStepper] a [Stepper], both from a [Config] whose
@@ -31,7 +33,7 @@
 // ticks, follows the time scale and stops in a pause: use it for the game's rules.
 // UITime is unscaled and runs on in a pause: use it for menus.
 //
-// # What holds
+// # Guarantees
 //
 //   - Time is exact. A [Rate] is a ratio, and tick k is due at k/rate however long
 //     the run. The same stamps give the same ticks on every platform.

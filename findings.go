@@ -2,8 +2,8 @@ package takt
 
 import "time"
 
-// Findings are what a loop learnt from inside one frame. The loop reuses them, so an
-// observer that keeps any part after its call of Observe has to copy that part.
+// Findings are the details that a loop collected during one frame, for its observers. The loop reuses the memory,
+// so an observer must copy any part that it keeps after Observe returns.
 type Findings struct {
 	// Frame is the Index of the frame that they belong to.
 	Frame int64

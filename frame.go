@@ -21,9 +21,8 @@ type Tick struct {
 	Delta time.Duration
 }
 
-// Frame says what one frame is to do and what every clock reads. It is a value:
-// later frames do not change it. Its ticks are spent when it is made, whether or
-// not anything ranges over them.
+// Frame says which ticks one pass of the loop is to run, and what every clock reads. It is a value, so later
+// frames do not change it. The loop counts the frame's ticks as run whether or not you range over [Frame.Ticks].
 type Frame struct {
 	// Index counts frames from 1. The call that sets a Stepper's origin gives 0.
 	Index int64
@@ -34,16 +33,17 @@ type Frame struct {
 	// Delta is the real time since the last frame. It is never negative. It comes
 	// from the stamps, so to see how evenly a Loop's frames really start, use an [Observer].
 	Delta time.Duration
-	// SmoothDelta is Delta without its noise, and without the shifts of a late start; see also [Frame.SmoothGameDelta].
-	// Its sum keeps to real time. Under [PaceHost] it is what ticks + alpha moved by,
-	// before the scale; otherwise a missed refresh shows whole.
+	// SmoothDelta is Delta with the noise filtered out, for things that move in every frame in real time, such as
+	// menus. For game time, use [Frame.SmoothGameDelta]. The sum of SmoothDelta keeps to real time. Under
+	// [PaceHost] the time of a missed refresh is spread over later frames, and under other pacings it comes at
+	// once.
 	SmoothDelta time.Duration
 	// UITime is the sum of every Delta: unscaled, and running while paused.
 	UITime time.Duration
 	// GameTime is the game clock after this frame's ticks. It stops at the longest
 	// Duration, 292 years, and ticks go on.
 	GameTime time.Duration
-	// GameDelta is the sum of this frame's steps.
+	// GameDelta is the game time that this frame's ticks cover.
 	GameDelta time.Duration
 
 	// TickCount is the number of ticks to run, at most 2^31 − 1. Any beyond that are dropped.
@@ -58,12 +58,12 @@ type Frame struct {
 	// far from the state before the latest tick to the state after it. A freeze holds it just under 1.
 	Alpha float64
 
-	// TickRate, FrameRate, Scale, Paused, Forced and Reset are the controls that
-	// the frame ran under. Under [PaceHost], FrameRate is the host's, as far as it has
-	// been learnt, or the cap if that is lower.
+	// TickRate and FrameRate are the rates that the frame ran under. Under [PaceHost], FrameRate is the host's
+	// rate as learnt so far, or the cap if that is lower.
 	TickRate, FrameRate Rate
 	// Scale is the product of all time scales, averaged over the frame in a ramp.
-	Scale  float64
+	Scale float64
+	// Paused is set after Pause or Step, and while [UnfocusedConfig.Pause] applies.
 	Paused bool
 	// Forced is set when Step or Sprint, not the clock, called for the ticks.
 	Forced bool
@@ -102,13 +102,14 @@ type Frame struct {
 	FramesPerTick uint8
 	// Destiny is zero except under the Destiny preset.
 	Destiny DestinyCount
-	// Skipped is the part of Delta that passed in a freeze, or before a control resumed or
-	// sped up the game. The game played the rest, unless the frame is Paused.
+	// Skipped is the part of Delta that the game did not play, because it passed in a freeze or before a control
+	// resumed or sped up the game.
 	Skipped time.Duration
-	// StartDelay is how long after Stamp a late start polls the input. ScreenDelay is how long
-	// after Stamp the frame is expected on screen, or zero if that is not known: see [Frame.OnScreen].
+	// StartDelay is how long after Stamp the frame really starts, when [Config.LowLatency] delays it to get
+	// fresher input. ScreenDelay is how long after Stamp the frame is expected on screen, or zero if that is not
+	// known: see [Frame.OnScreen].
 	StartDelay, ScreenDelay time.Duration
-	// Remainders give the phase of the ticks and the game clock exactly.
+	// Remainders are the parts of a tick and of a nanosecond that Alpha and GameTime round off.
 	Remainders Remainders
 
 	meter *meter // a Loop's, to tell the cost of ticks from that of drawing
@@ -130,10 +131,9 @@ const (
 // Remainders make a frame's times exact. A tick is seldom a whole number of nanoseconds, so they count in a finer
 // unit. If [Rate.Cycle] gives n ticks in d nanoseconds, then a nanosecond is n units and a tick is d units.
 type Remainders struct {
-	// NextTick is how far time has gone towards the next tick that is not due yet. Unlike Alpha, it
-	// is not smoothed. If the frame is Early, that tick is the one that has just run. So a tick with
-	// k more due after it, run or owed, fell due (k×d + NextTick)/n/Scale nanoseconds before
-	// the stamp, where k is one less in an Early frame. [Frame.Due] works that out.
+	// NextTick is how far time has gone towards the first tick that is not due yet. Unlike Alpha, it is not
+	// smoothed. In an Early frame, that tick has already run. [Frame.Due] uses NextTick to work out when a tick
+	// fell due.
 	NextTick int64
 	// GameTime is how far the frame's GameTime was rounded up. It is set only in a frame of several ticks.
 	// Once the game clock has stopped at the longest Duration, it is the Time of the frame's first tick instead.
@@ -162,7 +162,7 @@ func (f *Frame) copyFrom(e *engine.Frame) {
 	f.Destiny, f.Remainders = DestinyCount(e.Destiny), Remainders(e.Remainders)
 }
 
-// Ticks yields the frame's ticks in order. Any that a break passes over do not come again.
+// Ticks yields the frame's ticks in order. If you break out of the range, the remaining ticks do not come again.
 func (f Frame) Ticks() iter.Seq[Tick] {
 	return func(yield func(Tick) bool) {
 		if f.TickCount <= 0 {
@@ -244,8 +244,8 @@ func (f Frame) SmoothGameDelta() time.Duration {
 	}
 }
 
-// UITick returns the frame as a tick of the UI clock. Give it to a timer.Set in every
-// frame, for timers that run in a pause and at no scale.
+// UITick returns the frame as a tick of the UI clock. Give it to a timer.Set in every frame, for timers that run
+// in a pause and ignore the time scale.
 func (f Frame) UITick() Tick { return Tick{Index: f.Index, Time: f.UITime, Delta: f.Delta} }
 
 // UIMillis returns the UI clock in whole milliseconds, and how many this frame

@@ -60,7 +60,8 @@ type loopShared struct {
 	told    chan struct{} // closed once it has told the observers
 }
 
-// loopOwned belongs to the goroutine that owns the loop. See acquire.
+// loopOwned needs no lock, because one goroutine at a time owns it: the one that is making frames, waiting for
+// Ready or closing the loop. See acquire.
 type loopOwned struct {
 	// Planning the next frame.
 	pacer      pace.Pacer
@@ -70,8 +71,8 @@ type loopOwned struct {
 	planned    bool // plan is for the present outlook
 	wait       Wait // as of the outlook
 	watch      pace.Watch
-	rangeEnded bool          // so the time until the next frame is to be forgiven
-	reading    time.Duration // the clock's latest
+	rangeEnded bool          // a range over Frames has ended, so the next frame begins with a Reset
+	reading    time.Duration // the clock's latest reading
 	clockSteps int64         // since the last frame
 
 	// The frame that was made last, and what the frames so far have cost.
@@ -83,7 +84,7 @@ type loopOwned struct {
 	leftOpen   bool          // the loop was shut down before its observers had been told
 
 	// What its observers are told.
-	audience  audience
+	observers observerSet
 	findings  Findings
 	shown     []Shown         // since the last frame ended
 	sampler   *stacks.Sampler // nil until an observer wants stacks
@@ -94,18 +95,18 @@ type loopOwned struct {
 // loopGuarded is what controls change. No user's code runs under mu: not the game, an
 // observer, the display, the clock or a context.
 type loopGuarded struct {
-	mu           sync.Mutex
-	stepper      *engine.Stepper
-	conditions   engine.Conditions
-	gap          pace.Gap
-	reports      ring.Ring[pace.Report]
-	stampCheck   pace.StampCheck
-	nextAudience audience
-	chosenWait   Wait
-	pacing       Pacing
-	started      bool
-	frames       int64 // made so far
-	err          error
+	mu            sync.Mutex
+	stepper       *engine.Stepper
+	conditions    engine.Conditions
+	gap           pace.Gap
+	reports       ring.Ring[pace.Report]
+	stampCheck    pace.StampCheck
+	nextObservers observerSet
+	chosenWait    Wait
+	pacing        Pacing
+	started       bool
+	frames        int64 // made so far
+	err           error
 }
 
 // New returns a Loop, or an error that names what is wrong with cfg.
@@ -153,12 +154,12 @@ func New(cfg Config) (*Loop, error) {
 // Now reads the loop's clock, the one that stamps its frames.
 func (l *Loop) Now() time.Duration { return l.clock.Now() }
 
-// EndWork marks the end of this frame's work. Call it just before the buffer
-// swap, so that time blocked in vsync does not count against the headroom. Under
-// [PaceHost], call it when the frame is drawn: from there to the next Next is the host's time.
+// EndWork marks the end of this frame's work. Call it just before the buffer swap, so that time blocked in vsync
+// does not count against the headroom. Under [PaceHost], call it when the frame is drawn. The time from there to
+// the next frame is the host's.
 //
-// A loop needs it to empty the [SwapQueue]. If it is left out, or comes after the swap, the wait for the
-// screen looks like work: the game then has the full lag of plain vsync, and [Loop.SwapQueue] says why.
+// A loop needs EndWork to empty the [SwapQueue]. If the call is left out, or comes after the swap, the wait for
+// the screen looks like work. The game then has the full lag of plain vsync, and [Loop.SwapQueue] says why.
 func (l *Loop) EndWork() { l.meter.endWork() }
 
 // SuppressDraw skips this frame's draw: [Loop.Run] leaves out Draw and Present,

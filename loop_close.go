@@ -53,16 +53,15 @@ func (l *Loop) release() error {
 	return nil
 }
 
-// Close ends the loop and frees its clock. A closed loop makes no more frames, and
+// Close ends the loop, and frees its clock if that is the default one. A closed loop makes no more frames, and
 // closing it again is harmless.
 //
-// Frames and Run finish their current frame, and Close does not wait for that. If the
-// last frame came from [Loop.Next], Close ends it and tells the observers.
+// Frames and Run finish their current frame, and Close does not wait for that. If the last frame came from
+// [Loop.Next], Close ends the frame and tells the observers.
 //
-// That frame may still be running on another goroutine, as when a signal handler calls Close.
-// So there Close first waits up to 100 ms for that goroutine to call Next or Close, which then
-// tells the observers. It never ends a frame whose ticks another goroutine has yet to finish,
-// so the game's goroutine should call Close as well, and be the one that closes a recorder.
+// A frame from Next may still be running on another goroutine, as when a signal handler calls Close. Close then
+// waits up to 100 ms for that goroutine to call Next or Close, which ends the frame. Close never ends a frame
+// whose ticks are unfinished. So the game's goroutine should call Close as well, and only then close a recorder.
 func (l *Loop) Close() (err error) {
 	l.closing.Store(true)
 	if l.takeToShutDown() {
@@ -79,7 +78,8 @@ func (l *Loop) Close() (err error) {
 	return err
 }
 
-// takeToShutDown reports false if another goroutine is making frames or has shut the loop down.
+// takeToShutDown makes the caller the loop's last owner. It reports false if another goroutine is making frames or
+// has already shut the loop down.
 func (l *Loop) takeToShutDown() bool {
 	for {
 		owner := l.owner.Load()

@@ -12,7 +12,8 @@ func (l *Loop) Pause() {
 	l.stepper.Pause()
 }
 
-// Resume ends a pause, and cancels any steps not yet run. The wait before it counts as paused.
+// Resume ends a pause, and cancels any ticks of [Loop.Step] that have not run. The game does not catch up on the
+// pause.
 func (l *Loop) Resume() {
 	defer l.endControl(l.beginControl())
 	l.stepper.Resume()
@@ -24,8 +25,8 @@ func (l *Loop) Step(n int) error {
 	return l.stepper.Step(n)
 }
 
-// Sprint runs the next n ticks flat out; see [Stepper.Sprint]. Frames beyond the
-// frame rate have SkipDraw set.
+// Sprint runs the next n ticks as fast as possible; see [Stepper.Sprint]. Frames then come faster than the frame
+// rate, and the extra ones have SkipDraw set.
 func (l *Loop) Sprint(n int) error {
 	defer l.endControl(l.beginControl())
 	return l.stepper.Sprint(n)
@@ -52,13 +53,14 @@ func (l *Loop) SetTickLimit(last int64) {
 	l.stepper.SetTickLimit(last)
 }
 
-// SetScale sets the speed of game time. See [Stepper.SetScale].
+// SetScale sets the speed of game time: 0.5 is slow motion. See [Stepper.SetScale].
 func (l *Loop) SetScale(scale float64) error {
 	defer l.endControl(l.beginControl())
 	return l.stepper.RampScale("", scale, 0)
 }
 
-// RampScale moves one of the scales that multiply together. See [Stepper.RampScale].
+// RampScale eases the time scale called name to a value, over a length of real time. Game time runs at the product
+// of all named scales. See [Stepper.RampScale].
 func (l *Loop) RampScale(name string, to float64, over time.Duration) error {
 	defer l.endControl(l.beginControl())
 	return l.stepper.RampScale(name, to, over)
@@ -107,7 +109,7 @@ func (l *Loop) SetWait(wait Wait) error {
 	return nil
 }
 
-// Reset forgives lost time after a load. See [Stepper.Reset].
+// Reset stops the game from catching up on time that it has just lost. Call it after a load. See [Stepper.Reset].
 func (l *Loop) Reset() {
 	defer l.endControl(l.beginControl())
 	l.stepper.Reset()
@@ -123,7 +125,11 @@ func (l *Loop) SetFocused(focused bool) {
 	}
 }
 
-// beginControl locks the loop for a control, and returns the time and the tempo before it.
+// beginControl locks the loop for a control. It returns the time, and the game's speed before the control.
+//
+// The stepper applies a control to all the time since the last frame, so resuming late in a long wait would cause
+// a burst of ticks. endControl therefore notes when the speed changed, and the next frame skips the time before
+// that. A change within a tick of the last frame counts from that frame, as a pause or a lower speed always does.
 func (l *Loop) beginControl() (now time.Duration, before engine.Tempo) {
 	now = l.clock.Now()
 	l.mu.Lock()

@@ -36,13 +36,15 @@ func (l *Loop) Next(ctx context.Context) (Frame, error) {
 	return l.current.frame, nil
 }
 
-// next is the one way that a frame is made. It leaves the frame in l.current.
+// next ends the last frame, waits, and makes the next frame in l.current. Next, Frames and Run all come here.
+// After every sleep it plans again, since a control, the display or a jump of the clock may have moved the
+// deadline.
 func (l *Loop) next(ctx context.Context) error {
 	c := &l.current
-	endsNow := c.open && len(l.audience.members) == 0
+	endsNow := c.open && len(l.observers.members) == 0
 	endedEarly := l.endAndLearn()
 	now, ready := c.timing.End, c.timing.End
-	if !endsNow || endedEarly { // otherwise End has saved a reading
+	if !endsNow || endedEarly { // otherwise the last frame's End is fresh, which saves reading the clock
 		now = l.clock.Now()
 	}
 	if !endedEarly {
@@ -67,12 +69,12 @@ func (l *Loop) next(ctx context.Context) error {
 		if l.look(now, ready) {
 			break
 		}
-		if promised { // a control has put the frame off since Ready delivered
+		if promised { // Ready said that Next would not wait, so a later control must not delay this frame
 			l.plan = pace.Immediate(now, l.plan.Interval, pace.AtOnce)
 			break
 		}
 		if !waiting {
-			waiting, expected = true, l.audience.wantsStacks
+			waiting, expected = true, l.observers.wantsStacks
 			if expected {
 				l.expectFrame(now)
 			}
@@ -99,13 +101,15 @@ func (l *Loop) setOrigin(now time.Duration) {
 	}
 }
 
-// beginWaiting has controls wake the clock from now on. It reports whether one came too early for that.
+// beginWaiting makes later controls wake the clock. It reports whether a control has already come, in which case
+// the caller must plan again and not sleep.
 func (l *Loop) beginWaiting() bool {
 	l.waitingFor.Store(l.outlook.Frames + 1)
 	return l.replan.Load()
 }
 
-// look plans the next frame, and reports whether it is due. The loop has been free to wait since ready.
+// look brings the plan for the next frame up to date, and reports whether the frame is due. ready is when the loop
+// finished its last frame and became free to wait.
 func (l *Loop) look(now, ready time.Duration) (due bool) {
 	o := &l.outlook
 	if l.reported.Load() {
@@ -120,7 +124,7 @@ func (l *Loop) look(now, ready time.Duration) (due bool) {
 	}
 	_, sinceReading := engine.Since(l.reading, now, 0)
 	l.reading = now
-	if _, move := engine.Since(o.Stamp, now, o.Patience); move == engine.Jumped {
+	if _, move := engine.Since(o.Stamp, now, o.MaxStepBack); move == engine.Jumped {
 		// The stepper counts this step itself, in a frame with no time.
 		l.plan, l.planned = pace.Immediate(now, o.Interval, pace.AfterJump), false
 		return true
@@ -164,8 +168,8 @@ func (l *Loop) step(now, ready time.Duration) {
 	stepper.Outlook(c, o)
 	l.gap.Restart(stamp)
 	l.gap.Started(start, c.Waited, f.OwedTicks, o.Pacing)
-	wasObserved := len(l.audience.members) > 0
-	l.frames, l.audience = f.Index, l.nextAudience
+	wasObserved := len(l.observers.members) > 0
+	l.frames, l.observers = f.Index, l.nextObservers
 	l.mu.Unlock()
 
 	*t = Timing{} // and then its fields, which is quicker than copying a literal
@@ -189,13 +193,14 @@ func (l *Loop) step(now, ready time.Duration) {
 	l.pacer.Started(planned, o, &f)
 	l.current.frame.copyFrom(&f)
 	l.current.step, l.clockSteps = o.Step, 0
-	if !wasObserved && len(l.audience.members) > 0 && f.Index > 1 {
+	if !wasObserved && len(l.observers.members) > 0 && f.Index > 1 {
 		l.zones.Load().log.take() // those belong to frames that nobody observed
 	}
 }
 
-// setConditions works out what the stepper must know of the time since the last frame, which
-// is still the current one. It returns the stamp, which a control may have moved. It needs the lock.
+// setConditions tells the stepper about the time since the last frame: how much was a chosen wait, and how much
+// came before a control. It returns the stamp, which a control may have moved. The caller holds l.mu, and
+// l.current is still the last frame.
 func (l *Loop) setConditions(stamp time.Duration) time.Duration {
 	c, last, t := &l.conditions, &l.current.frame, &l.current.timing
 	c.ClockSteps, c.Work, c.Interval = l.clockSteps, t.Update+t.Draw, max(l.gap.Longest(), l.plan.Interval)
@@ -221,8 +226,8 @@ func (l *Loop) begin(now time.Duration, expected bool) {
 	l.latest.store(&c.frame)
 	l.meter.begin(c.frame.Index, l.observed())
 	c.frame.meter, c.open = &l.meter, true
-	l.followTracer(len(l.audience.members) > 0)
-	if l.audience.wantsStacks {
+	l.followTracer(len(l.observers.members) > 0)
+	if l.observers.wantsStacks {
 		if !expected {
 			l.expectFrame(now)
 		}
@@ -231,7 +236,7 @@ func (l *Loop) begin(now time.Duration, expected bool) {
 	c.timing.Start, c.timing.Spin = l.waiter.Finish(now, c.timing.Deadline)
 }
 
-// endAndLearn is endFrame for a loop that may go on to plan another frame.
+// endAndLearn calls endFrame, and then gives the frame's times to the pacer, which plans later frames from them.
 func (l *Loop) endAndLearn() (endedEarly bool) {
 	c, t := &l.current, &l.current.timing
 	if !c.open {
@@ -262,7 +267,7 @@ func (l *Loop) endFrame() (endedEarly bool) {
 	})
 	l.headroom.Store(math.Float64bits(l.load.Headroom()))
 
-	if len(l.audience.members) > 0 {
+	if len(l.observers.members) > 0 {
 		l.tellObservers(f, t)
 	}
 	l.shown = l.shown[:0]

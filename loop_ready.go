@@ -30,14 +30,15 @@ func (l *Loop) Ready() <-chan struct{} {
 	return r.due
 }
 
-// readySignal is the goroutine behind Ready. It owns the loop while it waits, and gives it
-// up when Next or Close wants it. Its methods do nothing on a nil pointer.
+// readySignal is the goroutine behind Ready. A select cannot sleep on the loop's clock, so this goroutine sleeps
+// there and then signals a channel. The goroutine owns the loop while it waits, and hands the loop over when Next
+// or Close wants it. The methods that a Loop calls in every frame do nothing on a nil pointer.
 type readySignal struct {
 	loop *Loop
 	due  chan struct{}
 
-	armed    chan struct{} // asks it to wait for the next frame
-	yielded  chan struct{} // it has given the loop up
+	armed    chan struct{} // asks the goroutine to wait for the next frame
+	yielded  chan struct{} // the goroutine has handed the loop over
 	wanted   atomic.Bool   // Next is waiting for that
 	sleeping atomic.Bool
 	done     chan struct{}
@@ -48,8 +49,8 @@ type readySignal struct {
 	simulated bool
 }
 
-// simulatedPatience is how long, in real time, a simulated clock is held still for a call
-// of Ready. A program that kept the channel makes none.
+// simulatedPatience is how long, in real time, the goroutine waits for the next call of Ready before it sleeps on
+// a simulated clock. The wait must end, because a program that stored the channel never calls Ready again.
 const simulatedPatience = 250 * time.Millisecond
 
 func (l *Loop) startReady() *readySignal {
@@ -131,7 +132,8 @@ func (r *readySignal) armAfterFrame() {
 	}
 }
 
-// interrupt returns once the goroutine may have given the loop up.
+// interrupt asks the goroutine to hand the loop over, and waits for an answer. The answer may be an old one, so
+// the caller must check who owns the loop.
 func (r *readySignal) interrupt() {
 	r.wanted.Store(true)
 	if r.sleeping.Load() {
@@ -152,7 +154,7 @@ func (r *readySignal) withdraw() {
 	}
 }
 
-// takeBack reports whether there was a signal that had not been read.
+// takeBack removes an unread signal from the channel, and reports whether there was one.
 func (r *readySignal) takeBack() bool {
 	unread := take(r.due)
 	if unread {

@@ -15,8 +15,8 @@ import (
 //
 // An observer may also have either of these methods. Each is called once, when the observer is added.
 //
-//	Attach(takt.Source) (wantsStacks bool) // learns of the loop, and may ask for [Findings.Stack]
-//	Unwrap() []takt.Observer               // those that it forwards frames to, which are then attached too
+//	Attach(takt.Source) (wantsStacks bool) // is told about the loop, and may ask for [Findings.Stack]
+//	Unwrap() []takt.Observer               // returns the observers that this one wraps, to be attached too
 type Observer interface {
 	Observe(frame Frame, timing Timing)
 }
@@ -73,13 +73,13 @@ type Timing struct {
 	Findings *Findings
 }
 
-// audience is a Loop's observers. It is replaced whole, never changed.
-type audience struct {
+// observerSet is a Loop's observers. The loop reads it with no lock, so a change makes a new set.
+type observerSet struct {
 	members     []*member
 	wantsStacks bool
 }
 
-// member is known by its address, since an observer need not be comparable.
+// member is one observer. It is removed by its address, since the observer's own type may not be comparable.
 type member struct {
 	Observer
 	wantsStacks bool
@@ -99,22 +99,22 @@ func (l *Loop) AddObserver(observer Observer) (remove func()) {
 		l.zones.CompareAndSwap(sink, &zoneSink{clock: l.clock, log: newZoneLog()})
 	}
 	m := &member{observer, wantsStacks}
-	l.changeAudience(func(members []*member) []*member { return append(members, m) })
+	l.changeObservers(func(members []*member) []*member { return append(members, m) })
 	return func() {
-		l.changeAudience(func(members []*member) []*member {
+		l.changeObservers(func(members []*member) []*member {
 			return slices.DeleteFunc(members, func(other *member) bool { return other == m })
 		})
 	}
 }
 
 // observed reports whether ending the current frame runs any of the user's code.
-func (l *Loop) observed() bool { return len(l.audience.members) > 0 || l.display != nil }
+func (l *Loop) observed() bool { return len(l.observers.members) > 0 || l.display != nil }
 
-func (l *Loop) changeAudience(change func([]*member) []*member) {
+func (l *Loop) changeObservers(change func([]*member) []*member) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	members := change(slices.Clone(l.nextAudience.members))
-	l.nextAudience = audience{members, slices.ContainsFunc(members, func(m *member) bool { return m.wantsStacks })}
+	members := change(slices.Clone(l.nextObservers.members))
+	l.nextObservers = observerSet{members, slices.ContainsFunc(members, func(m *member) bool { return m.wantsStacks })}
 }
 
 // expectFrame does the sampler's slow work before the wait, where it cannot make the frame late.
@@ -136,7 +136,7 @@ func (l *Loop) dropSampler() {
 	}
 }
 
-// tellObservers gives them the frame that has ended.
+// tellObservers gives the observers the frame that has ended.
 func (l *Loop) tellObservers(f *Frame, t *Timing) {
 	found := &l.findings
 	*found = Findings{Frame: f.Index, Zones: l.zones.Load().log.take(), Shown: l.shown, Panicked: found.Panicked}
@@ -147,7 +147,7 @@ func (l *Loop) tellObservers(f *Frame, t *Timing) {
 	if !found.empty() {
 		t.Findings = found
 	}
-	for _, m := range l.audience.members {
+	for _, m := range l.observers.members {
 		m.Observe(*f, *t)
 	}
 }

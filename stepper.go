@@ -38,7 +38,7 @@ func (s *Stepper) inner() *engine.Stepper { return (*engine.Stepper)(s) }
 // longer one, it resumes from now.
 func (s *Stepper) Advance(now time.Duration) (frame Frame) {
 	var decided engine.Frame
-	s.inner().AdvanceAlone(now, &decided)
+	s.inner().AdvanceStandalone(now, &decided)
 	frame.copyFrom(&decided)
 	return frame
 }
@@ -66,15 +66,16 @@ func (s *Stepper) Resume() {
 // [CatchUp], and one a frame under the other policies.
 func (s *Stepper) Step(n int) error { return s.inner().Step(n) }
 
-// Sprint runs the next n ticks flat out, paused or not: one a frame, each due at
-// once. The game then goes on from there with nothing owed for the time taken.
-// Sprint(0) ends a sprint.
+// Sprint runs the next n ticks as fast as possible, even in a pause. Each frame has one tick, and the next is due
+// at once. Afterwards the game goes on at its usual speed, and does not catch up on the time taken. Sprint(0) ends
+// a sprint.
 func (s *Stepper) Sprint(n int) error { return s.inner().Sprint(n) }
 
-// Freeze stops game time for a length of real time from the last frame, as hit-stop does. It
-// ends by itself. Meanwhile frames have [Frame.Frozen] set, and alpha shows the state after the
-// newest tick. No scale changes its length, and it stands still in a pause, as ramps do in it.
-// The ledger counts it as paused. Of two freezes that overlap, the one that ends later counts.
+// Freeze stops game time for a length of real time, counted from the last frame, as hit-stop does. The freeze ends
+// by itself. Meanwhile frames have [Frame.Frozen] set, and alpha shows the state after the newest tick.
+//
+// The time scale does not change the length. A pause suspends a freeze, and a freeze suspends the ramps of
+// RampScale. The ledger counts a freeze as paused. Of two freezes that overlap, the one that ends later counts.
 func (s *Stepper) Freeze(length time.Duration) error { return s.inner().Freeze(length) }
 
 // Thaw ends a [Stepper.Freeze] early, as when a move cancels a hit-stop. It does nothing if there is none.
@@ -96,11 +97,12 @@ func (s *Stepper) SetTickLimit(last int64) {
 // Ticks keep their Delta and come more or less often. It is RampScale("", scale, 0).
 func (s *Stepper) SetScale(scale float64) error { return s.RampScale("", scale, 0) }
 
-// RampScale moves the scale called name in a straight line to the given value,
-// over a length of real time that stands still in a pause; a length of 0 sets it
-// at once. Game time runs at the product of all scales, so slow motion, an
-// audio clock and network steering need not know of each other. Each starts at 1, and at
-// most 16 can be away from 1 at a time.
+// RampScale moves the time scale called name in a straight line to a value, over a length of real time. A length
+// of 0 sets the scale at once. A pause suspends the ramp.
+//
+// Game time runs at the product of all scales, so slow motion, an audio clock and network steering need not know
+// of each other. Each scale starts at 1, and at most 16 can differ from 1 at a time. A scale is kept in steps of
+// 1/720,720,000.
 func (s *Stepper) RampScale(name string, to float64, over time.Duration) error {
 	s.inner().NoteWait()
 	return s.inner().RampScale(name, to, over)
@@ -126,9 +128,9 @@ func (s *Stepper) SetPacing(pacing Pacing) error {
 	return nil
 }
 
-// Reset forgives lost time. Call it after a load: the next frame counts as an
-// ordinary one however long it took, owed ticks are forgotten, and the game is
-// not running slowly. Its Delta and the UI clock stay real time.
+// Reset stops the game from catching up on time that it has just lost. Call it after a load. The next frame counts
+// as an ordinary one however long it took, any owed ticks are forgotten, and RunningSlowly is cleared. That
+// frame's Delta and the UI clock still show the real time.
 func (s *Stepper) Reset() { s.inner().Reset() }
 
 // Ledger returns the account of time up to the latest frame.

@@ -6,9 +6,9 @@ import (
 	"github.com/takt/takt/internal/zones"
 )
 
-// MaxZones is the most zones in a frame's [Findings]: 256. Beyond the first 192, the zones of each name
-// are summed, so that a frame with thousands of small zones still has the right totals. Of those
-// sums, 63 keep their names, and the last has all the other zones, under the name "(other)".
+// MaxZones is the most zones in a frame's [Findings], which is 256. The first 192 zones are kept one by one. Later
+// zones are summed by name, so that a frame with thousands of small zones still has the right totals. After 63
+// names, all other zones are summed under the name "(other)".
 const MaxZones = zones.Most
 
 // zoneLog collects the zones of a frame as they end, from any goroutine.

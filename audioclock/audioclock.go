@@ -1,9 +1,12 @@
-// Package audioclock follows an audio device, whose clock is not the computer's.
+// Package audioclock follows an audio device, whose clock runs slightly faster or slower than the computer's.
 //
-// A device reports its position in steps of a buffer, late and with jitter. A [Clock] turns those
-// reports into a smooth position, to judge a key press against a song. It also gives the ratio
-// that holds a buffer at its level, so that a game which makes sound as it goes never runs dry.
-// It has no driver and no resampler.
+// A device takes sound from its buffer in blocks, here called steps. So the position that it reports moves in
+// jumps, and the reports come late and unevenly. Give the reports to a [Clock], which has two uses:
+//
+//   - [Clock.Position] is a smooth position, to draw a song's notes and to judge a key press.
+//   - [Clock.Ratio] is the speed at which a game must make sound, so that the buffer neither runs out nor grows.
+//
+// The package has no driver and no resampler.
 package audioclock
 
 import (
@@ -38,20 +41,22 @@ type Clock struct {
 	song       song
 	writes     ring.Ring[write]
 
-	// played is the smooth position in playing time, as worked out at playedAt.
+	// played is the smooth position as of the time playedAt. It is in playing time: see [song].
 	played, playedAt time.Duration
 	playing          bool
-	// heard is the least that Position may return from heardAt on.
+	// heard is the result of Position for the time heardAt. Position never returns less for a later time.
 	heard, heardAt time.Duration
 }
 
 const (
 	longest = 10 * time.Second
-	// The position catches up with the device's estimate in about settle, and runs at most mostSlew fast or slow to do so.
+	// The device's estimate shifts with each report, and the position must not. So the position closes the gap in
+	// about settle, and runs at most mostSlew fast or slow to do so.
 	settle   = 100 * time.Millisecond
 	mostSlew = 0.05
-	// If the estimate is further ahead than leapBeyond the position jumps, and if further behind it waits.
-	leapBeyond = 20 * time.Millisecond
+	// A gap of over jumpBeyond is not closed slowly. The position jumps forward, or waits for the estimate to
+	// catch up.
+	jumpBeyond = 20 * time.Millisecond
 
 	slowest, fastest = 0.1, 10.0
 )
@@ -116,12 +121,13 @@ func (c *Clock) SetSpeed(speed float64) error {
 	return nil
 }
 
-// Report says that the device had played so much at a time. Call it from the device's callback.
-// Asking a player for its position in every frame also works, but is less exact.
-// Under [Clock.SetSpeed], played is the place in the song, not the length of the output.
+// Report says how much sound the device had played in all at a time. Call it from the device's callback. Asking a
+// player for its position in every frame also works, but is less exact. Under [Clock.SetSpeed], played is the
+// place in the song, not the length of the output.
 //
-// A pause or an underrun needs no call: the position stops soon after the reports do.
-// Three reports in a row that are further back count as a [Clock.Seek].
+// A pause or an underrun needs no call, since the position stops soon after the reports do. One bad report does
+// not move the position, though one that is over 20 ms behind holds the position until the next. Three reports in
+// a row that are further back count as a [Clock.Seek].
 func (c *Clock) Report(played, at time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -149,9 +155,11 @@ func (c *Clock) seek(to time.Duration) {
 // forgetHeard lets the position go back.
 func (c *Clock) forgetHeard() { c.heard, c.heardAt = math.MinInt64, math.MinInt64 }
 
-// Position returns the sound that is being heard at a time. As time goes on it never goes back,
-// except at a seek. For an earlier time than one already asked about, such as that of a key
-// press, it counts back from there. Silence counts too: to leave it out, use [Clock.SongPosition].
+// Position returns the place in the sound that is being heard at a time. As time goes on the position never goes
+// back, except at a seek. You may also ask about a time in the recent past, such as that of a key press. Past
+// times and [Config.Delay] reach back over the last 1,024 calls of SetSpeed.
+//
+// Silence that was written counts too. To leave it out, use [Clock.SongPosition].
 func (c *Clock) Position(at time.Duration) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -164,6 +172,8 @@ func (c *Clock) Position(at time.Duration) time.Duration {
 	return c.heard
 }
 
+// playedBy moves the smooth position on to a time, and returns it. For an earlier time it counts back, and moves
+// nothing.
 func (c *Clock) playedBy(at time.Duration) time.Duration {
 	if !c.device.known {
 		return c.played
@@ -177,7 +187,7 @@ func (c *Clock) playedBy(at time.Duration) time.Duration {
 		return c.played - max(c.device.estimate(c.playedAt)-estimate, 0)
 	}
 	next := c.played + time.Duration(float64(elapsed)*c.device.speed())
-	if gap := estimate - next; gap.Abs() > leapBeyond {
+	if gap := estimate - next; gap.Abs() > jumpBeyond {
 		next = estimate
 	} else {
 		most := mostSlew * float64(elapsed)
@@ -187,10 +197,13 @@ func (c *Clock) playedBy(at time.Duration) time.Duration {
 	return c.played
 }
 
-// Ratio takes how much sound has been given to the device in all, and returns how fast to make
-// it so that [Clock.Level] stays waiting: from 0.995 to 1.005, which cannot be heard. Use it as a
-// time scale, or as the output samples for each input sample of a resampler. Call it after each write.
-// Under [Clock.SetSpeed], written is a place in the song, and the ratio multiplies that speed.
+// Ratio returns how fast the game must make sound to keep [Clock.Level] in the buffer. Call it after each write.
+// written is how much sound the device has been given in all, and at is when the write was due, such as
+// takt.Frame.Due.
+//
+// The ratio is from 0.995 to 1.005, which is too small a change to hear. Use it as a time scale, or give it to a
+// resampler as the number of output samples for each input sample. Under [Clock.SetSpeed], written is a place in
+// the song, and the ratio multiplies that speed.
 func (c *Clock) Ratio(written, at time.Duration) float64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -202,11 +215,12 @@ func (c *Clock) Ratio(written, at time.Duration) float64 {
 	return c.regulator.ratio(c.level()-waiting, at, c.device.speed())
 }
 
-// Level returns how much sound [Clock.Ratio] keeps waiting. Fill the buffer to it at the start and after an underrun.
+// Level returns how much sound [Clock.Ratio] keeps in the buffer. Fill the buffer to this level at the start and
+// after an underrun.
 //
-// Unless [Config.Level] is set, it starts at 120 ms, and then follows what the calls of Report and Ratio
-// show: a write, a frame, two of the device's steps and 10 ms. It rises at once, and falls
-// by 4 ms a second, to the most that the last 5 to 10 s have needed.
+// Unless [Config.Level] is set, the level starts at 120 ms. It then follows what the game needs, as measured from
+// the calls of Report and Ratio: one write, one frame, two of the device's steps and 10 ms. The level rises at
+// once. It falls by 4 ms a second, to the most that the last 5 to 10 s have needed. One hitch does not raise it.
 func (c *Clock) Level() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()

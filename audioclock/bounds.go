@@ -2,9 +2,14 @@ package audioclock
 
 import "math"
 
-// bounds keeps every place of the line that agrees with all the polls. When the device's steps and
-// the polls keep time with each other, each poll repeats what the last said, and a filter that takes
-// them as news learns a false drift. Places are in seconds above the latest report.
+// bounds is the range of positions that agree with every poll so far.
+//
+// When the device's steps and the polls keep time with each other, each poll has the same error as the last. The
+// Kalman filter in [device] takes the polls for independent, and learns a false drift. Hard bounds have no such
+// fault, so the filter's estimate is clamped to them. The drift is unknown, so one range is kept for each of 41
+// possible drifts.
+//
+// Positions are in seconds above the latest report.
 type bounds struct {
 	byDrift [2*driftsEachWay + 1]span
 	all     span // covers those of byDrift that are not empty
@@ -15,7 +20,8 @@ type span struct{ low, high float64 }
 
 const (
 	driftsEachWay, driftSpacing = 20, 50e-6
-	// leastLeeway leaves the estimate to the filter where the bounds are close, as jitter can make them wrong.
+	// leastLeeway is how far the estimate may always stray from the bounds' edges. Jitter can make very narrow
+	// bounds wrong.
 	leastLeeway = 2e-3
 )
 
@@ -26,7 +32,8 @@ func (b *bounds) start(low, high float64) {
 	}
 }
 
-// narrow takes in a poll that is so much sound and so much time after the last.
+// narrow adds a poll, which came elapsed after the last and found the position further on by sound. The true
+// position is at most width above the poll.
 func (b *bounds) narrow(sound, elapsed, width float64) {
 	b.all = span{math.Inf(1), math.Inf(-1)}
 	for i := range b.byDrift {

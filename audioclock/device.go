@@ -5,16 +5,23 @@ import (
 	"time"
 )
 
-// device estimates the true position from reports that come in steps and with jitter. It fits a line
-// through the reports with a Kalman filter, whose state is in seconds: how far the line is above the latest
-// report, and the line's drift. Positions are in playing time (see [song]), so the line is the same at any speed.
+// device estimates the true position from reports that come in steps and with jitter.
+//
+// The true position is a straight line against time, which the comments here call the line. A Kalman filter fits
+// the line to the reports. Its state has two parts: above is how far the line is above the latest report, in
+// seconds, and drift is how much faster than 1 the line rises.
+//
+// A report from a callback lies on the line, apart from noise. A polled report may be up to a step old, so it says
+// only that the line is from 0 to width above it. See [polling].
+//
+// Positions are in playing time (see [song]), so the line is the same at any speed.
 type device struct {
 	known    bool
 	played   time.Duration // in the latest report
 	at       time.Duration // when that came
-	askedAt  time.Duration // when it was last repeated
-	step     time.Duration // the largest recent one between reports
-	backward int           // reports in a row
+	askedAt  time.Duration // when that position was last reported again
+	step     time.Duration // the largest recent advance between two reports
+	backward int           // reports in a row that went back
 	polling  polling
 	bounds   bounds
 	width    float64 // how far above the latest report the line may be, if that was polled
@@ -22,7 +29,8 @@ type device struct {
 	above, drift                             float64
 	aboveVariance, covariance, driftVariance float64
 	noise, bias                              float64 // the variance of a report, and the mean of the latest errors
-	// speedVariance is a variance to add if a report misses soon after a change of speed, whose moment is only a guess.
+	// The moment at which the device changes speed is only a guess. If a report misses the line soon after a
+	// change, up to speedVariance is added to the filter's variance, so that the filter follows quickly.
 	speedVariance float64
 }
 
@@ -40,7 +48,8 @@ const (
 
 func (d *device) speed() float64 { return 1 + d.drift }
 
-// estimate stops a little beyond where the next report is due.
+// estimate returns the line's position at a time. The position stops a little beyond where the next report is due,
+// in case the device has stopped.
 func (d *device) estimate(at time.Duration) time.Duration {
 	above := d.above
 	if d.polled() {
@@ -55,7 +64,8 @@ func (d *device) estimate(at time.Duration) time.Duration {
 // stopped reports whether the next report is overdue, as in a pause.
 func (d *device) stopped(at time.Duration) bool { return d.estimate(at) == d.farthest() }
 
-// changeSpeed takes the latest report's new playing time, and the old speed over the new.
+// changeSpeed adjusts the filter to a new speed. played is the latest report converted at that speed, and stretch
+// is the old speed divided by the new.
 func (d *device) changeSpeed(played time.Duration, stretch float64) {
 	moved := (d.played - played).Seconds()
 	d.played, d.above = played, d.above+moved
@@ -72,14 +82,15 @@ func (d *device) changeSpeed(played time.Duration, stretch float64) {
 
 // fellBehind reports whether the latest report is far below the line, as after an underrun.
 func (d *device) fellBehind() bool {
-	return d.above > d.width+leapBeyond.Seconds()+4*math.Sqrt(d.noise)
+	return d.above > d.width+jumpBeyond.Seconds()+4*math.Sqrt(d.noise)
 }
 
+// farthest returns how far the device can have played without a new report.
 func (d *device) farthest() time.Duration {
 	return d.played + d.step*3/2 + time.Duration(1e9*(d.width+4*math.Sqrt(d.noise)))
 }
 
-// restart keeps what is known of the device itself.
+// restart forgets the position, as after a seek. It keeps the drift, the noise and the step.
 func (d *device) restart(at time.Duration) { d.known, d.played, d.backward = false, at, 0 }
 
 func (d *device) wentBack(played time.Duration) bool {
@@ -151,7 +162,8 @@ func (d *device) startLine(low, high float64) {
 	d.above, d.aboveVariance, d.covariance, d.bias = (low+high)/2, d.noise+(high-low)*(high-low)/12, 0, 0
 }
 
-// predict follows the line to a report that is so much sound and so much time after the last.
+// predict is the Kalman filter's first half. It moves the state on to a new report, which came elapsed after the
+// last and is further on by sound.
 func (d *device) predict(sound, elapsed float64) {
 	d.above += elapsed*d.speed() - sound
 	d.aboveVariance += elapsed * (2*d.covariance + elapsed*d.driftVariance)
@@ -165,7 +177,8 @@ func (d *device) predict(sound, elapsed float64) {
 	d.speedVariance *= math.Exp(-math.Abs(elapsed) / speedSettles)
 }
 
-// correct takes in that the line is from 0 to width above the report, apart from noise.
+// correct is the Kalman filter's second half. The measurement is an interval and not a point: the line is from 0
+// to width above the report, apart from noise.
 func (d *device) correct() {
 	total := d.noise + d.aboveVariance
 	deviation := math.Sqrt(total)

@@ -25,7 +25,7 @@ const (
 	// levelMargin covers noise in the frames' times and error in the position.
 	levelMargin = 10 * time.Millisecond
 	peakPeriod  = 5 * time.Second
-	// levelFall is a share of real time. It leaves a fifth of mostBend for the device's drift.
+	// levelFall is a share of real time. It leaves a fifth of maxCorrection for the device's drift.
 	levelFall = 0.004
 )
 

@@ -2,8 +2,14 @@ package audioclock
 
 import "math"
 
-// polling finds out whether the reports come from asking a device whose position moves in steps.
-// A callback's report is on the line; a polled one is up to a step below it. Lengths are in seconds.
+// polling finds out whether the reports come from a callback or from polls, and if from polls, how long the
+// device's step is.
+//
+// A callback reports just as the device takes a step, so its position is exact. A poll comes at any time, so its
+// position is up to a step behind. Two things give polls away: a position that repeats, and advances that differ
+// by a whole step after equal waits.
+//
+// Lengths are in seconds.
 type polling struct {
 	step, interval float64 // of the device, and between polls; step is 0 unless the reports are polled
 	misfits        int     // rises with each report that polling does not explain
@@ -31,7 +37,7 @@ const (
 	mostPunctual = 16
 )
 
-// add takes in a move, and returns how far above its report the line may be.
+// add learns from a move, and returns how far the true position may be above the move's report.
 func (p *polling) add(m move) (width float64) {
 	step, interval := p.stepFromCounts(m), m.gap
 	if m.held > 0 {
@@ -78,7 +84,8 @@ func (p *polling) stepFromRepeat(m move) float64 {
 	return m.sound
 }
 
-// stepFromCounts returns the step, if two polls after about the same wait saw different numbers of them, or 0.
+// stepFromCounts looks for two polls that came after about the same wait, and saw different numbers of steps. It
+// returns the difference, which is the step, or 0 if there are no such polls.
 func (p *polling) stepFromCounts(m move) float64 {
 	for _, other := range p.earlier {
 		if m.guessed || other.guessed {

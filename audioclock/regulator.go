@@ -2,8 +2,9 @@ package audioclock
 
 import "time"
 
-// regulator holds a buffer at its level. It corrects in proportion to the shortfall, and learns
-// any lasting difference of speed, such as that between a game's rate and the display's.
+// regulator is a PI controller that holds the buffer at its level. It corrects in proportion to the shortfall. Its
+// integral term, learnt, takes up any lasting difference of speed, such as that between the game's rate and the
+// display's.
 type regulator struct {
 	started   bool
 	at        time.Duration
@@ -12,8 +13,8 @@ type regulator struct {
 }
 
 const (
-	// mostBend is a twelfth of a semitone.
-	mostBend = 0.005
+	// maxCorrection changes the pitch by a twelfth of a semitone.
+	maxCorrection = 0.005
 	// Time constants, in seconds. Learning takes four times as long as correcting, so it does not overshoot.
 	smoothing, correcting, learning = 0.25, 2.0, 8.0
 )
@@ -26,9 +27,9 @@ func (r *regulator) ratio(shortfall, at time.Duration, deviceSpeed float64) floa
 	}
 	r.shortfall += (shortfall.Seconds() - r.shortfall) * elapsed / smoothing
 	wanted := deviceSpeed - 1 + r.learnt + r.shortfall/correcting
-	bend := min(max(wanted, -mostBend), mostBend)
-	if bend == wanted { // at the limit it would learn something that it must later unlearn
+	correction := min(max(wanted, -maxCorrection), maxCorrection)
+	if correction == wanted { // at the limit, the integral would wind up
 		r.learnt += r.shortfall / correcting * elapsed / learning
 	}
-	return 1 + bend
+	return 1 + correction
 }

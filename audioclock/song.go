@@ -48,8 +48,8 @@ func (s *song) change(next part) {
 	s.parts.Overwrite(&next)
 }
 
-// placeAt is place for a playing time that was reached at a known time. Before a change of speed it
-// counts back from that change, as later corrections of the playing time apply only to the new speed.
+// placeAt is place for a playing time that was reached at a known real time. If the speed has changed since then,
+// placeAt counts back from the change. Later corrections of the playing time must not move the past.
 func (s *song) placeAt(playingTime, at time.Duration) time.Duration {
 	i := s.last(func(p *part) bool { return p.at <= at })
 	p, place := s.parts.At(i), s.place(playingTime)

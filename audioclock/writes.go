@@ -8,8 +8,9 @@ import (
 // write is the end of some sound from the song: where it lies in all that was written, and its place in the song.
 type write struct{ written, place time.Duration }
 
-// Wrote says that the sound given to the device, now written in all, ends at a place in the song, such as
-// a tick's Time. Call it after each write of the song, and not after silence, for [Clock.SongPosition].
+// Wrote records which part of the song has just been written, for [Clock.SongPosition]. written is how much sound
+// the device has now been given in all. place is where that sound ends in the song, such as a tick's Time. Call
+// Wrote after each write of the song, and not after silence. The Clock remembers the last 1,024 calls.
 func (c *Clock) Wrote(written, place time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -19,8 +20,9 @@ func (c *Clock) Wrote(written, place time.Duration) {
 	c.writes.Overwrite(&write{written, place})
 }
 
-// SongPosition is [Clock.Position] for a stream that is not only the song. It stands still through silence, as in a
-// pause, and jumps over sound that was skipped. It is 0 until the first [Clock.Wrote].
+// SongPosition returns the place in the song that is being heard at a time, for a game that also writes silence or
+// skips sound. The place stands still through silence, as in a pause, and jumps over sound that was skipped. It is
+// 0 until the first [Clock.Wrote].
 func (c *Clock) SongPosition(at time.Duration) time.Duration {
 	heard := c.Position(at)
 	c.mu.Lock()

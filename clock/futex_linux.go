@@ -26,9 +26,9 @@ const (
 // thousand overloaded loops must not each take one.
 var blockedThreads atomic.Int32
 
-// sleep reports false if it could not sleep this way. With hold it does not tell the
-// runtime, and so keeps its processor until a signal ends the sleep. That is how the
-// garbage collector and the scheduler get the processor back.
+// sleep blocks until deadline, and reports false if it could not sleep this way. With hold set, it makes a raw
+// system call, so the goroutine keeps its processor. The garbage collector and the scheduler get the processor
+// back by sending a signal, which ends the sleep.
 func (t *futexTimer) sleep(deadline time.Duration, woken *atomic.Bool, hold bool) bool {
 	defer blockedThreads.Add(-1)
 	if blockedThreads.Add(1) > maxBlockedThreads {

@@ -29,8 +29,8 @@ const (
 
 func newLockedThread() lockedThread { return lockedThread{checkEvery: firstCheckGap} }
 
-// mayHold reports whether the caller is locked to its thread, no other goroutine needs its
-// processor until deadline as far as can be told now, and the runtime could take it back.
+// mayHold reports whether a sleep until deadline may keep its processor. The sleep must be short, the caller must
+// be locked to its thread, another processor must be free, and the runtime must be able to interrupt the sleep.
 func (l *lockedThread) mayHold(now, deadline time.Duration) bool {
 	if deadline-now > longestHold {
 		return false

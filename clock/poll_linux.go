@@ -27,10 +27,12 @@ type pollTimer struct {
 	errno    syscall.Errno
 }
 
-// slackBackstop is how far past a sleep its backstop lies while wakes are punctual.
-// A Go timer must be pending, or sysmon sleeps on and preempts nothing. But setting
-// one wakes another thread, and its expiry wakes sysmon: on every frame, those two
-// would double the cost of the wait.
+// slackBackstop is how far beyond a sleep's deadline the backstop is set while wakes are punctual. The backstop is
+// a Go timer: the read deadline of the timerfd's file.
+//
+// Some Go timer must be pending, or the runtime's sysmon thread sleeps on and preempts nothing. But setting a
+// timer wakes another thread, and its expiry wakes sysmon. Doing both in every frame would double the cost of the
+// wait, so one distant backstop serves several frames.
 const slackBackstop = 100 * time.Millisecond
 
 func openPollTimer(c *System) *pollTimer {
@@ -48,8 +50,8 @@ func openPollTimer(c *System) *pollTimer {
 	return t
 }
 
-// sleep parks until deadline. A busy scheduler seldom polls, but it does run its
-// timers, so if busy is set the backstop is at the deadline itself.
+// sleep parks the goroutine until deadline. A busy scheduler seldom checks the poller, but it does run Go's
+// timers. So if busy is set, the backstop is put at the deadline itself.
 func (t *pollTimer) sleep(deadline time.Duration, busy bool) error {
 	t.deadline, t.armed = deadline, false
 	if busy || t.backstop <= deadline || t.backstop-deadline > slackBackstop {
@@ -73,7 +75,8 @@ func (t *pollTimer) sleep(deadline time.Duration, busy bool) error {
 	return err
 }
 
-// ready arms the timer on its first call. It never reads it: arming clears it.
+// ready is the callback of RawConn.Read. Its first call arms the timerfd, and its second says that the sleep is
+// over. The timerfd is never read, since arming it again clears it.
 func (t *pollTimer) ready(fd uintptr) bool {
 	if t.armed || t.clock.woken.Load() {
 		return true

@@ -27,8 +27,8 @@ type SimConfig struct {
 // which all return at once, so a loop on it runs as fast as it can and the same
 // way every time.
 //
-// Events are scheduled by the true time since the clock was made, which faults
-// set apart from its reading. They run on the goroutine that moves time past them.
+// Events are scheduled by the true time since the clock was made. After a Jump or a Suspend,
+// that differs from what Now reads. An event runs on the goroutine that moves time past it.
 type Sim struct {
 	mu        sync.Mutex
 	cfg       SimConfig
@@ -95,8 +95,9 @@ func (c *Sim) Sleep(deadline time.Duration) bool {
 	return !woken
 }
 
-// WakeOn ends a sleep at the very event that closes done, in place of any channel that was given before. A loop gives
-// it the channel of its context, because a call of Wake from another goroutine would come at a different time in each run.
+// WakeOn makes a Sleep end at the event that closes done. It replaces any channel that was given before. A loop
+// calls WakeOn with its context's channel, so a test need not. A call of Wake from another goroutine would come at
+// a different simulated time in each run.
 func (c *Sim) WakeOn(done <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -21,7 +21,7 @@ func (c *Standard) Now() time.Duration { return time.Since(c.epoch) }
 // Sleep waits until deadline, or returns false after Wake.
 func (c *Standard) Sleep(deadline time.Duration) bool { return c.timer.sleep(deadline - c.Now()) }
 
-// Spin sleeps until deadline, deaf to Wake.
+// Spin sleeps until deadline. Wake does not end it.
 func (c *Standard) Spin(deadline time.Duration) time.Duration {
 	time.Sleep(deadline - c.Now())
 	return c.Now()

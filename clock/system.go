@@ -68,10 +68,10 @@ func (c *System) Sleep(deadline time.Duration) bool {
 	return false
 }
 
-// Nap is a sleep of up to a millisecond that ends as punctually as the platform
-// allows. On Linux it keeps the goroutine's processor as a spin would, is deaf to
-// Wake, and ends early on a signal. Elsewhere, for longer, and where Go's runtime
-// cannot preempt the goroutine, it is Sleep.
+// Nap is a sleep of up to a millisecond that ends as punctually as the platform allows. On Linux a nap keeps the
+// goroutine's processor, ignores Wake, and ends early on a signal. Nap is a plain Sleep on other systems, for a
+// longer time, and where Go's runtime could not interrupt it: under asyncpreemptoff or gccheckmark, or if SIGURG
+// is ignored, blocked or handled by C code.
 func (c *System) Nap(deadline time.Duration) {
 	if left := deadline - c.Now(); left > longestNap || c.bubble != nil || !preciseNap(left) {
 		c.Sleep(deadline)

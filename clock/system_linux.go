@@ -31,10 +31,12 @@ func newMonotonic() monotonic {
 
 func (m *monotonic) now() time.Duration { return m.base + time.Since(m.epoch) }
 
-// nativeTimer sleeps in Go's poller, which is cheapest, until its wakes run late.
-// That means that every processor is busy, so a parked goroutine waits out
-// another's time slice. A thread blocked in the kernel often keeps its processor.
-// A goroutine that is locked to its thread is costly to park: see lockedThread.
+// nativeTimer chooses between two ways to sleep.
+//
+// Parking in Go's poller is the cheapest. But when every processor is busy, a parked goroutine must wait for
+// another's time slice to end, and wakes late. So after several late wakes, nativeTimer blocks its thread on a
+// futex, since a blocked thread often keeps its processor. The futex also serves a goroutine that is locked to its
+// thread, which is costly to park: see lockedThread.
 type nativeTimer struct {
 	clock     *System
 	poller    *pollTimer
@@ -46,8 +48,8 @@ type nativeTimer struct {
 }
 
 const (
-	// lateWake is beyond the kernel's time slices, which blocking would not help
-	// with, and within the runtime's.
+	// lateWake is longer than the kernel's time slice and shorter than Go's. Blocking helps only with delays that
+	// Go's scheduler causes.
 	lateWake = 7 * time.Millisecond
 	// lateToBlock is how many of the last eight wakes must be late to start blocking.
 	// It takes 32 punctual ones in a row to stop.
@@ -80,9 +82,9 @@ func (t *nativeTimer) sleep(deadline time.Duration) (err error) {
 	return err
 }
 
-// yieldIfFree gives other goroutines their turn now, if it will be over by deadline.
-// The runtime looks at each processor every 10 ms and preempts on its second look,
-// so a turn given away before the first look ends when ours would have been taken.
+// yieldIfFree lets other goroutines run now, if their turn will be over by deadline. Otherwise the runtime might
+// preempt this goroutine in the middle of a frame. The runtime looks at each processor every 10 ms, and preempts
+// on its second look. So a turn that is given away before the first look ends when our own turn would have ended.
 func (t *nativeTimer) yieldIfFree(deadline time.Duration) {
 	if t.clock.Now() < t.turnBegan+preemptPeriod && deadline > t.turnBegan+2*preemptPeriod+preemptPeriod/20 {
 		runtime.Gosched()

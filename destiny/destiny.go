@@ -35,7 +35,7 @@ const (
 )
 
 // Capped returns the configuration of mode 3: each frame starts one interval after
-// the last one started, less the 13 µs that the pump allows.
+// the last one started, less the 13 µs by which Destiny may start a frame early.
 func Capped() takt.Config {
 	return takt.Config{
 		TickRate:   takt.Every(FrameInterval),
@@ -55,7 +55,7 @@ func Vblank(display takt.Display) takt.Config {
 	return cfg
 }
 
-// Server returns the configuration of mode 1: the same pump, with nothing drawn.
+// Server returns the configuration of mode 1: the same waiting as Capped, with nothing drawn.
 func Server() takt.Config {
 	cfg := Capped()
 	cfg.Pacing = takt.PaceServer

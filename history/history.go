@@ -1,5 +1,5 @@
-// Package history keeps a game's recent states by tick, and gives the two to draw between
-// for any time. With it a second goroutine draws smoothly while the game ticks:
+// Package history keeps a game's recent states by tick. For any recent time, it gives the
+// two states to interpolate between. So one goroutine can draw smoothly while another ticks:
 //
 //	// The game's goroutine.
 //	for frame := range loop.Frames(ctx) {
@@ -113,9 +113,10 @@ func (b *Buffer[T]) AtTick(tick float64) (from, to T, fraction float64, ok bool)
 	return b.atTick(tick)
 }
 
-// Rewind is [Buffer.AtTick] for a tick that a client claims to have drawn, to judge its shot
-// by what it saw. Whatever the claim, the result is at most limit ticks before the newest state.
-// Blend the two states as the client does, with [BlendMap] or [BlendSlice], so that no one is hit on the way to a respawn.
+// Rewind is [Buffer.AtTick] for lag compensation, in which a server judges a shot by what the shooter saw. drawn
+// is the tick that the client claims to have drawn. Whatever the claim, the result is at most limit ticks before
+// the newest state. Blend the two states as the client does, with [BlendMap] or [BlendSlice], so that no one is
+// hit on the way to a respawn.
 func (b *Buffer[T]) Rewind(drawn float64, limit int) (from, to T, fraction float64, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -61,7 +61,7 @@ func BlendMap[K comparable, T Object[T]](from, to map[K]T, fraction float64) ite
 	}
 }
 
-// BlendSlice is [BlendMap] for objects that keep their index, such as players by seat.
+// BlendSlice is [BlendMap] for objects that keep their index, such as numbered players.
 func BlendSlice[T Object[T]](from, to []T, fraction float64) iter.Seq2[int, T] {
 	return func(yield func(int, T) bool) {
 		for i, object := range from {

@@ -93,14 +93,16 @@ func (s *Stamped[E]) upTo(stamp time.Duration) int {
 	return sort.Search(len(s.waiting), func(i int) bool { return s.waiting[i].stamp > stamp })
 }
 
-// Mark tells the queue how game time ran in a frame. Call it on every frame, before the ticks.
+// Mark tells the queue how game time ran during a frame, so that it can work out each event's tick. Call it in
+// every frame, before the ticks.
 //
-// It returns an error if events cannot reach their own ticks: a tick has run early, or a stamp is over
-// a minute from the recent frames and so is on another clock, as Unix time is. The queue goes on
-// working, and gives such events to the next tick that can take them.
+// Mark returns an error if events cannot reach their own ticks. Either a tick has run early, or a stamp is over a
+// minute from the recent frames and so is on another clock, as Unix time is. The queue goes on working, and gives
+// such events to the next tick that can take them.
 //
-// The error comes from the first Mark after the Push. But a stamp that is less than a year ahead may be from
-// a poll that blocked, as while a window is dragged, so only the next frame can show that it is wrong.
+// A wrong stamp is reported by the first Mark after its Push, unless the stamp could be true. A stamp less than a
+// year ahead may come from a poll that blocked, as while a window is dragged, so the next Mark reports it. Until
+// the second Mark, any stamp since the clock's zero may date from while the game loaded.
 func (s *Stamped[E]) Mark(frame takt.Frame) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -146,7 +148,8 @@ func (s *Stamped[E]) newestWaiting() time.Duration {
 	return s.waiting[len(s.waiting)-1].stamp
 }
 
-// bringForward gives the stamp now to the events from then until last, which would otherwise wait for the clock to get there.
+// bringForward moves the waiting events with stamps from now to last back to now. They would otherwise wait until
+// the clock reached their stamps.
 func (s *Stamped[E]) bringForward(now, last time.Duration) {
 	for i, end := s.upTo(now), s.upTo(last); i < end; i++ {
 		s.waiting[i].stamp = now

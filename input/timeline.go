@@ -14,7 +14,8 @@ type position struct {
 	fraction float64
 }
 
-// timeline turns real times into positions, over the latest frames.
+// timeline converts an event's real time to a position in game time. Pauses, scales and dropped ticks make that
+// differ from frame to frame, so the timeline keeps a mark for each of the latest frames.
 type timeline struct {
 	marks      [128]mark
 	count      int64

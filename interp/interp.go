@@ -12,7 +12,7 @@
 // A camera that follows an object should follow what At returns.
 //
 // The zero value of each type is ready to use. It can be copied, and allocates nothing. It is for
-// the picture only: keep the game's own state apart, and leave this out of saves and checksums.
+// the picture only: keep the game's own state separately, and leave these values out of saves and checksums.
 package interp
 
 import (
@@ -29,7 +29,7 @@ type Value[T any] struct {
 	first    bool // tick gave the first value
 }
 
-// Set gives the value that a tick has left. If it is called twice in one, the later counts.
+// Set stores the value at the end of a tick. If Set is called twice in one tick, the later call counts.
 func (v *Value[T]) Set(tick takt.Tick, value T) {
 	switch {
 	case !v.known || v.first && tick.Index == v.tick:
@@ -43,18 +43,19 @@ func (v *Value[T]) Set(tick takt.Tick, value T) {
 // Teleport goes to a value at once, with nothing drawn on the way.
 func (v *Value[T]) Teleport(value T) { v.from, v.to, v.known = value, value, true }
 
-// Shift moves what is remembered and keeps the motion, as when a world wraps or its origin moves.
-// Call it when the game's own value is moved, before the Set that gives the new one.
+// Shift moves both remembered values, so that motion goes on unbroken when a world wraps or its origin moves. Call
+// it when you move the game's own value, before the next Set.
 func (v *Value[T]) Shift(move func(T) T) { v.from, v.to = move(v.from), move(v.to) }
 
-// At returns the value to draw in a frame. blend goes a share of the way from one value to another, as a vector's Lerp does.
+// At returns the value to draw in a frame, between the values of the last two ticks. blend is a linear
+// interpolation, such as a vector's Lerp, and gets a share from 0 to 1.
 func (v *Value[T]) At(frame takt.Frame, blend func(from, to T, share float64) T) T {
 	return blend(v.from, v.to, v.share(&frame, 0))
 }
 
-// Ahead is At, but a tick later: it guesses that the value goes on as it did in the latest tick. That
-// removes the lag of interpolation from the player's own object, which then overshoots each stop
-// or turn by up to a tick. blend gets a share from 1 to 2.
+// Ahead is At for one tick later. It extrapolates, by guessing that the value goes on changing as it did in the
+// latest tick. That removes the lag of interpolation from the player's own object, but the object overshoots each
+// stop or turn by up to a tick. blend gets a share from 1 to 2.
 func (v *Value[T]) Ahead(frame takt.Frame, blend func(from, to T, share float64) T) T {
 	return blend(v.from, v.to, v.share(&frame, 1))
 }
@@ -73,7 +74,7 @@ func blend(from, to, share float64) float64 { return to + (to-from)*(share-1) }
 // Float is a number. Its methods are those of [Value].
 type Float struct{ v Value[float64] }
 
-// Set gives the value that a tick has left.
+// Set stores the value at the end of a tick.
 func (f *Float) Set(tick takt.Tick, value float64) { f.v.Set(tick, value) }
 
 // Teleport goes to a value at once.
@@ -91,7 +92,7 @@ func (f *Float) Ahead(frame takt.Frame) float64 { return blend(f.v.from, f.v.to,
 // Point is a place in two dimensions. Its methods are those of [Value].
 type Point struct{ v Value[complex128] }
 
-// Set gives the place that a tick has left.
+// Set stores the place at the end of a tick.
 func (p *Point) Set(tick takt.Tick, x, y float64) { p.v.Set(tick, complex(x, y)) }
 
 // Teleport goes to a place at once.
@@ -116,7 +117,7 @@ func (p *Point) blend(share float64) (x, y float64) {
 // For something that spins, such as a wheel, keep its whole rotation in a [Float].
 type Angle struct{ f Float }
 
-// Set gives the angle that a tick has left, in any range.
+// Set stores the angle at the end of a tick, in any range.
 func (a *Angle) Set(tick takt.Tick, radians float64) {
 	v := &a.f.v
 	v.Set(tick, radians)

@@ -1,12 +1,12 @@
 // Package job runs work beside a game loop, one run at a time.
 //
-// A [Job] is made once and offered a start on every frame. [Job.Start] takes the
-// offer only if the last run has ended and [Config.MinGap] has passed since it
-// began, so slow work is never queued up behind itself. The gap is judged on the
-// time passed in, usually the frame's Stamp, so it holds on a simulated clock too.
+// Make a [Job] once, and call [Job.Start] in every frame. Start begins a run only if
+// the last run has ended and [Config.MinGap] has passed since that run began, so slow
+// work never piles up. The gap is measured on the time that you pass in, usually
+// the frame's Stamp, so it works on a simulated clock too.
 //
-// [Job.Run] is for work that the frame must wait for. It keeps calling a function,
-// such as a network poll, on the caller's goroutine until the work is done.
+// [Job.Run] is for work that the frame must wait for. Until the work is done, Run keeps
+// calling a function on the caller's goroutine, such as a network poll. That function is the pump.
 //
 // A run's error, or its panic as a [*PanicError], is returned exactly once: by
 // the first call of Start, Run, Wait or Close after the run has ended.

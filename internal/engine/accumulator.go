@@ -7,12 +7,12 @@ import (
 	"github.com/takt/takt/internal/wide"
 )
 
-// accumulator turns real time into ticks. It keeps both remainders, so it is
-// exact for any length of run.
+// accumulator turns real time into ticks. Scaling the time leaves part of a nanosecond, and dividing it into ticks
+// leaves part of a tick. Both remainders are kept, so no error builds up in a long run.
 type accumulator struct {
 	whole int64 // ticks due and not yet run; -1 after a tick has run early
 	part  int64 // of the next tick, in units of 1/Rate.nanos
-	dust  int64 // of a nanosecond of game time, in units of 1/unit
+	carry int64 // of the next nanosecond of game time, in units of 1/unit
 }
 
 // fraction is a part of a tick in units of 1/oneTick. It fits a float64 exactly.
@@ -29,8 +29,8 @@ func (a *accumulator) scaled(d time.Duration, scale Scale) time.Duration {
 	if scale == unit {
 		return d
 	}
-	game, dust := wide.MulAddDiv(int64(d), int64(scale), a.dust, int64(unit))
-	a.dust = dust
+	game, carry := wide.MulAddDiv(int64(d), int64(scale), a.carry, int64(unit))
+	a.carry = carry
 	return time.Duration(game)
 }
 
@@ -64,13 +64,13 @@ func (a *accumulator) untilTick(scale Scale, rate Rate) time.Duration {
 	if scale == unit {
 		return time.Duration(game)
 	}
-	// The least d for which d×scale + dust reaches game×unit.
-	wait, _ := wide.MulAddDiv(game-1, int64(unit), int64(unit)-a.dust+int64(scale)-1, int64(scale))
+	// The least d for which d×scale + carry reaches game×unit.
+	wait, _ := wide.MulAddDiv(game-1, int64(unit), int64(unit)-a.carry+int64(scale)-1, int64(scale))
 	return time.Duration(wait)
 }
 
-// untilTickNear is untilTick at a scale of 1. It needs no division if the guess is off by
-// at most a nanosecond, as a tick's Delta is just after a tick.
+// untilTickNear is untilTick at a scale of 1, without the division if guess is right to within a nanosecond. Just
+// after a tick, the tick's Delta is such a guess.
 func (a *accumulator) untilTickNear(guess time.Duration, rate Rate) time.Duration {
 	over := int64(guess)*rate.ticks - (rate.nanos - a.part)
 	switch {

@@ -4,33 +4,35 @@ import (
 	"time"
 )
 
-// catchUpLimit applies Config.MaxCatchUp, from a hitch until no tick is owed. Each frame earns
-// credit for ticks as a faster clock would, and a tick runs only if there is credit for it.
-// Credit is not saved up.
+// catchUpLimit applies Config.MaxCatchUp: after a hitch, the owed ticks are spread over later frames.
 //
-// A stall earns only as much as an ordinary frame. Otherwise it would allow all the
-// missed ticks at once. But long frames that keep coming must earn in full, or a game
-// with uneven frames would fall further and further behind.
+// It is a token bucket. Each frame earns credit for ticks as if the clock ran MaxCatchUp times as fast, and a tick
+// runs only if there is credit for it. Unused credit is not saved up. The limit applies from a hitch until no tick
+// is owed, so a healthy game never meets it.
+//
+// The hitch itself earns only as much as an ordinary frame, or its credit would pay for all the missed ticks at
+// once. But long frames that keep coming earn in full, or a game with uneven frames would fall further and further
+// behind. A stall, which is over longestSmoothed and over maxMissed frames, never earns in full.
 type catchUpLimit struct {
 	speed    Scale
 	credit   accumulator
 	previous time.Duration // the length of the last frame
 
-	behind bool // since a hitch, some tick has always been owed
-	// spacing goes on after that, while a loop that wakes for each tick is still gaining time.
+	behind bool // a hitch has happened, and ticks have been owed ever since
+	// spacing stays set after behind has cleared, while a loop that wakes for each tick is still making up time.
 	spacing bool
 	owing   bool  // the last frame left ticks owed
-	excused int64 // the ticks that were due in the first frame to do so, and those of chosen waits since
+	excused int64 // ticks that may be owed without a hitch: those due when the owing began, and those of chosen waits
 
-	// The long frames since the game was last level for forgetAfter.
-	longest time.Duration
-	repeats int
-	level   time.Duration // for how long no tick has been owed
+	// The recent long frames. They are forgotten once no tick has been owed for forgetAfter.
+	longest  time.Duration
+	repeats  int
+	caughtUp time.Duration // for how long no tick has been owed
 }
 
 const (
 	forgetAfter = 250 * time.Millisecond
-	// repeatsToTrust is how many long frames count as separate hitches.
+	// repeatsToTrust is how many long frames in a run are treated as hitches. Later ones earn credit in full.
 	repeatsToTrust = 2
 	// mostNoise is what ±3 ms of noise in the stamps can add to a frame.
 	mostNoise = 6 * time.Millisecond
@@ -41,12 +43,13 @@ func (s *Stepper) holdsTicksBack() bool {
 	return s.catchUp != nil && s.catchUp.behind && s.due.whole > 0
 }
 
-// spacesTicks reports whether MaxCatchUp has a say in when the next tick comes.
+// spacesTicks reports whether MaxCatchUp may delay the next tick.
 func (s *Stepper) spacesTicks() bool {
 	return s.catchUp != nil && (s.catchUp.spacing || s.holdsTicksBack())
 }
 
-// watchForHitch decides whether the limit applies to a frame of this length.
+// watchForHitch decides whether the limit applies after a frame of this length. A hitch is over 1.5 times both an
+// ordinary frame and a tick. Except on a server, it must also be too long by more than mostNoise.
 func (s *Stepper) watchForHitch(length, ordinary time.Duration) {
 	l, game := s.catchUp, s.scale.Apply(length)
 	noise := ordinary / 2
@@ -104,14 +107,15 @@ func (s *Stepper) earningOfLongFrame(elapsed, ordinary time.Duration) time.Durat
 	if l.repeats == repeatsToTrust || owed > int64(s.backlog.ticks)/2 {
 		earning = max(ordinary, min(elapsed, l.longest))
 	}
-	l.longest, l.repeats, l.level = max(l.longest, elapsed), min(l.repeats+1, repeatsToTrust), 0
+	l.longest, l.repeats, l.caughtUp = max(l.longest, elapsed), min(l.repeats+1, repeatsToTrust), 0
 	return earning
 }
 
-// allowTicks returns how many of the wanted ticks may run, out of all that are due.
+// allowTicks returns how many of the wanted ticks there is credit for, and spends the credit. due counts all the
+// ticks that are due, which under Queue is more than are wanted.
 func (s *Stepper) allowTicks(wanted, due int64) int64 {
 	l := s.catchUp
-	// Queue owes ticks after any frame that is worth several. It is behind only if they mount up.
+	// Queue owes ticks after any frame that is worth several. The game is behind only if the owed ticks mount up.
 	if !l.owing {
 		l.excused = due
 	} else if due > l.excused+1 {
@@ -130,12 +134,12 @@ func (s *Stepper) allowTicks(wanted, due int64) int64 {
 
 	l.owing = count < due
 	if l.owing {
-		l.level = 0
+		l.caughtUp = 0
 		return count
 	}
-	l.level += min(l.previous, forgetAfter, s.interval) // frames that are all long are no sign that long frames have stopped
-	if l.level > forgetAfter {
-		l.longest, l.repeats, l.level = 0, 0, 0
+	l.caughtUp += min(l.previous, forgetAfter, s.interval) // frames that are all long are no sign that long frames have stopped
+	if l.caughtUp > forgetAfter {
+		l.longest, l.repeats, l.caughtUp = 0, 0, 0
 	}
 	return count
 }

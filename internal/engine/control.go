@@ -46,7 +46,8 @@ func (c *controls) rescaling() bool { return c.rare != nil && !c.rare.scalesAtRe
 
 func (c *controls) stepping() bool { return c.rare != nil && c.rare.steps > 0 }
 
-// stopped keeps the user's pause apart from that of losing focus, so neither ends the other.
+// stopped reports whether the game is paused, by the user or for lost focus. The two are stored separately, so
+// that ending one does not end the other.
 func (c *controls) stopped(under *Conditions) bool {
 	return c.paused || under.Unfocused != nil && under.Unfocused.Pause
 }
@@ -88,7 +89,7 @@ func (s *Stepper) effectiveFrameRate(under *Conditions) Rate {
 // forcing reports whether a Step or a Sprint has a tick for the next frame.
 func (s *Stepper) forcing() bool {
 	rare := s.controls.rare
-	return rare != nil && (rare.steps > 0 || rare.sprint > 0) && s.room() > 0
+	return rare != nil && (rare.steps > 0 || rare.sprint > 0) && s.ticksAllowed() > 0
 }
 
 // Pause stops game time.
@@ -124,7 +125,7 @@ func (s *Stepper) Sprint(n int) error {
 
 // Sprinting reports whether a sprint has more than its last tick left.
 func (s *Stepper) Sprinting() bool {
-	return s.controls.rare != nil && min(s.controls.rare.sprint, s.room()) > 1
+	return s.controls.rare != nil && min(s.controls.rare.sprint, s.ticksAllowed()) > 1
 }
 
 // RampScale moves one of the scales that multiply together.
@@ -168,7 +169,8 @@ func (s *Stepper) ClearFrameRate() {
 	}
 }
 
-// SetPacing starts the host's filter if it is needed. Only a frame stops it, because its lag must be played.
+// SetPacing changes the pacing, and starts the host's filter if that is needed. The filter is stopped only by the
+// next frame, which must first play the time that the filter has held back.
 func (s *Stepper) SetPacing(pacing Pacing) {
 	s.controls.pacing = pacing
 	if pacing == PaceHost && s.host == nil {

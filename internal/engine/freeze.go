@@ -36,11 +36,12 @@ func (s *Stepper) freeze(f *Frame, elapsed time.Duration) time.Duration {
 	taken := min(rare.frozen, elapsed)
 	rare.frozen, f.Frozen = rare.frozen-taken, taken == elapsed
 	f.Skipped += taken
-	s.books.pause(taken)
+	s.totals.pause(taken)
 	return taken
 }
 
-// showNewest moves alpha to its end, under the policies that have one. It stays there until the next tick.
+// showNewest moves alpha to just under 1, so that a freeze shows the state after the latest tick. Alpha stays
+// there until the next tick. Policies that do not interpolate are left alone.
 func (s *Stepper) showNewest() {
 	if s.policy != Variable && !s.fixedClock() {
 		s.alpha = oneTick - 1

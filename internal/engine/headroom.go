@@ -7,7 +7,8 @@ import "time"
 //	1 − (cost of a tick × ticks a second + cost of a draw × frames a second)
 //
 // The time left over in a frame would not do, because it depends on the pacing and on how many ticks the frame
-// happened to run. So ticks and draws are averaged apart, each as a share of the real time between two of its kind.
+// happened to run. So ticks and draws are averaged separately. A tick's cost is a share of the real time between
+// two ticks, and a draw's cost is a share of the time between two frames.
 
 // FrameCost is what one frame cost, and the rates that it ran under.
 type FrameCost struct {
@@ -100,8 +101,9 @@ func (l *Load) AddRecent(f *FrameCost) {
 // Measured reports whether any tick or draw has been added.
 func (l *Load) Measured() bool { return l.ticks.count+l.draws.count > 0 }
 
-// Headroom returns the share of real time that ticks and draws leave free. Whatever they cost, it is negative
-// while ticks keep being dropped: if the costs fit, it is minus the ticks dropped for each that ran.
+// Headroom returns the share of real time that ticks and draws leave free. A game that keeps dropping ticks is
+// overloaded even if its measured costs fit. Its headroom is then minus the number of ticks dropped for each tick
+// that ran.
 func (l *Load) Headroom() float64 {
 	const mostShare, mostHitches = 0.01, 2
 	free := 1 - l.ticks.value() - l.draws.value()

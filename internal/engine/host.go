@@ -3,14 +3,17 @@ package engine
 import "time"
 
 // hostState is what a Stepper has learnt of its host under PaceHost.
+//
+// The host's rate can only be learnt from the times of the frames. But frames are also slow when the game caps
+// them, loses the focus or loads a level. Most of this file keeps such frames from being taken for a slower host.
 type hostState struct {
 	filter  motionFilter
 	learner hostRate
 	rate    Rate // zero until learnt
 
 	frameCap Rate // as of the last frame; zero for none
-	// The host's own rate, as last learnt while no cap held it down: freeHz at any speed,
-	// and quickHz before a slow spell. Each is zero if it is not known.
+	// freeHz is the host's rate, as last learnt while no cap limited it. quickHz is the same, but leaves out rates
+	// of slowSpell or slower. Each is zero if it is not known.
 	freeHz, quickHz int
 	unsettled       int // frames still to pass on unfiltered
 }
@@ -30,7 +33,7 @@ func (s *Stepper) filterHost(c *Conditions, f *Frame, delta time.Duration) time.
 	h := s.host
 	if s.controls.pacing != PaceHost {
 		step := h.filter.settle(delta)
-		s.books.adjust(h.filter.lag)
+		s.totals.adjust(h.filter.lag)
 		s.host, f.SmoothDelta = nil, s.smoother.next(delta)
 		return step
 	}
@@ -47,8 +50,8 @@ func (s *Stepper) filterHost(c *Conditions, f *Frame, delta time.Duration) time.
 	return f.SmoothDelta
 }
 
-// passOverChosenTime keeps a slow spell that the game chose or forgave from being taken for
-// the host's rate. It reports whether to pass this frame on unfiltered.
+// passOverChosenTime reports whether this frame is to skip the filter, because the game and not the host chose its
+// length. It also discards what was learnt under a cap that has changed, or before a Reset.
 func (s *Stepper) passOverChosenTime(c *Conditions) bool {
 	h := s.host
 	if frameCap := s.controls.mostFrames(c); frameCap != h.frameCap {
@@ -92,7 +95,7 @@ func (h *hostState) learn(overran bool) {
 	}
 }
 
-// changeCap starts afresh if frames are now to come at another rate.
+// changeCap notes a new cap, and restarts the filter if frames will now come at another rate.
 func (h *hostState) changeCap(frameCap Rate, first bool) {
 	old := h.frameCap
 	h.frameCap = frameCap
@@ -104,8 +107,8 @@ func (h *hostState) changeCap(frameCap Rate, first bool) {
 	}
 }
 
-// forgetSlowSpell goes back to the rate before a slow spell. If the host stays slow, the slow rate is learnt
-// from the next frames, and later calls do nothing.
+// forgetSlowSpell goes back to the host's earlier rate when Reset follows a run of slow frames, such as a hidden
+// tab's. If the host really is slow, the next frames show that again, and later calls do nothing.
 func (h *hostState) forgetSlowSpell() {
 	period, quick := h.filter.period.mean(), rateOf(h.quickHz)
 	fell := quick.Valid() && period >= max(slowSpell, quick.Interval()*5/4) || period > slowestDisplay
@@ -122,8 +125,8 @@ func (h *hostState) restart(hz int) {
 	h.learner = hostRate{hz: hz, interval: h.rate.Interval()}
 }
 
-// holdsDown reports whether a cap may be what set the rate, which may be unknown. A rate
-// that is learnt from a few capped frames can be well below the cap.
+// holdsDown reports whether the cap, and not the host, may have set a measured rate. The test is loose, because a
+// rate that is learnt from a few capped frames can be well below the cap. It is true for an unknown rate.
 func holdsDown(frameCap, rate Rate) bool {
 	return frameCap.Valid() && rate.Interval() <= frameCap.Interval()*3/2
 }
@@ -136,7 +139,7 @@ func rateOf(hz int) Rate {
 	return Ratio(int64(hz), 1)
 }
 
-// under returns the frame rate under a cap, which may be zero.
+// under returns the frame rate in force: the lower of the host's rate and the cap. A zero cap is none.
 func (h *hostState) under(frameCap Rate) Rate {
 	if !frameCap.Valid() {
 		return h.rate.Or(assumedHostRate)

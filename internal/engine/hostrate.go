@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// hostRate learns how often the host offers a frame, from the frames that the motion filter holds.
-// The filter's mean will not do: a host that misses every tenth refresh has a longer mean, but the same rate.
+// hostRate learns how often the host offers a frame. The motion filter's mean would be wrong for that: a host that
+// misses every tenth refresh has a longer mean, but the same rate. So hostRate takes the mean of only those recent
+// frames that are near their median.
 type hostRate struct {
 	hz       int // zero until learnt
 	interval time.Duration
@@ -17,7 +18,7 @@ type hostRate struct {
 const (
 	// A slower host is taken to be stalling. A faster one is not waiting for a display.
 	slowestHz, fastestHz = 10, 1000
-	// An engine's first frames are often slow. So many are ignored if they are slower than any display.
+	// An engine's first frames are often slow. Up to mostSlowStarts of them are ignored, if no display is that slow.
 	mostSlowStarts = 3
 	// rateProof is how long a new rate must last, unless it fills the window sooner.
 	rateProof = 150 * time.Millisecond
@@ -61,8 +62,8 @@ func (r *hostRate) add(m *motionFilter, overran bool) bool {
 	return true
 }
 
-// usual returns the mean of the frames near the median, if most are. Otherwise the
-// stamps come in bunches or from a coarse clock, and only their long mean says anything.
+// usual returns the length of an ordinary frame: the mean of the frames near the median. If too few are near, the
+// stamps come in bunches or from a coarse clock, and it returns the filter's long-term mean.
 func (r *hostRate) usual(sorted []time.Duration, m *motionFilter) time.Duration {
 	median := sorted[(len(sorted)-1)/2]
 	// A missed refresh makes no frame short, so the short frames show the noise.
@@ -78,7 +79,7 @@ func (r *hostRate) usual(sorted []time.Duration, m *motionFilter) time.Duration 
 	for near[len(near)-1] > median+reach {
 		near = near[:len(near)-1]
 	}
-	if mean := m.period.mean(); median < mean/8 && m.grain > 0 || 8*len(near) < 5*len(sorted) {
+	if mean := m.period.mean(); median < mean/8 && m.resolution > 0 || 8*len(near) < 5*len(sorted) {
 		return mean
 	}
 	var sum time.Duration

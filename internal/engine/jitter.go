@@ -2,14 +2,14 @@ package engine
 
 import "github.com/takt/takt/internal/wide"
 
-// cadence keeps noise in the stamps out of the pattern of ticks.
+// jitterAbsorber keeps noise in the stamps out of the pattern of ticks.
 //
 // When frames and ticks nearly divide each other, stamps can sit on the boundary
 // of a tick, and noise turns 1, 1, 1, 1 into 0, 2, 0, 2. Rounding only moves
 // the boundary. So a tick that the rhythm expects may run a little early, and
 // none is ever held back. That makes a band of hysteresis, and because the
 // accumulator is charged for the tick in full, it costs no time.
-type cadence struct {
+type jitterAbsorber struct {
 	lead fraction // how far alpha is ahead of the accumulator
 	idle int32    // frames since the last tick
 }
@@ -28,7 +28,7 @@ const (
 
 // expects reports whether the rhythm calls for one more tick than the due ones.
 // The next tick is short of due by shortfall, and a frame is worth gameDelta.
-func (c *cadence) expects(due int64, shortfall fraction, gameDelta int64, rate Rate) bool {
+func (j *jitterAbsorber) expects(due int64, shortfall fraction, gameDelta int64, rate Rate) bool {
 	whole, part := wide.MulAddDiv(gameDelta, rate.ticks, 0, rate.nanos)
 	rest := fractionOf(part, rate)
 	if rest > oneTick*3/4 {
@@ -37,20 +37,20 @@ func (c *cadence) expects(due int64, shortfall fraction, gameDelta int64, rate R
 	if whole > 0 {
 		return due == whole-1 && max(rest, -rest) < oneTick/nearlyWhole
 	}
-	off := fraction(c.idle+1)*rest - oneTick
+	off := fraction(j.idle+1)*rest - oneTick
 	return due == 0 && shortfall <= rest*2/5 && max(off, -off) < rest*2/nearlyWhole
 }
 
 // alpha returns the alpha to show after a frame that ran count ticks. When a tick
 // runs early, alpha leads the accumulator; it eases back so that motion stays even.
-func (c *cadence) alpha(count, whole int64, part fraction) fraction {
-	c.idle = min(c.idle+1, maxIdle)
+func (j *jitterAbsorber) alpha(count, whole int64, part fraction) fraction {
+	j.idle = min(j.idle+1, maxIdle)
 	if count > 0 {
-		c.idle, c.lead = 0, max(c.lead-leadDecay, 0)
+		j.idle, j.lead = 0, max(j.lead-leadDecay, 0)
 	}
 	if whole < 0 {
-		c.lead = oneTick - part
+		j.lead = oneTick - part
 		return 0
 	}
-	return min(part+c.lead, oneTick-1)
+	return min(part+j.lead, oneTick-1)
 }

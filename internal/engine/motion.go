@@ -9,18 +9,19 @@ import (
 
 // motionFilter turns the times between a host's stamps into the steps that the picture should move by.
 //
-// A host shows frames evenly but calls the game unevenly, so a picture that moves by the raw times shakes.
-// One that moves by their mean drifts away from real time. So a step is the predicted length of the frame,
-// plus a little of the lag, which is the time that earlier steps held back. The lag is limited to under two frames.
+// A host shows frames evenly but calls the game unevenly, so a picture that moves by the raw times shakes. A
+// picture that moves by their mean drifts away from real time. So each step is the predicted length of the frame,
+// plus a little of the lag. The lag is real time less the sum of the steps so far, and is limited to under two
+// frames.
 type motionFilter struct {
 	period periodEstimate
 	recent ring.Window // the lengths of the latest frames at the present rate
 
-	lag     time.Duration // real time, less the sum of the steps
-	meanLag time.Duration
-	arrears time.Duration // the part of the lag that a change of rate left, which is repaid faster
-	last    time.Duration // the last step, before its limits
-	grain   time.Duration // the step of a coarse clock, decaying; zero if there is none
+	lag           time.Duration // real time, less the sum of the steps
+	meanLag       time.Duration
+	rateChangeLag time.Duration // the part of the lag that a change of rate left, which is repaid faster
+	last          time.Duration // the last step, before its limits
+	resolution    time.Duration // the step of a coarse clock, decaying; zero for a fine clock
 }
 
 const (
@@ -28,31 +29,33 @@ const (
 	longestLag = 40 * time.Millisecond
 	// mostStampNoise is how far noise in its two stamps can move a frame's length.
 	mostStampNoise = 8 * time.Millisecond
-	// shortestStall is the shortest frame that may be passed on whole. Of a shorter
-	// hitch, as much is spread over later frames as the lag allows.
+	// shortestStall is the shortest hitch that the game catches up on at once. A shorter hitch is spread over
+	// later frames, as far as the limit on the lag allows.
 	shortestStall = 50 * time.Millisecond
 	// coarsestClock is above the 100 ms of browsers that resist fingerprinting.
 	coarsestClock = 125 * time.Millisecond
 	negligibleLag = 2 * time.Microsecond
-	// arrearsRepayment is the most that arrears change a step, as a divisor. It clears longestLag in under half a second.
-	arrearsRepayment = 9
+	// Repaying rateChangeLag changes a step by at most 1/rateChangeRepayment. That clears longestLag in under half
+	// a second.
+	rateChangeRepayment = 9
 
-	// In frames. Repaying the lag any faster after this much smoothing would overshoot.
-	rippleSmoothing = 16
-	lagSmoothing    = 8
-	lagRepayment    = 64
-	grainMemory     = 256
-	recentFrames    = 16
-	framesToTrust   = 64
+	// These are counts of frames. With this much smoothing, repaying the lag any faster would overshoot.
+	rippleSmoothing  = 16
+	lagSmoothing     = 8
+	lagRepayment     = 64
+	resolutionMemory = 256
+	recentFrames     = 16
+	framesToTrust    = 64
 )
 
 // restart forgets the frames so far, and keeps the lag.
 func (m *motionFilter) restart() { *m = motionFilter{lag: m.lag, recent: ring.NewWindow(recentFrames)} }
 
-// settle is step for a frame that says nothing about the host, such as a load. It repays the lag at once.
+// settle replaces step for a frame that says nothing about the host, such as a load. It learns nothing, and repays
+// the whole lag at once.
 func (m *motionFilter) settle(delta time.Duration) time.Duration {
 	step := max(wide.AddSigned(delta, m.lag), 0)
-	m.lag, m.meanLag, m.arrears = min(m.lag+min(delta, time.Hour), 0), 0, 0
+	m.lag, m.meanLag, m.rateChangeLag = min(m.lag+min(delta, time.Hour), 0), 0, 0
 	return step
 }
 
@@ -64,18 +67,18 @@ func (m *motionFilter) step(delta time.Duration) time.Duration {
 	}
 	// A coarse clock shows as a frame with almost no time before a long one.
 	endsClockStep := p.seen > 0 && p.last <= period/8 && delta <= coarsestClock
-	m.grain -= (m.grain + grainMemory - 1) / grainMemory
+	m.resolution -= (m.resolution + resolutionMemory - 1) / resolutionMemory
 	if endsClockStep {
-		m.grain = max(m.grain, delta)
+		m.resolution = max(m.resolution, delta)
 	}
 	m.recent.Add(length)
 
 	mostLag := m.mostLag(period)
-	hitch := delta > period+mostLag && p.seen > 0 || delta > longestPeriod+m.grain
+	hitch := delta > period+mostLag && p.seen > 0 || delta > longestPeriod+m.resolution
 	if p.add(length, hitch, endsClockStep) {
 		m.recent = ring.NewWindow(recentFrames)
 		m.recent.Add(length)
-		m.last, m.meanLag, m.arrears = p.mean(), 0, m.lag-within(m.lag, p.mean())
+		m.last, m.meanLag, m.rateChangeLag = p.mean(), 0, m.lag-within(m.lag, p.mean())
 	}
 	if hitch && delta >= shortestStall {
 		return delta
@@ -83,15 +86,15 @@ func (m *motionFilter) step(delta time.Duration) time.Duration {
 
 	owed := m.lag + delta
 	step := m.predict(owed, mostLag)
-	repaid := within(m.arrears, step/arrearsRepayment)
-	m.arrears -= repaid
+	repaid := within(m.rateChangeLag, step/rateChangeRepayment)
+	m.rateChangeLag -= repaid
 	if p.seen < framesToTrust { // the first frames are a poor guide, so little is held back
 		mostLag = max(mostLag*p.seen/framesToTrust, m.lag.Abs())
 	}
-	// The ceiling falls when a restart forgets the grain. Lag above the ceiling would then reach
+	// The ceiling falls when a restart forgets the resolution. Lag above the ceiling would then reach
 	// the picture in one step, so the ceiling only stops the lag from growing.
-	ceiling := max(longestLag+m.grain, m.lag.Abs())
-	mostLag = min(mostLag+m.arrears.Abs(), ceiling)
+	ceiling := max(longestLag+m.resolution, m.lag.Abs())
+	mostLag = min(mostLag+m.rateChangeLag.Abs(), ceiling)
 	m.lag = min(within(owed-step-repaid, mostLag), owed)
 	if m.lag.Abs() < negligibleLag && owed >= 0 { // so that clean stamps give exactly their own ticks
 		m.lag = 0
@@ -99,20 +102,21 @@ func (m *motionFilter) step(delta time.Duration) time.Duration {
 	return owed - m.lag
 }
 
-// mostLag is under two refreshes, even if many frames miss theirs, plus the error of the stamps themselves.
+// mostLag returns the limit on the lag: just under two refreshes, plus the error of the stamps themselves. A
+// refresh is judged from the shortest frames, since the longer ones may have missed theirs.
 func (m *motionFilter) mostLag(period time.Duration) time.Duration {
 	sorted := m.recent.Sorted()
 	secondShortest := sorted[min(1, len(sorted)-1)] // one early stamp cannot move it
 	refreshes := min(min(period, secondShortest+period/16)*7/4, longestLag)
 	// On a fast display the shortest frames are mostly noise.
 	noise := min(period*7/4+period-sorted[0], mostStampNoise)
-	return max(refreshes, noise) + m.grain
+	return max(refreshes, noise) + m.resolution
 }
 
 // predict returns the frame's likely length, plus a little of the lag.
 func (m *motionFilter) predict(owed, mostLag time.Duration) time.Duration {
 	p, next := &m.period, m.period.next()
-	if m.arrears == 0 {
+	if m.rateChangeLag == 0 {
 		m.meanLag += (min(owed-next, mostLag) - m.meanLag) / lagSmoothing
 	}
 	step := next + m.meanLag/lagRepayment

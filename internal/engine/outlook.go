@@ -6,13 +6,13 @@ import (
 	"github.com/takt/takt/internal/wide"
 )
 
-// Outlook is what a Stepper tells its Loop, so that the next frame can be planned.
-// It takes in the controls that no frame has applied yet.
+// Outlook is what a Loop needs from its Stepper to choose the next frame's deadline: the rates, and when the next
+// tick is due. It allows for controls that have been called since the last frame.
 type Outlook struct {
-	Frames   int64         // made so far
-	Stamp    time.Duration // the last frame's
-	Step     time.Duration // the length of its ticks
-	Patience time.Duration // the longest step back of the clock that is waited out
+	Frames      int64         // made so far
+	Stamp       time.Duration // the last frame's
+	Step        time.Duration // the length of its ticks
+	MaxStepBack time.Duration // how far the clock may go back and still be waited for
 
 	Pacing     Pacing
 	FrameRate  Rate          // in force
@@ -37,7 +37,7 @@ type Outlook struct {
 // Outlook fills in o. It works out when the next tick is due only if that can affect the plan.
 func (s *Stepper) Outlook(c *Conditions, o *Outlook) {
 	controls := &s.controls
-	o.Frames, o.Stamp, o.Step, o.Patience = s.frames, s.stamp, s.step, s.patience()
+	o.Frames, o.Stamp, o.Step, o.MaxStepBack = s.frames, s.stamp, s.step, s.maxStepBack()
 	o.Ticking, o.Hurry, o.QueuedEvery = false, false, 0
 	o.Pacing, o.WakesForTicks = controls.pacing, controls.pacing == PaceServer || s.rules.WakesForTicks
 	o.ChosenRate, o.FrameRate, o.Idle = controls.frameRate, s.effectiveFrameRate(c), controls.idle(c)

@@ -4,12 +4,13 @@ import "time"
 
 // periodEstimate predicts the length of a host's next frame.
 //
-// No one mean suits every host. A long mean removes the noise from the stamps of a steady display, but trails
-// a game whose frames really get longer. So the estimate is a chain: the latest length, then three running means,
-// each of the one before. The prediction is the smoothest link that has lately done about as well as any.
+// No one mean suits every host. A long mean removes the noise from the stamps of a steady display, but trails a
+// game whose frames really get longer. So four predictors run side by side, as the links of a chain. The first
+// link is the latest length, and each other link is a running mean of the link before. The prediction comes from
+// the smoothest link whose recent error is about as small as any.
 //
-// A predictor with free weights, such as LMS, forecasts the next stamp better and moves the picture worse.
-// It learns that a late stamp is followed by a short frame, which the display never shows.
+// A predictor with free weights, such as LMS, forecasts the next stamp better and moves the picture worse. It
+// learns that a late stamp is followed by a short frame, but the display never shows a short frame.
 type periodEstimate struct {
 	links  [len(linkMemories)]time.Duration // times linkScale
 	errors [len(linkMemories)]time.Duration // a decaying sum for each link
@@ -26,7 +27,7 @@ type periodEstimate struct {
 	drift                time.Duration // a decaying sum of each frame's length less the mean
 }
 
-// linkMemories are in frames.
+// linkMemories say over how many frames each link averages.
 var linkMemories = [...]time.Duration{1, 3, 8, 96}
 
 const (
@@ -70,7 +71,8 @@ func (p *periodEstimate) add(length time.Duration, hitch, endsClockStep bool) (c
 	}
 	p.measureSpike(length)
 
-	// Rare frames stay out of the means. The lag repays a missed refresh, and if the means did too, the picture would run ahead.
+	// An outlier, such as a missed refresh, stays out of the means. The lag already repays its time. If the means
+	// repaid that time too, the picture would run ahead.
 	mean := p.mean()
 	off := length - mean
 	usual := off.Abs() <= 20*p.meanSpike+mean/16 && (!hitch || off < 4*p.meanSpike) || endsClockStep && p.lastUsual
@@ -78,7 +80,8 @@ func (p *periodEstimate) add(length time.Duration, hitch, endsClockStep bool) (c
 		changed = p.drifts(length, off)
 		p.average(length)
 	} else if (length-p.last).Abs() <= min(off.Abs(), (p.last-mean).Abs())/4 && length > shortestPeriod {
-		// Two rare frames agree. Stalls that go on are all one rate.
+		// Two outliers in a row have about the same length, so the rate has changed. Any frames
+		// of over longestPeriod count as having the same length.
 		changed = min(length, longestPeriod) != mean
 		p.restart(length, 3)
 	}
@@ -89,7 +92,7 @@ func (p *periodEstimate) add(length time.Duration, hitch, endsClockStep bool) (c
 	return changed
 }
 
-// choose charges each link with its error for a frame, and chooses among them.
+// choose adds each link's error for this frame to its sum, and picks the link to predict from.
 func (p *periodEstimate) choose(length time.Duration) {
 	if p.seen == startUp { // the first errors come from how the means started
 		p.errors = [len(p.errors)]time.Duration{}
@@ -116,8 +119,9 @@ func (p *periodEstimate) measureSpike(length time.Duration) {
 	}
 }
 
-// drifts finds a new rate that noise hides in any single frame. Noise in a stamp lengthens one frame and shortens
-// the next, so its sum stays about the size of a spike. The sum of a wrong period keeps growing.
+// drifts detects a change of rate that is too small to see in one noisy frame, and restarts the means. It sums
+// each frame's difference from the mean. Noise in a stamp lengthens one frame and shortens the next, so noise
+// cancels in that sum. The error of a wrong mean keeps adding up.
 func (p *periodEstimate) drifts(length, off time.Duration) bool {
 	before := p.drift - p.drift/driftMemory
 	p.drift = before + off

@@ -8,55 +8,62 @@ import (
 
 // phaseLock applies Config.LowLatency.
 //
-// When ticks and frames are in a simple ratio, their phase is set by chance at launch, and a bad phase adds up to a frame
-// of input lag for the whole run. So each frame plays exactly its share of a tick, and the phase is moved until frames end just
-// short of each tick's due time. A tick then runs as late as it can, with the freshest input. The cost is up to 0.2% of game speed.
+// With 60 ticks and 60 frames a second, each tick falls due at the same point in a frame. That point is the phase,
+// and chance sets it at launch. If a tick is due just before its frame, alpha stays near 0 and the picture shows
+// almost the state before the tick. That adds a frame of input lag for the whole run.
+//
+// So while ticks and frames are in a simple ratio, each frame plays exactly its share of a tick. The phase is
+// moved slowly until frames end just before a tick is due, where alpha is highest. The cost is that the game may
+// run up to 0.2% off real time.
 type phaseLock struct {
-	rhythm rhythm
-	// debt is real time that has been neither played nor written off. The ledger counts it as owed.
+	grid stampGrid
+	// debt is real time that the lock has not played, and has not yet written off as Ledger.Adjusted. The ledger
+	// counts the debt as owed.
 	debt   time.Duration
 	scaled time.Duration // for how much longer the lock stays off because of a time scale
 	locked bool          // in the latest frame
 }
 
 const (
-	// mostOff is how far the game may run off real time, as a divisor. A change of phase
-	// leaves a little of that for errors in the measured period.
-	mostOff, mostSlew = 500, 525
+	// The game may run off real time by 1/driftLimit. Moving the phase uses only 1/slewLimit, to leave room for
+	// errors in the measured period.
+	driftLimit, slewLimit = 500, 525
 	// shortOfTick keeps rounding from making the next tick due.
 	shortOfTick = 2 * time.Microsecond
-	// yieldFor is long enough that a scale which steers, and now and then rests at 1, is left alone.
-	yieldFor = 2 * time.Second
-	// debtRepayment is the most that a debt adds to a frame once the lock is lost, as a divisor.
+	// offAfterScale is how long the lock stays off after a time scale other than 1. A scale that follows a sound
+	// card or a server is now and then exactly 1, and the lock must not fight it.
+	offAfterScale = 2 * time.Second
+	// Once the lock is lost, repaying the debt changes a frame by at most 1/debtRepayment.
 	debtRepayment = 128
 )
 
-// holdPhase returns the time to play in place of played.
+// holdPhase returns the time to play in place of played. While the lock holds, that is a whole number of frames'
+// shares of a tick, plus a small move of the phase.
 func (s *Stepper) holdPhase(c *Conditions, f *Frame, played time.Duration) time.Duration {
 	p := s.controls.rare.phase
-	p.rhythm.follow(max(f.Delta+c.Ahead, 0), s.step, s.usualFrame(c))
+	p.grid.follow(max(f.Delta+c.Ahead, 0), s.step, s.usualFrame(c))
 	p.scaled = max(p.scaled-f.Delta, 0)
 	if s.scale != unit {
-		p.scaled = yieldFor
+		p.scaled = offAfterScale
 	}
 	p.locked = false
 	if f.Paused || f.Forced || f.Frozen || s.waitsAtLimit() {
 		return played
 	}
-	leaving := p.rhythm.wavers() && (played-p.rhythm.share).Abs() > p.rhythm.share/8
-	p.locked = s.controls.evenlyPaced() && p.scaled == 0 && p.rhythm.holds() && !leaving && played <= time.Hour
+	leaving := p.grid.hasOutliers() && (played-p.grid.share).Abs() > p.grid.share/8
+	p.locked = s.controls.evenlyPaced() && p.scaled == 0 && p.grid.isSteady() && !leaving && played <= time.Hour
 	if !p.locked {
 		repaid := min(max(p.debt, -played/debtRepayment), played/debtRepayment)
 		p.debt -= repaid
 		return wide.AddSigned(played, repaid)
 	}
-	f.FramesPerTick = uint8(p.rhythm.cycle.frames)
+	f.FramesPerTick = uint8(p.grid.cycle.frames)
 	game := p.wholeFrames(played)
-	game += s.slew(&p.rhythm, game)
+	game += s.slew(&p.grid, game)
 	p.debt += played - game
-	writtenOff := min(max(p.debt, -played/mostOff), played/mostOff)
+	writtenOff := min(max(p.debt, -played/driftLimit), played/driftLimit)
 	p.debt -= writtenOff
-	s.books.adjust(writtenOff)
+	s.totals.adjust(writtenOff)
 	return game
 }
 
@@ -71,10 +78,13 @@ func (s *Stepper) usualFrame(c *Conditions) time.Duration {
 	return time.Duration(s.smoother.period)
 }
 
-// wholeFrames rounds the time that is owed. It leans towards one frame, so that noise cannot give 0, 2, 0, 2.
-// A host's filter repays a missed refresh slowly. That debt is written off, or the picture would jump a second time long after.
+// wholeFrames rounds played and the debt to a whole number of frames' shares. It favours exactly one share, so
+// that noise cannot give 0, 2, 0, 2 ticks.
+//
+// A host's filter repays a missed refresh over many frames that look ordinary. Those frames get one share each,
+// and the debt is written off. Otherwise the picture would jump a second time, long after the miss.
 func (p *phaseLock) wholeFrames(played time.Duration) time.Duration {
-	owed, share := played+p.debt, p.rhythm.share
+	owed, share := played+p.debt, p.grid.share
 	ordinary := (played-share).Abs() <= share/8 && p.debt.Abs() <= share*5/2
 	if ordinary || (owed-share).Abs() <= share*5/8 {
 		return share
@@ -82,26 +92,28 @@ func (p *phaseLock) wholeFrames(played time.Duration) time.Duration {
 	return max(owed+share/2, 0) / share * share
 }
 
-// slew returns what to add to a frame's game time to bring it into phase, by the quicker way round.
-func (s *Stepper) slew(r *rhythm, game time.Duration) time.Duration {
+// slew returns what to add to a frame's game time to move the phase towards its goal. The phase is cyclic, so slew
+// goes forward or back, whichever gets there sooner.
+func (s *Stepper) slew(g *stampGrid, game time.Duration) time.Duration {
 	if game == 0 {
 		return 0
 	}
 	after := s.due
 	after.add(game+shortOfTick, s.tickRate)
-	frames := int64(r.cycle.frames)
+	frames := int64(g.cycle.frames)
 	_, beyond := wide.MulAddDiv(after.part, frames, 0, s.tickRate.nanos)
 	ahead := time.Duration(beyond / frames / s.tickRate.ticks)
-	behind := max(r.tick/r.cycle.frames-ahead, 0)
+	behind := max(g.tick/g.cycle.frames-ahead, 0)
 
-	// Running at the display's rate takes some of the allowance in one direction, and adds to it in the other.
+	// Playing one share a frame already runs the game a little fast or slow, by gain. That leaves less of the
+	// allowance in one direction, and more in the other.
 	const rounding = 4 * time.Nanosecond
-	allowance, gain := r.share/mostSlew, r.share-r.period()
+	allowance, gain := g.share/slewLimit, g.share-g.period()
 	slower, faster := max(allowance+gain, rounding), max(allowance-gain, rounding)
 	if ahead/slower <= behind/faster {
-		return -min(ahead, slower*(game/r.share))
+		return -min(ahead, slower*(game/g.share))
 	}
-	return min(behind, faster*(game/r.share))
+	return min(behind, faster*(game/g.share))
 }
 
 // untilFrameAfter rounds the wait for a tick up to whole frames, if a shorter frame would play no time.
@@ -110,8 +122,8 @@ func (s *Stepper) untilFrameAfter(wait time.Duration) time.Duration {
 	if wait <= 0 || rare == nil || rare.phase == nil || !rare.phase.locked || !s.controls.evenlyPaced() || s.spacesTicks() {
 		return wait
 	}
-	r := &rare.phase.rhythm
-	return max((wait+r.share-1)/r.share*r.share-r.off, 1)
+	g := &rare.phase.grid
+	return max((wait+g.share-1)/g.share*g.share-g.off, 1)
 }
 
 func (c *controls) evenlyPaced() bool { return c.pacing != PaceServer && c.pacing != PaceUncapped }

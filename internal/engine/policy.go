@@ -11,14 +11,14 @@ import (
 func (s *Stepper) makeTicks(c *Conditions, f *Frame, played time.Duration) {
 	switch {
 	case f.Paused:
-		s.books.pause(played)
+		s.totals.pause(played)
 	case f.Forced:
-		s.books.adjust(played)
+		s.totals.adjust(played)
 	case f.Frozen:
 		s.showNewest()
 	case s.waitsAtLimit():
 		f.Limited = true
-		s.books.pause(played)
+		s.totals.pause(played)
 	case s.controls.held():
 		s.applyPolicy(c, f, s.release(f, played))
 	default:
@@ -40,12 +40,12 @@ func (s *Stepper) force(f *Frame) {
 	case rare.steps == 0:
 		rare.sprint--
 	case s.policy == CatchUp:
-		count := min(rare.steps, s.room())
+		count := min(rare.steps, s.ticksAllowed())
 		f.TickCount, rare.steps = int(count), rare.steps-count
 	default:
 		rare.steps--
 	}
-	s.books.adjust(s.earned(0) - s.earned(int64(f.TickCount)))
+	s.totals.adjust(s.earned(0) - s.earned(int64(f.TickCount)))
 }
 
 // applyPolicy decides the ticks of a running frame that plays elapsed of real time.
@@ -56,7 +56,7 @@ func (s *Stepper) applyPolicy(c *Conditions, f *Frame, elapsed time.Duration) {
 	case s.rules.TickCap > 0:
 		s.stepCapped(c, f, elapsed)
 	case s.scale == 0: // as in a pause, owed ticks wait too
-		s.books.adjust(elapsed)
+		s.totals.adjust(elapsed)
 	case s.policy == OnePerFrame:
 		s.stepOnePerFrame(f, elapsed)
 	default:
@@ -86,7 +86,7 @@ func (s *Stepper) accumulate(c *Conditions, f *Frame, elapsed time.Duration) {
 	game := elapsed
 	if s.scale != unit {
 		game = s.due.scaled(elapsed, s.scale)
-		s.books.adjust(elapsed - game)
+		s.totals.adjust(elapsed - game)
 	}
 	s.due.add(game, s.tickRate)
 }
@@ -107,9 +107,9 @@ func (s *Stepper) stepDue(c *Conditions, f *Frame) {
 
 	count := max(due, 0)
 	if shortfall := oneTick - part; shortfall <= maxEarly && due >= 0 && due < most && s.absorbsJitter(f) &&
-		s.cadence.expects(due, shortfall, int64(s.scale.Apply(f.SmoothDelta)), s.tickRate) {
+		s.jitter.expects(due, shortfall, int64(s.scale.Apply(f.SmoothDelta)), s.tickRate) {
 		count++
-		if count > s.room() {
+		if count > s.ticksAllowed() {
 			count, f.Limited = due, true
 		}
 	}
@@ -125,7 +125,7 @@ func (s *Stepper) stepDue(c *Conditions, f *Frame) {
 		s.controls.rare.tickLimit.held = false
 	}
 
-	alpha := s.cadence.alpha(count, s.due.whole, part)
+	alpha := s.jitter.alpha(count, s.due.whole, part)
 	if s.holdsTicksBack() {
 		// The next tick comes when there is credit for it, so alpha follows the credit.
 		alpha = fractionOf(s.catchUp.credit.part, s.tickRate)
@@ -148,15 +148,15 @@ func (s *Stepper) absorbsJitter(f *Frame) bool {
 func (s *Stepper) stepOnePerFrame(f *Frame, elapsed time.Duration) {
 	if s.scale == unit && s.due.part == 0 && s.gameTime < math.MaxInt64/2 { // the usual case needs no division
 		after := s.timeline.timeNear(s.gameTime+s.step, s.lastTick+1, s.tickRate)
-		s.books.adjust(elapsed - (after - s.gameTime))
+		s.totals.adjust(elapsed - (after - s.gameTime))
 		f.TickCount, s.alpha = 1, 0
 		return
 	}
 	before := s.earned(0)
 	s.due.addTick(s.scale, s.tickRate)
-	s.books.adjust(elapsed - (s.earned(0) - before))
-	if room := s.room(); s.due.whole > room {
-		s.books.pause(s.setDue(room, s.due.part))
+	s.totals.adjust(elapsed - (s.earned(0) - before))
+	if room := s.ticksAllowed(); s.due.whole > room {
+		s.totals.pause(s.setDue(room, s.due.part))
 		f.Limited = true
 	}
 	f.TickCount, s.due.whole = int(s.due.whole), 0
@@ -180,10 +180,11 @@ func (s *Stepper) stepVariable(f *Frame, elapsed time.Duration) {
 		f.TickCount, f.GameDelta = 1, step
 		s.timeline = timeline{s.lastTick + 1, wide.Add(s.gameTime, step)}
 	}
-	s.books.adjust(elapsed - wide.Add(step, excess))
+	s.totals.adjust(elapsed - wide.Add(step, excess))
 }
 
-// stepCapped follows Rules.TickCap.
+// stepCapped is Destiny's way of counting ticks: the ticks due are limited by Rules.TickCap and not by time, and
+// two switches can override the count.
 func (s *Stepper) stepCapped(c *Conditions, f *Frame, elapsed time.Duration) {
 	facts, queued := &f.Destiny, s.due.whole
 	s.accumulate(c, f, elapsed)
@@ -213,7 +214,7 @@ func (s *Stepper) stepCapped(c *Conditions, f *Frame, elapsed time.Duration) {
 // overrideDue sets the whole ticks that are due, whatever the clock said.
 func (s *Stepper) overrideDue(ticks int64) {
 	if extra := ticks - s.due.whole; extra != 0 {
-		s.books.adjust(s.earned(0) - s.earned(extra))
+		s.totals.adjust(s.earned(0) - s.earned(extra))
 		s.due.whole = ticks
 	}
 }

@@ -16,7 +16,7 @@ func (s *Stepper) NextTick(c *Conditions) (time.Duration, bool) {
 		return wide.Add(s.stamp, s.due.untilTickNear(s.step, s.tickRate)), true
 	case s.forcing():
 		return s.stamp, true
-	case s.controls.stopped(c) || s.room() == 0:
+	case s.controls.stopped(c) || s.ticksAllowed() == 0:
 		return 0, false
 	case s.controls.reset || s.controls.tickRate != s.tickRate || s.effectiveFrameRate(c) != s.frameRate:
 		return s.previewTick(c)
@@ -33,8 +33,9 @@ func (s *Stepper) plain() bool {
 	return c.rare == nil && !c.paused && !c.reset && c.tickRate == s.tickRate && s.catchUp == nil && s.source == ByClock
 }
 
-// previewTick applies the waiting controls to a shallow copy, with the code that Advance uses. So
-// for a frame with no time, withhold must not write through any pointer except catchUp, which is copied too.
+// previewTick is NextTick while a Reset or a new rate is waiting for the next frame. It applies those controls to
+// a shallow copy of the stepper, by calling withhold with no time. So in that case withhold must not write through
+// any pointer except catchUp, which is copied too.
 func (s *Stepper) previewTick(c *Conditions) (time.Duration, bool) {
 	preview, catchUp := *s, catchUpLimit{}
 	if s.catchUp != nil {

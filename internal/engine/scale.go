@@ -103,7 +103,6 @@ func (ls *layers) set(name string, scale float64, over time.Duration) error {
 
 // advance moves every ramp on by d and returns the product of their means.
 func (ls *layers) advance(d time.Duration) Scale {
-
 	product := unit
 	for i := range *ls {
 		product = product.times((*ls)[i].advance(d))
@@ -112,8 +111,9 @@ func (ls *layers) advance(d time.Duration) Scale {
 	return min(product, maxScale*unit)
 }
 
-// preview returns what advance would, and moves nothing. A product of means can be less
-// than shorter frames would add up to, so every ramp after the first is taken at its highest.
+// preview returns what advance would, without moving the ramps. NextTick uses the result and must never be late.
+// With several ramps, the product of their means can be too low, so each ramp after the first is taken at its
+// highest.
 func (ls layers) preview(d time.Duration) Scale {
 	product, first := unit, true
 	for _, l := range ls {

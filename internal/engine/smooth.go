@@ -7,7 +7,7 @@ import "time"
 // Time held back from one frame stays in lag and is paid out later.
 //
 // The smoother serves frames that takt paces, which lie on a grid, and feeds only SmoothDelta.
-// Under PaceHost there may be no grid, and the dearer motionFilter runs in its place.
+// Under PaceHost there may be no grid, and the costlier motionFilter runs in its place.
 type smoother struct {
 	lag    time.Duration // real time, less everything reported
 	period int32         // the fitted frame length, in nanoseconds

@@ -10,8 +10,8 @@ import (
 
 // Stepper is the state behind a takt.Stepper.
 type Stepper struct {
-	// All that an ordinary tick needs comes first, up to books.elapsed, so that a
-	// large fleet fetches little memory.
+	// The fields that an ordinary tick needs come first, up to totals.elapsed, so that they share few cache lines.
+	// That matters to a fleet with thousands of steppers.
 	stamp    time.Duration // the highest so far
 	lastTick int64
 	gameTime time.Duration
@@ -19,7 +19,7 @@ type Stepper struct {
 	due      accumulator
 	tickRate Rate          // in the latest frame
 	step     time.Duration // a tick's Delta
-	books    books
+	totals   totals
 
 	// Fixed by the Settings.
 	rules      *Rules
@@ -35,7 +35,7 @@ type Stepper struct {
 
 	controls controls
 
-	// What the other controls were in the latest frame, and what follows from them.
+	// The frame rate and the scale in the latest frame, and the values that follow from them.
 	frameRate Rate
 	scale     Scale
 	interval  time.Duration // a frame's
@@ -45,8 +45,8 @@ type Stepper struct {
 	alpha    fraction
 	host     *hostState // nil unless the pacing is PaceHost
 	smoother smoother
-	cadence  cadence
-	strain   strain
+	jitter   jitterAbsorber
+	slowness slowness
 }
 
 // New returns a Stepper that has not started.
@@ -74,14 +74,14 @@ func New(cfg *Settings) *Stepper {
 	s.setRates(cfg.TickRate, s.effectiveFrameRate(&Conditions{}))
 	s.backlog = s.backlogFor(0)
 
-	// A game that has only ever had this rate keeps its timeline from zero, and so
-	// goes on exactly as if it had never been saved.
+	// A saved game whose tick rate never changed keeps its timeline from zero. Its ticks then get exactly the
+	// times that they would have had with no save.
 	if saved := cfg.SavedTick; saved.Time != 0 && saved.Time != s.tickRate.Duration(saved.Index) {
 		s.timeline = timeline{saved.Index, saved.Time}
 	}
 	s.gameTime = s.timeline.timeOf(s.lastTick, s.tickRate)
 	if s.lastTick != 0 || s.gameTime != 0 {
-		s.books.opening = &timeline{s.lastTick, s.gameTime}
+		s.totals.opening = &timeline{s.lastTick, s.gameTime}
 	}
 	return s
 }
@@ -105,11 +105,11 @@ func (s *Stepper) Clone() *Stepper {
 	return &clone
 }
 
-// Advance is the one transition from a frame to the next. It fills in a zeroed frame.
-// The first call only sets the origin.
+// Advance makes the frame for the stamp now, and writes it to f, which must be zero. The first call only sets the
+// origin.
 //
-// Every frame passes through every stage, and each stage reads the controls that concern
-// it. So a control only has to store what was asked for.
+// Every frame passes through every stage, and each stage reads the controls that concern it. So a control only has
+// to store what was asked for.
 func (s *Stepper) Advance(now time.Duration, c *Conditions, f *Frame) {
 	f.Stamp, f.Unfocused = now, c.Unfocused != nil
 	if !s.started {
@@ -130,29 +130,29 @@ func (s *Stepper) Advance(now time.Duration, c *Conditions, f *Frame) {
 	s.limitBacklog(c, f, oldFrameRate, measured)
 	s.makeTicks(c, f, played)
 	s.commit(f)
-	s.judgeStrain(c, f)
+	s.judgeSlowness(c, f)
 	s.describe(f)
 }
 
-// measure returns the frame's length: the time since the last stamp, or under
-// PaceHost what the filter makes of that.
+// measure returns the frame's length, which is the time since the last stamp. Under PaceHost the length is
+// filtered.
 func (s *Stepper) measure(now time.Duration, c *Conditions, f *Frame) time.Duration {
-	delta, move := Since(s.stamp, now, s.patience())
+	delta, move := Since(s.stamp, now, s.maxStepBack())
 	// A step back counts once, however many stamps it lasts for.
-	s.books.clockSteps += c.ClockSteps
+	s.totals.clockSteps += c.ClockSteps
 	if move == Jumped || move == Behind && !s.clockBehind {
-		s.books.clockSteps++
+		s.totals.clockSteps++
 	}
 	s.clockBehind = move == Behind
 	if !s.clockBehind {
 		s.stamp = now
 	}
 	s.frames++
-	s.books.elapsed = wide.Add(s.books.elapsed, delta)
+	s.totals.elapsed = wide.Add(s.totals.elapsed, delta)
 	f.Delta = delta
 	if c.Ahead != 0 && !s.controls.stopped(c) {
 		ahead := max(c.Ahead, -delta)
-		s.books.adjust(-ahead)
+		s.totals.adjust(-ahead)
 		delta += ahead
 	}
 	if s.host != nil {
@@ -162,8 +162,8 @@ func (s *Stepper) measure(now time.Duration, c *Conditions, f *Frame) time.Durat
 	return delta
 }
 
-// patience returns the longest step back of the clock that is waited out.
-func (s *Stepper) patience() time.Duration {
+// maxStepBack returns how far the clock may go back and still be waited for. See Since.
+func (s *Stepper) maxStepBack() time.Duration {
 	if s.maxBacklog == NoBacklogLimit {
 		return DefaultBacklog
 	}
@@ -212,9 +212,9 @@ func (s *Stepper) spend(ticks int64) {
 	}
 }
 
-// describe copies the state after the frame into it.
+// describe copies the stepper's state after the frame into f.
 func (s *Stepper) describe(f *Frame) {
-	f.Index, f.UITime = s.frames, s.books.elapsed
+	f.Index, f.UITime = s.frames, s.totals.elapsed
 	f.LastTick, f.GameTime = s.lastTick, s.gameTime
 	f.OwedTicks = max(s.due.whole, 0)
 	f.Alpha = float64(s.alpha) / float64(oneTick)

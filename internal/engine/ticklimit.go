@@ -22,8 +22,8 @@ func (s *Stepper) SetTickLimit(last int64) {
 
 func (c *controls) held() bool { return c.rare != nil && c.rare.tickLimit.held }
 
-// room returns how many more ticks the limit allows.
-func (s *Stepper) room() int64 {
+// ticksAllowed returns how many more ticks the limit allows.
+func (s *Stepper) ticksAllowed() int64 {
 	if rare := s.controls.rare; rare != nil && rare.tickLimit.set {
 		return max(rare.tickLimit.last, s.lastTick) - s.lastTick
 	}
@@ -32,21 +32,21 @@ func (s *Stepper) room() int64 {
 
 // waitsAtLimit reports whether time can do nothing until the limit is raised.
 func (s *Stepper) waitsAtLimit() bool {
-	return s.room() == 0 && (s.controls.held() && s.due.whole == 0 || s.source != ByClock)
+	return s.ticksAllowed() == 0 && (s.controls.held() && s.due.whole == 0 || s.source != ByClock)
 }
 
-// release makes the held tick due now, if the limit allows it. The tick takes the place of
-// the first that elapsed would bring, or the two would come together. It returns the rest.
+// release makes the held tick due, once the limit allows it, and returns the part of elapsed that is left to play.
+// The held tick uses up one tick's worth of elapsed. Otherwise two ticks would run together.
 func (s *Stepper) release(f *Frame, elapsed time.Duration) time.Duration {
-	f.Limited = s.room() <= s.due.whole
+	f.Limited = s.ticksAllowed() <= s.due.whole
 	if f.Limited || s.scale == 0 {
 		return elapsed
 	}
-	if rest := (accumulator{part: s.due.part, dust: s.due.dust}); elapsed < rest.untilTick(s.scale, s.tickRate) {
+	if rest := (accumulator{part: s.due.part, carry: s.due.carry}); elapsed < rest.untilTick(s.scale, s.tickRate) {
 		return elapsed
 	}
 	waited := min(elapsed, s.scale.Undo(s.tickRate.Duration(1)))
-	s.books.pause(waited + s.setDue(s.due.whole+1, 0))
+	s.totals.pause(waited + s.setDue(s.due.whole+1, 0))
 	s.controls.rare.tickLimit.held = false
 	if s.catchUp != nil {
 		s.catchUp.credit.whole = max(s.catchUp.credit.whole, 1)
@@ -54,16 +54,17 @@ func (s *Stepper) release(f *Frame, elapsed time.Duration) time.Duration {
 	return elapsed - waited
 }
 
-// holdAtLimit takes the ticks beyond the limit out of the accumulator. If more than most
-// are within it, the game is behind for another reason, and it leaves them to be dropped.
+// holdAtLimit takes the ticks beyond the tick limit out of the accumulator, and counts their time as paused. most
+// is the backlog limit. If more ticks than that are within the tick limit, the game is overloaded and not waiting,
+// so the ticks are left to be dropped.
 func (s *Stepper) holdAtLimit(f *Frame, most int64) {
-	if room := s.room(); s.due.whole > room && (room <= most || f.Limited) {
-		s.books.pause(s.setDue(room, s.tickRate.nanos-1))
+	if room := s.ticksAllowed(); s.due.whole > room && (room <= most || f.Limited) {
+		s.totals.pause(s.setDue(room, s.tickRate.nanos-1))
 		f.Limited, s.controls.rare.tickLimit.held = true, true
 	}
 }
 
-// setDue returns the game time that it takes out of the accumulator.
+// setDue sets the accumulator, and returns the game time that this removed from it.
 func (s *Stepper) setDue(whole, part int64) time.Duration {
 	before := s.earned(0)
 	s.due.whole, s.due.part = whole, part

@@ -6,7 +6,7 @@ import (
 	"github.com/takt/takt/internal/wide"
 )
 
-// withhold books the parts of a frame's time that the game is not to play, and returns the rest.
+// withhold records the parts of a frame's time that the game is not to play, and returns the rest.
 // New rates come into force here, since they say how much of a long frame was a wait.
 func (s *Stepper) withhold(c *Conditions, f *Frame, elapsed time.Duration) time.Duration {
 	f.Paused, f.Forced = s.controls.stopped(c), s.forcing()
@@ -31,21 +31,21 @@ func (s *Stepper) withhold(c *Conditions, f *Frame, elapsed time.Duration) time.
 	return elapsed
 }
 
-// skip books the time that passed before a Loop's control resumed or sped up the game.
+// skip records the time that passed before a Loop's control resumed or sped up the game.
 func (s *Stepper) skip(f *Frame, skipped, paused time.Duration) time.Duration {
 	f.Skipped = skipped
 	paused = min(paused, skipped)
-	s.books.pause(paused)
-	s.books.adjust(skipped - paused)
+	s.totals.pause(paused)
+	s.totals.adjust(skipped - paused)
 	return skipped
 }
 
-// changeTickRate returns the part of elapsed that was spent waiting for a frame at
-// the old rate. Played at a faster tick rate, it would come as a burst.
+// changeTickRate switches to the new rates, and returns the part of elapsed that is not to be played. That part
+// was spent waiting for a frame at the old rate, and would be a burst of ticks at a faster one.
 func (s *Stepper) changeTickRate(tickRate, frameRate Rate, elapsed time.Duration) (waited time.Duration) {
 	waited = max(min(elapsed, s.frameRate.Duration(1))-frameRate.Duration(1), 0)
 	owed := s.owed()
-	s.timeline, s.books.givenUp = timeline{s.lastTick, s.gameTime}, 0
+	s.timeline, s.totals.discarded = timeline{s.lastTick, s.gameTime}, 0
 	s.due.convert(s.tickRate, tickRate)
 	if s.controls.held() { // converting rounds down, and a held tick must stay all but due
 		s.due.part = tickRate.nanos - 1
@@ -55,8 +55,8 @@ func (s *Stepper) changeTickRate(tickRate, frameRate Rate, elapsed time.Duration
 	}
 	s.setRates(tickRate, frameRate)
 	// The ticks owed keep their number, and so change their length.
-	s.books.adjust(owed - s.owed())
-	s.books.adjust(waited)
+	s.totals.adjust(owed - s.owed())
+	s.totals.adjust(waited)
 	return waited
 }
 
@@ -66,12 +66,12 @@ func (s *Stepper) setRates(tickRate, frameRate Rate) {
 	s.backlog.stale = true
 }
 
-// forgive applies a Reset. It gives up the owed ticks and the part of elapsed beyond
+// forgive applies a Reset. It discards the owed ticks and the part of elapsed beyond
 // an ordinary frame, and returns that part.
 func (s *Stepper) forgive(f *Frame, elapsed time.Duration) time.Duration {
 	ordinary := s.frameRate.Duration(1)
 	excess := max(elapsed-ordinary, 0)
-	s.books.pause(wide.Add(excess, s.giveUp(max(s.due.whole, 0))))
-	s.controls.reset, s.strain, f.Reset = false, strain{}, true
+	s.totals.pause(wide.Add(excess, s.discard(max(s.due.whole, 0))))
+	s.controls.reset, s.slowness, f.Reset = false, slowness{}, true
 	return excess
 }
