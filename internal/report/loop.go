@@ -41,15 +41,14 @@ func summariseLoop(stream *timeline.Stream) loopSummary {
 	}
 	s := loopSummary{LostFrames: Figure(stream.SumOf(timeline.Lost).Frames), Headroom: Unknown()}
 	var load engine.Load
-	updates, draws := newTail(loop.Parts.Len(), 0.99), newTail(loop.Parts.Len(), 0.99)
 	for _, parts := range loop.Parts.All {
 		s.Ticks, s.DroppedTicks = s.Ticks+Figure(parts.Ticks), s.DroppedTicks+Figure(parts.Rare().DroppedTicks)
 		load.Add(parts.Load())
-		update, draw, _ := parts.Spent()
-		updates.add(update)
-		draws.add(draw)
 	}
-	s.UpdateP99, s.DrawP99 = updates.percentile(), draws.percentile()
+	p99 := func(phase int) Figure {
+		return rank(loop.Parts.Len(), func(i int) time.Duration { return Phases(0, loop.Parts.At(i), false)[phase].Length }).percentile(0.99)
+	}
+	s.UpdateP99, s.DrawP99 = p99(0), p99(1)
 	if load.Measured() {
 		s.Headroom = Figure(math.Round(load.Headroom()*1e6) / 1e6) // its terms have only 32 bits
 	}

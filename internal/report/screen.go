@@ -1,10 +1,9 @@
 package report
 
 import (
-	"slices"
+	"cmp"
 	"time"
 
-	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/report/timeline"
 )
 
@@ -28,18 +27,14 @@ func summariseScreen(loop *timeline.Loop) screenSummary {
 	if loop == nil {
 		return s
 	}
-	var times []time.Duration
 	var refreshes, missed optional
+	latency := func(i int) time.Duration { return cmp.Or(loop.Parts.At(i).Rare().Shown.Latency, timeline.Missing) }
 	for _, parts := range loop.Parts.All {
-		if shown := parts.Rare().Shown; shown.Latency > 0 {
-			times = append(times, shown.Latency)
-			refreshes, missed = refreshes+optional(shown.Refreshes), missed+optional(shown.Missed)
-		}
+		shown := parts.Rare().Shown
+		refreshes, missed = refreshes+optional(shown.Refreshes), missed+optional(shown.Missed)
 	}
-	if len(times) > 0 {
-		slices.Sort(times)
-		s.ToScreenP50, s.ToScreenP99 = optional(Milliseconds(measure.Percentile(times, 0.5))), optional(Milliseconds(measure.Percentile(times, 0.99)))
-	}
+	times := rank(loop.Parts.Len(), latency)
+	s.ToScreenP50, s.ToScreenP99 = optional(times.percentile(0.5)), optional(times.percentile(0.99))
 	if refreshes > 0 {
 		s.Refreshes, s.MissedRefreshes = refreshes, missed
 	}

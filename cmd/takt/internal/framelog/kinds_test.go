@@ -2,6 +2,7 @@ package framelog
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -122,6 +123,10 @@ func TestARecordingSavedByASpreadsheet(t *testing.T) {
 		if got, want := figures(mustRead(t, saved.String())), figures(mustRead(t, clean)); got != want {
 			t.Errorf("with %q: got %s, want %s", separator, got, want)
 		}
+	}
+	bareKeys := regexp.MustCompile(`,"(\w+)":`).ReplaceAllString(clean, ",$1:")
+	if got, want := figures(mustRead(t, bareKeys)), figures(mustRead(t, clean)); got != want {
+		t.Errorf("with no padding and no quotes: got %s, want %s", got, want)
 	}
 }
 

@@ -18,7 +18,7 @@ func unsheet(r *bufio.Reader) io.Reader {
 		separator = first[i]
 	} else if found := otherColumns.FindSubmatch(head); found != nil {
 		separator = found[1][0]
-	} else if head[0] == '"' || bytes.Contains(head, []byte("\n\"")) {
+	} else if head[0] == '"' || bytes.Contains(head, []byte("\n\"")) || bytes.Contains(head, []byte(",pacing:")) {
 		separator = ','
 	} else {
 		return r
