@@ -41,6 +41,9 @@ type Options struct {
 	Keys map[ebiten.Key]ebiten.Key
 	// LogLateFrames logs each kind of late frame with its cause, and dropped ticks. It folds repeats.
 	LogLateFrames bool
+	// Target is the frame rate that the game is held to: by the overlay, the log, its recordings, and any capture.Ring in Observers.
+	// It does not limit the rate. The default is the best rate that the display has kept, and suits all but a slow one, such as a 30 Hz TV.
+	Target takt.Rate
 	// Observers are told of every frame.
 	Observers []takt.Observer
 
@@ -136,7 +139,7 @@ func (o *Options) config() (drive.Config, error) {
 	keys, err := moveKeys(o.Keys)
 	return drive.Config{
 		Controls: o.Controls, Overlay: o.Overlay, LogLateFrames: o.LogLateFrames, Observers: o.Observers, Keys: keys,
-		Record: o.Record, Ring: o.Ring, Replay: o.Replay,
+		Record: o.Record, Ring: o.Ring, Replay: o.Replay, Target: o.Target,
 		UpdatePaused: o.UpdatePaused, Loaded: o.Loaded, Seed: o.Seed, Checksum: o.Checksum, Save: o.Save, Load: o.Load,
 		Termination: ebiten.Termination, NoFiles: runtime.GOOS == "js", Logger: log.Default(),
 	}, err

@@ -27,7 +27,7 @@ const (
 	glyphWidth, glyphHeight = 6, 16
 	// textWidth is also the graph's.
 	textWidth = glyphWidth * drive.ReadoutColumns
-	barWidth  = textWidth / len(drive.Readout{}.Times)
+	barWidth  = textWidth / len(drive.Readout{}.Frames)
 	// A screen whose shorter side is under roomySide gets the compact style. The overlay grows by its own size for each scaleSide.
 	roomySide, scaleSide = 400, 540
 )
@@ -90,13 +90,13 @@ func (o *overlay) print(line string, top int) {
 func (o *overlay) paintGraph(r *drive.Readout, bottom int) {
 	const framesHigh = 3
 	s := o.style
-	for i, took := range r.Times {
-		share := min(float64(took)/float64(max(framesHigh*r.Interval, 1)), 1)
+	for i, frame := range r.Frames {
+		share := min(float64(frame.Time)/float64(max(framesHigh*r.Target, 1)), 1)
 		height, ink := int(share*float64(s.graphHeight)+0.5), onTime
-		if r.IsLate(took) {
+		if frame.Late {
 			ink = late
 		}
-		left := o.pixels.Rect.Dx() - s.inset - (len(r.Times)-i)*barWidth
+		left := o.pixels.Rect.Dx() - s.inset - (len(r.Frames)-i)*barWidth
 		o.fill(image.Rect(left, bottom-height, left+barWidth, bottom), ink)
 	}
 }

@@ -59,6 +59,7 @@ type Driver struct {
 	gaps      int  // frames in a row that came after longestHostFrame
 	covered   bool // they are being forgiven for lack of focus
 	throttled bool
+	askAt     time.Duration // the UITime at which to ask for the focus again
 }
 
 var closing = tickinput.Of(tickinput.Window, 0, tickinput.Closing)
@@ -68,6 +69,8 @@ const (
 	longestHostFrame = 250 * time.Millisecond
 	// More such gaps in a row mean that its rendering is that slow.
 	mostGaps = 2
+	// focusKeptFor is how long the engine's answer about the focus is believed.
+	focusKeptFor = 100 * time.Millisecond
 	// In its first frames the engine compiles shaders and shows its window.
 	startUpFrames = 10
 	// nearlyDue is the Alpha from which a tick may run early, to use the engine Update that was meant for it.
@@ -193,9 +196,13 @@ func (d *Driver) followEngine() {
 	if d.wasAway() {
 		d.Loop.Reset()
 	}
-	// Asking is slow, so it is done only when the answer may have changed.
-	late := d.hostTook > f.FrameRate.Interval()*9/8
-	if (d.throttled && f.Index%4 == 0 || !d.throttled && late) && d.engine.Throttled() != d.throttled {
+	// Asking for the focus is slow, so most frames do not. On a fast display a late frame may be the first sign of a loss.
+	late := !d.throttled && d.hostTook > f.FrameRate.Interval()*9/8
+	if !late && f.UITime < d.askAt {
+		return
+	}
+	d.askAt = f.UITime + focusKeptFor
+	if d.engine.Throttled() != d.throttled {
 		d.throttled = !d.throttled
 		d.Loop.SetFocused(!d.throttled)
 	}
@@ -277,7 +284,7 @@ func (d *Driver) EndDraw() {
 	}
 	if d.madeOne {
 		d.Loop.EndWork()
-		d.Readout.add(&d.frame)
+		d.Readout.add(&d.frame, d.Loop)
 	}
 	d.behind++
 	if d.owed() <= 0 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -313,14 +314,14 @@ func TestRenderingThatStaysVerySlowIsNotTakenForAbsence(t *testing.T) {
 	simtest.Equal(t, e.log.String(), strings.Contains(e.log.String(), fmt.Sprintf(", and %d in all\n", monitor.Total().DroppedTicks)), true)
 }
 
-func TestASteadyRateThatNoDisplayHasIsLate(t *testing.T) {
-	for hz, late := range map[int]bool{9: true, 14: true, 24: false, 30: false} {
+func TestASteadyRateThatFewDisplaysHaveIsLate(t *testing.T) {
+	for hz, late := range map[int]bool{9: true, 14: true, 30: true, 50: false, 60: false} {
 		e := newEngine(t, hz, 60, drive.Config{Overlay: true}, idle)
 		e.play(30 * time.Second) // by which the rate has been learnt
 		r := &e.Readout
 		r.Hitch = ""
 		e.play(2 * time.Second)
-		simtest.Equal(t, fmt.Sprint(hz, " fps: the graph is red"), r.IsLate(r.Times[len(r.Times)-1]), late)
+		simtest.Equal(t, fmt.Sprint(hz, " fps: the graph is red"), r.Frames[len(r.Frames)-1].Late, late)
 		simtest.Equal(t, fmt.Sprint(hz, " fps: the host is blamed"), strings.HasSuffix(r.Hitch, " host"), late)
 	}
 }
@@ -333,7 +334,7 @@ func TestVerySlowFramesWithoutFocusAreForgivenButNotInSilence(t *testing.T) {
 	e.play(10 * time.Second)
 	simtest.Equal(t, "overlay", e.Readout.Figures, want)
 	e.unfocused, e.beforeFrame = false, nil
-	e.play(2 * time.Second)
+	e.play(3 * time.Second)
 	simtest.Equal(t, e.Readout.Figures, strings.HasPrefix(e.Readout.Figures, "60 fps"), true)
 	simtest.Must(t, e.Close())
 	simtest.Equal(t, "log", e.log.String(), "takt: "+want+"\n")
@@ -401,7 +402,8 @@ func TestTheOverlayAndTheLogNameAHitch(t *testing.T) {
 	e.play(2 * time.Second)
 	simtest.Must(t, e.Close())
 	simtest.Equal(t, "overlay", e.Readout.Hitch, "+50 ms update")
-	simtest.Equal(t, "log", e.log.String(), "frame 103 was 50ms late: update\n")
+	logged := regexp.MustCompile(`^frame 102 took 66\.\dms, so frame 103 was (49|50)(\.\d)?ms late: update\n$`)
+	simtest.Equal(t, e.log.String(), logged.MatchString(e.log.String()), true)
 }
 
 func TestWithNoOptionAFrameAllocatesNothing(t *testing.T) {

@@ -36,7 +36,7 @@ func (c *hitchChoice) offer(late stats.LateFrame) bool {
 
 // hitchLine keeps the end of a function's name, if the whole does not fit.
 func hitchLine(late stats.LateFrame) string {
-	line := fmt.Sprintf("+%d ms %v", late.By.Milliseconds(), late.Cause)
+	line := fmt.Sprintf("+%d ms %v", late.By.Round(time.Millisecond).Milliseconds(), late.Cause)
 	if late.Function == "" {
 		return line
 	}

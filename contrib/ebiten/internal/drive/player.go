@@ -280,7 +280,7 @@ func (p *Player) show() {
 		p.Loop.EndWork()
 		viewed := p.shown
 		viewed.LastTick, viewed.Paused, viewed.Scale = p.tick.Index, p.paused, p.rate
-		p.Readout.add(&viewed)
+		p.Readout.add(&viewed, p.Loop)
 	}
 	viewer, err := p.stage.Show(&p.Readout)
 	p.fail(err)

@@ -1,9 +1,9 @@
 package drive
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/takt/takt"
@@ -11,100 +11,50 @@ import (
 )
 
 // Readout is what the overlay shows. It stays empty without Config.Overlay.
+// It judges nothing itself: every ruling is the monitor's, so the overlay agrees with the log, the live page and a report.
 type Readout struct {
 	Hidden bool
-	// Times are of the latest frames, oldest first, without the shifts of a late start. A frame is meant to take Interval.
-	Times    [150]time.Duration
-	Interval time.Duration
+	// Frames are the latest, oldest first. A frame is meant to take Target.
+	Frames [150]stats.Frame
+	Target time.Duration
 	// Figures, Queue and Hitch are a line each, of at most ReadoutColumns.
 	Figures, Queue, Hitch string
-	// Slow is set while the game cannot keep up, as opposed to having a hitch.
+	// Slow is set while the game misses its frame rate or cannot keep up with its ticks.
 	Slow bool
 
-	loop    *takt.Loop
 	monitor *stats.Monitor
-	last    frameStart   // only Observe uses it
-	took    atomic.Int64 // the time between the last two frames, until it is in Times
-	waited  atomic.Bool  // the loop held the last frame back
-	capped  bool         // it did so for the game's own limit on the frame rate
 	nextAt  time.Duration
 	hitches hitchChoice
 }
 
-// ReadoutColumns is the most characters in a line of a Readout.
-const ReadoutColumns = 50
+const (
+	// ReadoutColumns is the most characters in a line of a Readout.
+	ReadoutColumns = 50
+	// judgedFor is the span that the figures cover. The live page's verdict covers the same.
+	judgedFor = 2 * time.Second
+)
 
-// follow gives the readout its loop, before the first frame.
-func (r *Readout) follow(loop *takt.Loop) {
-	if r.monitor != nil {
-		r.loop = loop
-		loop.AddObserver(r)
-	}
-}
-
-// frameStart is when a frame started, and how long before its refresh it was meant to. The lead is zero if that is not known.
-type frameStart struct{ at, lead time.Duration }
-
-// Observe implements takt.Observer.
-//
-// To check the swap queue, the loop starts some frames earlier and then later again. The screen gets
-// a frame at every refresh meanwhile, so a change of the lead must not show as a hitch.
-func (r *Readout) Observe(f takt.Frame, t takt.Timing) {
-	start := frameStart{at: t.Start}
-	if f.ScreenDelay > 0 {
-		start.lead = f.Stamp + f.ScreenDelay - t.Deadline
-	}
-	took := start.at - r.last.at
-	if start.lead > 0 && r.last.lead > 0 {
-		took += start.lead - r.last.lead
-	}
-	if f.Index > 1 && !f.Reset {
-		r.took.Store(int64(took))
-	}
-	r.last = start
-	r.waited.Store(t.Deadline > t.Ready)
-}
-
-// IsLate reports whether a frame that took so long is shown as late.
-//
-// The loop takes a host that stays slow for a slow display, and its frames then look punctual.
-// So, as in a report, a rate that no display has is late, unless the game has asked for it.
-func (r *Readout) IsLate(took time.Duration) bool {
-	return took > r.Interval*3/2 || took > time.Second/slowestDisplay && !r.capped
-}
-
-func (r *Readout) add(f *takt.Frame) {
+func (r *Readout) add(f *takt.Frame, loop *takt.Loop) {
 	if r.monitor == nil || f.Reset {
 		return
 	}
-	// A late start also holds frames back, even as it searches for the refreshes. Under a limit, it is off.
-	queue := r.loop.SwapQueue()
-	reason := shortReason(queue.Why)
-	r.capped = r.waited.Load() && (reason == noLateStart || reason == notPaced)
-	took := time.Duration(r.took.Swap(0))
-	if took > 0 {
-		copy(r.Times[:], r.Times[1:])
-		r.Times[len(r.Times)-1] = took
-	}
-	r.Interval = f.FrameRate.Interval()
-	if !r.capped {
-		r.Interval = min(r.Interval, time.Second/slowestDisplay)
-	}
+	r.monitor.Frames(r.Frames[:])
+	newest := r.Frames[len(r.Frames)-1]
+	r.Target = cmp.Or(newest.Target, r.Target)
 	// A reading costs far more than a frame does. But a tall new bar must not stand over the words for a smaller hitch.
-	outgrown := took > r.hitches.shown.By+2*r.Interval
+	outgrown := newest.Late && newest.Time > r.hitches.shown.By+2*r.Target
 	if f.UITime < r.nextAt && !outgrown {
 		return
 	}
 	r.nextAt = f.UITime + time.Second/4
-	r.Queue = queueLine(queue)
-	recent := r.monitor.Recent(time.Second)
+	r.Queue = queueLine(loop.SwapQueue())
+	recent := r.monitor.Recent(judgedFor)
 	if recent.FrameTime.Count == 0 {
 		return
 	}
-	// The monitor's headroom is against its Target. The loop's is the one that a report has.
-	headroom := r.loop.Headroom()
-	r.Slow = headroom < 0 || r.IsLate(recent.FrameTime.P50)
-	r.Figures = figuresLine(f, &recent, headroom, r.Slow)
+	judged := newest.Target > 0 // a step or a sprint has no rate to hold
+	r.Slow = judged && !recent.HoldsRate || recent.Headroom < 0
+	r.Figures = figuresLine(f, &recent, r.Slow)
 	for _, late := range recent.LastLate {
 		if r.hitches.offer(late) {
 			r.Hitch = hitchLine(late)
@@ -112,11 +62,11 @@ func (r *Readout) add(f *takt.Frame) {
 	}
 }
 
-func figuresLine(f *takt.Frame, recent *stats.Summary, headroom float64, slow bool) string {
-	load := fmt.Sprintf("headroom %.0f%%", 100*headroom)
+func figuresLine(f *takt.Frame, recent *stats.Summary, slow bool) string {
+	load := fmt.Sprintf("headroom %.0f%%", 100*recent.Headroom)
 	// Headroom leaves out the engine's time, so it can be ample while the game is slow. It would then mislead.
 	switch {
-	case headroom < 0:
+	case recent.Headroom < 0:
 		load = "slow: " + load
 	case slow:
 		load = "slow"
@@ -133,7 +83,6 @@ func figuresLine(f *takt.Frame, recent *stats.Summary, headroom float64, slow bo
 	return line[:min(len(line), ReadoutColumns)]
 }
 
-// These reasons mean that the late start is off.
 const noLateStart, notPaced = "no late start", "not paced"
 
 // shortReasons are for the loop's reasons that the queue is unknown, which are too long for a small window.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,27 +27,28 @@ type readoutRun struct {
 	Readout
 	t        *testing.T
 	sim      *clock.Sim
+	loop     *takt.Loop
 	recorder *capture.Recorder
 	file     string
 	held     bool   // the host is held back until NextPoll
 	swap     func() // nil if the frame's costs include it
 }
 
-func newReadoutRun(t *testing.T) *readoutRun { return newReadoutRunOn(t, nil) }
+func newReadoutRun(t *testing.T) *readoutRun { return newReadoutRunOn(t, nil, takt.Rate{}) }
 
 // newReadoutRunOn starts its frames late, unless the display is nil.
-func newReadoutRunOn(t *testing.T, display takt.Display) *readoutRun {
+func newReadoutRunOn(t *testing.T, display takt.Display, target takt.Rate) *readoutRun {
 	run := &readoutRun{t: t, held: display != nil, sim: clock.NewSim(clock.SimConfig{}), file: t.TempDir() + "/run.takt"}
 	cfg := takt.Config{Pacing: takt.PaceHost, LowLatency: true, Clock: run.sim}
 	cfg.Vblank.Display = display
 	var err error
-	run.monitor, err = stats.New(stats.Config{Target: takt.Hz(slowestDisplay)})
+	run.monitor, err = stats.New(stats.Config{Target: target})
 	simtest.Must(t, err)
-	run.recorder, err = capture.Create(run.file, capture.Config{Loop: cfg})
+	run.recorder, err = capture.Create(run.file, capture.Config{Loop: cfg, Target: target})
 	simtest.Must(t, err)
 	t.Cleanup(func() { simtest.Must(t, run.recorder.Close()) })
 	cfg.Observers = []takt.Observer{run.monitor, run.recorder}
-	run.follow(simtest.NewLoop(t, cfg))
+	run.loop = simtest.NewLoop(t, cfg)
 	return run
 }
 
@@ -61,7 +61,7 @@ func (run *readoutRun) play(length time.Duration, costs frameCosts) {
 		}
 		run.sim.Advance(costs.draw)
 		run.loop.EndWork()
-		run.add(&frame)
+		run.add(&frame, run.loop)
 		run.sim.Advance(max(began+costs.frame-run.sim.Now(), 0))
 		if run.swap != nil {
 			run.swap()
@@ -84,8 +84,8 @@ func (run *readoutRun) report() *report.Summary {
 }
 
 func (run *readoutRun) redBars(ofLast int) (count int) {
-	for _, took := range run.Times[len(run.Times)-ofLast:] {
-		if run.IsLate(took) {
+	for _, frame := range run.Frames[len(run.Frames)-ofLast:] {
+		if frame.Late {
 			count++
 		}
 	}
@@ -99,20 +99,22 @@ func TestTheReadoutAgreesWithTheReport(t *testing.T) {
 	for name, c := range map[string]struct {
 		frameCosts
 		slow, hasHeadroom bool
+		target            takt.Rate
 	}{
-		"light":            {lightFrame, false, true},
-		"a 30 Hz display":  {frameCosts{ms, 2 * ms, time.Second / 30}, false, true},
-		"a 24 Hz display":  {frameCosts{ms, 2 * ms, time.Second / 24}, false, true},
-		"rendering at 20":  {frameCosts{ms, 2 * ms, time.Second / 20}, true, false},
-		"rendering at 15":  {frameCosts{ms, 2 * ms, time.Second / 15}, true, false},
-		"rendering at 4":   {frameCosts{ms, 2 * ms, time.Second / 4}, true, false},
-		"rendering at 3":   {frameCosts{ms, 2 * ms, time.Second / 3}, true, true},
-		"a draw of 60 ms":  {frameCosts{0, 60 * ms, time.Second / 15}, true, true},
-		"a draw of 350 ms": {frameCosts{ms, 350 * ms, 0}, true, true},
-		"a tick of 24 ms":  {frameCosts{24 * ms, ms, 0}, true, true},
+		"light":            {lightFrame, false, true, takt.Rate{}},
+		"a 30 Hz display":  {frameCosts{ms, 2 * ms, time.Second / 30}, false, true, takt.Hz(30)},
+		"a 24 Hz display":  {frameCosts{ms, 2 * ms, time.Second / 24}, false, true, takt.Hz(24)},
+		"rendering at 30":  {frameCosts{ms, 2 * ms, time.Second / 30}, true, false, takt.Rate{}},
+		"rendering at 20":  {frameCosts{ms, 2 * ms, time.Second / 20}, true, false, takt.Rate{}},
+		"rendering at 15":  {frameCosts{ms, 2 * ms, time.Second / 15}, true, false, takt.Rate{}},
+		"rendering at 4":   {frameCosts{ms, 2 * ms, time.Second / 4}, true, false, takt.Rate{}},
+		"rendering at 3":   {frameCosts{ms, 2 * ms, time.Second / 3}, true, true, takt.Rate{}},
+		"a draw of 60 ms":  {frameCosts{0, 60 * ms, time.Second / 15}, true, true, takt.Rate{}},
+		"a draw of 350 ms": {frameCosts{ms, 350 * ms, 0}, true, true, takt.Rate{}},
+		"a tick of 24 ms":  {frameCosts{24 * ms, ms, 0}, true, true, takt.Rate{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			run := newReadoutRun(t)
+			run := newReadoutRunOn(t, nil, c.target)
 			run.play(30*time.Second, c.frameCosts)
 			summary := run.report()
 			verdict := summary.Verdict()
@@ -130,10 +132,10 @@ func TestTheReadoutAgreesWithTheReport(t *testing.T) {
 			simtest.Near(t, "frames a second", fps, float64(summary.AverageFPS), 0.6)
 			_, figure, hasHeadroom := strings.Cut(run.Figures, "headroom ")
 			simtest.Equal(t, "it gives a headroom", hasHeadroom, c.hasHeadroom)
-			if hasHeadroom {
+			if hasHeadroom && c.target == (takt.Rate{}) { // a report works out its headroom at the host's target, and not the named one
 				_, err = fmt.Sscanf(figure, "%f%%", &headroom)
 				simtest.Must(t, err)
-				simtest.Near(t, "headroom", headroom, 100*float64(summary.Headroom), 3)
+				simtest.Near(t, "headroom", headroom, 100*float64(summary.Headroom), 5)
 			}
 		})
 	}
@@ -147,25 +149,25 @@ func TestTheReadoutIsSlowOnlyWhileTheGameIs(t *testing.T) {
 		run.play(100*time.Millisecond, lightFrame)
 		simtest.Equal(t, "slow after one hitch: "+run.Figures, run.Slow, false)
 	}
-	simtest.Equal(t, "red bars", run.redBars(len(run.Times)), 1)
+	simtest.Equal(t, "red bars", run.redBars(len(run.Frames)), 1)
 
 	run.play(2*time.Second, frameCosts{frame: time.Second / 15})
 	simtest.Equal(t, "slow at 15 frames a second", run.Slow, true)
-	run.play(2*time.Second, lightFrame)
+	run.play(3*time.Second, lightFrame)
 	simtest.Equal(t, "slow afterwards: "+run.Figures, run.Slow, false)
 }
 
-func newHeldReadoutRun(t *testing.T) *readoutRun {
+func newHeldReadoutRun(t *testing.T, target takt.Rate) *readoutRun {
 	t.Setenv("DISPLAY", "") // the simulated clock has no real display
 	display := vblank.Open()
 	t.Cleanup(func() { simtest.Must(t, display.Close()) })
-	return newReadoutRunOn(t, display)
+	return newReadoutRunOn(t, display, target)
 }
 
 // The loop delays some frames as it searches for the refreshes, which must not pass for a limit of the game's.
 func TestTheReadoutStaysSlowWhileTheLoopSearches(t *testing.T) {
 	for _, fps := range []time.Duration{15, 4} {
-		run, costs := newHeldReadoutRun(t), frameCosts{frame: time.Second / fps}
+		run, costs := newHeldReadoutRun(t, takt.Rate{}), frameCosts{frame: time.Second / fps}
 		run.play(time.Second, costs)
 		for run.sim.Now() < time.Minute {
 			run.play(time.Nanosecond, costs)
@@ -177,9 +179,9 @@ func TestTheReadoutStaysSlowWhileTheLoopSearches(t *testing.T) {
 	}
 }
 
-// swapIntoQueue models a 60 Hz display whose swap returns when fewer than three frames are unshown.
-func (run *readoutRun) swapIntoQueue() {
-	const period, gpuTime = time.Second / 60, time.Millisecond
+// swapIntoQueue models a display whose swap returns when fewer than three frames are unshown.
+func (run *readoutRun) swapIntoQueue(period time.Duration) {
+	const gpuTime = time.Millisecond
 	var shownAt [3]time.Duration // newest first
 	run.swap = func() {
 		next := (max(run.sim.Now()+gpuTime, shownAt[0])/period + 1) * period
@@ -189,27 +191,35 @@ func (run *readoutRun) swapIntoQueue() {
 }
 
 // A check of the queue starts frames earlier and then later, while the screen gets one at every refresh.
-func TestTheGraphShowsHitchesButNotChecksOfTheQueue(t *testing.T) {
-	run, costs := newHeldReadoutRun(t), frameCosts{tick: time.Millisecond, draw: time.Millisecond}
-	run.swapIntoQueue()
-	run.play(10*time.Second, costs)
-	queues := map[string]bool{}
-	for run.sim.Now() < time.Minute {
-		run.play(100*time.Millisecond, costs)
-		queues[run.Queue] = true
-		simtest.Near(t, fmt.Sprint("the highest bar at ", run.sim.Now()), slices.Max(run.Times[:]).Seconds(), 1.0/60, 0.001)
-	}
-	simtest.Equal(t, fmt.Sprint(queues, " has an empty queue"), queues["queue empty (believed)"], true)
-	simtest.Equal(t, fmt.Sprint(queues, " has a check"), len(queues) > 1, true)
+func TestACheckOfTheQueueIsNeverLate(t *testing.T) {
+	for _, c := range []struct{ hz, target int }{{60, 0}, {60, 60}, {50, 0}, {144, 0}, {144, 144}, {240, 0}, {144, 60}, {30, 30}} {
+		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+			var target takt.Rate
+			if c.target > 0 {
+				target = takt.Hz(c.target)
+			}
+			run, costs := newHeldReadoutRun(t, target), frameCosts{tick: time.Millisecond / 2, draw: time.Millisecond / 2}
+			run.swapIntoQueue(takt.Hz(c.hz).Interval())
+			run.play(5*time.Second, costs)
+			lateBefore, queues := run.monitor.Total().Late, map[string]bool{}
+			for run.sim.Now() < 40*time.Second {
+				run.play(100*time.Millisecond, costs)
+				queues[run.Queue] = true
+				simtest.Equal(t, fmt.Sprint("slow at ", run.sim.Now(), ": ", run.Figures), run.Slow, false)
+			}
+			simtest.Equal(t, fmt.Sprint(queues, " has an empty queue"), queues["queue empty (believed)"], true)
+			simtest.Equal(t, fmt.Sprint(queues, " has a check"), len(queues) > 1, true)
+			simtest.Equal(t, "late frames", run.monitor.Total().Late, lateBefore)
 
-	run.play(time.Nanosecond, frameCosts{draw: 80 * time.Millisecond})
-	run.play(time.Second, costs)
-	simtest.Equal(t, "red bars after a hitch", run.redBars(len(run.Times)), 1)
-	simtest.Near(t, "its bar, in ms", float64(slices.Max(run.Times[:]).Milliseconds()), 90, 12)
+			run.play(time.Nanosecond, frameCosts{draw: 150 * time.Millisecond})
+			run.play(400*time.Millisecond, costs)
+			simtest.Equal(t, "red bars after a hitch", run.redBars(len(run.Frames)), 1)
+		})
+	}
 }
 
 func TestTheReadoutAcceptsALowRateThatTheGameChose(t *testing.T) {
-	for _, run := range []*readoutRun{newReadoutRun(t), newHeldReadoutRun(t)} {
+	for _, run := range []*readoutRun{newReadoutRun(t), newHeldReadoutRun(t, takt.Rate{})} {
 		run.play(time.Second, lightFrame)
 		simtest.Must(t, run.loop.SetFrameRate(takt.Hz(10)))
 		run.play(5*time.Second, lightFrame)

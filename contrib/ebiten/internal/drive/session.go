@@ -20,6 +20,7 @@ import (
 type Config struct {
 	Controls, Overlay, LogLateFrames bool
 	Record, Replay, Ring             string
+	Target                           takt.Rate
 	Loaded                           func() bool
 	UpdatePaused                     func() error
 	Seed                             func(uint64)
@@ -54,9 +55,6 @@ type Session struct {
 	closeErr   error
 }
 
-// Fewer frames a second than this mean a slow game, however steady they are.
-const slowestDisplay = 23
-
 func newSession(cfg Config, tickRate takt.Rate) (*Session, error) {
 	s := &Session{cfg: cfg, seed: rand.Uint64(), journal: journal{logger: cfg.Logger}, stopLog: func() {}}
 	switch {
@@ -77,15 +75,24 @@ func newSession(cfg Config, tickRate takt.Rate) (*Session, error) {
 	if err := s.open(loop); err != nil {
 		return nil, errors.Join(err, s.release())
 	}
-	s.Readout.follow(s.Loop)
 	return s, nil
 }
 
 func (s *Session) open(loop takt.Config) (err error) {
-	if err := errors.Join(s.monitor(&loop), s.record(&loop)); err != nil {
+	if err := errors.Join(s.shareTarget(), s.monitor(&loop), s.record(&loop)); err != nil {
 		return err
 	}
 	s.Loop, err = takt.New(loop)
+	return err
+}
+
+// shareTarget gives the target to the user's own rings, such as the live page's.
+func (s *Session) shareTarget() (err error) {
+	for _, observer := range s.cfg.Observers {
+		if ring, ok := observer.(*capture.Ring); ok && ring != nil && s.cfg.Target != (takt.Rate{}) {
+			err = ring.SetTarget(s.cfg.Target)
+		}
+	}
 	return err
 }
 
@@ -93,7 +100,7 @@ func (s *Session) monitor(loop *takt.Config) error {
 	if !s.cfg.Overlay && !s.cfg.LogLateFrames {
 		return nil
 	}
-	monitor, err := stats.New(stats.Config{Stacks: true, Target: takt.Hz(slowestDisplay)})
+	monitor, err := stats.New(stats.Config{Stacks: true, Target: s.cfg.Target})
 	if err != nil {
 		return err
 	}
@@ -110,7 +117,7 @@ func (s *Session) monitor(loop *takt.Config) error {
 }
 
 func (s *Session) record(loop *takt.Config) (err error) {
-	cfg := capture.Config{Loop: *loop, Header: header{Seed: s.seed}.encode(), Stacks: true}
+	cfg := capture.Config{Loop: *loop, Target: s.cfg.Target, Header: header{Seed: s.seed}.encode(), Stacks: true}
 	if s.cfg.Record != "" {
 		s.journal.recorder, err = capture.Create(s.cfg.Record, cfg)
 		if err != nil {
