@@ -3,20 +3,28 @@
 //
 //	go -C examples/ebitengine run . -record run.takt
 //	go -C examples/ebitengine run . -replay run.takt
+//	go -C examples/ebitengine run . -serve 127.0.0.1:7780
 package main
 
 import (
 	"flag"
 	"log"
+	"net/http"
+	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
+	"github.com/takt/takt"
+	"github.com/takt/takt/capture"
 	taktebiten "github.com/takt/takt/contrib/ebiten"
+	"github.com/takt/takt/live"
 )
 
 func main() {
 	record := flag.String("record", "", "record the game to this `file`")
 	replay := flag.String("replay", "", "watch this `file`")
+	address := flag.String("serve", "", "serve the live page, /debug/takt/, at this `address`")
+	target := flag.Int("target", 0, "hold the game to this frame `rate`; 0 for the best that the display keeps")
 	plain := flag.Bool("plain", false, "run with no option")
 	game := new(game)
 	flag.DurationVar(&game.duration, "duration", 0, "quit after this much game time; 0 for never")
@@ -29,7 +37,7 @@ func main() {
 	if *plain {
 		err = runPlainly(game)
 	} else {
-		err = runWithOptions(game, *record, *replay)
+		err = runWithOptions(game, *record, *replay, *address, *target)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -44,7 +52,7 @@ func runPlainly(game *game) error {
 	return err
 }
 
-func runWithOptions(game *game, record, replay string) error {
+func runWithOptions(game *game, record, replay, address string, target int) error {
 	options := &taktebiten.Options{
 		Controls: true, Overlay: true, LogLateFrames: true,
 		Record: record, Replay: replay, // file names, or empty
@@ -52,5 +60,24 @@ func runWithOptions(game *game, record, replay string) error {
 	}
 	options.UpdatePaused = togglePause
 	options.Ring, options.Save, options.Load = "bug.takt", game.save, game.load
+	if target > 0 {
+		options.Target = takt.Hz(target)
+	}
+	if address != "" {
+		if err := serveLivePage(options, address); err != nil {
+			return err
+		}
+	}
 	return taktebiten.RunGameWithOptions(game, options)
+}
+
+func serveLivePage(options *taktebiten.Options, address string) error {
+	ring, err := capture.NewRing(30*time.Second, capture.Config{Stacks: true})
+	if err != nil {
+		return err
+	}
+	options.Observers = append(options.Observers, ring)
+	mux := http.NewServeMux()
+	go func() { log.Print(http.ListenAndServe(address, mux)) }()
+	return live.Mount(mux, live.Config{Ring: ring})
 }
