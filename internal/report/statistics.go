@@ -18,15 +18,15 @@ type curvePoint struct {
 // addStatistics fills in the figures that need no target.
 func (s *Summary) addStatistics() {
 	stream := s.Stream
-	var display sync.WaitGroup
-	display.Go(s.addDisplay) // on another core, as it takes as long as the rest
-	defer display.Wait()
+	var others sync.WaitGroup // These take as long as the percentiles, so they use another core.
+	others.Go(s.addDisplay)
+	others.Go(func() { s.Stutters = stutters(stream) })
+	defer others.Wait()
 	sorted := rank(stream.Len(), stream.Time)
 	at := sorted.percentile
 	s.Frames, s.Seconds, s.AverageFPS = sorted.count, Milliseconds(stream.Total)/1000, fps(sorted.count, stream.Total)
 	s.min, s.P50, s.P95, s.P99, s.P999, s.Max = at(0), at(0.5), at(0.95), at(0.99), at(0.999), at(1)
 	s.Low1, s.Low01, s.Low1ByTime = low(sorted, 100), low(sorted, 1000), lowByTime(sorted, stream.Total/100)
-	s.Stutters = stutters(stream)
 	const curveSteps = 200
 	for i := range curveSteps + 1 {
 		// One nine beyond the count of frames, so that a single spike shows.
@@ -97,7 +97,7 @@ func (s *Summary) addDisplay() {
 	stream, display := s.Stream, &s.Stream.Display
 	s.NotDisplayed, s.RenderedFPS = Unknown(), Unknown()
 	var dropped, rendered, errorSum, errorCount Figure
-	for i := range stream.Len() {
+	for i := range min(stream.Len(), max(display.Dropped.Len(), display.Multipliers.Len(), display.AnimationErrors.Len())) {
 		if stream.Dropped(i) {
 			dropped++
 		}

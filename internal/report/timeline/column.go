@@ -3,6 +3,7 @@ package timeline
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // Missing stands for a value that a log lacks.
@@ -24,6 +25,9 @@ type chunk struct {
 }
 
 const chunkLen = 256
+
+// allOnes is the codes of every chunk whose values are equal, as those of a flag mostly are.
+var allOnes = slices.Repeat([]uint64{math.MaxUint64}, chunkLen/64)
 
 // Len returns the number of values.
 func (c *Column[T]) Len() int { return len(c.chunks)*chunkLen + len(c.tail) }
@@ -48,11 +52,16 @@ func (c *Column[T]) Add(value T) {
 }
 
 func pack[T ~int64](values []T) *chunk {
-	least, most := T(math.MaxInt64), T(Missing)
+	least, most, missing := T(math.MaxInt64), T(Missing), false
 	for _, value := range values {
 		if value != Missing {
 			least, most = min(least, value), max(most, value)
+		} else {
+			missing = true
 		}
+	}
+	if least == most && !missing {
+		return &chunk{least: uint64(least), width: 1, codes: allOnes}
 	}
 	c := &chunk{least: uint64(least)}
 	for _, value := range values {
