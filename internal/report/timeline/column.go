@@ -11,7 +11,7 @@ const Missing = math.MinInt64
 
 // Column is a list of numbers that only grows. A log has millions of frames, whose figures are close
 // to their neighbours' and have few decimals, so each takes about two bytes here, and none is rounded.
-// A copy of a Column shares its storage, and only one of the two may grow.
+// A copy of a Column shares its storage, and is valid only until either grows.
 type Column[T ~int64] struct {
 	chunks []*chunk
 	tail   []T // too few to fill a chunk
