@@ -175,7 +175,7 @@ func (h *Host[G]) Find(id string) *Match[G] {
 //
 // The error wraps [ErrWaiting], [ErrNotFound], [ErrSetAside] or [ErrUnreadable], or is the store's.
 func (h *Host[G]) Where(ctx context.Context, id string) (Place, error) {
-	if m := h.Find(id); m != nil {
+	if m := h.Find(id); m != nil && m.Loop().Err() == nil {
 		return Place{h.cfg.Addr, m.Epoch}, nil
 	}
 	record, head, err := h.lookUp(ctx, id)
@@ -187,6 +187,8 @@ func (h *Host[G]) Where(ctx context.Context, id string) (Place, error) {
 	case head.Phase == ended:
 		return Place{}, fmt.Errorf("%w: %q has ended", ErrNotFound, id)
 	case head.Phase == reserved || record.Owner == waitingOwner || record.Owner == h.name || h.lease.isDead(record.Owner):
+		return Place{}, fmt.Errorf("%w: %q", ErrWaiting, id)
+	case head.Addr == h.cfg.Addr && head.Addr != "": // an earlier process at this address; to name it would redirect the player in a circle
 		return Place{}, fmt.Errorf("%w: %q", ErrWaiting, id)
 	}
 	return Place{head.Addr, head.Epoch}, nil

@@ -276,3 +276,34 @@ func TestPlayersWhoAskAtOnceShareAFewReads(t *testing.T) {
 		simtest.Near(c.t, "reads", store.reads.Load(), 12, 5)
 	})
 }
+
+// A player who is sent to the address that they have just asked would ask again at once, until the match has started.
+func TestWhereNeverSendsAPlayerBackToAServerThatLacksTheMatch(t *testing.T) {
+	t.Run("after a restart at the same address", func(t *testing.T) {
+		inCluster(t, func(c *cluster) {
+			c.configure = func(cfg *durable.Config[game]) { cfg.Addr = "the one address" }
+			before := c.add(5)
+			simtest.Must(c.t, before.Create(c.t.Context(), "x", &game{}))
+			before.store.SetFault(durabletest.Fault{Down: true})
+			after := c.add(5)
+			time.Sleep(500 * ms)
+			_, err := after.Where(c.t.Context(), "x")
+			expectError(c.t, "Where", err, durable.ErrWaiting)
+			time.Sleep(2 * time.Second)
+			place, err := after.Where(c.t.Context(), "x")
+			simtest.Must(c.t, err)
+			simtest.Equal(c.t, "the place", place, durable.Place{Addr: "the one address", Epoch: 2})
+		})
+	})
+	t.Run("while the match is stopping", func(t *testing.T) {
+		inCluster(t, func(c *cluster) {
+			a := c.add(5)
+			simtest.Must(c.t, a.Create(c.t.Context(), "x", &game{}))
+			loop := a.Find("x").Loop()
+			simtest.Must(c.t, loop.Post(func() { time.Sleep(200 * ms) }))
+			loop.Stop()
+			_, err := a.Where(c.t.Context(), "x")
+			expectError(c.t, "Where", err, durable.ErrWaiting)
+		})
+	})
+}
