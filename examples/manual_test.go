@@ -65,7 +65,10 @@ func testedCode(t *testing.T) string {
 	for _, path := range find(t, ".go", "recipes", "hello", "bubbletea", "ebitengine", "glfw") {
 		code.WriteString("\n" + read(t, path))
 	}
-	return indentation.ReplaceAllString(code.String()+read(t, "../contrib/prometheus/example_test.go"), "")
+	for _, path := range []string{"prometheus/example_test.go", "bolt/example_store_test.go", "valkey/example_store_test.go"} {
+		code.WriteString("\n" + read(t, "../contrib/"+path))
+	}
+	return indentation.ReplaceAllString(code.String(), "")
 }
 
 func TestTheManualsCodeIsCopiedFromTestedCode(t *testing.T) {
@@ -73,8 +76,8 @@ func TestTheManualsCodeIsCopiedFromTestedCode(t *testing.T) {
 	for _, page := range pages(t) {
 		for _, block := range goBlock.FindAllStringSubmatch(read(t, page), -1) {
 			blocks++
-			// Whole functions may come from different parts of a file.
-			for _, part := range regexp.MustCompile(`(?m)\n^func `).Split(block[1], -1) {
+			// Whole functions may come from different parts of a file, and a whole file from a test's package.
+			for _, part := range regexp.MustCompile(`(?m)\n^func `).Split(strings.TrimPrefix(block[1], "package main\n"), -1) {
 				if !strings.Contains(code, indentation.ReplaceAllString(part, "")) {
 					t.Errorf("%s has code that no test runs:\n%s", page, part)
 				}

@@ -16,6 +16,8 @@ import (
 	"github.com/takt/takt/clock"
 	taktprom "github.com/takt/takt/contrib/prometheus"
 	"github.com/takt/takt/fleet"
+	"github.com/takt/takt/fleet/durable"
+	"github.com/takt/takt/fleet/durable/durabletest"
 )
 
 func Example() {
@@ -36,6 +38,29 @@ func Example() {
 	// Output:
 	// takt_fleet_load{fleet="matches"} 0.1
 	// takt_fleet_loops{fleet="matches"} 1
+}
+
+func ExampleNewDurableCollector() {
+	f, err := fleet.New(fleet.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	type Game struct{}
+	host, err := durable.New(f, durable.Config[Game]{
+		Store: durabletest.NewStore(),
+		Start: func(*durable.Match[Game]) fleet.LoopConfig {
+			return fleet.LoopConfig{Tick: func(fleet.Tick) error { return nil }}
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(taktprom.NewDurableCollector("matches", host))
+
+	printSeries(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), "takt_durable_takeovers")
+	// Output:
+	// takt_durable_takeovers_total{fleet="matches"} 0
 }
 
 func ExampleNewLoopCollector() {

@@ -188,3 +188,13 @@ func TestAFullServerRefusesWritesAndKeepsItsRecords(t *testing.T) {
 		t.Errorf("the record has changed, or its owners are %q", owners)
 	}
 }
+
+func TestTheRecipesStoreIsAtTheURLInTheEnvironment(t *testing.T) {
+	url := redistest.Start(t, redistest.Config{}).URL()
+	t.Setenv("STORE_URL", url)
+	store := must(openStore(t.Context()))
+	defer func() { _ = store.Close() }()
+	if err := writeSample(t.Context(), store); err != nil || !hasSample(t, open(t, url)) {
+		t.Errorf("another connection does not see the write, whose error is %v", err)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -56,13 +57,13 @@ type Match struct {
 	events  []string
 }
 
-func (m *Match) Join(player string) (seat int) {
+func (m *Match) Join(player string) (slot int) {
 	m.players = append(m.players, player)
 	return len(m.players) - 1
 }
 
 func (m *Match) Tick(tick fleet.Tick) error {
-	m.Step(tick.Delta)
+	m.Step(tick.Delta) // your game
 	return nil
 }
 
@@ -79,17 +80,20 @@ func addAMatch(f *fleet.Fleet, match *Match) (*fleet.Loop, error) {
 	loop, err := f.Add(fleet.LoopConfig{
 		Name:     match.ID,
 		TickRate: takt.Hz(64),
-		Tick:     match.Tick, // func(fleet.Tick) error; return takt.ErrStop to end the match
+		Tick:     match.Tick,
 	})
-	return loop, err
+	if err != nil {
+		return nil, err
+	}
+	return loop, nil
 }
 
 func join(ctx context.Context, loop *fleet.Loop, match *Match, player string) (int, error) {
-	var seat int
-	if err := loop.Call(ctx, func() { seat = match.Join(player) }); err != nil {
-		return 0, err // do not read seat: the function may still be running
+	var slot int
+	if err := loop.Call(ctx, func() { slot = match.Join(player) }); err != nil {
+		return 0, err // do not read slot: the function may still be running
 	}
-	return seat, nil
+	return slot, nil
 }
 
 func receive(loop *fleet.Loop, match *Match, packet []byte) error {
@@ -102,6 +106,79 @@ func shutDown(f *fleet.Fleet) error {
 	return f.Shutdown(deadline) // its error names the matches that are stuck
 }
 
+func pauseAMatch(loop *fleet.Loop) {
+	loop.Pause() // the ticks and the game time stop; posted functions still run
+}
+
+func resumeAMatch(loop *fleet.Loop) {
+	loop.Resume() // the match goes on from its next tick, with no burst
+}
+
+func stopAndWait(loop *fleet.Loop) {
+	loop.Stop()
+	<-loop.Done() // the match's state is now free to use from any goroutine
+}
+
+func logTheFleetsFigures(f *fleet.Fleet, loop *fleet.Loop, log *log.Logger) {
+	all := f.Stats()
+	log.Printf("%d matches, load %.2f, %d ticks dropped", all.Loops, all.Load, all.DroppedTicks)
+	one := loop.Stats()
+	log.Printf("%s: %d ticks of %v each, %d late", loop.Name(), one.Ticks, one.Cost, one.LateTicks)
+}
+
+func TestPauseAndStopAMatch(t *testing.T) {
+	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
+		f, err := startAFleet(ctx)
+		simtest.Must(t, err)
+		match := &Match{ID: "duel"}
+		loop, err := addAMatch(f, match)
+		simtest.Must(t, err)
+		pauseAMatch(loop)
+		simtest.Must(t, receive(loop, match, []byte{7}))
+		time.Sleep(10 * time.Second)
+		resumeAMatch(loop)
+		time.Sleep(time.Second + ms)
+		var lines strings.Builder
+		logTheFleetsFigures(f, loop, log.New(&lines, "", 0))
+		simtest.Equal(t, "the log", lines.String(), "1 matches, load 0.00, 0 ticks dropped\nduel: 64 ticks of 0s each, 0 late\n")
+		stopAndWait(loop)
+		simtest.Equal(t, "the world", match.World, World{X: 64, Inputs: 7, Played: time.Second})
+		simtest.Equal(t, "a message is refused", errors.Is(receive(loop, match, nil), fleet.ErrStopped), true)
+		simtest.Must(t, shutDown(f))
+	})
+}
+
+type Lobby struct {
+	mu    sync.Mutex
+	loops map[string]*fleet.Loop // by the match's ID
+}
+
+func (l *Lobby) Start(f *fleet.Fleet, match *Match) error {
+	l.mu.Lock() // held across Add, since the match can end before Add returns
+	defer l.mu.Unlock()
+	loop, err := f.Add(fleet.LoopConfig{Name: match.ID, Tick: match.Tick, OnStop: func(error) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.loops, match.ID)
+	}})
+	if err == nil {
+		l.loops[match.ID] = loop
+	}
+	return err
+}
+
+func TestALobbyForgetsAMatchThatHasEnded(t *testing.T) {
+	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
+		f, err := startAFleet(ctx)
+		simtest.Must(t, err)
+		lobby := Lobby{loops: map[string]*fleet.Loop{}}
+		simtest.Must(t, lobby.Start(f, &Match{ID: "duel"}))
+		stopAndWait(lobby.loops["duel"])
+		simtest.Equal(t, "matches", len(lobby.loops), 0)
+		simtest.Must(t, shutDown(f))
+	})
+}
+
 func TestServeManyMatches(t *testing.T) {
 	runFor(t, time.Minute, func(ctx context.Context, t *testing.T) {
 		f, err := startAFleet(ctx)
@@ -110,9 +187,9 @@ func TestServeManyMatches(t *testing.T) {
 		loop, err := addAMatch(f, match)
 		simtest.Must(t, err)
 		for want, player := range []string{"red", "blue"} {
-			seat, err := join(ctx, loop, match, player)
+			slot, err := join(ctx, loop, match, player)
 			simtest.Must(t, err)
-			simtest.Equal(t, "the seat", seat, want)
+			simtest.Equal(t, "the slot", slot, want)
 		}
 		simtest.Must(t, receive(loop, match, []byte{7}))
 		time.Sleep(time.Second + ms)
@@ -158,7 +235,11 @@ func TestLetAnIdleMatchSleep(t *testing.T) {
 }
 
 func admit(f *fleet.Fleet, match *Match, sendElsewhere func(*Match)) (*fleet.Loop, error) {
-	loop, err := f.Admit(fleet.LoopConfig{TickRate: takt.Hz(64), Reserve: 300 * time.Microsecond, Tick: match.Tick})
+	loop, err := f.Admit(fleet.LoopConfig{
+		TickRate: takt.Hz(64),
+		Reserve:  300 * time.Microsecond, // the length of a busy tick
+		Tick:     match.Tick,
+	})
 	if errors.Is(err, fleet.ErrFull) {
 		sendElsewhere(match)
 	}
@@ -185,6 +266,10 @@ func checkpoint(ctx context.Context, loop *fleet.Loop, match *Match, store func(
 	return store(resume, game)
 }
 
+func resumeFromACheckpoint(f *fleet.Fleet, match *Match, resume []byte) (*fleet.Loop, error) {
+	return f.Add(fleet.LoopConfig{Resume: resume, Tick: match.Tick})
+}
+
 func TestSaveARunningMatch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, err := startAFleet(t.Context())
@@ -195,7 +280,7 @@ func TestSaveARunningMatch(t *testing.T) {
 		time.Sleep(time.Second + ms)
 		simtest.Must(t, checkpoint(t.Context(), loop, match, func(resume, game []byte) error {
 			simtest.Equal(t, "the game has been saved", len(game) > 0, true)
-			twin, err := f.Add(fleet.LoopConfig{Resume: resume, Tick: new(Match).Tick})
+			twin, err := resumeFromACheckpoint(f, new(Match), resume)
 			simtest.Must(t, err)
 			simtest.Equal(t, "the tick that it goes on from", twin.LastTick().Index, 64)
 			return nil
@@ -252,13 +337,18 @@ func (m *Match) addWithARing(f *fleet.Fleet, path string) (*fleet.Loop, func([]b
 		},
 		OnStop: func(error) { log.Print("saving the match: ", ring.Save(path)) },
 	})
+	if err != nil {
+		return nil, nil, err
+	}
 	receive := func(packet []byte) error {
 		return loop.Post(func() {
-			_ = ring.Message(packet) // beyond 32 MiB between two ticks, the replay stops there and says why
+			if err := ring.Message(packet); err != nil {
+				log.Print(err) // the replay will stop here
+			}
 			m.Handle(packet)
 		})
 	}
-	return loop, receive, err
+	return loop, receive, nil
 }
 
 func (m *Match) replay(reader *capture.Reader) error {

@@ -1,95 +1,110 @@
 //go:build !js
 
-package recipes
+package main
 
 import (
 	"context"
-	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/takt/takt"
-	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/fleet/durable"
 	"github.com/takt/takt/fleet/durable/durabletest"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
-type Duel struct {
-	Scores [2]int
+// The page's two versions of openStore are run in contrib/bolt and contrib/valkey. Here a store in memory stands in.
+var sharedStore *durabletest.Store
+
+type closableStore struct{ durable.Store }
+
+func (closableStore) Close() error { return nil }
+
+func openStore(ctx context.Context) (closableStore, error) {
+	return closableStore{sharedStore.Connect()}, ctx.Err()
 }
 
-func (d *Duel) Tick(tick fleet.Tick) error {
-	if tick.Time >= 3*time.Minute {
-		return takt.ErrStop // the match is over
+func TestTheServerKeepsADuelThroughARestart(t *testing.T) {
+	sharedStore = durabletest.NewStore()
+	start := func() (post func(path string) string, sigterm func()) {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		simtest.Must(t, err)
+		ctx, cancel := context.WithCancel(t.Context())
+		addr, ended := listener.Addr().String(), make(chan error)
+		go func() { ended <- serve(ctx, listener, addr) }()
+		return func(path string) string { return postUntilAnswered(t, "http://"+addr+path) }, func() { cancel(); simtest.Must(t, <-ended) }
 	}
-	return nil
-}
+	post, sigterm := start()
+	id := post("/duels")
+	post("/duels/" + id + "/red")
+	sigterm()
 
-func hostDuels(store durable.Store, addr string, saveResult func(context.Context, string, *Duel) error) (*durable.Host[Duel], error) {
-	f, err := fleet.New(fleet.Config{})
-	if err != nil {
-		return nil, err
+	post, sigterm = start()
+	defer sigterm()
+	if answer := post("/duels/" + id + "/blue"); !strings.HasPrefix(answer, "epoch 2") || !strings.HasSuffix(answer, "Red:1 Blue:1}") {
+		t.Errorf("the second server answered %q", answer)
 	}
-	return durable.New(f, durable.Config[Duel]{
-		Store: store,
-		Addr:  addr, // where players reach this server
-		Start: func(m *durable.Match[Duel]) fleet.LoopConfig {
-			return fleet.LoopConfig{TickRate: takt.Hz(64), Tick: m.State.Tick}
-		},
-		Ended: saveResult,
-	})
 }
 
-// score returns the address that the player is to try next, if the match is on another server.
-func score(ctx context.Context, host *durable.Host[Duel], id string, player int) (next string, err error) {
+func postUntilAnswered(t *testing.T, url string) string {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		response, err := http.Post(url, "", nil)
+		simtest.Must(t, err)
+		body, err := io.ReadAll(response.Body)
+		simtest.Must(t, err)
+		simtest.Must(t, response.Body.Close())
+		if response.StatusCode != http.StatusServiceUnavailable {
+			return strings.TrimSpace(string(body))
+		}
+	}
+	t.Fatal("the server stayed unavailable")
+	return ""
+}
+
+func ask(host *durable.Host[Duel], method, path string) *httptest.ResponseRecorder {
+	answer := httptest.NewRecorder()
+	routes(host).ServeHTTP(answer, httptest.NewRequest(method, path, nil))
+	return answer
+}
+
+func forfeit(host *durable.Host[Duel], id string) {
 	if m := host.Find(id); m != nil {
-		err := m.Loop().Post(func() { m.State.Scores[player]++ })
-		if !errors.Is(err, fleet.ErrStopped) { // otherwise it has just left, or ended
-			return "", err
-		}
+		m.Loop().Stop() // Ended gets the state as it is now
 	}
-	place, err := host.Where(ctx, id)
-	return place.Addr, err
 }
 
-func TestADuelSurvivesACrashAndADeploy(t *testing.T) {
+func logSaving(host *durable.Host[Duel]) {
+	s := host.Stats()
+	log.Printf("%d matches, %d taken over; a crash now would undo %v", s.Matches, s.Takeovers, s.OldestUnsaved)
+}
+
+func TestPlayersFollowADuelThroughACrash(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
 	synctest.Test(t, func(t *testing.T) {
-		store, results := durabletest.NewStore(), make(chan Duel, 3)
-		serve := func(addr string) (*durable.Host[Duel], *durabletest.Store, func() error) {
-			link := store.Connect()
-			host, err := hostDuels(link, addr, func(_ context.Context, _ string, final *Duel) error { results <- *final; return nil })
-			simtest.Must(t, err)
-			ctx, sigterm := context.WithCancel(t.Context())
-			ended := make(chan error)
-			go func() { ended <- host.Run(ctx) }()
-			return host, link, func() error { sigterm(); return <-ended }
-		}
-		play := func(host *durable.Host[Duel], want string) {
-			next, err := score(t.Context(), host, "duel-17", 1)
-			simtest.Must(t, err)
-			simtest.Equal(t, "the next address", next, want)
-			time.Sleep(time.Second)
-		}
-		a, link, stopA := serve("a")
-		b, _, stopB := serve("b")
-		simtest.Must(t, a.Create(t.Context(), "duel-17", &Duel{}))
-		play(b, "a")
-		play(a, "")
-
-		link.SetFault(durabletest.Fault{Down: true}) // to the others, this server has crashed
-		time.Sleep(3 * time.Second)
-		play(b, "")
-
-		c, _, stopC := serve("c")
-		simtest.Must(t, stopB())
+		store := durabletest.NewStore()
+		a, b := startHost(t, store, "a"), startHost(t, store.Connect(), "b")
+		id := strings.TrimSpace(ask(a, http.MethodPost, "/duels").Body.String())
+		duel := "/duels/" + id
+		simtest.Equal(t, "b's redirect", ask(b, http.MethodPost, duel+"/red").Header().Get("Location"), "http://a"+duel+"/red")
+		simtest.Equal(t, "a's answer", ask(a, http.MethodPost, duel+"/red").Code, http.StatusOK)
 		time.Sleep(time.Second)
-		play(c, "")
 
-		simtest.Equal(t, "the result", <-results, Duel{Scores: [2]int{0, 3}})
-		link.SetFault(durabletest.Fault{})
-		simtest.Must(t, errors.Join(stopA(), stopC()))
-		simtest.Equal(t, "further results", len(results), 0)
+		store.SetFault(durabletest.Fault{Down: true})
+		time.Sleep(3 * time.Second)
+		simtest.Equal(t, "b's answer", ask(b, http.MethodPost, duel+"/red").Code, http.StatusOK)
+		logSaving(b)
+		forfeit(b, id)
+		time.Sleep(time.Second)
+		simtest.Equal(t, "the answer after the end", ask(b, http.MethodGet, duel).Code, http.StatusNotFound)
 	})
+	simtest.Equal(t, "results", strings.Count(logged.String(), " ended 2:0"), 1)
+	simtest.Equal(t, "b's figures", strings.Contains(logged.String(), "1 matches, 1 taken over"), true)
 }

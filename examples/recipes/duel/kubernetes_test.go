@@ -1,6 +1,6 @@
 //go:build !js
 
-package recipes
+package main
 
 import (
 	"context"
@@ -21,23 +21,33 @@ import (
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
-func serveUnderAgones(sigterm context.Context, f *fleet.Fleet, host *durable.Host[Duel]) error {
-	ctx, stop := context.WithCancel(context.Background())
-	ended := make(chan error)
+func runUnderAgones(sigterm context.Context, f *fleet.Fleet, host *durable.Host[Duel]) error {
+	// The adapter outlives SIGTERM, so that it can tell Agones when the matches have left.
+	ctx, stopAdapter := context.WithCancel(context.Background())
+	hostEnded := make(chan error)
 	go func() {
 		err := host.Run(sigterm)
-		time.AfterFunc(5*time.Second, stop) // in case the sidecar has gone
-		ended <- err
+		time.AfterFunc(5*time.Second, stopAdapter) // in case the sidecar no longer answers
+		hostEnded <- err
 	}()
 	err := agones.Run(ctx, f, agones.Config{TickRate: takt.Hz(64), Cost: 300 * time.Microsecond})
-	return errors.Join(err, f.Drain(ctx, nil), <-ended) // Drain stops the host if the adapter could not start
+	drainErr := f.Drain(ctx, nil) // ends the host, if the adapter could not start
+	return errors.Join(err, drainErr, <-hostEnded)
+}
+
+func hostAtThePublicAddress(ctx context.Context, f *fleet.Fleet, store durable.Store) (*durable.Host[Duel], error) {
+	addr, err := agones.Address(ctx, agones.Config{})
+	if err != nil {
+		return nil, err
+	}
+	return hostDuels(f, store, addr)
 }
 
 func TestAnUpdateUnderAgonesHandsTheMatchesOn(t *testing.T) {
 	var labelled, shutDown atomic.Bool
 	sidecar := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		shutDown.CompareAndSwap(false, r.URL.Path == "/shutdown")
-		_, _ = fmt.Fprintf(w, `{"object_meta": {"labels": {"takt/drain": "%t"}}}`, labelled.Load())
+		_, _ = fmt.Fprintf(w, `{"object_meta": {"labels": {"takt/drain": "%t"}}, "status": {"address": "node", "ports": [{"port": 7001}]}}`, labelled.Load())
 	}))
 	defer sidecar.Close()
 	t.Setenv("AGONES_SDK_HTTP_PORT", strings.TrimPrefix(sidecar.URL, "http://127.0.0.1:"))
@@ -45,20 +55,19 @@ func TestAnUpdateUnderAgonesHandsTheMatchesOn(t *testing.T) {
 	store := durabletest.NewStore()
 	f, err := fleet.New(fleet.Config{})
 	simtest.Must(t, err)
-	host, err := durable.New(f, durable.Config[Duel]{
-		Store: store, Start: func(m *durable.Match[Duel]) fleet.LoopConfig { return fleet.LoopConfig{Tick: m.State.Tick} },
-	})
+	host, err := hostAtThePublicAddress(t.Context(), f, store)
 	simtest.Must(t, err)
-	next, err := hostDuels(store, "next", nil)
-	simtest.Must(t, err)
-	go func() { _ = next.Run(t.Context()) }()
+	next := startHost(t, store, "next")
 	go func() {
 		if err := host.Create(t.Context(), "duel-17", &Duel{}); err != nil {
 			t.Error(err)
 		}
+		if place, err := host.Where(t.Context(), "duel-17"); place.Addr != "node:7001" {
+			t.Errorf("the match is at %q, with the error %v", place.Addr, err)
+		}
 		labelled.Store(true)
 	}()
-	simtest.Must(t, serveUnderAgones(t.Context(), f, host))
+	simtest.Must(t, runUnderAgones(t.Context(), f, host))
 	simtest.Equal(t, "the sidecar was told to shut down", shutDown.Load(), true)
 
 	for deadline := time.Now().Add(time.Minute); next.Find("duel-17") == nil; time.Sleep(10 * time.Millisecond) {
