@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// budget keeps all viewers together to a small share of one core. They share what is
-// rendered, one renders at a time, and each rendering is followed by a rest.
+// budget keeps the page from slowing the program that it shows, however many viewers there are.
+// Viewers share a cache of what was rendered, only one renders at a time, and each rendering is followed by a rest.
 type budget struct {
 	mu        sync.Mutex // held while someone renders
 	restUntil time.Time
@@ -27,7 +27,7 @@ type rendered struct {
 
 const (
 	freshFor = 250 * time.Millisecond
-	// Rendering may take a part in restFactor of the time, and go beyond that by a burst.
+	// Rendering may take 1/restFactor of the time. A rest is enforced only once more than burst of it is owed.
 	restFactor, burst = 70, 1500 * time.Millisecond
 	mostCached        = 32
 	longestQuery      = 4096
@@ -37,7 +37,7 @@ func newBudget() *budget {
 	return &budget{saving: make(chan struct{}, 1), cache: map[string]rendered{}}
 }
 
-// serve answers with a part of the page. If it has none that is fresh and must rest, it says to ask again.
+// serve answers with a part of the page. If the cache has no fresh copy and a rest is due, it answers 204, and the browser asks again.
 func (b *budget) serve(render func(io.Writer, url.Values) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if len(r.URL.RawQuery) > longestQuery {

@@ -41,7 +41,7 @@ func (v *fleetView) render(w io.Writer, query url.Values) error {
 		latest.addMatch(&s)
 		table.offer(&s)
 	}
-	// The totals come second. A hang that ends meanwhile is then seen twice, and not missed by both.
+	// Read the totals after the matches. In the other order, a hang that ended between the two reads would be in neither.
 	latest.Stats, latest.at = v.fleet.Stats(), v.fleet.Now()
 	latest.store, latest.hasStore = durable.StatsOf(v.fleet)
 	incidents := v.fleet.Incidents()

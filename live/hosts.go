@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// A private address does not keep a page from other sites. One can point its own name at that address, and
-// a browser then lets its scripts read the page (DNS rebinding). Such a request still has the site's name as
-// its Host, so the page answers only to the names that it was told of.
+// A private address does not protect the page from other web sites. A site can point its own name at that address, and
+// a browser then lets the site's scripts read the page. That is DNS rebinding. Such a request still has the site's name
+// in its Host header, so the page answers only to the names that it was given.
 
 // hosts are the names that the page answers to, beside IP addresses.
 type hosts []string

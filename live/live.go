@@ -2,8 +2,8 @@
 //
 //	err := live.Mount(mux, live.Config{Ring: ring, Fleet: f}) // then open /debug/takt/
 //
-// It opens no port, starts no goroutine, changes nothing in the game, and loads nothing from elsewhere.
-// It shows function names and the input in a ring, so serve it only on a private address.
+// The package opens no port, starts no goroutine, changes nothing in the game, and loads nothing from elsewhere.
+// The page shows function names and the input in a ring, so serve it only on a private address.
 package live
 
 import (
@@ -27,14 +27,14 @@ import (
 type Config struct {
 	// Ring is an observer of the loop to show. Give it Stacks, to see the function behind a hitch.
 	Ring *capture.Ring
-	// Target is the frame rate that the loop aims for. It becomes the ring's, so what is saved keeps it. See [capture.Config.Target].
+	// Target is the frame rate that the loop aims for. Mount sets it on the Ring, so saved recordings keep it. See [capture.Config.Target].
 	Target takt.Rate
 	// Fleet is the fleet to show. If a durable.Host runs it, the page has that host's saves and store too.
 	Fleet *fleet.Fleet
 	// Path is where the page is. The default is "/debug/takt/".
 	Path string
-	// Hosts are the names by which you reach the page, such as a cluster's service or a proxy. It always answers to localhost
-	// and to IP addresses. It refuses any other name, or a site that you visit could read the page by DNS rebinding.
+	// Hosts are the names by which you reach the page, such as a cluster's service or a proxy. The page always answers to localhost and
+	// to IP addresses. It refuses any other name, because a web site that you visit could otherwise read the page by DNS rebinding.
 	Hosts []string
 }
 
@@ -132,7 +132,7 @@ func (s *site) page(w http.ResponseWriter, r *http.Request) {
 	_ = templates().ExecuteTemplate(w, "page.html", p) // it fails only if the viewer has gone
 }
 
-// timeText has three figures or so.
+// timeText formats a duration with about three significant digits.
 func timeText(d time.Duration) string {
 	switch ms := d.Seconds() * 1000; {
 	case d >= time.Minute:

@@ -54,7 +54,7 @@ func (v *fleetView) renderMatch(w io.Writer, query url.Values) error {
 		Name: labelWithin(named[0].Loop.Name(), longestName), Found: len(named),
 		Incidents: listIncidents("incidents", incidents, shared.at, len(incidents), nil, func(fleet.Kind) bool { return true }),
 	}
-	// Thousands may share a name, and each that is judged needs a history. So it takes those that look worst.
+	// Thousands of matches may share a name, and judging a match needs a history of it. So only the matches that look worst are judged.
 	slices.SortStableFunc(named, func(a, b fleet.LoopStats) int {
 		return cmp.Or(cmp.Compare(b.HungFor, a.HungFor), cmp.Compare(b.Behind, a.Behind), cmp.Compare(b.DroppedTicks, a.DroppedTicks))
 	})

@@ -14,8 +14,8 @@ type link struct{ Key, Label string }
 
 func linkTo(name string) link { return link{keyOf(name), label(name)} }
 
-// keyOf returns the name as it stands in an address. A browser would replace a bad byte, and a server refuses
-// a long address, so such a name is given as its start and a checksum.
+// keyOf returns a match's name as it appears in a URL. A browser would replace an invalid byte, and a server refuses
+// a long URL. So such a name is given as its start and a checksum.
 func keyOf(name string) string {
 	const longest, start = 100, 24
 	if len(name) <= longest && utf8.ValidString(name) {

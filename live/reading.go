@@ -73,8 +73,8 @@ type history []*reading
 // judgedFor is the span of a verdict, of its figures and of its graph.
 const judgedFor = 10 * time.Second
 
-// add returns the readings of the span that ends with this one. On a first look there is no other, and so no evidence:
-// totals since the start would hide an hour's trouble in a month's health.
+// add stores a reading, and returns the readings of the span that ends with it. The first reading has no span, and so gives
+// no verdict. Totals since the start are no substitute, since they would hide an hour's trouble in a month's health.
 func (h *history) add(latest *reading) history {
 	const keepEvery = 500 * time.Millisecond
 	*h = slices.DeleteFunc(*h, func(r *reading) bool { return latest.at-r.at > judgedFor })

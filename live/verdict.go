@@ -11,9 +11,9 @@ import (
 	"github.com/takt/takt/internal/measure"
 )
 
-// A verdict here is a function of two readings and of nothing else. Its only evidence of health is the account
-// of ticks: each that fell due has run on time, has run late, was dropped, or is owed. A match's own clock says what
-// is owed, so trouble that nobody foresaw still shows, as ticks that did not run.
+// A list of known troubles would call a fleet healthy in any trouble that the list lacks. So the only evidence of health is an account
+// of the ticks between two readings: each tick that fell due has run on time, has run late, was dropped, or is still owed.
+// Each match's own clock says what is owed, so unforeseen trouble still shows, as ticks that did not run.
 
 const (
 	// A busy machine delays a few ticks, which are made up at once. So one in mostLate may be late.
@@ -36,8 +36,8 @@ func (j *judge) sayIf(holds bool, grade measure.Grade, format string, args ...an
 	}
 }
 
-// count states a running total of some trouble, with a format that has a place for the number and its noun.
-// What is new in the span has the grade. What is older is still said, as a remark.
+// count adds a sentence about a running total, such as that of refusals. The format has one %s, for the number and its noun.
+// A rise within the span gets the grade. A total from before the span is only a remark.
 func (j *judge) count(grade measure.Grade, format, one, many string, from, to int64) {
 	sentence := func(n int64) string { return fmt.Sprintf(format, measure.Count(n, one, many)) }
 	switch recent := to - from; {
@@ -148,7 +148,7 @@ func (j *judge) ticks() {
 	j.sayIf(j.from.DroppedTicks > 0, measure.Remark, "It dropped %s earlier.", measure.Count(j.from.DroppedTicks, "tick", "ticks"))
 }
 
-// turns has the trouble that need cost no tick, as in a match that is asleep.
+// turns adds hangs and refused calls. The account of ticks can miss those, as in a match that is asleep.
 func (j *judge) turns() {
 	j.count(measure.Failed, "%s ended", "hang", "hangs", j.from.Hangs, j.to.Hangs)
 	j.count(measure.Failed, "A full mailbox refused %s", "call", "calls", j.from.RefusedCalls, j.to.RefusedCalls)

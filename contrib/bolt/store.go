@@ -23,7 +23,7 @@ import (
 type Store struct {
 	db   *bbolt.DB
 	path string
-	// These have a place for each transaction under way.
+	// These are semaphores that limit the transactions under way.
 	writers, readers chan struct{}
 }
 
@@ -44,7 +44,7 @@ func Open(path string) (*Store, error) {
 // Close waits for the transactions under way, and lets other processes open the file.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Write is a method of [durable.Store].
+// Write applies each write whose Over is the version of its record. See [durable.Store].
 func (s *Store) Write(ctx context.Context, writes []durable.Write) ([]string, error) {
 	writes = slices.Clone(writes) // the transaction may outlive this call
 	for i, w := range writes {
@@ -72,7 +72,7 @@ func (s *Store) Write(ctx context.Context, writes []durable.Write) ([]string, er
 	})
 }
 
-// Read is a method of [durable.Store].
+// Read returns the record of each key. See [durable.Store].
 func (s *Store) Read(ctx context.Context, keys []string, withBodies bool) ([]durable.Record, error) {
 	keys = slices.Clone(keys)
 	return transact(ctx, s, s.readers, func(t tables) (records []durable.Record, err error) {
@@ -86,20 +86,20 @@ func (s *Store) Read(ctx context.Context, keys []string, withBodies bool) ([]dur
 	})
 }
 
-// List is a method of [durable.Store].
+// List returns the keys of an owner's records. See [durable.Store].
 func (s *Store) List(ctx context.Context, owner string) ([]string, error) {
 	return transact(ctx, s, s.readers, func(t tables) ([]string, error) { return namesIn(t.owners.Bucket(keyOf(owner))), nil })
 }
 
-// Owners is a method of [durable.Store].
+// Owners returns every owner that has a record. See [durable.Store].
 func (s *Store) Owners(ctx context.Context) ([]string, error) {
 	return transact(ctx, s, s.readers, func(t tables) ([]string, error) { return namesIn(t.owners), nil })
 }
 
 // transact runs work in a transaction, which is rolled back unless work commits it.
 //
-// Nothing can interrupt a disk that has stalled, so the transaction has a goroutine of its own, which the caller leaves
-// behind when ctx ends. That goroutine keeps its place, so later calls wait without one, and are dropped if they time out.
+// Nothing can interrupt a disk that has stalled, but a call must return when ctx ends. So the transaction runs on a goroutine
+// of its own, which the caller can leave behind. That goroutine keeps its place in the semaphore, so stalled goroutines do not pile up.
 func transact[T any](ctx context.Context, s *Store, places chan struct{}, work func(tables) ([]T, error)) ([]T, error) {
 	fail := func(err error) ([]T, error) { return nil, fmt.Errorf("taktbolt: %s: %w", s.path, err) }
 	if ctx.Err() != nil {

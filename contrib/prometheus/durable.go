@@ -8,7 +8,7 @@ import (
 	"github.com/takt/takt/fleet/durable"
 )
 
-// Host is a *[durable.Host] of any game.
+// Host is what [NewDurableCollector] reads. A *[durable.Host] of any game is one.
 type Host interface{ Stats() durable.Stats }
 
 // NewDurableCollector returns a collector of the takt_durable_* metrics, labelled fleet="name".

@@ -19,16 +19,16 @@ const (
 
 var errClosed = errors.New("the store is closed")
 
-// pool gives each call a connection of its own, so that a lease never queues behind a large batch.
+// pool gives each call a connection of its own, so that renewing a lease never queues behind a large batch of checkpoints.
 //
-// go-redis has a pool, but that would prolong an outage. After some failed dials it dials only once a second, it tries each
-// dead connection in turn at the cost of a whole deadline, and it does not interrupt a call whose context is cancelled.
-// So each client here has one connection, and any error discards that client and all the idle ones.
+// go-redis has a pool, but that pool would prolong an outage. After some failed dials it dials only once a second. It tries
+// each dead connection in turn, and each try costs a whole deadline. And it does not interrupt a call whose context is cancelled.
+// So each go-redis client here has one connection, and any error discards that client and all the idle clients.
 type pool struct {
 	target target
 	life   context.Context
 	close  context.CancelFunc
-	busy   chan struct{} // a place for each call under way
+	busy   chan struct{} // a semaphore that limits the calls under way
 	idle   chan *connection
 }
 

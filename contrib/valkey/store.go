@@ -54,7 +54,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	return s, nil
 }
 
-// checkEviction asks INFO, since hosted servers mostly forbid CONFIG. No key expires, so the volatile policies spare them all.
+// checkEviction refuses a server that may evict the matches. It asks INFO, since hosted servers mostly forbid CONFIG.
+// The volatile policies are safe, because they evict only keys that expire, and this store has none.
 func checkEviction(ctx context.Context, client *redis.Client) error {
 	info, err := client.Info(ctx, "memory").Result()
 	if _, forbidden := errors.AsType[redis.Error](err); err != nil && !forbidden {
@@ -74,7 +75,7 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// Write is a method of [durable.Store].
+// Write applies each write whose Over is the version of its record. See [durable.Store].
 func (s *Store) Write(ctx context.Context, writes []durable.Write) ([]string, error) {
 	var args []any
 	for _, w := range writes {
@@ -83,7 +84,7 @@ func (s *Store) Write(ctx context.Context, writes []durable.Write) ([]string, er
 	return s.run(ctx, writeScript, len(writes), args...)
 }
 
-// Read is a method of [durable.Store].
+// Read returns the record of each key. See [durable.Store].
 func (s *Store) Read(ctx context.Context, keys []string, withBodies bool) ([]durable.Record, error) {
 	fields := 3
 	if withBodies {
@@ -110,12 +111,12 @@ func (s *Store) Read(ctx context.Context, keys []string, withBodies bool) ([]dur
 
 func bytesOrNil(text string) []byte { return append([]byte(nil), text...) }
 
-// List is a method of [durable.Store].
+// List returns the keys of an owner's records. See [durable.Store].
 func (s *Store) List(ctx context.Context, owner string) ([]string, error) {
 	return s.run(ctx, listScript, anyNumber, owner)
 }
 
-// Owners is a method of [durable.Store].
+// Owners returns every owner that has a record. See [durable.Store].
 func (s *Store) Owners(ctx context.Context) ([]string, error) {
 	return s.run(ctx, ownersScript, anyNumber)
 }

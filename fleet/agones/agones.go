@@ -1,9 +1,10 @@
-// Package agones fits a [fleet.Fleet] to Agones, through its sidecar's REST API. A match is a room:
+// Package agones tells Agones how many matches a [fleet.Fleet] has and how many more fit. It uses the REST API of Agones' sidecar.
 //
 //	go func() { log.Print(agones.Run(ctx, f, agones.Config{Cost: 200 * time.Microsecond})) }()
 //
-// The GameServer needs a counter of rooms, which each allocation increments. Its Fleet's allocationOverflow
-// sets the label takt/drain to "true", so that an update reaches servers that have matches. Run does the rest.
+// A room is a place for one match. The GameServer needs a counter of rooms, which each allocation increments.
+// Agones does not update a server that has matches. So have the Agones Fleet's allocationOverflow set the label takt/drain
+// to "true", and Run drains such a server. The manual's docs/recipes/kubernetes.md has the whole setup.
 package agones
 
 import (
@@ -24,10 +25,11 @@ import (
 
 // Config describes the rooms and the sidecar. Only Cost is required.
 type Config struct {
-	// TickRate and Cost are those of one room, as for [fleet.Fleet.Room]. Give its Reserve as the Cost.
+	// TickRate is the rate of one match, and Cost is the length of its busy tick. They decide how many rooms fit: see [fleet.Fleet.Room].
+	// Give each match the same Cost as its Reserve.
 	TickRate takt.Rate
 	Cost     time.Duration
-	// MaxRooms is the most to offer to allocations, however cheap they are. The default is no limit.
+	// MaxRooms is the most rooms to offer to allocations, however cheap the matches are. The default is no limit.
 	MaxRooms int
 	// Counter is the counter's name in the GameServer. The default is "rooms".
 	Counter string
@@ -38,7 +40,7 @@ type Config struct {
 	URL string
 	// Client makes the requests. The default is [http.DefaultClient].
 	Client *http.Client
-	// Report is told when the sidecar fails, and when the fleet is stuck: once, until that has passed.
+	// Report is told when the sidecar starts to fail, and when the fleet becomes stuck.
 	// It may be called from two goroutines at once. The default logs through log/slog.
 	Report func(error)
 }
@@ -75,15 +77,15 @@ func (c Config) checkRooms() error {
 
 // Run keeps the GameServer in step with the fleet, once a second:
 //
-//   - It is Ready once the fleet runs, Allocated while it has a room, and Ready again when it has none.
-//     A match that comes with no allocation, as one that a durable host claims does, makes it Allocated at once.
-//   - The counter's count is the matches plus the rooms that await players, and its capacity adds the fleet's room.
-//   - It is healthy unless the fleet has done no tick or call for 10 s, though asked to.
-//   - When it has the label takt/drain: "true", or is being deleted, Run drains the fleet.
-//     A durable host then hands its matches on. Without one, the matches finish.
+//   - The server is Ready once the fleet runs, Allocated while a room is in use, and Ready again when none is.
+//     A durable host claims matches with no allocation. Such a match makes the server Allocated at once.
+//   - The counter's count is the matches plus the allocated rooms that await a match. Its capacity adds the matches that would still fit.
+//   - The server is healthy unless the fleet is stuck, and has run no tick or posted function for 10 s.
+//   - When the server has the label takt/drain: "true", or is being deleted, Run drains the fleet.
+//     A durable host then hands its matches over. Without a host, the matches play to their end.
 //
-// It returns nil when the fleet has drained or shut down, and the sidecar has been told to shut down.
-// Otherwise it returns the context's error, or what is wrong with cfg. A sidecar that fails is tried again.
+// Run returns nil when the fleet has drained or shut down, and the sidecar has been told to shut down.
+// Otherwise it returns the context's error, or what is wrong with cfg. A request to the sidecar that fails is tried again each second.
 func Run(ctx context.Context, f *fleet.Fleet, cfg Config) error {
 	cfg, err := cfg.resolved()
 	if f == nil {
@@ -108,7 +110,8 @@ func Run(ctx context.Context, f *fleet.Fleet, cfg Config) error {
 	drain := sync.OnceFunc(func() {
 		beside.Go(func() { _ = f.Drain(ctx, nil) }) // it fails only when ctx ends
 	})
-	// An update labels its old servers together. One that learned of it only at its next sync would meanwhile claim the others' matches.
+	// An update labels all its old servers together. A server that learned of its label only at the next sync
+	// would meanwhile claim the matches that the others hand over. So watch for the label.
 	beside.Go(func() {
 		for ; ctx.Err() == nil; sleep(ctx, syncEvery) {
 			if side.awaitToldToGo(ctx) == nil { // the syncs report a sidecar that fails
@@ -156,7 +159,7 @@ func (a *adapter) sync(ctx context.Context) (done bool, err error) {
 	}
 	stats := a.fleet.Stats()
 	count := a.rooms.recount(seen.Count, &stats)
-	a.lifecycle.observe(&server, count > 0 || stats.Draining) // a match that is on its way out may come back
+	a.lifecycle.observe(&server, count > 0 || stats.Draining) // a draining server stays Allocated, since a match that is leaving may come back
 
 	want := counter{Count: count, Capacity: count}
 	if !a.lifecycle.closed && !server.toldToGo() {
@@ -181,7 +184,7 @@ func Address(ctx context.Context, cfg Config) (address string, err error) {
 	return address, err
 }
 
-// repeat calls step once a second until it is done, and wait in between. It reports only the first error of a run of them.
+// repeat calls step once a second until step is done, and calls wait in between. Of consecutive errors, it reports only the first.
 func repeat(ctx context.Context, report func(error), step func(context.Context) (done bool, err error), wait func(context.Context, time.Duration)) error {
 	for failing := false; ctx.Err() == nil; {
 		next := time.Now().Add(syncEvery)

@@ -41,8 +41,8 @@ const (
 	lastAllocatedAnnotation = "agones.dev/last-allocated"
 )
 
-// toldToGo is true some time before the SIGTERM of a server that is being deleted. An Allocated server
-// that an update has outdated gets no SIGTERM at all, but only the labels of its Fleet's allocationOverflow.
+// toldToGo reports whether the server should drain. A server that is being deleted learns so here, before its SIGTERM.
+// An Allocated server that an update has outdated gets no SIGTERM, but only the label from its Fleet's allocationOverflow.
 func (g *gameServer) toldToGo() bool {
 	return g.Meta.Labels[drainLabel] == "true" || g.Meta.DeletedAt != 0 || g.Status.State == shutdown
 }

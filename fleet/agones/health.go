@@ -36,11 +36,11 @@ func (h *health) ping(ctx context.Context) (done bool, err error) {
 	return false, h.sidecar.post(ctx, "/health")
 }
 
-// askForWork tells a fleet whose matches are all asleep from one that is stuck.
+// askForWork posts empty functions. A fleet whose matches are all asleep runs no ticks, and would otherwise look stuck.
 func (h *health) askForWork() {
-	const tries = 8 // one may be hung
+	const tries = 8 // several, since a match may be hung
 	loops := h.fleet.Loops()
 	for _, i := range rand.Perm(len(loops))[:min(len(loops), tries)] {
-		_ = loops[i].Post(func() {}) // a refusal is no work either
+		_ = loops[i].Post(func() {}) // a refused function counts as no work, which is right
 	}
 }

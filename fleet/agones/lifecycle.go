@@ -8,11 +8,11 @@ import (
 )
 
 // lifecycle keeps the state of the GameServer. Agones may delete a Ready server at any time, and never an
-// Allocated one, so a server with a room must not be Ready.
+// Allocated one, so a server with a room in use must not be Ready.
 //
-// The sidecar's /ready has no condition, and takes effect later, so it would overwrite an allocation that lands meanwhile.
-// An idle server therefore first closes: it offers no capacity, and waits until the cluster has recorded that. No allocation
-// can land from then on. If none has landed before, the server asks to be Ready, and offers its rooms again once it is.
+// Going back to Ready has a race. The sidecar's /ready is unconditional and takes effect later, so it would overwrite an allocation
+// that lands meanwhile. An idle server therefore first closes: it sets its capacity to zero, and waits until the cluster has recorded that.
+// No allocation can land from then on. If none landed before, the server asks to be Ready, and offers its rooms again once it is Ready.
 type lifecycle struct {
 	fleet   *fleet.Fleet
 	sidecar sidecar
@@ -37,8 +37,8 @@ const (
 // observe decides whether the server is busy, and whether it is closed.
 func (l *lifecycle) observe(server *gameServer, hasRooms bool) {
 	l.state, l.heard = server.Status.State, true
-	// The sidecar cuts the count to the capacity, so the counter loses an allocation
-	// that lands just before the capacity falls. The allocation's time stamp remains.
+	// The sidecar cuts the count to the capacity, so the counter loses an allocation that lands just
+	// before the capacity falls. The allocation's time stamp remains, so a new stamp also means that the server is busy.
 	if stamp := server.Meta.Annotations[lastAllocatedAnnotation]; stamp != l.lastAllocated {
 		l.lastAllocated = stamp
 		l.stayBusyFor(l.sidecar.cfg.Patience)
@@ -102,7 +102,8 @@ func (l *lifecycle) askReady(ctx context.Context) error {
 	return l.sidecar.post(ctx, "/ready")
 }
 
-// watch fills the time between two syncs. A durable host claims matches with no allocation, and such a server must not wait a second to be Allocated.
+// watch waits until the next sync, and meanwhile looks for a match that a durable host has claimed with no allocation.
+// Agones could delete the server and that match, so the server asks to be Allocated at once.
 func (l *lifecycle) watch(ctx context.Context, length time.Duration) {
 	end := time.Now().Add(length)
 	for l.heard && l.mayBeDeleted() && time.Until(end) > watchEvery && ctx.Err() == nil {

@@ -8,11 +8,11 @@ import (
 	"github.com/takt/takt/fleet"
 )
 
-// rooms keeps the counter of the GameServer.
+// rooms keeps the GameServer's counter of rooms.
 //
-// An allocation raises the count before its match arrives, and nothing tells the server which match that is.
-// So each rise is kept as an awaited room, until a match is admitted or refused, or patience runs out. The count is
-// changed only by differences: setting it could undo an allocation that has not been seen yet.
+// An allocation raises the count before its match arrives, and the server is not told which match that will be. So each
+// rise of the count is remembered as an awaited room, until any match is admitted or refused, or Config.Patience has passed.
+// The count is changed only by differences, because setting it could undo an allocation that this server has not seen yet.
 type rooms struct {
 	fleet   *fleet.Fleet
 	sidecar sidecar
@@ -20,7 +20,8 @@ type rooms struct {
 	count    int64       // what the count would be with no new allocation
 	awaited  []time.Time // when each was seen, oldest first
 	arrivals int64       // matches admitted or refused so far
-	// Arrivals that had no awaited room, in the last sync and the one before. The sidecar may hear of an allocation late.
+	// A match can arrive before the sidecar has heard of its allocation. These count such matches in the last two
+	// syncs, so that the late rise of the count does not become an awaited room.
 	unexpected [2]int64
 	started    bool
 }
@@ -38,7 +39,7 @@ func (r *rooms) recount(count int64, stats *fleet.Stats) int64 {
 	}
 	r.awaited = append(r.awaited, slices.Repeat([]time.Time{now}, int(risen))...)
 
-	// Taking the oldest errs towards keeping a room for too long, and never towards too many matches.
+	// An arrival fills the oldest awaited room. If that guess is wrong, a room is kept too long, which is safer than offering too many.
 	expected := min(arrivals-r.arrivals, int64(len(r.awaited)))
 	r.unexpected = [2]int64{r.unexpected[1], arrivals - r.arrivals - expected}
 	r.awaited = slices.DeleteFunc(r.awaited[expected:], func(at time.Time) bool { return now.Sub(at) >= r.sidecar.cfg.Patience })
@@ -46,7 +47,7 @@ func (r *rooms) recount(count int64, stats *fleet.Stats) int64 {
 	return int64(stats.Loops + len(r.awaited))
 }
 
-// room returns how many more matches fit. Those that it has may cost more than was said.
+// room returns how many more matches fit. The running matches may cost more than Config.Cost, so their measured load limits the result too.
 func (r *rooms) room(stats *fleet.Stats) int {
 	cfg := &r.sidecar.cfg
 	room := r.fleet.Room(cfg.TickRate, cfg.Cost)
@@ -60,7 +61,7 @@ func (r *rooms) room(stats *fleet.Stats) int {
 	return max(room, 0)
 }
 
-// change keeps the count within the capacity at each step, or the sidecar would refuse or cut it.
+// change updates the counter. The sidecar refuses or cuts a count above the capacity, so a capacity is raised first and lowered last.
 func (r *rooms) change(ctx context.Context, from, to counter) error {
 	if to.Capacity > from.Capacity {
 		if err := r.sidecar.patch(ctx, "capacity", to.Capacity); err != nil {

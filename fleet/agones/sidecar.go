@@ -75,7 +75,8 @@ func (s sidecar) gameServer(ctx context.Context) (gameServer, error) {
 	return get[gameServer](ctx, s, "/gameserver")
 }
 
-// awaitToldToGo follows the sidecar's stream of changes, which starts with the GameServer as it is. It returns an error if the stream ends first.
+// awaitToldToGo returns nil once the server is told to go, or an error if the sidecar's stream of changes ends first.
+// The stream starts with the GameServer as it is now.
 func (s sidecar) awaitToldToGo(ctx context.Context) error {
 	stream, err := s.open(ctx, http.MethodGet, "/watch/gameserver", "")
 	if err != nil {
@@ -94,7 +95,7 @@ func (s sidecar) awaitToldToGo(ctx context.Context) error {
 	}
 }
 
-// counter has its numbers as strings, as protobuf's JSON has any of 64 bits.
+// counter is an Agones counter. Its numbers are strings, because protobuf's JSON writes 64-bit integers that way.
 type counter struct {
 	Count    int64 `json:"count,string"`
 	Capacity int64 `json:"capacity,string"`

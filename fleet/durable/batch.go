@@ -8,8 +8,8 @@ import (
 	"github.com/takt/takt/fleet"
 )
 
-// batcher joins the requests of many goroutines into one call of the store. It sends a batch as soon as the
-// last has returned, so a lone request waits for nothing, and a slow store gets larger batches and not more of them.
+// batcher joins the requests of many goroutines into one call of the store. It sends the next batch as soon as the previous
+// one has returned. So a lone request is sent at once, and a slow store gets larger batches instead of more calls.
 type batcher[In, Out any] struct {
 	send     func(context.Context, []In) ([]Out, error)
 	size     func(In) int

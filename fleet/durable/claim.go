@@ -14,8 +14,8 @@ import (
 	"github.com/takt/takt/fleet/internal/match"
 )
 
-// claimer brings matches to this server: those of dead servers, and those that are waiting. It
-// also checks the server's own against the store's list. Only its goroutine uses it.
+// claimer brings matches to this server: those of dead servers, and those that are waiting in the store.
+// It also checks this server's own matches against the store's list. Only one goroutine uses a claimer.
 type claimer[G any] struct {
 	host         *Host[G]
 	suspects     suspects
@@ -29,14 +29,14 @@ type unreadable struct {
 	seenAt  time.Time
 }
 
-// claimLot is small, so that the survivors of a crash share its matches.
-const claimLot = 64
+// claimGroupSize is how many matches a server claims at a time. It is small, so that the survivors of a crash share the dead server's matches.
+const claimGroupSize = 64
 
 func newClaimer[G any](h *Host[G]) *claimer[G] {
 	return &claimer[G]{host: h, unreadable: map[string]unreadable{}}
 }
 
-// run drops the store's errors: they have been counted, and the next round tries again.
+// run ignores the store's errors, since watchedStore has counted them and the next round tries again.
 func (c *claimer[G]) run(ctx context.Context) {
 	lease := &c.host.lease
 	var poll <-chan time.Time
@@ -70,22 +70,22 @@ func (c *claimer[G]) claimFrom(ctx context.Context, owner string) error {
 		return err
 	}
 	if slices.Equal(keys, []string{owner}) {
-		return c.bury(ctx, owner)
+		return c.deleteLease(ctx, owner)
 	}
 	rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
-	for lot := range slices.Chunk(keys, claimLot) {
+	for group := range slices.Chunk(keys, claimGroupSize) {
 		if owner != waitingOwner && !c.host.lease.isDead(owner) { // it has come back
 			return nil
 		}
-		if err := c.claimLot(ctx, owner, lot); err != nil || !c.host.hasAnyRoom() {
+		if err := c.claimGroup(ctx, owner, group); err != nil || !c.host.hasAnyRoom() {
 			return err
 		}
 	}
 	return nil
 }
 
-// bury deletes the record of a dead server that has no match left. If the server comes back, it writes a new one.
-func (c *claimer[G]) bury(ctx context.Context, server string) error {
+// deleteLease deletes the record of a dead server that has no match left. If the server comes back, it writes a new one.
+func (c *claimer[G]) deleteLease(ctx context.Context, server string) error {
 	record, err := c.host.reads.do(ctx, server)
 	if err == nil && c.host.lease.isDead(server) {
 		_, err = c.host.store.Write(ctx, []Write{{Record{Key: server}, record.Version}})
@@ -93,39 +93,39 @@ func (c *claimer[G]) bury(ctx context.Context, server string) error {
 	return err
 }
 
-// reconcile mends any difference between the matches that this server has and those that the store lists as its own.
-// A sleeping match writes nothing, so it would not otherwise learn of a takeover or an emptied store.
+// reconcile compares the matches that this server runs with those that the store lists as this server's, and mends any difference.
+// A sleeping match writes nothing, so its keeper would not otherwise learn of a takeover or an emptied store.
 func (c *claimer[G]) reconcile(ctx context.Context) error {
 	h, keepers := c.host, c.host.allKeepers()
 	keys, err := h.store.List(ctx, h.name)
 	if err != nil {
 		return err
 	}
-	strays := make(map[string]bool, len(keys))
+	unkept := make(map[string]bool, len(keys))
 	for _, key := range keys {
-		strays[key] = true
+		unkept[key] = true
 	}
 	for _, k := range keepers {
-		if !strays[k.key] {
-			signal(k.doubt)
+		if !unkept[k.key] {
+			signal(k.unlisted)
 		}
-		delete(strays, k.key)
+		delete(unkept, k.key)
 	}
-	delete(strays, h.name)
-	for lot := range slices.Chunk(slices.Collect(maps.Keys(strays)), claimLot) {
-		if err := c.claimLot(ctx, h.name, lot); err != nil {
+	delete(unkept, h.name)
+	for group := range slices.Chunk(slices.Collect(maps.Keys(unkept)), claimGroupSize) {
+		if err := c.claimGroup(ctx, h.name, group); err != nil {
 			return err
 		}
 	}
 
-	const forgetAfter = 10 * time.Second // another server has then claimed it
+	const forgetAfter = 10 * time.Second // a record that is no longer seen has been claimed by another server
 	maps.DeleteFunc(c.unreadable, func(_ string, u unreadable) bool { return time.Since(u.seenAt) > forgetAfter })
 	h.counts.unreadable.Store(int64(len(c.unreadable)))
 	return h.countUnowned(ctx)
 }
 
-// claimLot claims those of an owner's records that this server can take, and waits until they have started and count as load.
-func (c *claimer[G]) claimLot(ctx context.Context, owner string, keys []string) error {
+// claimGroup claims those of an owner's records that this server can take, and waits until they have started and count as load.
+func (c *claimer[G]) claimGroup(ctx context.Context, owner string, keys []string) error {
 	heads, err := c.host.store.Read(ctx, keys, false)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (c *claimer[G]) claimLot(ctx context.Context, owner string, keys []string) 
 			continue
 		}
 		starting.Add(1)
-		if c.host.enlist(idOf(record.Key), func(life context.Context, k *keeper[G]) error { return k.claim(life, found, starting.Done) }) != nil {
+		if c.host.addKeeper(idOf(record.Key), func(life context.Context, k *keeper[G]) error { return k.claim(life, found, starting.Done) }) != nil {
 			starting.Done()
 		}
 	}
@@ -159,7 +159,7 @@ func (c *claimer[G]) claimLot(ctx context.Context, owner string, keys []string) 
 
 // choose returns the keys of the records that are worth reading whole, and that the fleet has room for.
 func (c *claimer[G]) choose(owner string, records []Record) (keys []string) {
-	var taken float64 // of the fleet's room
+	var taken float64 // the share of the fleet's room that the chosen matches need
 	for _, record := range records {
 		if record.Owner != owner || !strings.HasPrefix(record.Key, matchPrefix) || c.host.keeperOf(idOf(record.Key)) != nil {
 			continue
@@ -198,7 +198,7 @@ type foundMatch[G any] struct {
 	orphan  bool // its server has died
 }
 
-// open reads all of a record before it is claimed, so that one which is damaged or too new is never changed.
+// open decodes a whole record before the claim, so that a record which is damaged or too new is never changed.
 func (c *claimer[G]) open(record Record) (found foundMatch[G], err error) {
 	found.version = record.Version
 	if found.head, err = loadHead(record.Head); err != nil || found.head.Phase == reserved {
@@ -228,7 +228,8 @@ func (c *claimer[G]) leaveAlone(record Record, err error) {
 
 func idOf(key string) string { return strings.TrimPrefix(key, matchPrefix) }
 
-// cappedCost is the cost that a server needs room for. A match that cannot keep up with its own rate must still find one.
+// cappedCost is the cost of a tick that a server must have room for. A fleet never has room for a match whose
+// ticks outlast their interval. Such a match would wait in the store for good, so its cost counts as half an interval.
 func (head matchHead) cappedCost() time.Duration { return min(head.Cost, head.Interval/2) }
 
 // roomFor returns how many such matches the fleet would take.
@@ -238,7 +239,8 @@ func (h *Host[G]) roomFor(head matchHead) int {
 
 func (h *Host[G]) hasAnyRoom() bool { return h.fleet.HasRoom(takt.Hz(1), time.Nanosecond) }
 
-// claim makes a record this server's, unless another is first, and then looks after the match. It calls started once the fleet has it.
+// claim makes this server the owner of a record, unless another server is first, and then keeps the match.
+// It calls started as soon as the match counts in the fleet's load, or will not start.
 func (k *keeper[G]) claim(ctx context.Context, found foundMatch[G], started func()) error {
 	started = sync.OnceFunc(started)
 	defer started()

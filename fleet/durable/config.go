@@ -18,25 +18,29 @@ import (
 type Config[G any] struct {
 	// Store is shared by all the servers of one game, and by nothing else. The host does not close it.
 	Store Store
-	// Addr is where players reach this server. [Host.Where] gives it to them.
+	// Addr is where players reach this one server, so each server needs its own. [Host.Where] returns it.
 	Addr string
-	// Start is called each time that a match starts here, new or not, and may be called from several goroutines at once.
-	// It sets up what is not saved, and returns the match's loop. The host fills in Resume, and Name if that is empty.
+	// Start is called each time a match starts on this server, whether the match is new or has moved here. It sets up what is not
+	// saved, and returns the settings of the match's loop. The host fills in Resume, and Name if that is empty.
+	// Start may be called from several goroutines at once.
 	//
 	// Each Start is followed by one call of the loop's OnStop. The reason is [fleet.ErrSuspended] if the match goes on elsewhere.
 	Start func(m *Match[G]) fleet.LoopConfig
-	// Ended is given the final state of a match, after a tick has returned [takt.ErrStop] or the loop was stopped. It is called
+	// Ended is given a match's final state, after a tick has returned [takt.ErrStop] or the loop was stopped. Ended is called
 	// again, here or on another server, until it returns nil. A crash can repeat a call that succeeded, but always with the same state.
 	// Each call's context ends after 30 s.
 	Ended func(ctx context.Context, id string, final *G) error
 
-	// StateVersion is this build's version of G. A host leaves alone a match that a higher version has saved, and one with
-	// a JSON field that its G lacks. Raise it when you remove a field or change a meaning: it may then drop fields of lower versions.
+	// StateVersion is this build's version of G. Raise it when you remove a field or change a field's meaning.
+	//
+	// Two builds run side by side in a deploy, and neither may damage the other's matches. So a host does not claim a match that
+	// was saved with a higher StateVersion, or with the same StateVersion and a JSON field that G lacks.
+	// From a lower StateVersion, the host drops the fields that G lacks.
 	StateVersion int
-	// Lease is how long a server may be silent before others take its matches: from 500 ms to 10 minutes, or 0 for 1.5 s.
-	// A call of the store may take two thirds of that. Give every server the same.
+	// Lease is how long a server may be silent before the others take over its matches: from 500 ms to 10 minutes, or 0 for 1.5 s.
+	// A call of the store times out after two thirds of the Lease. Give every server the same Lease.
 	Lease time.Duration
-	// Grace is how long [Host.Run] keeps trying to hand its matches on. The default is 20 s.
+	// Grace is how long [Host.Run] keeps trying to hand its matches over, once its context has ended. The default is 20 s.
 	Grace time.Duration
 	// Report is told of trouble that no call returns, such as an outage of the store or a match that cannot be
 	// saved. It may be called from several goroutines at once. The default logs through log/slog.

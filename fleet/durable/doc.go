@@ -1,6 +1,8 @@
-// Package durable keeps a fleet's matches alive through a deploy and a crash. It saves each match to a
-// [Store] about once a second, takes over the matches of a server that has died, hands its own on when it
-// is told to stop, and says where a match is.
+// Package durable keeps a fleet's matches alive through a deploy and a crash.
+//
+// A match lives in one process's memory, and ends with that process. So each server runs a [Host], which saves a checkpoint
+// of each match to a [Store] about once a second. When a server dies, the other hosts take over its matches from their checkpoints.
+// When a server is told to stop, its host hands the matches over with nothing lost.
 //
 //	host, err := durable.New(f, durable.Config[Game]{Store: store, Addr: addr, Start: start, Ended: saveResult})
 //	if err != nil { ... }
@@ -8,22 +10,25 @@
 //	err = host.Run(ctx)
 //
 // Packages contrib/valkey and contrib/bolt have stores, and package durabletest has one in memory for tests.
+// The manual's docs/recipes/cluster.md has a whole server.
 //
 // # The fence
 //
-// Each match is one record in the store, and the record names its owner. A write succeeds only over the version
-// that the writer last saw. So once another server has claimed a match, the old owner can save neither its state nor
-// its result. That alone makes a takeover safe: no clock or timeout is needed for it. See fence.go.
+// A server that looks dead may only be slow, so two servers can believe that they own one match. To settle that, each match
+// is one record in the store, and every write is a compare-and-swap on the record's version. Claiming a match changes the version.
+// The old owner is then fenced off: the store refuses its checkpoints and its result. No clock or timeout is involved. See fence.go.
 //
 // # The lease
 //
-// The lease only decides when a takeover is worth its cost. Each server rewrites a record of its own four times a second, and reads
-// those of the others. A record that stands still for six such rounds, all of which succeeded, is a dead server's. So no clocks
-// are compared, and an outage of the store makes nobody look dead. See lease.go and claim.go.
+// The fence makes a takeover safe at any time, but a takeover undoes up to a second of play. The lease decides when to pay that.
+// Four times a second, each server renews a record of its own and reads those of the others. That is one round. A server is dead
+// if its record has not changed in six successful rounds in a row. Counting rounds compares no clocks, and an outage of the store
+// makes no server look dead. See lease.go and claim.go.
 //
 // # The life of a match
 //
-// One goroutine, the match's keeper, makes every write to its record, one after another. It reserves or claims the
-// record, starts the match, and saves it until it ends or is handed on. A result is first stored, then given to
-// [Config.Ended], and only then deleted, so a crash at any point repeats the same result. See keeper.go.
+// Each match has one goroutine, its keeper, which makes every write to the match's record. So a server's own writes never race.
+// The keeper creates or claims the record, starts the match, and saves checkpoints until the match ends or is handed over.
+// A final state is first stored, then given to [Config.Ended], and only then deleted. So a crash at any point repeats the same result.
+// See keeper.go.
 package durable

@@ -12,8 +12,8 @@ import (
 
 // This file is what a keeper does once its match's loop has stopped.
 
-// settle deals with a loop that has stopped by itself, or that the user has stopped.
-func (k *keeper[G]) settle(ctx context.Context, loop *fleet.Loop) error {
+// handleStop stores the result of a loop that the game has ended. If the loop stopped for another reason, the match goes back to its last checkpoint.
+func (k *keeper[G]) handleStop(ctx context.Context, loop *fleet.Loop) error {
 	state := k.match.Swap(nil).State
 	switch reason := loop.Err(); {
 	case errors.Is(reason, takt.ErrStop):
@@ -38,7 +38,7 @@ func (k *keeper[G]) goBack(ctx context.Context, reason error) error {
 	return errors.Join(reason, k.release(ctx))
 }
 
-// finish stores a match's final state. Only the owner of record can do that, so there is only ever one.
+// finish stores a match's final state. The store accepts that write only from the owner, so a match has only one final state.
 func (k *keeper[G]) finish(ctx context.Context, state *G) error {
 	final, err := encodeState(state)
 	if err != nil {
@@ -77,7 +77,7 @@ func (k *keeper[G]) deliver(ctx context.Context) error {
 	}
 }
 
-// callEnded decodes the stored state afresh, so that every call on every server gets the same.
+// callEnded decodes the stored state for each call, so that Ended gets the same state every time, even if an earlier call changed its copy.
 func (k *keeper[G]) callEnded(ctx context.Context) (err error) {
 	defer catchPanic(&err)
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)

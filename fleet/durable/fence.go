@@ -33,14 +33,15 @@ func (k *keeper[G]) write(ctx context.Context, owner string) error {
 		if applied || err != nil {
 			return err
 		}
-		if err := k.reclaim(ctx); err != nil {
+		if err := k.diagnoseRefusal(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-// reclaim finds out why a write was refused. It returns nil if the store has only forgotten, and the write may be tried again.
-func (k *keeper[G]) reclaim(ctx context.Context) error {
+// diagnoseRefusal finds out why the store refused a write. If another server has the match, it returns errTakenOver.
+// If the store has only lost this server's writes, it returns nil, and the write may be tried again.
+func (k *keeper[G]) diagnoseRefusal(ctx context.Context) error {
 	found, err := k.host.readUntilDone(ctx, k.key)
 	if err != nil {
 		return err
@@ -65,10 +66,10 @@ func (k *keeper[G]) reclaim(ctx context.Context) error {
 	return nil
 }
 
-// reserve takes a key that has no match.
+// reserve writes a placeholder under a key that has no record.
 //
-// A write that timed out may be applied long afterwards. If it expected a missing record, it could bring back a match
-// that has ended meanwhile. So the only write that expects one is a reservation, which no server would start.
+// A write that timed out may be applied long afterwards. If that write held a match and expected no record, it could bring
+// back a match that has since ended and been deleted. So only a placeholder may be written over no record, and no server starts a placeholder.
 func (k *keeper[G]) reserve(ctx context.Context) (applied bool, err error) {
 	head := k.head
 	head.Phase = reserved
@@ -81,7 +82,7 @@ func (k *keeper[G]) delete(ctx context.Context) error {
 	return err
 }
 
-// release leaves the match in the store for any server, or sets it aside if it has too many strikes.
+// release leaves the match in the store for any server to claim. If the match has too many strikes, release sets it aside instead.
 func (k *keeper[G]) release(ctx context.Context) error {
 	owner := waitingOwner
 	if k.head.Strikes > mostStrikes {

@@ -10,11 +10,12 @@ import (
 	"github.com/takt/takt/fleet"
 )
 
-// generation tells a record that was deleted from one that the store has lost.
+// generation distinguishes a record that was deleted from a record that the store has lost.
 //
-// An owner that finds its match's record missing has two explanations. Another server has claimed the match and seen it
-// to its end, and to write it again would give it a second result. Or the store has come back empty, and not to write it would
-// lose the match. So the store holds one record that nobody changes or deletes, and an owner looks whether that is still the same.
+// An owner that finds its match's record missing has two explanations. Another server may have taken the match over and
+// finished it, and writing the match again would then give it a second result. Or the store may have come back empty, and
+// not writing the match would then lose it. So the store holds one marker record that no server changes or deletes.
+// The marker's version is the generation. If the generation has changed, the store was emptied.
 type generation struct {
 	settleFor time.Duration
 
@@ -38,14 +39,15 @@ func (g *generation) note(version string) {
 	g.latest = version
 }
 
-// untilSettled returns how much longer owners may need to register their matches again. Until then a missing record proves nothing.
+// untilSettled returns how much longer the owners may need to write their matches again, after the store was emptied.
+// Until then, a missing record does not prove that there is no such match.
 func (g *generation) untilSettled() time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return time.Until(g.settled)
 }
 
-// reading is a record without its body, and the store's generation just after that was read.
+// reading is a record without its body, and the store's generation just after the record was read.
 type reading struct {
 	Record
 	generation string

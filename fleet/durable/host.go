@@ -23,11 +23,11 @@ type Host[G any] struct {
 	*server
 
 	ran     atomic.Bool
-	serials atomic.Int64 // of the keepers
+	serials atomic.Int64 // numbers the keepers
 
 	mu      sync.Mutex
 	keepers map[string]*keeper[G] // by id
-	life    context.Context       // from the start of Run until its matches have left, or Grace has passed
+	life    context.Context       // the keepers' context, which outlives that of Run by up to Grace
 }
 
 // server is the part of a host that does not depend on the type of its matches: its name, and its dealings with the store.
@@ -46,8 +46,8 @@ type server struct {
 	counts     counts
 }
 
-// New returns a Host on a fleet that has not been run, or an error that names what is wrong with cfg.
-// It keeps real time, so test it in a testing/synctest bubble, and not on a simulated clock.
+// New returns a Host for a fleet that has not been run, or an error that names what is wrong with cfg.
+// A host uses the real clock, so test it in a testing/synctest bubble, and not on a simulated clock.
 func New[G any](f *fleet.Fleet, cfg Config[G]) (*Host[G], error) {
 	if f == nil {
 		return nil, errors.New("durable: the fleet is nil; want the result of fleet.New")
@@ -69,13 +69,13 @@ func New[G any](f *fleet.Fleet, cfg Config[G]) (*Host[G], error) {
 	return h, nil
 }
 
-// Run runs the fleet and its matches until ctx ends. It then hands every match on, shuts the fleet
+// Run runs the fleet and its matches until ctx ends. It then hands every match over, shuts the fleet
 // down and returns nil. A match that no server has room for waits in the store. A host runs once.
 //
-// A call of [fleet.Fleet.Drain] ends it too, but with no hurry: each match plays on until another server has room for it, or it ends.
+// A call of [fleet.Fleet.Drain] also ends Run, but gradually: each match plays on until it ends or another server has room for it.
 //
-// It returns an error if a match had to go back to its last checkpoint: because it was hung, or
-// because the store was away for all of [Config.Grace]. An outage at any other time does not end it.
+// Run returns an error if a match could not be handed over, and so goes back to its last checkpoint. That happens if the match
+// is hung, or if the store is down for all of [Config.Grace]. An outage at any other time does not end Run.
 func (h *Host[G]) Run(ctx context.Context) error {
 	if h.ran.Swap(true) {
 		return errors.New("durable: the host has already been run")
@@ -109,7 +109,7 @@ func (h *Host[G]) Run(ctx context.Context) error {
 	case <-h.lease.fleetDraining:
 		stopClaiming()
 	}
-	err := h.handOnAll(life, stopping)
+	err := h.handOverAll(life, stopping)
 	h.lease.resign()
 	return errors.Join(err, h.shutDownFleet(life), <-fleetEnded)
 }
@@ -121,8 +121,9 @@ func (h *Host[G]) shutDownFleet(ctx context.Context) error {
 	return h.fleet.Shutdown(ctx)
 }
 
-// enlist gives a match its keeper, which does its work on a goroutine of its own. It refuses if the host is leaving, or has that match already.
-func (h *Host[G]) enlist(id string, work func(context.Context, *keeper[G]) error) error {
+// addKeeper gives a match a keeper, and runs work on the keeper's own goroutine.
+// It refuses if the host is leaving the cluster, or already has that match.
+func (h *Host[G]) addKeeper(id string, work func(context.Context, *keeper[G]) error) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
@@ -135,13 +136,13 @@ func (h *Host[G]) enlist(id string, work func(context.Context, *keeper[G]) error
 	h.keepers[id] = k
 	go func() {
 		k.outcome = work(life, k)
-		h.dismiss(k)
+		h.removeKeeper(k)
 		close(k.done)
 	}()
 	return nil
 }
 
-func (h *Host[G]) dismiss(k *keeper[G]) {
+func (h *Host[G]) removeKeeper(k *keeper[G]) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.keepers[k.id] == k {
@@ -165,12 +166,13 @@ func (s *server) newVersion() string {
 	return s.name[len(serverPrefix):] + strconv.FormatUint(s.versions.Add(1), 36)
 }
 
-// writeUntilDone repeats the very same writes, so a lost reply does no harm: a write that was applied finds its own version there.
+// writeUntilDone retries until the store answers. A write may have been applied though its reply was lost. So each
+// retry sends the same versions, and such a write then finds its own version in the store and counts as a success.
 func (s *server) writeUntilDone(ctx context.Context, writes []Write) ([]string, error) {
 	return untilDone(ctx, func() ([]string, error) { return s.store.Write(ctx, writes) })
 }
 
-// signal leaves a note in a channel with room for one, unless there is one already.
+// signal sends on a channel of capacity one, unless a signal is already pending.
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:

@@ -22,10 +22,10 @@ type keeper[G any] struct {
 	// Shared with the host.
 	match     atomic.Pointer[Match[G]] // nil unless it is playing here
 	savedAt   atomic.Int64             // the time, since the host began, of the state that the store has
-	work      atomic.Int64             // that it asks for in a second, in nanoseconds
+	work      atomic.Int64             // the nanoseconds of work that the match asks for in a second
 	abandoned atomic.Bool              // the host has stopped the loop, and not the game
-	doubt     chan struct{}            // has a note if the store does not list the match as this server's
-	leave     chan struct{}            // has a note when it is to be handed on
+	unlisted  chan struct{}            // signalled if the store does not list the match as this server's
+	leave     chan struct{}            // signalled when the match is to be handed over
 	done      chan struct{}
 	outcome   error // may be read once done is closed
 
@@ -42,22 +42,23 @@ type keeper[G any] struct {
 }
 
 const (
-	// With the time for the write, a crash loses under a second.
+	// saveEvery leaves 100 ms for the write, so that a crash loses under a second.
 	saveEvery = 900 * time.Millisecond
-	// Matches save in groups, which share a wake and a batch. Groups of 80 take a third less CPU than groups of 20.
+	// Matches save in groups, so that a group shares one wake-up and one batch of writes. Groups of 80 take a third less CPU than groups of 20.
 	saveGroup = 80
-	// One save in lossCheckEvery looks for state that JSON loses. A list that was empty at Create may have filled since.
+	// Create checks that JSON keeps the whole state, but cannot see into a list that is still empty.
+	// So one save in lossCheckEvery repeats the check.
 	lossCheckEvery = 128
 )
 
 func newKeeper[G any](h *Host[G], id string) *keeper[G] {
 	return &keeper[G]{
 		host: h, id: id, key: matchPrefix + id, serial: h.serials.Add(1), generation: h.generation.current(),
-		doubt: make(chan struct{}, 1), leave: make(chan struct{}, 1), done: make(chan struct{}),
+		unlisted: make(chan struct{}, 1), leave: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 }
 
-// start runs the match from the last checkpoint, whose state this is.
+// start adds the match to the fleet, at its last checkpoint. The state has been decoded from that checkpoint.
 func (k *keeper[G]) start(state *G, add func(fleet.LoopConfig) (*fleet.Loop, error)) (err error) {
 	defer catchPanic(&err)
 	m := &Match[G]{ID: k.id, Epoch: k.head.Epoch, State: state}
@@ -102,12 +103,12 @@ func (k *keeper[G]) keep(ctx context.Context) error {
 		case <-due.C:
 			due.Reset(k.untilSave()) // first, so that a save which an outage has held up is followed by a fresh one
 			err = k.save(ctx, loop)
-		case <-k.doubt:
+		case <-k.unlisted:
 			err = k.write(ctx, k.host.name)
 		case <-k.leave:
-			return k.handOn(ctx, loop)
+			return k.handOver(ctx, loop)
 		case <-loop.Done():
-			return k.settle(ctx, loop)
+			return k.handleStop(ctx, loop)
 		}
 		if err != nil {
 			k.abandon(loop)
@@ -116,25 +117,26 @@ func (k *keeper[G]) keep(ctx context.Context) error {
 	}
 }
 
-// untilSave spreads the groups over the period. Steps of the golden ratio keep any number of them nearly even.
+// untilSave returns the time until the next save of this keeper's group. Saving all the groups at once would make ticks
+// late. So each group is offset from the last by the golden ratio of the period, which spreads any number of groups nearly evenly.
 func (k *keeper[G]) untilSave() time.Duration {
 	const step = saveEvery * 618 / 1000
 	phase := time.Duration(k.serial/saveGroup%1000) * step
 	return saveEvery - (time.Since(k.host.began)+phase)%saveEvery
 }
 
-// save takes a checkpoint and stores it. If the match is hung or has stopped there is none, and that is no error here.
+// save takes a checkpoint and stores it. A match that is hung or has stopped gives no checkpoint, and save then does nothing.
 func (k *keeper[G]) save(ctx context.Context, loop *fleet.Loop) error {
 	takenAt := time.Now()
 	taken, ok := k.takeCheckpoint(ctx, loop)
 	if !ok {
 		return nil
 	}
-	acquitted := k.head.Strikes > 0 && takenAt.Sub(k.startedAt) >= probation
-	if acquitted {
+	cleared := k.head.Strikes > 0 && takenAt.Sub(k.startedAt) >= probation
+	if cleared {
 		k.head.Strikes = 0
 	}
-	if acquitted || !k.last.covers(taken) {
+	if cleared || !k.last.covers(taken) {
 		k.setCheckpoint(taken)
 		k.noteCost(loop)
 		if err := k.write(ctx, k.host.name); err != nil {
@@ -171,7 +173,7 @@ func (k *keeper[G]) takeCheckpoint(ctx context.Context, loop *fleet.Loop) (taken
 	return checkpoint{resume, data}, failure == nil
 }
 
-// covers reports whether a match would go on from c just as from a later checkpoint. That is so while it is paused or asleep.
+// covers reports whether a later checkpoint adds nothing to c, so that its write can be skipped. That is so while an unchanged match is paused or asleep.
 func (c checkpoint) covers(later checkpoint) bool {
 	return bytes.Equal(c.state, later.state) && match.StillIdle(c.resume, later.resume)
 }
@@ -187,14 +189,14 @@ func (k *keeper[G]) noteCost(loop *fleet.Loop) {
 
 func (k *keeper[G]) noteSaved(at time.Time) { k.savedAt.Store(int64(at.Sub(k.host.began))) }
 
-// abandon stops a match that is to go on elsewhere, from a checkpoint.
+// abandon stops a match without saving it. Another server continues the match from its last checkpoint.
 func (k *keeper[G]) abandon(loop *fleet.Loop) {
 	k.match.Store(nil)
 	k.abandoned.Store(true)
 	loop.Stop()
 }
 
-// noteTakeover counts a match that another server has taken, which is no error of this one's.
+// noteTakeover counts a match that another server has taken over, and returns nil for that. It returns any other error unchanged.
 func (k *keeper[G]) noteTakeover(err error) error {
 	if !errors.Is(err, errTakenOver) {
 		return err

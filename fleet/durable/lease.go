@@ -15,10 +15,11 @@ import (
 	"github.com/takt/takt/internal/saved"
 )
 
-// lease shows the other servers that this one is alive, and finds those that are not.
+// lease shows the other servers that this one is alive, and finds the servers that have died.
 //
-// Silence is counted in this server's own rounds, and not in seconds. A store that is slow or away holds up
-// the observer's rounds as much as the other's, and a round that fails starts the count afresh.
+// A timeout in seconds would make every server look dead when the store is slow or down. So silence is counted
+// in this server's own rounds of renewing and reading. A slow store delays those rounds as much as it
+// delays the other server's renewals, and a round that fails starts the count again.
 type lease struct {
 	server *server
 	fleet  *fleet.Fleet
@@ -27,13 +28,16 @@ type lease struct {
 
 	leaving atomic.Bool
 	view    atomic.Pointer[view]
-	// viewed has a note after each round that has succeeded, and hurry starts a round at once.
+	// viewed is signalled after each successful round. A signal on hurry starts a round at once.
 	viewed, hurry chan struct{}
-	// These are closed: when the first round has succeeded, when the fleet is found draining, to end the rounds, and when they have ended.
-	joined, fleetDraining, resigning, resigned chan struct{}
-	join, noteDraining                         func()
+	joined        chan struct{} // closed when the first round has succeeded
+	fleetDraining chan struct{} // closed when the fleet is found to be draining
+	resigning     chan struct{} // closed to end the rounds
+	resigned      chan struct{} // closed when the rounds have ended
+	// These close joined and fleetDraining.
+	join, noteDraining func()
 
-	// The rounds' own.
+	// Only the goroutine of the rounds uses these.
 	version  string
 	peers    map[string]peer
 	work     int64 // the fleet's ticks and calls
@@ -41,15 +45,15 @@ type lease struct {
 }
 
 type peer struct {
-	version     string
-	stillRounds int
+	version      string
+	silentRounds int
 }
 
 // view is what a round has found.
 type view struct {
 	dead         []string
-	rooms        []time.Duration // of each other server that lives and is not leaving
-	leaving      int             // other servers
+	rooms        []time.Duration // the spare capacity of each other server that is alive and staying
+	leaving      int             // how many other servers are handing their matches over
 	firstToLeave bool            // no other server that is leaving has a lower name
 	anyWaiting   bool
 	announced    bool // the store says that this server is leaving
@@ -74,7 +78,7 @@ func (l *lease) run(ctx context.Context) {
 	defer close(l.resigned)
 	for {
 		next := time.After(l.round)
-		if v, err := l.goRound(ctx); err != nil {
+		if v, err := l.runRound(ctx); err != nil {
 			l.peers = nil
 			l.view.Store(new(view))
 		} else {
@@ -86,7 +90,7 @@ func (l *lease) run(ctx context.Context) {
 		case <-next:
 		case <-l.hurry:
 		case <-l.resigning:
-			// If this fails, the others delete the record once it has stood still.
+			// If this fails, the others delete the record once they take this server for dead.
 			_, _ = l.server.store.Write(ctx, []Write{{Record: Record{Key: l.server.name}, Over: l.version}})
 			return
 		}
@@ -99,7 +103,7 @@ func (l *lease) resign() {
 	<-l.resigned
 }
 
-func (l *lease) goRound(ctx context.Context) (*view, error) {
+func (l *lease) runRound(ctx context.Context) (*view, error) {
 	if err := l.checkFleet(); err != nil {
 		return nil, err
 	}
@@ -140,7 +144,8 @@ func (l *lease) checkFleet() error {
 	return err
 }
 
-// renew gives the server's record a new version. After a lost reply or an emptied store, the first try only learns the present one.
+// renew gives the server's record a new version. After a lost reply or an emptied store, this
+// server has the wrong idea of the present version. The first try then fails and learns that version, so there are two tries.
 func (l *lease) renew(ctx context.Context, leaving bool) error {
 	const unit = 10 * time.Microsecond
 	room := unit * time.Duration(l.fleet.Room(takt.Hz(1), unit))
@@ -158,16 +163,16 @@ func (l *lease) renew(ctx context.Context, leaving bool) error {
 	return errors.New("durable: the lease was refused")
 }
 
-// observe sorts the other servers into the living and the dead. One that owns matches and has no record stands still like any other.
+// observe sorts the other servers into the living and the dead. A server that owns matches but has no lease record counts as silent.
 func (l *lease) observe(readings []reading, v *view) {
 	peers := make(map[string]peer, len(readings))
 	for _, r := range readings {
 		p := peer{version: r.Version}
 		if before, known := l.peers[r.Key]; known && before.version == r.Version {
-			p.stillRounds = before.stillRounds + 1
+			p.silentRounds = before.silentRounds + 1
 		}
 		peers[r.Key] = p
-		if p.stillRounds >= roundsInLease {
+		if p.silentRounds >= roundsInLease {
 			v.dead = append(v.dead, r.Key)
 			continue
 		}

@@ -17,7 +17,7 @@ var (
 	ErrNotFound = errors.New("durable: no such match")
 	// ErrWaiting says that the match is between two servers, that none has room for it, or that the store has just come back empty. Ask again soon.
 	ErrWaiting = errors.New("durable: the match is waiting for a server")
-	// ErrSetAside says that no server will start the match until [Host.Retry] is called.
+	// ErrSetAside says that the match keeps failing or crashing its server. No server will start it until [Host.Retry] is called.
 	ErrSetAside = errors.New("the match is set aside")
 	// ErrUnreadable says that the match's record is damaged, or is from a newer build. The record is kept as it is.
 	ErrUnreadable = errors.New("its record cannot be read")
@@ -27,13 +27,13 @@ func unreadableError(id string, cause error) error {
 	return matchError(id, fmt.Errorf("%w: %w", ErrUnreadable, cause))
 }
 
-// Match is one start of a match on this server.
+// Match is a match that is running on this server. Each start of a match has a new Match.
 type Match[G any] struct {
 	ID string
-	// Epoch is 1 at the match's first start, and higher at each later one. After a crash the match has
-	// gone back in time, so send the epoch to its players: package netsync starts afresh at a new one.
+	// Epoch is 1 at the match's first start, and higher at each later start. After a crash the match has gone
+	// back in time, so send the epoch to the players. Package netsync starts afresh when it sees a new epoch.
 	Epoch uint64
-	// State belongs to the match's ticks, and to the functions that are posted to its loop.
+	// State may be used only in Start, in the match's ticks, and in functions that are posted to the match's loop.
 	State *G
 
 	loop atomic.Pointer[fleet.Loop]
@@ -45,7 +45,8 @@ func (m *Match[G]) Loop() *fleet.Loop { return m.loop.Load() }
 // Place is where a match is playing.
 type Place struct {
 	// Addr is that server's [Config.Addr].
-	Addr  string
+	Addr string
+	// Epoch is the [Match.Epoch] of the match there.
 	Epoch uint64
 }
 
@@ -57,7 +58,8 @@ func checkID(id string) error {
 	return nil
 }
 
-// Create starts a match here from a copy of state, and returns once the store has it. It waits for [Host.Run] and for the store.
+// Create starts a match on this server from a copy of state, and returns once the store has the match.
+// It waits until [Host.Run] has started and the store answers. An id has from 1 to 256 bytes.
 //
 // The error wraps [fleet.ErrFull] if this server has no room, and [ErrExists] if the id is in use on
 // any server. If ctx ends first, the match may or may not have been created: [Host.Where] tells.
@@ -79,7 +81,7 @@ func (h *Host[G]) Create(ctx context.Context, id string, state *G) error {
 		return matchError(id, err)
 	}
 	created := make(chan error, 1)
-	if err := h.enlist(id, func(life context.Context, k *keeper[G]) error { return k.create(ctx, life, data, created) }); err != nil {
+	if err := h.addKeeper(id, func(life context.Context, k *keeper[G]) error { return k.create(ctx, life, data, created) }); err != nil {
 		return err
 	}
 	select {
@@ -90,7 +92,8 @@ func (h *Host[G]) Create(ctx context.Context, id string, state *G) error {
 	}
 }
 
-// awaitStore waits until the server has joined, and the store would show an id that is in use.
+// awaitStore waits until the store can be trusted to say whether an id is in use. The server must have
+// reached the store, and if the store has come back empty, the owners must have had time to write their matches again.
 func (h *Host[G]) awaitStore(ctx context.Context) error {
 	select {
 	case <-h.lease.joined:
@@ -99,7 +102,7 @@ func (h *Host[G]) awaitStore(ctx context.Context) error {
 		return fmt.Errorf("the host is not running, or has not reached its store: %w", context.Cause(ctx))
 	}
 	if h.lease.leaving.Load() {
-		return nil // enlist refuses it
+		return nil // addKeeper refuses it
 	}
 	if _, err := h.readUntilDone(ctx, generationKey); err != nil {
 		return err
@@ -110,7 +113,8 @@ func (h *Host[G]) awaitStore(ctx context.Context) error {
 	return nil
 }
 
-// create starts a new match, tells its creator how that went, and then looks after it. Only the reservation depends on the creator's context.
+// create starts a new match, sends the outcome to the caller of Create, and then keeps the match.
+// The caller's context can cancel only the reservation of the id.
 func (k *keeper[G]) create(creator, life context.Context, data []byte, created chan<- error) error {
 	k.head = matchHead{Header: header(matchFormat), Phase: playing, Birth: k.host.newVersion(), Epoch: 1, Addr: k.host.cfg.Addr}
 	k.setCheckpoint(checkpoint{state: data})
@@ -119,7 +123,7 @@ func (k *keeper[G]) create(creator, life context.Context, data []byte, created c
 		created <- nil
 		return k.keep(life)
 	}
-	k.host.dismiss(k) // before the creator hears, who may try the same id again at once
+	k.host.removeKeeper(k) // first, since the caller may retry the same id as soon as it has the error
 	created <- err
 	return nil
 }
@@ -160,8 +164,8 @@ func (k *keeper[G]) reserveNew(ctx context.Context) error {
 	}
 }
 
-// Find returns a match that is playing on this server, or nil. It does not wait, so it suits each packet.
-// If it gives nil, or the match's loop refuses a post, tell the player what [Host.Where] says.
+// Find returns the match with this id if it is running on this server, or else nil. Find never waits, so it suits each packet.
+// If the result is nil, or the match's loop returns [fleet.ErrStopped], send the player to the address from [Host.Where].
 func (h *Host[G]) Find(id string) *Match[G] {
 	if k := h.keeperOf(id); k != nil {
 		return k.match.Load()
@@ -169,9 +173,10 @@ func (h *Host[G]) Find(id string) *Match[G] {
 	return nil
 }
 
-// Where says where a match is playing, on whichever server. Calls that come together share one read of the store.
-// For about two seconds after a crash it still names the dead server, so a player who gets no answer there should ask again.
-// It works after [Host.Run] has returned too, so a server that has left can tell its players where to go.
+// Where says which server is running a match. Concurrent calls share one read of the store.
+// For about two seconds after another server's crash, Where still names that server, so a player who gets no answer there should ask again.
+// Where names this server's own address only while the match is running here.
+// It still works after [Host.Run] has returned, so a server that has handed its matches over can redirect its players.
 //
 // The error wraps [ErrWaiting], [ErrNotFound], [ErrSetAside] or [ErrUnreadable], or is the store's.
 func (h *Host[G]) Where(ctx context.Context, id string) (Place, error) {

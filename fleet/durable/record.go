@@ -35,13 +35,13 @@ const matchFormat, leaseFormat, generationFormat = "takt-durable-match", "takt-d
 type matchHead struct {
 	saved.Header
 	Phase phase `json:"phase"`
-	// Birth tells a match from an earlier one with the same id.
+	// Birth is unique to one call of Create. It distinguishes a match from an earlier match with the same id.
 	Birth string `json:"birth"`
 	Epoch uint64 `json:"epoch"`
 	Addr  string `json:"addr"`
 	// Strikes counts the crashes and failures since it last ran well. See suspects.go.
 	Strikes int `json:"strikes"`
-	// Interval and Cost are those of its ticks, which a server must have room for.
+	// Interval and Cost describe the match's ticks, so that a server can tell whether it has room for the match.
 	Interval time.Duration `json:"interval_ns"`
 	Cost     time.Duration `json:"cost_ns"`
 

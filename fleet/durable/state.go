@@ -24,10 +24,10 @@ type selfEncoder interface {
 	encoding.BinaryUnmarshaler
 }
 
-// encoderOf returns nil for a state that is saved as JSON.
+// encoderOf returns the state's binary encoder, or nil if the state is saved as JSON.
 //
-// A struct that embeds a type such as time.Time inherits methods that would save only that field.
-// Those types have JSON methods too, so a type with both is left to JSON, whose check finds the loss.
+// A struct that embeds a type such as time.Time inherits a MarshalBinary that would save only that field. Such types
+// have MarshalJSON too. So a state with both methods is saved as JSON, where findLoss notices the missing fields.
 func encoderOf[G any](state *G) selfEncoder {
 	if _, hasJSON := any(state).(json.Marshaler); hasJSON {
 		return nil
@@ -66,7 +66,8 @@ func findLoss[G any](state *G) (err error) {
 	return err
 }
 
-// decodeState refuses a state that has more than this build would keep. Only a higher StateVersion may drop fields.
+// decodeState refuses a state with fields that this build lacks, since the next checkpoint would lose them.
+// Only a build with a higher StateVersion than the record's may drop fields.
 func decodeState[G any](head matchHead, data []byte, stateVersion int) (state *G, err error) {
 	defer catchPanic(&err)
 	state = new(G)

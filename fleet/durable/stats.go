@@ -18,13 +18,14 @@ type Stats struct {
 	OldestUnsaved time.Duration
 	// Saves counts the checkpoints that were stored. A paused or sleeping match that has not changed needs none.
 	Saves int64
-	// Takeovers counts the matches that this server has claimed from dead ones. Lost counts those that others have claimed from it.
+	// Takeovers counts the matches that this server has taken over from dead servers. Lost counts those that others have taken over from this one.
 	Takeovers, Lost int64
 	// StoreErrors counts the calls of the store that failed or timed out. StoreFailing is set if the latest did.
 	StoreErrors  int64
 	StoreFailing bool
 
-	// Waiting and SetAside count such matches in the whole store, about a second ago. Waiting includes those of dead servers.
+	// Waiting counts the matches that no living server has, and SetAside those that no server will start: see [ErrSetAside].
+	// Both cover the whole store, and are about a second old.
 	Waiting, SetAside int
 	// Unreadable counts the waiting matches that this server cannot read.
 	Unreadable int
@@ -53,7 +54,8 @@ func (h *Host[G]) Stats() Stats {
 	return s
 }
 
-// StatsOf returns the [Host.Stats] of the host that was made on a fleet, or false if none was.
+// StatsOf returns the [Host.Stats] of the host that runs a fleet, or false if the fleet has no host.
+// It is for a dashboard that is given only the fleet, as package live is.
 func StatsOf(f *fleet.Fleet) (Stats, bool) {
 	if host, ok := owner.Of[interface{ Stats() Stats }](f); ok {
 		return host.Stats(), true

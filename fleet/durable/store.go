@@ -11,8 +11,9 @@ import (
 // of matches. Its methods are safe from any goroutine, and return soon after their context has ended.
 // durabletest.TestStore checks an implementation.
 type Store interface {
-	// Write tries the writes in order, and returns the version that each key had just after its own. Each write is atomic,
-	// and the batch need not be. After an error any of them may have been applied, or may be applied later.
+	// Write tries the writes in order. For each, it returns the key's version just after the try, so a write has succeeded if that
+	// is the write's own Version. Each write is atomic, and the batch need not be.
+	// After an error, any of the writes may have been applied, or may be applied later.
 	Write(ctx context.Context, writes []Write) (versions []string, err error)
 	// Read returns the record of each key, reading them in order. A missing record has only its Key.
 	Read(ctx context.Context, keys []string, withBodies bool) ([]Record, error)
@@ -33,8 +34,8 @@ type Record struct {
 	Head, Body []byte
 }
 
-// Write replaces the record that has the version Over, which is empty for a key with no record.
-// Over any other version it does nothing. If its own Version is empty, it deletes the record.
+// Write is a compare-and-swap. It replaces the key's record only if that record's version is Over.
+// An empty Over expects the key to have no record. An empty Version deletes the record.
 type Write struct {
 	Record
 	Over string

@@ -2,11 +2,11 @@ package durable
 
 import "time"
 
-// suspects finds a match that kills its process, which would otherwise kill each survivor in turn.
+// suspects finds a match that kills its process. Such a match would otherwise kill each server that takes it over.
 //
-// A crash does not say which match caused it, so every match of the dead server gets a strike. One that then plays
-// through its probation is acquitted. The more strikes they have, the fewer are let onto a server at once, so the
-// innocent are soon apart from the culprit. Only a match that has crashed a server all by itself is set aside.
+// A crash does not say which match caused it, so every match of the dead server gets a strike. A match that then plays for
+// a few seconds, its probation, is cleared of its strikes. The more strikes the matches have, the fewer of them a server starts at once.
+// So each crash narrows the search, and a match is set aside only after it has crashed a server with no other suspect there.
 type suspects struct {
 	count, strikes int // how many are on probation here, and the most strikes among them
 	until          time.Time
@@ -14,7 +14,7 @@ type suspects struct {
 
 const (
 	mostStrikes = 4
-	// A failed tick does say whose fault it is, so the third in a row sets the match aside.
+	// A failed tick leaves no unlisted which match is at fault. So it counts double, and the third failure in a row sets the match aside.
 	strikesForFailure = 2
 	probation         = 3 * time.Second
 )

@@ -27,18 +27,18 @@ type contents struct {
 	byOwner map[string]map[string]bool
 }
 
-// Fault is what is wrong with a connection. The zero value is nothing.
+// Fault is what is wrong with a connection. The zero value is a healthy connection.
 type Fault struct {
 	// Down fails each call at once. To the other servers, a server whose connection stays down has crashed.
 	Down bool
 	// LoseReplies carries each call out, and then fails it.
 	LoseReplies bool
-	// Delay holds each call up for so long. A call whose context ends meanwhile fails, and is still carried out on time.
+	// Delay is how long each call takes. A call whose context ends sooner fails, but is still carried out after the delay.
 	Delay time.Duration
 }
 
-// ErrFault is the error of a call that a [Fault] has failed.
-var ErrFault = errors.New("durabletest: the connection has a fault")
+// errFault is the error of a call that a [Fault] has failed.
+var errFault = errors.New("durabletest: the connection has a fault")
 
 // NewStore returns a connection to a new, empty store.
 func NewStore() *Store {
@@ -63,7 +63,7 @@ func (s *Store) Wipe() {
 	clear(s.byOwner)
 }
 
-// Write is a method of [durable.Store].
+// Write applies each write whose Over is the version of its record. See [durable.Store].
 func (s *Store) Write(ctx context.Context, writes []durable.Write) ([]string, error) {
 	writes = slices.Clone(writes)
 	for i := range writes {
@@ -96,7 +96,7 @@ func (c *contents) replace(record durable.Record) {
 	c.records[record.Key], c.byOwner[record.Owner][record.Key] = record, true
 }
 
-// Read is a method of [durable.Store].
+// Read returns the record of each key. See [durable.Store].
 func (s *Store) Read(ctx context.Context, keys []string, withBodies bool) ([]durable.Record, error) {
 	keys = slices.Clone(keys)
 	return call(ctx, s, func() (records []durable.Record) {
@@ -111,12 +111,12 @@ func (s *Store) Read(ctx context.Context, keys []string, withBodies bool) ([]dur
 	})
 }
 
-// List is a method of [durable.Store].
+// List returns the keys of an owner's records. See [durable.Store].
 func (s *Store) List(ctx context.Context, owner string) ([]string, error) {
 	return call(ctx, s, func() []string { return slices.Collect(maps.Keys(s.byOwner[owner])) })
 }
 
-// Owners is a method of [durable.Store].
+// Owners returns every owner that has a record. See [durable.Store].
 func (s *Store) Owners(ctx context.Context) ([]string, error) {
 	return call(ctx, s, func() []string { return slices.Collect(maps.Keys(s.byOwner)) })
 }
@@ -130,7 +130,7 @@ func call[T any](ctx context.Context, s *Store, operation func() []T) ([]T, erro
 		return nil, err
 	}
 	if fault.Down {
-		return nil, ErrFault
+		return nil, errFault
 	}
 	var results []T
 	done := make(chan struct{})
@@ -151,7 +151,7 @@ func call[T any](ctx context.Context, s *Store, operation func() []T) ([]T, erro
 		return nil, ctx.Err()
 	}
 	if fault.LoseReplies {
-		return nil, ErrFault
+		return nil, errFault
 	}
 	return results, nil
 }

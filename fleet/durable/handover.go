@@ -10,25 +10,26 @@ import (
 	"github.com/takt/takt/fleet"
 )
 
-// This file is how a server leaves. It suspends its matches, and releases them in the store for the others to claim.
+// This file is the hand-over. A server that is leaving suspends its matches, and releases them in the store for the others to claim.
 //
-// A match stands still from its suspension until its claim. To keep that short, the server first announces that it is
-// leaving, so that the others look often. It then releases a lot at a time, and no faster than they are claimed.
+// Players see a freeze from a match's suspension until its claim. To keep the freeze short, the server first announces that it is
+// leaving, so that the others poll the store often. It then releases its matches in groups, no faster than the others claim them.
 
 const (
-	handOnLot = 128
+	handOverGroupSize = 128
 	// hungAfter is how long a server that is leaving waits for a tick.
 	hungAfter = 5 * time.Second
-	// If a lot has made no progress for patience, the rest do not wait for it.
+	// If a group has made no progress for this long, the next groups do not wait for it.
 	patience = 100 * time.Millisecond
 	// pollEvery is how often servers look at the waiting matches during a hand-over.
 	pollEvery = 10 * time.Millisecond
 )
 
-// handOnAll leaves. Until stopping ends, it releases only the matches that others have room for.
-func (h *Host[G]) handOnAll(ctx, stopping context.Context) error {
+// handOverAll releases every match. During a drain it releases only the matches that other servers have
+// room for, and the rest play on. Once stopping has ended, it releases the rest too.
+func (h *Host[G]) handOverAll(ctx, stopping context.Context) error {
 	h.mu.Lock()
-	h.lease.leaving.Store(true) // under the lock, so that no keeper is enlisted afterwards
+	h.lease.leaving.Store(true) // under the lock, so that addKeeper adds none afterwards
 	h.mu.Unlock()
 	go func() { _ = h.fleet.Drain(ctx, nil) }() // it only closes the fleet to new matches, and ends when Run does
 	keepers := h.allKeepers()
@@ -38,18 +39,18 @@ func (h *Host[G]) handOnAll(ctx, stopping context.Context) error {
 	h.announceLeaving(ctx)
 	staying, wasFirst := slices.Clone(keepers), false
 	for len(staying) > 0 && stopping.Err() == nil {
-		// In an update of a whole fleet, many servers leave at once. They take turns, or each would count on the same room.
+		// In a deploy many servers may drain at once. They take turns, or each would count on the same free room.
 		v := h.lease.view.Load()
 		if v.firstToLeave && wasFirst {
 			count := countThatFit(staying, v.rooms)
-			h.handOnInLots(ctx, staying[:count])
+			h.handOverInGroups(ctx, staying[:count])
 			staying = staying[count:]
 		}
 		if staying, wasFirst = slices.DeleteFunc(staying, (*keeper[G]).isDone), v.firstToLeave; len(staying) > 0 {
 			sleep(stopping, 3*h.lease.round) // for the others to say how much room is left
 		}
 	}
-	h.handOnInLots(ctx, staying)
+	h.handOverInGroups(ctx, staying)
 	return outcomeOf(ctx, keepers)
 }
 
@@ -67,13 +68,13 @@ func countThatFit[G any](keepers []*keeper[G], rooms []time.Duration) int {
 	return len(keepers)
 }
 
-func (h *Host[G]) handOnInLots(ctx context.Context, keepers []*keeper[G]) {
+func (h *Host[G]) handOverInGroups(ctx context.Context, keepers []*keeper[G]) {
 	paced := len(h.lease.view.Load().rooms) > 0
-	for lot := range slices.Chunk(keepers, handOnLot) {
-		for _, k := range lot {
+	for group := range slices.Chunk(keepers, handOverGroupSize) {
+		for _, k := range group {
 			signal(k.leave)
 		}
-		awaitAll(lot, time.After(patience))
+		awaitAll(group, time.After(patience))
 		paced = paced && h.awaitClaims(ctx)
 	}
 }
@@ -91,12 +92,12 @@ func (h *Host[G]) announceLeaving(ctx context.Context) {
 	}
 }
 
-// awaitClaims waits until at most a lot is waiting. It reports false if the others are not claiming, as when they are full.
+// awaitClaims waits until at most one group of matches is unclaimed. It reports false if the other servers are not claiming, as when they are full.
 func (h *Host[G]) awaitClaims(ctx context.Context) bool {
 	fewest, progressAt := -1, time.Now()
 	for time.Since(progressAt) < patience {
 		waiting, err := h.store.List(ctx, waitingOwner)
-		if err != nil || len(waiting) <= handOnLot {
+		if err != nil || len(waiting) <= handOverGroupSize {
 			return err == nil
 		}
 		if len(waiting) != fewest {
@@ -126,7 +127,7 @@ func awaitAll[G, T any](keepers []*keeper[G], limit <-chan T) {
 	}
 }
 
-// outcomeOf waits for the keepers, and sums up those that did not leave cleanly.
+// outcomeOf waits for the keepers, and returns one error for all the matches that were not handed over cleanly.
 func outcomeOf[G any](ctx context.Context, keepers []*keeper[G]) error {
 	awaitAll(keepers, ctx.Done())
 	var failures []error
@@ -143,8 +144,8 @@ func outcomeOf[G any](ctx context.Context, keepers []*keeper[G]) error {
 	return fmt.Errorf("durable: %d of %d matches were not handed on as they stood, such as %w", len(failures), len(keepers), failures[0])
 }
 
-// handOn suspends the match between two ticks, and releases it.
-func (k *keeper[G]) handOn(ctx context.Context, loop *fleet.Loop) error {
+// handOver suspends the match between two ticks, and releases it.
+func (k *keeper[G]) handOver(ctx context.Context, loop *fleet.Loop) error {
 	limited, cancel := context.WithTimeout(ctx, hungAfter)
 	defer cancel()
 	resume, err := loop.Suspend(limited)
@@ -152,7 +153,7 @@ func (k *keeper[G]) handOn(ctx context.Context, loop *fleet.Loop) error {
 		select {
 		case <-loop.Done():
 			signal(k.leave) // for deliver, if Ended fails
-			return k.settle(ctx, loop)
+			return k.handleStop(ctx, loop)
 		case <-limited.Done():
 		}
 	}
