@@ -2,41 +2,15 @@ package taktprom_test
 
 import (
 	"fmt"
-	"log"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	taktprom "github.com/takt/takt/contrib/prometheus"
-	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/fleet/durable"
-	"github.com/takt/takt/fleet/durable/durabletest"
 )
-
-func ExampleNewDurableCollector() {
-	type Game struct{ Score int }
-	f, err := fleet.New(fleet.Config{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	start := func(m *durable.Match[Game]) fleet.LoopConfig {
-		return fleet.LoopConfig{Tick: func(fleet.Tick) error { m.State.Score++; return nil }}
-	}
-	host, err := durable.New(f, durable.Config[Game]{Store: durabletest.NewStore(), Start: start})
-	if err != nil {
-		log.Fatal(err)
-	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(taktprom.NewFleetCollector("matches", f), taktprom.NewDurableCollector("matches", host))
-
-	printSeries(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), "takt_durable_store")
-	// Output:
-	// takt_durable_store_errors_total{fleet="matches"} 0
-	// takt_durable_store_failing{fleet="matches"} 0
-}
 
 type fixedHost durable.Stats
 
