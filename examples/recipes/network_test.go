@@ -2,12 +2,15 @@ package recipes
 
 import (
 	"context"
+	"encoding/json"
+	"log"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/clock"
 	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/netsync"
 	"github.com/takt/takt/netsync/simlink"
@@ -19,31 +22,50 @@ const oneWay = 40 * ms
 type Input struct {
 	Push  float64
 	Fire  bool
-	Drawn float64
+	Drawn float64 // the tick that was on the screen, for judging a shot
 }
 
 // Ball is the part of the world that a player's own input moves.
 type Ball struct{ X float64 }
 
+// Step runs one tick. The server and the client both call it.
 func (b *Ball) Step(_ takt.Tick, input Input) { b.X += input.Push }
 
+// Blend returns the ball a fraction of the way to another.
 func (b Ball) Blend(to Ball, fraction float64) Ball { return Ball{b.X + (to.X-b.X)*fraction} }
 
-// Pong answers a ping.
+// Pong is the server's answer to a ping.
 type Pong struct {
-	Sent    time.Duration
-	Reading netsync.Reading
+	Sent    time.Duration   // copied from the ping
+	Reading netsync.Reading // where the server's game was when the ping arrived
 }
 
-// Update is what a server sends to a player who predicts.
+// Update is the server's state after a tick.
 type Update struct {
 	Tick int64
 	Ball Ball
-	Ack  netsync.Ack
+	Ack  netsync.Ack // which inputs have arrived
 }
 
-// transport stands for the reader's. Each on function sets what is called when such a packet arrives.
+// ToServer is the client's end of your transport.
+type ToServer interface {
+	SendPing(sent time.Duration)
+	SendBatch(netsync.Batch[Input])
+	OnPong(func(Pong))
+	OnUpdate(func(Update))
+}
+
+// ToClient is the server's end. There is one for each player.
+type ToClient interface {
+	SendPong(Pong)
+	SendUpdate(Update)
+	OnPing(func(sent time.Duration))
+	OnBatch(func(netsync.Batch[Input]))
+}
+
+// transport is both ends of the reader's transport.
 type transport struct {
+	t      *testing.T
 	link   *simlink.Link
 	ready  sync.WaitGroup // until both ends have set their functions
 	ping   func(time.Duration)
@@ -55,58 +77,78 @@ type transport struct {
 func newTransport(t *testing.T) *transport {
 	link, err := simlink.New(nil, 1, simlink.Config{Delay: oneWay, Jitter: 20 * ms, Loss: 0.05})
 	simtest.Must(t, err)
-	n := &transport{link: link}
+	n := &transport{t: t, link: link}
 	n.ready.Add(4)
 	return n
 }
 
-func (n *transport) send(arrive func()) { n.link.Send(func() { n.ready.Wait(); arrive() }) }
+func (n *transport) OnPing(f func(time.Duration))         { n.ping = f; n.ready.Done() }
+func (n *transport) OnPong(f func(Pong))                  { n.pong = f; n.ready.Done() }
+func (n *transport) OnBatch(f func(netsync.Batch[Input])) { n.batch = f; n.ready.Done() }
+func (n *transport) OnUpdate(f func(Update))              { n.update = f; n.ready.Done() }
 
-func (n *transport) onPing(f func(time.Duration))         { n.ping = f; n.ready.Done() }
-func (n *transport) onPong(f func(Pong))                  { n.pong = f; n.ready.Done() }
-func (n *transport) onBatch(f func(netsync.Batch[Input])) { n.batch = f; n.ready.Done() }
-func (n *transport) onUpdate(f func(Update))              { n.update = f; n.ready.Done() }
-func (n *transport) sendPing(sent time.Duration)          { n.send(func() { n.ping(sent) }) }
-func (n *transport) sendPong(p Pong)                      { n.send(func() { n.pong(p) }) }
-func (n *transport) sendBatch(batch netsync.Batch[Input]) { n.send(func() { n.batch(batch) }) }
-func (n *transport) sendUpdate(u Update)                  { n.send(func() { n.update(u) }) }
+func (n *transport) SendPing(sent time.Duration) { carry(n, sent, &n.ping) }
+func (n *transport) SendPong(p Pong)             { carry(n, p, &n.pong) }
+func (n *transport) SendUpdate(u Update)         { carry(n, u, &n.update) }
 
-func predict(ctx context.Context, loop *takt.Loop, net *transport, readInput func(takt.Tick) Input, draw func(float64)) error {
+func (n *transport) SendBatch(batch netsync.Batch[Input]) { carry(n, batch, &n.batch) }
+
+// carry sends a message as JSON, and gives it to the function that the other end has set by then.
+func carry[M any](n *transport, message M, receive *func(M)) {
+	data, err := json.Marshal(message)
+	simtest.Must(n.t, err)
+	n.link.Send(func() {
+		var arrived M
+		simtest.Must(n.t, json.Unmarshal(data, &arrived))
+		n.ready.Wait()
+		(*receive)(arrived)
+	})
+}
+
+func predict(ctx context.Context, loop *takt.Loop, server ToServer, readInput func(takt.Tick) Input, draw func(float64)) error {
 	game, err := netsync.NewPrediction(loop, netsync.PredictionConfig[Ball, Input]{
-		Step: (*Ball).Step, Blend: Ball.Blend, Input: readInput, Send: net.sendBatch, Ping: net.sendPing,
+		Step: (*Ball).Step, Blend: Ball.Blend, Input: readInput,
+		Send: server.SendBatch, Ping: server.SendPing,
 	})
 	if err != nil {
 		return err
 	}
-	// On any goroutine. An error means a packet that was out of range, and changed nothing.
-	net.onPong(func(p Pong) { _ = game.Add(netsync.Sample{Sent: p.Sent, Received: loop.Now(), Server: p.Reading}) })
-	net.onUpdate(func(u Update) { _ = game.Correct(u.Tick, u.Ball, u.Ack) })
+	server.OnPong(func(p Pong) {
+		if err := game.Add(netsync.Sample{Sent: p.Sent, Received: loop.Now(), Server: p.Reading}); err != nil {
+			log.Print(err) // the message was out of range, and changed nothing
+		}
+	})
+	server.OnUpdate(func(u Update) {
+		if err := game.Correct(u.Tick, u.Ball, u.Ack); err != nil {
+			log.Print(err)
+		}
+	})
 	for frame := range loop.Frames(ctx) {
-		if _, err := game.Advance(frame); err != nil {
+		if _, err := game.Advance(frame); err != nil { // it runs the frame's ticks
 			return err
 		}
-		if ball, ok := game.Shown(); ok {
+		if ball, ok := game.Shown(); ok { // false until the first Update
 			draw(ball.X)
 		}
 	}
 	return loop.Err()
 }
 
-func serve(ctx context.Context, loop *takt.Loop, net *transport, ball *Ball, collide func(takt.Tick)) error {
-	inputs, err := netsync.NewInputs[Input](128) // one for each player
+func serve(ctx context.Context, loop *takt.Loop, client ToClient, ball *Ball, collide func(takt.Tick)) error {
+	inputs, err := netsync.NewInputs[Input](128) // it holds inputs that are up to 128 ticks early
 	if err != nil {
 		return err
 	}
-	net.onBatch(inputs.PutBatch)
-	net.onPing(func(sent time.Duration) {
-		net.sendPong(Pong{sent, netsync.Read(loop.Latest(), loop.Now())}) // in a fleet: loop.Reading()
+	client.OnBatch(inputs.PutBatch)
+	client.OnPing(func(sent time.Duration) {
+		client.SendPong(Pong{sent, netsync.Read(loop.Latest(), loop.Now())})
 	})
 	for frame := range loop.Frames(ctx) {
 		for tick := range frame.Ticks() {
-			input, _ := inputs.Take(tick.Index) // if none came, it is a guess
+			input, _ := inputs.Take(tick.Index) // a guess, if the input has not arrived
 			ball.Step(tick, input)
-			collide(tick) // whatever the client cannot foresee
-			net.sendUpdate(Update{tick.Index, *ball, inputs.Ack()})
+			collide(tick)
+			client.SendUpdate(Update{tick.Index, *ball, inputs.Ack()})
 		}
 	}
 	return loop.Err()
@@ -144,7 +186,7 @@ func TestPredict(t *testing.T) {
 	})
 }
 
-func sendInput(ctx context.Context, loop *takt.Loop, net *transport, readInput func() Input) error {
+func sendInput(ctx context.Context, loop *takt.Loop, server ToServer, readInput func(takt.Tick) Input) error {
 	client, err := netsync.New(loop, netsync.Config{})
 	if err != nil {
 		return err
@@ -153,23 +195,31 @@ func sendInput(ctx context.Context, loop *takt.Loop, net *transport, readInput f
 	if err != nil {
 		return err
 	}
-	net.onPong(func(p Pong) { _ = client.Add(netsync.Sample{Sent: p.Sent, Received: loop.Now(), Server: p.Reading}) })
-	net.onUpdate(func(u Update) { _ = sender.Acknowledge(u.Ack) })
+	server.OnPong(func(p Pong) {
+		if err := client.Add(netsync.Sample{Sent: p.Sent, Received: loop.Now(), Server: p.Reading}); err != nil {
+			log.Print(err)
+		}
+	})
+	server.OnUpdate(func(u Update) {
+		if err := sender.Acknowledge(u.Ack); err != nil {
+			log.Print(err)
+		}
+	})
 	for frame := range loop.Frames(ctx) {
 		status, err := client.Steer(frame)
 		if err != nil {
 			return err
 		}
 		if status.Ping {
-			net.sendPing(frame.Stamp)
+			server.SendPing(frame.Stamp)
 		}
 		for tick := range frame.Ticks() {
 			if status.Synced {
-				sender.Put(tick.Index+status.Offset, readInput()) // the server's number for this tick
+				sender.Put(tick.Index+status.Offset, readInput(tick)) // the server's number for this tick
 			}
 		}
 		if batch, ok := sender.Next(frame); ok {
-			net.sendBatch(batch)
+			server.SendBatch(batch)
 		}
 	}
 	return loop.Err()
@@ -179,7 +229,7 @@ func TestSendInput(t *testing.T) {
 	runFor(t, 10*time.Second, func(ctx context.Context, t *testing.T) {
 		var made float64
 		ball := against(ctx, t, func(loop *takt.Loop, net *transport) error {
-			return sendInput(ctx, loop, net, func() (input Input) {
+			return sendInput(ctx, loop, net, func(takt.Tick) (input Input) {
 				made++
 				if made <= 400 {
 					input.Push = made
@@ -191,11 +241,11 @@ func TestSendInput(t *testing.T) {
 	})
 }
 
-// Pad is an input that says how it is guessed.
+// Pad is an input with a button that is held, and one that is pressed for a single tick.
 type Pad struct{ Crouch, Jump bool }
 
 func (last Pad) Guess() Pad {
-	last.Jump = false // it lasts for one tick; all the rest is held
+	last.Jump = false // go on crouching, but do not jump again
 	return last
 }
 
@@ -213,13 +263,13 @@ func TestPredictOutlastsARestartAndThenVanishes(t *testing.T) {
 		var shown picture
 		var served atomic.Pointer[transport]
 		net := newTransport(t)
-		net.onPing(func(sent time.Duration) { served.Load().ready.Wait(); served.Load().ping(sent) })
-		net.onBatch(func(b netsync.Batch[Input]) { served.Load().ready.Wait(); served.Load().batch(b) })
+		net.OnPing(func(sent time.Duration) { served.Load().ready.Wait(); served.Load().ping(sent) })
+		net.OnBatch(func(b netsync.Batch[Input]) { served.Load().ready.Wait(); served.Load().batch(b) })
 		// start runs a server on a transport of its own, which passes its packets on to the client's.
 		start := func(length time.Duration, ball *Ball, tick int64) {
 			own := newTransport(t)
-			own.onPong(func(p Pong) { net.ready.Wait(); net.pong(p) })
-			own.onUpdate(func(u Update) { net.ready.Wait(); net.update(u) })
+			own.OnPong(func(p Pong) { net.ready.Wait(); net.pong(p) })
+			own.OnUpdate(func(u Update) { net.ready.Wait(); net.update(u) })
 			served.Store(own)
 			ctx, cancel := context.WithTimeout(ctx, length)
 			defer cancel()
@@ -240,4 +290,51 @@ func TestPredictOutlastsARestartAndThenVanishes(t *testing.T) {
 		simtest.Near(t, "the last picture", shown[len(shown)-1], 3.5*60, 30)
 		simtest.Near(t, "the walk after the player vanished", second.X-shown[len(shown)-1], 60, 3)
 	})
+}
+
+func stopSteering(loop *takt.Loop) error {
+	return loop.RampScale(netsync.ScaleName, 1, 0)
+}
+
+func TestStopSteering(t *testing.T) {
+	runFor(t, time.Second, func(ctx context.Context, t *testing.T) {
+		loop := newLoop(t, takt.Config{})
+		simtest.Must(t, loop.RampScale(netsync.ScaleName, 1.05, 0))
+		simtest.Must(t, stopSteering(loop))
+		for frame := range loop.Frames(ctx) {
+			simtest.Equal(t, "the scale", frame.Scale, 1)
+		}
+	})
+}
+
+func startAnEpoch(inputs *netsync.Inputs[Input], epoch uint64) {
+	inputs.SetEpoch(epoch) // for each player, before the first Take
+}
+
+func TestAnAckCarriesTheEpoch(t *testing.T) {
+	inputs, err := netsync.NewInputs[Input](128)
+	simtest.Must(t, err)
+	startAnEpoch(inputs, 7)
+	simtest.Equal(t, "the epoch", inputs.Ack().Epoch, 7)
+}
+
+func sendOnABadLink(inputs *netsync.Inputs[Input], batch netsync.Batch[Input]) error {
+	sim := clock.NewSim(clock.SimConfig{})
+	link, err := simlink.New(sim, 1, simlink.Config{ // 1 is the seed
+		Delay: 40 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05,
+	})
+	if err != nil {
+		return err
+	}
+	link.Send(func() { inputs.PutBatch(batch) })
+	sim.Advance(100 * time.Millisecond) // the batch arrives during this call, unless it is lost
+	return nil
+}
+
+func TestSendOnABadLink(t *testing.T) {
+	inputs, err := netsync.NewInputs[Input](128)
+	simtest.Must(t, err)
+	simtest.Must(t, sendOnABadLink(inputs, netsync.Batch[Input]{Run: 1, First: 1, Inputs: []Input{{Push: 3}}}))
+	input, _ := inputs.Take(1)
+	simtest.Equal(t, "the input", input.Push, 3)
 }

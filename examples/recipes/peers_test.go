@@ -100,31 +100,30 @@ func (p *peer) playARound(ctx context.Context, loop *takt.Loop, player int) (*Ro
 	return nil, loop.Err()
 }
 
-func (p *peer) playOrWatch(ctx context.Context, loop *takt.Loop, player int) (delay int, err error) {
+func (p *peer) playOrWatch(ctx context.Context, loop *takt.Loop, player int) (*Round, error) {
 	game, err := netsync.NewRollback(loop, netsync.RollbackConfig[Round, byte]{
 		Players: 2, Spectators: 4, Player: player, // 0 and 1 play; 2 to 5 watch
 		Delay: 2, Predict: 8, Input: p.readInput, Send: p.sendTo, Step: (*Round).Play,
 	})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	p.onPacket(func(from int, packet netsync.Packet[byte]) error { return game.Receive(from, packet, loop.Now()) })
 	for frame := range loop.Frames(ctx) {
 		status, err := game.Advance(frame)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		if frame.Index%600 == 0 && status.RoundTrip > 0 { // seldom, since a player feels each change
-			trip := status.RoundTrip / 2
-			delay = min(int(trip/frame.TickRate.Interval()), 6)
-			if err := game.SetDelay(delay); err != nil {
-				return 0, err
+			oneWay := int(status.RoundTrip / 2 / frame.TickRate.Interval()) // in ticks
+			if err := game.SetDelay(min(oneWay, 6)); err != nil {
+				return nil, err
 			}
 		}
 		from, to := game.States()
 		p.shown.draw(from.X + (to.X-from.X)*frame.Alpha)
 	}
-	return delay, loop.Err()
+	return game.Result(), loop.Err()
 }
 
 // amongPeers runs a program on each of so many sockets.
@@ -276,9 +275,21 @@ func TestWatchPeersWhoChangeTheirDelay(t *testing.T) {
 			return
 		}
 		time.Sleep(time.Duration(id) * time.Second)
-		delay, err := p.playOrWatch(ctx, newLoop(t, takt.Config{}), id)
+		var sentUpTo int64
+		send := p.sendTo
+		p.sendTo = func(to int, packet netsync.Packet[byte]) {
+			if to < 2 {
+				sentUpTo = max(sentUpTo, packet.FirstInput+int64(len(packet.Inputs))-1)
+			}
+			send(to, packet)
+		}
+		loop := newLoop(t, takt.Config{})
+		result, err := p.playOrWatch(ctx, loop, id)
 		timedOut(t, err)
-		simtest.Equal(t, "the delay", delay, []int{3, 3, 0, 0}[id])
+		simtest.Equal(t, "the result of a game with no Over", result, nil)
+		if id < 2 {
+			simtest.Equal(t, "the delay", sentUpTo-loop.Latest().LastTick, 3)
+		}
 		p.shown.movesBy(t, 1, 0.06)
 	})
 }

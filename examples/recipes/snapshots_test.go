@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"testing"
@@ -14,32 +15,38 @@ import (
 )
 
 type Player struct {
-	history.Teleports // send this too
+	history.Teleports // the tick of the latest teleport, which is sent with the position
 	X                 float64
 }
 
+// Lerp returns the player a fraction of the way to a later state.
 func (p Player) Lerp(to Player, fraction float64) Player {
 	p.X += (to.X - p.X) * fraction
 	return p
 }
 
-func (p *Player) Respawn(tick takt.Tick, x float64) { p.X = x; p.Teleport(tick) }
+// Respawn moves the player at once. Without Teleport, the player would slide across the map.
+func (p *Player) Respawn(tick takt.Tick, x float64) {
+	p.X = x
+	p.Teleport(tick)
+}
 
-// Snapshot is what a server sends.
+// Snapshot is the state of the world after one of the server's ticks.
 type Snapshot struct {
-	Epoch   uint64
-	Tick    int64
-	Players map[int]Player
+	Epoch   uint64         // 0, unless the server can go back to a checkpoint
+	Tick    int64          // the server's tick.Index
+	Players map[int]Player // by id
 }
 
 func drawOtherPlayers(ctx context.Context, loop *takt.Loop, onSnapshot func(func(Snapshot)), draw func(int, float64)) error {
-	snapshots, err := netsync.NewSnapshots[map[int]Player](netsync.ViewConfig{TickRate: takt.Hz(64)}) // the server's rate
+	serverRate := takt.Hz(64)
+	snapshots, err := netsync.NewSnapshots[map[int]Player](netsync.ViewConfig{TickRate: serverRate})
 	if err != nil {
 		return err
 	}
-	onSnapshot(func(s Snapshot) { snapshots.Add(s.Epoch, s.Tick, s.Players, loop.Now()) }) // on any goroutine, with a new map each time
+	onSnapshot(func(s Snapshot) { snapshots.Add(s.Epoch, s.Tick, s.Players, loop.Now()) })
 	for frame := range loop.Frames(ctx) {
-		from, to, fraction, _ := snapshots.At(frame.Stamp)
+		from, to, fraction, _ := snapshots.At(frame.Stamp) // both are nil until the first snapshot
 		for id, player := range history.BlendMap(from, to, fraction) {
 			draw(id, player.X)
 		}
@@ -106,24 +113,32 @@ type arena struct {
 	targets map[int]Player // where the last shot found them
 }
 
-func (a *arena) shootAt(targets iter.Seq2[int, Player]) { a.targets = maps.Collect(targets) }
+func (a *arena) open() error {
+	sent, err := history.New[map[int]Player](64) // the last 64 snapshots
+	if err != nil {
+		return err
+	}
+	a.sent = sent
+	return nil
+}
 
 func (a *arena) step(tick takt.Tick) {
-	movePlayers(a.players, tick)
-	input, came := a.inputs.Take(tick.Index)
-	if came && input.Fire {
-		from, to, fraction, _ := a.sent.Rewind(input.Drawn, 32) // at most half a second back
-		a.shootAt(history.BlendMap(from, to, fraction))
+	players, inputs, sent := a.players, a.inputs, a.sent
+	shootAt := func(targets iter.Seq2[int, Player]) { a.targets = maps.Collect(targets) }
+	movePlayers(players, tick)
+	input, arrived := inputs.Take(tick.Index)
+	if arrived && input.Fire {
+		from, to, fraction, _ := sent.Rewind(input.Drawn, 32) // at most 32 ticks back
+		shootAt(history.BlendMap(from, to, fraction))
 	}
-	a.sent.Put(tick.Index, maps.Clone(a.players)) // only in ticks whose snapshot you send
+	sent.Put(tick.Index, maps.Clone(players)) // only in ticks whose snapshot you send
 }
 
 func TestJudgeAShot(t *testing.T) {
 	inputs, err := netsync.NewInputs[Input](128)
 	simtest.Must(t, err)
-	sent, err := history.New[map[int]Player](64)
-	simtest.Must(t, err)
-	a := arena{players: map[int]Player{walker: {}, respawner: {}}, inputs: inputs, sent: sent}
+	a := arena{players: map[int]Player{walker: {}, respawner: {}}, inputs: inputs}
+	simtest.Must(t, a.open())
 	const age = 26 // ticks, as the manual gives for a round trip of 200 ms
 	inputs.Put(respawnTick+age, Input{Fire: true, Drawn: respawnTick - 0.75})
 	for index := range int64(100) {
@@ -131,4 +146,24 @@ func TestJudgeAShot(t *testing.T) {
 	}
 	simtest.Equal(t, "where the shot found the walker", a.targets[walker].X, respawnTick-0.75)
 	simtest.Equal(t, "where it found the player who was about to respawn", a.targets[respawner].X, respawnTick-1)
+}
+
+func describeSnapshots(snapshots *netsync.Snapshots[map[int]Player]) string {
+	status := snapshots.Status()
+	return fmt.Sprintf("delay %v, %d of %d frames starved", status.Delay, status.Starved, status.Frames)
+}
+
+func aim(snapshots *netsync.Snapshots[map[int]Player], input *Input) {
+	input.Drawn = snapshots.Drawn() // the server's tick that is on the screen, such as 1041.25
+}
+
+func TestReadTheDelayAndTheDrawnTick(t *testing.T) {
+	snapshots, err := netsync.NewSnapshots[map[int]Player](netsync.ViewConfig{TickRate: takt.Hz(50)})
+	simtest.Must(t, err)
+	snapshots.Add(0, 1000, nil, 0)
+	snapshots.At(0)
+	simtest.Equal(t, "the text", describeSnapshots(snapshots), "delay 100ms, 0 of 1 frames starved")
+	var input Input
+	aim(snapshots, &input)
+	simtest.Equal(t, "the drawn tick", input.Drawn, 1000)
 }
