@@ -8,7 +8,7 @@ import (
 
 // Batch is the inputs for one packet, from a [Sender] to [Inputs.PutBatch].
 type Batch[T any] struct {
-	// Run changes when the client starts or jumps, and Serial counts the batches.
+	// Run identifies a run of consecutive ticks, and changes when the client starts or jumps. Serial counts the batches.
 	Run, Serial uint32
 	// First is the tick of the first input. The others follow it.
 	First int64
@@ -22,12 +22,13 @@ type Batch[T any] struct {
 // Ack is a server's answer to the batches so far, from [Inputs.Ack] to [Sender.Acknowledge].
 // Every field has a fixed size, so encoding/binary can send it as it is.
 type Ack struct {
-	// Tick is the last of that Run which need not be sent again.
+	// Tick is the last tick that need not be sent again, in the [Batch.Run] that Run names.
 	Tick int64
 	Run  uint32
 	// Loss is the share of recent batches that did not come.
 	Loss float32
-	// Earliness and HasEarliness are the results of [Inputs.Earliness].
+	// Earliness is how many ticks recent inputs had to spare, leaving out the latest 2%. At 0 they arrived just before
+	// their ticks, and below 0 they were late. HasEarliness is false if too few inputs have arrived lately.
 	Earliness    float32
 	HasEarliness bool
 	// Epoch is that of [Inputs.SetEpoch], or 0 if the server has none.
@@ -44,9 +45,9 @@ func (a Ack) check() error {
 	return nil
 }
 
-// PutBatch stores a batch's inputs. Batches may be lost, repeated or out of order. One from
-// after a jump replaces the inputs that were sent before it. One from an older epoch is ignored, unless
-// it carries straight on from the queue's inputs, as when a match has moved and nothing was undone.
+// PutBatch stores a batch's inputs. Batches may be lost, repeated or out of order. A batch from after the client's jump
+// replaces the inputs that were sent before the jump. A batch from an older epoch is ignored, unless it follows directly
+// on the queue's inputs, as when a match has moved to another server and lost no tick.
 func (in *Inputs[T]) PutBatch(b Batch[T]) {
 	q := in.lock()
 	defer in.mu.Unlock()
@@ -106,14 +107,15 @@ const (
 	// assumedLoss holds until the link has been measured, over about lossMemory batches.
 	assumedLoss = 0.05
 	lossMemory  = 600
-	// A batch counts as lost when so many later ones have been sent.
+	// A batch counts as lost once overtakenBy later batches have been sent.
 	overtakenBy = 32
-	// A longer gap is an outage, which no resending could cover.
+	// A gap of more than longestLoss batches is an outage. No resending could cover an outage, so it does not count as
+	// loss.
 	longestLoss = 8
 )
 
-// isOvertaken reports whether a batch is from just before the latest jump. Any other
-// change of run is believed, so that no stray batch can shut a player out.
+// isOvertaken reports whether a batch is a late one from just before the client's latest jump. Any other change of run
+// is accepted, so that no stray batch can shut a player out.
 func (l *batchLog) isOvertaken(run, serial uint32) bool {
 	return run != l.run && l.run-run < overtakenBy && l.serial-serial < overtakenBy
 }

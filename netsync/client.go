@@ -12,31 +12,30 @@ import (
 
 // Config describes a [Client]. The zero value suits an action game.
 type Config struct {
-	// Margin is the lead to keep beyond what the round trip and its jitter call
-	// for, up to 5 s. The default is a tick or a frame, whichever is longer, since
-	// a tick runs up to a frame after it falls due.
+	// Margin is how early an input should reach the server, beyond the allowances for jitter and loss. It may be up to 5
+	// s. The default is a tick or a frame, whichever is longer, since a tick runs up to a frame after it falls due.
 	Margin time.Duration
-	// JumpBeyond is how far off the client must be before it jumps, up to an hour.
-	// The default is 250 ms. It is never less than two ticks. A frame that is
-	// longer, and loses time, jumps at once.
+	// JumpBeyond is the largest error that the client corrects by steering. Beyond it the client jumps: see
+	// [Status.Offset]. The default is 250 ms, the most is an hour, and it is never less than two ticks. If the client's
+	// own frame is longer than JumpBeyond and drops ticks, the client jumps at once.
 	JumpBeyond time.Duration
 }
 
 const (
 	defaultJumpBeyond = 250 * time.Millisecond
 	minJumpTicks      = 2
-	// slowJumpBeyond takes the place of JumpBeyond around a slow spell of the server.
+	// slowJumpBeyond replaces JumpBeyond while the server is slow, since a slow server's readings are rough.
 	slowJumpBeyond = 3 * time.Second
 )
 
 // Status says where the client stands in one frame.
 type Status struct {
-	// Synced is false until four samples agree. Till then only Ping, Scale and Ignored are set.
+	// Synced is false until the answers to four pings agree. Until then only Ping, Scale and Ignored are set.
 	Synced bool
 	// Offset, added to a local tick's Index, gives the server's number for that tick.
 	Offset int64
-	// Jumped is set when Offset has been chosen afresh, as on the first frame that
-	// is Synced. Predictions made under the old one are void.
+	// Jumped is set in a frame that has chosen a new Offset, such as the first frame that is Synced. Predictions that
+	// were made with the old Offset are no longer valid.
 	Jumped bool
 
 	// ServerTick estimates where the server is at the frame's Stamp. It goes back only
@@ -48,8 +47,8 @@ type Status struct {
 	// RoundTrip is the mean of recent pings. The target is ahead of ServerTick by
 	// half of it, plus Margin.
 	RoundTrip time.Duration
-	// Margin is [Config.Margin] plus the allowances for jitter and for a [Sender]'s
-	// resending, and whatever [Client.AddEarliness] has called for.
+	// Margin is how long an average input waits on the server before its tick. It is [Config.Margin] plus the allowances
+	// for jitter, for a [Sender]'s resends, and for inputs that the server reports as late.
 	Margin time.Duration
 	// Ahead is how many ticks the client is beyond its target: negative if behind.
 	Ahead float64
@@ -57,17 +56,20 @@ type Status struct {
 	// server, and healing after a stall, come on top of it.
 	Scale float64
 
-	// Silence is the time since the last sample that was believed.
+	// Silence is the time since the last sample that was accepted.
 	Silence time.Duration
-	// Ignored counts the samples that were duplicate, late or not believed.
+	// Ignored counts the samples that were duplicate, late or not accepted.
 	Ignored int64
 
 	// Ping is set in the frames that should send a ping: ten a second.
 	Ping bool
 }
 
-// Client estimates a server's tick and steers a game towards it. Add is safe from
-// any goroutine; Steer belongs to the one that runs the frames.
+// Client keeps a game a little ahead of a server, so that each input arrives just before its tick. It estimates the
+// server's tick from pings, and steers: it runs the game slightly fast or slow. Most games want [Prediction], which
+// contains a Client.
+//
+// Add is safe from any goroutine. Call Steer on the goroutine that runs the frames.
 type Client struct {
 	game       Scaler
 	jumpBeyond time.Duration
@@ -84,8 +86,8 @@ type Client struct {
 	offset     int64
 	epochs     epochs
 	frozen     bool // in the last frame
-	far        suspicion
-	wrongRate  suspicion
+	far        faultTimer
+	wrongRate  faultTimer
 }
 
 // New returns a Client that steers game, or an error that names what is wrong with cfg.
@@ -104,9 +106,9 @@ func New(game Scaler, cfg Config) (*Client, error) {
 	}, nil
 }
 
-// Add takes one sample. It returns an error, and changes nothing, if a field is
-// out of range. A sample that is duplicate, late, of an older epoch or at odds with the others is
-// no error: it is counted in [Status.Ignored].
+// Add takes the answer to a ping. It returns an error, and changes nothing, if a field is out of range. A sample that is
+// a duplicate, is late, has an older epoch or disagrees with the others is not an error. Such samples are counted in
+// [Status.Ignored].
 func (c *Client) Add(s Sample) error {
 	if err := s.check(); err != nil {
 		return err
@@ -119,9 +121,9 @@ func (c *Client) Add(s Sample) error {
 	return nil
 }
 
-// AddEarliness takes the server's [Inputs.Earliness] for this player. The client then moves its
-// lead until its inputs have [Config.Margin] to spare. It is optional; send it with each
-// answer or snapshot. It returns an error, and changes nothing, if ticks is out of range.
+// AddEarliness tells a Client that has no [Sender] how early its inputs reach the server: pass [Ack.Earliness] whenever
+// the Ack has one. The client then moves its lead until its inputs have [Config.Margin] to spare. AddEarliness returns
+// an error, and changes nothing, if ticks is out of range.
 func (c *Client) AddEarliness(ticks float64) error {
 	if err := checkEarliness(ticks); err != nil {
 		return err
@@ -139,7 +141,7 @@ func checkEarliness(ticks float64) error {
 	return nil
 }
 
-// takeAck takes what a Sender has heard of its inputs. It reports false if that is of an older epoch.
+// takeAck updates the margin from the server's report on the inputs. It reports false if the Ack has an older epoch.
 func (c *Client) takeAck(a Ack) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -153,9 +155,11 @@ func (c *Client) takeAck(a Ack) bool {
 	return true
 }
 
-// Steer sets the game's speed for the frames after f. Call it once a frame, before
-// the ticks. While the game is paused or frozen it does not jump. It returns an error, beside a true status,
-// if the server has had another tick rate for a second, or if the game has no room for another scale.
+// Steer sets the game's speed for the frames after f. Call it once a frame, before the ticks. The client does not jump
+// while the game is paused or frozen.
+//
+// Steer returns an error if the server has had another tick rate for a second, or if the game has no room for another
+// time scale. The status is valid even then.
 func (c *Client) Steer(f takt.Frame) (Status, error) {
 	c.mu.Lock()
 	status, scale := c.status(&f)
@@ -167,7 +171,7 @@ func (c *Client) Steer(f takt.Frame) (Status, error) {
 // checkRate allows a second, since the two ends cannot change their rates at the same instant.
 func (c *Client) checkRate(f *takt.Frame) error {
 	const rounding = time.Nanosecond
-	own, server := f.TickRate.Interval(), c.course.Interval
+	own, server := f.TickRate.Interval(), c.progress.Interval
 	differs := c.synced && own > 0 && server > 0 && (own-server).Abs() > rounding
 	if !c.confirms(&c.wrongRate, differs, f.Stamp, time.Second) {
 		return nil
@@ -183,7 +187,7 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	if !c.link.known() || hz == 0 {
 		return status, 1
 	}
-	server, untrimmed := c.course.actual(), c.margin.untrimmed(f, c.link.outward.deviation)
+	server, untrimmed := c.progress.actual(), c.margin.untrimmed(f, c.link.outward.deviation)
 	status.RoundTrip, status.Silence, status.Margin = c.link.roundTrip.mean, c.silence(f.Stamp), untrimmed+c.margin.trim
 	status.ServerScale = server.Speed / hz
 	tick := float64(server.Tick) + server.ticksAt(c.clockAt(f.Stamp))
@@ -192,7 +196,7 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	}
 	status.ServerTick = c.serverTick
 
-	steers := c.follower.observe(f, status.ServerScale, c.course.faltering(), status.RoundTrip)
+	steers := c.follower.observe(f, status.ServerScale, c.progress.slowing(), status.RoundTrip)
 	c.noteStalls(f)
 	c.aim(f, server, steers && !f.Limited && !f.Frozen, &status)
 	c.frozen = f.Frozen
@@ -212,19 +216,19 @@ func (c *Client) status(f *takt.Frame) (status Status, scale float64) {
 	return status, scale
 }
 
-// inNewEpoch reports that the estimate is of a new epoch, and the offset not yet.
+// inNewEpoch reports that the estimate of the server has moved to a new epoch, and the offset has yet to follow.
 func (c *Client) inNewEpoch() bool { return c.epochs.offset != c.epochs.estimate }
 
-// noteStalls starts the healing if either end has lost time. An overloaded server loses some all
-// the time, and is followed by its speed instead.
+// noteStalls starts a second of hard steering if either end has lost time in one step. An overloaded server loses time
+// continuously, so the client follows that server's speed instead.
 func (c *Client) noteStalls(f *takt.Frame) {
-	if c.lostTime(f) || f.Limited || f.Frozen || c.synced && c.inNewEpoch() || c.course.slipped && c.course.pace.speed() >= 1 {
+	if c.lostTime(f) || f.Limited || f.Frozen || c.synced && c.inNewEpoch() || c.progress.slipped && c.progress.pace.speed() >= 1 {
 		c.follower.heal(f.Stamp)
 	}
 	if c.follower.healing.covers(f.Stamp) || c.hitched(f) {
 		c.margin.distrustReports(f)
 	}
-	c.course.slipped = false
+	c.progress.slipped = false
 }
 
 func (c *Client) hitched(f *takt.Frame) bool { return f.Delta > 2*c.margin.frame }
@@ -238,7 +242,7 @@ func (c *Client) lostTime(f *takt.Frame) bool {
 func (c *Client) aim(f *takt.Frame, server Reading, mayJump bool, status *Status) {
 	// What the server's clock will read when a packet sent now gets there.
 	arrival := f.Stamp + c.link.outward.mean
-	// Whole ticks stay apart from fractions, which a float64 could not hold beside them.
+	// A float64 cannot hold a large tick number and its fraction, so the two are kept separate.
 	whole, part := server.Tick-f.LastTick-f.OwedTicks, server.ticksAt(arrival+status.Margin)-f.Alpha
 	ahead := func() float64 { return float64(c.offset-whole) - part }
 	beyond := c.jumpBeyond
@@ -252,21 +256,21 @@ func (c *Client) aim(f *takt.Frame, server Reading, mayJump bool, status *Status
 	far := c.confirms(&c.far, mayJump && math.Abs(ahead()) > limit, f.Stamp, 0)
 	c.epochs.offset = c.epochs.estimate
 	if far || stalled || undone || !c.synced {
-		c.synced, c.far, c.follower.healing, status.Jumped = true, suspicion{}, spell{}, true
+		c.synced, c.far, c.follower.healing, status.Jumped = true, faultTimer{}, period{}, true
 		const slack = 0.125 // of a tick; any further behind, inputs would be late for a while
 		c.offset = whole + int64(math.Ceil(part-slack))
 	}
 	status.Synced, status.Offset, status.Ahead = true, c.offset, ahead()
 }
 
-// suspicion is a fault that the client has seemed to have since some time.
-type suspicion struct {
+// faultTimer measures for how long a fault has shown without a break.
+type faultTimer struct {
 	held  bool
 	since time.Duration
 }
 
-// lasted notes whether the fault shows now, and returns for how long it has.
-func (s *suspicion) lasted(shows bool, now time.Duration) time.Duration {
+// lasted notes whether the fault shows now, and returns how long ago the fault began.
+func (s *faultTimer) lasted(shows bool, now time.Duration) time.Duration {
 	if !s.held || now < s.since {
 		s.since = now
 	}
@@ -274,9 +278,9 @@ func (s *suspicion) lasted(shows bool, now time.Duration) time.Duration {
 	return now - s.since
 }
 
-// confirms reports whether a fault still shows by a ping that was sent at least so long after
-// it first did. Until then, the fault may lie in old news of the server.
-func (c *Client) confirms(s *suspicion, shows bool, now, after time.Duration) bool {
+// confirms reports whether a fault is real. A fault may come from an estimate that is merely out of date. So the fault
+// must still show after the answer to a fresh ping: one sent at least the time after later than the fault began.
+func (c *Client) confirms(s *faultTimer, shows bool, now, after time.Duration) bool {
 	lasted := s.lasted(shows, now)
 	if !shows {
 		return false

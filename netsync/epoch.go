@@ -2,27 +2,29 @@ package netsync
 
 import "time"
 
-// isOlder reports whether an epoch has been replaced. Zero is no epoch, so it never has.
+// isOlder reports whether an epoch has been replaced. Zero means that the server has no epochs, and is never older.
 func isOlder(epoch, than uint64) bool { return epoch != 0 && epoch < than }
 
-// epochs follows a client into a server's new epoch, in three steps: a packet tells of the epoch, the answer
-// to a ping places the server in it, and a frame numbers the client's ticks by that answer.
+// epochs moves a client into a server's new epoch. By timing alone, a server that went back half a second looks like
+// packets that were held up, so the client would have to wait for four samples that agree. With an epoch, one sample is
+// enough.
 //
-// Timing alone cannot tell a server that went back half a second from packets that were held up,
-// so without an epoch the client waits for four samples that agree.
+// The move has three steps, and a field for the epoch that each step has reached. A packet announces the epoch (told).
+// The answer to a ping gives the server's tick in that epoch (estimate). A frame renumbers the client's ticks by that
+// answer (offset).
 type epochs struct {
 	told, estimate, offset uint64
 
-	// A Reading need not carry the epoch. The answer to any ping that was sent after the news is of that epoch.
+	// A Reading need not carry the epoch. Any ping that was sent after the announcement is answered from the new epoch.
 	pinged   bool
 	pingedAt time.Duration
 
 	// A server that has lost its store counts from a low epoch again, and must not be ignored for ever.
-	older     uint64    // heard since the last frame
-	onlyOlder suspicion // nothing of the told epoch has come since an older one did
+	older     uint64     // heard since the last frame
+	onlyOlder faultTimer // nothing of the told epoch has come since an older one did
 }
 
-// startsOverAfter is longer than late packets of a replaced epoch go on coming.
+// startsOverAfter is how long only older epochs must be heard before one is accepted. Late packets stop coming sooner.
 const startsOverAfter = 2 * time.Second
 
 // hear takes a packet's epoch, and reports false if it is an older one.
@@ -34,17 +36,17 @@ func (e *epochs) hear(epoch uint64) bool {
 	if epoch > e.told {
 		e.tell(epoch)
 	}
-	e.older, e.onlyOlder = 0, suspicion{}
+	e.older, e.onlyOlder = 0, faultTimer{}
 	return true
 }
 
 func (e *epochs) tell(epoch uint64) { e.told, e.pinged = epoch, false }
 
-// observe is called in each frame. It reports whether to ping out of turn, to place the server in its new epoch.
+// observe is called in each frame. It reports whether to send an extra ping, to learn the server's tick in a new epoch.
 func (e *epochs) observe(now time.Duration) (ping bool) {
 	if e.older != 0 && e.onlyOlder.lasted(true, now) > startsOverAfter {
 		e.tell(e.older)
-		e.onlyOlder = suspicion{}
+		e.onlyOlder = faultTimer{}
 	}
 	e.older = 0
 	if e.estimate == e.told || e.pinged {
@@ -54,7 +56,7 @@ func (e *epochs) observe(now time.Duration) (ping bool) {
 	return true
 }
 
-// takeInEpoch reports whether s is believed. The first sample of a new epoch replaces the estimate by itself,
+// takeInEpoch reports whether s is accepted. The first sample of a new epoch replaces the estimate by itself,
 // unless its round trip is unusual, as when the ping has waited for the server to start.
 func (c *Client) takeInEpoch(s Sample) bool {
 	e := &c.epochs
@@ -70,8 +72,8 @@ func (c *Client) takeInEpoch(s Sample) bool {
 		return false
 	case c.link.roundTrip.covers(s.roundTrip()):
 		c.link = newLink()
-		c.link.believe(s)
-		c.course.restart(s.Server)
+		c.link.accept(s)
+		c.progress.restart(s.Server)
 	case !c.take(s):
 		return false
 	}

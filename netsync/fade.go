@@ -26,7 +26,8 @@ const (
 	leastWeight = 1e-4
 )
 
-// start takes the last two states of a prediction that is about to be corrected, and keeps the picture that they give.
+// start takes the last two states of a prediction that is about to be corrected. They become the wrong prediction, mixed
+// with any fade in progress, so that the picture does not move in this frame.
 func (f *fade[S]) start(previous, latest *S) {
 	if f.blend != nil {
 		f.keep(&f.previous, previous)
@@ -35,7 +36,7 @@ func (f *fade[S]) start(previous, latest *S) {
 	}
 }
 
-// keep goes by way of a copy, since a blend may share memory with wrong.
+// keep stores the mix of right and wrong in wrong. It copies twice, since a blend may share memory with wrong.
 func (f *fade[S]) keep(wrong, right *S) {
 	f.mixed = f.mix(right, wrong)
 	f.copyState(&f.spare, &f.mixed)
@@ -64,8 +65,9 @@ func (f *fade[S]) at(previous, latest *S, alpha float64) S {
 	return f.blend(f.mix(previous, &f.previous), f.mix(latest, &f.latest), alpha)
 }
 
-// mix blends twice, with the right state as each argument in turn. So the parts that a blend cannot
-// mix, such as health, come from the right state whichever argument the blend takes them from.
+// mix returns right, moved towards wrong by the weight. A Blend takes the fields that it cannot mix, such as health,
+// from one of its arguments, and we do not know which. So mix blends twice, with right as each argument in turn. Those
+// fields then come from right either way.
 func (f *fade[S]) mix(right, wrong *S) S {
 	if f.weight == 0 {
 		return *right

@@ -6,42 +6,45 @@ import (
 	"github.com/takt/takt"
 )
 
-// follower slows a client to the speed of a server that is overloaded, slowed or paused,
-// by as much as the game has not slowed itself. After trouble it steers by more than 5%.
+// follower handles the cases that steering by 5% cannot. If the server is overloaded, slowed or paused, the follower
+// slows the client to the same speed, unless the game has already slowed itself. After a stall, the follower steers hard
+// until the lead is right again, which is called healing.
 type follower struct {
 	applied float64 // the whole scale that was last set
 	own     float64 // the game's scale apart from that; zero in a pause
 	share   float64 // the part of applied that follows the server
 
 	trustUntil time.Duration
-	slow       spell // the server has lately been slower than the game
-	healing    spell // one end has lately lost time in a stall
+	slow       period // the server has lately been slower than the game
+	healing    period // one end has lately lost time in a stall
 }
 
 const (
-	// trustFor covers the two pings that it takes to hear of a change which the
-	// game may have been told of directly.
+	// A game may hear of a change of speed by its own message, two pings before the readings show the change. So for
+	// trustFor after the game changes its own speed, the follower does not slow it further.
 	trustFor = 500 * time.Millisecond
-	// slowFor is how long after a slow spell the client still has that to make up for.
+	// slowFor is how long the client goes on steering hard after the server was last slow.
 	slowFor = 3 * time.Second
 	healFor = time.Second
 
-	// An error beyond these seconds is steered away hard. A slow server's readings are rough.
+	// Only the part of an error beyond these limits, in seconds, is steered hard. The limit is wide for a slow server,
+	// whose readings are rough, and narrow after a stall.
 	roughError, healedError = 0.1, 0.005
 	healSettle              = 0.08
 	hardestBrake            = 0.75
 	hardestPush             = 0.5
 )
 
-// spell is a stretch of time. It ends if the clock goes back to before it.
-type spell struct{ from, until time.Duration }
+// period is a stretch of time. If the clock goes back to before from, the period no longer applies.
+type period struct{ from, until time.Duration }
 
-func (s spell) covers(now time.Duration) bool { return now >= s.from && now < s.until }
+func (s period) covers(now time.Duration) bool { return now >= s.from && now < s.until }
 
 func newFollower() follower { return follower{applied: 1, own: 1, share: 1} }
 
-// observe reports whether the game is running, or would be but for the follower.
-func (f *follower) observe(frame *takt.Frame, serverScale float64, faltering bool, roundTrip time.Duration) bool {
+// observe updates the share of speed that follows the server. It reports whether the game is running, counting a game
+// that only the follower has stopped.
+func (f *follower) observe(frame *takt.Frame, serverScale float64, slowing bool, roundTrip time.Duration) bool {
 	const rounding = 1e-3
 	own := f.own
 	switch {
@@ -63,13 +66,13 @@ func (f *follower) observe(frame *takt.Frame, serverScale float64, faltering boo
 		f.share = share
 	}
 	// A game that runs a little fast, as to follow a sound card, has no slow server.
-	if f.share < 1 && (serverScale < 1-rounding || f.share < 1-maxSteer) || faltering {
-		f.slow = spell{frame.Stamp, frame.Stamp + slowFor}
+	if f.share < 1 && (serverScale < 1-rounding || f.share < 1-maxSteer) || slowing {
+		f.slow = period{frame.Stamp, frame.Stamp + slowFor}
 	}
 	return own > 0
 }
 
-func (f *follower) heal(now time.Duration) { f.healing = spell{now, now + healFor} }
+func (f *follower) heal(now time.Duration) { f.healing = period{now, now + healFor} }
 
 // scale returns the scale to set, given the ordinary steering and the seconds that the client is ahead.
 // It takes a second to measure a speed, and 5% could not undo the error that builds up meanwhile.

@@ -37,10 +37,10 @@ func guessRuleFor[T any]() (guessRule[T], error) {
 	return guessRule[T]{}, fmt.Errorf("netsync: %[1]v has a Guess method of the wrong shape; want func (%[1]v) Guess() %[1]v, on a concrete type", t)
 }
 
-// after returns the guess for the ticks after the input last. Before is the input of the tick before last's,
-// or last again if there is none. The game's method may run, so the caller must hold no lock.
+// after returns the guess for the ticks that follow the input last. The argument before is the input of the tick before
+// that, or last again if there is none. The game's Guess method may run, so the caller must hold no lock.
 //
-// The default never mixes the fields of two inputs, since that could make one that no player can give.
+// The default rule never mixes the fields of two inputs, since the mix might be an input that no player can give.
 func (r guessRule[T]) after(before, last T) T {
 	if r.method != nil {
 		return r.method(last)
@@ -83,8 +83,8 @@ func startsPress(from, to reflect.Value, bits bool) bool {
 // holdByDefault stands for a number of ticks that [defaultHold] gives.
 const holdByDefault = -1
 
-// defaultHold returns for how many ticks a guess holds: a second. A server's queue knows the length of a tick
-// only from its player, so the result is bounded. An unknown length gives two seconds at 15 Hz.
+// defaultHold returns for how many ticks a guess is used: a second's worth. A server's queue learns the length of a tick
+// from its player, who may lie, so the result is bounded.
 func defaultHold(interval time.Duration) int64 {
 	const unknown, most = 30, 1000
 	if interval <= 0 {

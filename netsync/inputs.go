@@ -5,8 +5,9 @@ import (
 	"sync"
 )
 
-// Inputs keeps one player's inputs until their ticks. It has a fixed size, whatever the
-// player sends. Its methods are safe from any goroutine, and only saving and loading allocate.
+// Inputs is a server's queue of one player's inputs. It keeps each input until its tick, and guesses those that do not
+// arrive. Its size is fixed, whatever the player sends. Its methods are safe from any goroutine, and only saving and
+// loading allocate.
 type Inputs[T any] struct {
 	mu    sync.Mutex
 	queue queue[T]
@@ -20,8 +21,9 @@ func (in *Inputs[T]) lock() *queue[T] {
 
 // InputStats counts what became of one player's inputs.
 type InputStats struct {
-	// Each input that is put counts as one of these four. A duplicate is for a tick that has its input
-	// already. An absurd one is for a tick that is too far off either way, until a Take skips to it.
+	// Each input that is put counts as one of these four. A Duplicate is for a tick that already has its input. An
+	// Absurd input is for a tick beyond the queue's reach in either direction. If a Take later skips to that tick, the
+	// input is counted again as one of the others.
 	InTime, Late, Duplicate, Absurd int64
 	// Missing counts the ticks that were taken with no input.
 	Missing int64
@@ -29,12 +31,12 @@ type InputStats struct {
 
 const (
 	maxAhead = 1 << 16
-	// Earliness looks at so many ticks, and needs inputs for a quarter of them.
+	// Ack.Earliness covers the last earlinessTicks ticks, and needs inputs for a quarter of them.
 	earlinessTicks = 64
 )
 
-// NewInputs returns a queue that accepts inputs up to so many ticks early, from 1 to 65,536.
-// Two seconds of ticks is enough for any playable link. It remembers as many that have been taken.
+// NewInputs returns a queue that accepts inputs up to ahead ticks early, from 1 to 65,536. Two seconds of ticks is
+// enough for any playable link. The queue also remembers the inputs of the last ahead ticks that were taken.
 func NewInputs[T any](ahead int) (*Inputs[T], error) {
 	if ahead < 1 || ahead > maxAhead {
 		return nil, fmt.Errorf("netsync: ahead is %d; want from 1 to %d ticks", ahead, maxAhead)
@@ -53,9 +55,9 @@ func (in *Inputs[T]) HoldFor(ticks uint32) {
 	q.holdFor = int64(ticks)
 }
 
-// SetEpoch names this start of the server's match, with a number that is higher than at any earlier start. Call it
-// before the first Take, on a loaded queue too. Each [Ack] then tells the client of the epoch, and its inputs for
-// ticks that were undone, as by going back to a checkpoint, are not run. An epoch that is no higher changes nothing.
+// SetEpoch tells the queue that the match has started again, as from a checkpoint. The epoch must be higher than at any
+// earlier start, or nothing changes. Call SetEpoch before the first Take, on a loaded queue too. Each [Ack] then carries
+// the epoch to the client, and the client's inputs for ticks that were undone are not run.
 func (in *Inputs[T]) SetEpoch(epoch uint64) {
 	q := in.lock()
 	defer in.mu.Unlock()
@@ -64,16 +66,18 @@ func (in *Inputs[T]) SetEpoch(epoch uint64) {
 	}
 }
 
-// Put stores the input for a tick, and reports whether it is new and in time. A late input is stored
-// too, for a rollback. Until the first Take no tick is known to be absurd, so any may take another's place.
+// Put stores the input for a tick, and reports whether the input is new and in time. With a [Sender] or a [Prediction],
+// use [Inputs.PutBatch] instead. A late input is stored too, for a server that rolls back. Before the first Take the
+// queue does not know the present tick, so it accepts any tick, and a far one may displace another.
 //
-// The first input for a tick is kept, unless a different one comes two or more ticks later and is still
-// in time. That is from a client which has jumped back, so it replaces what came before the jump.
+// The first input for a tick is kept, with one exception. If a different input arrives two or more ticks later and is
+// still in time, the client must have jumped back. The new input then replaces those from before the jump.
 func (in *Inputs[T]) Put(tick int64, input T) bool {
 	q := in.lock()
 	defer in.mu.Unlock()
 	if q.inReach(tick) && q.supersedes(tick, input) {
-		// The stale inputs came about as early as this tick's, and the fresh ones as this one.
+		// The client has jumped back. Inputs from before the jump arrived about as early as this tick's old input, and
+		// inputs from after it about as early as the new one. Halfway between separates the two.
 		q.discard(tick, (q.slots.at(tick).spare+q.spare(tick))/2)
 	}
 	return q.put(tick, input, true)
@@ -108,15 +112,6 @@ func (in *Inputs[T]) Confirmed() int64 {
 	}
 	q.confirm()
 	return q.confirmed
-}
-
-// Earliness returns how many ticks recent inputs had to spare, leaving out the latest 2%.
-// At 0 they came just before their ticks, and below it they were late. An [Ack] carries it;
-// or send it yourself, for [Client.AddEarliness]. It reports false if too few have come lately.
-func (in *Inputs[T]) Earliness() (ticks float64, ok bool) {
-	q := in.lock()
-	defer in.mu.Unlock()
-	return q.earliness()
 }
 
 // Stats returns the counts so far.

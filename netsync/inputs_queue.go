@@ -11,9 +11,10 @@ import (
 type queue[T any] struct {
 	slots byTick[T] // for as far behind as ahead
 	ahead int64
-	// farAhead has the last few that were too early. They count if ticks are skipped, as in a sleep.
+	// farAhead has the last few inputs that were too early for slots. They are used if the match skips ticks, as in a
+	// sleep.
 	farAhead byTick[T]
-	// held has the two newest that are too old for slots, oldest first, for a guess.
+	// held has the two newest inputs that are too old for slots, oldest first. A guess may still need them.
 	held    [2]inputSlot[T]
 	holdFor int64 // ticks, or holdByDefault
 	rule    guessRule[T]
@@ -69,7 +70,8 @@ func (q *queue[T]) supersedes(tick int64, input T) bool {
 	return !reflect.DeepEqual(&old.input, &q.compared)
 }
 
-// discard forgets the inputs from a tick on that have yet to run, and that came with more than so much to spare.
+// discard forgets the inputs from the tick from onwards that have not run yet, and that arrived with more than spare
+// ticks to spare.
 func (q *queue[T]) discard(from, spare int64) {
 	from = max(from, q.taken+1)
 	for _, slots := range []byTick[T]{q.slots, q.farAhead} {
@@ -82,7 +84,8 @@ func (q *queue[T]) discard(from, spare int64) {
 	q.confirmed = min(q.confirmed, from-1)
 }
 
-// put leaves an input out of the earliness unless it is ordinary: sent in its turn, on a link that is up.
+// put stores an input, and reports whether the input is new and in time. Only an ordinary input counts towards the
+// earliness. An input that was held up by an outage is not ordinary, since no margin could have saved it.
 func (q *queue[T]) put(tick int64, input T, ordinary bool) bool {
 	slot := inputSlot[T]{tick, q.spare(tick), input}
 	switch {
@@ -112,7 +115,8 @@ func (q *queue[T]) put(tick int64, input T, ordinary bool) bool {
 	return true
 }
 
-// take returns the latest input by a tick, if that still holds, and what a guess needs from before it.
+// take returns the two inputs that a guess needs: the latest input at or before a tick, and the input before that. Both
+// are empty if the latest is too old to guess from.
 func (q *queue[T]) take(tick int64) (before, last inputSlot[T]) {
 	if q.epochIsNew && q.started && tick <= q.taken {
 		q.startAgain()
@@ -168,8 +172,8 @@ func (q *queue[T]) before(last inputSlot[T]) inputSlot[T] {
 	return last
 }
 
-// moveTo keeps the newest taken inputs whose slots may now be used again. Inputs for ticks that it skips
-// beyond the queue's reach are dropped, so that no guess rests on them.
+// moveTo makes tick the latest one taken. Old slots can then be reused, so their two newest inputs move to held. Inputs
+// for skipped ticks that are now out of reach are dropped, so that no guess rests on an input that never ran.
 func (q *queue[T]) moveTo(tick int64) {
 	for old := max(q.taken-q.ahead+1, 1); old <= min(tick-q.ahead, q.taken); old++ {
 		if slot := q.slots.at(old); slot.tick == old {

@@ -57,14 +57,14 @@ func TestEarlinessIsOfRecentInputs(t *testing.T) {
 				q.Put(tick+1+spare, "")
 			}
 		}
-		return fmt.Sprint(q.Earliness())
+		return fmt.Sprint(earliness(q))
 	}
 	simtest.Equal(t, "too few", play(10, 3, true), "0 false")
 	simtest.Equal(t, "early", play(100, 3, true), "3 true")
 	simtest.Equal(t, "late", play(100, -2, true), "-2 true")
 	simtest.Equal(t, "early again", play(100, 5, true), "5 true")
 	simtest.Equal(t, "none lately", play(64, 0, false), "0 false")
-	simtest.Equal(t, "allocations", testing.AllocsPerRun(100, func() { tick++; q.Put(tick, "x"); q.Take(tick); q.Earliness() }), 0)
+	simtest.Equal(t, "allocations", testing.AllocsPerRun(100, func() { tick++; q.Put(tick, "x"); q.Take(tick); earliness(q) }), 0)
 }
 
 // Inputs take longer than pings if they are batched or relayed, which only the server can see.
@@ -81,7 +81,7 @@ func TestAClientSteersOnEarliness(t *testing.T) {
 				}
 			}
 			w.deliver = func(s netsync.Sample) {
-				if ticks, ok := q.Earliness(); ok {
+				if ticks, ok := earliness(q); ok {
 					w.send(w.down, func() { simtest.Must(t, w.client.AddEarliness(ticks)) })
 				}
 				w.add(s)
@@ -147,7 +147,7 @@ func TestInputsResentAfterASleepDoNotCountAsEarlyOrLate(t *testing.T) {
 		}
 		q.PutBatch(batch)
 	}
-	simtest.Equal(t, "the earliness", fmt.Sprint(q.Earliness()), "3 true")
+	simtest.Equal(t, "the earliness", fmt.Sprint(earliness(q)), "3 true")
 }
 
 func TestHoldForBoundsARepeatedInput(t *testing.T) {
@@ -238,4 +238,9 @@ func TestASenderRepeatsInputsUntilTheyAreAcknowledged(t *testing.T) {
 
 	_, err = netsync.NewSender[int](nil, 0)
 	wantError(t, err, "client is nil")
+}
+
+func earliness[T any](q *netsync.Inputs[T]) (ticks float64, ok bool) {
+	ack := q.Ack()
+	return float64(ack.Earliness), ack.HasEarliness
 }

@@ -11,16 +11,15 @@ const (
 	windowAge            = 10 * time.Second
 	minWindow, maxWindow = 16, 256
 
-	// A sample is doubted beyond this, plus so many deviations, from the mean.
+	// A sample is an outlier if it is further from the mean than tolerance plus outlierDeviations mean deviations.
 	tolerance         = 100 * time.Millisecond
-	doubtedDeviations = 4
+	outlierDeviations = 4
 
-	// So many doubted samples that agree, with no good one between, mean that the
-	// route or a clock has changed. Those that a stalled link lets go in one burst
-	// count as one.
-	quorum     = 4
-	burst      = 50 * time.Millisecond
-	maxDoubted = 2 * quorum
+	// A quorum of outliers that agree, with no good sample between them, means that the route or a clock has changed. A
+	// stalled link releases its packets together, so outliers that arrive within one burst count as one.
+	quorum      = 4
+	burst       = 50 * time.Millisecond
+	maxOutliers = 2 * quorum
 )
 
 // spread is the mean of some times, and their mean distance from it.
@@ -40,7 +39,7 @@ func spreadOf(samples []Sample, of func(Sample) time.Duration) spread {
 }
 
 func (s spread) covers(d time.Duration) bool {
-	return (d - s.mean).Abs() <= tolerance+doubtedDeviations*s.deviation
+	return (d - s.mean).Abs() <= tolerance+outlierDeviations*s.deviation
 }
 
 // timing is what a set of samples says of the network.
@@ -54,15 +53,15 @@ func (t timing) covers(s Sample) bool {
 	return t.outward.covers(s.outward()) && t.roundTrip.covers(s.roundTrip())
 }
 
-// link estimates the timing of the network from the samples that it believes.
+// link estimates the network's delay and jitter from recent samples, leaving out the outliers.
 type link struct {
 	timing
-	window  []Sample // believed, in order of arrival
-	doubted []Sample // since the last that was believed
+	window   []Sample // accepted, in order of arrival
+	outliers []Sample // since the last that was accepted
 }
 
 func newLink() link {
-	return link{window: make([]Sample, 0, maxWindow), doubted: make([]Sample, 0, maxDoubted)}
+	return link{window: make([]Sample, 0, maxWindow), outliers: make([]Sample, 0, maxOutliers)}
 }
 
 func (l *link) known() bool { return len(l.window) > 0 }
@@ -72,7 +71,7 @@ func (l *link) newest() Sample { return l.window[len(l.window)-1] }
 // repeats reports whether s answers a ping that has been answered already.
 func (l *link) repeats(s Sample) bool {
 	samePing := func(other Sample) bool { return other.Sent == s.Sent }
-	return slices.ContainsFunc(l.window, samePing) || slices.ContainsFunc(l.doubted, samePing)
+	return slices.ContainsFunc(l.window, samePing) || slices.ContainsFunc(l.outliers, samePing)
 }
 
 // expects reports whether s fits the estimate.
@@ -80,30 +79,30 @@ func (l *link) expects(s Sample) bool {
 	return l.known() && l.covers(s) && l.newest().Received-s.Received < windowAge
 }
 
-func (l *link) believe(s Sample) {
+func (l *link) accept(s Sample) {
 	stale := max(len(l.window)+1-maxWindow, 0)
 	for len(l.window)-stale >= minWindow && s.Received-l.window[stale].Received > windowAge {
 		stale++
 	}
 	l.window = append(slices.Delete(l.window, 0, stale), s)
-	l.doubted = l.doubted[:0]
+	l.outliers = l.outliers[:0]
 	l.timing = timingOf(l.window...)
 }
 
-// doubt sets s aside. If that makes a quorum, the estimate starts again from it,
-// and doubt reports true.
-func (l *link) doubt(s Sample) bool {
-	if n := len(l.doubted); n > 0 && (s.Received-l.doubted[n-1].Received).Abs() < burst {
+// addOutlier sets s aside. If a quorum of outliers now agree, the estimate restarts from them, and addOutlier reports
+// true.
+func (l *link) addOutlier(s Sample) bool {
+	if n := len(l.outliers); n > 0 && (s.Received-l.outliers[n-1].Received).Abs() < burst {
 		return false
 	}
-	if len(l.doubted) == maxDoubted {
-		l.doubted = slices.Delete(l.doubted, 0, 1)
+	if len(l.outliers) == maxOutliers {
+		l.outliers = slices.Delete(l.outliers, 0, 1)
 	}
-	l.doubted = append(l.doubted, s)
+	l.outliers = append(l.outliers, s)
 
-	var room [maxDoubted]Sample
+	var room [maxOutliers]Sample
 	agreed, around := room[:0], timingOf(s)
-	for _, other := range l.doubted {
+	for _, other := range l.outliers {
 		if around.covers(other) {
 			agreed = append(agreed, other)
 		}
@@ -111,7 +110,7 @@ func (l *link) doubt(s Sample) bool {
 	if len(agreed) < quorum || !agreed[len(agreed)-2].Server.leadsTo(s.Server) {
 		return false
 	}
-	l.window, l.doubted = append(l.window[:0], agreed...), l.doubted[:0]
+	l.window, l.outliers = append(l.window[:0], agreed...), l.outliers[:0]
 	l.timing = timingOf(l.window...)
 	return true
 }

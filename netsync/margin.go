@@ -15,8 +15,8 @@ type margin struct {
 	resends    bool          // there is a Sender
 	loss       float64       // the share of its batches
 
-	// Pings cannot show that inputs take another way, or are read at another time.
-	// So the lead is trimmed by how early the server finds them.
+	// Inputs may take another route than pings, or be read at another time, and pings cannot show that. So the margin
+	// has a trim: a correction that follows the server's reports of how early the inputs arrive.
 	trim      time.Duration
 	earliness float64 // the latest report
 	age       time.Duration
@@ -31,21 +31,23 @@ const (
 	// frameGuard is for the work of a frame before its inputs are sent.
 	frameGuard = 2 * time.Millisecond
 
-	// The lead allows for resending until only lostInputs of them are lost, but for no longer than mostResending.
+	// The margin has time for enough resends that only the share lostInputs is lost, up to mostResending. At 60 frames a
+	// second, that is about 50 ms at 5% loss and 25 ms at 1%.
 	lostInputs    = 1e-5
 	mostResending = 150 * time.Millisecond
 
-	// The server's figure covers its last 64 ticks, so the trim must change more slowly than
-	// that. These are time constants in ticks. Late inputs are worse than early ones.
+	// These are the trim's time constants, in ticks. A report covers the server's last 64 ticks, so a faster trim would
+	// oscillate. The trim rises faster than it falls, because late inputs are worse than early ones.
 	trimUp, trimDown = 128, 512
-	// trimUpQuickly overshoots by what steering gains in those 64 ticks, which is a few to spare.
+	// trimUpQuickly is for a link that keeps holding inputs up. It overshoots by a few ticks, which is harmless there.
 	trimUpQuickly = 16
 	mostTrim      = time.Second
 	reportLasts   = 500 * time.Millisecond
 )
 
-// observe learns how long a due tick may wait for a frame. The engine's figures will not do: FrameRate is the rate
-// aimed at, which a slow game misses, and SmoothDelta passes a hitch on whole. One hitch moves this mean little.
+// observe learns the usual length of a frame, which is how long a due tick may wait to run. The frame's own figures do
+// not give that: FrameRate is a target that a slow game misses, and SmoothDelta includes hitches. This mean limits each
+// frame's weight, so that one hitch moves it little.
 func (m *margin) observe(f *takt.Frame) {
 	const weight = 8
 	m.frame = cmp.Or(m.frame, min(f.Delta, pingEvery))
@@ -68,13 +70,15 @@ func (m *margin) resending() time.Duration {
 
 func (m *margin) report(earliness float64) { m.earliness, m.age, m.reported = earliness, 0, true }
 
-// distrustReports is for after a stall, whose late or early inputs say nothing of the link.
+// distrustReports ignores the server's reports for a while after a stall. Inputs that a stall made late or early say
+// nothing about the link.
 func (m *margin) distrustReports(f *takt.Frame) {
 	m.stale = healFor + f.TickRate.Duration(earlinessTicks)
 }
 
-// updateTrim takes the ticks by which the client is off its target, which steering will
-// remove anyway. The trim takes away at most the untrimmed margin, and nothing of a Sender's.
+// updateTrim moves the trim towards what the latest report calls for. The client is ahead of its target by so many
+// ticks. Steering will remove that error, so the trim must not correct it too. A negative trim may cancel the rest of
+// the margin, but not if there is a Sender, which needs the time for resends.
 func (m *margin) updateTrim(f *takt.Frame, ahead float64, untrimmed time.Duration) {
 	m.age, m.stale = m.age+f.Delta, max(m.stale-f.Delta, 0)
 	if !m.reported || m.age > reportLasts || m.stale > 0 {
@@ -101,9 +105,9 @@ func (m *margin) updateTrim(f *takt.Frame, ahead float64, untrimmed time.Duratio
 	m.trim = min(max(m.trim+time.Duration(short/over*float64(f.Delta)), least), mostTrim)
 }
 
-// holdUps notices a link that holds inputs up again and again. On an ordered stream, each resent segment does
-// that to every input behind it, and between resends all are early. A trim that sank in those lulls would lose
-// inputs at each resend. So after a second hold-up, the margin stays at the most that reports have lately called for.
+// holdUps detects a link that delays inputs in bursts. On TCP, each resent segment holds up every input behind it, and
+// between resends all inputs are early. The trim would fall between resends, and inputs would be late at each one. So
+// after a second hold-up within 40 s, the margin stays at the most that reports have called for in the last 20 to 40 s.
 type holdUps struct {
 	late   bool          // by the latest report
 	recent time.Duration // for so much longer, a hold-up is not the first
@@ -119,8 +123,8 @@ const (
 	mostKept = 300 * time.Millisecond
 )
 
-// observe takes the margin that the latest report calls for, and the one that pings do.
-// While hold-ups recur, it returns the margin to keep.
+// observe takes the margin that the latest report calls for (needed), and the margin that pings alone call for (usual).
+// While hold-ups recur, observe returns the margin to keep.
 func (h *holdUps) observe(elapsed time.Duration, late bool, needed, usual time.Duration) (kept time.Duration, recurs bool) {
 	h.recurs = h.recurs || late && !h.late && h.recent > 0
 	if h.late, h.recent = late, max(h.recent-elapsed, 0); late {

@@ -9,8 +9,9 @@ import (
 	"github.com/takt/takt/internal/ring"
 )
 
-// pace measures how fast a server's game runs, from points that may be late but never early.
-// One step, as after a stall or a change of route, is not taken for a change of speed.
+// pace measures how fast a server's game runs. The network can make a point late but never early, so pace keeps the
+// earliest point of each span of time, and takes the slope through those. A single step, as after a stall or a change of
+// route, is not mistaken for a change of speed.
 type pace struct {
 	points ring.Ring[point] // the earliest of each span; the last may still be replaced
 	opened float64          // when the last span began
@@ -42,7 +43,7 @@ func (p *pace) speed() float64 {
 	return p.slope
 }
 
-// at returns the game time that a point leads to.
+// at returns the game time at the real time when, going on from a point at the measured speed.
 func (p *pace) at(from point, when float64) float64 { return from.game + p.speed()*(when-from.real) }
 
 // add takes points in order of real time. Errors of up to a tick are noise.
@@ -61,8 +62,9 @@ func (p *pace) add(next point, tick float64) {
 	p.opened = next.real
 }
 
-// measure takes the longest stretch that agrees with all the shorter ones, so it is precise while
-// the speed is steady and quick when it changes. Full speed is taken unless it is ruled out.
+// measure updates the slope. A long window is precise, but slow to show a change. So measure doubles the window for as
+// long as the estimate agrees with those of all the shorter windows. If full speed is within the uncertainty, the result
+// is exactly full speed.
 func (p *pace) measure(noise float64) {
 	slope, low, high := 1.0, math.Inf(-1), math.Inf(1)
 	for spans := fewestSpans; p.points.Len() > max(spans/2, fewestSpans-1); spans *= 2 {
@@ -97,7 +99,7 @@ func (p *pace) slopeOver(spans int, noise float64) (slope, uncertainty float64) 
 	slices.Sort(misses)
 	noise = max(noise, 4*measure.Percentile(misses, 0.5))
 
-	// In a run of steps only the two ends add noise. Each step left out makes another run.
+	// Within an unbroken run of steps the errors cancel, except at the two ends. Leaving out a step starts another run.
 	sum, runs := point{}, 1.0
 	for _, step := range steps {
 		if miss(step) <= noise {

@@ -10,10 +10,11 @@ import (
 	"github.com/takt/takt"
 )
 
-// Peers keeps a game on the same tick as its peers, with no server. Each steers towards
-// the mean of all, so what one gains another gives up, and together they keep to real time.
-// All must number their ticks alike. Add is safe from any goroutine; Steer
-// belongs to the one that runs the frames.
+// Peers keeps games that have no server on the same tick. Each game runs slightly fast or slow, towards the mean tick of
+// all. What one game gains another gives up, so together they keep to real time. All must number their ticks alike. Most
+// games want [Rollback], which contains a Peers.
+//
+// Add is safe from any goroutine. Call Steer on the goroutine that runs the frames.
 type Peers struct {
 	game Scaler
 
@@ -31,11 +32,12 @@ type peer struct {
 
 // PeerStatus says where a game stands among its peers in one frame.
 type PeerStatus struct {
-	// Peers is how many it is steering by: those with four samples that agree, and one in the last 2 s.
+	// Peers is how many other peers the game steers by. Each has answered four pings consistently, and one in the last 2
+	// s.
 	Peers int
-	// Ahead is how many ticks it is beyond the mean of itself and them.
+	// Ahead is how many ticks this game is beyond the mean of itself and those peers.
 	Ahead float64
-	// RoundTrip is the longest of the mean round trips to them.
+	// RoundTrip is the longest of the mean round trips to those peers.
 	RoundTrip time.Duration
 	// Scale is the steering now in force, from 0.95 to 1.05.
 	Scale float64
@@ -111,7 +113,7 @@ func (p *Peers) status(f *takt.Frame) PeerStatus {
 		if other.link.known() && other.silence(f.Stamp) < peerSilence {
 			status.Peers++
 			status.RoundTrip = max(status.RoundTrip, other.link.roundTrip.mean)
-			status.Ahead += other.course.actual().At(other.clockAt(f.Stamp)).ticksTo(own)
+			status.Ahead += other.progress.actual().At(other.clockAt(f.Stamp)).ticksTo(own)
 		}
 	}
 	status.Ahead /= float64(status.Peers + 1)

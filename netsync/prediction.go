@@ -23,11 +23,12 @@ type PredictionConfig[S, I any] struct {
 	// Ping sends a ping. Its answer goes to [Prediction.Add], with this time as Sent.
 	Ping func(sent time.Duration)
 
-	// Blend returns the state a fraction of the way from one to another, for [Prediction.Shown]. It must not
-	// change what its arguments point to. For states that are too far apart, as across a teleport, return to.
+	// Blend returns the state a fraction of the way from one state to another, for [Prediction.Shown]. It must not
+	// change what its arguments point to. If the states are too far apart to blend, as across a teleport, return the
+	// second.
 	Blend func(from, to S, fraction float64) S
-	// Corrected is told of each wrong prediction: the latest state as it was, and as it is now.
-	// The pointers are good only in the call.
+	// Corrected is called after each wrong prediction, with the latest state before and after the correction. The
+	// pointers are valid only during the call.
 	Corrected func(was, now *S)
 	// Same reports whether the server's state is near enough to the predicted one.
 	// The default is reflect.DeepEqual.
@@ -39,7 +40,7 @@ type PredictionConfig[S, I any] struct {
 	// History is how many ticks are kept, from 2 to 65,536. The server's state for an older one
 	// is ignored. The default is 256.
 	History int
-	// BatchSize is as for [NewSender].
+	// BatchSize is the most inputs in one Batch: up to 1,024, or 0 for 32. See [NewSender].
 	BatchSize int
 	// Client says how the game is steered.
 	Client Config
@@ -47,9 +48,11 @@ type PredictionConfig[S, I any] struct {
 
 const defaultHistory = 256
 
-// Prediction shows a player's own inputs at once, on a client of a server. It keeps the
-// game ahead of the server, sends the inputs, and runs ticks again when the server disagrees.
-// Add and Correct are safe from any goroutine; the rest belongs to the one that runs the frames.
+// Prediction shows a player's own inputs at once, without waiting for the server. It keeps the game a little ahead of
+// the server, and resends each input until the server has it. When the server's state differs from the predicted state,
+// the Prediction takes the server's and runs the later ticks again.
+//
+// Add and Correct are safe from any goroutine. Call the other methods on the goroutine that runs the frames.
 type Prediction[S, I any] struct {
 	cfg    PredictionConfig[S, I]
 	client *Client
@@ -115,9 +118,9 @@ func NewPrediction[S, I any](game Scaler, cfg PredictionConfig[S, I]) (*Predicti
 // Add takes the answer to a ping, as [Client.Add] does.
 func (p *Prediction[S, I]) Add(s Sample) error { return p.client.Add(s) }
 
-// Correct takes the server's state after a tick, and the [Inputs.Ack] that came with it. They may be lost,
-// repeated, out of order or of an older epoch. Whatever the state points to must not change afterwards. It returns an
-// error, and changes nothing, if the tick or a field of ack is out of range.
+// Correct takes the server's state after a tick, and the [Ack] that came with it. States may be lost, repeated, out of
+// order or of an older epoch. Whatever the state points to must not change afterwards. Correct returns an error, and
+// changes nothing, if the tick or a field of ack is out of range.
 func (p *Prediction[S, I]) Correct(tick int64, state S, ack Ack) error {
 	if tick < 0 || tick > maxTick {
 		return fmt.Errorf("netsync: the tick is %d; want from 0 to 2^62", tick)
@@ -165,8 +168,9 @@ func tickAt(index int64, rate takt.Rate) takt.Tick {
 	return takt.Tick{Index: index, Time: rate.Duration(index), Delta: rate.Interval()}
 }
 
-// renumber follows a jump, or a new epoch. After a hit-stop the client jumps forward, and the last ticks that
-// it passes over may still reach the server in time. They are left to be run, as a stall's backlog is.
+// renumber moves the timeline after a jump or a new epoch. When the client jumps forward, as after a hit-stop, inputs
+// for the last ticks that it passes over could still reach the server in time. So the timeline stops short of those
+// ticks, and Advance runs them.
 func (p *Prediction[S, I]) renumber(f *takt.Frame, status Status) {
 	t, before := &p.timeline, max(f.LastTick-int64(f.TickCount)+status.Offset, 0)
 	_, epoch := p.client.knownEpochs()
@@ -186,8 +190,8 @@ func (p *Prediction[S, I]) renumber(f *takt.Frame, status Status) {
 	p.epoch = epoch
 }
 
-// moveTo makes index the newest tick after a jump. The picture carries on as it is, until the server's
-// next state. The server has the inputs up to the tick sent, so later ticks are given the guess that it will make.
+// moveTo makes index the newest tick after a jump. The picture keeps its state until the server's next state arrives.
+// The server has this player's inputs only up to the tick sent. Later ticks get the guess that the server will make.
 func (p *Prediction[S, I]) moveTo(index, sent int64, rate takt.Rate) {
 	t := &p.timeline
 	guess := p.rule.after(t.at(t.newest-1).input, t.at(t.newest).input)
@@ -209,7 +213,7 @@ func (p *Prediction[S, I]) moveTo(index, sent int64, rate takt.Rate) {
 	}
 }
 
-// hold makes a state the one both before and after a tick.
+// hold sets the states both before and after a tick, so that the picture stands still there.
 func (p *Prediction[S, I]) hold(index int64, state *S) {
 	t := &p.timeline
 	t.copyState(&t.at(index).after, state)
@@ -241,7 +245,8 @@ func (p *Prediction[S, I]) reconcile() {
 	switch epoch := cmp.Or(p.actual.epoch, told); {
 	case !p.actual.valid || epoch != told:
 	case epoch != p.epoch:
-		// No ping has placed the new epoch yet. If the server has gone back, its state is better than an undone one.
+		// No ping has been answered in the new epoch yet, so the ticks cannot be renumbered. If the server has gone
+		// back, show its state meanwhile, since the predicted state has been undone.
 		if tick <= p.checked {
 			p.fade.stop()
 			p.hold(t.newest, &p.actual.state)
@@ -273,9 +278,9 @@ func (p *Prediction[S, I]) correct(tick int64) {
 	}
 }
 
-// Shown returns the state to draw in the latest frame. It lies between the last two ticks, and takes each correction in
-// over about a third of a second. With no Blend it is the latest state. Do not change what it points to, or use
-// that after the next Advance. It reports false until the server has sent a state.
+// Shown returns the state to draw in the latest frame, and reports false until the server has sent a state. The result
+// lies between the last two ticks, and a correction fades in over about a third of a second. With no Blend, the result
+// is the latest state. Do not change what the result points to, or use that after the next Advance.
 func (p *Prediction[S, I]) Shown() (state S, ok bool) {
 	previous, latest, ok := p.States()
 	switch {

@@ -2,32 +2,32 @@ package netsync
 
 import "time"
 
-// remote is what pings have shown of a server or a peer. A [Client] has one, and [Peers] one for each peer, so both
-// have the same estimate of a link. A [View] sends no pings: it needs only how unevenly snapshots arrive.
+// remote is what pings have shown of a server or a peer: the network's timing, and the other game's progress. A [Client]
+// has one remote, and [Peers] has one for each peer.
 type remote struct {
-	link   link
-	course course
+	link     link
+	progress progress
 }
 
-// take reports whether s is believed.
+// take adds a sample, and reports whether the sample is accepted.
 func (r *remote) take(s Sample) bool {
 	switch {
 	case r.link.repeats(s):
 		return false
 	case !r.link.expects(s):
-		if !r.link.doubt(s) {
+		if !r.link.addOutlier(s) {
 			return false
 		}
-		r.course.restart(s.Server)
-	case r.course.follow(s.Server):
-		r.link.believe(s)
+		r.progress.restart(s.Server)
+	case r.progress.follow(s.Server):
+		r.link.accept(s)
 	default:
 		return false
 	}
 	return true
 }
 
-// clockAt returns what its clock reads at a time on ours, if the link is the same both ways.
+// clockAt converts a local time to the remote clock, assuming that the link is equally fast in both directions.
 func (r *remote) clockAt(now time.Duration) time.Duration {
 	return now + r.link.outward.mean - r.link.roundTrip.mean/2
 }

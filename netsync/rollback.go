@@ -10,9 +10,12 @@ import (
 	"github.com/takt/takt"
 )
 
-// Rollback runs one game on peers with no server. It keeps them level, exchanges their inputs, guesses those
-// that have not come, runs ticks again after a wrong guess, and goes on without a player who has gone.
-// Receive is safe from any goroutine if the game is a Loop; the rest belongs to the one that runs the frames.
+// Rollback runs one game on several peers with no server. It exchanges the players' inputs, and guesses those that have
+// not arrived. After a wrong guess it rolls back: it restores an earlier state, and runs the later ticks again. It also
+// keeps the peers on the same tick, and goes on without a player who has gone.
+//
+// Receive is safe from any goroutine if the game is a [*takt.Loop]. Call the other methods on the goroutine that runs
+// the frames.
 type Rollback[S any, I comparable] struct {
 	cfg      RollbackConfig[S, I]
 	game     Limiter
@@ -36,9 +39,11 @@ type Rollback[S any, I comparable] struct {
 	packet  Packet[I] // the one being read or made; a local would escape to the heap through role
 }
 
-// NewRollback returns a Rollback, or an error that names what is wrong with cfg. It takes over the game's
-// tick limit, so make it before the frame that it is first given. Make a new one for each game. Before a rematch
-// each peer's loop stops at a tick of its own, so the new game numbers its ticks as a new loop would.
+// NewRollback returns a Rollback, or an error that names what is wrong with cfg. Make a new one for each game, before
+// that game's first frame.
+//
+// The Rollback takes over the loop's tick limit, which stays in force after the game. Before a rematch, each peer's loop
+// may have stopped at a different tick. So each game numbers its ticks as a new loop would.
 func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*Rollback[S, I], error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -61,9 +66,11 @@ func NewRollback[S any, I comparable](game Limiter, cfg RollbackConfig[S, I]) (*
 	return r, nil
 }
 
-// Advance does a frame's work: it corrects wrong guesses, runs the frame's ticks, steers and sends
-// packets. Call it in every frame, until there is a [Rollback.Result]. After [ErrLeft], a [*DesyncError],
-// an [ErrDisconnected], or an error that names a mistake in the program, the game cannot go on.
+// Advance does a frame's work: it corrects wrong guesses, runs the frame's ticks, steers and sends packets. Call it in
+// every frame, until there is a [Rollback.Result] or an error.
+//
+// Any error ends the game. The error is [ErrLeft], an [ErrDisconnected] or a [*DesyncError], or else it names a mistake
+// in the program. [Rollback.States] still gives the last states.
 func (r *Rollback[S, I]) Advance(f takt.Frame) (RollbackStatus, error) {
 	if err := r.replica.timeline.accept(&f); err != nil {
 		return RollbackStatus{}, err
@@ -106,7 +113,8 @@ func (r *Rollback[S, I]) begin(f *takt.Frame) {
 	r.started, r.replica.timeline.newest = true, start
 }
 
-// update fixes the inputs that this frame goes by. Those that come during the frame are checked in the next.
+// update copies the inputs that have arrived, so that the frame can run without the lock. Inputs that arrive during the
+// frame are used in the next one.
 func (r *Rollback[S, I]) update() (confirmed int64, playing bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -166,8 +174,9 @@ func (r *Rollback[S, I]) play(f *takt.Frame, confirmed int64) (replayed int) {
 	return replayed
 }
 
-// readInput adds this player's input for the tick that is Delay ahead. After a change of Delay
-// the inputs so far end before or beyond that, and those that have been sent cannot be taken back.
+// readInput reads this player's input for the tick that is Delay ahead. After Delay has grown, there is a gap to fill
+// before that tick. After Delay has shrunk, that tick's input has already been sent and cannot be taken back, so some
+// readings are skipped.
 func (r *Rollback[S, I]) readInput(tick takt.Tick) {
 	own, due := &r.replica.tracks[r.cfg.Player].inputs, tick.Index+int64(r.cfg.Delay)
 	if own.next() > due && tick.Index%2 == 0 { // every other tick, so that the controls are never dead for long
@@ -175,7 +184,7 @@ func (r *Rollback[S, I]) readInput(tick takt.Tick) {
 	}
 	input := r.cfg.Input(tick)
 	if own.next() < due {
-		for filler := r.replica.bridge(own, input); own.next() < due; {
+		for filler := r.replica.gapFiller(own, input); own.next() < due; {
 			r.addOwnInput(filler)
 		}
 	}
@@ -237,8 +246,8 @@ func (r *Rollback[S, I]) report(status *RollbackStatus) (ended error) {
 		r.role.compareSums()
 	}
 	slowest, heard := r.role.slowest()
-	// Each player's wait starts from zero, or a game that gives up after a long one would give up the next player too.
-	// This peer's own stall is no part of it either.
+	// The wait restarts from zero for each player. Otherwise a game that calls GiveUp after a long wait would give up
+	// the next player at once. This peer's own stalls do not count as waiting.
 	if r.waited += s.awakeIn(r.frame.Delta); !r.frame.Limited || r.frame.TickCount > 0 || slowest != r.awaited || s.ended != nil {
 		r.awaited, r.waited = slowest, 0
 	}
@@ -247,8 +256,9 @@ func (r *Rollback[S, I]) report(status *RollbackStatus) (ended error) {
 	return r.outcome()
 }
 
-// SetDelay changes this peer's Delay; the others need not know. The gap that a longer delay leaves is filled with
-// a guess. On the way to a shorter one, every other tick calls no Input. An error changes nothing.
+// SetDelay changes this peer's input delay. The other peers need not know. A longer delay leaves a gap, whose ticks get
+// a guessed input. For a shorter delay, Input is called only in every other tick until the new delay is reached. An
+// error changes nothing.
 func (r *Rollback[S, I]) SetDelay(ticks int) error {
 	if err := r.cfg.checkDelay(ticks); err != nil {
 		return err

@@ -27,29 +27,31 @@ type RollbackConfig[S any, I comparable] struct {
 	// Send sends a packet to another peer, for [Rollback.Receive]. The packet may be kept.
 	Send func(to int, packet Packet[I])
 
-	// Left notes in the state that a player has gone, whose inputs are zero from this tick on. It runs
-	// just before Step, in the same tick on every peer, and under the same rules.
+	// Left notes in the state that a player has gone. That player's inputs are zero from this tick on. Left runs just
+	// before Step, in the same tick on every peer, and must follow the same rules as Step.
 	Left func(state *S, tick takt.Tick, player int)
-	// Checksum sums up the state after a tick that can no longer change. It is called once
-	// for each, in order. Peers compare the sums, and stop at the first that differs.
+	// Checksum returns a hash of the state after a final tick, which is one that has run with every player's real input.
+	// It is called once for each final tick, in order. If two peers' checksums differ, the game ends with a
+	// [*DesyncError].
 	Checksum func(state *S, tick takt.Tick) uint64
 	// Over reports whether a state is the game's last: no tick changes it further. Once all the players
 	// have found the same last state, [Rollback.Result] returns it. Over needs a Checksum.
 	Over func(state *S) bool
-	// Copy is as in [PredictionConfig].
+	// Copy makes one state equal to another, with nothing shared. The target may be a zero S. The default is assignment,
+	// which is allowed only for an S with no pointer, slice or map.
 	Copy func(to, from *S)
 	// Start is the state before the first tick. All peers need the same, and the same SavedTick.
 	Start S
 
-	// Players is how many there are, from 2 to 256, and Spectators how many may watch, up to 256.
-	// Player is this peer, counting from 0. The numbers from Players on are the spectators'.
+	// Players is the number of players, from 2 to 256. Spectators is how many peers may watch, up to 256. Player is this
+	// peer's number. The players are numbered from 0, and the spectators follow them.
 	Players, Spectators, Player int
-	// Delay is the ticks from reading an input to running it. Predict is how many ticks may run on guessed
-	// inputs: 0 is lockstep. Each is at most 120. Together they should cover the longest trip and a resend.
-	// A spectator guesses nothing, and stays behind by their sum.
+	// Delay is the input delay: the ticks from reading an input to running it. Predict is how many ticks may run on
+	// guessed inputs before the game waits, so 0 is lockstep. Each is at most 120. Together they should cover the
+	// longest one-way trip and a resend. A spectator guesses nothing, and stays behind by their sum.
 	Delay, Predict int
-	// Timeout is how long a peer may be silent before it is given up: from 100 ms to an hour, or 0
-	// for 10 s. The wait for all to join is a minute, or Timeout if that is longer.
+	// Timeout is how long a player may be silent before the others give that player up: from 100 ms to an hour, or 0 for
+	// 10 s. The wait for all the players to join is a minute, or Timeout if that is longer.
 	Timeout time.Duration
 }
 
@@ -100,7 +102,8 @@ func (cfg *RollbackConfig[S, I]) checkDelay(delay int) error {
 type RollbackStatus struct {
 	// Joined is set once every player has been found.
 	Joined bool
-	// Ahead is how many ticks it is beyond the mean of all the players; a spectator, beyond its place behind them.
+	// Ahead is how many ticks this peer is beyond its target. A player's target is the mean of all the players, and a
+	// spectator's is Delay + Predict ticks behind the inputs that it has.
 	Ahead float64
 	// RoundTrip is the longest of the mean round trips to the other players: 0 until measured, and for a spectator.
 	RoundTrip time.Duration
@@ -111,7 +114,8 @@ type RollbackStatus struct {
 
 	// Waited is how long the game has stood still waiting for Slowest, or 0 if it is running.
 	Waited time.Duration
-	// Slowest is the player whom it waits for, or would wait for first. For the last player left, it is that player.
+	// Slowest is the player whom the game waits for, or would wait for first. If no other player is left, it is this
+	// player.
 	Slowest int
 	// Silence is the time since Slowest was heard. It stays short if that player has only paused.
 	Silence time.Duration
@@ -120,8 +124,9 @@ type RollbackStatus struct {
 var (
 	// ErrLeft is the error of [Rollback.Advance] once the others have been told of [Rollback.Leave].
 	ErrLeft = errors.New("netsync: this peer has left the game")
-	// ErrDisconnected is wrapped, with the reason, in the error of a peer that can play no further with the
-	// others: they have given it up, too few are left, one never joined, or a spectator has nobody to watch.
+	// ErrDisconnected means that this peer can play no further with the others. [Rollback.Advance] wraps it with the
+	// reason: the others have given this player up, the survivors do not outnumber the players who went silent (as when
+	// one of two does), a player never joined, or a spectator has nobody to watch.
 	ErrDisconnected = errors.New("netsync: disconnected")
 )
 
@@ -129,18 +134,18 @@ func disconnected(reason string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDisconnected, fmt.Sprintf(reason, args...))
 }
 
-// DesyncError says that a peer's game has come out different.
+// DesyncError says that two peers ran the same inputs and got different states, so the game is not deterministic.
 type DesyncError struct {
-	// Player's checksums differ from Other's, first at Tick. Other is this peer, unless
-	// two others found that they differ before this one could compare itself with them.
+	// Player and Other are the two peers, and Tick is the first tick after which their checksums differ. Other is this
+	// peer, unless two other peers found the difference first.
 	Player, Other int
 	Tick          int64
 
-	hearsay bool // Other is not this peer
+	secondHand bool // Other is not this peer
 }
 
 func (e *DesyncError) Error() string {
-	if e.hearsay {
+	if e.secondHand {
 		return fmt.Sprintf("netsync: player %d's state differs from player %d's after tick %d", e.Player, e.Other, e.Tick)
 	}
 	return fmt.Sprintf("netsync: player %d's state differs from this one's after tick %d", e.Player, e.Tick)

@@ -25,20 +25,21 @@ func (a *absence) takeNotice() bool {
 	return owed
 }
 
-func (m *mesh[I]) putOut(player int, cause string) *absence {
-	s := &m.seats[player]
+func (m *mesh[I]) disconnect(player int, cause string) *absence {
+	s := &m.members[player]
 	if s.absence == nil {
-		s.absence = &absence{cause: cause, reported: slices.Repeat([]int64{unreported}, len(m.seats)), owesNotice: true}
+		s.absence = &absence{cause: cause, reported: slices.Repeat([]int64{unreported}, len(m.members)), owesNotice: true}
 		m.out, m.departures = append(m.out, player), nil
 		m.peers.forget(player)
 	}
 	return s.absence
 }
 
-// heedDepartures takes the sender's leavers before the sender's own leaving. Otherwise the
-// sender could have helped one side of a partition to a majority, and not count against the other.
-func (m *mesh[I]) heedDepartures(from int, p *Packet[I]) {
-	m.seats[from].agreed = max(m.seats[from].agreed, p.Agreed)
+// receiveDepartures takes the sender's list of players who have gone, and only then the sender's own leaving. The order
+// matters in a partition. Otherwise a player could count towards one side's majority, and then leave without counting
+// against the other side's.
+func (m *mesh[I]) receiveDepartures(from int, p *Packet[I]) {
+	m.members[from].agreed = max(m.members[from].agreed, p.Agreed)
 	if p.namesAsGone(m.self) {
 		m.end(disconnected("player %d has given this player up", from))
 	}
@@ -49,18 +50,19 @@ func (m *mesh[I]) heedDepartures(from int, p *Packet[I]) {
 		if m.tracks[d.Player].closed {
 			continue
 		}
-		a := m.putOut(d.Player, "was given up by another player")
+		a := m.disconnect(d.Player, "was given up by another player")
 		a.announced, a.reported[from] = a.announced || d.Announced, max(a.reported[from], d.Last)
 		m.addInputs(d.Player, d.Last+1-int64(len(d.Inputs)), d.Inputs)
 		m.departures = nil
 	}
 	if p.Leaving {
-		m.putOut(from, "has been disconnected").announced = !p.Failed
+		m.disconnect(from, "has been disconnected").announced = !p.Failed
 	}
 }
 
-// timeOut puts out the players who have been silent too long. A peer whose own link is down finds everyone
-// silent, and must not have them thrown out one by one. So it waits until it hears a majority, or has none left.
+// timeOut disconnects the players who have been silent too long. If this peer's own link is down, everyone seems silent,
+// and this peer must not get them disconnected one by one. So it acts only while it hears a majority. Otherwise it
+// waits, and ends its own game once no majority is possible.
 func (m *mesh[I]) timeOut() {
 	lost, _ := m.unannounced()
 	voters, heardLately, silent, example := 1+lost, 1, 0, 0
@@ -83,7 +85,7 @@ func (m *mesh[I]) timeOut() {
 	}
 	for player, s := range m.playing {
 		if m.awake-s.heard >= m.timeout {
-			m.putOut(player, cause)
+			m.disconnect(player, cause)
 		}
 	}
 }
@@ -91,7 +93,7 @@ func (m *mesh[I]) timeOut() {
 // unannounced counts the players who have gone without a word since the last agreement, and names the latest.
 func (m *mesh[I]) unannounced() (count, latest int) {
 	for _, player := range m.out[m.agreed:] {
-		if !m.seats[player].absence.announced {
+		if !m.members[player].absence.announced {
 			count, latest = count+1, player
 		}
 	}
@@ -110,10 +112,10 @@ func (m *mesh[I]) agree() {
 		return
 	}
 	if lost, latest := m.unannounced(); lost > 0 {
-		survivors := len(m.seats) - len(m.out)
-		m.needMajority(survivors, survivors+lost, latest, m.seats[latest].absence.cause)
+		survivors := len(m.members) - len(m.out)
+		m.needMajority(survivors, survivors+lost, latest, m.members[latest].absence.cause)
 	}
-	if _, found := m.dissenter(); found || m.ended != nil {
+	if _, found := m.yetToAgree(); found || m.ended != nil {
 		return
 	}
 	for _, player := range m.out[m.agreed:] {
@@ -123,11 +125,11 @@ func (m *mesh[I]) agree() {
 	m.confirm()
 }
 
-// dissenter returns a survivor who has yet to report the same last ticks as this peer has.
-func (m *mesh[I]) dissenter() (player int, found bool) {
+// yetToAgree returns a survivor who has yet to report the same last ticks as this peer has.
+func (m *mesh[I]) yetToAgree() (player int, found bool) {
 	for _, leaver := range m.out[m.agreed:] {
 		for survivor := range m.playing {
-			if m.seats[leaver].absence.reported[survivor] != m.tracks[leaver].inputs.last() {
+			if m.members[leaver].absence.reported[survivor] != m.tracks[leaver].inputs.last() {
 				return survivor, true
 			}
 		}
@@ -141,7 +143,7 @@ func (m *mesh[I]) listDepartures() []Departure[I] {
 		return m.departures
 	}
 	for _, leaver := range m.out {
-		a, inputs := m.seats[leaver].absence, &m.tracks[leaver].inputs
+		a, inputs := m.members[leaver].absence, &m.tracks[leaver].inputs
 		least := inputs.last()
 		for survivor := range m.playing {
 			if reported := a.reported[survivor]; reported != unreported {

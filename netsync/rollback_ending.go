@@ -8,7 +8,7 @@ import (
 
 // This file has "Ending" of the protocol, which is told in rollback_mesh.go.
 
-// longestGoodbye limits the wait for the others to hear of a result or a leaving. It outlasts an outage of a second.
+// longestGoodbye limits the wait for the others to acknowledge a result or a Leave. It outlasts an outage of a second.
 const longestGoodbye = 2 * time.Second
 
 // errAgreed ends a session that has its result. No user sees it.
@@ -22,8 +22,8 @@ func (s *session[I]) failed() bool {
 	return s.hasEnded() && !s.hasResult() && !errors.Is(s.ended, ErrLeft)
 }
 
-// Result returns the last state of a game that is Over, or nil until [Rollback.Advance] has agreed it with
-// the others and told them so. Every peer that gets a result gets the same, and needs to make no more frames.
+// Result returns the last state of a game that is Over. It is nil until [Rollback.Advance] has agreed that state with
+// the other players. Every peer that gets a result gets the same one, and may then stop calling Advance.
 func (r *Rollback[S, I]) Result() *S { return r.result }
 
 // Leave ends the game for this peer, and tells the others, who then go on without waiting for Timeout. Packets
@@ -39,7 +39,8 @@ func (r *Rollback[S, I]) Leave() {
 	}
 }
 
-// outcome returns what has ended the game, once the program may stop making frames. It needs mu.
+// outcome returns the reason why the game ended. It returns nil while the game goes on, and while other peers still need
+// packets from this one. It needs mu.
 func (r *Rollback[S, I]) outcome() error {
 	if s := r.session; s.ended != nil && (s.failed() || r.role.allTold() || s.awake-s.endedAt >= longestGoodbye) {
 		return s.ended
@@ -60,7 +61,7 @@ func (r *Rollback[S, I]) conclude(outcome error) error {
 	return outcome
 }
 
-// sayFarewell repeats a packet and stops steering, since the program may make no more frames.
+// sayFarewell stops steering and sends the last packet three times, since the program may make no more frames.
 func (r *Rollback[S, I]) sayFarewell() {
 	_ = steer(r.game, 1) // going back to 1 needs no room
 	for range 3 {
@@ -77,7 +78,7 @@ func (m *mesh[I]) compareSums() {
 	}
 }
 
-func (m *mesh[I]) heedEnding(from int, p *Packet[I]) {
+func (m *mesh[I]) receiveEnding(from int, p *Packet[I]) {
 	switch {
 	case !m.over:
 	case p.Over:
@@ -89,16 +90,17 @@ func (m *mesh[I]) heedEnding(from int, p *Packet[I]) {
 
 // unmatched returns a player who counts towards the result, and whose checksums have not been compared up to the final tick.
 func (m *mesh[I]) unmatched() (player int, found bool) {
-	for other := range m.seats {
-		s := &m.seats[other]
-		if other != m.self && !m.tracks[other].closed && s.sums.first <= m.final && (!found || s.heard < m.seats[player].heard) {
+	for other := range m.members {
+		s := &m.members[other]
+		if other != m.self && !m.tracks[other].closed && s.sums.first <= m.final && (!found || s.heard < m.members[player].heard) {
 			player, found = other, true
 		}
 	}
 	return player, found
 }
 
-// released returns the last tick that stands whichever players go on, and so the last that a spectator may have.
+// released returns the last tick that a spectator may have. The tick must be final on every player, so that it stands
+// whichever players go on.
 func (m *mesh[I]) released() int64 {
 	final := m.final
 	if m.hasResult() {
@@ -107,16 +109,16 @@ func (m *mesh[I]) released() int64 {
 	if m.over {
 		final--
 	}
-	for player := range m.seats {
+	for player := range m.members {
 		if player != m.self && !m.tracks[player].closed {
-			final = min(final, m.seats[player].final)
+			final = min(final, m.members[player].final)
 		}
 	}
 	return final
 }
 
 // needsNoMore reports whether a packet shows that its sender has ended this game, or counts this peer as gone.
-func (m *mesh[I]) needsNoMore(sender *seat, p *Packet[I]) bool {
+func (m *mesh[I]) needsNoMore(sender *member, p *Packet[I]) bool {
 	if !m.joined || p.Session != sender.session {
 		return m.joined && p.Heard == m.game
 	}

@@ -5,10 +5,12 @@ import (
 	"time"
 )
 
-// Receive takes another peer's packet, and the time at which it arrived. Call it at once, so that a game
-// which waits for it goes on. Packets may be lost, repeated or out of order, and those of another game are ignored.
-// It returns an error if the packet is malformed, if its sender's players or ticks differ from this peer's,
-// or if arrived is not on the clock of the frames.
+// Receive takes a packet from the peer whose number is from, and the time at which it arrived, such as [takt.Loop.Now].
+// Call Receive at once, so that a game which is waiting for the packet can go on. Packets may be lost, repeated or out
+// of order. Packets of another game are ignored.
+//
+// Receive returns an error if the packet is malformed, if the sender has other Players or another SavedTick or TickRate,
+// or if arrived is not on the clock of the frames. In the last two cases, Advance returns the error too.
 func (r *Rollback[S, I]) Receive(from int, p Packet[I], arrived time.Duration) error {
 	if peers := r.cfg.Players + r.cfg.Spectators; from < 0 || from >= peers || from == r.cfg.Player {
 		return fmt.Errorf("netsync: player %d has a packet from player %d; want another of the %d", r.cfg.Player, from, peers)
@@ -58,8 +60,9 @@ func (r *Rollback[S, I]) packetFor(to int, ping bool) (Packet[I], bool) {
 	return *p, ok
 }
 
-// GiveUp puts a player out of the game on every peer, as Timeout would. If too few are
-// left, the game ends. It returns an error if this peer is a spectator, or player is not another player.
+// GiveUp stops waiting for a player, and puts that player out of the game on every peer, as Timeout would. If the
+// survivors are too few, Advance returns [ErrDisconnected]. GiveUp returns an error if this peer is a spectator, or if
+// player is not the number of another player.
 func (r *Rollback[S, I]) GiveUp(player int) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,41 +1,43 @@
 package netsync
 
-// The protocol among players. Packets may be lost, repeated or reordered, so each says all that its
-// receiver is not known to have, and any one makes up for those that were lost.
+// The protocol among players. Packets may be lost, repeated or reordered. So each packet has everything that its
+// receiver has not acknowledged, and any one packet makes up for those that were lost.
 //
-// Joining. A socket outlives a game, so a packet may be from the last game or the next. Each Rollback draws
-// a random session number, and a game's number is made from the sessions of all its players. Until it joins,
-// a peer makes that number from the latest session that it has heard from each. It joins when all the others
-// send the same number, or one who has joined does. From then on it takes only packets with that number,
-// which no older packet can have, since the peer's own new session is part of it. A stranger who quotes
-// the number must have started after the game did, so the player at that address has restarted.
+// Joining. A socket outlives a game, so a packet may belong to the last game or the next. To tell them apart, each
+// Rollback draws a random session number, and the game's number is made from the sessions of all its players. Before
+// it joins, a peer computes that number from the latest session that it has heard from each player. The peer joins
+// when all the others send the same number, or when one player who has already joined does. From then on it takes only
+// packets with that number. No older packet can have the number, since the peer's own new session is part of it.
+// If an unknown session echoes the number, that session began after the game did, so its player has restarted.
 //
-// Playing. Each player sends its own inputs to every other, by the tick in which they take effect,
-// so its input delay is its own affair. A tick is final once every player's input for it has come.
-// Players send the checksums of final ticks too, and a difference ends the game for all.
+// Playing. Each player sends its own inputs to every other player, labelled with the tick in which they take effect.
+// So no player needs to know another's input delay. A tick is confirmed once every other player's input for it has
+// arrived, and final once it has run with those inputs. Players also send the checksums of final ticks, and any
+// difference ends the game for all.
 //
-// Leaving. A player is out once it says so, stays silent too long, restarts or is given up, or once
-// another player says that it is out. That is never undone, and its packets are ignored from then on. The
-// survivors may each hold a different amount of its input, and any may have made all of that final, so they
-// settle on the most: each reports its last tick, and passes on what the others lack. A survivor
-// closes the leaver's inputs when all the others report the same leavers and the same last ticks. None of
-// them can then come by more, so all close at the same tick, even if more players leave meanwhile.
+// Leaving. A player is out once it calls Leave, stays silent too long, restarts or is given up, or once another
+// player reports it as out. That is never undone, and the leaver's packets are ignored from then on. The survivors
+// may each have received a different amount of the leaver's input, and any of them may have made all of its share
+// final. So they settle on the longest: each reports the last tick that it holds, and passes on the inputs that the
+// others lack. A survivor closes the leaver's inputs when all the other survivors report the same leavers and the
+// same last ticks. No survivor can then receive more, so all close at the same tick, even if more players leave.
 //
-// Partitions. Silence looks the same from both sides of a broken network, and two sides that gave
-// each other up would play two games under one name. So the survivors must outnumber those who have gone
-// unannounced since the last agreement, or they stop with an error. At most one side can. A player who
-// chooses to leave and says so has stopped, and counts for neither side.
+// Partitions. Silence looks the same from both sides of a broken network. If each side gave the other up, one game
+// would have two results. So the survivors must outnumber the players who have gone unannounced since the last
+// agreement, which at most one side can do. Otherwise they stop with an error. A player who has announced a Leave
+// has stopped playing, and counts for neither side.
 //
-// Ending. A player's last tick is the first final one whose state is Over. Its result is agreed once the checksums of
-// every player whose inputs are not closed match up to there, or once another player says that it is. Each player
-// has only one last tick, and by the above any two such sets of players overlap, so no two results differ. Somebody's
-// last packet must go unanswered, so the result does not depend on what follows: a player goes on saying that it is
-// agreed until every other has said so too, or a short limit passes. One who chooses to leave waits in the same way.
+// Ending. A player's last tick is the first final tick whose state is Over. Its result is agreed once the checksums of
+// all the players whose inputs are still open match up to that tick, or once another player says that it is agreed.
+// Each player has only one last tick, and the rule on partitions makes any two such sets of players overlap, so no two
+// results differ. Somebody's last packet must go unanswered, so the result cannot depend on an answer. A player
+// repeats that the result is agreed until every other player has said so too, or until longestGoodbye has passed.
+// A player who calls Leave waits in the same way.
 //
-// Watching. A spectator takes the number of the first game that quotes its session, and has no part in
-// the above. It tells every player how far it has got, and asks one of them for everyone's inputs. It
-// gets only ticks that are final for all the players, so that it can turn to another if that one goes,
-// and gets the last tick only once the result is agreed.
+// Watching. A spectator joins the first game that echoes its session, and takes no part in the agreements above. It
+// tells every player how far it has got, and asks one player, its feeder, for everyone's inputs. It gets only ticks
+// that are final for all the players, so that it can change feeders at any time. It gets the last tick only once the
+// result is agreed.
 
 import (
 	"fmt"
@@ -44,13 +46,13 @@ import (
 	"github.com/takt/takt"
 )
 
-// mesh is a player's role.
+// mesh is a player's side of the protocol.
 type mesh[I any] struct {
 	*session[I]
 	peers    *Peers
-	checks   bool   // this peer has a Checksum
-	seats    []seat // by player; this one's has only its session
-	lagging  int    // how many players' inputs end at the confirmed tick
+	checks   bool     // this peer has a Checksum
+	members  []member // by player; this one's has only its session
+	lagging  int      // how many players' inputs end at the confirmed tick
 	audience audience[I]
 
 	out        []int          // the players who have gone, in the order in which that was learnt
@@ -58,9 +60,9 @@ type mesh[I any] struct {
 	departures []Departure[I] // out, as packets have it; nil if it must be made again
 }
 
-// seat is what a player knows of another.
-type seat struct {
-	// These three follow its latest packet until this peer joins, and then stay.
+// member is what this player knows of another player.
+type member struct {
+	// These three follow the member's latest packet until this peer joins the game. Then they are fixed.
 	session, game uint64
 	joined        bool
 
@@ -79,46 +81,46 @@ type seat struct {
 }
 
 func newMesh[I any](s *session[I], peers *Peers, spectators int, checks bool) *mesh[I] {
-	m := &mesh[I]{session: s, peers: peers, checks: checks, seats: make([]seat, len(s.tracks)), audience: newAudience(s, spectators)}
-	m.seats[s.self].session, s.game = s.id, shareOfGame(s.self, s.id)
+	m := &mesh[I]{session: s, peers: peers, checks: checks, members: make([]member, len(s.tracks)), audience: newAudience(s, spectators)}
+	m.members[s.self].session, s.game = s.id, gameNumberTerm(s.self, s.id)
 	return m
 }
 
 func (m *mesh[I]) begin() {
-	for player := range m.seats {
-		m.seats[player].sums = outboxAfter[uint64](m.start, keptTicks)
+	for player := range m.members {
+		m.members[player].sums = outboxAfter[uint64](m.start, keptTicks)
 	}
 	m.audience.begin()
 	m.confirm()
 }
 
 // playing yields the other players who are not out.
-func (m *mesh[I]) playing(yield func(int, *seat) bool) {
-	for player := range m.seats {
-		if s := &m.seats[player]; player != m.self && s.absence == nil && !yield(player, s) {
+func (m *mesh[I]) playing(yield func(int, *member) bool) {
+	for player := range m.members {
+		if s := &m.members[player]; player != m.self && s.absence == nil && !yield(player, s) {
 			return
 		}
 	}
 }
 
 func (m *mesh[I]) receive(from int, p *Packet[I], arrived time.Duration) error {
-	if from >= len(m.seats) {
+	if from >= len(m.members) {
 		m.audience.receive(from, p)
 		return nil
 	}
-	s := &m.seats[from]
+	s := &m.members[from]
 	switch {
 	case m.joined || m.hasEnded():
-	case p.Players == len(m.seats):
+	case p.Players == len(m.members):
 		m.meet(from, p)
 	default:
-		return m.meetMisfit(from, p)
+		return m.meetOtherSize(from, p)
 	}
 	s.told = s.told || m.needsNoMore(s, p)
 	switch {
 	case p.Session != s.session:
 		if m.joined && !m.hasEnded() && p.Heard == m.game {
-			m.putOut(from, "has started another game")
+			m.disconnect(from, "has started another game")
 		}
 		return nil
 	case p.Game != m.game:
@@ -137,14 +139,15 @@ func (m *mesh[I]) receive(from int, p *Packet[I], arrived time.Duration) error {
 	s.hasSum, s.final = max(s.hasSum, p.LastSum), max(s.final, p.Final)
 	s.sums.extend(p.FirstSum, p.Sums, m.reach())
 	m.addInputs(from, p.FirstInput, p.Inputs)
-	m.heedDesync(p)
-	m.heedDepartures(from, p)
-	m.heedPing(from, p, arrived)
-	m.heedEnding(from, p)
+	m.receiveDesync(p)
+	m.receiveDepartures(from, p)
+	m.receivePing(from, p, arrived)
+	m.receiveEnding(from, p)
 	return nil
 }
 
-// addInputs looks at the other players only when the confirmed tick moves, so a frame's packets cost no more than one pass.
+// addInputs stores a player's inputs. Finding the confirmed tick means looking at every player, which would be quadratic
+// if done for each packet. So lagging counts the players who hold that tick back, and the search waits until none does.
 func (m *mesh[I]) addInputs(player int, first int64, inputs []I) {
 	track := &m.tracks[player].inputs
 	before := track.last()
@@ -169,8 +172,8 @@ func (m *mesh[I]) confirm() {
 	}
 }
 
-func (m *mesh[I]) heedPing(from int, p *Packet[I], arrived time.Duration) {
-	s := &m.seats[from]
+func (m *mesh[I]) receivePing(from int, p *Packet[I], arrived time.Duration) {
+	s := &m.members[from]
 	if p.Ping {
 		s.owesPong, s.pinged, s.pingCame = true, p.Sent, arrived
 	}
@@ -194,7 +197,7 @@ func (m *mesh[I]) update() {
 func (m *mesh[I]) finish(inputs []I) { m.audience.record(inputs) }
 
 func (m *mesh[I]) slowest() (player int, heard time.Duration) {
-	player, found := m.dissenter()
+	player, found := m.yetToAgree()
 	switch {
 	case !m.joined:
 		player, found = m.missing()
@@ -202,7 +205,7 @@ func (m *mesh[I]) slowest() (player int, heard time.Duration) {
 		player, found = m.unmatched()
 	}
 	if found {
-		return player, m.seats[player].heard
+		return player, m.members[player].heard
 	}
 	player, heard, least := m.self, m.awake, int64(maxTick)
 	for other, s := range m.playing {
@@ -214,11 +217,11 @@ func (m *mesh[I]) slowest() (player int, heard time.Duration) {
 }
 
 func (m *mesh[I]) fill(to int, p *Packet[I], f *takt.Frame) bool {
-	if to >= len(m.seats) {
+	if to >= len(m.members) {
 		p.Departures = m.listDepartures()[:m.agreed]
 		return m.audience.fill(to, p, m.released)
 	}
-	s := &m.seats[to]
+	s := &m.members[to]
 	if s.agreed != len(m.out) || s.absence != nil {
 		p.Departures = m.listDepartures()
 	}
@@ -241,14 +244,14 @@ func (m *mesh[I]) fill(to int, p *Packet[I], f *takt.Frame) bool {
 
 // giveUp is for the game's own decision.
 func (m *mesh[I]) giveUp(player int) error {
-	if player < 0 || player >= len(m.seats) || player == m.self {
-		return fmt.Errorf("netsync: player %d cannot give up player %d; want another of the %d", m.self, player, len(m.seats))
+	if player < 0 || player >= len(m.members) || player == m.self {
+		return fmt.Errorf("netsync: player %d cannot give up player %d; want another of the %d", m.self, player, len(m.members))
 	}
 	if !m.joined {
 		m.end(disconnected("player %d was given up before all had joined", player))
 	}
 	if m.ended == nil {
-		m.putOut(player, "was given up")
+		m.disconnect(player, "was given up")
 	}
 	return nil
 }

@@ -7,11 +7,12 @@ import (
 	"time"
 )
 
-// Packet is all that one [Rollback] tells another. Send every field, by any encoding.
-// Its slices are shared with later packets, so do not change them.
+// Packet is the one kind of message that a [Rollback] sends to another. A game need not read the fields. Send all of
+// them, in any encoding, such as encoding/json. The slices are shared with later packets, so do not change them.
 type Packet[I any] struct {
-	// Session is a random number for the sender's Rollback, and Game is made from those of all the
-	// players. Heard returns the latest Game from the receiver, or its Session if it watches or differs in Players.
+	// Session is a random number that identifies the sender's Rollback. Game identifies the game, and is made from all
+	// the players' sessions. Heard echoes the latest Game that the sender had from the receiver. If the receiver is a
+	// spectator, or has another number of Players, Heard echoes the receiver's Session instead.
 	Session, Game, Heard uint64
 	// Joined is set once the sender's Game is fixed.
 	Joined bool
@@ -26,7 +27,8 @@ type Packet[I any] struct {
 	Inputs               []I
 	Sums                 []uint64
 	FirstInput, FirstSum int64
-	// LastInput and LastSum acknowledge the receiver's, up to those ticks. To a spectator, LastInput is the sender's own last.
+	// LastInput and LastSum acknowledge the receiver's inputs and checksums up to those ticks. In a packet to a
+	// spectator, LastInput is the tick of the sender's own last input.
 	LastInput, LastSum int64
 	// Final is the sender's last tick that can no longer change.
 	Final int64
@@ -39,8 +41,7 @@ type Packet[I any] struct {
 	Agreed     int
 	// Over is set once the sender knows that all the players have the same result.
 	Over bool
-	// Leaving is set once the sender's game has ended with no result, and Failed too unless the
-	// sender chose that.
+	// Leaving is set once the sender's game has ended with no result. Failed is set too, unless the sender called Leave.
 	Leaving, Failed bool
 	// If a desync ended the game, DesyncTick is not 0, and the two players differ from there.
 	DesyncTick    int64

@@ -55,9 +55,9 @@ func (r *replica[S, I]) guess(inputs *outbox[I]) I {
 	return r.rule.after(inputs.at(inputs.last()-1), inputs.at(inputs.last()))
 }
 
-// bridge returns the stand-in for a gap between the inputs so far and the next. A key
-// that is down on both sides is held, even if it is new, or one press would become two.
-func (r *replica[S, I]) bridge(inputs *outbox[I], next I) I {
+// gapFiller returns the input for the gap that a longer delay leaves before next. If the input is the same on both sides
+// of the gap, it counts as held. Otherwise the default guess could release a new key, and one press would become two.
+func (r *replica[S, I]) gapFiller(inputs *outbox[I], next I) I {
 	if next == inputs.at(inputs.last()) {
 		return r.rule.after(next, next)
 	}

@@ -54,7 +54,8 @@ type session[I any] struct {
 	final     int64
 	sums      outbox[uint64] // of the final ticks; empty with no Checksum
 
-	// awake is the clock for silences. It leaves out this peer's own stalls, which are no fault of the others.
+	// awake is the clock on which other peers' silences are measured. It leaves out this peer's own stalls, since this
+	// peer could hear nobody during those.
 	awake, timeout time.Duration
 	stamp          time.Duration // of the latest frame
 }
@@ -67,8 +68,8 @@ type track[I any] struct {
 }
 
 func newSession[I any](self, players int, timeout time.Duration) *session[I] {
-	// Nothing else tells a new process from the last. Ids are only ever compared for
-	// equality, so a simulated game goes the same way whichever are drawn.
+	// The id is random because nothing else tells a restarted process from the one before it. Ids are only compared for
+	// equality, so a seeded simulation goes the same way whichever ids are drawn.
 	return &session[I]{self: self, id: rand.Uint64() | 1, timeout: timeout, tracks: make([]track[I], players)}
 }
 
@@ -80,7 +81,7 @@ func (s *session[I]) begin(start int64, interval, stamp time.Duration) {
 	}
 }
 
-// awakeIn returns how much of a frame's time this peer counts itself awake for.
+// awakeIn returns how far a frame moves the awake clock. A very long frame is a stall, and counts only in part.
 func (s *session[I]) awakeIn(delta time.Duration) time.Duration {
 	return min(delta, s.timeout/4, time.Second)
 }
@@ -127,8 +128,8 @@ func (s *session[I]) checkArrival(arrived time.Duration) error {
 	return err
 }
 
-// heedDesync ends the session if a desync has ended the sender's.
-func (s *session[I]) heedDesync(p *Packet[I]) {
+// receiveDesync ends the session if a desync has ended the sender's.
+func (s *session[I]) receiveDesync(p *Packet[I]) {
 	if p.DesyncTick == 0 {
 		return
 	}
@@ -136,7 +137,7 @@ func (s *session[I]) heedDesync(p *Packet[I]) {
 	if player == s.self {
 		player, other = other, player
 	}
-	s.end(&DesyncError{Player: player, Other: other, Tick: p.DesyncTick, hearsay: other != s.self})
+	s.end(&DesyncError{Player: player, Other: other, Tick: p.DesyncTick, secondHand: other != s.self})
 }
 
 // compare checks and discards those of a player's sums whose ticks are final here.
@@ -186,7 +187,8 @@ func (o *outbox[T]) between(after, last int64) (first int64, values []T) {
 	return first, slices.Clip(o.values[first-o.first : end-o.first])
 }
 
-// extend takes those of the values from tick first that follow on from its own, up to tick limit.
+// extend appends the values that the outbox lacks, up to the tick limit. The values start at the tick first. If they
+// would leave a gap, none is taken.
 func (o *outbox[T]) extend(first int64, values []T, limit int64) {
 	for first <= o.next() && o.next() < first+int64(len(values)) && o.next() <= limit {
 		o.put(values[o.next()-first])

@@ -11,9 +11,9 @@ import (
 // This file has "Watching" of the protocol, which is told in rollback_mesh.go: first the player's side, then the spectator's.
 
 const (
-	// A spectator may be so many ticks behind, and gets at most so many in a packet.
+	// A spectator may be up to spectatorReach ticks behind, and gets at most ticksPerFeed ticks in a packet.
 	spectatorReach, ticksPerFeed = 4096, 64
-	// A spectator turns to another player when its own has been silent for so long.
+	// A spectator gets its inputs from one player, its feeder. It picks another if the feeder is silent for feedSilence.
 	feedSilence = 500 * time.Millisecond
 )
 
@@ -21,13 +21,14 @@ const (
 type audience[I any] struct {
 	*session[I]
 	spectators []spectator
-	// inputs has every player's input for each tick. Its "ticks" count those inputs, from 1.
+	// inputs has every player's input for each tick, one after another. So this outbox is indexed by input, from 1, and
+	// not by tick.
 	inputs outbox[I]
 }
 
 type spectator struct {
 	session  uint64
-	seated   bool // it has taken this game's number
+	admitted bool // it has taken this game's number
 	feed     bool
 	left     bool
 	heard    time.Duration
@@ -54,16 +55,17 @@ func (a *audience[I]) record(inputs []I) {
 	}
 }
 
-// receive keeps a place for its first spectator. A later session there, or any new one after the end, is waiting for the next game.
+// receive takes a spectator's packet. Each spectator's number belongs to the first session that joins with it. A later
+// session with that number, or any new session after the game's end, is waiting for the next game and is ignored.
 func (a *audience[I]) receive(from int, p *Packet[I]) {
 	s := &a.spectators[from-len(a.tracks)]
-	if p.Joined && p.Game != a.game || p.Session != s.session && (s.seated || a.ended != nil) {
+	if p.Joined && p.Game != a.game || p.Session != s.session && (s.admitted || a.ended != nil) {
 		return
 	}
 	if p.Session != s.session {
 		*s = spectator{session: p.Session, hasInput: a.start}
 	}
-	s.seated, s.left, s.feed, s.heard = s.seated || p.Joined, s.left || p.Leaving, p.Feed, a.awake
+	s.admitted, s.left, s.feed, s.heard = s.admitted || p.Joined, s.left || p.Leaving, p.Feed, a.awake
 	s.hasInput = max(s.hasInput, min(p.LastInput, a.final))
 }
 
@@ -117,7 +119,7 @@ func (w *watcher[I]) receive(from int, p *Packet[I], _ time.Duration) error {
 	if !w.joined {
 		w.joined, w.game, w.feeder = true, p.Game, from
 	}
-	w.heedDesync(p)
+	w.receiveDesync(p)
 	if p.FirstInput > w.confirmed+1 {
 		w.end(disconnected("this spectator is over %d ticks behind the players", spectatorReach))
 		return nil
@@ -175,8 +177,8 @@ func (w *watcher[I]) update() {
 
 func (w *watcher[I]) finish([]I) {}
 
-// slowest is seldom the feeder, who only passes on what it has. It is the player who
-// has been silent longest, or if all are heard, the one whose own inputs end first.
+// slowest returns the player who holds the game up. That is seldom the feeder, who only passes inputs on. It is the
+// player who has been silent longest, or if all are heard, the player whose own inputs end first.
 func (w *watcher[I]) slowest() (player int, heard time.Duration) {
 	player = w.feeder
 	lately := w.awake - feedSilence
@@ -202,8 +204,8 @@ type playback struct {
 	ahead float64
 }
 
-// Steering alone would take 20 s for each second that a spectator has started late.
-// So one that is over so many seconds behind its place plays faster, up to so many times.
+// Steering by 5% would take 20 s to make up each second of a late start. So a spectator that is over catchUpBeyond
+// seconds behind its target plays at up to fastestCatchUp times the speed.
 const catchUpBeyond, fastestCatchUp = 0.25, 4
 
 func (p *playback) scale(f *takt.Frame, ahead float64) float64 {

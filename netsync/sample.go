@@ -111,7 +111,7 @@ func (s Sample) check() error {
 
 func (s Sample) roundTrip() time.Duration { return s.Received - s.Sent }
 
-// outward is the trip to the server plus the difference between the clocks. No
-// ping can tell the two apart, and steering needs only their sum. It may wrap
-// around, so it is only ever added to a time or compared with another.
+// outward is the trip to the server plus the difference between the two clocks. No ping can separate those parts, and
+// steering needs only their sum. The sum may overflow, so it is only ever added to a time, or compared with another such
+// sum.
 func (s Sample) outward() time.Duration { return s.Server.Clock - s.Sent }

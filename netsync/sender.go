@@ -11,9 +11,11 @@ import (
 	"github.com/takt/takt"
 )
 
-// Sender says which inputs to put in each packet, until the server has them. It has its [Client]
-// keep enough lead to resend them, for the loss that the server reports. Acknowledge is safe
-// from any goroutine; Put and Next belong to the one that runs the frames.
+// Sender gets a client's inputs to the server over a link that loses packets. Each [Batch] repeats every input that the
+// server has not acknowledged. The Sender also makes its [Client] run far enough ahead for those resends to arrive in
+// time. Most games want [Prediction], which contains a Sender.
+//
+// Acknowledge is safe from any goroutine. Call Put and Next on the goroutine that runs the frames.
 type Sender[T any] struct {
 	client *Client
 
@@ -27,12 +29,12 @@ type Sender[T any] struct {
 
 const (
 	defaultBatchSize, maxBatchSize = 32, 1024
-	// resendEvery is a little under a 60 Hz frame, so that each of those resends.
+	// resendEvery is a little under a 60 Hz frame, so that a 60 Hz game resends in every frame.
 	resendEvery = 15 * time.Millisecond
 )
 
-// NewSender returns a Sender whose batches have at most so many inputs: up to 1,024, or 0 for 32.
-// It leaves out the oldest, so allow for a frame and 150 ms of ticks.
+// NewSender returns a Sender whose batches have at most batchSize inputs: up to 1,024, or 0 for 32. A full batch leaves
+// out the oldest inputs, so allow for the ticks of one frame plus 150 ms.
 func NewSender[T any](client *Client, batchSize int) (*Sender[T], error) {
 	switch {
 	case client == nil:
@@ -52,7 +54,7 @@ func (s *Sender[T]) Put(tick int64, input T) {
 	defer s.mu.Unlock()
 	s.epoch = epoch
 	if s.run == 0 || tick != s.outbox.next() {
-		// The first tick tells this client's runs from those of one that the server had before.
+		// The first run's number comes from its first tick, so that the server can tell this client from an earlier one.
 		s.run = max(cmp.Or(s.run, uint32(tick)<<8)+1, 1)
 		s.outbox.restart(tick)
 	}
@@ -97,7 +99,7 @@ func (s *Sender[T]) acknowledge(a Ack) bool {
 	return true
 }
 
-// packetPacing sends news at once, and repeats it no faster than a 60 Hz game would.
+// packetPacing sends new data at once, and limits repeats to one in each resendEvery.
 type packetPacing struct {
 	hasNews bool
 	sentAt  time.Duration
@@ -115,8 +117,8 @@ func (p *packetPacing) due(now time.Duration) bool {
 type outbox[T any] struct {
 	most  int
 	first int64
-	// values is only appended to and cut at the front, so a batch stays good for ever.
-	// That takes a new array for each outboxRoom of values.
+	// Batches share values with the outbox. So values is only appended to and cut at the front, and never overwritten.
+	// The cost is a new array for every outboxRoom values.
 	values []T
 }
 

@@ -40,12 +40,12 @@ func NewSnapshots[T any](cfg ViewConfig) (*Snapshots[T], error) {
 // Snapshots may be lost, repeated or out of order.
 //
 // The epoch rises each time that the server starts the match, and is 0 if the server has none.
-// A higher epoch is believed at once, and a lower one only when the higher has been silent for [ViewConfig.Outage].
+// A higher epoch is accepted at once, and a lower one only when the higher has been silent for [ViewConfig.Outage].
 func (s *Snapshots[T]) Add(epoch uint64, tick int64, state T, arrived time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kind := s.view.add(epoch, tick, arrived)
-	if kind == disbelieved {
+	if kind == rejected {
 		return
 	}
 	if kind == restarted {

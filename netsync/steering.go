@@ -9,12 +9,12 @@ import (
 	"github.com/takt/takt"
 )
 
-// ScaleName is the time scale that a [Client] or [Peers] steers with. Set it back to 1
-// after leaving a game.
+// ScaleName names the time scale with which netsync runs a game slightly fast or slow. To use a loop again after leaving
+// a server, call loop.RampScale(ScaleName, 1, 0).
 const ScaleName = "netsync"
 
-// Scaler is what is steered: a [*takt.Loop] or a [*takt.Stepper], under any
-// policy but [takt.Variable], whose ticks have no rate.
+// Scaler is a game whose speed netsync can change: a [*takt.Loop] or a [*takt.Stepper]. The game may have any policy but
+// [takt.Variable], whose ticks have no rate.
 type Scaler interface {
 	RampScale(name string, to float64, over time.Duration) error
 }
@@ -25,8 +25,8 @@ const (
 	settle = 0.5
 )
 
-// steering returns the share by which to slow down, if so many seconds ahead. Long
-// frames are steered more gently, or each would overshoot.
+// steering returns the share by which to slow a game that is ahead seconds beyond its target. A game with long frames is
+// steered more gently, or each frame would overshoot.
 func steering(ahead, frame, settle float64) float64 {
 	return within(ahead/max(settle, 2*frame), maxSteer)
 }
@@ -34,13 +34,14 @@ func steering(ahead, frame, settle float64) float64 {
 // steerer turns a game's distance from its target into a scale. Clients, peers and spectators all steer
 // with one, and differ in the target: a lead over the server, the mean of all, or a lag behind the players.
 type steerer struct {
-	// A game that runs one tick a frame has the speed of its display, not of its clock.
-	// Steering by the distance alone would leave it off its target for good.
+	// A game that runs one tick a frame has the speed of its display, not of its clock. Steering in proportion to the
+	// error would leave such a game off its target for good. lasting is a leaky integral of the error, which removes
+	// most of that offset.
 	lasting float64
 }
 
 const (
-	// A distance that lasts is steered by so many times as much, after about so many seconds.
+	// An error that persists for about lastingAfter seconds is steered lastingGain times as hard.
 	lastingGain, lastingAfter = 12, 30
 )
 

@@ -14,39 +14,40 @@ import (
 type ViewConfig struct {
 	// TickRate is the server's. The default is 60 Hz. Snapshots may come less often.
 	TickRate takt.Rate
-	// Starve is the share of frames that may reach the newest snapshot, from 0.001 to
-	// 0.5. The default is 0.005. A lower share needs a longer delay.
+	// Starve is the share of frames that may starve: reach the newest snapshot, so that the picture stands still. It is
+	// from 0.001 to 0.5, and the default is 0.005. A lower share needs a longer delay.
 	Starve float64
-	// Outage is how long snapshots may be overdue before the view takes the link to be
-	// down, and adds no delay to cover it. The default is 500 ms, and the most a minute.
+	// Outage is the longest wait for a snapshot that the delay will grow to cover. After a longer wait the link is taken
+	// to be down. The default is 500 ms, and the most is a minute.
 	Outage time.Duration
 }
 
 // ViewStatus is the state of a [Snapshots] or a [View]. Newest and Ignored change in Add, and the rest in At.
 type ViewStatus struct {
-	// Delay is how far the view trails the quickest recent snapshots. The link's
-	// own least delay comes on top of it, and cannot be known from arrivals. It is
-	// 100 ms until the link has been measured, and grows while the view stands still.
+	// Delay is how far the picture is behind the quickest recent snapshots. The trip of those snapshots comes on top,
+	// and cannot be measured from arrivals alone. Delay is 100 ms until the link has been measured, and grows while the
+	// picture stands still.
 	Delay time.Duration
 	// ServerScale is the server's measured speed over TickRate. A pause does not change it.
 	ServerScale float64
 	// Frames counts the calls of At since the first snapshot. In Starved of them, the view
 	// had reached the newest snapshot and stood still.
 	Frames, Starved int64
-	// Restarts counts the times that the server's tick leapt, and the view with it.
-	// When it changes, the user of a bare View must discard the snapshots that it holds.
+	// Restarts counts the times that the picture has started again at another tick, as after a restart of the server.
+	// When it changes, a game that uses a View without Snapshots must discard the snapshots that it holds.
 	Restarts int64
-	// Newest is the latest tick that was believed. The user of a bare View should keep no snapshot beyond it.
+	// Newest is the latest tick that was accepted. A game that uses a View without Snapshots should keep no later
+	// snapshot.
 	Newest int64
-	// Ignored counts the snapshots that were duplicate, overtaken or not believed.
+	// Ignored counts the snapshots that were duplicate, overtaken or not accepted.
 	Ignored int64
 }
 
-// View says which of the server's ticks to draw, from the arrivals of snapshots alone.
-// It keeps the least delay at which few frames run out of snapshots, and changes its speed
-// by at most 5% to get there. Its methods are safe from any goroutine.
+// View says which of the server's ticks to draw. Snapshots arrive unevenly, so a client must draw a little in the past.
+// A View keeps the shortest delay at which few frames run out of snapshots, and plays at most 5% fast or slow to change
+// the delay. It needs no pings. Its methods are safe from any goroutine.
 //
-// Most games want [Snapshots], which is a View that also keeps the states and knows of epochs.
+// Most games want [Snapshots], which is a View that also keeps the states and handles epochs.
 type View struct {
 	hz float64
 
@@ -65,18 +66,19 @@ type View struct {
 	shown      float64 // the latest result of At
 }
 
-// gap is a long run of ticks with no snapshot. The server may have sent none because nothing moved, and
-// then all the change from one end to the other took place in the last stride.
+// gap is a long run of ticks with no snapshot. The server may have sent none because nothing moved. In that case, all
+// the change between the two ends took place in the last stride, which is the usual number of ticks between snapshots.
 type gap struct{ from, to, stride int64 }
 
-// endSooner takes an overtaken snapshot for the gap's true end, if it is close to the one that came first.
+// endSooner handles reordering at the end of a gap. A late snapshot from just before the supposed end is the true end.
 func (g *gap) endSooner(tick int64) {
 	if tick > g.from && tick < g.to && g.to-tick <= quorum*g.stride {
 		g.to = tick
 	}
 }
 
-// cross spreads the last stride over the whole gap, so that blending its two ends gives even motion.
+// cross maps a tick inside the gap to the tick to draw. The picture stays at the gap's start until the last stride, and
+// then crosses the whole gap. Blending the gap's two ends then gives motion at the true speed.
 func (g *gap) cross(at float64) float64 {
 	if at <= float64(g.from) || at >= float64(g.to) || g.to-g.from <= g.stride {
 		return at
@@ -90,7 +92,7 @@ const (
 	defaultOutage = 500 * time.Millisecond
 	// viewSteer leaves some of the 5% for errors in the server's measured speed.
 	viewSteer = 0.8
-	// A view that is this many seconds behind skips ahead. Catching up would take longer than loneStallLasts.
+	// A view that is skipBeyond seconds (0.48) behind skips ahead, since steering would take longer than loneStallLasts.
 	skipBeyond = loneStallLasts * viewSteer * maxSteer
 )
 
@@ -130,7 +132,7 @@ func (v *View) add(epoch uint64, tick int64, arrived time.Duration) arrival {
 	case overtaken:
 		v.gap.endSooner(tick)
 		fallthrough
-	case disbelieved:
+	case rejected:
 		v.status.Ignored++
 		return kind
 	case restarted:
@@ -162,7 +164,8 @@ func (v *View) At(stamp time.Duration) float64 {
 		return 0
 	}
 	now, newest, speed := (stamp - v.origin).Seconds(), float64(a.newest), a.pace.speed()
-	// Where the view belongs if the link is as good as it has lately been, and as it is just now.
+	// The view belongs between two ticks: farthest, by the quickest snapshot in memory, and nearest, by the quickest in
+	// the latest span.
 	quickest, delay := a.quickest(a.newestAt-memory, a.newestAt, now), v.delay.seconds()*speed
 	farthest, nearest := (quickest-delay)*v.hz, (a.quickest(a.newestAt-paceSpan, a.newestAt, now)-delay)*v.hz
 	if !v.drawing {
@@ -192,7 +195,7 @@ func (v *View) At(stamp time.Duration) float64 {
 	return v.shown
 }
 
-// move returns the tick that the view comes to. Between nearest and farthest it needs no steering.
+// move returns the view's tick after elapsed seconds. The view is steered only if it is outside nearest to farthest.
 func (v *View) move(elapsed, nearest, farthest float64) float64 {
 	perSecond := v.arrivals.pace.speed() * v.hz
 	next := v.at + elapsed*perSecond

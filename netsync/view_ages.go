@@ -6,7 +6,8 @@ import (
 	"github.com/takt/takt/internal/measure"
 )
 
-// ageWindow is the newest snapshot's age in each recent frame. Times are in seconds.
+// ageWindow holds, for each recent frame, how old the newest snapshot was. A frame starves if that age is over the
+// delay, so a percentile of the ages is the delay that is needed. Times are in seconds.
 type ageWindow struct {
 	frames  []judgedFrame // in order of time
 	ages    []float64     // of the frames that are not left out, sorted
@@ -37,7 +38,7 @@ func (w *ageWindow) add(f judgedFrame, length float64) {
 	w.frames = slices.Delete(w.frames, 0, count)
 }
 
-// leaveOut says whether the frames in a stretch of time are left out of exceededBy.
+// leaveOut excludes the frames in a stretch of time from exceededBy, or includes them again.
 func (w *ageWindow) leaveOut(from, to float64, out bool) {
 	for i := range w.frames {
 		f := &w.frames[i]

@@ -2,8 +2,8 @@ package netsync
 
 import "math"
 
-// arrivals follows the newest snapshot, and the line that the quickest ones lie on.
-// Its times are in seconds.
+// arrivals classifies each snapshot, and tracks the newest. Plotted as game time against arrival time, the quickest
+// snapshots lie on a line, and all others are late by their distance from that line. Times are in seconds.
 type arrivals struct {
 	hz, outage float64
 
@@ -13,7 +13,7 @@ type arrivals struct {
 	newestAt float64
 	usualGap float64  // between snapshots
 	strides  [2]int64 // the ticks between the latest ones; one may be long from a loss
-	heardAt  float64  // when a snapshot was last believed, even a repeat from a paused server
+	heardAt  float64  // when a snapshot was last accepted, even a repeat from a paused server
 
 	restart possibleRestart
 }
@@ -32,17 +32,18 @@ type arrival uint8
 const (
 	advanced arrival = iota
 	afterOutage
-	overtaken   // or repeated: of no use for timing, but its state is good
-	disbelieved // absurd, of an older epoch, or too soon to be called a restart
+	overtaken // or repeated: of no use for timing, but its state is good
+	rejected  // absurd, of an older epoch, or too soon to be called a restart
 	restarted
 	clockJumped
 )
 
 const (
-	// memory is how many seconds a quick snapshot is remembered for. A delay that
-	// lasts longer is a new route or a pause. One that ends sooner may come again.
+	// memory is for how many seconds a quick snapshot defines the line. If snapshots stay later for longer than that,
+	// the route has changed or the server has paused, and the line moves. A shorter delay is jitter, which may recur.
 	memory = 2
-	// mostOvertaken is how many seconds of ticks a snapshot may be overtaken by.
+	// A snapshot that is more than mostOvertaken seconds of ticks behind the newest is not a late one, and may be a
+	// restart.
 	mostOvertaken = 1
 )
 
@@ -56,12 +57,12 @@ func (a *arrivals) stride() int64 { return max(min(a.strides[0], a.strides[1]), 
 
 func (a *arrivals) add(epoch uint64, tick int64, at float64) arrival {
 	kind := a.classify(epoch, tick, at)
-	if kind == disbelieved {
+	if kind == rejected {
 		return kind
 	}
 	a.epoch, a.heardAt = epoch, at
 	switch kind {
-	case overtaken, disbelieved:
+	case overtaken, rejected:
 		return kind
 	case restarted:
 		a.pace = a.pace.emptied()
@@ -85,7 +86,7 @@ func (a *arrivals) add(epoch uint64, tick int64, at float64) arrival {
 func (a *arrivals) classify(epoch uint64, tick int64, at float64) arrival {
 	switch gap := at - a.newestAt; {
 	case tick < 0 || tick > maxTick:
-		return disbelieved
+		return rejected
 	case !a.started():
 		return advanced
 	case epoch > a.epoch && !a.goesOn(tick, gap):
@@ -95,12 +96,12 @@ func (a *arrivals) classify(epoch uint64, tick int64, at float64) arrival {
 		if a.confirmsRestart(epoch, tick, at) && math.Abs(at-a.heardAt) > a.longestGap() {
 			return restarted
 		}
-		return disbelieved
+		return rejected
 	case !a.follows(tick, a.newest, gap):
 		if a.confirmsRestart(epoch, tick, at) {
 			return restarted
 		}
-		return disbelieved
+		return rejected
 	case tick <= a.newest:
 		return overtaken
 	case gap < -memory:
@@ -111,23 +112,24 @@ func (a *arrivals) classify(epoch uint64, tick int64, at float64) arrival {
 	return advanced
 }
 
-// goesOn reports whether a new epoch's first snapshot continues the old epoch, as after a clean move of the match.
-// The very next snapshot does. If some were lost, this one must be on time, because a server that
-// went back and has passed the newest tick again is late by as much as it undid.
+// goesOn reports whether a new epoch's first snapshot continues the old epoch, as after a clean move of the match. The
+// very next snapshot always does. A later snapshot does only if it is on time, because a server that went back and has
+// passed the newest tick again is late by as much as it undid.
 func (a *arrivals) goesOn(tick int64, gap float64) bool {
 	ticks := tick - a.newest
 	late := gap - float64(ticks)/a.hz/a.pace.speed()
 	return ticks >= 0 && (ticks <= a.stride() || math.Abs(late) < leastStall)
 }
 
-// follows reports whether one server could send both ticks, so many seconds apart.
+// follows reports whether one run of a server could have sent both ticks, given the seconds between their arrivals.
 func (a *arrivals) follows(tick, earlier int64, seconds float64) bool {
 	const slackTicks = 4 // for a slow rate
 	ticks, perSecond := float64(tick-earlier), a.hz*max(a.pace.speed(), 1)
 	return ticks >= -mostOvertaken*perSecond-slackTicks && ticks <= maxSpeedRatio*perSecond*(max(seconds, 0)+1)+slackTicks
 }
 
-// confirmsRestart adds a snapshot to the run, and reports whether enough have come, and not in one burst.
+// confirmsRestart adds a snapshot to the possible restart. It reports true once a quorum have arrived in order, over at
+// least 100 ms. Snapshots that arrive in one burst may just be old ones that a stalled link has released.
 func (a *arrivals) confirmsRestart(epoch uint64, tick int64, at float64) bool {
 	r := &a.restart
 	if r.count == 0 || epoch != r.epoch || at < r.firstAt-memory || !a.follows(tick, r.lastTick, at-r.lastAt) {
@@ -139,8 +141,8 @@ func (a *arrivals) confirmsRestart(epoch uint64, tick int64, at float64) bool {
 	return r.count >= quorum && at-r.firstAt >= 2*burst.Seconds()
 }
 
-// quickest returns the game time that would be arriving at when, if snapshots were as quick
-// as the quickest that came in a stretch of time. It is minus infinity if none came.
+// quickest returns the game time that would be arriving at the time when, if every snapshot were as quick as the
+// quickest that arrived between from and to. The result is minus infinity if none arrived then.
 func (a *arrivals) quickest(from, to, when float64) float64 {
 	game := math.Inf(-1)
 	for i := a.pace.points.Len() - 1; i >= 0 && a.pace.points.At(i).real >= from; i-- {

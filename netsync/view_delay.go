@@ -5,12 +5,15 @@ import (
 	"slices"
 )
 
-// delayFinder finds the least delay at which few recent frames would have starved. That is a
-// quantile of the newest snapshot's age, counted from the line of the quickest snapshots.
+// delayFinder finds the shortest delay at which few recent frames would have starved. That delay is a percentile of the
+// newest snapshot's age, measured from the line of the quickest snapshots (see arrivals).
 //
-// A frame is judged only some time after it, by the lower of the lines from before and after.
-// So a delay that has passed counts, and a new route or a pause does not. A stall, which ends in a
-// burst, counts whole even if the server dropped a part of it. Times are in seconds.
+// When snapshots become late, the cause may be jitter, which needs more delay. It may also be a new route or a pause,
+// which moves the line and needs none. Only later snapshots show which. So each frame is judged a few seconds
+// afterwards, against the lower of the lines from before and after the frame.
+//
+// A stall is the exception. It ends in a burst of snapshots, and counts in full even if the server dropped some ticks.
+// Times are in seconds.
 type delayFinder struct {
 	starve float64
 
@@ -25,35 +28,38 @@ type delayFinder struct {
 
 type stall struct {
 	at, length float64
-	// lull is about the longest recent time from one stall to the next. It is zero if the long window had no other.
-	lull    float64
+	// spacing is about the longest recent time from one stall to the next. It is zero if the long window has no other
+	// stall.
+	spacing float64
 	leftOut bool // of the windows, because it has not come again
 }
 
 type frameSample struct{ at, length, newest, quickest float64 }
 
 const (
-	// Fast frames are sampled on a grid that no common rate divides, or the same ones would always be missed.
+	// At high frame rates only some frames are sampled. No common rate is a multiple of this grid, or the samples would
+	// always fall at the same phase of the snapshots.
 	sampleEvery = 0.0047
 	// firstDelay is used until a second has been judged.
 	firstDelay = 0.1
 	// guard keeps the view short of the newest snapshot on a link that repeats exactly.
 	guard = 0.001
-	// The long window lasts for this much starving, within bounds. The short one is a third of it.
+	// The long window is as long as it takes to see starvedInWindow seconds of starved frames, within these bounds. That
+	// is a minute by default. The short window is a third as long.
 	starvedInWindow, shortestWindow, longestWindow = 0.3, 15, 90
-	// A stall is a wait this much longer than usual.
+	// A wait for a snapshot is a stall if it is leastStall longer than usual.
 	leastStall = 0.1
-	// The delay that a lone stall adds is steered away by this long after it, but for the last few milliseconds.
+	// The delay that a single stall adds is gone loneStallLasts seconds after the stall, but for a few milliseconds.
 	loneStallLasts = 12
-	// Stalls that come again are expected until there has been none for so many lulls.
-	lullsToWait = 1.25
+	// Stalls that recur are expected until there has been none for spacingsToWait times their spacing.
+	spacingsToWait = 1.25
 )
 
-// seconds goes by the long window, which is the more exact, unless the short one
-// shows that the link has changed.
+// seconds returns the delay to keep. The long window decides, since it is more precise. The short window raises the
+// result if the link has become worse, and lowers it if the link has become better and no stall is expected.
 func (d *delayFinder) seconds() float64 {
 	delay := max(d.long.exceededBy(d.starve), d.short.exceededBy(4*d.starve))
-	if math.Abs(d.judged.at-d.stall.at) >= lullsToWait*d.stall.lull {
+	if math.Abs(d.judged.at-d.stall.at) >= spacingsToWait*d.stall.spacing {
 		delay = min(delay, d.short.exceededBy(0))
 	}
 	delay += guard
@@ -63,12 +69,12 @@ func (d *delayFinder) seconds() float64 {
 	return delay
 }
 
-// expireLoneStall stops expecting a stall that has not come again. Early in a game it would be a large share of
-// the windows, and keep the delay up for a minute. A longer stall takes longer to steer away, so it expires sooner.
+// expireLoneStall stops counting a stall that has not recurred. Early in a game, one stall is a large share of the
+// windows, and would keep the delay up for a minute. A longer stall takes longer to steer away, so it expires sooner.
 func (d *delayFinder) expireLoneStall(a *arrivals) {
 	s := &d.stall
 	steeringTakes := (s.length - a.usualGap) / (viewSteer * maxSteer)
-	if s.length > 0 && s.lull == 0 && !d.inStall && a.newestAt-s.at+steeringTakes > loneStallLasts {
+	if s.length > 0 && s.spacing == 0 && !d.inStall && a.newestAt-s.at+steeringTakes > loneStallLasts {
 		d.leaveOutStall(true)
 	}
 }
@@ -97,7 +103,8 @@ func (d *delayFinder) forgetAfter(at float64) {
 	d.waiting = slices.DeleteFunc(d.waiting, func(f frameSample) bool { return f.at > at })
 }
 
-// learn judges the frames that are old enough. At first it does so sooner, having nothing else to go by.
+// learn adds the frames that are old enough to be judged to the windows. At the start of a game there is no other
+// evidence, so frames are judged sooner.
 func (d *delayFinder) learn(a *arrivals) {
 	window := min(max(starvedInWindow/d.starve, shortestWindow), longestWindow)
 	count, wait := 0, min(paceSpan+d.long.covered, memory)
@@ -121,8 +128,8 @@ func (d *delayFinder) learn(a *arrivals) {
 	d.expireLoneStall(a)
 }
 
-// judgeWait finds whether the frames that had the first one's snapshot were in a stall.
-// It reports false if it is too soon to tell.
+// judgeWait looks at the frames that all had the same newest snapshot as frames[0], and decides whether that wait was a
+// stall. It reports false if it is too soon to tell.
 func (d *delayFinder) judgeWait(a *arrivals, frames []frameSample) bool {
 	first, last := frames[0], frames[0]
 	for i := 1; i < len(frames) && frames[i].newest == first.newest; i++ {
@@ -134,12 +141,12 @@ func (d *delayFinder) judgeWait(a *arrivals, frames []frameSample) bool {
 	madeUp := a.quickest(last.at, last.at+memory, last.at) - last.newest
 	d.inStall = min(madeUp, last.at-first.at) > a.usualGap+leastStall
 	if d.inStall {
-		var lull float64
+		var spacing float64
 		if since := first.at - d.stall.at; d.stall.length > 0 && since > 0 && since < d.long.covered {
-			lull = max(since, d.stall.lull*(1-since/d.long.covered/2))
+			spacing = max(since, d.stall.spacing*(1-since/d.long.covered/2))
 			d.leaveOutStall(false)
 		}
-		d.stall = stall{at: first.at, length: last.at - first.at + first.length, lull: lull}
+		d.stall = stall{at: first.at, length: last.at - first.at + first.length, spacing: spacing}
 	}
 	return true
 }

@@ -21,12 +21,12 @@ type Config struct {
 	// Jitter is the most that a packet is early or late, up to Delay. It is spread evenly,
 	// and reorders packets that are sent close together.
 	Jitter time.Duration
-	// Loss, Duplicate and Reorder are shares of the packets, from 0 to 1: those that never
-	// arrive, that arrive twice, and that take twice as long, so that later ones overtake them.
+	// Loss, Duplicate and Reorder are shares of the packets, from 0 to 1. A lost packet never arrives, and a duplicated
+	// packet arrives twice. A reordered packet takes twice as long, so that later packets overtake it.
 	Loss, Duplicate, Reorder float64
-	// ResendAfter, up to an hour, makes the link an ordered stream, as under TCP or a WebSocket. A lost packet
-	// is then sent again after so long, and later ones wait for it. Duplicate and Reorder must be 0.
-	// Give each direction a Link of its own.
+	// ResendAfter makes the link an ordered stream, like TCP or a WebSocket. A lost packet is then sent again after this
+	// time, which may be up to an hour, and later packets wait for it. Duplicate and Reorder must be 0. Give each
+	// direction a Link of its own.
 	ResendAfter time.Duration
 }
 
@@ -88,7 +88,8 @@ func (l *Link) Set(cfg Config) error {
 	return nil
 }
 
-// Send has arrive called once when the packet gets there: never if it is lost, and twice if it is repeated.
+// Send sends a packet, and calls arrive when the packet gets there. If the packet is lost, arrive is never called. If
+// the packet is duplicated, arrive is called twice.
 func (l *Link) Send(arrive func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -106,7 +107,7 @@ func (l *Link) Send(arrive func()) {
 	}
 }
 
-// Outage loses every packet that is sent from now, for so long. A stream sends them again afterwards.
+// Outage loses every packet that is sent in the next length of time. An ordered stream resends them afterwards.
 func (l *Link) Outage(length time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -5,37 +5,37 @@ import "math"
 const (
 	// slackTicks allows for a server that reports whole ticks only.
 	slackTicks = 1.5
-	// slackSpeed is the share by which the speed may change without surprise.
+	// slackSpeed is the share by which the speed may change between readings, and still be as expected.
 	slackSpeed = 0.05
-	// maxSpeedRatio bounds the second of two surprises, which nothing else checks.
+	// maxSpeedRatio limits the change of speed between two unexpected readings. Nothing else checks the second one.
 	maxSpeedRatio = 4
 )
 
-// course follows the server's game along the server's own clock. The network has
-// no part in that, so the latest reading is enough to place it. One that surprises, as
-// after a pause or dropped ticks, counts only when the next bears it out.
+// progress tracks the server's tick against the server's own clock. The network plays no part in that relation, so the
+// latest reading is enough to fix it. One wild reading must not move the client, so an unexpected reading, as after a
+// pause or dropped ticks, is accepted only when the next reading confirms it.
 //
-// An overloaded server may claim a speed that it does not reach, so that is measured too.
-type course struct {
+// An overloaded server may claim a speed that it does not reach, so the real speed is measured too.
+type progress struct {
 	Reading
-	surprise  Reading
-	surprised bool
+	unexpected    Reading
+	hasUnexpected bool
 
-	// The time that the server has run for, and that its ticks would take at the speed it claimed.
+	// total has the real time that the server has run for, and the time that its ticks would take at the claimed speed.
 	total      point
 	pace       pace
 	shortfalls int // readings in a row that fell well short of the one before
 
-	// A server that is stalled, and still answers, gives one position again and again.
+	// stalled is set while the server answers pings, but with the same position each time.
 	stalled bool
-	// slipped is set when it has lost time in one step. Its reader clears it.
+	// slipped is set when the server has lost time in one step. Client.noteStalls clears it.
 	slipped bool
 }
 
-func (c *course) restart(r Reading) { *c = course{Reading: r, pace: c.pace.emptied()} }
+func (c *progress) restart(r Reading) { *c = progress{Reading: r, pace: c.pace.emptied()} }
 
 // actual returns the latest reading, with the speed that the server really has.
-func (c *course) actual() Reading {
+func (c *progress) actual() Reading {
 	r := c.Reading
 	r.Speed *= min(c.pace.speed(), 1)
 	if c.stalled {
@@ -44,36 +44,36 @@ func (c *course) actual() Reading {
 	return r
 }
 
-// faltering reports that the server seems to be slowing, before its speed can be measured.
-func (c *course) faltering() bool { return c.shortfalls >= 2 }
+// slowing is an early sign that the server has slowed. Measuring the new speed takes up to 1.5 s.
+func (c *progress) slowing() bool { return c.shortfalls >= 2 }
 
-// follow reports whether r is believed.
-func (c *course) follow(r Reading) bool {
+// follow takes a reading, and reports whether the reading is accepted.
+func (c *progress) follow(r Reading) bool {
 	switch {
 	case r.Clock-c.Clock <= 0: // overtaken on the way: good only for its timing
 		return c.predicts(r)
-	case c.predicts(r), c.surprised && c.surprise.leadsTo(r):
-		c.believe(r)
+	case c.predicts(r), c.hasUnexpected && c.unexpected.leadsTo(r):
+		c.accept(r)
 		return true
 	}
-	c.surprise, c.surprised = r, true
+	c.unexpected, c.hasUnexpected = r, true
 	return false
 }
 
-func (c *course) predicts(next Reading) bool {
+func (c *progress) predicts(next Reading) bool {
 	claimed, actual := c.Reading, c.actual()
 	return math.Abs(next.Speed-c.Speed) <= slackSpeed*c.Speed && (claimed.predicts(next) || actual.predicts(next))
 }
 
-func (c *course) believe(r Reading) {
+func (c *progress) accept(r Reading) {
 	before, wasStalled := c.Reading, c.stalled
 	if !c.predicts(r) {
-		before = c.surprise
+		before = c.unexpected
 	}
 	c.stalled = r.Speed > 0 && before.ticksTo(r) == 0 && (wasStalled || before.fallsShort(r))
 	c.slipped = c.slipped || wasStalled || r.Speed > 0 && c.fallsShort(r)
 	switch {
-	case c.surprised && c.fallsShort(c.surprise) && c.surprise.fallsShort(r):
+	case c.hasUnexpected && c.fallsShort(c.unexpected) && c.unexpected.fallsShort(r):
 		c.shortfalls = 2
 	case c.fallsShort(r):
 		c.shortfalls++
@@ -85,10 +85,10 @@ func (c *course) believe(r Reading) {
 		speed := (c.Speed + r.Speed) / 2
 		c.total.real += min((r.Clock - c.Clock).Seconds(), longest)
 		c.total.game += min(max(c.ticksTo(r)/speed, -longest), longest)
-		// Through each of its long ticks, an overloaded server's readings run ahead.
+		// An overloaded server's readings run ahead during each of its long ticks, so the noise is one such tick.
 		c.pace.add(c.total, 1/speed/min(max(c.pace.speed(), 0.2), 1))
 	}
-	c.Reading, c.surprised = r, false
+	c.Reading, c.hasUnexpected = r, false
 }
 
 // fallsShort reports whether the game ran from r to next at well below r's speed.
