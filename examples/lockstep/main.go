@@ -1,5 +1,7 @@
 // Lockstep plays one game on three peers with no server, over a link that
 // delays and loses packets, and checks that they all reach the same state.
+// It shows a state that needs a Copy function, because the state has timers.
+// For a game over real sockets, see docs/recipes/peers.md.
 package main
 
 import (
@@ -14,7 +16,7 @@ const maxPredict = 60
 
 func main() {
 	log.SetFlags(0)
-	predict := flag.Int("predict", 6, "ticks that a peer may run beyond the confirmed one; 0 is plain lockstep")
+	predict := flag.Int("predict", 6, "ticks that a peer may run on guessed inputs; 0 is plain lockstep")
 	length := flag.Duration("length", 5*time.Second, "how long to play")
 	flag.Parse()
 	if err := checkFlags(*predict, *length, flag.Args()); err != nil {

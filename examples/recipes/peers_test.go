@@ -15,6 +15,9 @@ import (
 	"github.com/takt/takt/netsync/simlink"
 )
 
+// The whole game of the page on peers is in the folder race. This file has the page's other recipes:
+// spectators, rematches, saved games and a changing delay.
+
 // peer stands for the reader's transport between players.
 type peer struct {
 	sendTo  func(to int, packet netsync.Packet[byte])

@@ -103,6 +103,7 @@ func playGames(t *testing.T, games int, fates []fate) (results []*Race, errs []e
 	}
 	playing.Wait()
 	time.Sleep(time.Second) // for the last packets
+	synctest.Wait()
 	return results, errs
 }
 
@@ -122,6 +123,9 @@ func TestEachWayOfLeaving(t *testing.T) {
 		"one leaves, then one is killed": {[]fate{{leaves: 2}, {killed: 4}, {}}, map[int]gone{2: {0: true, 1: true}}},
 		"the survivor leaves too":        {[]fate{{leaves: 10}, {killed: 3}}, nil},
 	} {
+		if testing.Short() && len(c.fates) > 2 {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				results, errs := playGames(t, 1, c.fates)
