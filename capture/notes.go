@@ -47,7 +47,8 @@ type scribe struct {
 	loops            atomic.Int64 // how many times the source has changed to another loop
 
 	judge     measure.Judge
-	collector measure.Collector // this process's; nil in a synctest bubble
+	target    atomic.Pointer[takt.Rate] // see Config.Target
+	collector measure.Collector         // this process's; nil in a synctest bubble
 	splicer   splicer
 
 	givenIn         int64  // the frame that given belongs to, or unknownFrame
@@ -67,6 +68,7 @@ const unknownFrame = -1
 
 func (s *scribe) init(cfg *Config) {
 	s.wantsStacks = cfg.Stacks
+	s.target.Store(&cfg.Target)
 	s.givenIn = unknownFrame
 	if !timekind.InBubble() {
 		s.collector = measure.RuntimeGC()
@@ -206,7 +208,7 @@ func (s *scribe) describe(f *takt.Frame, t *takt.Timing, joint joint, r *record)
 	if joint == laterLoop {
 		s.judge = measure.Judge{}
 	}
-	s.judge.GC = s.collector
+	s.judge.GC, s.judge.Target = s.collector, s.target.Load().Interval()
 	if s.simulated() {
 		s.judge.GC = nil
 	}

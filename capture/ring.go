@@ -19,7 +19,6 @@ import (
 type Ring struct {
 	scribe
 	loop   takt.Config
-	target atomic.Pointer[takt.Rate]
 	save   func() ([]byte, error) // or nil
 	saveAt time.Duration          // the UITime at which to call save next
 	// saveFailure is from the latest call of save, or nil if that worked.
@@ -58,7 +57,6 @@ func NewRing(length time.Duration, cfg Config) (*Ring, error) {
 	}
 	r := &Ring{loop: cfg.Loop, save: cfg.Save, start: checkpoint{state: append([]byte{}, cfg.Header...)}, store: store{length: length}}
 	r.init(&cfg)
-	r.target.Store(&cfg.Target)
 	r.holdsGame.Store(len(cfg.Header) > 0)
 	r.store.checkpointed = cfg.Save != nil
 	return r, nil

@@ -87,6 +87,7 @@ func (s *server) watch(seconds int, path, colour string, facts ...string) {
 	var got, text string
 	for range seconds {
 		time.Sleep(time.Second)
+		synctest.Wait() // for a tick that is due at this very instant
 		got, text = verdictIn(s.get(path).Body.String())
 	}
 	if got != colour {

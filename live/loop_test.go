@@ -68,6 +68,17 @@ func TestAFallIsRedAndThenHistory(t *testing.T) {
 	})
 }
 
+func TestSpellsOfTroubleAreToldApartAndAChosenWaitIsNoHitch(t *testing.T) {
+	watchLoop(t, takt.Config{}, func(v viewer, loop *takt.Loop, work chan<- func()) {
+		for _, after := range []time.Duration{100 * ms, 3 * time.Second, 100 * ms, time.Second} {
+			work <- func() { time.Sleep(25 * ms) }
+			time.Sleep(after)
+		}
+		simtest.Must(v.t, loop.SetFrameRate(takt.Hz(5)))
+		v.want(time.Second, "loop", "From 5.2 s ago until 5.1 s ago, 2 of", "From 2.1 s ago until 2.0 s ago, 2 of", "Its longest frame, of 200.0 ms, was not late")
+	})
+}
+
 func TestAHangIsShownWhileItLastsAndAfterwards(t *testing.T) {
 	watchLoop(t, takt.Config{}, func(v viewer, loop *takt.Loop, work chan<- func()) {
 		work <- func() { defer loop.Zone("save").End(); time.Sleep(11 * time.Second) }
@@ -92,7 +103,7 @@ func TestWhatTheGameIsDoingIsSaid(t *testing.T) {
 		v.want(time.Second, "loop", "The game is in slow motion.")
 		simtest.Must(v.t, loop.SetScale(1))
 		work <- func() { time.Sleep(3 * time.Second); loop.Reset() }
-		body := v.want(4*time.Second, "loop", isGreen, "It was loading for 3.00 s")
+		body := v.want(4*time.Second, "loop", isGreen, "It was loading or away for 3.00 s")
 		simtest.Equal(v.t, "a load is a hang", strings.Contains(body, "hung"), false)
 		loop.Pause()
 		v.want(3*time.Second, "loop", "The game is paused.")

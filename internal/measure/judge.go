@@ -130,7 +130,7 @@ func (j *Judge) lateness(f *takt.Frame, t *takt.Timing, recordedCause string) La
 		if hosted && (cause == Vsync || cause == Stall && spent.present == 0) {
 			cause = Host
 		}
-	case hosted && f.FrameRate.Interval() > interval: // a late start waited for a slow host's next refresh
+	case hosted && (wokeLate >= longestOversleep || f.FrameRate.Interval() > interval): // the host went on working after a late start's wait
 		cause = Host
 	case wokeLate >= longestOversleep:
 		cause = Stall

@@ -18,6 +18,8 @@ type hostTarget struct {
 
 	// Of the second in progress.
 	elapsed, slowest time.Duration
+	planned          time.Duration // what its frames would have taken at the learnt rate
+	unfocused        bool
 }
 
 const (
@@ -31,12 +33,13 @@ const (
 func (h *hostTarget) next(f *takt.Frame) time.Duration {
 	learnt := f.FrameRate.Interval()
 	h.elapsed, h.slowest = wide.Add(h.elapsed, f.Delta), max(h.slowest, learnt)
+	h.planned, h.unfocused = wide.Add(h.planned, learnt), h.unfocused || f.Unfocused
 	if h.elapsed >= time.Second {
 		h.endSecond(f.Cap)
 	}
 	target := h.best
-	if target == 0 {
-		target = learnt
+	if target == 0 { // an empty swap queue takes the first frames at once, so the learnt rate may be far too high
+		target = max(learnt, usualDisplay)
 	}
 	if target > slowestDisplay { // the host has never been well, so expect a frame for each tick
 		target = min(target, max(f.TickRate.Interval(), usualDisplay))
@@ -49,8 +52,10 @@ func (h *hostTarget) endSecond(frameCap time.Duration) {
 	if h.slowest <= h.best || h.slowest > slowestDisplay || h.slowest <= frameCap {
 		h.away = 0
 	}
-	if h.best == 0 || h.slowest < h.best || h.away >= anotherDisplay {
+	// The learnt rate lags, so frames must really have come at it. A window without the focus may not wait for its display.
+	kept := h.planned >= h.elapsed-h.elapsed/20
+	if kept && (h.best == 0 || h.slowest < h.best && !h.unfocused) || h.away >= anotherDisplay {
 		h.best = h.slowest
 	}
-	h.elapsed, h.slowest = 0, 0
+	h.elapsed, h.slowest, h.planned, h.unfocused = 0, 0, 0, false
 }

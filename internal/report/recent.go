@@ -3,11 +3,9 @@ package report
 import (
 	"errors"
 	"fmt"
-	"html/template"
 	"io"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/takt/takt/capture"
@@ -74,13 +72,18 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 	page.Plot = partsPlot(s, end)
 	page.CutOff = float64(s.Max) > page.Plot.down.most
 
-	ago := func(at time.Duration) string { return fmt.Sprintf("%.1f s ago", (end + silence - at).Seconds()) }
+	ago := func(at time.Duration) string {
+		if age := end + silence - at; age >= 50*time.Millisecond {
+			return fmt.Sprintf("%.1f s ago", age.Seconds())
+		}
+		return "now"
+	}
 	when := func(w WorstFrame) string {
 		return ", until " + ago(time.Duration((w.At+w.Time/1000)*Figure(time.Second)))
 	}
 	switch {
 	case stuck:
-		page.Now.Add(measure.Failed, "A frame has not ended for %.0f s: the game is hung, loading or hidden.", math.Floor(silence.Seconds()))
+		page.Now.Add(measure.Failed, "A frame has not ended for %.0f s: the game is hung, loading or hidden, or its engine has stopped for lack of focus.", math.Floor(silence.Seconds()))
 	case silence > 0:
 		page.Now.Add(measure.Unknown, "No frame has come for %.0f s: the loop has ended, or is not being run.", math.Floor(silence.Seconds()))
 	case present.latest == nil && present.loading > 0:
@@ -112,91 +115,41 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 
 // trouble says what happened in all of the plot, and how long ago.
 func (s *Summary) trouble(end time.Duration, ago func(time.Duration) string, when func(WorstFrame) string) (v measure.Verdict) {
-	var first, last timeline.Frame
-	for f := range s.standard.frames() {
-		if s.standard.judge(f).lateBy == 0 {
-			continue
+	const mostSpells = 3
+	spells := s.standard.lateSpells()
+	for _, spell := range spells[max(len(spells)-mostSpells, 0):] {
+		var frames measure.RateTally
+		for _, r := range s.standard.gather(spell.from, spell.to).rates {
+			frames.Merge(r.RateTally)
 		}
-		if last = f; first.Number == 0 {
-			first = f
-		}
-	}
-	if first != last {
-		var spell measure.RateTally
-		for _, r := range s.standard.gather(first.At, last.At+last.Length).rates {
-			spell.Merge(r.RateTally)
-		}
-		since := "From " + ago(first.At) + " until"
-		if first.Index == 0 { // it may have begun before the plot
+		since := "From " + ago(spell.from) + " until"
+		if spell.from == 0 { // it may have begun before the plot
 			since = "Until"
 		}
-		v.Add(measure.Remark, "%s %s, %s, and it averaged %.0f frames a second.", since, ago(last.At+last.Length), lateText(spell), spell.Average())
+		v.Add(measure.Remark, "%s %s, %s, and it averaged %.0f frames a second.", since, ago(spell.to), lateText(frames), frames.Average())
 	}
 	all := s.standard.gather(0, end)
-	if !s.standard.addHang(&v, all, when) && len(s.Hitches) > 0 {
-		v.Add(measure.Remark, "%s", s.standard.hitchSentence(s.Hitches[0], when))
-	}
+	s.addWorst(&v, all, when)
 	all.addTicksAndStates(&v, false)
 	return v
 }
 
-// agoChart ends at the present.
-func agoChart(label string, span time.Duration, most, budget Figure) *chart {
-	c := newChart(label, axis{least: -span.Seconds()}, axis{most: max(float64(most), 0.001)}, budget)
-	for _, value := range c.across.steps(5) {
-		c.XTicks = append(c.XTicks, axisTick{c.across.place(value), withUnit(value+0, " s")})
-	}
-	return c
+// spell is a run of trouble: two or more late frames, with under a second between one and the next.
+type spell struct {
+	from, to time.Duration
+	late     int
 }
 
-// partsPlot stacks each frame's parts. A long hitch is cut off, or it would flatten the rest.
-func partsPlot(s *Summary, end time.Duration) *chart {
-	const buckets, span = 400, shownFor
-	usual := max(s.P50, s.budget())
-	c := agoChart("Frame times, by part", span, min(max(s.Max*1.15, 1.5*usual), 8*usual), s.budget())
-	loop, frames := s.Stream.Loop, envelope(s.Stream.Frames(), span/buckets+1)
-	names := Phases(0, &timeline.Parts{}, loop.Hosted)
-	// Each area reaches from the top of its part to the bottom of the plot, and the next is drawn over it.
-	for top := len(names) - 1; top >= 0; top-- {
-		var area pen
-		area.to(c.point((frames[0].At - end).Seconds(), 0))
-		for i, f := range frames {
-			var height time.Duration
-			for part, p := range Phases(f.Length, loop.Parts.At(f.Index), loop.Hosted) {
-				if part <= top {
-					height += p.Length
-				}
-			}
-			until := end
-			if i+1 < len(frames) {
-				until = frames[i+1].At
-			}
-			area.step(c.point((f.At-end).Seconds(), Milliseconds(height)), c.across.place((until - end).Seconds()))
+func (s standard) lateSpells() (spells []spell) {
+	for f := range s.frames() {
+		if s.judge(f).lateBy == 0 {
+			continue
 		}
-		area.to(c.point(0, 0))
-		c.Lines = append(c.Lines, chartLine{"area " + names[top].Name, area.String()})
+		if len(spells) == 0 || f.At-spells[len(spells)-1].to >= time.Second {
+			spells = append(spells, spell{from: f.At})
+		}
+		last := &spells[len(spells)-1]
+		last.to, last.late = f.At+f.Length, last.late+1
 	}
-	return c
-}
-
-// Point is a time that was measured so long ago.
-type Point struct{ Ago, Value time.Duration }
-
-// PlotRecent draws a line through points of the last span, oldest first.
-func PlotRecent(label string, span time.Duration, points []Point) (template.HTML, error) {
-	var most Figure
-	for _, p := range points {
-		most = max(most, Milliseconds(p.Value))
-	}
-	c := agoChart(label, span, max(most*1.15, 1), 0)
-	var line pen
-	for _, p := range points {
-		point := c.point(-p.Ago.Seconds(), Milliseconds(p.Value))
-		line.to(point)
-		c.Dots = append(c.Dots, point)
-	}
-	c.Lines = []chartLine{{fmt.Sprint("curve ", seriesClass(0)), line.String()}}
-	var html strings.Builder
-	err := templates().ExecuteTemplate(&html, "chart", c)
-	return template.HTML(html.String()), err
+	return slices.DeleteFunc(spells, func(s spell) bool { return s.late < 2 })
 }

@@ -60,9 +60,7 @@ func (s *Summary) judge() (v measure.Verdict) {
 	}
 	s.addLosses(&v)
 	when := func(w WorstFrame) string { return fmt.Sprintf(", at %.2f s (frame %d)", w.At, w.Frame) }
-	if !s.standard.addHang(&v, e, when) && len(s.Unmarked.Hitches) > 0 {
-		v.Add(measure.Remark, "%s", s.standard.hitchSentence(s.Unmarked.Hitches[0], when))
-	}
+	s.Unmarked.addWorst(&v, e, when)
 	e.addTicksAndStates(&v, false)
 	return v
 }
@@ -126,6 +124,17 @@ func (r *rateEvidence) causeText() string {
 	}
 }
 
+// addWorst names the worst hitch. The figures beside it may have a longer frame, so it accounts for that too.
+func (s *Summary) addWorst(v *measure.Verdict, e *evidence, when func(WorstFrame) string) {
+	if s.standard.addHang(v, e, when) || len(s.Hitches) == 0 {
+		return
+	}
+	v.Add(measure.Remark, "%s", s.standard.hitchSentence(s.Hitches[0], when))
+	if longest := s.Worst[0]; s.Stream.Loop != nil && longest.Cause == nil && !s.Stream.Loop.Parts.At(longest.index).Has(timeline.Last) && longest.Time > s.Hitches[0].Time {
+		v.Add(measure.Remark, "Its longest frame, of %.1f ms, was not late: the loop or the game chose that wait.", longest.Time)
+	}
+}
+
 // addHang reports whether the worst frame was a hang.
 func (s standard) addHang(v *measure.Verdict, e *evidence, when func(WorstFrame) string) bool {
 	hung := e.worst.Length-intervalOf(e.worst.hz) >= hang
@@ -162,7 +171,7 @@ func (e *evidence) addTicksAndStates(v *measure.Verdict, live bool) {
 		}
 	}
 	if e.loading > 0 {
-		v.Add(measure.Remark, "It was loading for %.2f s, which is not judged.", e.loading.Seconds())
+		v.Add(measure.Remark, "It was loading or away for %.2f s, which is not judged.", e.loading.Seconds())
 	}
 }
 

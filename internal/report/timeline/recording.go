@@ -174,6 +174,9 @@ func (r *recording) add(row, next *judgedRow) error {
 	if next.Index == row.Index+1 && loop.Timed {
 		ending = next
 	}
+	if n := &ending.Timing; row.Pacing == takt.PaceHost && ending == next { // a host may go on working after a late start's wait
+		t.Present += max(n.Start-max(n.Ready, n.Deadline), 0)
+	}
 	parts := partsOf(row, length)
 	if next.judged.Late.By > 0 {
 		parts.edit().Late = new(next.judged.Late)

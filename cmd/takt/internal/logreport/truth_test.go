@@ -78,7 +78,7 @@ func TestASpanSaysWhatItIs(t *testing.T) {
 			sim.Advance(100 * milli)
 		}
 	}}.record(t)
-	wantText(t, verdictOf(t, path, "--from=1.5s", "--to=2s"), "This is 0.98 s to 2.98 s, of ", "It has no frame to judge. It was loading for 2.00 s")
+	wantText(t, verdictOf(t, path, "--from=1.5s", "--to=2s"), "This is 0.98 s to 2.98 s, of ", "It has no frame to judge. It was loading or away for 2.00 s")
 	wantText(t, verdictOf(t, path, "--from=5s", "--to=6s"), "It holds 10 frames a second, a rate that the game chose: no frame was late.")
 	_, _, err := run(path, "--from=5s", "--to=6s", "--min-fps=50")
 	wantText(t, fmt.Sprint(err), "cannot be evaluated: all of it is at a lower rate")

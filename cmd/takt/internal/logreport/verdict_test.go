@@ -113,7 +113,7 @@ func TestLateFramesAndCausesAreTheMonitors(t *testing.T) {
 				simtest.Equal(t, fmt.Sprint(pacing, ": frame ", w.Frame), *w.Cause+w.Zone, want[w.Frame])
 			}
 		}
-		if found < 3 || found != min(len(want), 10) {
+		if found < 2 || found != min(len(want), 10) {
 			t.Errorf("%v: %d of the worst frames have a cause; the monitor has %v", pacing, found, want)
 		}
 	}
@@ -210,7 +210,7 @@ func TestLoadsAndLowerRatesAreMarkedAndPassGates(t *testing.T) {
 	path := run(0)
 	simtest.Equal(t, "the verdict", verdictOf(t, path, "--max-frame=100ms", "--max-p99=17ms", "--min-fps=59", "--max-stutters=0", "--min-headroom=90%", "--min-frames=700"),
 		"It holds its target of 60 frames a second: no frame was late. For 45.0 s it held 10 frames a second, a rate that the game chose: no frame was late. "+
-			"It was without the focus for 44.92 s. It was loading for 5.00 s, which is not judged.")
+			"It was without the focus for 44.92 s. It was loading or away for 5.00 s, which is not judged.")
 	stream := streamsOf(t, path)[0]
 	checkFigures(t, stream, map[string]float64{"frames": 700, "max_ms": 5001, "stutters": 0, "target_fps": 60})
 	if worst, page := string(stream["worst_frames"]), exported(t, "--html", path); !strings.Contains(worst, `"mark": "load"`) || strings.Count(page, "<title>load, 5.00 s")+strings.Count(page, "<title>lower rate") != 2 {

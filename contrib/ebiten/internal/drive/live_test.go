@@ -45,7 +45,7 @@ func (w watched) want(after time.Duration, words ...string) {
 }
 
 func TestTheLivePageSaysWhatTheGameIsDoing(t *testing.T) {
-	for _, hz := range []int{60, 144} {
+	for _, hz := range []int{50, 60, 144} {
 		t.Run(fmt.Sprint(hz, " Hz"), func(t *testing.T) {
 			var loaded bool
 			w, holds := watch(t, hz, drive.Config{Loaded: func() bool { return loaded }}), fmt.Sprint("It holds its target of ", hz, " ")

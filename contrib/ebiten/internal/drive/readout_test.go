@@ -132,7 +132,7 @@ func TestTheReadoutAgreesWithTheReport(t *testing.T) {
 			simtest.Near(t, "frames a second", fps, float64(summary.AverageFPS), 0.6)
 			_, figure, hasHeadroom := strings.Cut(run.Figures, "headroom ")
 			simtest.Equal(t, "it gives a headroom", hasHeadroom, c.hasHeadroom)
-			if hasHeadroom && c.target == (takt.Rate{}) { // a report works out its headroom at the host's target, and not the named one
+			if hasHeadroom {
 				_, err = fmt.Sscanf(figure, "%f%%", &headroom)
 				simtest.Must(t, err)
 				simtest.Near(t, "headroom", headroom, 100*float64(summary.Headroom), 5)
@@ -201,7 +201,7 @@ func TestACheckOfTheQueueIsNeverLate(t *testing.T) {
 			run, costs := newHeldReadoutRun(t, target), frameCosts{tick: time.Millisecond / 2, draw: time.Millisecond / 2}
 			run.swapIntoQueue(takt.Hz(c.hz).Interval())
 			run.play(5*time.Second, costs)
-			lateBefore, queues := run.monitor.Total().Late, map[string]bool{}
+			queues := map[string]bool{}
 			for run.sim.Now() < 40*time.Second {
 				run.play(100*time.Millisecond, costs)
 				queues[run.Queue] = true
@@ -209,7 +209,7 @@ func TestACheckOfTheQueueIsNeverLate(t *testing.T) {
 			}
 			simtest.Equal(t, fmt.Sprint(queues, " has an empty queue"), queues["queue empty (believed)"], true)
 			simtest.Equal(t, fmt.Sprint(queues, " has a check"), len(queues) > 1, true)
-			simtest.Equal(t, "late frames", run.monitor.Total().Late, lateBefore)
+			simtest.Equal(t, "late frames", run.monitor.Total().Late, 0)
 
 			run.play(time.Nanosecond, frameCosts{draw: 150 * time.Millisecond})
 			run.play(400*time.Millisecond, costs)
