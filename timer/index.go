@@ -1,6 +1,10 @@
 package timer
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
 
 // index finds a timer's slot by its ID. It is a hash table with linear probing, because
 // one slice can be copied many times faster than a map.
@@ -64,4 +68,11 @@ func (x *index) remove(id ID) {
 	}
 	x.entries[hole] = entry{}
 	x.count--
+}
+
+// sorted returns the entries that are in use, in the order of their IDs.
+func (x *index) sorted() []entry {
+	used := slices.DeleteFunc(slices.Clone(x.entries), func(e entry) bool { return e.id == 0 })
+	slices.SortFunc(used, func(a, b entry) int { return cmp.Compare(a.id, b.id) })
+	return used
 }

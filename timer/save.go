@@ -1,6 +1,7 @@
 package timer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,18 +12,19 @@ import (
 
 	"github.com/takt/takt"
 	"github.com/takt/takt/internal/saved"
+	"github.com/takt/takt/internal/wide"
 )
 
 func saveHeader() saved.Header { return saved.Header{Format: "takt-timers", Version: 1} }
 
+// savedSet is the stored format, without its last field: "timers", a list of savedTimer in the order of their IDs.
 // Required numbers are pointers, so that a missing one is not read as zero.
 type savedSet struct {
 	saved.Header
-	Tick   *int64       `json:"tick"` // with the next two, the tick last given to Advance
-	Time   *int64       `json:"time_ns"`
-	Delta  *int64       `json:"delta_ns"`
-	LastID *int64       `json:"last_id"` // the highest given out
-	Timers []savedTimer `json:"timers"`
+	Tick   *int64 `json:"tick"` // with the next two, the tick last given to Advance
+	Time   *int64 `json:"time_ns"`
+	Delta  *int64 `json:"delta_ns"`
+	LastID *int64 `json:"last_id"` // the highest given out
 }
 
 type savedTimer struct {
@@ -46,31 +48,46 @@ func kindNames() []string { return []string{"after", "every", "countdown", "time
 // Payloads are written by encoding/json. If part of one would not be loaded again as it is, such as an
 // unexported field, the error names that part. Tag a field `json:"-"` to leave it out.
 func (s Set[T]) MarshalJSON() ([]byte, error) { // on the value, or a Set held by value could be saved as {}
-	file := savedSet{
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	if err := encoder.Encode(savedSet{
 		Header: saveHeader(),
 		Tick:   new(s.now.Index), Time: new(int64(s.now.Time)), Delta: new(int64(s.now.Delta)),
 		LastID: new(int64(s.lastID)),
-		Timers: make([]savedTimer, 0, s.Len()),
+	}); err != nil {
+		return nil, err
 	}
-	for slot := range s.timers {
-		t := &s.timers[slot]
-		if t.id == 0 {
-			continue
+	// The timers are written one at a time, so that a large Set is not copied into a second list first.
+	out.Truncate(out.Len() - len("}\n"))
+	out.WriteString(`,"timers":[`)
+	var stored savedTimer
+	for i, e := range s.slots.sorted() {
+		if i > 0 {
+			out.WriteByte(',')
 		}
-		payload, err := saved.Marshal(&t.payload)
-		if err != nil {
-			return nil, fmt.Errorf("timer: cannot save the payload of timer %d: %w", t.id, err)
+		if err := s.timers[e.slot].save(&stored); err != nil {
+			return nil, err
 		}
-		unit := unitNanos
-		if t.length.inTicks {
-			unit = unitTicks
+		if err := encoder.Encode(&stored); err != nil {
+			return nil, err
 		}
-		file.Timers = append(file.Timers, savedTimer{
-			new(int64(t.id)), kindNames()[t.kind], unit, &t.length.n, &t.due, t.slack, t.count, t.left, payload,
-		})
+		out.Truncate(out.Len() - len("\n"))
 	}
-	slices.SortFunc(file.Timers, func(a, b savedTimer) int { return cmp.Compare(*a.ID, *b.ID) })
-	return json.Marshal(file)
+	out.WriteString("]}")
+	return out.Bytes(), nil
+}
+
+func (t *timer[T]) save(into *savedTimer) error {
+	payload, err := saved.Marshal(&t.payload)
+	if err != nil {
+		return fmt.Errorf("timer: cannot save the payload of timer %d: %w", t.id, err)
+	}
+	unit := unitNanos
+	if t.length.inTicks {
+		unit = unitTicks
+	}
+	*into = savedTimer{new(int64(t.id)), kindNames()[t.kind], unit, &t.length.n, &t.due, t.slack, t.count, t.left, payload}
+	return nil
 }
 
 // UnmarshalJSON replaces the Set with one that MarshalJSON saved, in this version
@@ -87,7 +104,10 @@ func (s *Set[T]) UnmarshalJSON(data []byte) error {
 
 func (s *Set[T]) load(data []byte) error {
 	var file savedSet
-	if err := saved.Load(data, saveHeader(), &file); err != nil {
+	var payloads saved.Series[T]
+	if err := saved.LoadList(data, saveHeader(), &file, "timers", func(decoder *json.Decoder) error {
+		return s.loadTimer(decoder, &payloads, len(data))
+	}); err != nil {
 		return err
 	}
 	if err := cmp.Or(
@@ -98,21 +118,23 @@ func (s *Set[T]) load(data []byte) error {
 	); err != nil {
 		return err
 	}
-	if file.Timers == nil {
-		return errors.New("timers is missing; want a list")
-	}
 	s.now = takt.Tick{Index: *file.Tick, Time: time.Duration(*file.Time), Delta: time.Duration(*file.Delta)}
 	s.lastID, s.knowsDelta = ID(*file.LastID), s.now.Delta != 0
-	for i := range file.Timers {
-		if err := s.loadTimer(&file.Timers[i]); err != nil {
-			return fmt.Errorf("timers[%d]: %w", i, err)
+	for i := range s.timers {
+		if id := s.timers[i].id; id > s.lastID {
+			return fmt.Errorf("timers[%d]: id is %d; want from 1 to %d", i, id, s.lastID)
 		}
 	}
 	return nil
 }
 
-func (s *Set[T]) loadTimer(entry *savedTimer) error {
-	if err := entry.check(s.lastID); err != nil {
+// loadTimer reads the next timer of a file that has fileSize bytes.
+func (s *Set[T]) loadTimer(decoder *json.Decoder, payloads *saved.Series[T], fileSize int) error {
+	var entry savedTimer
+	if err := decoder.Decode(&entry); err != nil {
+		return err
+	}
+	if err := entry.check(); err != nil {
 		return err
 	}
 	t := timer[T]{
@@ -128,14 +150,20 @@ func (s *Set[T]) loadTimer(entry *savedTimer) error {
 			return err
 		}
 	}
-	if err := saved.DecodeStrictly(entry.Payload, &t.payload); err != nil {
+	if len(s.timers) == cap(s.timers) {
+		// Growing step by step would copy each timer five times. So judge the rest of the file by the part that has been read.
+		read := decoder.InputOffset()
+		s.timers = slices.Grow(s.timers, int(wide.Ceil(int64(len(s.timers)), int64(fileSize)-read, read)))
+	}
+	slot := s.store(t)
+	s.enqueue(slot)
+	if err := payloads.Decode(entry.Payload, &s.timers[slot].payload); err != nil {
 		return fmt.Errorf("payload: %w", err)
 	}
-	s.enqueue(s.store(t))
 	return nil
 }
 
-func (t *savedTimer) check(lastID ID) error {
+func (t *savedTimer) check() error {
 	switch {
 	case !slices.Contains(kindNames(), t.Kind):
 		return fmt.Errorf("kind is %q; want one of %q", t.Kind, kindNames())
@@ -145,7 +173,7 @@ func (t *savedTimer) check(lastID ID) error {
 		return errors.New("payload is missing")
 	}
 	if err := cmp.Or(
-		saved.Within("id", t.ID, 1, int64(lastID)),
+		saved.Within("id", t.ID, 1, math.MaxInt64),
 		saved.Within("length", t.Length, 0, math.MaxInt64),
 		saved.Within("due", t.Due, 0, math.MaxInt64),
 	); err != nil {

@@ -54,6 +54,8 @@ func TestBadSaveIsNamedAndChangesNothing(t *testing.T) {
 	for message, data := range map[string]string{
 		"unexpected end":                         good[:len(good)/2],
 		"invalid character":                      good + "}",
+		"after top-level value":                  good + " 1",
+		`timers[0]: json: unknown field "dew"`:   edit(`"due"`, `"dew"`),
 		`format is ""`:                           "null",
 		`format is "scores"`:                     edit("takt-timers", "scores"),
 		"version is 2, from a newer takt":        `{"format": "takt-timers", "version": 2, "timers": "changed"}`,
@@ -80,6 +82,31 @@ func TestBadSaveIsNamedAndChangesNothing(t *testing.T) {
 			t.Errorf("got %v; want %q", err, message)
 		}
 		simtest.Equal(t, "what fired", play(&set, takt.Hz(60), 200), "1:{kept}")
+	}
+}
+
+// A database may keep an object's fields in an order of its own.
+func TestFieldsLoadInAnyOrder(t *testing.T) {
+	var fields map[string]json.RawMessage
+	simtest.Must(t, json.Unmarshal([]byte(fixture(t)), &fields))
+	text := `{"timers":` + string(fields["timers"])
+	delete(fields, "timers")
+	others, err := json.Marshal(fields)
+	simtest.Must(t, err)
+	text += "," + string(others[1:])
+
+	var usual, listFirst timer.Set[event]
+	simtest.Must(t, json.Unmarshal([]byte(fixture(t)), &usual))
+	simtest.Must(t, json.Unmarshal([]byte(text), &listFirst))
+	simtest.Equal(t, "the saved set", save(t, listFirst), save(t, usual))
+}
+
+func TestAFileThatIsCutAnywhereIsRefused(t *testing.T) {
+	whole := []byte(strings.TrimSpace(fixture(t)))
+	for length := range whole {
+		if new(timer.Set[event]).UnmarshalJSON(whole[:length]) == nil {
+			t.Errorf("the first %d bytes of %d were loaded", length, len(whole))
+		}
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // has methods both to save and to load itself, and skips fields that are tagged `json:"-"`.
 func Marshal[V any](value *V) ([]byte, error) {
 	data, err := json.Marshal(value)
-	if err != nil || isPlain(reflect.TypeFor[V]()) {
+	if err != nil || isPlain(reflect.TypeFor[V]()) && !mayHaveLostText(data) {
 		return data, err
 	}
 	var loaded V

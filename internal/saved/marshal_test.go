@@ -89,6 +89,8 @@ func TestWhateverElseJSONLosesIsNamed(t *testing.T) {
 	refused(t, struct{ Text fmt.Stringer }{time.Second}, "Text")
 	refused(t, struct{ *open }{&open{"a"}}, "saved_test.open")
 	refused(t, open{"\xff"}, `.Name is "\xff", but would be loaded as`)
+	refused(t, []string{"fine", "\xff"}, `[1] is "\xff"`)
+	refused(t, json.Number(""), `would be loaded as "0"`)
 	refused(t, map[string]int{"\xff": 1}, `would lose its key "\xff"`)
 	refused(t, map[string]int{"\xff": 1, "\xfe": 2}, "has a length of 2")
 	refused(t, struct {

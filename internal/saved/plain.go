@@ -1,7 +1,9 @@
 package saved
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"strings"
 	"sync"
@@ -10,8 +12,8 @@ import (
 
 var plainTypes sync.Map // from a reflect.Type to a bool
 
-// isPlain reports whether each value of a type that encoding/json writes is sure to load as it was, so that
-// Marshal need not try. That holds for numbers and bools, in lists and in exported fields with distinct names.
+// isPlain reports whether every value of a type is sure to load as it was saved, so that Marshal need not try.
+// That holds for numbers, bools and valid UTF-8 strings, in lists and in exported fields with distinct names.
 func isPlain(t reflect.Type) bool {
 	plain, ok := plainTypes.Load(t)
 	if !ok {
@@ -39,9 +41,16 @@ func hasPlainParts(t reflect.Type, depth int) bool {
 			names[name] = true
 		}
 		return true
+	case reflect.String:
+		return t != reflect.TypeFor[json.Number]() // an empty Number is written as 0
 	default:
 		return kind >= reflect.Bool && kind <= reflect.Float64
 	}
 }
 
 func isOddInAName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// mayHaveLostText looks for U+FFFD, which encoding/json writes in place of bytes that are not UTF-8.
+func mayHaveLostText(data []byte) bool {
+	return bytes.Contains(data, []byte(`\ufffd`)) || bytes.Contains(data, []byte("\ufffd"))
+}
