@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/fleet/internal/owner"
 )
 
 // Pause stops the loop's ticks and its game time, once a tick in progress has run. A
@@ -53,6 +54,7 @@ func (l *Loop) control(change func(now time.Duration)) {
 	}
 	l.recall()
 	change(now)
+	owner.NoteChange(l)
 	l.reschedule(now)
 	l.fleet.pool.Rouse()
 }

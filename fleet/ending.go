@@ -10,18 +10,29 @@ import (
 
 // ending is how a loop stops and then ends. It has ended once its last letter and its OnStop have run.
 type ending struct {
-	reason error       // nil until it stops
-	final  bool        // reason is a failure, or OnStop has been given it
-	onStop func(error) // nil once it has been called
-	ended  bool
+	reason  error       // nil until it stops
+	onStop  func(error) // nil once it has been called
+	final   bool        // reason is a failure, or OnStop has been given it
+	ended   bool
+	index   int32    // in Fleet.loops, until it has ended
+	signals *signals // nil until one is asked for
+}
 
-	// These are made when they are first asked for.
+// signals tell the user of a loop's end. Each is made when it is first asked for.
+type signals struct {
 	done   chan struct{}
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 }
 
-func (l *Loop) stopped() bool { return l.ending.reason != nil }
+func (e *ending) needSignals() *signals {
+	if e.signals == nil {
+		e.signals = new(signals)
+	}
+	return e.signals
+}
+
+func (l *Loop) stopped() bool { return l.clock.Stopped() }
 
 // Stop ends the loop for good. A tick in progress runs to its end, then the functions
 // that Post and Call have accepted, then [LoopConfig.OnStop]. [Loop.Done] says when
@@ -44,8 +55,8 @@ func (l *Loop) stop(reason error) {
 	l.recall()
 	l.clock.Stop(now)
 	l.ending.reason = reason
-	if l.ending.cancel != nil {
-		l.ending.cancel(reason)
+	if s := l.ending.signals; s != nil && s.cancel != nil {
+		s.cancel(reason)
 	}
 	f.books.Close(&l.account, now)
 	f.schedule.Weigh(&l.entry, schedule.Cost{})
@@ -75,10 +86,10 @@ func (l *Loop) end() {
 	l.tick, l.audience = nil, nil // an incident keeps its loop, which must not keep the whole match
 	f, last := l.fleet, len(l.fleet.loops)-1
 	moved := f.loops[last]
-	f.loops[l.index], moved.index = moved, l.index
+	f.loops[l.ending.index], moved.ending.index = moved, l.ending.index
 	f.loops[last], f.loops = nil, f.loops[:last]
-	if l.ending.done != nil {
-		close(l.ending.done)
+	if s := l.ending.signals; s != nil && s.done != nil {
+		close(s.done)
 	}
 	f.noteQuiet()
 }
@@ -109,14 +120,14 @@ func (l *Loop) Context() context.Context {
 	}
 	l.lock()
 	defer l.unlock()
-	e := &l.ending
-	if e.ctx == nil {
-		e.ctx, e.cancel = context.WithCancelCause(context.Background())
+	s := l.ending.needSignals()
+	if s.ctx == nil {
+		s.ctx, s.cancel = context.WithCancelCause(context.Background())
 		if l.stopped() {
-			e.cancel(e.reason)
+			s.cancel(l.ending.reason)
 		}
 	}
-	return e.ctx
+	return s.ctx
 }
 
 // Done returns a channel that is closed when the loop has stopped, for whatever reason,
@@ -125,12 +136,12 @@ func (l *Loop) Context() context.Context {
 func (l *Loop) Done() <-chan struct{} {
 	l.lock()
 	defer l.unlock()
-	e := &l.ending
-	if e.done == nil {
-		e.done = make(chan struct{})
-		if e.ended {
-			close(e.done)
+	s := l.ending.needSignals()
+	if s.done == nil {
+		s.done = make(chan struct{})
+		if l.ending.ended {
+			close(s.done)
 		}
 	}
-	return e.done
+	return s.done
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet/internal/load"
 	"github.com/takt/takt/fleet/internal/match"
+	"github.com/takt/takt/fleet/internal/owner"
 	"github.com/takt/takt/fleet/internal/schedule"
 	"github.com/takt/takt/fleet/internal/workers"
 	"github.com/takt/takt/netsync"
@@ -28,28 +29,34 @@ type Tick struct {
 // Loop is one match in a [Fleet]. Its methods are safe from any goroutine, its own tick included.
 // Only Call, Checkpoint and Suspend wait for a tick. Controls do nothing once it has stopped.
 type Loop struct {
-	// These are fixed from when it is added until it has ended.
+	// Every tick uses the fields before name, so keep those few and small: see prefetch.
+
+	// These are fixed from when the loop is added until it has ended.
 	fleet    *Fleet
-	name     string
 	tick     func(Tick) error
-	audience *audience       // nil without observers
-	labels   context.Context // nil without Config.ProfileLabels
+	audience *audience // nil without observers
 
 	zones atomic.Pointer[zoneLog] // nil until its first zone
 
 	// The fleet's lock guards the rest. Unexported methods need it held, unless they say otherwise.
 	job     *workers.Job[turn] // the turn that a worker has, or nil
 	history workers.History
+	changeFlag
+	// addedAt is when the loop joined. A resumed match brings ticks that fell due before then, and those do not count as this fleet's lateness.
+	addedAt time.Duration
 	entry   schedule.Entry[*Loop]
-	clock   match.Clock
-	account load.Account
 	mailbox match.Mailbox
 	conduct conduct
-	ending  ending
-	// addedAt is when it joined. A resumed match brings ticks that fell due before then, which are no trouble of this fleet's.
-	addedAt time.Duration
-	index   int // in Fleet.loops
+	account load.Account
+	clock   match.Clock
+
+	name   string          // fixed
+	labels context.Context // fixed; nil without Config.ProfileLabels
+	ending ending
 }
+
+// changeFlag keeps the embedded field out of the API.
+type changeFlag = owner.ChangeFlag
 
 // Add starts a loop, however loaded the fleet is. Its first tick comes within one
 // interval of now, or of the call of Run. It may come before Add returns, on another
@@ -91,7 +98,7 @@ func (f *Fleet) add(cfg LoopConfig, needsRoom bool) (*Loop, error) {
 		l.clock = match.New(rate, cfg.SavedTick, cfg.MaxBacklog)
 		l.clock.Start(f.schedule.NewPhase(now, rate.Interval(), f.books.Matches))
 	}
-	l.addedAt, l.index, f.loops = now, len(f.loops), append(f.loops, l)
+	l.addedAt, l.ending.index, f.loops = now, int32(len(f.loops)), append(f.loops, l)
 	f.books.Open(&l.account, cfg.Cost, l.state())
 	l.reschedule(now)
 	f.pool.Rouse()

@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -103,7 +104,7 @@ func (l *Loop) stats(now time.Duration) LoopStats {
 		Asleep:       l.clock.Asleep() && !l.stopped(),
 		OwedTicks:    l.clock.Owed(now),
 		HungFor:      l.hungFor(now),
-		RefusedCalls: l.mailbox.Refused,
+		RefusedCalls: l.mailbox.Refused(),
 		WorstTick:    l.worstTick(now),
 	}
 }
@@ -147,21 +148,33 @@ func (f *Fleet) highest(n int, measure func(l *Loop, now time.Duration) float64)
 		loop  *Loop
 		score float64
 	}
+	// Sorting every loop would cost more than visiting them all. So the list is cut back to n
+	// whenever it has doubled, and a loop must then beat the best that was cut to get in.
 	var ranked []entry
+	n, toBeat := max(n, 0), math.Inf(-1)
+	keepBest := func() {
+		slices.SortFunc(ranked, func(a, b entry) int { return cmp.Compare(b.score, a.score) })
+		if len(ranked) > n {
+			ranked, toBeat = ranked[:n], ranked[n].score
+		}
+	}
 	for some := range f.inGroups() {
 		f.mu.Lock()
 		now := f.mu.Now()
 		for _, l := range some {
-			if !l.stopped() || l.hungFor(now) > 0 {
-				ranked = append(ranked, entry{l, measure(l, now)})
+			if score := measure(l, now); score > toBeat && (!l.stopped() || l.hungFor(now) > 0) {
+				ranked = append(ranked, entry{l, score})
 			}
 		}
 		f.mu.Unlock()
+		if len(ranked)/2 > n {
+			keepBest()
+		}
 	}
-	slices.SortFunc(ranked, func(a, b entry) int { return cmp.Compare(b.score, a.score) })
+	keepBest()
 
 	var top []LoopStats
-	for _, e := range ranked[:min(max(n, 0), len(ranked))] {
+	for _, e := range ranked {
 		top = append(top, e.loop.Stats())
 	}
 	return top

@@ -60,3 +60,18 @@ func TestProfileLabelsNameTheLoopInTicksAndCalls(t *testing.T) {
 		simtest.Equal(t, "labels seen", fmt.Sprint(seen), fmt.Sprint([]bool{labelled, labelled, labelled, labelled}))
 	}
 }
+
+func TestTheCostliestOfManyAreListedInOrder(t *testing.T) {
+	const loops = 2000
+	r := simulate(t, clock.SimConfig{})
+	for i := range loops {
+		r.add(fleet.LoopConfig{Cost: time.Duration(1 + i*7919%loops)})
+	}
+	for _, n := range []int{1, 10, 300, loops} {
+		top := r.Costliest(n)
+		simtest.Equal(t, "how many", len(top), n)
+		for place, s := range top {
+			simtest.Equal(t, "the cost", s.Cost, time.Duration(loops-place))
+		}
+	}
+}

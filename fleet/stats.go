@@ -61,7 +61,7 @@ type LateTicks struct {
 	Ticks  int64
 }
 
-// Histogram counts times. One that is beyond a bound by under a microsecond or 0.1% may count as within it.
+// Histogram counts times.
 type Histogram struct {
 	// Buckets are cumulative. Their bounds double from about 4 µs to about a second.
 	Buckets []Bucket
@@ -81,8 +81,7 @@ func (f *Fleet) Stats() Stats {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	b, now := f.books, f.mu.Now()
-	const firstLateBound, firstBound = 125 * time.Microsecond, 4096 * time.Nanosecond
-	lateness := histogramOf(&b.Lateness, firstLateBound)
+	lateness := histogramOf(&b.Lateness)
 	s := Stats{
 		Workers:       f.cfg.Workers,
 		Loops:         b.Matches,
@@ -99,7 +98,7 @@ func (f *Fleet) Stats() Stats {
 		Added:         b.Added,
 		Ticks:         lateness.Count,
 		DroppedTicks:  b.DroppedTicks,
-		Calls:         b.CallWait.Count(),
+		Calls:         b.CallWait.Count,
 		RefusedCalls:  b.RefusedCalls,
 		Busy:          b.Busy,
 		Blocked:       b.Blocked,
@@ -107,8 +106,8 @@ func (f *Fleet) Stats() Stats {
 		Refused:       b.Refused,
 		Incidents:     map[Kind]int64{},
 		LateSeconds:   lateness.Seconds,
-		TickCost:      histogramOf(&b.TickCost, firstBound),
-		CallWait:      histogramOf(&b.CallWait, firstBound),
+		TickCost:      histogramOf(&b.TickCost),
+		CallWait:      histogramOf(&b.CallWait),
 	}
 	for _, bucket := range lateness.Buckets {
 		s.Lateness = append(s.Lateness, LateTicks{bucket.Within, bucket.Count})
@@ -126,16 +125,10 @@ func (f *Fleet) Stats() Stats {
 	return s
 }
 
-// histogramOf has bounds that double from the first to about a second.
-func histogramOf(times *load.Times, firstBound time.Duration) Histogram {
-	const lastBound = 1100 * time.Millisecond
-	var bounds []time.Duration
-	for bound := firstBound; bound < lastBound; bound *= 2 {
-		bounds = append(bounds, bound)
-	}
-	h := Histogram{Count: times.Count(), Seconds: times.Nanoseconds / float64(time.Second)}
-	for i, count := range times.CountsUpTo(bounds) {
-		h.Buckets = append(h.Buckets, Bucket{bounds[i], count})
+func histogramOf(times *load.Times) Histogram {
+	h := Histogram{Count: times.Count, Seconds: times.Nanoseconds / float64(time.Second)}
+	for bound, count := range times.Cumulative() {
+		h.Buckets = append(h.Buckets, Bucket{bound, count})
 	}
 	return h
 }

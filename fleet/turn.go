@@ -9,6 +9,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet/internal/load"
 	"github.com/takt/takt/fleet/internal/match"
+	"github.com/takt/takt/fleet/internal/owner"
 	"github.com/takt/takt/fleet/internal/schedule"
 	"github.com/takt/takt/fleet/internal/workers"
 )
@@ -45,6 +46,9 @@ func (f source) Fill(batch *workers.Batch[turn], now time.Duration) {
 	}
 	f.incidents.addDelivery(batch)
 	for !batch.Full() {
+		if upcoming := f.schedule.Upcoming(now); upcoming != nil {
+			prefetch(upcoming)
+		}
 		entry, lane := f.schedule.Peek(now)
 		if entry == nil {
 			return
@@ -66,11 +70,12 @@ func (l *Loop) prepare(job *workers.Job[turn], lane schedule.Lane, now time.Dura
 	l.job, t.loop, t.lane = job, l, lane
 	if lane == schedule.Mail {
 		t.letter = l.nextLetter()
+		owner.NoteChange(l)
 		return
 	}
 	wakes := l.clock.Asleep()
 	var dropped int64
-	t.tick, t.due, dropped = l.clock.Next(now, f.schedule.Excused(lane, now))
+	t.tick, t.due, dropped = l.clock.Next(now, f.schedule.Excused(&l.entry, lane, now))
 	if dropped > 0 && t.due < l.addedAt {
 		f.books.DroppedTicks += dropped
 	} else if dropped > 0 {
@@ -78,6 +83,7 @@ func (l *Loop) prepare(job *workers.Job[turn], lane schedule.Lane, now time.Dura
 		l.conduct.noteDrop(lane, now)
 	}
 	if wakes {
+		owner.NoteChange(l)
 		f.books.Update(&l.account, l.state())
 	}
 	if l.audience != nil {
@@ -92,11 +98,13 @@ func (f source) Run(job *workers.Job[turn]) {
 		f.deliverIncidents()
 		return
 	}
-	if l.labels != nil {
+	if f.cfg.ProfileLabels {
 		pprof.SetGoroutineLabels(l.labels)
 		defer pprof.SetGoroutineLabels(context.Background())
 	}
-	l.zones.Load().clear()
+	if zones := l.zones.Load(); zones != nil {
+		zones.clear()
+	}
 	if t.lane == schedule.Mail {
 		l.read(t.letter)
 		return
@@ -146,7 +154,7 @@ func (f source) Finish(job *workers.Job[turn], now time.Duration) {
 		l.catchUp()
 		l.count(job, now)
 	}
-	l.job, *t = nil, turn{}
+	l.job, t.loop, t.letter = nil, nil, match.Letter{} // the job is used again, and must not keep the match from being collected
 	l.reschedule(now)
 }
 

@@ -55,7 +55,7 @@ func (z Zone) End() {
 }
 
 // zoneLog is the zones of a loop's turn. It has a lock of its own, so that zones do not contend
-// for the fleet's. Its methods do nothing on a nil log.
+// for the fleet's. The methods that only read it accept a nil log.
 type zoneLog struct {
 	mu      sync.Mutex
 	open    string // the innermost
@@ -64,9 +64,6 @@ type zoneLog struct {
 }
 
 func (log *zoneLog) clear() {
-	if log == nil {
-		return
-	}
 	log.mu.Lock()
 	defer log.mu.Unlock()
 	log.open, log.unwound, log.ended = "", "", log.ended[:0]

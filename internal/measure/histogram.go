@@ -86,21 +86,6 @@ func (h *Histogram) Reset() {
 // Count returns the number of times recorded.
 func (h *Histogram) Count() int64 { return h.count }
 
-// CountsUpTo returns how many times were within each of these bounds, which must rise. A time
-// that shares a bound's bucket counts as within it.
-func (h *Histogram) CountsUpTo(bounds []time.Duration) []int64 {
-	within := make([]int64, len(bounds))
-	bucket, counts := h.used()
-	var sum int64
-	for i, bound := range bounds {
-		for last := h.bucketOf(bound); len(counts) > 0 && bucket <= last; bucket++ {
-			sum, counts = sum+counts[0], counts[1:]
-		}
-		within[i] = sum
-	}
-	return within
-}
-
 // Mean returns the mean time.
 func (h *Histogram) Mean() time.Duration { return h.sum / time.Duration(max(h.count, 1)) }
 

@@ -1,9 +1,9 @@
 package load
 
 import (
+	"iter"
+	"math/bits"
 	"time"
-
-	"github.com/takt/takt/internal/measure"
 )
 
 // Figures are a fleet's counts and totals.
@@ -18,21 +18,43 @@ type Figures struct {
 	Lateness, TickCost, CallWait Times
 }
 
-// Times counts lengths of time, up to a little over a second.
+// Times is a histogram whose bounds double, from the first up to about a second.
 type Times struct {
-	measure.Histogram
-	// Nanoseconds is their sum. In an overloaded fleet, that of the lateness would overflow a Duration in hours.
+	// Count includes the times beyond the last bound.
+	Count int64
+	// Nanoseconds is their sum. In an overloaded fleet, the sum of lateness would overflow a Duration in hours.
 	Nanoseconds float64
+
+	firstBound time.Duration
+	buckets    [64]int64 // bucket i counts the times up to firstBound<<i that are not in an earlier one
 }
 
 func newFigures() Figures {
-	newTimes := func() Times { return Times{Histogram: measure.NewHistogram(time.Microsecond, 2*time.Second)} }
-	return Figures{Lateness: newTimes(), TickCost: newTimes(), CallWait: newTimes()}
+	const firstLateBound, firstBound = 125 * time.Microsecond, 4096 * time.Nanosecond
+	return Figures{Lateness: Times{firstBound: firstLateBound}, TickCost: Times{firstBound: firstBound}, CallWait: Times{firstBound: firstBound}}
 }
 
 func (t *Times) add(length time.Duration) {
-	t.Add(length)
+	bucket := 0
+	if length > t.firstBound {
+		bucket = bits.Len64(uint64((length - 1) / t.firstBound))
+	}
+	t.buckets[bucket]++
+	t.Count++
 	t.Nanoseconds += float64(max(length, 0))
+}
+
+// Cumulative yields each bound, and how many times were within it.
+func (t *Times) Cumulative() iter.Seq2[time.Duration, int64] {
+	const lastBound = 1100 * time.Millisecond
+	return func(yield func(time.Duration, int64) bool) {
+		var count int64
+		for i := 0; t.firstBound<<i < lastBound; i++ {
+			if count += t.buckets[i]; !yield(t.firstBound<<i, count) {
+				return
+			}
+		}
+	}
 }
 
 // Turn is how a tick or a posted function went.

@@ -32,7 +32,7 @@ type Account struct {
 	Ticks, LateTicks, Hangs int64
 
 	cost, lateness time.Duration // means of recent ticks
-	samples        int
+	samples        int32
 	overruns       bool // its last tick outlasted its interval
 	state          State
 	demand         int64 // its part of the books'

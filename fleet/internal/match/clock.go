@@ -21,18 +21,34 @@ const Never time.Duration = math.MaxInt64
 type Clock struct {
 	rate takt.Rate
 	// origin is the tick from which game time is counted at this rate. A sum of intervals would drift.
-	origin     takt.Tick
+	origin     mark
 	last, next takt.Tick
 	delay      time.Duration
 	backlog    backlog
 	wakeIndex  int64 // the tick that ends a sleep, or 0 if the match is awake
 
 	paused, stopped bool
-	frozenAt        time.Duration // when it was paused or stopped
+	suspended       bool // it has stopped only to go on in another fleet
 
-	opening  takt.Tick   // the tick before the first that this clock has run
-	heldBack takt.Ledger // the terms that make up the delay
+	// An ordinary tick does not use the rest.
+	frozenAt time.Duration // when it was paused or stopped
+	opening  mark          // the tick before the first that this clock has run
+	heldBack heldBack
 	readings readings
+}
+
+// mark is a tick's index and game time.
+type mark struct {
+	Index int64
+	Time  time.Duration
+}
+
+func markOf(tick takt.Tick) mark { return mark{tick.Index, tick.Time} }
+
+// heldBack is the terms of the ledger that make up the delay.
+type heldBack struct {
+	Dropped, Paused, Adjusted time.Duration
+	DroppedTicks              int64
 }
 
 // New returns a clock whose first tick follows last. Call [Clock.Start] before using it.
@@ -40,11 +56,11 @@ type Clock struct {
 func New(rate takt.Rate, last takt.Tick, maxBacklog time.Duration) Clock {
 	c := Clock{rate: rate, backlog: backlog{limit: maxBacklog}}
 	if last.Time != 0 && last.Time != rate.Duration(last.Index) {
-		c.origin = last
+		c.origin = markOf(last)
 	}
 	c.next.Delta = rate.Interval()
 	c.moveTo(last.Index)
-	c.opening = c.last
+	c.opening = markOf(c.last)
 	return c
 }
 
@@ -81,11 +97,13 @@ func (c *Clock) Next(now, excused time.Duration) (tick takt.Tick, due time.Durat
 		c.skipSlept(now)
 		c.wakeIndex = 0
 	}
-	if late := now - c.Due(); IsLate(late, c.Interval()) || c.backlog.state != onTime {
+	due = c.Due()
+	if late := now - due; IsLate(late, c.Interval()) || c.backlog.state != onTime {
 		c.backlog.follow(now, late, c.Interval(), excused)
 		dropped = c.dropBeyondBacklog(now, excused)
+		due = c.Due()
 	}
-	return c.next, c.Due(), dropped
+	return c.next, due, dropped
 }
 
 // Advance counts as run the tick that [Clock.Next] has returned.
@@ -113,13 +131,16 @@ func (c *Clock) Owed(now time.Duration) int64 {
 // Dropped returns how many ticks have been dropped so far.
 func (c *Clock) Dropped() int64 { return c.heldBack.DroppedTicks }
 
-// Opening returns the tick that the clock started from.
-func (c *Clock) Opening() takt.Tick { return c.opening }
+// Opening returns the tick that the clock started from, with the Delta of the present rate.
+func (c *Clock) Opening() takt.Tick {
+	return takt.Tick{Index: c.opening.Index, Time: c.opening.Time, Delta: c.Interval()}
+}
 
 // Ledger returns the account of time up to the latest tick that has fallen due.
 func (c *Clock) Ledger(now time.Duration) takt.Ledger {
 	c.skipSlept(now)
-	l := c.heldBack
+	held := c.heldBack
+	l := takt.Ledger{Dropped: held.Dropped, Paused: held.Paused, Adjusted: held.Adjusted, DroppedTicks: held.DroppedTicks}
 	l.Ticks, l.Simulated = c.last.Index-c.opening.Index, c.last.Time-c.opening.Time
 	l.Owed = c.timeOf(c.last.Index+c.dueBy(c.until(now))) - c.last.Time
 	l.Elapsed = l.Simulated + l.Owed + l.Dropped + l.Paused + l.Adjusted

@@ -11,6 +11,9 @@ import (
 // Paused reports whether the match is paused.
 func (c *Clock) Paused() bool { return c.paused }
 
+// Stopped reports whether the match has stopped.
+func (c *Clock) Stopped() bool { return c.stopped }
+
 // Asleep reports whether the match is skipping ticks.
 func (c *Clock) Asleep() bool { return c.wakeIndex != 0 }
 
@@ -64,7 +67,7 @@ func (c *Clock) SetRate(now time.Duration, rate takt.Rate) {
 	waited := c.until(now) - c.delay - c.last.Time
 	c.holdBack(waited-waitAtNewRate(waited, before, after), &c.heldBack.Adjusted)
 
-	c.rate, c.origin = rate, c.last
+	c.rate, c.origin = rate, markOf(c.last)
 	c.next.Time, c.next.Delta = c.timeOf(c.next.Index), after
 	c.shortenSleep(before)
 }

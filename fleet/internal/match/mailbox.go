@@ -39,22 +39,41 @@ func (l Letter) Answer(err error) {
 type Mailbox struct {
 	// Limit is how many letters may be waiting when a Message comes.
 	Limit int
-	// Refused counts the messages that found it full.
-	Refused int64
 
+	*contents // nil until the first letter, which many matches never get
+}
+
+type contents struct {
 	letters ring.Ring[Letter]
+	refused int64
 }
 
 // Len returns how many letters are waiting.
-func (m *Mailbox) Len() int { return m.letters.Len() }
+func (m *Mailbox) Len() int {
+	if m.contents == nil {
+		return 0
+	}
+	return m.letters.Len()
+}
+
+// Refused returns how many messages have found the mailbox full.
+func (m *Mailbox) Refused() int64 {
+	if m.contents == nil {
+		return 0
+	}
+	return m.refused
+}
 
 // Sealed reports whether a Suspension is waiting.
 func (m *Mailbox) Sealed() bool { return m.Len() > 0 && m.letters.At(m.Len()-1).Kind == Suspension }
 
 // Add reports false if the mailbox is too full for the letter.
 func (m *Mailbox) Add(letter Letter) bool {
+	if m.contents == nil {
+		m.contents = new(contents)
+	}
 	if letter.Kind == Message && m.Len() >= m.Limit {
-		m.Refused++
+		m.refused++
 		return false
 	}
 	m.letters.Push(letter)

@@ -14,8 +14,6 @@ type readings struct {
 	held position
 	// shift carries the readings' clock on from the fleet that the match was suspended in.
 	shift time.Duration
-	// suspended is set if the match has stopped only to go on elsewhere.
-	suspended bool
 }
 
 // position is a tick, and a part of the next.
@@ -31,7 +29,7 @@ func (p position) before(other position) bool {
 // Reading returns the answer to a client's ping.
 func (c *Clock) Reading(now time.Duration) netsync.Reading {
 	at, speed := c.readings.held, 0.0
-	if running := !c.paused && (!c.stopped || c.readings.suspended); running {
+	if running := !c.paused && (!c.stopped || c.suspended); running {
 		speed = c.rate.Hz()
 		if reached := c.position(now); at.before(reached) {
 			at = reached

@@ -52,7 +52,7 @@ func (c *Clock) Save(now time.Duration, wall int64, cost time.Duration) *Saved {
 }
 
 // Suspend marks a clock that is to stop only here. Its readings go on as they would in a stall.
-func (c *Clock) Suspend() { c.readings.suspended = true }
+func (c *Clock) Suspend() { c.suspended = true }
 
 // Load reads the JSON of a [Saved], or says what is wrong with it.
 func Load(text []byte) (*Saved, error) {
@@ -117,9 +117,9 @@ func (s *Saved) Restore(now time.Duration, wall int64, maxBacklog time.Duration)
 	since := min(time.Duration(*s.Since), longest)
 
 	c := New(s.Rate, takt.Tick{}, maxBacklog)
-	c.origin = takt.Tick{Index: *s.RateTick, Time: time.Duration(*s.RateTime)}
+	c.origin = mark{Index: *s.RateTick, Time: time.Duration(*s.RateTime)}
 	c.moveTo(*s.Tick)
-	c.opening = c.last
+	c.opening = markOf(c.last)
 	c.readings.shift = time.Duration(*s.Clock) + away - now
 	if *s.SleepUntil > c.last.Index {
 		c.wakeIndex = *s.SleepUntil

@@ -1,5 +1,5 @@
-// Package owner leads from a fleet to the durable host that runs it. Whatever shows a fleet can then
-// show its saves too, with nothing for the user to pass or to forget, and no method in the fleet's API.
+// Package owner is what a fleet shares with the durable host that runs it, without adding to the fleet's API.
+// It leads from a fleet to its host, so that whatever shows a fleet can show its saves too, with nothing for the user to pass.
 package owner
 
 import "sync/atomic"

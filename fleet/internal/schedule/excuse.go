@@ -37,10 +37,10 @@ func (s *Schedule[ID]) excuseWait(e *Entry[ID], now time.Duration) {
 	}
 }
 
-// Excused returns how much longer than usual the backlog may be in the turn that [Schedule.Take] has just begun.
-func (s *Schedule[ID]) Excused(lane Lane, now time.Duration) time.Duration {
+// Excused returns how much longer than usual the match's backlog may be, in a turn that [Schedule.Take] has begun.
+func (s *Schedule[ID]) Excused(e *Entry[ID], lane Lane, now time.Duration) time.Duration {
 	if lane != Cheap || now >= s.excuse.lapses {
-		return s.takenExcuse
+		return e.excused
 	}
-	return max(s.excuse.length, s.takenExcuse)
+	return max(s.excuse.length, e.excused)
 }

@@ -14,6 +14,7 @@ import (
 type queue[ID any] struct {
 	slots    slotHeap[ID]
 	byNumber map[int64]*slot[ID]
+	latest   *slot[ID] // the slot of the last push, or nil; the next push usually wants the same
 	spare    []*slot[ID]
 }
 
@@ -24,12 +25,14 @@ type slot[ID any] struct {
 	ready   time.Duration // the latest of its keys, so that no entry is taken early
 	entries []*Entry[ID]
 	head    int // the entries before it have been taken out
+	ahead   int // the entries before it have been returned by readAhead
 }
 
 const (
-	slotBits       = 16
-	slotLength     = 1 << slotBits
-	mostSpareSlots = 64
+	slotBits        = 16
+	slotLength      = 1 << slotBits
+	mostSpareSlots  = 64
+	readAheadLength = 32
 )
 
 func (q *queue[ID]) empty() bool { return len(q.slots) == 0 }
@@ -43,23 +46,36 @@ func (q *queue[ID]) first() *Entry[ID] {
 	return s.entries[s.head]
 }
 
+// readAhead returns the next few entries, once those that it last returned have been taken. The queue must not be empty.
+func (q *queue[ID]) readAhead() []*Entry[ID] {
+	s := q.slots[0]
+	if s.head < s.ahead {
+		return nil
+	}
+	s.ahead = min(s.head+readAheadLength, len(s.entries))
+	return s.entries[s.head:s.ahead]
+}
+
 func (q *queue[ID]) push(e *Entry[ID], key time.Duration) {
-	s := q.slotFor(int64(key >> slotBits))
+	if number := int64(key >> slotBits); q.latest == nil || q.latest.number != number {
+		q.latest = q.slotFor(number)
+	}
+	s := q.latest
 	if len(s.entries) == 0 || key > s.ready {
 		s.ready = key
 	}
 	if len(s.entries) == cap(s.entries) && s.head > len(s.entries)/2 {
 		s.compact()
 	}
-	e.slot, e.place = s, len(s.entries)
+	e.slot, e.place = s, int32(len(s.entries))
 	s.entries = append(s.entries, e)
 }
 
 // compact reuses the room before the head. Entries that are taken out and put back again and again would grow the slot for ever.
 func (s *slot[ID]) compact() {
-	s.entries, s.head = slices.Delete(s.entries, 0, s.head), 0
+	s.entries, s.head, s.ahead = slices.Delete(s.entries, 0, s.head), 0, 0
 	for i, e := range s.entries {
-		e.place = i
+		e.place = int32(i)
 	}
 }
 
@@ -70,7 +86,7 @@ func (e *Entry[ID]) unqueue() {
 		return
 	}
 	e.slot = nil
-	if e.place == s.head {
+	if int(e.place) == s.head {
 		s.entries[s.head] = nil
 		s.head++
 	} else {
@@ -106,6 +122,9 @@ func (q *queue[ID]) slotFor(number int64) *slot[ID] {
 func (q *queue[ID]) drop(s *slot[ID]) {
 	heap.Remove(&q.slots, s.place)
 	delete(q.byNumber, s.number)
+	if q.latest == s {
+		q.latest = nil
+	}
 	if len(q.spare) < mostSpareSlots {
 		q.spare = append(q.spare, s)
 	}

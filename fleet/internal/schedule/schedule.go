@@ -45,8 +45,7 @@ type Schedule[ID any] struct {
 	costs  costs
 	phases phases
 
-	excuse      excuse        // of every cheap match
-	takenExcuse time.Duration // of the match whose turn began last
+	excuse excuse // of every cheap match
 }
 
 // Entry is the schedule's record of one match.
@@ -54,17 +53,17 @@ type Entry[ID any] struct {
 	// ID is the caller's name for the match.
 	ID ID
 
-	slot  *slot[ID] // where it is queued, or nil
-	place int
+	slot    *slot[ID] // where it is queued, or nil
+	place   int32     // in the slot
+	hasMail bool      // it has mail, and is not in a turn
+	listed  bool      // it is in Schedule.mail
+
 	// due is when its next tick is, and key is its place in the waiting queue.
 	due, key time.Duration
 	weight   weight
 	served   time.Duration // see costlyLane
 	joined   time.Duration // when it last entered the costly lane
 	excused  time.Duration // the part of its lateness that it may make up: see excuseWait
-
-	hasMail  bool          // it has mail, and is not in a turn
-	listed   bool          // it is in Schedule.mail
 	mailTime time.Duration // what its mail has taken, and its ticks have yet to make up
 }
 
@@ -121,10 +120,22 @@ func (s *Schedule[ID]) NextAt(now time.Duration) time.Duration {
 	return at
 }
 
+// Upcoming returns a few matches whose ticks are due and are likely to be next, so that the caller can prefetch their memory.
+// It returns each match about once for a tick. The slice is valid until the next call of any method.
+func (s *Schedule[ID]) Upcoming(now time.Duration) []*Entry[ID] {
+	if s.waiting.empty() || s.waiting.ready() > now {
+		return nil
+	}
+	return s.waiting.readAhead()
+}
+
 // Peek returns the match that is to have the next turn, or nil if none is to have one now.
 func (s *Schedule[ID]) Peek(now time.Duration) (*Entry[ID], Lane) {
 	s.costs.review(now)
 	cheap := s.firstCheap(now)
+	if cheap != nil && s.costly.due.empty() && s.mail.Len() == 0 { // the usual case
+		return cheap, Cheap
+	}
 	costly := s.costly.first(now, s.costs.longWorkers)
 	if cheap == nil && costly == nil {
 		s.mailShare.forgive()
@@ -186,7 +197,6 @@ func (s *Schedule[ID]) Take(e *Entry[ID], lane Lane, mayBlock bool, now time.Dur
 	case Mail:
 		s.mail.Pop().listed = false
 	}
-	s.takenExcuse = e.excused
 }
 
 // Release says that a costly turn no longer keeps a processor: it has ended, has blocked, or was not run after all.

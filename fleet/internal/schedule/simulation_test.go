@@ -250,7 +250,7 @@ func (w *world) begin(p *player, lane schedule.Lane) {
 	if lane == schedule.Mail {
 		p.letters--
 	} else {
-		tick, due, dropped := p.clock.Next(w.now, w.schedule.Excused(lane, w.now))
+		tick, due, dropped := p.clock.Next(w.now, w.schedule.Excused(&p.entry, lane, w.now))
 		p.clock.Advance()
 		late = w.now - due
 		w.check(p, late, dropped)

@@ -119,7 +119,8 @@ func (b *Batch[Task]) Add(expected time.Duration, history *History) *Job[Task] {
 	b.detached, b.full = detached, alone || len(b.jobs) == maxBatch || b.expected >= batchTime
 
 	job := b.jobs[count]
-	*job = Job[Task]{MayBlock: mayBlock, expected: expected, history: history, worker: b.worker}
+	*job = Job[Task]{} // a literal with fields would be built elsewhere and copied
+	job.MayBlock, job.expected, job.history, job.worker = mayBlock, expected, history, b.worker
 	return job
 }
 
