@@ -11,6 +11,7 @@ import (
 	"github.com/takt/takt"
 	"github.com/takt/takt/fleet"
 	"github.com/takt/takt/fleet/internal/match"
+	"github.com/takt/takt/fleet/internal/owner"
 )
 
 // keeper looks after one match on this server. Its goroutine makes every write to the match's record.
@@ -39,6 +40,7 @@ type keeper[G any] struct {
 	reserved  time.Duration // the loop's Reserve
 	saves     int64
 	unsavable bool // the latest checkpoint failed
+	idle      bool // the latest checkpoint found the match paused or asleep, and as the store has it
 }
 
 const (
@@ -128,15 +130,21 @@ func (k *keeper[G]) untilSave() time.Duration {
 // save takes a checkpoint and stores it. A match that is hung or has stopped gives no checkpoint, and save then does nothing.
 func (k *keeper[G]) save(ctx context.Context, loop *fleet.Loop) error {
 	takenAt := time.Now()
-	taken, ok := k.takeCheckpoint(ctx, loop)
-	if !ok {
+	k.saves++
+	checksLoss := (k.saves+k.serial)%lossCheckEvery == 0
+	if k.idle && !owner.HasChanged(loop) && k.head.Strikes == 0 && !checksLoss {
+		k.noteSaved(takenAt)
+		return nil
+	}
+	taken, ok := k.takeCheckpoint(ctx, loop, checksLoss)
+	if k.idle = ok && k.last.covers(taken); !ok {
 		return nil
 	}
 	cleared := k.head.Strikes > 0 && takenAt.Sub(k.startedAt) >= probation
 	if cleared {
 		k.head.Strikes = 0
 	}
-	if cleared || !k.last.covers(taken) {
+	if cleared || !k.idle {
 		k.setCheckpoint(taken)
 		k.noteCost(loop)
 		if err := k.write(ctx, k.host.name); err != nil {
@@ -148,13 +156,13 @@ func (k *keeper[G]) save(ctx context.Context, loop *fleet.Loop) error {
 	return nil
 }
 
-func (k *keeper[G]) takeCheckpoint(ctx context.Context, loop *fleet.Loop) (taken checkpoint, ok bool) {
+func (k *keeper[G]) takeCheckpoint(ctx context.Context, loop *fleet.Loop, checksLoss bool) (taken checkpoint, ok bool) {
 	ctx, cancel := context.WithTimeout(ctx, saveEvery)
 	defer cancel()
-	k.saves++
-	state, checksLoss := k.match.Load().State, (k.saves+k.serial)%lossCheckEvery == 0
+	state := k.match.Load().State
 	var loss, failure error
 	resume, data, err := loop.Checkpoint(ctx, func() (data []byte, _ error) {
+		owner.ClearChange(loop)
 		if data, failure = encodeState(state); failure == nil && checksLoss {
 			loss = findLoss(state)
 		}
