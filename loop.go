@@ -84,12 +84,13 @@ type loopOwned struct {
 	leftOpen   bool          // the loop was shut down before its observers had been told
 
 	// What its observers are told.
-	observers observerSet
-	findings  Findings
-	shown     []Shown         // since the last frame ended
-	sampler   *stacks.Sampler // nil until an observer wants stacks
-	goroutine stacks.ID       // the owner's; zero until the sampler needs it
-	scratch   [64]byte
+	observers     observerSet
+	findings      Findings
+	shown         []Shown                        // since the last frame ended
+	sampler       *stacks.Sampler                // nil until an observer wants stacks
+	sharedSampler atomic.Pointer[stacks.Sampler] // the same, for other goroutines
+	goroutine     stacks.ID                      // the owner's; zero until the sampler needs it
+	scratch       [64]byte
 }
 
 // loopGuarded is what controls change. No user's code runs under mu: not the game, an

@@ -27,6 +27,8 @@ type Source struct {
 	Simulated bool
 	// Frame returns the Index of the frame in progress, on any goroutine. It is nil if there is no [Loop].
 	Frame func() int64
+	// Stack returns where the frame in progress was last seen, if it has overrun and an observer wants stacks. It is nil if Frame is.
+	Stack func() Stack
 }
 
 // Attach tells an observer, and any that it wraps, where its frames come from. It reports whether one of them
@@ -93,6 +95,7 @@ func (l *Loop) AddObserver(observer Observer) (remove func()) {
 		return func() {}
 	}
 	source := Source{Simulated: timekind.Of(l.clock) == timekind.Simulated, Frame: l.meter.frame.Load}
+	source.Stack = func() Stack { return Stack(l.sharedSampler.Load().Seen()) }
 	// Stacks are read in real time, and a browser has one thread.
 	wantsStacks := source.Attach(observer) && !source.Simulated && runtime.GOARCH != "wasm"
 	if sink := l.zones.Load(); sink.log == nil {
@@ -121,6 +124,7 @@ func (l *Loop) changeObservers(change func([]*member) []*member) {
 func (l *Loop) expectFrame(now time.Duration) {
 	if l.sampler == nil {
 		l.sampler = stacks.NewSampler(l.clock.Now, l.meter.phase, l.meter.tick.Load)
+		l.sharedSampler.Store(l.sampler)
 	}
 	if l.goroutine == 0 {
 		l.goroutine = stacks.Current(&l.scratch)

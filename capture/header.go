@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/takt/takt"
@@ -105,9 +104,4 @@ func checkTarget(target takt.Rate) error {
 		return fmt.Errorf("the Target is %v; want from 1/3600 Hz (one an hour) to 1000000 Hz, or none", target)
 	}
 	return nil
-}
-
-// appendCount adds a line that is no row, such as "# lost 3".
-func appendCount(text []byte, prefix string, count int64) []byte {
-	return append(strconv.AppendInt(append(text, prefix...), count, 10), '\n')
 }

@@ -109,6 +109,23 @@ func (s *scribe) stuck(silence time.Duration) bool {
 	return known && !s.simulated() && frame == s.latest.Load()+1 && frame > 1 && silence > time.Duration(s.patience.Load())
 }
 
+// stuckIn returns where a loop that is stuck was last seen.
+func (s *scribe) stuckIn() takt.Stack {
+	if source := s.source.Load(); source.Stack != nil {
+		return source.Stack()
+	}
+	return takt.Stack{}
+}
+
+// appendStuck adds the line that says for how long the loop has been stuck, and where.
+func (s *scribe) appendStuck(text []byte, silence time.Duration) []byte {
+	text = strconv.AppendInt(append(text, stuckPrefix...), int64(silence), 10)
+	if stack := s.stuckIn(); stack.State != "" {
+		text = appendStack(append(text, ' '), &stack)
+	}
+	return append(text, '\n')
+}
+
 // followLoop discards what was given in a frame that was not observed, such as the frame that called AddObserver.
 func (s *scribe) followLoop() {
 	frame, known := s.currentFrame()

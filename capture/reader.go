@@ -36,8 +36,7 @@ type Reader struct {
 	watcher  *watcher      // nil until Watch
 	fromRing iter.Seq[Row] // nil unless the Reader is from Ring.Latest
 
-	silence time.Duration // since the last row
-	stuck   bool
+	silence Silence
 
 	index     int64 // of the last row
 	verified  int64
@@ -182,7 +181,7 @@ func (r *Reader) next(rec *record) bool {
 		case isLost:
 			r.lost += r.count("the count of lost frames", count, math.MaxInt64-r.lost)
 		case isStuck:
-			r.silence, r.stuck = time.Duration(r.count("the time that a frame was stuck", length, math.MaxInt64)), true
+			r.readStuck(length)
 		default:
 			err := r.decode(line, rec)
 			if err == nil {
@@ -201,7 +200,7 @@ func (r *Reader) decode(line []byte, rec *record) error {
 	if rec.frame.Index <= r.index {
 		return fmt.Errorf("frame %d comes after frame %d; want each frame once, and in order", rec.frame.Index, r.index)
 	}
-	r.index, r.silence, r.stuck = rec.frame.Index, 0, false
+	r.index, r.silence = rec.frame.Index, Silence{}
 	return nil
 }
 
@@ -210,6 +209,15 @@ func (r *Reader) finish() {
 	r.done = true
 	if line, _ := r.nextLine(); len(line) > 0 {
 		r.fail(errors.New("the file goes on after the end of the recording"))
+	}
+}
+
+func (r *Reader) readStuck(text []byte) {
+	length, stack, _ := bytes.Cut(text, []byte(" "))
+	in := cells{rest: stack, names: "stack"}
+	r.silence = Silence{time.Duration(r.count("the time that a frame was stuck", length, math.MaxInt64)), true, in.stack()}
+	if in.err != nil {
+		r.fail(in.err)
 	}
 }
 
@@ -233,6 +241,15 @@ func (r *Reader) Lost() int64 { return r.lost }
 // closed, as after a crash or a full disk. Every whole row before the cut is read.
 func (r *Reader) Truncated() bool { return r.truncated }
 
-// Silence returns for how long no frame had ended after the last row, if that was over a second and three frames.
-// If the loop was inside a frame all that time, as in a hang, then stuck is set. A file keeps only such a silence.
-func (r *Reader) Silence() (length time.Duration, stuck bool) { return r.silence, r.stuck }
+// Silence is a time after the last row in which no frame ended.
+type Silence struct {
+	// Length is zero unless it was over a second and over three frames.
+	Length time.Duration
+	// Stuck is set if the loop was inside a frame all that time, as in a hang. A file keeps only such a silence.
+	Stuck bool
+	// Stack is where that frame was. It needs [Config.Stacks].
+	Stack takt.Stack
+}
+
+// Silence returns what followed the last row. For a file, call it once the rows have been read.
+func (r *Reader) Silence() Silence { return r.silence }

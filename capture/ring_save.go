@@ -41,7 +41,10 @@ func (r *Ring) verdict(flaw error) error {
 func (r *Ring) Latest(length time.Duration) *Reader {
 	reader := &Reader{config: r.loop, target: *r.target.Load(), done: true}
 	if silence := r.store.silence(); !r.store.empty() && silence > time.Duration(r.patience.Load()) {
-		reader.silence, reader.stuck = silence, r.stuck(silence)
+		reader.silence = Silence{Length: silence, Stuck: r.stuck(silence)}
+	}
+	if reader.silence.Stuck {
+		reader.silence.Stack = r.stuckIn()
 	}
 	reader.fromRing = func(yield func(Row) bool) {
 		blocks, from := r.store.borrowLatest(length)
@@ -110,7 +113,7 @@ func (r *Ring) write(w io.Writer) (written int64, flaw, err error) {
 		}
 	}
 	if r.stuck(silence) {
-		text = appendCount(text, stuckPrefix, int64(silence))
+		text = r.appendStuck(text, silence)
 	}
 	text = append(text, endLine+"\n"...)
 	flush()

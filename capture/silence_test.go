@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/measure"
 	"github.com/takt/takt/internal/testkit/simtest"
 )
 
@@ -21,8 +22,7 @@ func lastOf(t *testing.T, reader *Reader) (last Row, silence time.Duration, stuc
 		last = row
 	}
 	simtest.Must(t, reader.Err())
-	silence, stuck = reader.Silence()
-	return last, silence, stuck
+	return last, reader.Silence().Length, reader.Silence().Stuck
 }
 
 func opened(t *testing.T, recording string) *Reader {
@@ -65,6 +65,31 @@ func TestAFrameThatDoesNotEndIsOnRecord(t *testing.T) {
 	})
 }
 
+func waitForGood(release <-chan struct{}) { <-release }
+
+func TestAFrameThatDoesNotEndHasItsStackOnRecord(t *testing.T) {
+	simtest.SkipWithoutStacks(t)
+	synctest.Test(t, func(t *testing.T) {
+		ring, err := NewRing(time.Minute, Config{Stacks: true})
+		simtest.Must(t, err)
+		loop, release := simtest.NewLoop(t, takt.Config{Observers: []takt.Observer{ring}}), make(chan struct{})
+		go func() {
+			for frame := range loop.Frames(t.Context()) {
+				if frame.Index == 5 {
+					waitForGood(release)
+				}
+			}
+		}()
+		time.Sleep(time.Minute)
+		for name, reader := range map[string]*Reader{"saved ring": opened(t, saved(t, ring)), "ring": ring.Latest(time.Second)} {
+			lastOf(t, reader)
+			stack := reader.Silence().Stack
+			simtest.Equal(t, name, stack.State+" in "+measure.WithoutPath(stack.Function), "chan receive in capture.waitForGood")
+		}
+		close(release)
+	})
+}
+
 func TestARingKeepsAHangThatIsLongerThanItself(t *testing.T) {
 	for hangsAt := int64(60); hangsAt < 70; hangsAt++ { // one of them ends a block
 		ring, err := NewRing(time.Second, Config{})
@@ -93,8 +118,8 @@ func TestVersion4KeepsTheTargetTheCapTheSlowTickAndAHang(t *testing.T) {
 			got = append(got, setting)
 		}
 	}
-	silence, stuck := reader.Silence()
-	simtest.Equal(t, "the recording", fmt.Sprint(reader.Target(), got, silence.Round(time.Second), stuck, reader.Truncated()), "60Hz [16.666667ms 0s false 100ms 100ms true tick 23 of 25] 3s true true")
+	silence := reader.Silence()
+	simtest.Equal(t, "the recording", fmt.Sprint(reader.Target(), got, silence.Length.Round(time.Second), silence.Stuck, reader.Truncated()), "60Hz [16.666667ms 0s false 100ms 100ms true tick 23 of 25] 3s true true")
 }
 
 func TestABadTargetIsRefused(t *testing.T) {

@@ -3,6 +3,7 @@ package capture
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 )
 
@@ -69,7 +70,7 @@ func (w *writer) drain() {
 // markStuck writes for how long a frame has not ended. It does so ever less often, since a hidden window can hold a frame for days.
 func (w *writer) markStuck() {
 	if silence := time.Since(w.lastRowAt); w.stuck(silence) && silence-w.stuckFor > max(time.Second, silence/16) {
-		w.batch, w.stuckFor = appendCount(w.batch, stuckPrefix, int64(silence)), silence
+		w.batch, w.stuckFor = w.appendStuck(w.batch, silence), silence
 	}
 }
 
@@ -84,7 +85,7 @@ func (w *writer) closeFile() {
 
 func (w *writer) markLost(count int64) {
 	if count > 0 {
-		w.batch = appendCount(w.batch, lostPrefix, count)
+		w.batch = append(strconv.AppendInt(append(w.batch, lostPrefix...), count, 10), '\n')
 	}
 }
 

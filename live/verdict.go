@@ -56,7 +56,12 @@ func (j *judge) inTrouble(w worstOf, state, preposition string) {
 	j.sayIf(w.count > 1, measure.Failed, "%d matches are %s. The worst is %s.", w.count, state, worst)
 }
 
-func (s span) when() string { return "in the last " + timeText(s.length()) }
+func (s span) when() string {
+	if s.length() == 0 { // a first look
+		return "since this page was opened"
+	}
+	return "in the last " + timeText(s.length())
+}
 
 func matches[N int | int64](n N) string { return measure.Count(n, "match", "matches") }
 

@@ -24,15 +24,17 @@ type repeat struct {
 	worst LateFrame
 	shown time.Duration // the worst that has been logged
 	count int
+	lines int // how many were logged as they came
 }
 
 const (
 	firstFold, longestFold = 10 * time.Second, 10 * time.Minute
+	linesAtOnce            = 5
 	farWorse               = 4
 	mostKinds              = 64
 )
 
-// LogLateFrames logs late frames until ctx ends. The first with a given cause, zone and function is
+// LogLateFrames logs late frames until ctx ends. The first five with a given cause, zone and function are
 // logged at once, as is one four times worse than any before. The other repeats are summed
 // up in one line after 10 s, and then ever less often while they last. So are dropped ticks.
 // It reads [Monitor.LateFrames], so nothing else should.
@@ -77,16 +79,16 @@ func (b *lateBook) add(late LateFrame) {
 	if i < 0 {
 		b.logger.Print(late.logLine())
 		if len(b.repeats) < mostKinds {
-			r := repeat{worst: late, shown: late.By}
+			r := repeat{worst: late, shown: late.By, lines: 1}
 			r.logged(time.Now())
 			b.repeats = append(b.repeats, r)
 		}
 		return
 	}
 	r := &b.repeats[i]
-	if late.By > farWorse*r.shown {
+	if r.lines < linesAtOnce || late.By > farWorse*r.shown {
 		b.logger.Print(late.logLine())
-		r.shown = late.By
+		r.shown, r.lines = max(r.shown, late.By), r.lines+1
 		return
 	}
 	if r.count == 0 || late.By > r.worst.By {

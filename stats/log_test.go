@@ -43,7 +43,11 @@ func TestALogOfLateFramesFoldsRepeats(t *testing.T) {
 		synctest.Wait()
 		simtest.Equal(t, "the log", out.String(), `
 frame 20 took 40ms, so frame 21 was 20ms late: host
-frame 500 took 45ms, so frame 501 was 25ms late: host (the worst of 25 more like it)
+frame 40 took 40ms, so frame 41 was 20ms late: host
+frame 60 took 40ms, so frame 61 was 20ms late: host
+frame 80 took 40ms, so frame 81 was 20ms late: host
+frame 100 took 41ms, so frame 101 was 21ms late: host
+frame 500 took 45ms, so frame 501 was 25ms late: host (the worst of 21 more like it)
 frame 1010 took 70ms, so frame 1011 was 50ms late: update
 frame 1210 took 1.02s, so frame 1211 was 1s late: host
 ticks dropped: 38, and 38 in all

@@ -118,5 +118,8 @@ func (l LateFrame) logLine() string {
 	if l.Source != "" {
 		line += fmt.Sprintf(", at %s, tick %d", l.Source, l.Tick)
 	}
+	if caller := (&measure.Late{Stack: takt.Stack{Function: l.Function, Functions: l.Stack}}).Caller(); caller != "" {
+		line += ", called by " + caller
+	}
 	return line
 }

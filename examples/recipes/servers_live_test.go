@@ -14,13 +14,14 @@ import (
 	"github.com/takt/takt/live"
 )
 
-func watchTheFleet(f *fleet.Fleet, address string) (*http.ServeMux, error) {
+func watchTheFleet(f *fleet.Fleet, address string, mounted func(*http.ServeMux)) error {
 	mux := http.NewServeMux()
 	if err := live.Mount(mux, live.Config{Fleet: f}); err != nil {
-		return nil, err
+		return err
 	}
 	go func() { log.Print(http.ListenAndServe(address, mux)) }() // such as "127.0.0.1:7780"
-	return mux, nil
+	mounted(mux)
+	return nil
 }
 
 func TestWatchTheFleet(t *testing.T) {

@@ -62,6 +62,16 @@ func (l *Late) Place() (text string) {
 	return text
 }
 
+// Caller returns the function that called the one in Place, or nothing. A helper that many call says little by itself.
+func (l *Late) Caller() string {
+	_, outer, _ := strings.Cut(l.Stack.Functions, l.Stack.Function+"\n")
+	caller, _, _ := strings.Cut(outer, "\n")
+	if l.Stack.Function == "" {
+		return ""
+	}
+	return WithoutPath(caller)
+}
+
 // WithoutPath returns a function's name from its package's name on.
 func WithoutPath(function string) string {
 	path, _, _ := strings.Cut(function, "[") // type arguments have paths of their own

@@ -48,19 +48,18 @@ func (s standard) gather(from, to time.Duration) *evidence {
 }
 
 func (e *evidence) add(f judgedFrame, chiefHz float64) {
-	lowered, hung, planned := false, false, intervalOf(f.hz)
+	lowered, planned := false, intervalOf(f.hz)
 	if p := f.parts; p != nil {
 		e.addStates(p, f.Length)
 		if p.Mark == timeline.Load || p.Has(timeline.Forced) { // nothing is expected of such a frame
 			return
 		}
 		lowered = p.Mark == timeline.LowerRate || p.Has(timeline.Lowered) && float32(f.hz) == p.Hz
-		// A last frame's time may hold the program's shutdown, so only its own work is held against it.
-		if update, draw, _ := p.Spent(); p.Has(timeline.Last) && f.lateBy == 0 {
-			hung, planned = update+draw >= hang, max(planned, f.Length-max(update+draw-planned, 0))
+		if p.Has(timeline.Last) && f.lateBy == 0 { // its time may hold the program's shutdown
+			planned = max(planned, f.Length)
 		}
 	}
-	if (f.lateBy > 0 || f.hz == 0 || hung) && f.Length > e.worst.Length {
+	if (f.lateBy > 0 || f.hz == 0) && f.Length > e.worst.Length {
 		e.worst = f
 	}
 	if e.latest == nil || !timeline.SameRate(e.latest.hz, f.hz) {

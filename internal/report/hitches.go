@@ -21,6 +21,7 @@ type WorstFrame struct {
 	Zone     string  `json:"zone,omitempty"`
 	Function string  `json:"function,omitempty"`
 	State    string  `json:"state,omitempty"`
+	Caller   string  `json:"caller,omitempty"`
 	Source   string  `json:"source,omitempty"`
 	Tick     int64   `json:"tick,omitempty"`
 	Mark     string  `json:"mark,omitempty"`
@@ -89,7 +90,7 @@ func (s standard) describe(f judgedFrame) WorstFrame {
 	w.Mostly, w.Mark = longest.Name, GapName(f.parts.Mark)
 	if late := f.parts.Rare().Late; late != nil && w.Cause != nil {
 		w.Zone, w.Function, w.State, w.place = late.Zone, late.Stack.Function, late.Stack.State, late.Place()
-		w.Source, w.Tick = late.Stack.Source, late.Tick
+		w.Source, w.Tick, w.Caller = late.Stack.Source, late.Tick, late.Caller()
 	}
 	return w
 }
@@ -107,7 +108,7 @@ func (w WorstFrame) Why() string {
 	return Printable(*w.Cause + w.place)
 }
 
-// Where is the file, the line and the tick, as far as they are known. It is safe to print.
+// Where is the file, the line, the tick and the caller, as far as they are known. It is safe to print.
 func (w WorstFrame) Where() string {
 	var parts []string
 	if w.Source != "" {
@@ -115,6 +116,9 @@ func (w WorstFrame) Where() string {
 	}
 	if w.Tick > 0 {
 		parts = append(parts, fmt.Sprint("tick ", w.Tick))
+	}
+	if w.Caller != "" {
+		parts = append(parts, "called by "+Printable(w.Caller))
 	}
 	return strings.Join(parts, ", ")
 }

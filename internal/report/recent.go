@@ -57,7 +57,7 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 	} else if err != nil {
 		return err
 	}
-	silence, stuck := reader.Silence()
+	silence, stuck := reader.Silence().Length, reader.Silence().Stuck
 	if frames := stream.Len(); silence == 0 && frames > 1 { // the latest frame is judged when the next one ends
 		stream = stream.Between(0, stream.Total-stream.Time(frames-1))
 	}
@@ -82,6 +82,8 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 		return ", until " + ago(time.Duration((w.At+w.Time/1000)*Figure(time.Second)))
 	}
 	switch {
+	case stuck && stream.Loop.StuckIn.State != "":
+		page.Now.Add(measure.Failed, "A frame has not ended for %.0f s%s.", math.Floor(silence.Seconds()), stuckIn(stream))
 	case stuck:
 		page.Now.Add(measure.Failed, "A frame has not ended for %.0f s: the game is hung, loading or hidden, or its engine has stopped for lack of focus.", math.Floor(silence.Seconds()))
 	case silence > 0:

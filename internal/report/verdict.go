@@ -201,11 +201,21 @@ func (s *Summary) Blind() string {
 		lacks = append(lacks, fmt.Sprintf("the log's own clock shows %.1f ms that are in no frame", Milliseconds(lost.Length)))
 	}
 	if end := s.Stream.SumOf(timeline.Unfinished); end.Length > 0 {
-		lacks = append(lacks, fmt.Sprintf("the game hung after its last frame, for %.0f s or more", math.Floor(end.Length.Seconds())))
+		lacks = append(lacks, fmt.Sprintf("the game hung after its last frame, for %.0f s or more%s", math.Floor(end.Length.Seconds()), stuckIn(s.Stream)))
 	} else if end.Kind == timeline.Unfinished {
 		lacks = append(lacks, "the recording is cut short, so a hang or a crash may have ended it")
 	}
 	return strings.Join(lacks, ", and ")
+}
+
+// stuckIn says where a recording's game hung, after a comma, as far as that is known. It is safe to print.
+func stuckIn(stream *timeline.Stream) string {
+	hang := measure.Late{Stack: stream.Loop.StuckIn}
+	place, where := hang.Place(), WorstFrame{Source: hang.Stack.Source, Tick: hang.Stack.Tick, Caller: hang.Caller()}.Where()
+	if where == "" {
+		return Printable(place)
+	}
+	return Printable(place) + ", at " + where
 }
 
 // OnlyMarked says what the stream is, if it has nothing but loads and lower rates.

@@ -38,7 +38,7 @@ const (
 	// Chosen is set if the game chose the frame's target, and not a host. Lowered is set if that is below the rate in its config.
 	Chosen
 	Lowered
-	Last // no frame follows it, so the judge has no ruling on it
+	Last // no frame follows it, so only its own work is judged
 )
 
 // Has reports whether the frame had a state.

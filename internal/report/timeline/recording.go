@@ -24,6 +24,8 @@ type Loop struct {
 	Timed, DrawTimed bool
 	// Panicked is the number of the frame in which the game panicked, if that was its last.
 	Panicked int64
+	// StuckIn is where the frame after the last was, if that frame never ended.
+	StuckIn takt.Stack
 }
 
 // recording builds a stream from rows.
@@ -79,11 +81,15 @@ func ReadRows(reader *capture.Reader) (stream *Stream, warnings []string, err er
 		r.stream.Loop.Panicked = last.Index
 		warnings = append(warnings, fmt.Sprintf("the game panicked in its last frame, %d", last.Index))
 	}
-	if reader.Truncated() {
+	silence := reader.Silence()
+	if silence.Stuck {
+		warnings = append(warnings, fmt.Sprintf("the game hung in frame %d, which is not in these figures", last.Index+1))
+	} else if reader.Truncated() {
 		warnings = append(warnings, fmt.Sprintf("the recording is cut short after frame %d, as by a crash or a full disk", last.Index))
 	}
-	if silence, stuck := reader.Silence(); stuck || reader.Truncated() {
-		r.stream.AddGap(Gap{Kind: Unfinished, Before: r.stream.Len(), Length: min(silence, MaxTotal)})
+	if silence.Stuck || reader.Truncated() {
+		r.stream.Loop.StuckIn = silence.Stack
+		r.stream.AddGap(Gap{Kind: Unfinished, Before: r.stream.Len(), Length: min(silence.Length, MaxTotal)})
 	}
 	return &r.stream, warnings, nil
 }
@@ -116,9 +122,18 @@ func (r *recording) read(reader *capture.Reader) (*judgedRow, error) {
 	case last.Index == 0:
 		return nil, ErrNoFrames
 	}
-	err := r.add(last, new(judgedRow))
+	err := r.add(last, &judgedRow{judged: measure.Record{Late: r.judgeLast(last)}})
 	r.lose(reader.Lost()-r.lost.Frames, 0)
 	return last, err
+}
+
+// judgeLast rules on the last frame, which no frame follows. Its time may hold the program's
+// shutdown, so it is judged as if the next frame had started the moment that its own work was done.
+func (r *recording) judgeLast(last *judgedRow) measure.Late {
+	t, next := &last.Timing, last.Frame
+	done := t.Start + t.Update + t.Draw
+	next.Index, next.Delta, next.Reset = last.Index+1, 0, false
+	return r.judge.Again(&next, takt.Timing{Ready: done, Deadline: done, Start: done, End: done, Interval: t.Interval}, last.judged.Target, "").Late
 }
 
 // completeOld works out what the rows of earlier versions lack. They have no Cap, but a hosted loop

@@ -119,6 +119,19 @@ func (s *Sampler) End() (seen Sample, skipped bool) {
 	return s.stack, s.skipped
 }
 
+// Seen returns the latest reading of the frame in progress, if there has been one. Any goroutine may call it, on a nil Sampler too.
+func (s *Sampler) Seen() Sample {
+	if s == nil {
+		return Sample{}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.open {
+		return Sample{}
+	}
+	return s.stack
+}
+
 // noteSilence tells a process that was stopped from one that was too busy to run the timer.
 // Where timers are coarse, so is the count of CPU time, and both get the benefit of the doubt.
 func (s *Sampler) noteSilence(now time.Duration) {

@@ -37,7 +37,7 @@ func (r *result) writeTable(w io.Writer) error {
 		end := min(next+othersAcross, len(shown))
 		writeFigures(&out, slices.Concat(shown[:1], shown[next:end]), slices.Concat(names[:1], names[next:end]))
 	}
-	if len(shown) == 1 && len(shown[0].Hitches) > 1 {
+	if len(shown) == 1 && (len(shown[0].Hitches) > 1 || len(shown[0].Hitches) == 1 && shown[0].Hitches[0].Source != "") {
 		writeHitches(&out, shown[0])
 	}
 	if len(shown) == 1 {

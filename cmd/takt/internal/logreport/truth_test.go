@@ -241,3 +241,10 @@ func TestSharedLogsThatNeedTheirOtherColumns(t *testing.T) {
 	checkFigures(t, streamsOf(t, folder+"comment_lines_after_rows.csv")[0], map[string]float64{"frames": 30, "avg_fps": 100})
 	checkFigures(t, streamsOf(t, folder+"gfxinfo_framestats.txt", "--column=IntendedVsync", "--unit=ns")[0], map[string]float64{"frames": 30, "avg_fps": 60})
 }
+
+func TestAHitchJustBeforeAHangIsNamedAndSoIsTheHang(t *testing.T) {
+	path, _ := scene{frames: 600, tick: costs(0, map[int64]time.Duration{600: 140 * milli})}.record(t)
+	killed := tempFile(t, "killed.takt", strings.Replace(contentOf(t, path), "# end\n", "# stuck 9000000000 update=601:select:main.wait:a.go%3A7 main.wait main.dig\n", 1))
+	wantText(t, verdictOf(t, killed), "for 9 s or more, in main.wait, waiting (select), at a.go:7, tick 601, called by main.dig.",
+		`The worst hitch took 140.0 ms, at 9.98 s (frame 600): update, zone "<odd>".`)
+}
