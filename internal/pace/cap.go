@@ -2,17 +2,19 @@ package pace
 
 import "time"
 
-// evenCap keeps a cap under PaceHost in step with the display, when the cap is a whole fraction of the display's rate.
+// evenCap keeps a frame cap under PaceHost in step with the display, when the cap is nearly a whole fraction of the
+// display's rate.
 //
-// A cap of 60 on 119.88 Hz drifts against the refreshes. While frames end near a refresh, noise decides which
-// refresh shows them, and the picture judders. So the cap's grid is moved a little on each frame to hold its phase,
-// which is the time from a frame's deadline to the refresh that shows the frame. If the phase leaps by a refresh,
-// frames were ending near one, and the phase is then held halfway between the two values.
+// A cap of 60 on 119.88 Hz drifts against the refreshes. While frames end close to a refresh, noise decides which
+// refresh shows them, and the picture judders. So evenCap moves the cap's grid a little on each frame, to hold the
+// phase: the time from a frame's deadline to the refresh that shows the frame. If the phase leaps by a whole refresh,
+// the frames were ending close to one. The phase is then held halfway between the two values, as far as possible from a
+// refresh.
 //
-// evenCap follows only that phase. It needs no estimate of the period, which the cap gives.
+// The cap gives the period, so evenCap needs no estimate of it.
 type evenCap struct {
-	phase, held time.Duration // the last frame's, and the one to hold; zero if there is none
-	work        time.Duration // the last frame's
+	phase, held time.Duration // the last frame's phase, and the phase to hold; zero before the first frame
+	work        time.Duration // the last frame's work
 	lastLeap    time.Duration // the size of the last leap; zero before the first
 	wander      time.Duration // the mean change of phase, apart from whole leaps
 }
@@ -22,11 +24,12 @@ const (
 	leastLeap = 3 * time.Millisecond
 	// With a phase that wanders more than this, the cap is no whole fraction.
 	mostWander = 750 * time.Microsecond
-	// mostCapShift is the most that the grid moves in a frame, as a divisor of its interval.
+	// The grid moves by at most 1/mostCapShift of its interval in a frame, which is 0.25%.
 	mostCapShift = 400
 )
 
-// shift learns from a frame that waited for the cap and was then held until a refresh. It returns how far to move the grid.
+// shift learns from a frame that waited first for the cap and then for a refresh. It returns how far to move the cap's
+// grid.
 func (c *evenCap) shift(f *flight, refreshedAt time.Duration) time.Duration {
 	phase, work := refreshedAt-f.plan.Deadline, f.workEnd-f.start
 	if phase > 2*f.plan.Interval {

@@ -2,11 +2,12 @@ package pace
 
 import "time"
 
-// autoDivisor applies VblankConfig.AutoDivisor. It judges one window of frames at a time.
+// autoDivisor applies VblankConfig.AutoDivisor. A game that misses some refreshes judders, and looks better if every
+// frame gets one refresh more. autoDivisor decides that once in each divisorWindow.
 type autoDivisor struct {
 	extra int // refreshes added to each frame
 
-	length, worst  time.Duration
+	length, worst  time.Duration // the window's length so far, and its longest work
 	frames, missed int
 }
 
@@ -17,7 +18,7 @@ func (a *autoDivisor) add(planned *Plan, t *Timing, period time.Duration) {
 	a.frames++
 	a.length += max(planned.Interval, t.End-t.Start)
 	a.worst = max(a.worst, work)
-	if t.Start+work > max(planned.Stamp, planned.Deadline)+planned.Interval { // a late start has its own cure for a miss
+	if t.Start+work > max(planned.Stamp, planned.Deadline)+planned.Interval { // a miss that a longer lead would cure does not count
 		a.missed++
 	}
 	if a.length < divisorWindow {

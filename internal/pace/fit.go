@@ -7,13 +7,13 @@ import (
 	"github.com/takt/takt/internal/wide"
 )
 
-// Fit works out how many ticks fit in a frame at Config.MinFrameRate. It goes by the
-// lesser of the last two costs, so that one slow tick or draw drops nothing.
+// Fit applies Config.MinFrameRate: it works out how many ticks fit in a frame at that rate. It goes by the lesser of
+// the last two costs, so that one slow tick or draw does not make the loop drop ticks.
 type Fit struct {
 	// Longest is the interval of the least frame rate, or zero if there is none.
 	Longest time.Duration
 
-	tick, rest [2]time.Duration
+	tick, rest [2]time.Duration // the last two costs of one tick, and of the rest of a frame
 }
 
 // Learn takes in the costs of a frame that has ended.
@@ -24,8 +24,8 @@ func (t *Fit) Learn(ticks int, update, draw time.Duration) {
 	}
 }
 
-// MostTicks returns the limit for a frame, or 0 for any number. The loop aimed for interval and
-// chose to wait for waited. A tick falls due every so often, or never if that is zero.
+// MostTicks returns how many ticks a frame may run, or 0 for no limit. Every is the real time between ticks, or zero if
+// none fall due. Interval is the frame length that the loop aimed for, and waited is how long it chose to wait.
 func (t *Fit) MostTicks(every, interval, waited time.Duration) int64 {
 	tick, rest := min(t.tick[0], t.tick[1]), min(t.rest[0], t.rest[1])
 	if tick <= 0 {
@@ -39,7 +39,8 @@ func (t *Fit) MostTicks(every, interval, waited time.Duration) int64 {
 		return most
 	}
 	if wide.Floor(int64(tick), int64(length), int64(every)) <= int64(length-rest) {
-		// The game can keep up, so it runs all the ticks of that time, and one that noise has moved.
+		// The game can keep up, so let it run all the ticks of the wait, and one more that noise may have moved into this
+		// frame.
 		most = wide.Ceil(int64(wait), 1, int64(every)) + 1
 	}
 	return most

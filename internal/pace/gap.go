@@ -7,25 +7,25 @@ import (
 	"github.com/takt/takt/internal/wide"
 )
 
-// Gap follows the controls that come between two frames of a Loop.
+// Gap keeps track of the controls, such as Pause and SetScale, that arrive between two frames of a Loop.
 //
-// A stepper applies the latest controls to the whole frame. That would play the wait
-// before a Resume, and would count a wait at a low rate as a stall. So the loop
-// notes when each control came, and tells the stepper how much time to skip.
+// A stepper applies the latest controls to the whole time since the last frame. After a Resume it would play the time
+// before the Resume too, and after a change from a low frame rate it would count the long wait as a stall. So the loop
+// notes when each control arrived, and tells the stepper how much time to skip.
 type Gap struct {
 	began, at   time.Duration // the last frame's stamp, and the last control's time
 	startedLate time.Duration // how long after its stamp the last frame started, if it left ticks owed
-	waited      time.Duration // how much of the last frame was the loop's choice, if it left none
-	tempo       engine.Tempo  // since at; set only if controlled
+	waited      time.Duration // how long the loop chose to wait for the last frame, if it left no ticks owed
+	tempo       engine.Tempo  // in force since the last control; set only if controlled
 
 	controlled bool
-	paused     time.Duration
-	played     time.Duration // the real time that the game time so far would take at tick
+	paused     time.Duration // how much of the gap the game spent paused
+	played     time.Duration // the gap's game time so far, as the real time that it would take at the latest speed
 	tick       time.Duration // the latest tempo.Tick that was not zero
-	longest    time.Duration // frame interval
+	longest    time.Duration // the longest frame interval that a control has replaced
 }
 
-// longestGrace bounds the pause that is too short to skip, when ticks are slow.
+// A pause shorter than a tick is not skipped: see excess. longestGrace limits that rule when ticks are slow.
 const longestGrace = 50 * time.Millisecond
 
 // Restart begins the gap that follows the frame at stamp.
@@ -36,8 +36,8 @@ func (g *Gap) Restart(stamp time.Duration) {
 	g.began, g.at, g.waited, g.startedLate = stamp, stamp, 0, 0
 }
 
-// Started notes when that frame started, how long it was waited for, and the ticks that it left owed.
-// Under PaceVblank a frame may start long after its stamp, and that wait is the loop's choice too.
+// Started notes when the last frame started, how long the loop waited for it, and how many ticks it left owed. Under
+// PaceVblank a frame may start long after its stamp, and that delay counts as a chosen wait too.
 func (g *Gap) Started(start, waited time.Duration, owed int64, pacing engine.Pacing) {
 	if owed > 0 || pacing == engine.PaceVblank {
 		g.startedLate = max(start-g.began, 0)
@@ -75,16 +75,16 @@ func (g *Gap) Control(now time.Duration, before, after engine.Tempo) {
 	g.tempo, g.longest = after, max(g.longest, before.Frame)
 }
 
-// Thaw notes that the last control ended a freeze, of which the last frame left so much.
-// The game stood still until then, so that time counts as paused.
+// Thaw notes that the last control ended a freeze. Frozen is how much of the freeze remained after the last frame. The
+// game stood still until the control, so that time counts as paused.
 func (g *Gap) Thaw(frozen time.Duration) {
 	taken := min(frozen, g.at-g.began-g.paused)
 	g.paused, g.played = g.paused+taken, max(g.played-taken, 0)
 }
 
-// excess returns the time before the last control that was paused, and the time that was
-// lost to a slower speed. Either counts as none if it is less than a tick, so that a
-// control made in a frame leaves the ticks in phase with the frames.
+// excess returns the time before the last control that must not be played: the time spent paused, and the time lost to
+// a slower speed. Less than a tick of either counts as none. Otherwise a control that is called during a frame would
+// put the ticks out of phase with the frames.
 func (g *Gap) excess() (paused, slower time.Duration) {
 	if g.tempo.Tick == 0 {
 		return 0, 0
@@ -100,10 +100,9 @@ func (g *Gap) excess() (paused, slower time.Duration) {
 
 func (g *Gap) grace() time.Duration { return min(g.tempo.Tick, longestGrace) }
 
-// Skip sets the time to skip, and returns the frame's stamp. That is no earlier than the
-// control, since time after the stamp could not be skipped.
+// Skip writes the time to skip into c, and returns the frame's stamp. If there is time to skip, the stamp is moved up
+// to the last control, since the stepper cannot skip time that lies after a stamp.
 func (g *Gap) Skip(stamp time.Duration, c *engine.Conditions) time.Duration {
-
 	paused, slower := g.excess()
 	if paused+slower == 0 || stamp < g.began {
 		return stamp
@@ -116,8 +115,8 @@ func (g *Gap) Skip(stamp time.Duration, c *engine.Conditions) time.Duration {
 	return stamp
 }
 
-// Waited returns how much of the frame at stamp was a wait that the loop chose. An ordinary
-// frame that overran is not one: the usual backlog limit is for that.
+// Waited returns how much of the time before the frame at stamp was a wait that the loop chose. The ticks of such a
+// wait are never dropped. An overrun is not a chosen wait, so the usual backlog limit applies to it.
 func (g *Gap) Waited(stamp time.Duration, planned *Plan, longestPlan, frameInterval time.Duration) time.Duration {
 	delta, chosen := max(stamp-g.began, 0), max(g.longest, longestPlan)
 	switch {

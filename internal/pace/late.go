@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// lateStart works out a frame's lead: how long before its refresh it must start. That is
-// the work that it can see, plus a reserve for the GPU and the compositor, which it cannot.
+// lateStart works out a frame's lead, which is how long before its target the frame must start. The lead is the
+// expected work, which the loop can measure, plus a reserve for the GPU and the compositor, which it cannot.
 type lateStart struct {
 	work    workHistory
 	reserve reserve
@@ -19,40 +19,42 @@ func (l *lateStart) lead() time.Duration { return l.work.expected() + l.reserve.
 
 // workHistory predicts how long a frame's work may take.
 //
-// A lead that covers the longest frame ever seen adds lag for good, and one that covers only the usual frame
-// misses a refresh at each spike. So a length is covered while it keeps coming back, about once in ten seconds.
-// If spikes are long and frequent, the lead grows beyond a refresh, and frames wait in the queue as a cushion.
+// A lead that covers the longest frame ever seen adds lag for good. A lead that covers only the usual frame misses a
+// refresh at each spike. So the prediction covers the last 16 frames, and any spike that keeps coming back: twice in 9
+// s, or three times in 48 s. If such spikes are long, the lead grows beyond a refresh, and frames wait in the queue as
+// a cushion.
 type workHistory struct {
-	frames  int
-	recent  [16]time.Duration
-	overrun time.Duration // by how much the last frame held up the next
-	tooBig  uint16        // a bit for each recent frame whose work did not fit in its interval
+	frames    int
+	recent    [16]time.Duration
+	overrun   time.Duration // how long the last frame delayed the next
+	didNotFit uint16        // a bit for each recent frame whose work did not fit in its interval
 
-	spans     [16]time.Duration // the longest work in each span, newest first, so that one bad spell counts once
+	spans     [16]time.Duration // the longest frame in each spanLength, newest first, so that a burst counts once
 	inSpan    time.Duration     // how much of the newest span has passed
-	recurring time.Duration     // what the spans call for
+	recurring time.Duration     // the longest spike that keeps coming back
 }
 
 const (
 	spanLength = 3 * time.Second
-	// startUp is the frames that are not remembered for long, since a game's first are often slow.
+	// A game's first frames are often slow, so the first startUp frames are left out of the spans.
 	startUp = 60
-	// aloneBy is the most that a frame counts for beyond the length that has recurred.
-	aloneBy = 500 * time.Microsecond
+	// outlierAllowance is how far the longest spike may raise the prediction above the length that has recurred.
+	outlierAllowance = 500 * time.Microsecond
 )
 
-// recurrences say how often a length must have come, in how many of the newest spans, to be covered.
+// A spike is covered if it has come so many times in so many of the newest spans, by either of these rules.
 var recurrences = [...]struct{ times, spans int }{{2, 3}, {3, 16}}
 
-// add takes the time that a frame needed, of which work was its own doing, and the longest lead that there can be.
+// add learns from a frame. Need is the time that the frame needed, including a late wake and the cost of its swap. Work
+// is the part spent in the game's code. Longest is the longest lead that would be of use.
 func (h *workHistory) add(need, work, interval, longest time.Duration) {
 	need = min(need+h.overrun, longest)
 	h.overrun = max(need-interval, 0)
 	h.recent[h.frames%len(h.recent)] = min(need, interval) // one long frame is no reason to build a cushion
 	h.frames++
-	h.tooBig <<= 1
+	h.didNotFit <<= 1
 	if work > interval {
-		h.tooBig |= 1
+		h.didNotFit |= 1
 	}
 	h.inSpan += interval
 	changed := h.inSpan > spanLength
@@ -68,19 +70,20 @@ func (h *workHistory) add(need, work, interval, longest time.Duration) {
 	}
 }
 
+// rank works out h.recurring from the spans.
 func (h *workHistory) rank() {
 	h.recurring = 0
 	for _, r := range recurrences {
 		sorted := h.spans
 		slices.Sort(sorted[:r.spans])
-		h.recurring = max(h.recurring, min(sorted[r.spans-1], sorted[r.spans-r.times]+aloneBy))
+		h.recurring = max(h.recurring, min(sorted[r.spans-1], sorted[r.spans-r.times]+outlierAllowance))
 	}
 }
 
-// expected covers a rise in the load from its first frame.
+// expected returns the work to allow for. It rises with the first slow frame, and does not wait for a second.
 func (h *workHistory) expected() time.Duration { return max(h.recurring, slices.Max(h.recent[:])) }
 
 // overloaded reports whether most recent frames did not fit in their interval.
 func (h *workHistory) overloaded() bool {
-	return h.frames > 0 && 2*bits.OnesCount16(h.tooBig) >= min(h.frames, len(h.recent))
+	return h.frames > 0 && 2*bits.OnesCount16(h.didNotFit) >= min(h.frames, len(h.recent))
 }

@@ -1,7 +1,3 @@
-// Package pace decides when a loop's next frame starts, and waits until then.
-//
-// A [Pacer] turns the engine's outlook into a deadline: on a timer's grid, by a display, or at once. It is told
-// the time, and has no clock, lock or goroutine. A [Waiter] then sleeps and spins on a clock until that deadline.
 package pace
 
 import (
@@ -19,13 +15,13 @@ type Plan struct {
 	Stamp    time.Duration // what the stepper is told if the frame starts in time
 	Interval time.Duration // the frame length aimed for
 	Kind     Kind
-	// On a display's grid, Target is the refresh that the frame is meant for. Skip is the
-	// time before it that is left out, to empty a queue.
+	// Target is the refresh that is meant to show the frame. Skip is the time that is left out before the frame, so that
+	// the swap queue empties. Both are set only on a display's grid.
 	Target, Skip time.Duration
-	// Ahead is how much further the game is to run ahead of its stamps from this frame on. It may be negative.
+	// Ahead is the change in how far game time runs ahead of the stamps: see vblankPacer.ahead. It may be negative.
 	Ahead time.Duration
 
-	slot time.Duration // see vblankPacer
+	slot time.Duration // see the package comment
 }
 
 // Immediate returns a plan for a frame that is to start now, whatever was planned.
@@ -39,13 +35,14 @@ type Timing struct {
 	Work              time.Duration // its ticks and its draw
 }
 
-// span is the interval, and the delay of a late start.
+// span returns the plan's Length, plus the time by which a late start follows its stamp.
 func (p *Plan) span() time.Duration { return p.Length() + max(p.Deadline-p.Stamp, 0) }
 
 // Length returns the time that the plan puts between the last frame and this one.
 func (p *Plan) Length() time.Duration { return p.Interval + p.Skip + max(-p.Ahead, 0) }
 
-// KeepsHostsPace reports whether a held host's frame comes at the display's own pace. Its wait is then no slow spell of the loop's choosing.
+// KeepsHostsPace reports whether a frame that [Pacer.Hold] has delayed still comes at the display's rate. If so, the
+// loop must not count the delay as a wait that slowed the frames down.
 func (p *Plan) KeepsHostsPace() bool { return p.Kind == Searching || p.Kind == OnVblank && p.Skip == 0 }
 
 // Kind says what set a plan's deadline.
@@ -56,13 +53,13 @@ const (
 	OnTimer Kind = iota
 	OnVblank
 	AtOnce
-	Searching // for the display's grid
+	Searching // the pacer is looking for the display's grid
 	AfterJump // the clock has gone a long way back
-	Throttled // only to save the CPU, so it is not worth a spin
+	Throttled // the wait only saves CPU, so it is not worth a spin
 )
 
-// Pacer plans frames from the stepper's outlook. The loop asks it again after a
-// sleep if a control has come, or if the display may have refreshed.
+// Pacer plans frames. The loop asks for a new plan after a sleep if a control has arrived, or if the display may have
+// refreshed. So one frame can have several plans, and the last one counts.
 type Pacer struct {
 	rules    *engine.Rules
 	idleRate engine.Rate
@@ -70,13 +67,14 @@ type Pacer struct {
 	screen   screen
 	evenCap  evenCap
 
-	// The grid: frame k is due at origin + k/rate.
+	// The timer's grid: frame k is due at origin + k/rate.
 	origin time.Duration
 	rate   engine.Rate
 	points int64         // the k that was last planned, or 0
-	point  time.Duration // when that is due
+	point  time.Duration // when frame k is due
 
-	// The grid is to move by shift. A report can change that after the next frame was planned with shifted.
+	// shift is how far evenCap wants the timer's grid moved, and shifted is how much of that the latest plan includes.
+	// They differ if a show time arrives after the plan was made.
 	shift, shifted time.Duration
 
 	longest time.Duration // the longest span of any plan for the next frame
@@ -96,15 +94,16 @@ func New(rules *engine.Rules, idleRate engine.Rate, vblank Vblank) Pacer {
 // Longest returns the longest wait of any plan since the last frame.
 func (p *Pacer) Longest() time.Duration { return p.longest }
 
-// Plan takes the time now, and the time at which the loop became free to wait.
+// Plan returns the plan for the next frame. Ready is the time at which the loop became free to wait.
 func (p *Pacer) Plan(o *engine.Outlook, now, ready time.Duration) Plan {
 	next := p.choose(o, now, ready)
 	p.longest = max(p.longest, next.span())
 	return next
 }
 
-// Hold plans the next frame for a host that is about to poll the input, and returns until when to keep it from that.
-// The frame then follows the display as it would under PaceVblank.
+// Hold gives a late start to a host that polls the input itself, as Ebitengine does. Call it just before the host
+// polls. It returns the time until which to delay the poll. The next frame then follows the display, as it would under
+// PaceVblank.
 func (p *Pacer) Hold(o *engine.Outlook, now time.Duration) time.Duration {
 	p.vblank.holdsHost = o.Pacing == engine.PaceHost && p.vblank.AddSwap != nil && !o.ChosenRate.Valid()
 	if !p.vblank.holdsHost {
@@ -138,7 +137,7 @@ func (p *Pacer) choose(o *engine.Outlook, now, ready time.Duration) Plan {
 	if !onGrid {
 		next = p.planByTimer(o, rate, interval, ready)
 	}
-	// Queue runs one tick a frame, so frames no faster than ticks would never catch up.
+	// The Queue policy runs one tick a frame. Unless frames come faster than ticks, it would never catch up.
 	if o.QueuedEvery > 0 && o.QueuedEvery <= next.Interval && o.TickAt < next.Deadline {
 		return Plan{Deadline: o.TickAt, Stamp: o.TickAt, Interval: next.Interval}
 	}
@@ -169,7 +168,8 @@ func (p *Pacer) planByTimer(o *engine.Outlook, rate engine.Rate, interval, ready
 	return next
 }
 
-// hostDeadline holds a frame back only for a cap.
+// hostDeadline returns the deadline under PaceHost. The host paces the frames, so the loop waits only for a cap, or to
+// keep a hidden window from spinning.
 func (p *Pacer) hostDeadline(o *engine.Outlook, ready time.Duration) (time.Duration, Kind) {
 	limit := o.ChosenRate
 	if o.Idle {
@@ -191,14 +191,14 @@ func (p *Pacer) hostDeadline(o *engine.Outlook, ready time.Duration) (time.Durat
 	return ready, AtOnce
 }
 
-// gridPointAfter passes over any deadlines that a stall has missed. The grid
-// keeps its phase, so that frames still start as ticks fall due.
+// gridPointAfter returns the first point of the timer's grid after stamp. After a stall it skips the missed points, and
+// does not restart the grid. So frames still start as ticks fall due.
 func (p *Pacer) gridPointAfter(stamp time.Duration, rate engine.Rate) time.Duration {
 	if rate != p.rate || stamp < p.origin {
 		p.origin, p.rate, p.points = stamp, rate, 0
 		p.evenCap, p.shift = evenCap{}, 0
 	}
-	// Most frames are stamped with the last point, and then the next needs one division less.
+	// Most frames are stamped with the last point. Its number is known, which saves a division.
 	if stamp != p.point || p.points == 0 {
 		p.points = rate.Ticks(stamp - p.origin)
 	}
@@ -207,8 +207,9 @@ func (p *Pacer) gridPointAfter(stamp time.Duration, rate engine.Rate) time.Durat
 	return p.point
 }
 
-// Stamp returns what to tell the stepper of a frame that starts at now. A late wake
-// is left out, so that it cannot disturb the ticks. An overrun or a stall is kept.
+// Stamp returns the time to give the stepper for a frame that starts at now. A sleep always ends a little late, and
+// that noise must not reach the ticks, so the frame gets its planned stamp. After an overrun or a stall, a frame that
+// is paced by timer gets the real time.
 func (p *Pacer) Stamp(next *Plan, o *engine.Outlook, now, ready time.Duration) time.Duration {
 	switch {
 	case next.Kind == AfterJump:
@@ -222,7 +223,8 @@ func (p *Pacer) Stamp(next *Plan, o *engine.Outlook, now, ready time.Duration) t
 	return max(now, o.Stamp)
 }
 
-// Started moves the grid's origin to a frame that later ones should be timed from.
+// Started notes that the planned frame has started. It restarts the timer's grid at that frame if the old grid no
+// longer applies.
 func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	// A late start comes up to an interval after its stamp. That wait falls in the next frame.
 	p.longest = 0
@@ -244,13 +246,13 @@ func (p *Pacer) Started(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	p.launch(next, o, f)
 }
 
-// launch starts to follow a frame to the screen, and tells it what is known of that.
+// launch begins the frame's flight record, and sets the frame's StartDelay and ScreenDelay.
 func (p *Pacer) launch(next *Plan, o *engine.Outlook, f *engine.Frame) {
 	s, flight := &p.screen, p.screen.flight(f.Index)
 	flight.begin(f.Index, next, max(next.Deadline, f.Stamp))
 	if byDisplay := p.byDisplay(o); byDisplay || p.vblank.queue.state != unmanaged {
 		p.vblank.launch(flight, byDisplay, o.Idle)
-		if f.Reset { // the recipe resets the loop when its window is moved, perhaps to another monitor
+		if f.Reset { // a game calls Reset when its window is moved, perhaps to another monitor
 			p.vblank.queue.checkSoon(flight.start)
 		}
 	}
@@ -285,7 +287,7 @@ func storable(delay time.Duration) time.Duration {
 // Ended learns from how the frame with this index went.
 func (p *Pacer) Ended(index int64, t Timing) {
 	f := p.screen.flight(index)
-	if f.end != 0 { // a host's frame ends at its swap, and the loop hears of it again with the next
+	if f.end != 0 { // a held host's frame ended at its swap, and is reported again as the next begins
 		return
 	}
 	f.start, f.workEnd, f.end = t.Start, t.Start+t.Work, t.End
@@ -299,7 +301,8 @@ func (p *Pacer) Ended(index int64, t Timing) {
 	}
 }
 
-// FeedsDisplay reports whether the pacer itself tells the display of the refreshes. If not, the loop passes on each swap.
+// FeedsDisplay reports whether the pacer tells the display of the refreshes. If not, the loop must tell the display of
+// each swap.
 func (p *Pacer) FeedsDisplay(now time.Duration) bool {
 	return p.vblank.queue.state != unmanaged || p.vblank.AddTime != nil && p.screen.reporting(now)
 }

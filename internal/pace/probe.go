@@ -2,20 +2,24 @@ package pace
 
 import "time"
 
-// workProbe finds a wait for the screen that is hidden in a frame's work, as when the game swaps before EndWork or never calls it.
+// workProbe finds a wait for the screen that is hidden in a frame's work, as when the game swaps before EndWork or
+// never calls it.
 //
-// No swap then seems to wait. On a display that is faster than the frame rate, a search would take that for vsync being off,
-// and hold the game to a timer. So when frames come evenly with no wait, the search starts one a little late. Real work
-// passes the delay on, and a hidden wait absorbs it. A delay costs a slow game time, so each search tries only a few.
+// No swap then seems to block. If the display is faster than the frame rate, a search would conclude that vsync is off,
+// and hold the game to a timer. So when frames come evenly and no swap blocks, the search starts one frame a little
+// late. That is a probe. Real work ends later by the delay, and a hidden wait absorbs the delay. Each probe costs a
+// slow game some time, so a search tries only a few.
 type workProbe struct {
-	score  int           // the probes that have passed in this search, less those that have failed
-	period time.Duration // of the frames that proved a hidden wait, or zero; it lasts from one search to the next
+	score  int           // probes absorbed in this search, minus probes not absorbed
+	period time.Duration // the frames' period once a hidden wait is proved, or zero; kept between searches
 }
 
-// Either of these scores settles the question for a search. Uneven work passes a probe by chance now and then.
+// A search stops probing at either of these scores. One probe is not enough, since uneven work can absorb a delay by
+// chance.
 const hiddenWaitScore, realWorkScore = 4, -2
 
-// delay takes the last swap's wait, and the last two spans between swaps. It returns zero if there is to be no probe.
+// delay returns how long to delay the next frame, or zero for no probe. Wait is how long the last swap took, and spans
+// are the last two times between swaps.
 func (p *workProbe) delay(wait time.Duration, spans [2]time.Duration) time.Duration {
 	delay := min(spans[0]/3, longestDelay)
 	tolerance := delay / 3
@@ -26,7 +30,7 @@ func (p *workProbe) delay(wait time.Duration, spans [2]time.Duration) time.Durat
 	return delay
 }
 
-// judge takes the span of a frame that was delayed, and that of the frame before it.
+// judge scores a probe. The delay was absorbed if the delayed frame's span equals that of the frame before.
 func (p *workProbe) judge(delay, span, before time.Duration) {
 	if (span - before).Abs() < delay/3 {
 		p.score++
@@ -41,5 +45,5 @@ func (p *workProbe) judge(delay, span, before time.Duration) {
 	}
 }
 
-// hopeful reports whether the probes so far suggest that the display is holding the frames back.
-func (p *workProbe) hopeful() bool { return p.score > 0 }
+// suggestsWait reports whether the probes so far point to a hidden wait.
+func (p *workProbe) suggestsWait() bool { return p.score > 0 }

@@ -6,7 +6,8 @@ import (
 	"github.com/takt/takt/internal/engine"
 )
 
-// Evidence says what the pacer knows of the swap queue, or why it knows nothing. The root package has the words for each.
+// Evidence says how the pacer knows the state of the swap queue, or why it does not. Each value has a sentence for the
+// user in the root package's swapQueues, which also serves as its definition.
 type Evidence uint8
 
 // The kinds of evidence.
@@ -18,7 +19,7 @@ const (
 	NoSwapDisplay
 	TicksFollowFrames
 
-	// Something else does, for now.
+	// A passing condition keeps the pacer from managing the queue.
 	VariableRefresh
 	OtherPacing
 	Unfocused
@@ -27,7 +28,7 @@ const (
 	SkipsRefreshes
 	NotPaced // for none of those reasons
 
-	// The pacer is trying to.
+	// The pacer is trying to manage the queue, and has not succeeded.
 	Searched
 	NotFound
 	NoEndWork
@@ -35,7 +36,7 @@ const (
 	NoWaits
 	Overloaded
 
-	// Only these say how many frames wait.
+	// The pacer knows how many frames wait.
 	Checks
 	MidCheck
 	Cushion
@@ -43,9 +44,9 @@ const (
 )
 
 const (
-	// longSearch is several times as long as a search that succeeds.
+	// After longSearch, the user is told what to check. A search that succeeds takes a fraction of this time.
 	longSearch = 3 * time.Second
-	// mostUnmarked frames in a row may go without EndWork, as those that draw nothing do.
+	// A frame that draws nothing may skip EndWork. After mostUnmarked such frames in a row, the call counts as missing.
 	mostUnmarked = 8
 )
 
@@ -59,7 +60,7 @@ type Reading struct {
 // FirstReading returns the state of the swap queue before any frame.
 func (p *Pacer) FirstReading() Reading { return Reading{Evidence: p.vblank.Obstacle} }
 
-// ReadingChanges reports whether the reading can be any other than the first.
+// ReadingChanges reports whether Reading can differ from FirstReading. If not, the loop need not ask after each frame.
 func (p *Pacer) ReadingChanges() bool {
 	return p.vblank.AddSwap != nil || p.screen.newest > 0 || p.vblank.variable()
 }
@@ -85,7 +86,8 @@ func refreshesIn(wait, period time.Duration) uint8 {
 	return uint8(min(max(wait, 0)/max(period, time.Millisecond), MostReports))
 }
 
-// evidence returns the broad kind, which Reading narrows down.
+// evidence returns the broad kind of evidence. Reading works out the exact reason for Checks, NotPaced, Searched and
+// NoWaits.
 func (p *Pacer) evidence(f *flight) Evidence {
 	q := &p.vblank.queue
 	switch {
@@ -93,9 +95,9 @@ func (p *Pacer) evidence(f *flight) Evidence {
 		return ShowTimes
 	case q.state == unmanaged:
 		return NotPaced
-	case q.state == resting:
+	case q.state == backingOff:
 		return NoWaits
-	case f.plan.Kind == Searching || q.gauging:
+	case f.plan.Kind == Searching || q.measuringDepth:
 		return Searched
 	case f.plan.Kind != OnVblank:
 		return NotPaced
@@ -107,7 +109,7 @@ func (p *Pacer) evidence(f *flight) Evidence {
 	return Checks
 }
 
-// counted returns the reading of a queue whose frames are counted, with the reason that any wait.
+// counted returns the reading of a queue whose frames the pacer counts. If frames are waiting, the reading says why.
 func (p *Pacer) counted(f *flight) Reading {
 	waiting := refreshesIn(f.plan.Target-f.workEnd, f.period)
 	switch {
@@ -140,17 +142,17 @@ func (p *Pacer) whyNotPaced(o *engine.Outlook) Evidence {
 	return NotPaced
 }
 
-// whyNotFound takes the number of frames since the last call of EndWork.
+// whyNotFound says why the search has no grid. Unmarked is the number of frames since the last call of EndWork.
 func (p *Pacer) whyNotFound(f *flight, unmarked int64) Evidence {
 	q := &p.vblank.queue
 	switch {
 	case unmarked > mostUnmarked:
 		return NoEndWork
-	case q.state == resting:
+	case q.state == backingOff:
 		return NoWaits
 	case q.search.inWork.period > 0:
 		return WaitInWork
-	case f.start-q.soughtSince > longSearch:
+	case f.start-q.searchingSince > longSearch:
 		return NotFound
 	}
 	return Searched

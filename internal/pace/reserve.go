@@ -2,22 +2,24 @@ package pace
 
 import "time"
 
-// reserve learns the time from the end of a frame's work until it can be shown. Only a miss shows
-// that time. So a miss adds far more than is likely to be needed, and the excess then falls until
-// it is gone or a frame misses again. A rise of any size costs about two misses.
+// reserve learns how long the GPU and the compositor need, from the end of a frame's work until it can be shown.
+//
+// The loop cannot measure that time. It only finds out that a reserve was too short, when a frame misses its refresh.
+// Raising the reserve in small steps would cost a miss for each step. So a miss adds a large excess, which then decays
+// until it is gone or a frame misses again. A rise of any size costs about two misses.
 type reserve struct {
-	learnt time.Duration // beyond leastReserve
-	excess time.Duration
+	learnt time.Duration // what the misses have shown to be needed, beyond leastReserve
+	excess time.Duration // added by a miss, and decaying
 
-	rises int // so far
-	calm  int // frames since the last miss
+	rises           int // how many misses have raised the reserve
+	framesSinceMiss int
 
-	sinceTest time.Duration // or since the last miss
-	tests     int           // since the last new trouble
+	sinceTest time.Duration // time since a shorter reserve was last tried, or since the last miss
+	tests     int           // tries of a shorter reserve so far
 }
 
 const (
-	// leastReserve also keeps a swap waiting for long enough that it is known to have waited.
+	// leastReserve also makes a swap into a queue of one block for longer than waitedForScreen.
 	leastReserve = 1200 * time.Microsecond
 	// margin is kept above a reserve that has proved too short.
 	margin = 900 * time.Microsecond
@@ -28,18 +30,19 @@ const (
 	// Each try makes the next wait four times as long, up to mostTests times.
 	testAfter = 30 * time.Minute
 	mostTests = 4
-	// A miss after so long a calm is new trouble, and no result of the last try.
-	forgiveTests = time.Minute
+	// A miss that comes after resetTestsAfter without one is new trouble, and no result of the last try. It resets the
+	// count of tries.
+	resetTestsAfter = time.Minute
 )
 
 func (r *reserve) length() time.Duration { return leastReserve + r.learnt + r.excess }
 
-// tooShort reports whether a frame's work left it less time than the GPU is known to need.
+// tooShort reports whether this slack is less than the GPU is known to need.
 func (r *reserve) tooShort(left time.Duration) bool { return left < leastReserve+r.learnt-margin/8 }
 
-// made notes a frame of this length that was shown on time.
+// made notes that a frame of this interval was shown at its target.
 func (r *reserve) made(interval time.Duration) {
-	r.calm++
+	r.framesSinceMiss++
 	r.sinceTest = min(r.sinceTest+interval, 24*time.Hour)
 	r.fall()
 	if atStake := r.learnt / time.Millisecond; r.sinceTest*atStake*atStake > testAfter<<(2*r.tests) {
@@ -48,26 +51,28 @@ func (r *reserve) made(interval time.Duration) {
 	}
 }
 
+// fall decays the excess by one frame's worth.
 func (r *reserve) fall() { r.excess = max(r.excess-r.excess/128-12*time.Microsecond, 0) }
 
-// missed notes a frame that was late, although its work left it so long. The reserve may rise to most.
+// missed notes that a frame missed its target. Left is the slack that the frame had, and most is the limit of the
+// reserve.
 func (r *reserve) missed(left, period, most time.Duration) {
 	needed, had := left+margin-leastReserve, r.learnt+r.excess
 	switch {
-	case r.tooShort(left): // its own work explains it, but a new scene may have more for the GPU too
+	case r.tooShort(left): // long work explains the miss, but a new scene may be heavier for the GPU too
 		r.excess = max(r.excess, period/3)
-	case r.excess == 0:
+	case r.excess == 0: // a first miss
 		r.learnt, r.excess = needed, period/4
-		if r.sinceTest > forgiveTests {
+		if r.sinceTest > resetTestsAfter {
 			r.tests = 0
 		}
-	case r.calm <= inARow && needed >= had:
+	case r.framesSinceMiss <= inARow && needed >= had: // the misses go on, so the excess is still too small
 		r.excess = 2*r.excess + margin
-	case r.calm > inARow:
+	case r.framesSinceMiss > inARow: // the excess has decayed too far, which shows what is needed
 		r.learnt, r.excess = needed, max(had-needed, 0)
 	}
 	room := max(most-leastReserve, 0)
 	r.learnt = min(r.learnt, room)
 	r.excess = min(r.excess, room-r.learnt)
-	r.rises, r.calm, r.sinceTest = r.rises+1, 0, 0
+	r.rises, r.framesSinceMiss, r.sinceTest = r.rises+1, 0, 0
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Report is a game's word that a frame reached the screen. It may be wrong in any way.
+// Report is a show time from the game. It may be wrong in any way.
 type Report struct {
 	Index int64
 	At    time.Duration
@@ -21,23 +21,23 @@ type Shown struct {
 // MostReports is how many frames are remembered, and so how late a report may come.
 const MostReports = 64
 
-// screen follows frames from their start until they are shown.
+// screen keeps a record of each recent frame, so that a show time which arrives later can be matched to its frame.
 type screen struct {
 	flights [MostReports]flight
 
 	// The newest frame that has been reported.
-	newest  int64
-	shownAt time.Duration
-	latency time.Duration // from its start
-	waited  time.Duration // from the end of its work
-	period  time.Duration // the display's, or failing that the frame's interval
-	heardAt time.Duration // when its report was taken in
+	newest     int64
+	shownAt    time.Duration
+	latency    time.Duration // from its start until it was shown
+	waited     time.Duration // from the end of its work until it was shown
+	period     time.Duration // the display's, or failing that the frame's interval
+	reportedAt time.Duration // when its report arrived
 
-	hostInterval time.Duration // as the loop has learnt it
-	hostFrames   int           // since that changed
+	hostInterval time.Duration // the host's frame interval, as the loop has learnt it
+	hostFrames   int           // frames since hostInterval changed
 }
 
-// flight is a frame on its way to the screen.
+// flight is the record of a frame in flight: one that has started, and is on its way to the screen.
 type flight struct {
 	index          int64
 	plan           Plan
@@ -45,10 +45,10 @@ type flight struct {
 	start, workEnd time.Duration
 	end            time.Duration // when its swap returned; zero until then
 	shownAt        time.Duration // zero until it is reported
-	rises          int           // of the reserve, when it was planned
-	reserve        time.Duration
-	capped         bool // it waited for a cap under PaceHost
-	early          bool // it was started early, to look for a faster display
+	rises          int           // reserve.rises when the frame was planned
+	reserve        time.Duration // the reserve's length then
+	capped         bool          // it waited for a cap under PaceHost
+	early          bool          // it was started early, to look for a faster display
 }
 
 // begin sets the fields one by one, which is quicker than copying a literal.
@@ -60,8 +60,9 @@ func (f *flight) begin(index int64, plan *Plan, start time.Duration) {
 
 func (f *flight) tolerance() time.Duration { return f.period / toleranceParts }
 
-// framesInQueue counts a full queue, given that the frame's swap waited for a refresh and that the frame is
-// shown at its target. The oldest frame left at that refresh, and each of the others takes one more.
+// framesInQueue returns how many frames a full queue holds, supposing that this frame's swap blocked until a refresh
+// and that the frame will be shown at its target. Each frame in the queue takes one refresh, so the count is the number
+// of refreshes from the swap's return to the target, counting both.
 func (f *flight) framesInQueue() time.Duration {
 	return max(f.plan.Target+f.period+f.tolerance()-f.end, 0) / f.period
 }
@@ -70,7 +71,7 @@ func (f *flight) framesInQueue() time.Duration {
 func (f *flight) onGrid(at time.Duration) bool { return nearGrid(at-f.plan.Target, f.period) }
 
 const (
-	// longestFlight is beyond any swap chain.
+	// No swap queue holds a frame for longestFlight, so a later show time is false.
 	longestFlight = time.Second
 	// earlyReport allows for a display server that stamps a refresh a little ahead.
 	earlyReport = 2 * time.Millisecond
@@ -80,11 +81,13 @@ const (
 
 func (s *screen) flight(index int64) *flight { return &s.flights[uint64(index)%MostReports] }
 
+// reporting reports whether the game has given a show time lately.
 func (s *screen) reporting(now time.Duration) bool {
-	return s.newest > 0 && (now-s.heardAt).Abs() < feedbackLasts
+	return s.newest > 0 && (now-s.reportedAt).Abs() < feedbackLasts
 }
 
-// hostPeriod returns zero until the host's rate has settled. While a queue fills, frames come faster than refreshes.
+// hostPeriod returns the host's interval as the display's period, or zero until that interval has settled. While a
+// queue fills, frames come faster than refreshes.
 func (s *screen) hostPeriod(interval time.Duration) time.Duration {
 	const settled = 16
 	if (interval - s.hostInterval).Abs() > interval/16 {
@@ -118,7 +121,7 @@ func (p *Pacer) Presented(r Report, now time.Duration) (shown Shown, ok bool) {
 	}
 	// A frame that followed the one before on the very next refresh may only have been waiting its turn.
 	queued := s.newest > 0 && r.At-s.shownAt < time.Duration(r.Index-s.newest)*f.period+f.period/2
-	s.newest, s.shownAt, s.latency, s.heardAt = r.Index, r.At, shown.Latency, now
+	s.newest, s.shownAt, s.latency, s.reportedAt = r.Index, r.At, shown.Latency, now
 	s.waited, s.period = r.At-max(f.workEnd, f.start), cmp.Or(f.period, f.plan.Interval)
 	switch {
 	case f.end == 0:
@@ -130,7 +133,7 @@ func (p *Pacer) Presented(r Report, now time.Duration) (shown Shown, ok bool) {
 	return shown, true
 }
 
-// count returns the refreshes since the newest frame was shown, and how many more those are than were planned.
+// count returns how many refreshes lie between the last report and this one, and how many of those were not planned.
 func (s *screen) count(r Report, frames int64) (refreshes, missed int64) {
 	period := s.flight(r.Index).period
 	var planned time.Duration
@@ -145,7 +148,8 @@ func (s *screen) count(r Report, frames int64) (refreshes, missed int64) {
 	return refreshes, max(refreshes-int64((planned+period/2)/period), 0)
 }
 
-// firstFree returns the earliest refresh that the frame with this index can have, if each before it takes one.
+// firstFree returns the earliest refresh that can show the frame with this index, given that each earlier frame takes
+// one.
 func (s *screen) firstFree(index int64, period time.Duration) time.Duration {
 	return s.shownAt + time.Duration(index-s.newest)*period
 }

@@ -30,19 +30,20 @@ type Waiter struct {
 	napper     napper // nil if the clock has no nap
 	sleepsOnly bool
 	mode       WaitMode
-	lead       time.Duration // how long before the deadline it counts as reached
+	lead       time.Duration // how long before a deadline Reached becomes true
 	long       ring.Window   // how late recent sleeps ended
 	short      ring.Window   // the same for naps
 	spun       time.Duration // in the wait in progress
 }
 
+// napper is a clock that has a nap: a short sleep that ends more punctually than a long one.
 type napper interface{ Nap(deadline time.Duration) }
 
 const (
-	// frameLead is time to make the frame in. After a sleep the caches are cold, and
-	// doing that at the deadline would be most of the lateness.
+	// frameLead is the time set aside to prepare the frame. After a sleep the caches are cold, and preparing the frame at
+	// the deadline would cause most of its lateness.
 	frameLead = 10 * time.Microsecond
-	// shortestSleep is the least that is cheaper to sleep than to spin.
+	// A wait of less than shortestSleep is cheaper to spin than to sleep.
 	shortestSleep = 20 * time.Microsecond
 	longestNap    = time.Millisecond
 	// widestMargin is one tick of a 250 Hz kernel. A later wake is not the timer's doing.
@@ -53,7 +54,7 @@ const (
 	napGuard     = 80 * time.Microsecond
 	preciseGuard = 250 * time.Microsecond
 
-	// spinBudget is the most of each interval that Balanced may spin, as a divisor.
+	// Balanced spins for at most 1/spinBudget of each interval.
 	spinBudget = 20
 )
 
