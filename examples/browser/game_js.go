@@ -36,11 +36,9 @@ func run() error {
 	defer stopListening()
 
 	world, page, duration := scene.New(), newPage(), durationInAddress()
-	// The scene toggles the pause that its last frame had, so each frame takes one key.
-	keys := make(chan rune, 8)
 	page.onPress(func(key rune) {
-		if len(keys) < cap(keys) {
-			keys <- key
+		if err := world.Press(key, loop); err != nil {
+			log.Print(err)
 		}
 	})
 	// A hidden tab gets no frames. Forgive that time, or it would count as a late frame.
@@ -48,11 +46,6 @@ func run() error {
 
 	var both compare.Comparison
 	err = animate(func(refresh time.Duration) (more bool, err error) {
-		if len(keys) > 0 {
-			if err := world.Press(<-keys, loop); err != nil {
-				log.Print(err)
-			}
-		}
 		clock.Disturb(page.fault())
 		frame, err := loop.Next(context.Background()) // with no cap, it never waits in a browser
 		if err != nil {

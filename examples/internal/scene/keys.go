@@ -22,12 +22,14 @@ const help = "space pause   n next tick   s slow motion   i interpolation   h hi
 func (s *Scene) Press(key rune, game Controls) error {
 	switch key {
 	case ' ':
-		if s.frame.Paused {
-			game.Resume()
-		} else {
+		s.paused = !s.paused
+		if s.paused {
 			game.Pause()
+		} else {
+			game.Resume()
 		}
 	case 'n', 'N':
+		s.paused = true // Step pauses the game
 		return game.Step(1)
 	case 's', 'S':
 		s.slow = !s.slow
@@ -48,5 +50,5 @@ func (s *Scene) Press(key rune, game Controls) error {
 
 // Switches returns which keys are on, of those that a second press undoes.
 func (s *Scene) Switches() (paused, slow, interpolated bool) {
-	return s.frame.Paused, s.slow, !s.jerky
+	return s.paused, s.slow, !s.jerky
 }

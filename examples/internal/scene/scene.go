@@ -32,7 +32,8 @@ type Scene struct {
 	played     time.Duration
 	frame      takt.Frame
 
-	slow, jerky bool
+	// What the keys have set. A frame shows a pause only after it has begun, and two presses can come before that.
+	paused, slow, jerky bool
 }
 
 // New returns a scene whose planets already have trails.

@@ -89,3 +89,23 @@ func TestPlanetsKeepTheirOrbitsForAnHour(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysInOneFrameAllCount(t *testing.T) {
+	for keys, want := range map[string]bool{" ": true, "  ": false, "   ": true, "n ": false, " n": true} {
+		stepper, err := takt.NewStepper(takt.Config{TickRate: takt.Hz(TickHz)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := New()
+		s.Draw(&picture{}, stepper.Advance(0), 0)
+		for _, key := range keys {
+			if err := s.Press(key, stepper); err != nil {
+				t.Fatal(err)
+			}
+		}
+		shown, _, _ := s.Switches()
+		if paused := stepper.Advance(10 * time.Millisecond).Paused; paused != want || shown != want {
+			t.Errorf("keys %q: paused is %v, and its switch says %v; want %v", keys, paused, shown, want)
+		}
+	}
+}
