@@ -28,7 +28,8 @@ const (
 	keptBytes = 1 << 20
 )
 
-// emptied returns a buffer to fill again. The tick after a pause may have all of that pause's input, so a huge buffer is not kept.
+// emptied returns the buffer, ready to fill again. A huge buffer is replaced, so that one large frame does not hold
+// memory for good. The tick after a pause can be such a frame, since it gets all of the pause's input.
 func emptied(buffer []byte) []byte {
 	if len(buffer) > keptBytes {
 		return make([]byte, 0, batchBytes)
@@ -42,7 +43,8 @@ var bytesAsText = base64.RawURLEncoding
 type scribe struct {
 	wantsStacks bool
 	source      atomic.Pointer[takt.Source] // nil until Attach
-	// latest is the loop's own Index of the frame observed last. A longer time than patience with no other is a silence.
+	// latest is the loop's own Index of the last frame that was observed. If no other follows within patience, the loop
+	// counts as silent: see Reader.Silence.
 	latest, patience atomic.Int64
 	loops            atomic.Int64 // how many times the source has changed to another loop
 
@@ -56,8 +58,8 @@ type scribe struct {
 	givenText       int    // an upper bound on the length of given as text
 	loss            error  // why the first item that is not in given was refused
 	lowest, highest int64  // of the ticks in given; 0 if it has none
-	// unsaved is set while given has input that came after the header or the latest checkpoint. If no row takes
-	// that input, then stale is set: the saved game is older than the next frame, so a replay cannot start from it.
+	// unsaved is set while given has input that came after the header or the latest checkpoint. If that input is
+	// discarded, stale is set. The saved game then lacks the input's effect, so a replay cannot start from it.
 	unsaved, stale bool
 	// missed is set if anything given since the last observed frame has been discarded.
 	missed bool
@@ -83,8 +85,8 @@ func (s *scribe) Attach(source takt.Source) (wantsStacks bool) {
 	return s.wantsStacks
 }
 
-// isOneLoop tells an observer that is added to its loop again from one that is given to another. Sources
-// cannot be compared, so it compares their frames in progress.
+// isOneLoop reports whether two sources are the same loop. An observer may be added to its loop again, or given to
+// another. Sources cannot be compared, so isOneLoop compares their frames in progress.
 func isOneLoop(a, b *takt.Source) bool {
 	return a.Frame != nil && b.Frame != nil && a.Frame() == b.Frame()
 }
@@ -102,8 +104,8 @@ func (s *scribe) currentFrame() (int64, bool) {
 	return 0, false
 }
 
-// stuck reports whether the loop is inside a frame, though none has been observed for so long. A frame
-// gets its row when it ends, so without this a game that hangs for good would leave a flawless recording.
+// stuck reports whether the loop hangs inside a frame, given the time since a frame was last observed. A frame gets its
+// row only when it ends. Without this test, a game that hangs for good would leave a flawless recording.
 func (s *scribe) stuck(silence time.Duration) bool {
 	frame, known := s.currentFrame()
 	return known && !s.simulated() && frame == s.latest.Load()+1 && frame > 1 && silence > time.Duration(s.patience.Load())

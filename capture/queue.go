@@ -2,8 +2,9 @@ package capture
 
 import "sync/atomic"
 
-// queue passes rows and their notes from the loop to the writer. It is no ring.Ring, which is for one goroutine: the
-// loop must never wait on a lock that the writer holds. The rows are those from read up to written, and each side moves only its own count.
+// queue passes rows and their notes from the loop to the writer. The loop must never wait for a lock that the writer
+// holds, so this is a lock-free queue for one producer and one consumer. The rows in it are those from read up to
+// written, and each side moves only its own count.
 type queue struct {
 	slots         []slot
 	written, read atomic.Uint64

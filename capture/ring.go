@@ -79,7 +79,8 @@ func (r *Ring) Input(tick int64, data []byte) error {
 	return errors.Join(r.discardEarlyCheckpoint(), r.input(tick, data))
 }
 
-// discardEarlyCheckpoint is called when the game is about to change, which a checkpoint for the end of this frame would not show.
+// discardEarlyCheckpoint is called when input is about to change the game. A checkpoint that was already taken for the
+// end of this frame would lack that change, so it is discarded.
 func (r *Ring) discardEarlyCheckpoint() error {
 	r.catchUp()
 	if r.end.state == nil {
@@ -127,8 +128,9 @@ func (r *Ring) Checkpoint(state []byte) error {
 	return nil
 }
 
-// catchUp moves on a checkpoint from a frame that was not observed, such as the frame that called AddObserver.
-// It forgets one that came after an earlier loop's last frame, which may be of either loop's game.
+// catchUp handles a checkpoint that was taken in a frame which the ring did not observe, such as the frame that called
+// AddObserver. That checkpoint becomes the start of the next frame. A checkpoint from after an earlier loop's last
+// frame is discarded, since it could be of either loop's game.
 func (r *Ring) catchUp() {
 	if r.end.loop != r.loops.Load() {
 		r.end = checkpoint{}
@@ -168,8 +170,8 @@ func (r *Ring) Observe(frame takt.Frame, timing takt.Timing) {
 	r.start, r.end = checkpoint{r.end.state, frame.Index + 1, r.splicer.loop}, checkpoint{}
 }
 
-// startOf returns the saved game from just before a frame, or nil. It is inherited if an earlier loop
-// left it, and is then right only if the frame goes on with that loop's game.
+// startOf returns the saved game from just before a frame, or nil. Inherited is set if an earlier loop left that state,
+// which is then right only if this frame continues that loop's game.
 func (r *Ring) startOf(frame int64, joint joint) (state []byte, inherited bool) {
 	r.catchUp()
 	r.followLoop()

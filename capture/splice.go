@@ -15,7 +15,7 @@ import (
 // recording must follow one another. So a later loop's frames are shifted to go on from the last that was
 // recorded, and the time between the loops is left out. Ticks and game time are never shifted.
 type splicer struct {
-	// Of the latest frame, as its loop gave it.
+	// These describe the latest frame, before it was shifted.
 	loop       int64 // see scribe.loops
 	index      int64 // 0 if there has been no frame
 	tick       int64
@@ -31,7 +31,7 @@ type splicer struct {
 	shown      []takt.Shown // a buffer for shiftShown
 }
 
-// joint is how a frame stands to the one that was observed before it.
+// joint says how a frame follows the one that was observed before it.
 type joint uint8
 
 const (
@@ -40,8 +40,9 @@ const (
 	laterLoop              // it is the first of another loop
 )
 
-// jointOf goes by the frame where it can, since a Stepper's owner need not call Attach, and a fleet
-// calls it for a loop that it may then refuse. Only a loop that can sleep skips ticks between two of its frames.
+// jointOf works out the joint from the frame's own numbers where it can. The count of Attach calls is not reliable: a
+// Stepper's owner need not call Attach, and a fleet calls it for a loop that it may then refuse. Only a loop that can
+// sleep skips ticks between two of its frames.
 func (s *splicer) jointOf(f *takt.Frame, loop int64, canSleep bool) joint {
 	skipped := f.LastTick - int64(f.TickCount) - s.tick
 	ticksFollow := skipped == 0 || skipped > 0 && canSleep

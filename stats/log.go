@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// fold spaces the lines about one trouble ever further apart.
+// fold is an exponential backoff for the log lines about one kind of trouble.
 type fold struct {
 	every time.Duration
 	due   time.Time
@@ -34,10 +34,11 @@ const (
 	mostKinds              = 64
 )
 
-// LogLateFrames logs late frames until ctx ends. The first five with a given cause, zone and function are
-// logged at once, as is one four times worse than any before. The other repeats are summed
-// up in one line after 10 s, and then ever less often while they last. So are dropped ticks.
-// It reads [Monitor.LateFrames], so nothing else should.
+// LogLateFrames logs late frames until ctx ends. It reads [Monitor.LateFrames], so nothing else should.
+//
+// A late frame is logged at once if it is among the first five with its cause, zone and function, or four times worse
+// than any before. Other repeats are summed up in one line after 10 s, and then less and less often while they last.
+// Dropped ticks are summed up in the same way.
 func (m *Monitor) LogLateFrames(ctx context.Context, logger *log.Logger) {
 	book := lateBook{logger: logger}
 	ticker := time.NewTicker(time.Second)

@@ -1,5 +1,5 @@
-// Package vblank finds a display's refresh grid from noisy reports of it, so that a
-// [takt.Loop] can start its frames in step with the screen.
+// Package vblank finds out when a display refreshes, so that a [takt.Loop] can start its frames in step with the
+// screen. Reports of refreshes are noisy and have gaps, so the package fits a grid to them: a row of evenly spaced times.
 //
 // Most games need only [Open], which learns from the game's own buffer swaps and from the system.
 // A game that has better evidence can feed an [Estimator] instead.

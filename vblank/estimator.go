@@ -9,12 +9,12 @@ import (
 
 // Estimator fits a grid to reports of a display's refreshes. It implements [takt.Display].
 //
-// It locks after 8 reports and then refines the grid over the last 512. Outliers, skipped
-// refreshes, silences and counters that wrap or restart leave the grid alone; a change of
-// monitor replaces it within 30 reports. It believes rates from 20 to 1,000 Hz.
+// It has a grid after 8 reports, and then refines the grid over the last 512. Outliers, skipped refreshes, silences and
+// counters that wrap or restart leave the grid alone. After a change of monitor it has a new grid within 30 reports. It
+// accepts rates from 20 to 1,000 Hz.
 //
-// The zero value is ready to use. Its methods are safe from any goroutine and do not
-// allocate. It must not be copied after first use.
+// The zero value is ready to use. Its methods are safe from any goroutine and do not allocate. It must not be copied
+// after first use.
 type Estimator struct{ inner estimate.Estimator }
 
 // Add reports that the display's refresh counter reached count at the given time. It need
@@ -33,15 +33,19 @@ func (e *Estimator) AddTime(at time.Duration) { e.inner.Add(0, at) }
 // own schedule, and a loop that followed it would chase itself.
 func (e *Estimator) AddSwap(called, returned time.Duration) { e.inner.AddSwap(called, returned) }
 
-// SetReportedRate passes on the rate that the system claims for the display; call it again
-// when the window changes monitor, and an estimate that disagrees is found afresh. The claim never
-// becomes the estimate. A loop with LowLatency goes by it until there is one, and it settles how
-// many refreshes lie between reports that have no count, and is ignored unless they come at
-// a whole multiple of it, within 2%. A rate outside 20 to 1,000 Hz, such as the 0 that stands
-// for "unknown" in GLFW and SDL, withdraws the claim.
+// SetReportedRate gives the rate that the system claims for the display. Such a rate is often rounded, so it never
+// becomes the estimate. It has three uses:
+//   - A loop with LowLatency runs at that rate until there is an estimate.
+//   - It says how many refreshes lie between two reports that have no count, if their gap is within 2% of a whole
+//     number.
+//   - If the rate changes, an estimate that disagrees with the new rate is discarded.
+//
+// So call it again when the window moves to another monitor. A rate outside 20 to 1,000 Hz withdraws the claim. GLFW
+// and SDL give 0 for an unknown rate.
 func (e *Estimator) SetReportedRate(hz float64) { e.inner.SetReportedRate(hz) }
 
-// Refresh returns the fitted time of the latest refresh reported, moved back by whole
-// periods if that is after now. It returns false before the first lock, and when the reports
-// lie so far ahead of now that they must come from another clock. The Period is then that of the reported rate, if any.
+// Refresh returns the fitted time of the latest refresh reported, moved back by whole periods if that is after now.
+//
+// It returns false until there is a grid, and when the reports lie so far ahead of now that they must come from another
+// clock. The Period is then that of [Estimator.SetReportedRate], or zero.
 func (e *Estimator) Refresh(now time.Duration) (takt.Refresh, bool) { return e.inner.Refresh(now) }

@@ -8,18 +8,19 @@ import (
 	"github.com/takt/takt"
 )
 
-// Display is the best display that the system offers. See [Open].
+// Display is a [takt.Display] that combines the game's own swaps with the system's reports of refreshes. [Open] makes
+// one.
 //
-// The game's own swaps are the authority, because only they follow its window. But swaps show the refreshes only
-// while the swap queue is full, which a loop with LowLatency allows for a moment every few seconds. The system's
-// source hears of every refresh, though perhaps of another monitor. So the display carries the swaps' grid on between
-// those moments, and lets the source correct it for drift if the two agreed at the last of them.
+// Neither is enough alone. Only the swaps follow the game's window from one monitor to another. But swaps show the
+// refreshes only while the swap queue is full, and a loop with LowLatency fills the queue for just a moment every few
+// seconds. The system reports every refresh, but perhaps of another monitor. So Display keeps to the grid of the swaps.
+// Between two of those moments it lets the system's reports correct that grid for drift, if the two agreed last time.
 type Display struct {
 	swaps Swaps
 	close func()
 
 	mu      sync.Mutex
-	source  takt.Display  // nil until it has opened, and if the system has none
+	source  takt.Display  // the system's reports; nil until opened, and if the system has none
 	trusted bool          // the source agreed with the swaps at the last refresh that they showed
 	offset  time.Duration // from a refresh of the source to the return of a swap
 }
@@ -29,7 +30,7 @@ const (
 	// is 0.3 ms in ten seconds, and if the offset between them has moved by less than samePhase.
 	sameRate  = 30e-6
 	samePhase = 500 * time.Microsecond
-	// Once trusted, a source's period may part from the swaps' by up to sameMode, since following a drift is what it is for.
+	// A trusted source is there to follow a drift, so its period may differ from the swaps' by up to sameMode.
 	sameMode = 0.01
 	// sourceSilence is how long a source may go without a refresh, as it does while its monitor is off.
 	sourceSilence = 250 * time.Millisecond
@@ -42,7 +43,7 @@ const (
 // or to the compositor of Windows, where there is one. It does not wait for either, and never fails. Close it when done.
 func Open() *Display { return open(openSource) }
 
-// source is the system's own word on the refreshes of some monitor.
+// source is the system's report of the refreshes of some monitor.
 type source interface {
 	takt.Display
 	Close() error
@@ -89,7 +90,7 @@ func (d *Display) Refresh(now time.Duration) (takt.Refresh, bool) {
 	defer d.mu.Unlock()
 	heard, ok := d.hear(now)
 	switch {
-	case ok && !locked: // no swap has said otherwise
+	case ok && !locked: // the swaps have no grid yet, so the source is all that there is
 		return heard, true
 	case ok && d.trusted && rateGap(heard, own) < sameMode:
 		// A source may be noisier than the swaps, so it corrects only the part of a drift that is too large to be noise.
@@ -122,16 +123,16 @@ func (d *Display) hear(now time.Duration) (takt.Refresh, bool) {
 	return heard, ok && now-heard.At < sourceSilence
 }
 
-// Observe is how a loop tells the display of its frames, as are AddSwap and AddTime. A game need not call them.
+// Observe is called by the loop after each frame. A game need not call it.
 func (d *Display) Observe(frame takt.Frame, timing takt.Timing) { d.swaps.Observe(frame, timing) }
 
-// AddTime is [Estimator.AddTime].
+// AddTime is [Estimator.AddTime]. The loop calls it, and a game need not.
 func (d *Display) AddTime(at time.Duration) {
 	d.swaps.AddTime(at)
 	d.compare(at)
 }
 
-// AddSwap is [Estimator.AddSwap].
+// AddSwap is [Estimator.AddSwap]. The loop calls it, and a game need not.
 func (d *Display) AddSwap(called, returned time.Duration) {
 	d.swaps.AddSwap(called, returned)
 	d.compare(returned)

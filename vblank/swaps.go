@@ -7,19 +7,20 @@ import (
 	"github.com/takt/takt/vblank/internal/estimate"
 )
 
-// Swaps is [Open] without the system's source: a display that learns only from a buffer swap with vsync on.
-// Set a pointer to one as [takt.VblankConfig.Display], and the loop feeds it. Call
-// [takt.Loop.EndWork] just before the swap and end the frame just after it, as
-// [takt.Loop.Run] does around a game's Present. The times of [takt.Loop.Presented] are used too.
+// Swaps is a display that learns only from the game's buffer swaps, with vsync on. Most games should use [Open], which
+// also listens to the system. The zero value is ready to use.
 //
-// Only swaps that waited for the screen are used. A loop with LowLatency makes them wait, by filling the swap
-// queue. Any other keeps to its timer until they do. The zero value is ready to use.
+// Set a pointer to a Swaps as [takt.VblankConfig.Display], and the loop feeds it. Call [takt.Loop.EndWork] just before
+// the swap, and end the frame just after the swap. [takt.Loop.Run] does both around a game's Present. The times given
+// to [takt.Loop.Presented] are used too.
+//
+// Only a swap that blocked says when the screen refreshed. A loop with LowLatency makes swaps block by filling the swap
+// queue. Any other loop is paced by its timer until swaps block.
 type Swaps struct {
 	Estimator
 
-	// Cost is how long a swap may take without having waited for anything. A steady cost is
-	// recognised without it, and a loop with LowLatency recognises any. For other loops, set
-	// it where the cost is erratic, as with a software renderer.
+	// Cost is how long a swap may take without having waited for the screen. Set it only for a loop without LowLatency
+	// whose swaps take an erratic time, as with a software renderer. In every other case the cost is found without it.
 	Cost time.Duration
 
 	usual time.Duration // the recent length of swaps that ended on the grid
@@ -33,9 +34,11 @@ func (s *Swaps) Observe(_ takt.Frame, timing takt.Timing) {
 	}
 }
 
-// echoes recognises a swap that is slow rather than waiting. When the display's refreshes
-// move, a swap that waits for them changes length by as much. One that ends off the grid but
-// takes as long as ever has only moved with the loop, which must not then follow it.
+// echoes reports whether a swap was only slow, and did not wait for the screen. The end of such a swap repeats the
+// loop's own schedule, so a loop that followed it would chase itself.
+//
+// When the refreshes move, a swap that waits for them gets longer or shorter by as much. So a swap that ends off the
+// grid, and yet takes as long as usual, is an echo.
 func (s *Swaps) echoes(timing takt.Timing) bool {
 	change := (timing.Present - s.last).Abs()
 	s.last = timing.Present

@@ -1,11 +1,12 @@
-// Package taktebiten runs an Ebitengine game on takt. Change one call:
+// Package taktebiten runs an Ebitengine game on takt, which takes most of its input lag away. Change one call:
 //
 //	err := taktebiten.RunGame(game) // was ebiten.RunGame(game)
 //
-// Each frame then starts as late as it can, with an empty swap queue, which takes most of the input lag away.
-// Update runs once a tick, at the rate of ebiten.SetTPS. The engine's
-// input, inpututil and the libraries built on them go on working, and each event reaches one tick.
-// For smooth motion, give [Tick] and [Frame] to package interp.
+// Under ebiten.RunGame, each drawn frame waits behind others in the driver's swap queue. Here that queue is kept empty,
+// and each frame starts just in time for the refresh that shows it. That is the late start.
+//
+// Update runs once a tick, at the rate of ebiten.SetTPS. The engine's input, inpututil and the libraries built on them
+// work as before, and each event reaches one tick. For smooth motion, give [Tick] and [Frame] to package interp.
 //
 // [Options] adds a pause, an overlay, a log of late frames, recording and replay.
 package taktebiten
@@ -28,21 +29,25 @@ type Options struct {
 	// Engine is passed on to ebiten.RunGameWithOptions.
 	Engine *ebiten.RunGameOptions
 
-	// FullQueue declines the late start. The swap queue then stays full, as under ebiten.RunGame: that
-	// adds up to three refreshes of input lag, and hides a lone slow frame.
+	// FullQueue turns the late start off, so that the swap queue stays full as under ebiten.RunGame. A full queue hides a
+	// lone slow frame, and adds up to three refreshes of input lag.
 	FullQueue bool
 
-	// Controls has F6 pause and resume, F7 run one tick, and F8 go through the speeds 1/2, 1/4, 4, 2 and 1.
+	// Controls turns on three keys. F6 pauses and resumes, F7 runs one tick, and F8 goes through the speeds 1/2, 1/4, 4, 2
+	// and 1.
 	Controls bool
-	// Overlay shows a graph of frame times, and the function behind a recent hitch. F3 hides it.
+	// Overlay shows the frame rate, the state of the swap queue, a graph of frame times, and the function behind a recent
+	// hitch. F3 hides it.
 	Overlay bool
 	// Keys moves takt's keys, for a game that has its own use for them: {ebiten.KeyF3: ebiten.KeyF12}
 	// has F12 hide the overlay. A key that is moved to -1 is turned off.
 	Keys map[ebiten.Key]ebiten.Key
-	// LogLateFrames logs each kind of late frame with its cause, and dropped ticks. It folds repeats.
+	// LogLateFrames logs each late frame with its cause, and dropped ticks. Repeats are summed up in one line now and
+	// then.
 	LogLateFrames bool
-	// Target is the frame rate that the game is held to: by the overlay, the log, its recordings, and any capture.Ring in Observers.
-	// It does not limit the rate. The default is the best rate that the display has kept, and suits all but a slow one, such as a 30 Hz TV.
+	// Target is the frame rate against which frames are judged late: by the overlay, the log, the recordings, and any
+	// capture.Ring in Observers. It does not limit the rate. The default is the best rate that the display has kept. Set
+	// it for a slow display, such as a 30 Hz TV, which otherwise looks like a game that misses every other refresh.
 	Target takt.Rate
 	// Observers are told of every frame.
 	Observers []takt.Observer
@@ -52,10 +57,10 @@ type Options struct {
 	// in Update gets one more Update whenever the key or button that paused it is pressed again.
 	UpdatePaused func() error
 
-	// Record is a file to record the game to, for "takt report" and for Replay.
+	// Record is a file to record the game to, for "takt report" and for Replay. A browser has no files, so there Record
+	// and Ring are ignored, with a line in the log.
 	Record string
-	// Ring is a file to which F9 saves the last minute. A replay leaves it off.
-	// A browser runs without Record and Ring, and logs that.
+	// Ring is a file to which F9 saves the last minute of the game. It is ignored during a replay.
 	Ring string
 	// Replay is a recording to watch, in place of the player's input. The game ends with it.
 	// If a checksum differs, the error wraps a capture.MismatchError. A game that ends before its
@@ -69,7 +74,7 @@ type Options struct {
 	// Until it reports true, Update runs as under ebiten.RunGame, with the zero Tick.
 	// Then takt takes over, and a recording or a replay starts.
 	Loaded func() bool
-	// Seed is called once, before the first tick, with a random number or a replay's. Seed the
+	// Seed is called once, before the first tick, with a random number, or in a replay with the recorded one. Seed the
 	// game's generator with it, and make again whatever was made with random numbers.
 	Seed func(seed uint64)
 	// Checksum digests the game's state after a tick, so that a replay can name the first that differs.
@@ -101,8 +106,10 @@ func RunGameWithOptions(game ebiten.Game, options *Options) error {
 	return err
 }
 
-// Wrap returns a game to give to mobile.SetGame, which has no end. So a recording is
-// never marked as complete, Options.Engine is not used, and Replay is refused. A process can run one game.
+// Wrap returns a game to give to mobile.SetGame. The options may be nil. A process can run only one game.
+//
+// Nothing tells Wrap when the game ends, so a recording is never marked as complete. Options.Engine is not used, and
+// Options.Replay is refused.
 func Wrap(game ebiten.Game, options *Options) (ebiten.Game, error) {
 	wrapped, err := wrap(game, cmp.Or(options, &Options{}))
 	if err != nil {

@@ -13,15 +13,15 @@ import (
 
 const canHold = true
 
-// hold keeps the engine from polling the input until a frame is due to start.
+// hold gives Ebitengine a late start, by keeping it from polling the input until a frame is due.
 //
-// The engine has no hook between its swap and its next poll, and a wait in any of the game's methods comes after the
-// poll, when the input is already getting old. But the poll runs on the main thread, and the swap on another. So just before
-// the swap, one goroutine takes the main thread. The swap goes ahead, and the poll queues behind that goroutine.
+// The engine has no hook between its swap and its next poll. A wait in one of the game's methods would come after the
+// poll, when the input is already getting old. But the poll runs on the main thread, and the swap runs on another. So
+// just before the swap, one goroutine occupies the main thread. The swap goes ahead, and the poll has to wait.
 //
-// The loop must also know when the swap returns. ebiten.ReadDebugInfo waits while the engine is swapping, so a second
-// goroutine calls that, and then asks the loop how long to hold the thread. If a later engine's no longer waits, the loop
-// sees no swap wait for the screen, and leaves the game to plain vsync.
+// The loop must also know when the swap returns. ebiten.ReadDebugInfo blocks while the engine is swapping, so a second
+// goroutine calls it, and then asks the loop how long to hold the main thread. If ReadDebugInfo stops blocking in a
+// later version of the engine, the loop sees no swap wait for the screen, and leaves the game to plain vsync.
 type hold struct {
 	nextPoll func() time.Duration
 	active   bool // from begin until end
@@ -47,8 +47,8 @@ func newHold(nextPoll func() time.Duration) *hold {
 	return h
 }
 
-// begin is called just before the swap. It returns once the main thread is held, so that the poll cannot get there first.
-// Window calls from other goroutines need that thread too, and so may the swap, so it is never held for longer than longest.
+// begin is called just before the swap. It returns once the main thread is held, so that the poll cannot get there
+// first. The swap and other goroutines' window calls may need that thread too, so the hold lasts for longest at most.
 func (h *hold) begin(longest time.Duration) {
 	latest := h.sleeper.Now() + longest
 	h.take <- latest

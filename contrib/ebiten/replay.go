@@ -21,9 +21,10 @@ import (
 	"github.com/takt/takt/contrib/ebiten/internal/tickinput"
 )
 
-// A game and its libraries read input from the engine, which takes it from nowhere but a window or the host of exp/vmhost.
-// So in a replay the game's process runs the engine as a guest, and starts the program again as its host.
-// The host has the window, the GPU and the speakers, and only obeys: the guest reads the recording, and orders each call.
+// A game and its libraries read input from the engine, so a replay must feed the engine itself. The engine takes input
+// only from a window, or from a host process through its package exp/vmhost. So in a replay the game's process runs the
+// engine as a guest, and starts the same program again as the host. The host has the window, the GPU and the speakers.
+// The guest reads the recording, and tells the host which input to give and which call to make.
 //
 // The two meet at two sockets in a folder that only the user can open.
 const (
@@ -32,7 +33,8 @@ const (
 	engineSocket = "engine"
 )
 
-// order is what the guest tells the host, once it has told it the size to open its window at. The host answers only showOrder, with the viewer's input.
+// order is a message from the guest to the host. Before the first order, the guest sends the size of the window. The
+// host answers only showOrder, with the viewer's input.
 type order struct {
 	Kind    orderKind
 	Input   tickinput.Sample // for updateOrder

@@ -1,5 +1,10 @@
-// Package estimate fits a grid to noisy reports of a display's refreshes. Package vblank publishes
-// it. It stands apart so that the system's sources can use it, and vblank can use them.
+// Package estimate fits a grid to noisy reports of a display's refreshes. Package vblank exports it as
+// vblank.Estimator. It is a package of its own because x11 and dwm need it too, and vblank imports them.
+//
+// A least-squares line is precise, but one outlier pulls it, and it needs to know which refresh each report belongs to.
+// So there are two stages. First, search finds a rough grid in the last few reports by medians, which outliers cannot
+// pull. Then fit refines that grid by least squares, over a long history of the reports that lie on it. When too many
+// recent reports disagree with the fit, the search runs again.
 package estimate
 
 import (
@@ -11,8 +16,8 @@ import (
 )
 
 const (
-	// The periods believed, a little beyond 1,000 and 20 Hz. Slower reports are not a
-	// screen: X11 serves hidden windows once a second.
+	// The range of periods that are accepted, a little beyond 1,000 and 20 Hz. Slower reports do not come from a screen:
+	// X11 answers a hidden window once a second.
 	minPeriod = 900 * time.Microsecond
 	maxPeriod = 51 * time.Millisecond
 
@@ -30,17 +35,17 @@ type Estimator struct {
 	recent   run
 	fit      fit
 
-	// A new grid is found afresh for this many more reports, until none of the previous
-	// display's is left in the run.
+	// trial is for how many more reports a new grid is searched for again at each report. Until then, the run may still
+	// hold reports of the previous display.
 	trial int
 
 	// The result has a lock of its own so that Refresh never waits for a fit.
 	publishing sync.Mutex
 	latest     takt.Refresh
-	claimed    time.Duration // reported
+	claimed    time.Duration // a copy of reported, for Refresh
 }
 
-// Add takes a count of zero for a time that has none.
+// Add takes a report. A count of zero means that there is no counter.
 func (e *Estimator) Add(count uint64, at time.Duration) {
 	e.add(report{at: at, count: count})
 }
@@ -64,7 +69,7 @@ func (e *Estimator) SetReportedRate(hz float64) {
 	e.publishing.Lock()
 	defer e.publishing.Unlock()
 	e.claimed = time.Duration(e.reported)
-	// Frames at the old rate may never show a faster display.
+	// A loop that runs at the old rate may never make the reports that would show a faster display. So start afresh.
 	if before != 0 && e.reported != 0 && multiple(e.reported, before) != 1 && multiple(e.reported, e.fit.period) != 1 {
 		e.recent, e.fit, e.trial, e.latest = run{}, fit{}, 0, takt.Refresh{}
 	}
@@ -111,15 +116,15 @@ func (e *Estimator) update(reports []report) bool {
 	onTrial := e.trial > 0
 	e.trial = max(0, e.trial-1)
 	refuted := !e.fit.locked() || e.fit.refutedBy(reports)
-	doubted := !counted(reports) && (e.fit.loose() || e.fit.finerThan(reports))
-	if !onTrial && !refuted && !doubted {
+	maybeWrong := !counted(reports) && (e.fit.loose() || e.fit.finerThan(reports))
+	if !onTrial && !refuted && !maybeWrong {
 		return e.fit.extend(newest)
 	}
 
 	found, ok := e.candidate(reports)
 	switch {
 	case !ok && refuted:
-		return e.fit.weather(reports)
+		return e.fit.rideOut(reports)
 	case !ok:
 		return e.fit.extend(newest)
 	case onTrial:
@@ -148,9 +153,9 @@ func (e *Estimator) candidate(reports []report) (grid, bool) {
 	return found, ok
 }
 
-// refreshesPerStep decides whether uncounted reports that come every step nanoseconds show
-// a slow display, or a faster one on which the application skips refreshes. To assume the
-// first wrongly is the worse mistake: the loop would slow down, and so confirm it.
+// refreshesPerStep returns how many refreshes lie between reports that have no count and come every step nanoseconds.
+// They may come from a slow display, or from a faster one on which the game skips refreshes. Wrongly assuming a slow
+// display is the worse mistake: the loop would slow down to that rate, and so confirm it.
 func (e *Estimator) refreshesPerStep(step float64, reports []report) float64 {
 	const slowestLikely = float64(time.Second / 47)
 

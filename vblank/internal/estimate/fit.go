@@ -7,7 +7,7 @@ import (
 
 const (
 	maxPoints = 512 // long enough to tell 59.94 from 60 Hz through ±2 ms of noise
-	minPoints = 12  // forgetting stops here
+	minPoints = 12  // a bend never shortens the history below this
 
 	// The line has bent if its newest bendPoints lie to one side of it by more than noise
 	// explains, and by enough to matter.
@@ -67,9 +67,9 @@ func (f *fit) allowDrift(at time.Duration) {
 	f.tolerance = min(f.tolerance+mostDrift*float64((at-f.at).Abs()), f.slack*f.period)
 }
 
-// weather handles a run that refutes the fit but suggests no other. A burst of outliers is
-// over once three reports in a row are on the grid; if most are off it, there is no grid.
-func (f *fit) weather(reports []report) bool {
+// rideOut handles a run that disagrees with the fit but suggests no other grid, as in a burst of outliers. The burst is
+// over once three reports in a row are on the grid. If most reports are off the grid, the fit is given up.
+func (f *fit) rideOut(reports []report) bool {
 	if !f.locked() || f.against(reports) > maxRun/2 {
 		f.len = 0
 		return false

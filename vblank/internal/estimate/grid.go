@@ -22,8 +22,8 @@ func (g grid) nearest(t time.Duration) (index float64, onGrid bool) {
 	return index, math.Abs(since-index*g.period) <= g.tolerance
 }
 
-// refutedBy says whether over a third of the reports are against the grid. A display of
-// twice the rate puts only half of them against it.
+// refutedBy says whether over a third of the reports disagree with the grid. The bar is under a half because, on a
+// display of twice the rate, only every second report disagrees.
 func (g grid) refutedBy(reports []report) bool { return 3*g.against(reports) > len(reports) }
 
 // against counts the reports that are off the grid, or that disagree with it about how many
@@ -60,7 +60,7 @@ func (g *grid) tolerate(noise float64) {
 	g.tolerance = min(max(4*noise, g.period/50), g.slack*g.period)
 }
 
-// loose says whether the noise fills the slack. It may then be a finer grid in disguise.
+// loose says whether the tolerance has reached its limit. What looks like so much noise may really be a finer grid.
 func (g grid) loose() bool { return g.tolerance >= g.slack*g.period }
 
 // matches says whether two grids have the same rate and, around t, the same phase.

@@ -4,7 +4,7 @@ import "time"
 
 const (
 	minRun = 8  // reports needed to find a grid
-	maxRun = 16 // reports searched for one: two runs fit in the 30 allowed for a relock
+	maxRun = 16 // reports searched for a grid; short enough to find a new monitor within 30
 )
 
 // report is one piece of evidence that the display refreshed.
@@ -23,7 +23,7 @@ type run struct {
 
 func (u *run) reports() []report { return u.buffer[:u.len] }
 
-// push appends r and says whether it was news. A leap in time starts a new run.
+// push appends r, or reports false if r repeats the last report. A leap in time starts a new run.
 func (u *run) push(r report) bool {
 	if u.len > 0 {
 		last := u.buffer[u.len-1]

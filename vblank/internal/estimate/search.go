@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// The less a report says, the nearer it must lie to a grid to count as more than chance.
+// These limit a grid's tolerance, as a share of its period: for reports with a counter, with only a time, and with a
+// time and skipped refreshes. The less a report says, the closer it must lie to a grid for that not to be chance.
 const (
 	countedSlack = 1.0 / 3
 	timedSlack   = 1.0 / 6

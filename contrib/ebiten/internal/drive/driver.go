@@ -1,11 +1,15 @@
-// Package drive runs an Ebitengine game's Update once a tick. It does not import the engine, so it is tested without one.
+// Package drive runs an Ebitengine game's Update once a tick. It does not import the engine, so it is tested without
+// one.
 //
-// The engine moves its input on before each of its own Updates, and reads its tick rate once a frame.
-// So the driver sets that rate a frame ahead, to get one engine Update for each tick, and the engine's
-// input works by ticks. Where that forecast is wrong, a tick runs a frame early or late. Two ticks
-// share an engine Update only if it has no events.
+// Here an engine Update is the engine's call of the adapter, and a tick is the adapter's call of the game's Update. The
+// engine advances its input before each engine Update. If two ticks ran in one engine Update, both would see the same
+// key press. If an engine Update ran no tick, its presses would be lost. So each tick needs one engine Update.
 //
-// A recording holds the engine's calls as they were, and a [Player] has an engine make them again.
+// The engine decides how many Updates to make from its tick rate, which it reads once a frame. So at the end of each
+// frame the driver forecasts the next frame's ticks, and sets the engine's rate to match. Where the forecast is wrong,
+// a tick runs a frame early or late. Two ticks share an engine Update only if that Update has no events.
+//
+// A recording holds the engine's calls in order, and a [Player] has an engine make the same calls again.
 package drive
 
 import (
@@ -38,7 +42,7 @@ type Driver struct {
 	pauseKeys pauseKeys
 	err       error // it ends the game at the engine's next Update
 
-	moved   float64 // ticks + alpha, in frame
+	moved   float64 // how far ticks + alpha moved in the latest frame
 	begun   bool    // the game has had an Update
 	loading bool    // see Config.Loaded
 
@@ -47,17 +51,17 @@ type Driver struct {
 	hasEvents bool
 	sampledAt time.Duration
 
-	// The engine's frame.
+	// These describe the engine's current frame.
 	updates  int
-	listens  bool // its Update is only for the input, and no tick is expected
-	madeOne  bool // the loop has made a frame in it
-	drewOne  bool // the same, from EndDraw on
+	listens  bool // the frame's engine Update is only there to read the input
+	madeOne  bool // the loop has made its frame for this one
+	drewOne  bool // madeOne as it was at EndDraw
 	behind   int  // frames in a row that have ended with a tick still to run
 	drawnAt  time.Duration
-	hostTook time.Duration // since the frame before was drawn
+	hostTook time.Duration // the engine's own time, from the last EndDraw to this BeginFrame
 
-	gaps      int  // frames in a row that came after longestHostFrame
-	covered   bool // they are being forgiven for lack of focus
+	gaps      int  // frames in a row whose hostTook was over longestHostFrame
+	covered   bool // those gaps are being forgiven, because the window has no focus
 	throttled bool
 	askAt     time.Duration // the UITime at which to ask for the focus again
 }
@@ -67,15 +71,16 @@ var closing = tickinput.Of(tickinput.Window, 0, tickinput.Closing)
 const (
 	// longestHostFrame is the loop's backlog limit. A longer gap means that the engine had stopped calling.
 	longestHostFrame = 250 * time.Millisecond
-	// More such gaps in a row mean that its rendering is that slow.
+	// After more than mostGaps such gaps in a row, the engine has not stopped: its rendering is that slow.
 	mostGaps = 2
 	// focusKeptFor is how long the engine's answer about the focus is believed.
 	focusKeptFor = 100 * time.Millisecond
-	// In its first frames the engine compiles shaders and shows its window.
+	// In its first frames the engine compiles shaders and shows its window, so a much shorter gap is forgiven there.
 	startUpFrames = 10
 	// nearlyDue is the Alpha from which a tick may run early, to use the engine Update that was meant for it.
 	nearlyDue = 0.75
-	// The engine merges two presses of a key that come between two of its Updates. No hand is quicker than longestUnread.
+	// The engine merges two presses of a key that come between two engine Updates. Nobody presses a key twice within
+	// longestUnread, so slow motion reads the input at least that often.
 	longestUnread = 70 * time.Millisecond
 )
 
@@ -97,7 +102,7 @@ func (d *Driver) BeginFrame() {
 	d.rate.lend()
 }
 
-// Update runs at most one tick with new input.
+// Update handles one engine Update. At most one tick sees its new input.
 func (d *Driver) Update() error {
 	if d.err != nil {
 		return d.err
@@ -148,7 +153,8 @@ func (d *Driver) sample() {
 
 func (d *Driver) stopped() bool { return d.frame.Paused || d.frame.Scale == 0 }
 
-// mayRunEarly is for an engine Update that has no tick, so that its events are not lost.
+// mayRunEarly reports whether an engine Update that has no tick due should run the next tick early. Otherwise its
+// events would be lost.
 func (d *Driver) mayRunEarly() bool {
 	f := &d.frame
 	forecast := d.updates == 1 && !d.listens && d.owed() == 0 && f.Alpha >= nearlyDue && !f.Frozen
@@ -165,7 +171,8 @@ func (d *Driver) makeFrame() {
 		d.journal.write(&d.frame)
 	}
 	d.followEngine()
-	// In slow motion, presses can call for more ticks than the clock does. The game must not stand still afterwards to pay for them.
+	// In slow motion each press runs a tick early, so ticks can get well ahead of the clock. Sprint brings the loop level
+	// with them. Otherwise the game would stand still until the clock had caught up.
 	if early := -d.owed(); early > 1 && d.frame.Scale < 1 && !d.stopped() {
 		d.err = errors.Join(d.err, d.Loop.Sprint(int(early-1)))
 	}
@@ -208,7 +215,8 @@ func (d *Driver) followEngine() {
 	}
 }
 
-// wasAway reports a gap in the engine's calls that the game should neither make up nor be blamed for.
+// wasAway reports whether the engine had stopped calling, as in a hidden tab. The game should not catch up on such a
+// gap, and the gap is no late frame.
 func (d *Driver) wasAway() bool {
 	if d.frame.Index < startUpFrames {
 		return d.hostTook > longestHostFrame/5
@@ -335,7 +343,7 @@ func (d *Driver) forecast() int {
 		return d.rate.games
 	case d.err != nil || d.stopped() || f.Limited: // the keys must still be read
 		return oneUpdate
-	case d.behind > 1: // every frame has events, and only a second Update is free of them
+	case d.behind > 1: // the first engine Update of each frame has events, so catching up needs more Updates
 		return int(max(3*frames, perSecond))
 	case step > 1.05:
 		return int(math.Round(perSecond))

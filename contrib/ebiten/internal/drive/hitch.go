@@ -12,7 +12,8 @@ import (
 // one, so the latest is seldom the one that the player saw. A hitch therefore holds the line for a while against much smaller ones.
 type hitchChoice struct {
 	shown stats.LateFrame
-	// largest is the most lateness since the line was last free. Against shown alone, ever smaller hitches could step down to any size.
+	// largest is the worst lateness since the line was last free. If each hitch were compared only with the one shown, a
+	// series of ever smaller hitches could replace a large one.
 	largest time.Duration
 }
 

@@ -6,8 +6,9 @@ import (
 	"github.com/takt/takt/contrib/ebiten/internal/tickinput"
 )
 
-// pauseKeys finds the game's own pause key. A game that pauses its loop in Update gets no more Updates, so
-// it would never see that key again. So the presses that came just before a pause each run a tick when they come again.
+// pauseKeys finds the game's own pause key. A game that pauses its loop in Update gets no more ticks, so it would never
+// see the press that ends the pause. So pauseKeys remembers the presses that came just before a pause. When one of them
+// comes again, the driver runs a tick.
 type pauseKeys struct {
 	recent  []tickinput.Control // the edges that ticks have seen since the loop's last frame
 	keys    []tickinput.Control // the same, from just before the pause

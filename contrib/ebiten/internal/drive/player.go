@@ -102,9 +102,9 @@ func (p *Player) gameReturned(err error) {
 	}
 }
 
-// load runs the game until it has loaded. That may take more Updates than it did. The engine's count should not
-// pass the recorded one, so the game's further Updates run inside the engine's Draw.
-// But the game may be waiting for the engine, as to start a sound, so that does not go on for ever.
+// load runs the game until it has loaded, which may take more Updates than it did in the recording. The engine's count
+// of Updates should not pass the recorded count, so the extra ones run inside the engine's Draw. That is done only for
+// a limited time, since the game may be waiting for an engine Update, as to start a sound.
 func (p *Player) load() {
 	const longestHeldBack = 10 * time.Second
 	heldBackUntil := p.Loop.Now()

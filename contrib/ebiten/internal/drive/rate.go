@@ -9,12 +9,14 @@ import (
 // The engine's tick rates that give a frame no Update, and exactly one.
 const noUpdate, oneUpdate = 0, -1
 
-// engineRate shares the engine's tick rate. The game sees and sets its own, and the engine reads the driver's between frames.
+// engineRate lets the game and the driver share the engine's one tick rate. While the game's code runs, the rate is the
+// game's own, so ebiten.TPS and SetTPS work as usual. Between frames, when the engine reads it, the rate is the
+// driver's.
 type engineRate struct {
 	engine  Engine
-	games   int
+	games   int  // the game's own rate
 	set     int  // what the driver last gave the engine
-	changed bool // games has, since the loop was told
+	changed bool // games has changed since the loop was last told
 }
 
 // lend gives the game its own rate.

@@ -69,7 +69,8 @@ func (s *script) begin() (err error) {
 	return nil
 }
 
-// pullFrames does what iter.Pull does. That cannot serve, since it must stay on its thread, and the engine locks the main one.
+// pullFrames does what iter.Pull does. iter.Pull cannot be used here: its calls must come from the thread that made it,
+// and the engine locks the main thread.
 func pullFrames(reader *capture.Reader) (next func() (takt.Frame, bool), stop func()) {
 	wanted, frames := make(chan struct{}), make(chan takt.Frame)
 	go func() {

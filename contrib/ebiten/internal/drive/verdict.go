@@ -30,7 +30,8 @@ func (v *verdict) lacks(what string, tick int64) {
 	}
 }
 
-// compare notes where the engine reports other input than it did. It cannot be given everything, and a later one may take input differently.
+// compare notes where the input that the engine reports differs from the recording. Some input cannot be fed to the
+// engine, and a later version of the engine may treat input differently.
 func (v *verdict) compare(recorded, seen tickinput.Sample, tick int64) {
 	for control := range recorded.Differences(seen) {
 		if !isLock(control) {
