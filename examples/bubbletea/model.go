@@ -67,12 +67,20 @@ func (m *model) runFrame() tea.Cmd {
 		return tea.Quit
 	}
 	for tick := range frame.Ticks() {
-		moves, _ := m.moves.Take() // a terminal has no key releases to lose
-		m.court.step(moves)
-		m.ball.Set(tick, float64(m.court.x), float64(m.court.y))
+		m.tick(tick)
 	}
-	m.picture = m.court.draw(m.ball.At(frame)) + drawStatus(m.court, frame, m.loop.Headroom())
+	m.picture = m.draw(frame)
 	return m.awaitFrame()
+}
+
+func (m *model) tick(tick takt.Tick) {
+	moves, _ := m.moves.Take() // a terminal has no key releases to lose
+	m.court.step(moves)
+	m.ball.Set(tick, float64(m.court.x), float64(m.court.y))
+}
+
+func (m *model) draw(frame takt.Frame) string {
+	return m.court.draw(m.ball.At(frame)) + drawStatus(m.court, frame, m.loop.Headroom())
 }
 
 func (m *model) press(key string) tea.Cmd {

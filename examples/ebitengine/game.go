@@ -57,11 +57,12 @@ func (g *game) Update() error {
 }
 
 func togglePause() error {
-	switch {
-	case !inpututil.IsKeyJustPressed(ebiten.KeyP):
-	case taktebiten.Frame().Paused:
+	if !inpututil.IsKeyJustPressed(ebiten.KeyP) {
+		return nil
+	}
+	if taktebiten.Frame().Paused {
 		taktebiten.Loop().Resume()
-	default:
+	} else {
 		taktebiten.Loop().Pause()
 	}
 	return nil

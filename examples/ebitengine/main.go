@@ -26,6 +26,7 @@ func main() {
 	address := flag.String("serve", "", "serve the live page, /debug/takt/, at this `address`")
 	target := flag.Int("target", 0, "hold the game to this frame `rate`; 0 for the best that the display keeps")
 	plain := flag.Bool("plain", false, "run with no option")
+	overlay := flag.Bool("overlay", false, "run with no option but the overlay")
 	game := new(game)
 	flag.DurationVar(&game.duration, "duration", 0, "quit after this much game time; 0 for never")
 	flag.Parse()
@@ -34,9 +35,12 @@ func main() {
 	ebiten.SetWindowSize(width, height)
 	ebiten.SetWindowTitle("takt with Ebitengine")
 	var err error
-	if *plain {
+	switch {
+	case *plain:
 		err = runPlainly(game)
-	} else {
+	case *overlay:
+		err = runWithOverlay(game)
+	default:
 		err = runWithOptions(game, *record, *replay, *address, *target)
 	}
 	if err != nil {
@@ -52,12 +56,18 @@ func runPlainly(game *game) error {
 	return err
 }
 
+func runWithOverlay(game *game) error {
+	game.start(1)
+	options := &taktebiten.Options{Overlay: true}
+	err := taktebiten.RunGameWithOptions(game, options)
+	return err
+}
+
 func runWithOptions(game *game, record, replay, address string, target int) error {
-	options := &taktebiten.Options{
-		Controls: true, Overlay: true, LogLateFrames: true,
-		Record: record, Replay: replay, // file names, or empty
-		Seed: game.start, Checksum: game.checksum,
-	}
+	options := new(taktebiten.Options)
+	options.Overlay, options.LogLateFrames, options.Controls = true, true, true
+	options.Record, options.Replay = record, replay // file names, or empty
+	options.Seed, options.Checksum = game.start, game.checksum
 	options.UpdatePaused = togglePause
 	options.Ring, options.Save, options.Load = "bug.takt", game.save, game.load
 	if target > 0 {

@@ -23,7 +23,7 @@ import (
 	"github.com/takt/takt/vblank"
 )
 
-// GLFW must stay on the main thread. A Loop yields on its caller's goroutine, so it does.
+// GLFW must stay on the main thread. The loop runs each frame on its caller's goroutine, so it never leaves that thread.
 func init() { runtime.LockOSThread() }
 
 func main() {
@@ -46,6 +46,7 @@ func run(duration time.Duration) error {
 	}
 
 	world := scene.New()
+	defer func() { fmt.Println(world.Summary()) }()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	if duration > 0 {
@@ -72,6 +73,8 @@ func run(duration time.Duration) error {
 	window.SetPosCallback(func(*glfw.Window, int, int) { loop.Reset() })
 	window.SetSizeCallback(func(*glfw.Window, int, int) { loop.Reset() })
 
+	time.AfterFunc(3*time.Second, func() { log.Print("the swap queue is ", loop.SwapQueue()) })
+
 	window.SetCharCallback(func(_ *glfw.Window, key rune) {
 		if err := world.Press(key, loop); err != nil {
 			log.Print(err)
@@ -95,6 +98,5 @@ func run(duration time.Duration) error {
 			break
 		}
 	}
-	fmt.Printf("%s; the swap queue is %v\n", world.Summary(), loop.SwapQueue())
 	return loop.Err()
 }

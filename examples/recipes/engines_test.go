@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/internal/testkit/simtest"
 	"github.com/takt/takt/vblank"
 )
 
@@ -28,6 +29,34 @@ func behindABlockingSwap(ctx context.Context, window vsyncWindow, play func(takt
 		window.SwapBuffers()
 	}
 	return loop.Err()
+}
+
+func setLowLag(loop *takt.Loop, on bool) error {
+	if on {
+		return loop.SetPacing(takt.PaceVblank)
+	}
+	return loop.SetPacing(takt.PaceHost)
+}
+
+func TestSetLowLag(t *testing.T) {
+	runFor(t, 15*time.Second, func(ctx context.Context, t *testing.T) {
+		window := vsyncWindow{time.Now()}
+		loop := newLoop(t, takt.Config{Pacing: takt.PaceVblank, Vblank: takt.VblankConfig{Display: new(vblank.Swaps)}, LowLatency: true})
+		on, switchAt := true, 4*time.Second
+		for frame := range loop.Frames(ctx) {
+			if frame.UITime > switchAt {
+				if queue := loop.SwapQueue(); on != (queue.Certainty == takt.Believed) {
+					t.Errorf("at %v, with the setting %v, the swap queue is %v", frame.UITime, on, queue)
+				}
+				on, switchAt = !on, switchAt+4*time.Second
+				simtest.Must(t, setLowLag(loop, on))
+			}
+			time.Sleep(3 * ms)
+			loop.EndWork()
+			window.SwapBuffers()
+		}
+		timedOut(t, loop.Err())
+	})
 }
 
 func TestBehindABlockingSwap(t *testing.T) {
@@ -53,6 +82,30 @@ func (w *reportingWindow) Swap(index int64) {
 	at := time.Since(w.opened)
 	time.Sleep(50 * time.Microsecond) // the news takes a moment to arrive
 	w.shown(index, at)
+}
+
+// onHostFrame is what an engine calls once in each of its frames.
+func onHostFrame(loop *takt.Loop, play func(takt.Frame)) error {
+	frame, err := loop.Next(context.Background())
+	if err != nil {
+		return err
+	}
+	play(frame) // poll, tick and draw
+	loop.EndWork()
+	return nil
+}
+
+func TestInsideAnEngine(t *testing.T) {
+	runFor(t, 3*time.Second, func(ctx context.Context, t *testing.T) {
+		loop, err := takt.New(takt.Config{TickRate: takt.Hz(60), Pacing: takt.PaceHost, LowLatency: true})
+		simtest.Must(t, err)
+		defer loop.Close()
+		var shown picture
+		for engine := (vsyncWindow{time.Now()}); ctx.Err() == nil; engine.SwapBuffers() {
+			simtest.Must(t, onHostFrame(loop, func(frame takt.Frame) { shown.draw(float64(frame.LastTick) + frame.Alpha) }))
+		}
+		shown.movesBy(t, 60.0/50, 1e-3)
+	})
 }
 
 func withTheLeastLag(ctx context.Context, window *reportingWindow, play func(takt.Frame)) error {
