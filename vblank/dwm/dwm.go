@@ -5,6 +5,9 @@
 // is stale and the loop paces by its timer. With several monitors, the compositor's clock
 // need not be that of your window's monitor: vblank.Open, which most games should use in place
 // of this package, checks the source against the game's own swaps.
+//
+// A Source knows nothing of the swaps, so a loop sees the swap queue only if the game calls [takt.Loop.Presented].
+// The loop must be on the system clock or the TSC.
 package dwm
 
 import (

@@ -4,8 +4,13 @@
 // Give the [Source] to a loop as its display. If the server stalls or dies, the source goes
 // stale and the loop carries on by its timer; [Source.Err] says what happened.
 //
-// NVIDIA's own driver reports noisy intervals that miss the monitor's rate. vblank.Open, which
-// most games should use in place of this package, checks the source against the game's own swaps.
+// Most games should use vblank.Open in place of this package. It checks the source against the game's
+// own swaps, and a Source alone can be misled in two ways:
+//   - Under Xwayland, a window that is idle or drawn in software gets its events from a timer at about 60 Hz.
+//   - With NVIDIA's own driver, the developers of picom and mpv report noisy intervals that miss the monitor's rate.
+//
+// A Source knows nothing of the swaps, so a loop sees the swap queue only if the game calls [takt.Loop.Presented].
+// The loop must be on the system clock or the TSC. Only MIT-MAGIC-COOKIE-1 cookies are supported.
 package x11
 
 import (
