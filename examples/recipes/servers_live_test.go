@@ -32,8 +32,9 @@ func TestWatchTheFleet(t *testing.T) {
 	simtest.Must(t, err)
 	_, err = addAMatch(f, &Match{ID: "duel-17"})
 	simtest.Must(t, err)
-	mux, err := watchTheFleet(f, "127.0.0.1:-1") // a bad port, so that the test leaves no listener behind
-	simtest.Must(t, err)
+	var mux *http.ServeMux
+	const badPort = "127.0.0.1:-1" // so that the test leaves no listener behind
+	simtest.Must(t, watchTheFleet(f, badPort, func(mounted *http.ServeMux) { mux = mounted }))
 	simtest.Equal(t, "the log names the fault", strings.Contains(<-logged, "invalid port"), true)
 	page := httptest.NewRecorder()
 	mux.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/debug/takt/fleet", nil))
