@@ -37,7 +37,7 @@
 // # What happens in overload
 //
 // There is one rule: the costly matches lose the time that is missing, and share what is left evenly. If even the
-// short ticks do not fit, then the dearest of those count as costly too. A match that falls behind keeps
+// short ticks do not fit, then the longest of those count as costly too. A match that falls behind keeps
 // a backlog of ticks to make up. It drops the ticks beyond that, and drops the backlog if it is not shrinking.
 //
 // # The parts

@@ -16,12 +16,12 @@ func (f *Fleet) Loops() []*Loop {
 }
 
 // Drain empties the fleet. From now on Admit refuses and there is no room, while Add still works.
-// It calls leave for each loop, to move or end the match; nil lets each finish by itself.
-// A second or two later it calls it again for a loop that it returned an error for, or that has been added.
+// Drain calls leave for each loop, to move or end the match. A nil leave lets each match finish by itself.
+// If leave returns an error, it is called again for that loop a second or two later. Loops that are added meanwhile get a call too.
 // Eight calls run at a time, and more while some are stuck, so that hung matches hold up no others.
 //
-// It returns nil once every loop has ended. If ctx ends first, it waits for the calls of leave that
-// have begun. Its error then wraps the context's and their last, and the rest go on until [Fleet.Shutdown].
+// Drain returns nil once every loop has ended. If ctx ends first, Drain waits for the calls of leave that have begun, and returns
+// an error that wraps the context's and the last from leave. The remaining loops go on until [Fleet.Shutdown].
 // In a tick or a posted function it does nothing, and returns [ErrOwnTurn].
 func (f *Fleet) Drain(ctx context.Context, leave func(context.Context, *Loop) error) error {
 	f.mu.Lock()
@@ -100,14 +100,14 @@ type moveResult struct {
 }
 
 const (
-	// movesAtOnce keeps each match's wait short, where all at once would queue at the peer.
+	// If all the matches moved at once, each would be stopped while it queued at the other server. A few at a time keeps each wait short.
 	movesAtOnce = 8
 	roundLength = time.Second
 )
 
-// startMoves fills the free places. Any fixed number of places would soon all be taken by hung
-// matches. So a stuck move frees its place and adds another, which doubles them in each round.
-// No more matches can hang than there may be blocked workers, so that bounds the goroutines.
+// startMoves calls leave for the next loops in the queue. Any fixed number of calls would soon all be stuck on hung
+// matches. So each stuck call allows two more, and the limit grows from round to round.
+// No more matches can hang than there may be blocked workers, which bounds the goroutines.
 func (d *drain) startMoves(ctx context.Context) {
 	places := movesAtOnce + min(2*d.stuck, d.fleet.cfg.Workers+d.fleet.cfg.MaxBlocked)
 	for d.leave != nil && len(d.queue) > 0 && len(d.moving) < places && ctx.Err() == nil {

@@ -69,7 +69,8 @@ func (l *Loop) wasCancelled(err error) bool {
 	return reason != nil && (errors.Is(err, context.Canceled) || errors.Is(err, reason))
 }
 
-// stopForFailure takes the place of a clean reason, or OnStop might save a half-changed match.
+// stopForFailure stops the loop, and replaces a clean reason if it had stopped already.
+// Told of a clean stop, OnStop might save a half-changed match.
 func (l *Loop) stopForFailure(reason error) {
 	l.stop(reason)
 	if !l.ending.final {

@@ -209,7 +209,7 @@ func (f *Fleet) close() {
 	f.noteQuiet()
 }
 
-// noteQuiet tells those who wait for a closed fleet once its last loop has ended.
+// noteQuiet releases the callers of Shutdown and Drained, once the last loop of a closed fleet has ended.
 func (f *Fleet) noteQuiet() {
 	if f.closed && len(f.loops) == 0 {
 		closeOnce(f.quiet)

@@ -20,14 +20,13 @@ var ErrFull = errors.New("fleet: full")
 // GOMAXPROCS and, on Linux, the CPU quota of the process's cgroup, as they were at
 // [New]. The quota is ignored on a simulated clock and in a testing/synctest bubble.
 //
-// The load is above 1 under overload. Whatever the cause, it is also at least 1 for about 2 s after over 1% of
-// ticks were dropped or most were an interval late, and while over a tenth of the loops are hung.
-// It is then at least the ticks that fell due for each that ran, up to 10. A few loops whose own ticks outlast their interval do not count.
+// The load is above 1 under overload. Costs do not show every kind of trouble, so the load is also at least 1 while over a tenth of
+// the loops are hung, and for about 2 s after over 1% of ticks were dropped or most were an interval late. After drops it is at
+// least the number of ticks that fell due for each that ran, up to 10. A few loops whose own ticks outlast their interval are not trouble.
 //
-// It includes the work of posted functions and of
-// ticks between sleeps, and on Linux leaves out the time that they spend off the CPU. A loop counts from when it is added, at its
-// [LoopConfig.Cost] or else the mean of the others, and never at less than its [LoopConfig.Reserve]. It counts while
-// paused but not while asleep, and its ticks never count as more than one worker.
+// The load includes the work of posted functions and of ticks between sleeps. On Linux it leaves out time spent off the CPU.
+// A loop counts from when it is added, at its [LoopConfig.Cost] or else the mean of the others, and never at less than its
+// [LoopConfig.Reserve]. A loop counts while paused but not while asleep, and its ticks never count as more than one worker.
 func (f *Fleet) Load() float64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -86,7 +85,8 @@ func (f *Fleet) admit(r request) error {
 	return nil
 }
 
-// isFull judges by the latest request. Judged by a loop that costs nothing, a fleet that refuses every real one would have room.
+// isFull reports whether the latest request would now be refused.
+// Asking about a loop that costs nothing would find room in a fleet that refuses every real one.
 func (f *Fleet) isFull() bool {
 	return !f.draining && !f.closed && f.latest != request{} && f.checkRequest(f.latest) != nil
 }

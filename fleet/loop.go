@@ -125,7 +125,7 @@ func (l *Loop) Name() string { return l.name }
 // lock takes the fleet's lock, brings the loop up to date with a turn that a worker has begun, and returns the time.
 func (l *Loop) lock() (now time.Duration) {
 	l.fleet.mu.Lock()
-	l.catchUp()
+	l.commitTurn()
 	return l.fleet.mu.Now()
 }
 

@@ -147,7 +147,7 @@ func (l *Loop) nextLetter() match.Letter {
 	return match.Letter{Kind: match.Farewell, Run: func() { onStop(reason) }}
 }
 
-func (l *Loop) spendLetter(letter match.Letter) {
+func (l *Loop) commitLetter(letter match.Letter) {
 	if letter.Kind == match.Farewell {
 		l.ending.onStop, l.ending.final = nil, true
 	} else {

@@ -8,20 +8,20 @@ import (
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
-// audience tells a loop's observers of each tick, as a frame of a server. It wraps the loop's own
-// functions, so other loops pay nothing for it. Only the loop's turns use it, without the fleet's lock.
+// audience is a loop's observers. They expect frames, so each tick is reported to them as a frame with one tick. The audience wraps
+// the loop's Tick and OnStop, so loops without observers pay nothing. Only the loop's turns use it, without the fleet's lock.
 type audience struct {
 	loop      *Loop
 	observers []takt.Observer
 
-	// What the clock read when the turn was chosen.
+	// These are copied from the loop's clock when the turn is chosen, since the turn runs without the lock.
 	rate    takt.Rate
 	dropped int64
 
 	frame       takt.Frame // the latest
 	findings    takt.Findings
 	toldDropped int64
-	ended       time.Duration // when that frame did
+	ended       time.Duration // when that frame ended
 	untold      bool          // a posted function has run since that frame
 	// resumedAt is the tick that a resumed match went on from, until its first frame.
 	resumedAt takt.Tick
@@ -58,7 +58,8 @@ func (l *Loop) observe(observers []takt.Observer) {
 // expect readies the audience for a turn. It needs the fleet's lock.
 func (a *audience) expect() { a.rate, a.dropped = a.loop.clock.Rate(), a.loop.clock.Dropped() }
 
-// run runs a posted function. What it records belongs to the next tick's frame, unless no tick is coming soon.
+// run runs a posted function. Whatever the function records belongs to the next tick's frame.
+// If no tick is coming soon, the observers get a frame with no tick, so that the record is not left waiting.
 func (a *audience) run(posted func()) {
 	l, panicked := a.loop, true
 	a.tellOfResumption(l.LastTick().Index)

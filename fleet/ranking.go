@@ -67,7 +67,7 @@ func (f *Fleet) LoopStats() iter.Seq[LoopStats] {
 			f.mu.Lock()
 			for _, l := range some {
 				if !l.ending.ended {
-					l.catchUp()
+					l.commitTurn()
 					snapshots = append(snapshots, l.stats(f.mu.Now()))
 				}
 			}

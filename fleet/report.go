@@ -21,11 +21,11 @@ type incidentLog struct {
 	failures, others ring.Ring[Incident]
 	// fullAt is when the token bucket that limits reports will be full again.
 	fullAt         time.Duration
-	saturatedAgain time.Duration // when that may next be reported
+	saturatedAgain time.Duration // when saturation may next be reported
 
 	outbox     []Incident
 	sightings  []workers.Sighting[turn] // one for each in the outbox, which is zero if its turn has ended
-	delivering bool                     // a worker has the turn for that
+	delivering bool                     // a worker has the turn that delivers the outbox
 	history    workers.History
 }
 

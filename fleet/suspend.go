@@ -108,7 +108,7 @@ func (l *Loop) saveTime() (*match.Saved, error) {
 	return l.clock.Save(now, wall, l.savedCost()), nil
 }
 
-// savedCost leaves out a guess, which the next fleet would take for a measurement.
+// savedCost returns zero if the loop's cost is only a guess, which the next fleet would take for a measurement.
 func (l *Loop) savedCost() time.Duration {
 	if !l.account.Known() {
 		return 0

@@ -16,9 +16,11 @@ import (
 
 // This file is the life of a turn: Fill chooses it, Run runs it, and Finish counts it.
 //
-// A turn waits in its worker's batch for up to a few hundred microseconds. A control that comes meanwhile,
-// such as a pause, withdraws it. So choosing a turn spends nothing: its tick or letter is
-// spent by whoever next holds the lock and finds that it has begun.
+// A turn waits in its worker's batch for up to a few hundred microseconds. A control that comes meanwhile, such as a
+// pause, must be able to withdraw the turn. So choosing a turn neither advances the loop's clock nor empties its mailbox.
+// Whoever next holds the lock, and finds that the turn has begun, commits it: see commitTurn.
+//
+// A letter is a function in a loop's mailbox, such as one from Post or Call.
 
 // source is the fleet as its workers see it. It keeps their methods out of the API.
 type source struct{ *Fleet }
@@ -32,8 +34,8 @@ type turn struct {
 	due    time.Duration
 	letter match.Letter
 
-	spent bool
-	slow  slowness
+	committed bool
+	slow      slowness
 }
 
 // letterTime is what a letter is expected to take.
@@ -119,15 +121,16 @@ func (f source) Run(job *workers.Job[turn]) {
 	}
 }
 
-// catchUp spends the tick or letter of a turn that has begun.
-func (l *Loop) catchUp() {
-	if l.job == nil || l.job.Task.spent || !l.job.Begun() {
+// commitTurn advances the loop's clock, or takes the letter out of its mailbox, if a worker has begun the loop's turn.
+// It does so once for each turn.
+func (l *Loop) commitTurn() {
+	if l.job == nil || l.job.Task.committed || !l.job.Begun() {
 		return
 	}
 	t := &l.job.Task
-	t.spent = true
+	t.committed = true
 	if t.lane == schedule.Mail {
-		l.spendLetter(t.letter)
+		l.commitLetter(t.letter)
 	} else {
 		l.clock.Advance()
 	}
@@ -136,7 +139,7 @@ func (l *Loop) catchUp() {
 // recall withdraws the loop's turn, if a worker has one that has not begun. The loop can then be changed.
 func (l *Loop) recall() {
 	if l.job != nil && !l.fleet.pool.Withdraw(l.job) {
-		l.catchUp()
+		l.commitTurn()
 	}
 }
 
@@ -151,7 +154,7 @@ func (f source) Finish(job *workers.Job[turn], now time.Duration) {
 		f.schedule.Release(&l.entry)
 	}
 	if job.Begun() {
-		l.catchUp()
+		l.commitTurn()
 		l.count(job, now)
 	}
 	l.job, t.loop, t.letter = nil, nil, match.Letter{} // the job is used again, and must not keep the match from being collected
@@ -177,7 +180,7 @@ func (l *Loop) count(job *workers.Job[turn], now time.Duration) {
 	l.judge(job, now)
 }
 
-// reschedule follows any change to a loop. It tells the books and the schedule, or ends a loop that has nothing left to run.
+// reschedule must follow any change to a loop. It updates the load and the schedule, or ends a stopped loop that has nothing left to run.
 func (l *Loop) reschedule(now time.Duration) {
 	f, account := l.fleet, &l.account
 	if !l.stopped() {

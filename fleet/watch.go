@@ -12,11 +12,11 @@ import (
 
 // This file finds the loops that are slow, costly or hung: after each turn, and for the watchdog during a long one.
 
-// conduct is what the fleet remembers of a loop's trouble.
+// conduct is what the fleet remembers of a loop in order to report it as Slow or Costly.
 type conduct struct {
 	// overrun is how far its latest ticks have exceeded their intervals, in all. A loop can fall ever further behind with no single slow tick.
 	overrun time.Duration
-	// Until losingUntil, it counts as having lost ticks among the costly.
+	// Until losingUntil, the loop counts as having lately dropped ticks in the costly lane.
 	losingUntil time.Duration
 	// Each kind of incident is not repeated before its time.
 	slowAgain, costlyAgain time.Duration
@@ -31,8 +31,8 @@ const (
 	reported
 )
 
-// noteDrop takes in that the loop has lost ticks. That often shows in a cheap tick, which would
-// explain nothing, so the incident waits for the loop's next costly one.
+// noteDrop records that the loop has dropped ticks. The tick that follows a drop is often a short one, and an
+// incident that named it would explain nothing. So the incident waits for the loop's next costly tick.
 func (c *conduct) noteDrop(lane schedule.Lane, now time.Duration) {
 	if lane == schedule.Costly {
 		c.losingUntil = now + repeatAfter
@@ -137,7 +137,8 @@ func (l *Loop) hungFor(now time.Duration) time.Duration {
 	return 0
 }
 
-// behind finds a loop that gets no turn, whatever the cause. Its ticks are not counted as late or dropped until it has one.
+// behind returns how long the loop's next tick has been waiting, if that is long.
+// A loop that gets no turn shows in no other figure, since only a turn counts ticks as late or dropped.
 func (l *Loop) behind(now time.Duration) time.Duration {
 	if waited := now - min(l.clock.Due(), now); waited > schedule.HungAfter && match.IsLate(waited, l.clock.Interval()) {
 		return waited
@@ -151,7 +152,7 @@ func (f *Fleet) inTurnForOver(length time.Duration) iter.Seq[*Loop] {
 	return func(yield func(*Loop) bool) {
 		for job := range f.pool.Running() {
 			if l := job.Task.loop; l != nil && f.mu.Now()-job.Began > length {
-				l.catchUp()
+				l.commitTurn()
 				if !yield(l) {
 					return
 				}

@@ -79,7 +79,7 @@ func (log *zoneLog) appendEnded(spans []takt.Span) []takt.Span {
 	return append(spans, log.ended...)
 }
 
-// blame names the zone behind a turn that has taken so long. Failing that, it is the one that the turn is still in.
+// blame returns the innermost zone that took at least half of a turn's time. If none did, it returns the zone that the turn is still in.
 func (log *zoneLog) blame(took time.Duration) string {
 	if log == nil {
 		return ""

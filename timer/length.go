@@ -71,9 +71,9 @@ func (l Length) String() string {
 	return fmt.Sprintf("%d ticks", l.n)
 }
 
-// slack returns how far a tick may be from the end of a length, in nanoseconds, and
-// still be on it. Tick.Time is rounded by up to one, and Tick.Delta by up to a half,
-// which a multiple of it multiplies.
+// slack returns how many nanoseconds a tick may be from a deadline and still count as on it. Without slack, rounding would
+// make a timer fire a whole tick late. Tick.Time is off by up to 1 ns. Tick.Delta is off by up to half of
+// one, so a length of n × Delta is off by up to n/2.
 func slack(nanos int64, delta time.Duration) int64 {
 	step := int64(delta)
 	if step <= 0 || nanos%step != 0 {

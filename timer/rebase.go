@@ -9,7 +9,7 @@ import (
 // A deadline that was on a tick would otherwise slip to the next.
 const rebaseError = 2
 
-// rebase moves the deadlines to a clock that has started again, on which next is to follow now.
+// rebase moves the deadlines onto a clock that has started again, so that next counts as the tick after s.now.
 //
 // Deadlines are readings of a clock. Left as they were, they would stall every timer for as long as the
 // game had run before. An overdue deadline goes back no further than zero, where a clock begins.
@@ -32,5 +32,6 @@ func (s *Set[T]) rebase(next takt.Tick) {
 	}
 }
 
-// call runs f. The compiler's inlining budget charges far less for calling a parameter than for calling a method.
+// call runs f. It exists to keep Advance small enough to inline: the compiler charges
+// far less of its inlining budget for calling a parameter than for calling a method.
 func call(f func()) { f() }

@@ -179,8 +179,8 @@ func (s *Set[T]) fireDue(yield func(Fired[T]) bool) {
 	}
 }
 
-// learnDelta gives timers made before the first tick the slack that they would have
-// had if its Delta had been known.
+// learnDelta works out the slack again for the timers that were made before the first tick.
+// Slack depends on the tick's Delta, which was not known then.
 func (s *Set[T]) learnDelta() {
 	s.knowsDelta, s.byTime = true, s.byTime[:0]
 	for slot := range s.timers {
@@ -217,8 +217,8 @@ func (s *Set[T]) fire(slot int) Fired[T] {
 		return fired
 	}
 
-	// A deadline that counts as this tick's becomes it, or the rounding in a period
-	// of whole ticks would add up until a firing slipped.
+	// A deadline within the slack of this tick is moved onto the tick. Otherwise the rounding in a
+	// period of whole ticks would add up, until a firing slipped to the next tick.
 	now := s.reading(t)
 	if max(now-t.due, t.due-now) <= t.slack {
 		t.due = now
@@ -288,7 +288,7 @@ func (s *Set[T]) schedule(t *timer[T], from int64) {
 	}
 }
 
-// reading returns the clock that t runs on.
+// reading returns the present time in the unit of t: the Index or the Time of the latest tick.
 func (s *Set[T]) reading(t *timer[T]) int64 {
 	if t.length.inTicks {
 		return s.now.Index

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Figures are a fleet's counts and totals.
-type Figures struct {
+// figures are a fleet's counts and totals.
+type figures struct {
 	Matches, Paused, Asleep  int
 	Added, Admitted, Refused int64
 	LateTicks, DroppedTicks  int64
@@ -29,9 +29,9 @@ type Times struct {
 	buckets    [64]int64 // bucket i counts the times up to firstBound<<i that are not in an earlier one
 }
 
-func newFigures() Figures {
+func newFigures() figures {
 	const firstLateBound, firstBound = 125 * time.Microsecond, 4096 * time.Nanosecond
-	return Figures{Lateness: Times{firstBound: firstLateBound}, TickCost: Times{firstBound: firstBound}, CallWait: Times{firstBound: firstBound}}
+	return figures{Lateness: Times{firstBound: firstLateBound}, TickCost: Times{firstBound: firstBound}, CallWait: Times{firstBound: firstBound}}
 }
 
 func (t *Times) add(length time.Duration) {
@@ -68,7 +68,7 @@ type Turn struct {
 	Late, Hung bool
 }
 
-// CountTick enters a tick that has run. The match may have stopped in it.
+// CountTick records a tick that has run. The match may have stopped in it.
 func (b *Books) CountTick(a *Account, t Turn, now time.Duration) {
 	b.countTime(a, t)
 	b.Lateness.add(t.Waited)
@@ -85,11 +85,11 @@ func (b *Books) CountTick(a *Account, t Turn, now time.Duration) {
 	b.setOverruns(a, t.Took > a.state.Interval && !a.state.idle())
 	b.measure(a, t.Work, t.Waited)
 	if a.state.Asleep {
-		b.addCasual(a, t.Work, now)
+		b.addIrregular(a, t.Work, now)
 	}
 }
 
-// CountDropped enters ticks that a running match has given up.
+// CountDropped records ticks that a running match has given up.
 func (b *Books) CountDropped(a *Account, ticks int64, now time.Duration) {
 	b.DroppedTicks += ticks
 	if !b.isOwnFault(a) {
@@ -97,16 +97,16 @@ func (b *Books) CountDropped(a *Account, ticks int64, now time.Duration) {
 	}
 }
 
-// CountCall enters a posted function that has run.
+// CountCall records a posted function that has run.
 func (b *Books) CountCall(a *Account, t Turn, now time.Duration) {
 	b.countTime(a, t)
 	b.CallWait.add(t.Waited)
 	if a.isOpen() {
-		b.addCasual(a, t.Work, now)
+		b.addIrregular(a, t.Work, now)
 	}
 }
 
-// CountFarewell enters the OnStop of a match.
+// CountFarewell records the OnStop of a match.
 func (b *Books) CountFarewell(a *Account, t Turn) { b.countTime(a, t) }
 
 func (b *Books) countTime(a *Account, t Turn) {

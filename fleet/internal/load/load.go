@@ -9,12 +9,12 @@ import (
 
 // Books are the accounts of all a fleet's matches, summed.
 type Books struct {
-	Figures
+	figures
 
 	cores float64
 	// demand is the nanoseconds of work a second that ticks ask for. It is a whole number, so that a running sum does not drift.
-	demand int64
-	casual decaying // work that has no rate
+	demand    int64
+	irregular decaying // work that has no rate: see addIrregular
 
 	measuredCosts time.Duration // the sum over the matches whose cost is known
 	measured      int
@@ -22,7 +22,7 @@ type Books struct {
 	trouble trouble
 }
 
-// Account is one match's page of the books.
+// Account is one match's costs and counts.
 type Account struct {
 	// Reserve is the least that a tick counts as, awake or asleep.
 	Reserve time.Duration
@@ -35,8 +35,8 @@ type Account struct {
 	samples        int32
 	overruns       bool // its last tick outlasted its interval
 	state          State
-	demand         int64 // its part of the books'
-	casual         decaying
+	demand         int64 // its part of Books.demand
+	irregular      decaying
 	worst          []TimedTick
 }
 
@@ -48,8 +48,8 @@ type State struct {
 
 func (s State) idle() bool { return s.Paused || s.Asleep }
 
-// New returns the books of a fleet whose workers have so many cores.
-func New(cores float64) *Books { return &Books{Figures: newFigures(), cores: cores} }
+// New returns the books of a fleet whose workers share this many cores.
+func New(cores float64) *Books { return &Books{figures: newFigures(), cores: cores} }
 
 // Open starts a match's account. A cost of zero is unknown.
 func (b *Books) Open(a *Account, cost time.Duration, state State) {
@@ -86,12 +86,12 @@ func (b *Books) Close(a *Account, now time.Duration) {
 	b.Paused -= count(a.state.Paused)
 	b.Asleep -= count(a.state.Asleep)
 	b.demand -= a.demand
-	b.casual.add(-a.casual.at(now), now)
+	b.irregular.add(-a.irregular.at(now), now)
 	if a.Known() {
 		b.measuredCosts -= a.cost
 		b.measured--
 	}
-	a.state, a.demand, a.casual = State{}, 0, decaying{}
+	a.state, a.demand, a.irregular = State{}, 0, decaying{}
 }
 
 func (a *Account) isOpen() bool { return a.state.Interval != 0 }
@@ -117,23 +117,23 @@ func (b *Books) measure(a *Account, work, late time.Duration) {
 	a.lateness += (late - a.lateness) / time.Duration(a.samples)
 }
 
-// addCasual adds to the load some work that has no rate: a posted function, or a tick between sleeps.
-func (b *Books) addCasual(a *Account, work, now time.Duration) {
-	a.casual.add(float64(work), now)
-	b.casual.add(float64(work), now)
+// addIrregular adds to the load some work that has no rate: a posted function, or a tick between sleeps.
+func (b *Books) addIrregular(a *Account, work, now time.Duration) {
+	a.irregular.add(float64(work), now)
+	b.irregular.add(float64(work), now)
 }
 
-// UsualCost returns the mean cost of the matches whose cost is known. A match of unknown cost counts as
-// that. If it counted as free, a rush of them would all be admitted before any had been measured.
+// UsualCost returns the mean cost of the matches whose cost is known. A match of unknown cost counts as costing
+// that much. If such matches counted as free, a rush of them would all be admitted before any had been measured.
 func (b *Books) UsualCost() time.Duration { return b.measuredCosts / time.Duration(max(b.measured, 1)) }
 
 // TickCores returns how many cores the ticks ask for.
 func (b *Books) TickCores() float64 { return float64(b.demand) / float64(time.Second) }
 
-// LoadWith returns the share of the cores that the matches would ask for, with so many more of this cost and interval.
+// LoadWith returns the share of the cores that the matches would ask for, with more matches of this cost and interval.
 func (b *Books) LoadWith(more int, cost, interval, now time.Duration) float64 {
 	added := float64(more) * float64(demandOf(cost, interval))
-	return b.shareOfCores(float64(b.demand) + b.casual.at(now) + added)
+	return b.shareOfCores(float64(b.demand) + b.irregular.at(now) + added)
 }
 
 // Load returns the share of the cores that the matches ask for.
@@ -141,7 +141,7 @@ func (b *Books) Load(now time.Duration) float64 { return b.LoadWith(0, 0, time.S
 
 // LoadOf returns one match's part of [Books.Load].
 func (b *Books) LoadOf(a *Account, now time.Duration) float64 {
-	return b.shareOfCores(float64(a.demand) + a.casual.at(now))
+	return b.shareOfCores(float64(a.demand) + a.irregular.at(now))
 }
 
 func (b *Books) shareOfCores(demand float64) float64 {
@@ -171,9 +171,9 @@ func (a *Account) TickDemand() int64 {
 // Work returns the nanoseconds of work a second that the match's ticks and posted functions ask for now.
 func (a *Account) Work(now time.Duration) float64 {
 	if a.state.idle() || !a.isOpen() {
-		return a.casual.at(now)
+		return a.irregular.at(now)
 	}
-	return float64(a.cost)/a.state.Interval.Seconds() + a.casual.at(now)
+	return float64(a.cost)/a.state.Interval.Seconds() + a.irregular.at(now)
 }
 
 // demandOf is at most one core, since a match's ticks run one at a time.
@@ -181,7 +181,7 @@ func demandOf(cost, interval time.Duration) int64 {
 	return int64(float64(min(cost, interval)) * float64(time.Second) / float64(interval))
 }
 
-// decaying is a sum that falls to 1/e of itself in a second, so it settles at what is added to it in a second.
+// decaying is a sum that decays exponentially, with a time constant of a second. So it settles at the amount that is added each second.
 type decaying struct {
 	sum   float64
 	since time.Duration

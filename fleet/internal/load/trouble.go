@@ -2,14 +2,14 @@ package load
 
 import "time"
 
-// trouble notices that ticks are being dropped or are late, whatever the cause. Costs alone
-// miss a machine that is starved of CPU, and matches that queue for a database.
+// trouble notices that ticks are being dropped or are late, whatever the cause. The load that is worked out from
+// costs stays low on a machine that is starved of CPU, or when matches queue for a database, and more matches would be admitted.
 type trouble struct {
 	// The counts are of the window that started at began. The latest drop or late tick was at latest.
 	began, latest      time.Duration
 	ran, late, dropped int64
 
-	overrunning int // matches
+	overrunning int // the matches whose last tick outlasted its interval
 
 	until time.Duration
 	load  float64 // until then: the ticks that fell due, for each that ran
@@ -17,7 +17,8 @@ type trouble struct {
 
 const (
 	troubleWindow, troubleLasts = 500 * time.Millisecond, 2 * time.Second
-	// It takes more than one tick in mostDropped, or one match in mostStuck. A single bad match is an incident, and no lack of room.
+	// Trouble is over one tick in mostDropped being dropped, or over one match in mostStuck being hung.
+	// A single bad match is an incident, and does not mean that the fleet is full.
 	mostDropped, mostStuck = 100, 10
 	highestTroubleLoad     = 10
 )
@@ -35,8 +36,8 @@ func (t *trouble) countDropped(ticks int64, now time.Duration) {
 	t.dropped, t.latest = t.dropped+ticks, now
 }
 
-// isOwnFault reports whether a match's ticks outlast its interval, while few others' do. It
-// would lose ticks however much room there was, so they are no sign of trouble.
+// isOwnFault reports whether a match's ticks outlast its interval, while few other matches' ticks do. Such a match
+// would lose ticks however much room there was, so its losses are no sign of trouble.
 func (b *Books) isOwnFault(a *Account) bool {
 	return a.overruns && b.trouble.overrunning*mostStuck <= b.Matches
 }
@@ -61,7 +62,7 @@ func (t *trouble) judge(now time.Duration) {
 	t.began, t.ran, t.late, t.dropped = now, 0, 0, 0
 }
 
-// TroubleLoad returns what the load is at least, given how many matches are hung. That is 1 or more in trouble, and otherwise 0.
+// TroubleLoad returns the least load to report, given how many matches are hung: 1 or more in trouble, and otherwise 0.
 func (b *Books) TroubleLoad(hung int, now time.Duration) float64 {
 	b.trouble.review(now)
 	switch {

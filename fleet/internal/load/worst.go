@@ -13,11 +13,11 @@ type TimedTick struct {
 	Zone  string
 }
 
-// A match's worst tick is forgotten after a minute, and the next worst must then take its place. So the account
-// lists the ticks that no later one has beaten, longest first. To keep the list short, it has one for every few seconds at most.
+// A match's worst tick is forgotten after a minute, and the next worst must then take its place. That is a sliding maximum:
+// the account lists the ticks that no later tick has beaten, longest first. To stay short, the list takes at most one tick in worstEvery.
 const (
 	worstLasts, worstEvery = time.Minute, 5 * time.Second
-	// ShortestWorst is the least that is worth listing. For a shorter tick, that would be much of its overhead.
+	// ShortestWorst is the shortest tick that is listed. Listing would be much of the overhead of a shorter tick.
 	ShortestWorst = 20 * time.Microsecond
 )
 

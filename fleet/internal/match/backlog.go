@@ -7,11 +7,11 @@ import (
 
 // backlog decides how many overdue ticks a match keeps.
 //
-// A backlog is there to make up a stall. In an overload it is never made up, and only makes every
-// tick late. So a backlog that has not shrunk for a second is shed: the match keeps only two ticks.
+// A backlog lets a match make up the ticks of a stall. In an overload the ticks are never made up, and the backlog only makes
+// every tick late. So a backlog that has not shrunk for a second is shed: the match then keeps only two overdue ticks.
 //
-// The shedding ends as soon as the match gains ground, and the second tick is its chance to. If the shedding
-// lasted until the drops had stopped, every short wait would be a drop, and each drop would renew it.
+// Shedding ends as soon as the match's lateness falls, which the second of those ticks makes possible. If shedding lasted until
+// the drops had stopped, it would never end: every short wait would drop a tick, and each drop would prolong the shedding.
 type backlog struct {
 	limit time.Duration // the user's own, which is never shed; zero for the default
 	state backlogState
@@ -34,11 +34,11 @@ const (
 	leastProgress, shedAfter = 20 * time.Millisecond, time.Second
 )
 
-// IsLate is a fleet's one judge of "late": a tick has waited so long that the next is due too.
-// A frame has a far smaller tolerance, since the eye sees it. A server's tick only has to keep its rate.
+// IsLate is a fleet's one definition of "late": a tick has waited so long that the next is due too.
+// A frame has a far smaller tolerance, since the eye sees the delay. A server's tick only has to keep its rate.
 func IsLate(waited, interval time.Duration) bool { return waited >= interval }
 
-// follow takes in the lateness of the next tick. Less than an interval and the excused time is no backlog.
+// follow updates the state from the lateness of the next tick. A match is on time while that is under an interval plus the excused time.
 func (b *backlog) follow(now, late, interval, excused time.Duration) {
 	shrunk, stalled := late <= b.peak-leastProgress, late > b.peak+defaultBacklog
 	switch {
@@ -65,8 +65,8 @@ func (c *Clock) mostOwed(excused time.Duration) int64 {
 	return most
 }
 
-// dropBeyondBacklog gives up the time of the oldest ticks that are too many, and returns their number.
-// No index is skipped: the game's time falls behind instead.
+// dropBeyondBacklog drops the overdue ticks that the backlog has no room for, and returns their number.
+// No index is skipped: game time falls behind real time instead.
 func (c *Clock) dropBeyondBacklog(now, excused time.Duration) int64 {
 	excess := c.dueBy(now) - c.mostOwed(excused)
 	if excess <= 0 {

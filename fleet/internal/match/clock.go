@@ -15,12 +15,12 @@ const Never time.Duration = math.MaxInt64
 
 // Clock tells when a match's ticks are due, and what their game time is.
 //
-// A tick's game time follows from its index and the rate, and the tick is due at that time
-// plus a delay. All that holds the game back, such as a pause or a dropped tick, adds to
-// the delay and to one term of the ledger. So the ledger balances by construction.
+// A tick's game time follows from its index and the rate, and the tick is due at that time plus a delay.
+// Whatever holds the game back, such as a pause or a dropped tick, adds the same length to
+// the delay and to one term of the ledger. So the ledger always balances.
 type Clock struct {
 	rate takt.Rate
-	// origin is the tick from which game time is counted at this rate. A sum of intervals would drift.
+	// origin is the tick from which game time is counted at this rate. Adding up rounded intervals would drift.
 	origin     mark
 	last, next takt.Tick
 	delay      time.Duration
@@ -91,7 +91,7 @@ func (c *Clock) Due() time.Duration {
 // Next returns the tick to run, for a match that is due. It ends a sleep, and first drops the ticks
 // that the backlog has no room for. The default backlog is longer by the excused time.
 //
-// The tick may yet be called off, so it does not count until [Clock.Advance].
+// The tick may yet be withdrawn, so it does not count until [Clock.Advance].
 func (c *Clock) Next(now, excused time.Duration) (tick takt.Tick, due time.Duration, dropped int64) {
 	if c.Asleep() {
 		c.skipSlept(now)
@@ -162,7 +162,7 @@ func (c *Clock) moveTo(index int64) {
 	c.Advance()
 }
 
-// holdBack makes every later tick due so much later, and enters that time under a term of the ledger.
+// holdBack delays every later tick by length, and adds length to a term of the ledger.
 func (c *Clock) holdBack(length time.Duration, term *time.Duration) {
 	c.delay += length
 	*term += length

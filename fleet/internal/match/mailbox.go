@@ -11,20 +11,20 @@ type Letter struct {
 	Run    func()
 	Reply  chan error // nil if nobody waits for it
 	Posted time.Duration
-	Kind   LetterKind
+	Kind   letterKind
 }
 
-// LetterKind says who sent a letter, and so whether the mailbox's limit applies.
-type LetterKind uint8
+// letterKind says who sent a letter, and so whether the mailbox's limit applies.
+type letterKind uint8
 
 const (
 	// Message is a function of the user's. It is the only kind that the limit refuses.
-	Message LetterKind = iota
-	// Checkpoint saves the match. A busy match must not be the one that goes unsaved.
+	Message letterKind = iota
+	// Checkpoint saves the match. If a full mailbox refused it, the busiest matches would go unsaved.
 	Checkpoint
 	// Suspension stops the match, so no letter is accepted while it waits.
 	Suspension
-	// Farewell is the match's OnStop.
+	// Farewell runs the match's OnStop, and is its last letter.
 	Farewell
 )
 

@@ -7,12 +7,12 @@ import (
 	"github.com/takt/takt/netsync"
 )
 
-// readings is what a clock keeps so that its clients see its time go on smoothly.
+// readings is what a clock keeps so that its answers to pings never jump or go back.
 type readings struct {
-	// held is the position at the last pause or change of rate. A lower rate turns the same
-	// wait into a smaller part of a tick, so without it a reading could go back.
+	// held is the position at the last pause or change of rate, and no reading is earlier. A lower rate turns
+	// the same wait into a smaller part of a tick, which would otherwise move the reading back.
 	held position
-	// shift carries the readings' clock on from the fleet that the match was suspended in.
+	// shift is added to the fleet's time, so that a resumed match's readings continue the clock of the fleet that it came from.
 	shift time.Duration
 }
 

@@ -51,7 +51,7 @@ func (c *Clock) Save(now time.Duration, wall int64, cost time.Duration) *Saved {
 	}
 }
 
-// Suspend marks a clock that is to stop only here. Its readings go on as they would in a stall.
+// Suspend marks a match that is stopping only to go on in another fleet. Its readings run on, so its clients see a stall and not an end.
 func (c *Clock) Suspend() { c.suspended = true }
 
 // Load reads the JSON of a [Saved], or says what is wrong with it.
@@ -91,7 +91,7 @@ func (s *Saved) check() error {
 	return err
 }
 
-// StillIdle reports whether two saved times are of one pause or one sleep. The match would then go on from either in the same way.
+// StillIdle reports whether two saved times lie within one pause or one sleep. The match would then resume from either in the same way.
 func StillIdle(earlier, later []byte) bool {
 	a, errA := Load(earlier)
 	b, errB := Load(later)

@@ -2,8 +2,8 @@ package owner
 
 import "sync/atomic"
 
-// ChangeFlag is embedded in a loop. It is a dirty bit, so that a host need not encode a sleeping match
-// every second only to find it the same. It covers only a match that is paused or asleep: the ticks of one that is awake do not set it.
+// ChangeFlag is embedded in a loop. It is a dirty bit, so that a host need not encode a sleeping match every second
+// only to find it the same. It covers only a match that is paused or asleep: the ticks of one that is awake do not set it.
 type ChangeFlag struct{ unchanged atomic.Bool }
 
 func (f *ChangeFlag) flag() *ChangeFlag { return f }

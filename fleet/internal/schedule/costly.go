@@ -7,16 +7,16 @@ import (
 
 // costlyLane holds the costly ticks that are due.
 //
-// It shares time by start-time fair queueing. Each match has a count of the time that it has been
-// served, and the lowest count goes next. A match that joins starts near the count being
-// served, so it cannot save up time by staying away.
+// The lane shares time by start-time fair queueing. Each match has a total of the time that its ticks have
+// been given, and the lowest total goes next. A match that joins the lane starts near the total of the
+// match that ran last, so it cannot save up time by staying away.
 //
-// A tick cannot be interrupted, so a cheap one would wait for milliseconds if every worker
-// were in a long one. So a long tick needs a lease, and there are only as many
-// leases as the cheap ticks can spare workers.
+// A tick cannot be interrupted, so if every worker were in a long tick, the cheap ticks would wait for milliseconds.
+// So a long tick needs a lease, which is a permit that expires in case the tick hangs. There are only as many
+// leases as there are workers that the cheap ticks can spare.
 type costlyLane[ID any] struct {
 	due     queue[ID]     // by Entry.served
-	serving time.Duration // the highest count that has had a turn
+	serving time.Duration // the highest Entry.served of a match that has begun a turn
 	leases  []lease[ID]
 }
 
@@ -26,10 +26,10 @@ type lease[ID any] struct {
 }
 
 const (
-	// HungAfter is how long a turn can last before it may never end.
+	// HungAfter is how long a turn may last before it counts as hung.
 	HungAfter = 250 * time.Millisecond
-	// headStart puts a match that joins ahead of those that are always there. Most that join
-	// are new or have had one hiccup, and turn out to be cheap.
+	// headStart puts a match that joins the lane ahead of the matches that are always in it. Most matches
+	// that join are new or have had one hiccup, and turn out to be cheap.
 	headStart = 10 * time.Millisecond
 )
 
@@ -61,8 +61,8 @@ func (c *costlyLane[ID]) nextAt(now time.Duration, mostLeases int) time.Duration
 	return at
 }
 
-// begin starts a match's turn. Nobody watches a turn that is expected to block, so its lease
-// lasts only for about as long as its work should.
+// begin starts a match's turn. The watchdog does not report on a turn that is expected to block, so nothing would
+// release that turn's lease when it blocks. Such a lease therefore lasts only about as long as the tick's usual work.
 func (c *costlyLane[ID]) begin(e *Entry[ID], mayBlock bool, now time.Duration) {
 	c.serving = max(c.serving, e.served)
 	if !e.weight.isLong() {

@@ -6,42 +6,44 @@ import (
 	"time"
 )
 
-// A match is costly if its next tick may be long, which is over a millisecond. That is so if it
-// has lately had a long one, or if it has never ticked and is not said to be cheap. When even the short ticks
-// do not fit, the dearest of those are costly too. A tick within its match's reserve is never costly.
+// This file decides which matches are costly, so that a few slow matches cannot make all the others late.
+//
+// A tick is long if it takes over a millisecond. A match is costly if its next tick may be long: it has lately had
+// a long tick, or it has never ticked and was given no cost. When even the short ticks do not fit on the
+// workers, the matches with the longest of those ticks are costly too. A tick within its match's reserve is never costly.
 
 const (
-	longClass = 21                   // a class of cost is the number of bits in its nanoseconds
+	longClass = 21                   // a cost's class is the bit length of its nanoseconds, so each class is twice the last
 	longTick  = 1 << (longClass - 1) // 1.05 ms
 
-	// A mean forgets a spike long before the next one comes. So after a long tick a match is on
-	// probation, for one tick for each probationStep that it took.
+	// A match with a rare spike has a low mean, and would pass as cheap until the next spike. So a long tick puts
+	// its match on probation: the match stays costly for one tick for each probationStep that the long tick took.
 	probationStep    = 125 * time.Microsecond
 	longestProbation = 1024
 
-	// Workers need time to spare, to catch up after a hitch. They are comfortable up to the first share of their time, and full at the second.
+	// Workers need spare time to catch up after a hitch. These are the shares of their time at which they still have enough, and have none.
 	comfortable, full = 0.8, 0.9
-	// Costs that lie within so many classes, which is a factor of eight, count as alike.
+	// Costs within three classes of each other, which is a factor of eight, count as alike.
 	alikeClasses = 3
 	reviewEvery  = 10 * time.Millisecond
 )
 
 // Cost is what the caller knows of a match's ticks.
 type Cost struct {
-	// Mean is their recent mean work, if Known is set.
+	// Mean is the mean CPU time of recent ticks, if Known is set.
 	Mean  time.Duration
 	Known bool
-	// Reserve is the length up to which they are never costly.
+	// Reserve is the length up to which a tick is never costly.
 	Reserve  time.Duration
 	Interval time.Duration
-	// Demand is the nanoseconds of work that they ask for in a second: none in a pause or a sleep.
+	// Demand is the nanoseconds of work that the ticks ask for in a second: none in a pause or a sleep.
 	Demand int64
 }
 
 // weight is what the schedule keeps of one match's cost.
 type weight struct {
 	cost, reserve, interval time.Duration
-	demand                  int64 // its part of the sum of its class
+	demand                  int64 // its part of costs.demand[class]
 	class                   uint8
 	probation               uint16 // ticks
 	lastTick                tickLength
@@ -80,7 +82,7 @@ func (s *Schedule[ID]) Weigh(e *Entry[ID], cost Cost) {
 		class = max(class, longClass)
 	case cost.Reserve > 0 && cost.Mean <= cost.Reserve:
 		class = reservedClass
-	case w.lastTick != noTick: // its mean remembers an overload for seconds after its long ticks have ended
+	case w.lastTick != noTick: // its probation is over, though its mean stays high for seconds
 		class = min(class, longClass-1)
 	}
 	s.costs.demand[w.class] -= w.demand
@@ -117,7 +119,8 @@ func (c *costs) isCostly(w *weight) bool { return w.class >= c.firstCostly && w.
 // shortTicksFit reports whether only the ticks that may be long are costly.
 func (c *costs) shortTicksFit() bool { return c.firstCostly == longClass }
 
-// review draws the line afresh, and decides how many workers the long ticks may have.
+// review decides again which classes are costly, and how many workers the long ticks may have.
+// It adds up the demand from the cheapest class upwards, until the workers are full.
 func (c *costs) review(now time.Duration) {
 	if now < c.reviewAt {
 		return
@@ -129,7 +132,8 @@ func (c *costs) review(now time.Duration) {
 	for class := range longClass {
 		short += c.coresFor(class)
 		if short > full*c.cores {
-			// Matches of like cost share the loss. Nearly all the work is then costly, so it needs every worker.
+			// Even the short ticks do not fit. If only this class were costly, it would bear the whole loss while slightly cheaper
+			// matches bore none. So the alike classes are costly too. That is nearly all the work, so it may have every worker.
 			c.firstCostly, c.longWorkers, c.fits = uint8(max(class-alikeClasses+1, 0)), workers, false
 			return
 		}
@@ -151,7 +155,7 @@ func (c *costs) review(now time.Duration) {
 
 func (c *costs) coresFor(class int) float64 { return float64(c.demand[class]) / float64(time.Second) }
 
-// CrowdedOut reports whether there is not time for all, and far cheaper ticks go before one of this length.
+// CrowdedOut reports whether a tick of this length is losing its turns to far cheaper ticks, because the workers have no time for all.
 func (s *Schedule[ID]) CrowdedOut(work time.Duration) bool {
 	class := bits.Len64(uint64(work))
 	if s.costs.fits || class < int(s.costs.firstCostly) {

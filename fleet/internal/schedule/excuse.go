@@ -2,20 +2,20 @@ package schedule
 
 import "time"
 
-// excuse is the time that cheap ticks have lately lost behind long ones that came unannounced.
+// excuse is extra backlog that the cheap matches may keep, after long ticks that nobody expected have held them up.
 //
-// Nothing tells a bad match before its first long tick. If many have their first together, as when all
-// save on the same tick, they hold up the healthy for longer than a backlog allows. That is the fleet's
-// doing, and it will not happen twice, so the healthy may make up that time as well.
+// A costly match looks cheap until its first long tick. If many matches have their first together, as when all save
+// on the same tick, the cheap matches wait for longer than a backlog allows and would drop ticks. The cause will
+// not recur, since those matches are now known to be costly. So the backlog is extended by the time that was lost.
 type excuse struct{ length, lapses time.Duration }
 
 const (
 	longestExcuse = 2 * time.Second
-	// An excuse lasts for so many times its length, in which workers that are not full can catch up.
+	// An excuse lasts for ten times its length, which lets workers that are not full catch up.
 	excuseLasts = 10
 )
 
-// add takes in such a tick. One that lasts as long as a hang is a stall, which has its own limit.
+// add extends the excuse for one unexpected long tick. A tick as long as a hang is left out, since the usual backlog is the limit for a stall.
 func (e *excuse) add(tick time.Duration, cores float64, now time.Duration) {
 	if now >= e.lapses {
 		e.length = 0
@@ -26,10 +26,10 @@ func (e *excuse) add(tick time.Duration, cores float64, now time.Duration) {
 	}
 }
 
-// excuseWait takes in a match's wait in the costly lane, which has just ended.
+// excuseWait extends a match's own backlog by the time that it has just waited in the costly lane.
 //
-// A match on probation waits among the bad ones though its own ticks are short, and a wave of their long
-// ticks can outlast a backlog. Probation is counted in ticks that have run, so each drop would prolong it.
+// A match on probation waits behind other matches' long ticks even when its own have become short, and that wait
+// can outlast a backlog. Probation is counted in ticks that have run, so each dropped tick would prolong it.
 // So the match may make up its waits, until it has caught up or has another long tick.
 func (s *Schedule[ID]) excuseWait(e *Entry[ID], now time.Duration) {
 	if e.weight.lastTick == shortTick && s.costs.shortTicksFit() {

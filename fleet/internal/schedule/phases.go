@@ -6,21 +6,22 @@ import (
 	"time"
 )
 
-// phases spreads the matches' ticks over their interval. Each new phase is a golden ratio of a
-// turn after the last, which keeps any number of them nearly even without moving those already dealt.
+// phases spreads the matches' ticks over their interval, so that they do not all fall due at once. Each new phase is the golden
+// ratio of an interval after the last, which keeps any number of phases nearly even without moving the earlier ones.
 //
-// In a large fleet, most of a tick's overhead is the wait for its match's memory. Matches that are added
-// together lie together, so there a run of them gets neighbouring phases, and the processor fetches ahead.
+// In a large fleet, much of a tick's overhead is the wait for its match's memory. Matches that are added together are neighbours
+// in memory. So a large fleet gives a run of such matches neighbouring phases, and the processor then fetches ahead.
 // That saves a quarter of the overhead of 50,000 matches.
 type phases struct {
 	nextRun, next uint64 // as fractions of an interval
 	left          int    // of the run
 }
 
-// Beyond a small fleet, which fits in the cache, a run is a fixed part of the matches.
+// A small fleet fits in the cache, and needs no runs. In a larger one, a run is a fixed fraction of the matches.
 const smallFleet, runsInAFleet, longestRun = 4096, 256, 512
 
-// NewPhase returns the last time, up to now, on the grid of a match that joins so many others.
+// NewPhase chooses the phase of a new match, given how many others there are.
+// It returns the latest time, up to now, at which that match would have ticked.
 func (s *Schedule[ID]) NewPhase(now, interval time.Duration, others int) time.Duration {
 	const golden = 0x9E3779B97F4A7C15 // 2^64 / φ
 	p := &s.phases

@@ -35,11 +35,11 @@ const (
 // Schedule holds the matches that are waiting for a turn.
 type Schedule[ID any] struct {
 	waiting queue[ID]     // every tick to come, by its due time
-	front   time.Duration // the latest key that has been taken from it
+	front   time.Duration // the latest key of a cheap tick that has begun
 
 	costly costlyLane[ID]
 	mail   ring.Ring[*Entry[ID]]
-	// The lanes that would otherwise starve, or starve the others, have a share of the time.
+	// Cheap ticks could starve the costly lane, and mail could starve every tick. So each of those two lanes has a fixed share of the time.
 	costlyShare, mailShare share
 
 	costs  costs
@@ -58,16 +58,16 @@ type Entry[ID any] struct {
 	hasMail bool      // it has mail, and is not in a turn
 	listed  bool      // it is in Schedule.mail
 
-	// due is when its next tick is, and key is its place in the waiting queue.
+	// due is when the match's next tick is due, and key is the time that it is queued under: see keyFor.
 	due, key time.Duration
 	weight   weight
 	served   time.Duration // see costlyLane
 	joined   time.Duration // when it last entered the costly lane
 	excused  time.Duration // the part of its lateness that it may make up: see excuseWait
-	mailTime time.Duration // what its mail has taken, and its ticks have yet to make up
+	mailTime time.Duration // the time that its mail has taken from its ticks: see firstMail
 }
 
-// New returns a schedule for workers that have so many cores between them.
+// New returns a schedule for workers that share this many cores.
 func New[ID any](cores float64) *Schedule[ID] {
 	return &Schedule[ID]{
 		costs:       newCosts(cores),
@@ -76,8 +76,8 @@ func New[ID any](cores float64) *Schedule[ID] {
 	}
 }
 
-// Put has a match wait for its next tick, and for its mail if it has some. Call it after
-// each turn, and whenever either changes between turns.
+// Put queues a match for its next tick, and for its mail if it has any. Call it after
+// each turn, and whenever the due time or the mail changes between turns.
 func (s *Schedule[ID]) Put(e *Entry[ID], due time.Duration, hasMail bool, now time.Duration) {
 	if due != e.due {
 		e.unqueue()
@@ -94,9 +94,9 @@ func (s *Schedule[ID]) Put(e *Entry[ID], due time.Duration, hasMail bool, now ti
 	}
 }
 
-// keyFor returns a tick's place in the waiting queue. In the pure order of due times, a match that is far
-// behind would run its whole backlog before any other had a tick. So it goes a little way behind
-// the front, which lets it catch up at four times its rate while others are due.
+// keyFor returns the time to queue a tick under, which is its due time unless it is overdue. In the strict order of due
+// times, a match that is far behind would run its whole backlog before any other match had a tick. So an overdue
+// tick goes a quarter of an interval behind the front of the queue, and the match catches up at four times its rate.
 func (s *Schedule[ID]) keyFor(due, interval, now time.Duration) time.Duration {
 	if due >= now {
 		return due
@@ -167,9 +167,9 @@ func (s *Schedule[ID]) firstCheap(now time.Duration) *Entry[ID] {
 	return nil
 }
 
-// firstMail returns the first match whose mail may run. A flood of mail must not stop a match's
-// ticks, so one that is due goes first once mail has taken an eighth of an interval. A match that
-// is passed over is listed again after its next turn.
+// firstMail returns the first match whose mail may run. A flood of mail must not stop a match's ticks. So once
+// a match's mail has taken an eighth of an interval, a tick that is due goes first. The match's mail is
+// listed again after that tick.
 func (s *Schedule[ID]) firstMail(now time.Duration) *Entry[ID] {
 	for s.mail.Len() > 0 {
 		e := *s.mail.At(0)
@@ -202,7 +202,7 @@ func (s *Schedule[ID]) Take(e *Entry[ID], lane Lane, mayBlock bool, now time.Dur
 // Release says that a costly turn no longer keeps a processor: it has ended, has blocked, or was not run after all.
 func (s *Schedule[ID]) Release(e *Entry[ID]) { s.costly.release(e) }
 
-// Ran takes in a turn that has lasted so long, and has used a processor for some of that.
+// Ran records a turn that has ended: how long it took, and how much of that was CPU time.
 func (s *Schedule[ID]) Ran(e *Entry[ID], lane Lane, took, cpu, now time.Duration) {
 	cpu = max(cpu, leastCharge)
 	if lane == Mail {
@@ -219,13 +219,13 @@ func (s *Schedule[ID]) Ran(e *Entry[ID], lane Lane, took, cpu, now time.Duration
 		s.costlyShare.earn(cpu)
 	}
 
-	announced := e.weight.isLong()
+	expectedLong := e.weight.isLong()
 	wasLong := e.weight.noteTick(cpu)
 	if wasLong {
 		e.excused = 0
 	}
-	// A long tick that comes unannounced may be the machine's hiccup, so it is not charged to its match.
-	if wasLong && !announced {
+	// An unexpected long tick may be a hiccup of the machine, so its match is not charged for it.
+	if wasLong && !expectedLong {
 		s.excuse.add(min(took, 2*cpu), s.costs.cores, now) // a tick that blocks as well keeps its worker for a while longer
 	} else if lane == Costly {
 		e.served += min(cpu, HungAfter)
@@ -235,7 +235,7 @@ func (s *Schedule[ID]) Ran(e *Entry[ID], lane Lane, took, cpu, now time.Duration
 // leastCharge lets the lanes take turns on a simulated clock, where a turn may take no time.
 const leastCharge = time.Microsecond
 
-// share gives a lane one part in so many of the workers' time, while other lanes want all of it.
+// share is a token bucket that gives a lane one part in oneIn of the workers' time, while other lanes want all of it.
 type share struct {
 	oneIn  time.Duration
 	credit time.Duration // in the other lanes' time
@@ -243,10 +243,10 @@ type share struct {
 
 func (s *share) isOwed() bool { return s.credit > 0 }
 
-// earn takes in the work of another lane. Credit is not saved up for long, or it would be spent in a burst.
+// earn adds credit for the work of another lane. Credit is not saved up for long, or it would be spent in a burst.
 func (s *share) earn(work time.Duration) { s.credit = min(s.credit+work, (s.oneIn-1)*longTick) }
 
 func (s *share) spend(work time.Duration) { s.credit -= (s.oneIn - 1) * work }
 
-// forgive lets the lane have its turn. Time that no other lane wanted is no debt.
+// forgive clears the lane's debt when no other lane has work. A lane owes nothing for time that no other lane wanted.
 func (s *share) forgive() { s.credit = max(s.credit, 1) }

@@ -15,8 +15,8 @@ type Job[Task any] struct {
 	MayBlock bool
 	// Began may be read once the job has begun, and the rest in Finish.
 	Began time.Duration
-	// Took is how long it lasted. Blocked is the part that it is known to have waited for something,
-	// and CPU the part that it had a processor. Any other time was taken from it by Go or the system.
+	// Took is how long the job lasted. Blocked is the part of that spent waiting for something, and CPU the
+	// part spent on a processor. For the rest of the time, Go or the system had preempted the job.
 	Took, Blocked, CPU time.Duration
 
 	// state settles the race between the worker, which begins the job without the lock, and whoever withdraws it.
@@ -25,8 +25,8 @@ type Job[Task any] struct {
 	expected     time.Duration
 	history      *History
 	worker       *worker[Task]
-	waited       bool // it is to be expected to block again
-	inSystemCall bool // that is where it waited
+	waited       bool // it blocked, so its owner is expected to block again
+	inSystemCall bool // it blocked in a system call
 	foundBlocked bool // by the watchdog
 }
 
@@ -95,8 +95,8 @@ func (b *Batch[Task]) Full() bool { return b.full }
 
 // Add makes room for a job, whose Task the caller fills in. The history is that of the job's owner.
 //
-// A job that is long or may block would hold up the others, so it has a batch
-// to itself. Add returns nil if the job must wait for that.
+// A job that is long or may block would hold up the rest of its batch, so it gets a batch
+// to itself. Add returns nil for such a job if the batch is not empty.
 func (b *Batch[Task]) Add(expected time.Duration, history *History) *Job[Task] {
 	p := b.worker.pool
 	simulated := p.cfg.Time == timekind.Simulated
@@ -136,7 +136,7 @@ func (b *Batch[Task]) latest() *Job[Task] {
 
 // strip gives back to the source every job but the latest to have begun, which it returns. That is nil if none has.
 func (p *Pool[Task]) strip(b *Batch[Task], now time.Duration) (kept *Job[Task]) {
-	// Going backwards, it meets the worker coming forwards. All before that point are over.
+	// The worker takes jobs from the front, so withdraw them from the back. The first that cannot be withdrawn is the one that the worker is in.
 	for i := len(b.jobs) - 1; i >= 0 && kept == nil; i-- {
 		if job := b.jobs[i]; !job.state.CompareAndSwap(waiting, withdrawn) && job.Begun() {
 			kept = job

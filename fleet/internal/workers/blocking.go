@@ -7,16 +7,16 @@ import (
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
-// History is how the recent jobs of one owner went. The zero value has none.
+// History remembers whether the recent jobs of one owner, such as a match, blocked or were slow. The zero value has none.
 //
-// The watchdog takes milliseconds to find a blocked worker, and other jobs wait meanwhile. So once an
-// owner has blocked, its next jobs are detached from the start, and delay no others when it blocks again.
+// The watchdog takes milliseconds to find a blocked worker, and other jobs wait meanwhile. So once an owner's
+// job has blocked, its next jobs are detached from the start, and delay nobody if they block too.
 type History struct {
-	blocksFor uint8 // more jobs
+	blocksFor uint8 // how many more of its jobs are expected to block
 	wasSlow   bool
 }
 
-// rememberFor is large, since to detach a job costs microseconds, and a block that comes unannounced milliseconds.
+// rememberFor is large, since detaching a job costs microseconds and an unexpected block costs milliseconds.
 const rememberFor = 128
 
 func (h *History) note(waited, slow bool) {
@@ -28,18 +28,18 @@ func (h *History) note(waited, slow bool) {
 	h.wasSlow = slow
 }
 
-// precaution is how many more jobs are detached after an owner's first long wait, whoever owns them.
-// Owners tend to block together, on one database. To detach so many costs about as much as one more block that comes unannounced.
+// Owners tend to block together, as when their database slows down. So after any owner's first long wait, the next precaution jobs
+// of all owners are detached. Detaching that many costs about as much as one more unexpected block.
 const precaution = 1024
 
 // A wait under longWait, as for the garbage collector or a lock, holds up nobody for long.
 const longWait = time.Millisecond
 
-// shortestWait is the least that is looked into. A look takes a few system calls.
+// shortestWait is the shortest wait that is measured, since measuring takes a few system calls.
 const shortestWait = 100 * time.Microsecond
 
-// isWorthALook reports whether a job took longer than its work explains. An owner that waits a
-// little in every job would never stand out, so now and then a job is looked into anyway.
+// isWorthALook reports whether to measure how long a job waited, which is so if the job took longer than expected. An
+// owner that waits a little in every job never takes longer than expected, so a sample of the other jobs is measured too.
 func (w *worker[Task]) isWorthALook(job *Job[Task]) bool {
 	const sampled = 16 // one in so many
 	w.longJobs++
@@ -62,9 +62,9 @@ func (w *worker[Task]) explainWait(job *Job[Task], now time.Duration) {
 // explainByThread goes by the CPU time of the worker's thread.
 //
 // Time off the CPU is not always a block. In a process that is starved or stopped, a job that only computes
-// outlasts its time slice, is preempted by Go, and leaves its thread just as a blocked one does. So a wait
-// needs evidence: it ended within the slice, or else the process kept running, and the
-// watchdog saw the wait or its owner is known to block.
+// outlasts its time slice, is preempted by Go, and leaves its thread just as a blocked job does. So a wait counts
+// as a block in only two cases. Either the job ended within its time slice, so Go cannot have preempted it. Or the
+// process did not stall, and the watchdog saw the wait or the job's owner has blocked before.
 func (w *worker[Task]) explainByThread(job *Job[Task], now time.Duration) {
 	wait := w.pool.threads.Waited(&w.span, now-w.spanBegan)
 	w.inSpan = false
@@ -74,16 +74,18 @@ func (w *worker[Task]) explainByThread(job *Job[Task], now time.Duration) {
 		return
 	}
 	withinSlice := now-w.sliceBegan < timeSlice && !wait.Preempted
-	vouchedFor := w.seenBlocked.Load() || job.history.blocksFor > 0
-	if withinSlice || vouchedFor && !w.pool.stalledSince(job.Began) {
+	knownToBlock := w.seenBlocked.Load() || job.history.blocksFor > 0
+	if withinSlice || knownToBlock && !w.pool.stalledSince(job.Began) {
 		job.Blocked, job.waited = offCPU, true
 		job.inSystemCall = wait.KeptThread && offCPU >= longWait
 	}
 }
 
-// alertRuntime has Go look out for system calls, when one has held up other jobs. Go frees the processor of a call
-// that it sees twice, but it looks only every 10 ms unless it has lately freed one. So a run of 5 ms calls can keep every
-// processor for good. One long call ends that: in BenchmarkBlocking, ticks are then 3 ms late and not 145.
+// alertRuntime makes Go free the processors of blocked system calls sooner, after such a call has held up other jobs.
+//
+// Go's monitor thread frees a processor once it has seen it in the same call twice. But the monitor looks only every 10 ms, unless
+// it has lately freed one. So a run of 5 ms calls can keep every processor for good. One call that is long enough to be
+// seen speeds the monitor up: in BenchmarkBlocking, ticks are then 3 ms late and not 145.
 func (p *Pool[Task]) alertRuntime(now time.Duration) {
 	if p.alerting || p.source.NextAt(now) > now-time.Millisecond {
 		return
@@ -99,7 +101,7 @@ func (p *Pool[Task]) alertRuntime(now time.Duration) {
 	}()
 }
 
-// beginSpan starts to count the thread's CPU time. That takes system calls, so a span runs on from batch to batch.
+// beginSpan starts a span, over which the thread's CPU time is counted. Starting one takes system calls, so a span runs on from batch to batch.
 func (w *worker[Task]) beginSpan(now time.Duration) {
 	if threads := w.pool.threads; threads != nil && !w.inSpan {
 		w.inSpan, w.spanBegan = true, now

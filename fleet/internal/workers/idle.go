@@ -10,11 +10,13 @@ import (
 
 // idle is the workers that have no batch.
 //
-// One of them is the timekeeper: it sleeps on the clock until the next job, which leaves its processor to the rest
-// of the program. For one thread to wake another is slow, and the kernel often puts the woken thread on the
-// waker's CPU, where it waits for milliseconds. So when the load needs several workers, the others
-// nap, and wake by themselves, which halves the overhead of a few thousand matches.
-// The rest are spares, which wait until they are summoned.
+// One idle worker is the timekeeper. It sleeps on the clock until the next job, which leaves its processor to the rest of the program.
+//
+// Waking one thread from another is slow, and the kernel often puts the woken thread on the waker's CPU, where it waits
+// for milliseconds. So when the load needs several workers, the others nap: each keeps its processor, sleeps briefly
+// in the kernel and wakes by itself. That halves the overhead of a few thousand matches.
+//
+// Any other idle workers are spares, which wait until they are signalled.
 type idle struct {
 	sleeping             bool // there is a timekeeper
 	sleptAt, wakeAt      time.Duration
@@ -29,7 +31,7 @@ const (
 	shortestSleep, shortestNap = 200 * time.Microsecond, 250 * time.Microsecond
 	// longestNap bounds how long a processor is kept from a goroutine that comes to need it.
 	longestNap = time.Millisecond
-	// While others work, the timekeeper lets them fall this far behind, and looks in at least this often.
+	// While other workers are busy, the timekeeper lets their jobs run up to toleratedLag late, and wakes at least once in longestAbsence.
 	toleratedLag, longestAbsence = 300 * time.Microsecond, 900 * time.Microsecond
 	// Each detached worker needs another to take over, so a few more spares are kept than could be active.
 	mostExtraSpares = 32
@@ -82,9 +84,9 @@ func (p *Pool[Task]) sleep(until time.Duration) {
 	}
 }
 
-// wakeTime returns when the timekeeper is needed for a job. While other workers are at hand,
-// it is needed only for the load that they cannot carry, which takes longer to mount up.
-// That saves half the overhead of 100 matches that need more than one core.
+// wakeTime returns when the timekeeper should wake for a job. While other workers are about to ask for jobs, the timekeeper
+// is needed only for the load that they cannot carry, and that takes longer to mount up. Sleeping for that long
+// saves half the overhead of 100 matches that need more than one core.
 func (p *Pool[Task]) wakeTime(jobAt, now time.Duration) time.Duration {
 	length, others := shortestSleep, float64(p.atHand())
 	if others > 0 && p.mayNap(jobAt-now) && now-jobAt < 2*shortestSleep {
@@ -124,7 +126,8 @@ func (p *Pool[Task]) needsNapper(wait time.Duration) bool {
 	return p.mayNap(wait) && others < p.idle.mostNapping && float64(others) <= p.source.Demand()
 }
 
-// nap sleeps and keeps the processor. It refuses if another goroutine needs that, or Go could not get it back.
+// nap sleeps without giving up the processor.
+// It sets napRefused instead if another goroutine needs a processor, or if Go could not interrupt the nap.
 func (w *worker[Task]) nap(length time.Duration) {
 	p, before := w.pool, w.pool.mu.Now()
 	justSlept := before-p.idle.sleptAt < 50*time.Microsecond // the timekeeper may still have its processor
@@ -140,7 +143,7 @@ func (w *worker[Task]) nap(length time.Duration) {
 	}
 }
 
-// Rouse sees that a worker will be awake for the source's next job, if one may take it.
+// Rouse makes sure that a worker will be awake for the source's next job, if there is room for one to take it.
 // Call it after any change that may have brought that job forward.
 func (p *Pool[Task]) Rouse() {
 	idle, now := &p.idle, p.mu.Now()

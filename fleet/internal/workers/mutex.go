@@ -8,8 +8,8 @@ import (
 	"github.com/takt/takt/clock"
 )
 
-// Mutex is a lock that also tells the time. The clock may be the user's code, which must not run
-// under the lock. So it is read just before the lock is taken, and woken just after it is released.
+// Mutex is a lock that also tells the time. The clock may be the user's code, which must not run under
+// the lock. So the clock is read just before the lock is taken, and woken just after the lock is released.
 type Mutex struct {
 	Clock clock.Clock
 
@@ -51,9 +51,9 @@ func (m *Mutex) Peek() time.Duration {
 	return m.Clock.Now() + m.clockOffset()
 }
 
-// lockBusily is Lock for a worker, and reports whether it did without sleeping. A thread that sleeps for the lock may
-// wait milliseconds for a CPU afterwards, so it first spins for about as long as a large batch takes to fill.
-// That takes the p99 of 10,000 matches from 5 ms to 0.6.
+// lockBusily is Lock for a worker, and reports whether it got the lock without sleeping. A thread that sleeps for the lock may
+// wait milliseconds for a CPU afterwards. So a worker first spins, for about as long as a large batch takes to fill.
+// That takes the p99 lateness of 10,000 matches from 5 ms to 0.6.
 func (m *Mutex) lockBusily() bool {
 	m.read()
 	if m.mu.TryLock() {

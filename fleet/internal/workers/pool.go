@@ -2,8 +2,8 @@
 // It knows nothing of ticks: a [Source] hands it jobs, and is told how each went.
 //
 // A worker takes the lock once for each batch of jobs: it returns its last batch and has the source
-// fill the next. Only so many workers are active at once. One whose job blocks or is slow is
-// detached, which means that it no longer counts, so another goroutine can take its place.
+// fill the next. At most Config.Workers are active at once. A worker whose job blocks or is slow is
+// detached: it no longer counts towards that limit, so another goroutine can take its place.
 package workers
 
 import (
@@ -69,7 +69,7 @@ type Pool[Task any] struct {
 	threads *oncpu.Threads // nil if waiting cannot be told from work
 
 	started, closed bool
-	goroutines      int // with the watchdog's, while its timer is set
+	goroutines      int // the watchdog counts as one while its timer is set
 
 	active, detached []*worker[Task] // the workers that have a batch
 	idle             idle
@@ -116,7 +116,7 @@ func (p *Pool[Task]) Close() {
 	p.noteDone()
 }
 
-// Detached returns how many workers are.
+// Detached returns how many workers are detached.
 func (p *Pool[Task]) Detached() int { return len(p.detached) }
 
 // Saturated reports whether so many workers are detached that no job can start.

@@ -8,18 +8,18 @@ import (
 	"github.com/takt/takt/internal/sys/timekind"
 )
 
-// watchdog detaches the workers that have blocked or are slow. Workers put its timer off as they go, so
-// it does not run while all is well. The timer is one of Go's, since the clock takes only one sleeper.
+// watchdog detaches the workers that have blocked or are slow. Workers postpone its timer as they take batches, so the watchdog
+// does not run while all is well. The timer is one of Go's, since a clock.Clock allows only one sleeper.
 type watchdog struct {
 	timer  *time.Timer
 	at     time.Duration // when the timer is set for, or Never
-	lateAt time.Duration // when it last came much too late
+	lateAt time.Duration // when the timer last fired much too late, which shows that the process stalled
 	// The source last watched at watchedAt, and next wants to at sourceAt, which may be Never.
 	watchedAt, sourceAt time.Duration
 }
 
-// The watchdog looks at a batch that has outlasted its expected time by watchdogLead. To
-// spare the timer, it is put off only once it has come closer than that by watchdogStep.
+// The watchdog looks at a batch that has outlasted its expected time by watchdogLead. Resetting
+// the timer for every batch would be slow, so the timer is postponed only once in each watchdogStep.
 const watchdogLead, watchdogStep = 3 * time.Millisecond, time.Millisecond
 
 // watchOver starts to watch a worker that has just taken a batch.
@@ -30,7 +30,7 @@ func (p *Pool[Task]) watchOver(w *worker[Task]) {
 		w.lookAt = min(w.began+2*timeSlice, slowAt) // soon enough to notice a stall
 		d.sourceAt = min(d.sourceAt, w.lookAt)
 	} else {
-		// The first look comes within the time slice, where a block can be believed.
+		// The first look comes within Go's time slice. After that, a preempted job would look like a blocked one.
 		w.lookAt = min(w.began+min(w.batch.expected, watchdogLead)+watchdogLead, slowAt)
 	}
 	if w.lookAt < d.at || d.at-w.began < watchdogLead-watchdogStep {
@@ -38,7 +38,7 @@ func (p *Pool[Task]) watchOver(w *worker[Task]) {
 	}
 }
 
-// watchSaturation has the source watch once a job is due, if none could start.
+// watchSaturation arranges a call of Source.Watch for when a job is due, if the pool is saturated and so could not start the job.
 func (p *Pool[Task]) watchSaturation(jobAt time.Duration) {
 	const every = 100 * time.Millisecond // the source visits every detached worker
 	if d := &p.watchdog; p.Saturated() {

@@ -33,13 +33,13 @@ type worker[Task any] struct {
 	// The goroutine's own.
 	inSpan     bool
 	spanBegan  time.Duration
-	longJobs   uint // that took no longer than expected
+	longJobs   uint // counted for the sampling in isWorthALook
 	processors nap.Processors
 	napRefused bool // since its last batch or rest
 }
 
-// Go preempts a goroutine that has run for timeSlice, which would be in the middle of a job. So a
-// worker yields between batches well before that.
+// Go preempts a goroutine that has run for timeSlice, usually in the middle of a job, which then waits behind other goroutines.
+// So a worker yields between batches, well before its slice ends.
 const timeSlice, yieldEvery = 10 * time.Millisecond, 2 * time.Millisecond
 
 func (w *worker[Task]) work() {
@@ -95,7 +95,7 @@ func (w *worker[Task]) exit() {
 
 func (w *worker[Task]) lock() {
 	if !w.pool.mu.lockBusily() {
-		w.endSpan() // or that sleep would look like the next job's
+		w.endSpan() // or the sleep for the lock would be charged to the next job
 	}
 }
 
@@ -165,7 +165,7 @@ func (w *worker[Task]) runBatch() {
 	}()
 
 	now := max(w.began, p.mu.Peek())
-	// The time counts from here. If it included the filling, a slow machine would run one job of each full batch, and never catch up.
+	// A batch's time counts from here. If it included the filling, a slow machine would run one job of each full batch, and never catch up.
 	giveBackAt := now + 2*batchTime
 	w.beginSpan(now)
 	for _, job := range w.batch.jobs {
