@@ -142,7 +142,7 @@ func (j *judge) ticks() {
 	case j.to.at == 0:
 		j.sayIf(!j.to.Closed, measure.Unknown, "The fleet is not running yet.")
 	case j.length() == 0:
-		j.verdict.Add(measure.Unknown, "Its ticks are being counted.")
+		j.verdict.Add(measure.Unknown, "Its ticks are being counted, which takes a second.")
 	case due == 0:
 		j.verdict.Add(measure.Remark, "No tick ran %s.", j.when())
 	case dropped > 0 || owed > 0 || late*mostLate > due:

@@ -5,6 +5,9 @@ import (
 	"log"
 	"slices"
 	"time"
+
+	"github.com/takt/takt"
+	"github.com/takt/takt/internal/measure"
 )
 
 // fold is an exponential backoff for the log lines about one kind of trouble.
@@ -39,6 +42,8 @@ const (
 // A late frame is logged at once if it is among the first five with its cause, zone and function, or four times worse
 // than any before. Other repeats are summed up in one line after 10 s, and then less and less often while they last.
 // Dropped ticks are summed up in the same way.
+//
+// With [Config.Stacks], a frame that hangs is logged while it lasts.
 func (m *Monitor) LogLateFrames(ctx context.Context, logger *log.Logger) {
 	book := lateBook{logger: logger}
 	ticker := time.NewTicker(time.Second)
@@ -49,6 +54,7 @@ func (m *Monitor) LogLateFrames(ctx context.Context, logger *log.Logger) {
 			book.add(late)
 		case now := <-ticker.C:
 			book.sumUp(now, m.droppedTicks())
+			book.noteHang(m.source.Load())
 		case <-ctx.Done():
 			for len(m.LateFrames()) > 0 {
 				book.add(<-m.LateFrames())
@@ -71,11 +77,14 @@ type lateBook struct {
 	repeats []repeat
 	drops   fold
 	dropped int64 // the ticks that have been logged
+
+	openFrame int64 // the frame in progress at the last look
+	looks     int   // how many more have found it
 }
 
 func (b *lateBook) add(late LateFrame) {
 	i := slices.IndexFunc(b.repeats, func(r repeat) bool {
-		return r.worst.Cause == late.Cause && r.worst.Zone == late.Zone && r.worst.Function == late.Function
+		return r.worst.Cause == late.Cause && r.worst.Zone == late.Zone && measure.Enclosing(r.worst.Function) == measure.Enclosing(late.Function)
 	})
 	if i < 0 {
 		b.logger.Print(late.logLine())
@@ -96,6 +105,21 @@ func (b *lateBook) add(late LateFrame) {
 		r.worst = late
 	}
 	r.count++
+}
+
+// noteHang is called once a second. A frame is judged only when it has ended, so a frame that never ends needs a line of its own.
+func (b *lateBook) noteHang(source *takt.Source) {
+	if source == nil || source.Stack == nil {
+		return
+	}
+	if frame := source.Frame(); frame != b.openFrame {
+		b.openFrame, b.looks = frame, 0
+		return
+	}
+	b.looks++
+	if hang := (measure.Late{Stack: source.Stack()}); b.looks == 1 && hang.Stack.State != "" {
+		b.logger.Printf("frame %d has not ended for over a second%s%s", b.openFrame, hang.Place(), whereIn(hang.Stack))
+	}
 }
 
 // sumUp logs the repeats and drops that are due, and forgets the kinds that had none.

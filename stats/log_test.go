@@ -88,3 +88,32 @@ ticks dropped: 1, and 256 in all
 `[1:])
 	})
 }
+
+func waitForGood(release <-chan struct{}) { <-release }
+
+func TestAFrameThatHangsIsLoggedOnceWhileItLasts(t *testing.T) {
+	simtest.SkipWithoutStacks(t)
+	synctest.Test(t, func(t *testing.T) {
+		monitor, err := stats.New(stats.Config{Stacks: true})
+		simtest.Must(t, err)
+		var out strings.Builder
+		ctx, stop := context.WithCancel(t.Context())
+		go monitor.LogLateFrames(ctx, log.New(&out, "", 0))
+		loop, release := simtest.NewLoop(t, takt.Config{Observers: []takt.Observer{monitor}}), make(chan struct{})
+		go func() {
+			for frame := range loop.Frames(ctx) {
+				if frame.Index == 5 {
+					waitForGood(release)
+				}
+			}
+		}()
+		time.Sleep(time.Minute)
+		stop()
+		synctest.Wait()
+		const want = "frame 5 has not ended for over a second, in stats_test.waitForGood, waiting (chan receive), at "
+		if !strings.HasPrefix(out.String(), want) || strings.Count(out.String(), "\n") != 1 {
+			t.Errorf("the log is %q; want one line that starts with %q", out.String(), want)
+		}
+		close(release)
+	})
+}

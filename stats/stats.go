@@ -55,7 +55,8 @@ const (
 // to another, as when a match is resumed. Its figures then cover both, and leave out the time between them.
 type Monitor struct {
 	wantsStacks bool
-	attached    atomic.Pointer[takt.Source] // from Attach, until the next frame
+	source      atomic.Pointer[takt.Source] // from Attach
+	attached    atomic.Pointer[takt.Source] // the same, until the next frame
 
 	sampler   sampler           // the loop's alone
 	collector measure.Collector // this process's, or nil under IgnoreGC
@@ -104,6 +105,7 @@ func New(cfg Config) (*Monitor, error) {
 
 // Attach is called by a loop when the monitor is added to it. See [takt.Observer].
 func (m *Monitor) Attach(source takt.Source) (wantsStacks bool) {
+	m.source.Store(&source)
 	m.attached.Store(&source)
 	return m.wantsStacks
 }

@@ -114,12 +114,20 @@ func (l LateFrame) String() string {
 
 // logLine adds the hitch as a report names it, and where it was if a stack has shown that.
 func (l LateFrame) logLine() string {
-	line := fmt.Sprintf("frame %d took %v, so %v", l.Index-1, l.After.Round(100*time.Microsecond), l)
-	if l.Source != "" {
-		line += fmt.Sprintf(", at %s, tick %d", l.Source, l.Tick)
+	stack := takt.Stack{Function: l.Function, Functions: l.Stack, Source: l.Source, Tick: l.Tick}
+	return fmt.Sprintf("frame %d took %v, so %v%s", l.Index-1, l.After.Round(100*time.Microsecond), l, whereIn(stack))
+}
+
+// whereIn returns a stack's file, tick and caller, as far as they are known, each after a comma.
+func whereIn(stack takt.Stack) (text string) {
+	if stack.Source != "" {
+		text = ", at " + stack.Source
 	}
-	if caller := (&measure.Late{Stack: takt.Stack{Function: l.Function, Functions: l.Stack}}).Caller(); caller != "" {
-		line += ", called by " + caller
+	if stack.Source != "" && stack.Tick > 0 {
+		text += fmt.Sprint(", tick ", stack.Tick)
 	}
-	return line
+	if caller := (&measure.Late{Stack: stack}).Caller(); caller != "" {
+		text += ", called by " + caller
+	}
+	return text
 }

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -62,15 +63,31 @@ func (l *Late) Place() (text string) {
 	return text
 }
 
-// Caller returns the function that called the one in Place, or nothing. A helper that many call says little by itself.
+// Caller returns the game's function that called the one in Place, or nothing. A helper that many call says little by itself.
 func (l *Late) Caller() string {
 	_, outer, _ := strings.Cut(l.Stack.Functions, l.Stack.Function+"\n")
-	caller, _, _ := strings.Cut(outer, "\n")
-	if l.Stack.Function == "" {
-		return ""
+	for caller := range strings.SplitSeq(outer, "\n") {
+		owner := ownerOf(caller)
+		if (owner == "main" || owner == ownerOf(l.Stack.Function)) && Enclosing(caller) != Enclosing(l.Stack.Function) {
+			return WithoutPath(Enclosing(caller))
+		}
 	}
-	return WithoutPath(caller)
+	return ""
 }
+
+// ownerOf returns the start of a function's import path, which tells a game's own packages from libraries.
+func ownerOf(function string) string {
+	if host, rest, _ := strings.Cut(function, "/"); strings.Contains(host, ".") && strings.Contains(rest, "/") {
+		account, _, _ := strings.Cut(rest, "/")
+		return host + "/" + account
+	}
+	return function[:max(strings.IndexAny(function, "./"), 0)]
+}
+
+// Enclosing returns the named function that a closure or the body of a range is in. Any other function stays as it is.
+func Enclosing(function string) string { return closureSuffix.ReplaceAllString(function, "") }
+
+var closureSuffix = regexp.MustCompile(`(\.func\d+|-range\d+)[-.\w]*$`)
 
 // WithoutPath returns a function's name from its package's name on.
 func WithoutPath(function string) string {

@@ -64,7 +64,7 @@ func (s *Summary) addLateFrames() {
 func (l *lateFrames) addCause(s standard, f *judgedFrame) {
 	key := causeKey{cause: f.cause, catchesUp: s.catchesUp(f)}
 	if ruling := f.parts.Rare().Late; ruling != nil && !key.catchesUp {
-		key.zone, key.function, key.state = ruling.Zone, ruling.Stack.Function, ruling.Stack.State
+		key.zone, key.function, key.state = ruling.Zone, measure.Enclosing(ruling.Stack.Function), ruling.Stack.State
 	}
 	place, seen := l.places[key]
 	if !seen {

@@ -22,7 +22,7 @@ func routes(host *durable.Host[Duel]) http.Handler {
 	mux.Handle("GET /duels/{id}", inDuel(host, func(*Duel) {}))
 	mux.Handle("POST /duels/{id}/red", inDuel(host, func(d *Duel) { d.Red++ }))
 	mux.Handle("POST /duels/{id}/blue", inDuel(host, func(d *Duel) { d.Blue++ }))
-	return http.TimeoutHandler(mux, 5*time.Second, "the server or its store is too slow\n")
+	return http.TimeoutHandler(mux, 5*time.Second, "the server or its store is slow, or down\n")
 }
 
 // inDuel runs change between two ticks, or redirects to the server that has the match.

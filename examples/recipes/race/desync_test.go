@@ -2,9 +2,26 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"testing"
 
 	"github.com/takt/takt"
+	"github.com/takt/takt/takttest"
 )
+
+type checkedRace struct{ race Race }
+
+func (c *checkedRace) Update(tick takt.Tick, inputs []Input) { c.race.Step(tick, inputs) }
+func (c *checkedRace) Draw(takt.Frame)                       {}
+func (c *checkedRace) Checksum() uint64                      { return c.race.Checksum(takt.Tick{}) }
+
+func TestTheRaceIsDeterministic(t *testing.T) {
+	inputs := slices.Repeat([][]Input{{{Speed: 1}, {Speed: 3}}}, 600) // two players' inputs for 600 ticks
+	newGame := func() takttest.Game[[]Input] { return new(checkedRace) }
+	if err := takttest.CheckFrameRates(takt.Config{}, inputs, newGame); err != nil {
+		t.Error(err)
+	}
+}
 
 func (r *Race) LoggedChecksum(tick takt.Tick) uint64 {
 	fmt.Printf("tick %d: %+v\n", tick.Index, *r)
