@@ -36,7 +36,7 @@ var Advice = [len(CauseNames)]string{
 	Vsync:     "The work fitted, and then the swap blocked. Look at the GPU's load.",
 	Oversleep: "The loop woke late, or a fleet's match waited for a worker. Try WaitPrecise, or a quieter machine.",
 	GC:        "A garbage collection ran, and cost enough to explain it. Allocate less, or raise GOGC.",
-	Stall:     "Time went missing outside the frame. Look for swapping, a suspend, a slow observer or an overloaded fleet.",
+	Stall:     "Time went missing outside the frame. Look for memory paging, a suspend, a slow observer or an overloaded fleet.",
 	Host:      "The game's work fitted, and then the engine or the browser took too long. Look at its rendering, and the GPU's load.",
 }
 

@@ -57,8 +57,8 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 	} else if err != nil {
 		return err
 	}
-	silence, stuck := reader.Silence().Length, reader.Silence().Stuck
-	if frames := stream.Len(); silence == 0 && frames > 1 { // the latest frame is judged when the next one ends
+	silence := reader.Silence()
+	if frames := stream.Len(); silence.Length == 0 && frames > 1 { // the latest frame is judged when the next one ends
 		stream = stream.Between(0, stream.Total-stream.Time(frames-1))
 	}
 	s := figuresOf(stream, 0)
@@ -72,51 +72,64 @@ func WriteRecent(w io.Writer, ring *capture.Ring) error {
 	page.Plot = partsPlot(s, end)
 	page.CutOff = float64(s.Max) > page.Plot.down.most
 
-	ago := func(at time.Duration) string {
-		if age := end + silence - at; age >= 50*time.Millisecond {
-			return fmt.Sprintf("%.1f s ago", age.Seconds())
-		}
-		return "now"
-	}
-	when := func(w WorstFrame) string {
-		return ", until " + ago(time.Duration((w.At+w.Time/1000)*Figure(time.Second)))
-	}
-	switch {
-	case stuck && stream.Loop.StuckIn.State != "":
-		page.Now.Add(measure.Failed, "A frame has not ended for %.0f s%s.", math.Floor(silence.Seconds()), stuckIn(stream))
-	case stuck:
-		page.Now.Add(measure.Failed, "A frame has not ended for %.0f s: the game is hung, loading or hidden, or its engine has stopped for lack of focus.", math.Floor(silence.Seconds()))
-	case silence > 0:
-		page.Now.Add(measure.Unknown, "No frame has come for %.0f s: the loop has ended, or is not being run.", math.Floor(silence.Seconds()))
-	case present.latest == nil && present.loading > 0:
-		page.Now.Add(measure.Unknown, "The game is loading.")
-	default:
-		page.NowSpan = fmt.Sprintf("The last %.0f s", judgedFor.Seconds())
-		s.standard.addRates(&page.Now, present, present.latest)
-		s.standard.addHang(&page.Now, present, when)
-		present.addTicksAndStates(&page.Now, true)
-	}
-	if silence > 0 {
-		page.Covers += " that it ran"
-	}
-	if stream.Loop.Panicked > 0 {
-		page.Now.Add(measure.Failed, "The game panicked in frame %d.", stream.Loop.Panicked)
-	}
-	page.Earlier = s.trouble(end, ago, when)
+	clock := pageClock{end + silence.Length}
+	page.judgeNow(s.standard, present, silence, clock)
+	page.Earlier = s.trouble(end, clock)
 	for i := range page.CloseUps {
 		page.CloseUps[i].Open, page.CloseUps[i].At = true, Unknown()
 	}
 	shown := []string{LabelAverage, LabelP99, LabelLongest, LabelLate, LabelHeadroom, LabelDroppedTicks, LabelToScreen}
 	for _, line := range SideBySide(s) {
-		if slices.Contains(shown, line[0]) && silence == 0 {
+		if slices.Contains(shown, line[0]) && silence.Length == 0 {
 			page.Figures = append(page.Figures, line)
 		}
 	}
 	return templates().ExecuteTemplate(w, "recent.html", page)
 }
 
+// pageClock is the present, as a time of the stream.
+type pageClock struct{ now time.Duration }
+
+func (c pageClock) ago(at time.Duration) string {
+	if age := c.now - at; age >= 50*time.Millisecond {
+		return fmt.Sprintf("%.1f s ago", age.Seconds())
+	}
+	return "now"
+}
+
+// until says when a hitch ended, after a comma.
+func (c pageClock) until(w WorstFrame) string {
+	return ", until " + c.ago(time.Duration((w.At+w.Time/1000)*Figure(time.Second)))
+}
+
+// judgeNow gives the verdict on the present. After a silence, the latest frames say nothing about that.
+func (page *recentPage) judgeNow(s standard, present *evidence, silence capture.Silence, clock pageClock) {
+	v, silentFor := &page.Now, math.Floor(silence.Length.Seconds())
+	switch {
+	case silence.Stack.State != "":
+		v.Add(measure.Failed, "A frame has not ended for %.0f s%s.", silentFor, stuckIn(s.stream))
+	case silence.Stuck:
+		v.Add(measure.Failed, "A frame has not ended for %.0f s: the game is hung, loading or hidden, or its engine has stopped for lack of focus.", silentFor)
+	case silence.Length > 0:
+		v.Add(measure.Unknown, "No frame has come for %.0f s: the loop has ended, or is not being run.", silentFor)
+	case present.latest == nil && present.loading > 0:
+		v.Add(measure.Unknown, "The game is loading.")
+	default:
+		page.NowSpan = fmt.Sprintf("The last %.0f s", judgedFor.Seconds())
+		s.addRates(v, present, present.latest)
+		s.addHang(v, present, clock.until)
+		present.addTicksAndStates(v, true)
+	}
+	if silence.Length > 0 {
+		page.Covers += " that it ran"
+	}
+	if panicked := s.stream.Loop.Panicked; panicked > 0 {
+		v.Add(measure.Failed, "The game panicked in frame %d.", panicked)
+	}
+}
+
 // trouble says what happened in all of the plot, and how long ago.
-func (s *Summary) trouble(end time.Duration, ago func(time.Duration) string, when func(WorstFrame) string) (v measure.Verdict) {
+func (s *Summary) trouble(end time.Duration, clock pageClock) (v measure.Verdict) {
 	const mostSpells = 3
 	spells := s.standard.lateSpells()
 	for _, spell := range spells[max(len(spells)-mostSpells, 0):] {
@@ -124,14 +137,14 @@ func (s *Summary) trouble(end time.Duration, ago func(time.Duration) string, whe
 		for _, r := range s.standard.gather(spell.from, spell.to).rates {
 			frames.Merge(r.RateTally)
 		}
-		since := "From " + ago(spell.from) + " until"
+		since := "From " + clock.ago(spell.from) + " until"
 		if spell.from == 0 { // it may have begun before the plot
 			since = "Until"
 		}
-		v.Add(measure.Remark, "%s %s, %s, and it averaged %.0f frames a second.", since, ago(spell.to), lateText(frames), frames.Average())
+		v.Add(measure.Remark, "%s %s, %s, and it averaged %.0f frames a second.", since, clock.ago(spell.to), lateText(frames), frames.Average())
 	}
 	all := s.standard.gather(0, end)
-	s.addWorst(&v, all, when)
+	s.addWorst(&v, all, clock.until)
 	all.addTicksAndStates(&v, false)
 	return v
 }
