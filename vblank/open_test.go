@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -355,6 +356,25 @@ func TestNoHarmOnRandomDisplays(t *testing.T) {
 		got, plain := s.play(t, nil), s.plainVsync()
 		if got.lag > plain.lag+plain.lag/100 || got.fps < plain.fps-0.005*s.hz || got.missed > plain.missed+0.005 {
 			t.Errorf("seed %d: %v; plain vsync has %v\n%s", seed, got, plain, description)
+		}
+	}
+}
+
+// A swap that costs time can look like one that waited, if it happens to end on a refresh. The loop then checked its queue without end.
+func TestChecksStayRareWhateverTheWorkAndTheSwapCost(t *testing.T) {
+	for seed := range simtest.Seeds(200) {
+		random, s := rand.New(rand.NewPCG(seed, 0)), sceneAt(60, 3)
+		work := time.Duration(random.IntN(2)) * time.Duration(random.IntN(6000)) * us
+		s.work, s.swapCost = simdisplay.Steady(10*us+work, ms/2), time.Duration(1200+random.IntN(800))*us
+		s.seed, s.hosted, s.until = seed, seed%2 == 0, 10*second
+		var frames, checking int
+		s.play(t, func(w *window, _ takt.Frame, _ time.Duration) {
+			if frames++; strings.Contains(w.loop.SwapQueue().Why, "routine check") {
+				checking++
+			}
+		})
+		if checking > frames/6 {
+			t.Errorf("seed %d, with work of %v and swaps of %v: %d of %d frames were in a check", seed, work, s.swapCost, checking, frames)
 		}
 	}
 }

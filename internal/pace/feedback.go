@@ -28,7 +28,10 @@ func (v *vblankPacer) ended(f *flight, s *screen, t *Timing) {
 	if !reporting && !v.late.work.overloaded() {
 		mayHaveMissed := !f.onGrid(f.end)
 		if q.depth > 1 {
-			mayHaveMissed = blocked && f.framesInQueue() < q.depth || v.late.reserve.tooShort(slack)
+			// On the way out of a check, a swap's own cost may end on any refresh and look like a wait. To check
+			// again for that would keep the queue full for good, and the frames have only just been counted.
+			filledTooSoon := blocked && f.framesInQueue() < q.depth && !v.earlyForCheck
+			mayHaveMissed = filledTooSoon || v.late.reserve.tooShort(slack)
 		}
 		if result, checked := q.swapped(f, slack, mayHaveMissed); checked {
 			v.AddSwap(f.end-f.period-result.spanError, f.end)

@@ -54,7 +54,7 @@ func (r *Readout) add(f *takt.Frame, loop *takt.Loop) {
 	}
 	judged := newest.Target > 0 // a step or a sprint has no rate to hold
 	r.Slow = judged && !recent.HoldsRate || recent.Headroom < 0
-	r.Figures = figuresLine(f, &recent, r.Slow)
+	r.Figures = r.figuresLine(f, &recent)
 	for _, late := range recent.LastLate {
 		if r.hitches.offer(late) {
 			r.Hitch = hitchLine(late)
@@ -62,14 +62,14 @@ func (r *Readout) add(f *takt.Frame, loop *takt.Loop) {
 	}
 }
 
-func figuresLine(f *takt.Frame, recent *stats.Summary, slow bool) string {
+func (r *Readout) figuresLine(f *takt.Frame, recent *stats.Summary) string {
 	load := fmt.Sprintf("headroom %.0f%%", 100*recent.Headroom)
 	// Headroom leaves out the engine's time, so it can be ample while the game is slow. It would then mislead.
 	switch {
 	case recent.Headroom < 0:
 		load = "slow: " + load
-	case slow:
-		load = "slow"
+	case r.Slow:
+		load = fmt.Sprintf("slow: target %.0f", 1/r.Target.Seconds())
 	case recent.DroppedTicks > 0:
 		load = fmt.Sprint("ticks dropped: ", recent.DroppedTicks)
 	}
