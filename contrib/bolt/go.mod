@@ -3,7 +3,7 @@ module github.com/takt/takt/contrib/bolt
 go 1.26.0
 
 require (
-	github.com/takt/takt v0.0.0-20270102074825-7eec67ed70b0
+	github.com/takt/takt v0.0.0-20270102075942-12a7b9912ce6
 	go.etcd.io/bbolt v1.3.11 // older ones mishandle the free pages after a rollback
 )
 
