@@ -52,7 +52,7 @@ func (c *Column[T]) Add(value T) {
 }
 
 func pack[T ~int64](values []T) *chunk {
-	least, most, missing := T(math.MaxInt64), T(Missing), false
+	least, most, missing := T(int64(math.MaxInt64)), T(int64(Missing)), false
 	for _, value := range values {
 		if value != Missing {
 			least, most = min(least, value), max(most, value)
