@@ -3,7 +3,7 @@ module github.com/takt/takt/contrib/bolt
 go 1.26.0
 
 require (
-	github.com/takt/takt v0.0.0-20270102075942-12a7b9912ce6
+	github.com/takt/takt v0.0.0-20270102091659-c39bedf6b538
 	go.etcd.io/bbolt v1.3.11 // older ones mishandle the free pages after a rollback
 )
 

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/hajimehoshi/ebiten/v2 v2.10.6
-	github.com/takt/takt v0.0.0-20270102075942-12a7b9912ce6
+	github.com/takt/takt v0.0.0-20270102091659-c39bedf6b538
 )
 
 require (

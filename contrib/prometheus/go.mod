@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/prometheus/client_golang v1.11.1 // the oldest without CVE-2022-21698
 	github.com/prometheus/common v0.26.0
-	github.com/takt/takt v0.0.0-20270102075942-12a7b9912ce6
+	github.com/takt/takt v0.0.0-20270102091659-c39bedf6b538
 )
 
 require (
