@@ -14,10 +14,12 @@ import (
 type Record struct {
 	// Took is the time since the frame before started. It is Unmeasured if there is no such frame, and after a Reset.
 	Took time.Duration
-	// Target is the frame length that the game aimed for. Took is held against the longer of this frame's and the last one's.
-	Target, HeldTo time.Duration
-	Late           Late
-	Cost           engine.FrameCost
+	// Target is the frame length that the game aimed for.
+	Target time.Duration
+	// HeldTo is what Took is compared with. The rate may have changed between the two frames, so it is the longer of their targets.
+	HeldTo time.Duration
+	Late   Late
+	Cost   engine.FrameCost
 }
 
 // Unmeasured stands for a time that a frame does not have.
@@ -97,7 +99,7 @@ func (j *Judge) costOf(f *takt.Frame, t *takt.Timing) engine.FrameCost {
 	}
 }
 
-// lateness needs a frame to be late in two ways.
+// lateness rules that a frame is late only if it both missed its deadline and came too long after the frame before.
 //
 // Missing a deadline is not enough to be late: a loop that vsync holds to 59.94 Hz
 // slides past every deadline of a 60 Hz grid, and is perfectly smooth. Nor is a long
